@@ -1,0 +1,1 @@
+"""Read a player's skill from their first moves. The public API is `plylake.api`."""

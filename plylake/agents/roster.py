@@ -1,0 +1,90 @@
+"""Who is on a ladder: agents whose dials are drawn independently, each with a style of its own.
+
+Every agent has a little of every flaw. Its family names the one that it may have a lot of, so
+holding a family out asks whether a model can read a kind of weakness that it never saw.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from plylake.agents.policy import DIALS, Policies
+from plylake.games.facts import rule_facts
+from plylake.games.interface import Game
+from plylake.games.playout import random_games
+from plylake.games.replay import replay
+from plylake.support.chance import seed_of
+
+SNAPSHOTS = 10
+FIRST_SNAPSHOT_GAMES = 100
+
+# Each flaw runs from 0 to 1. Outside its family it stays below MILD.
+FLAWS = ("untrained", "noisy", "careless", "greedy", "quirky")
+FAMILIES = (*FLAWS, "mixed")
+MILD = 0.3
+MIXED = 0.7
+
+DEPTH_ODDS = {1: 0.3, 2: 0.3, 3: 0.25, 4: 0.15}
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    family: str
+    dials: dict[str, float]
+
+
+def snapshot_games(training_games: int) -> list[int]:
+    """After how many games of self-play each snapshot is taken."""
+    first = min(FIRST_SNAPSHOT_GAMES, training_games)
+    return [round(games) for games in np.geomspace(first, training_games, SNAPSHOTS)]
+
+
+def _draw_dials(family: str, random: Callable[[], float]) -> dict[str, float]:
+    flaw = {
+        name: random() * (1 if name == family else MIXED if family == "mixed" else MILD)
+        for name in FLAWS
+    }
+    return {
+        "snapshot": SNAPSHOTS - 1 - int(flaw["untrained"] * SNAPSHOTS),
+        "temperature": round(0.1 + 6 * flaw["noisy"] ** 2, 3),
+        "lapse": round(0.5 * flaw["careless"] ** 3, 4),
+        "greed": round(1.5 * flaw["greedy"] ** 2, 3),
+        "style": round(0.1 + 5 * flaw["quirky"] ** 2, 3),
+    }
+
+
+def draw_agents(count: int, *, seed: int) -> list[Agent]:
+    agents = []
+    for number in range(count):
+        rng = np.random.default_rng(seed_of("agent", seed, number))
+        family = FAMILIES[number % len(FAMILIES)]
+        depth = int(rng.choice(list(DEPTH_ODDS), p=list(DEPTH_ODDS.values())))
+        dials = {"depth": depth, "exact_from": int(rng.integers(depth, 9))}
+        dials |= _draw_dials(family, rng.random)
+        agents.append(Agent(f"{family}-{number:03}", family, dials))
+    return agents
+
+
+def _fact_spreads(game: Game) -> np.ndarray:
+    """Each fact's standard deviation in random play, which puts tastes on one scale."""
+    games = replay(game, random_games(game, 200))
+    seated = games.by_a_seat
+    facts = rule_facts(game, games.states[seated], games.steps.actions[seated])
+    return np.array([facts[name].std() or 1.0 for name in game.facts])
+
+
+def make_policies(
+    game: Game, agents: Sequence[Agent], snapshots: np.ndarray, *, seed: int
+) -> Policies:
+    dials = np.zeros(len(agents), DIALS)
+    tastes = np.empty((len(agents), len(game.facts)))
+    for row, agent in enumerate(agents):
+        for name in ("snapshot", "depth", "exact_from", "temperature", "lapse", "greed"):
+            dials[name][row] = agent.dials[name]
+        identity = seed_of("style", seed, agent.name)
+        dials["identity"][row], dials["quirk"][row] = identity, agent.dials["style"]
+        direction = np.random.default_rng(identity).normal(size=len(game.facts))
+        tastes[row] = agent.dials["style"] * direction / np.linalg.norm(direction)
+    return Policies(dials, tastes / _fact_spreads(game), snapshots)

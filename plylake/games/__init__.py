@@ -1,0 +1,13 @@
+"""Rules: one module per game, behind the interface in `interface.py`."""
+
+from plylake.games.interface import Game
+from plylake.games.othello.rules import OTHELLO
+from plylake.support.errors import PlylakeError
+
+GAMES = {game.name: game for game in (OTHELLO,)}
+
+
+def get_game(name: str) -> Game:
+    if name not in GAMES:
+        raise PlylakeError(f"There is no game called {name!r}. Choose from: {', '.join(GAMES)}.")
+    return GAMES[name]

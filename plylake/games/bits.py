@@ -1,0 +1,120 @@
+"""Machine instructions that Numba does not reach by itself: bit counts and vector arithmetic.
+
+LLVM turns the vectors into whatever the processor has, down to plain registers.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+
+@intrinsic
+def popcount(_context: Any, _bits: Any) -> Any:
+    """The number of bits set."""
+
+    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), generate
+
+
+@intrinsic
+def lowest_bit(_context: Any, _bits: Any) -> Any:
+    """The index of the lowest bit set."""
+
+    def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], target.get_constant(types.boolean, False))
+
+    return types.int64(types.uint64), generate
+
+
+class _LanesType(types.Type):
+    """Four 64-bit boards worked on at once. `&`, `|`, `<<` and `>>` go lane by lane."""
+
+
+_LANES = _LanesType("Lanes")
+_VECTOR = ir.VectorType(ir.IntType(64), 4)
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _lanewise(symbol: Any, instruction: str) -> None:
+    type_callable(symbol)(lambda _: lambda a, b: _LANES if a == b == _LANES else None)
+    lower_builtin(symbol, _LanesType, _LanesType)(
+        lambda _target, builder, _signature, arguments: getattr(builder, instruction)(*arguments)
+    )
+
+
+_lanewise(operator.and_, "and_")
+_lanewise(operator.or_, "or_")
+_lanewise(operator.lshift, "shl")
+_lanewise(operator.rshift, "lshr")
+
+
+@intrinsic
+def lanes(_context: Any, _a: Any, _b: Any, _c: Any, _d: Any) -> Any:
+    """Four boards side by side."""
+
+    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        vector = _VECTOR(None)
+        for lane, board in enumerate(arguments):
+            vector = builder.insert_element(vector, board, ir.IntType(32)(lane))
+        return vector
+
+    return _LANES(*[types.uint64] * 4), generate
+
+
+@intrinsic
+def kept_where(_context: Any, _boards: Any, _tests: Any) -> Any:
+    """The boards, emptied in each lane whose test has no bit set."""
+
+    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        boards, tests = arguments
+        passed = builder.icmp_unsigned("!=", tests, _VECTOR(None))
+        return builder.select(passed, boards, _VECTOR(None))
+
+    return _LANES(_LANES, _LANES), generate
+
+
+@intrinsic
+def merged(_context: Any, _boards: Any) -> Any:
+    """The union of the four boards."""
+
+    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        a, b, c, d = (builder.extract_element(arguments[0], ir.IntType(32)(n)) for n in range(4))
+        return builder.or_(builder.or_(a, b), builder.or_(c, d))
+
+    return types.uint64(_LANES), generate
+
+
+def row_summer(width: int) -> Any:
+    """Make `sum_rows(table, own, other, out)`, which reads two boards four bits at a time.
+
+    `table` is uint16 [16 nibbles, 16 values, width]. The first `width` uint32 entries of `out`
+    get the sum of the rows that `own` picks, plus twice that of the rows that `other` picks.
+    """
+    narrow, wide = (ir.VectorType(ir.IntType(size), width) for size in (16, 32))
+    word = ir.IntType(64)
+
+    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        table, out = (
+            target.make_array(signature.args[n])(target, builder, arguments[n]).data for n in (0, 3)
+        )
+        total = narrow(None)
+        for board in (arguments[2], arguments[1]):
+            total = builder.add(total, total)
+            for nibble in range(16):
+                value = builder.and_(builder.lshr(board, word(4 * nibble)), word(15))
+                start = builder.mul(builder.add(value, word(16 * nibble)), word(width))
+                row = builder.bitcast(builder.gep(table, [start]), narrow.as_pointer())
+                total = builder.add(total, builder.load(row, align=2))
+        builder.store(builder.zext(total, wide), builder.bitcast(out, wide.as_pointer()), align=4)
+        return target.get_dummy_value()
+
+    @intrinsic
+    def sum_rows(_context: Any, table: Any, _own: Any, _other: Any, out: Any) -> Any:
+        return types.none(table, types.uint64, types.uint64, out), generate
+
+    return sum_rows

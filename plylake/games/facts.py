@@ -1,0 +1,81 @@
+"""What the rules alone say of a move: two plies of tactics, and the game's own measurements."""
+
+import numpy as np
+
+from plylake.games.interface import (
+    CHANCE,
+    OVER,
+    Game,
+    State,
+    legal,
+    measure,
+    payoff,
+    play,
+    view_key,
+)
+from plylake.support.jit import helper, kernel
+
+COMMON = {
+    "position_key": np.int64,
+    "n_legal": np.int16,
+    "had_win": np.bool_,
+    "took_win": np.bool_,
+    "could_give_win": np.bool_,
+    "gave_win": np.bool_,
+}
+_N_COMMON = len(COMMON)
+
+
+@helper
+def _has_won(state: State, seat: int) -> bool:
+    return state.actor == OVER and payoff(state, seat) > 0
+
+
+@helper
+def _rival_can_win(states: np.ndarray, team: int, teams: np.ndarray, replies: np.ndarray) -> bool:
+    """Whether a rival is to move in `states[0]` and can win at once. `states[1]` is spare."""
+    rival = states[0].actor
+    if rival in (OVER, CHANCE) or teams[rival] == team:
+        return False
+    for index in range(legal(states[0], replies)):
+        states[1] = states[0]
+        play(states[1], replies[index])
+        if _has_won(states[1], rival):
+            return True
+    return False
+
+
+@kernel
+def _measure_all(
+    positions: np.ndarray,
+    played: np.ndarray,
+    teams: np.ndarray,
+    spare: np.ndarray,
+    choices: np.ndarray,
+    facts: np.ndarray,
+) -> None:
+    for row, state in enumerate(positions):
+        count = legal(state, choices[0])
+        had_win = took_win = could_give_win = gave_win = False
+        for action in choices[0, :count]:
+            spare[0] = state
+            play(spare[0], action)
+            wins = _has_won(spare[0], state.actor)
+            gives = _rival_can_win(spare, teams[state.actor], teams, choices[1])
+            had_win |= wins
+            could_give_win |= gives
+            if action == played[row]:
+                took_win, gave_win = wins, gives
+                measure(state, action, spare[0], facts[row, _N_COMMON:])
+        facts[row, 0], facts[row, 1] = view_key(state, state.actor), count
+        facts[row, 2], facts[row, 3] = had_win, took_win
+        facts[row, 4], facts[row, 5] = could_give_win, gave_win
+
+
+def rule_facts(game: Game, positions: np.ndarray, played: np.ndarray) -> dict[str, np.ndarray]:
+    """A column for each fact. The positions and their actions must come from a replay."""
+    types = {**COMMON, **game.facts}
+    facts = np.zeros((len(positions), len(types)), np.int64)
+    spare, teams = np.zeros(2, game.state), np.array(game.teams)
+    _measure_all(positions, played, teams, spare, game.action_buffer(2), facts)
+    return {name: facts[:, column].astype(types[name]) for column, name in enumerate(types)}

@@ -1,0 +1,1 @@
+"""Othello: the bitboards, the rules, and the patterns that its evaluators weigh."""

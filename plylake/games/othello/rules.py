@@ -1,0 +1,151 @@
+"""Othello. Seat 0 is Black. The payoff is the disc margin, and empty squares go to the winner."""
+
+import re
+
+import numpy as np
+
+from plylake.games import interface
+from plylake.games.bits import lowest_bit, popcount
+from plylake.games.interface import OVER, Game, State
+from plylake.games.othello import patterns
+from plylake.games.othello.board import CORNERS, EDGES, Board, around, disc_at, flips, moves, square_named
+from plylake.support.chance import mix
+
+SQUARES = 64
+PASS = 64
+
+# `own` is the actor's side and `moves` its legal squares. `colour` outlasts the end of the game.
+STATE = np.dtype(
+    [("own", "u8"), ("other", "u8"), ("moves", "u8"), ("actor", "i1"), ("colour", "i1")], align=True
+)
+
+FACTS: dict[str, type[np.generic]] = {
+    "took_corner": np.bool_,
+    "corners_opened": np.int8,
+    "on_x_square": np.bool_,
+    "on_c_square": np.bool_,
+    "on_edge": np.bool_,
+    "n_flipped": np.int8,
+    "own_discs": np.int8,
+    "opponent_discs": np.int8,
+    "own_mobility": np.int8,
+    "opponent_mobility": np.int8,
+    "own_frontier": np.int8,
+    "opponent_frontier": np.int8,
+}
+
+
+def _start() -> np.ndarray:
+    def board(text: str) -> int:
+        return sum(1 << square for square in _parse(text))
+
+    return np.array([(board("d5 e4"), board("d4 e5"), board("d3 c4 f5 e6"), 0, 0)], STATE)
+
+
+def _legal(state: State, actions: np.ndarray) -> int:
+    squares = state.moves
+    if not squares:
+        actions[0] = PASS
+        return 0 if state.actor == OVER else 1
+    count = 0
+    while squares:
+        actions[count] = lowest_bit(squares)
+        squares &= squares - Board(1)
+        count += 1
+    return count
+
+
+def _play(state: State, action: int) -> None:
+    own, other = state.own, state.other
+    if action != PASS:
+        disc = disc_at(action)
+        turned = flips(disc, own, other)
+        own, other = own | turned | disc, other ^ turned
+    state.own, state.other = other, own
+    state.moves = moves(other, own)
+    state.colour = 1 - state.colour
+    state.actor = state.colour if state.moves or moves(own, other) else OVER
+
+
+def _payoff(state: State, seat: int) -> float:
+    margin = popcount(state.own) - popcount(state.other)
+    if state.actor == OVER:
+        margin += np.sign(margin) * popcount(~(state.own | state.other))
+    return float(margin if seat == state.colour else -margin)
+
+
+def _view_key(state: State, seat: int) -> np.int64:
+    return np.int64(mix(mix(mix(state.own) ^ state.other) + Board(state.colour)))
+
+
+def _horizon(state: State) -> int:
+    return SQUARES - popcount(state.own | state.other)
+
+
+def _measure(before: State, action: int, after: State, facts: np.ndarray) -> None:
+    own, other = after.other, after.own
+    disc = (own | other) ^ (before.own | before.other)
+    # Next to a corner that is already taken, X- and C-squares are ordinary squares.
+    open_corners = CORNERS & ~(before.own | before.other)
+    beside_corner = disc & around(open_corners) & ~CORNERS
+    frontier = around(~(own | other))
+    facts[0] = popcount(disc & CORNERS)
+    facts[1] = popcount(after.moves & CORNERS & ~moves(before.other, before.own))
+    facts[2] = popcount(beside_corner & ~EDGES)
+    facts[3] = popcount(beside_corner & EDGES)
+    facts[4] = popcount(disc & EDGES & ~CORNERS)
+    facts[5] = popcount(own & before.other)
+    facts[6] = popcount(own)
+    facts[7] = popcount(other)
+    facts[8] = popcount(moves(own, other))
+    facts[9] = popcount(after.moves)
+    facts[10] = popcount(own & frontier)
+    facts[11] = popcount(other & frontier)
+
+
+def _notation(action: int) -> str:
+    return "pass" if action == PASS else f"{'abcdefgh'[action % 8]}{action // 8 + 1}"
+
+
+_TOKEN = re.compile(
+    r"(?P<square>[a-h][1-8])(?!\d)|(?P<passed>pass|pa|ps|--)|\d+\.|[\s,;]|(?P<other>.{1,8})"
+)
+
+
+def _parse(text: str) -> list[int]:
+    actions = []
+    for token in _TOKEN.finditer(text.lower()):
+        if square := token["square"]:
+            actions.append(square_named(square))
+        elif token["passed"]:
+            actions.append(PASS)
+        elif token["other"]:
+            raise ValueError(f"expected a square such as f5, found {token['other']!r}")
+    return actions
+
+
+OTHELLO = Game(
+    name="othello",
+    version=1,
+    teams=(0, 1),
+    state=STATE,
+    start=_start,
+    operations={
+        interface.legal: _legal,
+        interface.play: _play,
+        interface.payoff: _payoff,
+        interface.view_key: _view_key,
+        interface.measure: _measure,
+        interface.horizon: _horizon,
+        interface.patterns: patterns.active,
+    },
+    max_actions=SQUARES,
+    max_steps=120,
+    notation=_notation,
+    parse=_parse,
+    kind=lambda action: "pass" if action == PASS else "play",
+    score=interface.win_draw_loss,
+    facts=FACTS,
+    pass_action=PASS,
+    patterns=patterns.PATTERNS,
+)

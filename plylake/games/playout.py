@@ -1,0 +1,43 @@
+"""Uniformly random games, and counting the game tree."""
+
+import numpy as np
+
+from plylake.games.interface import OVER, Game, legal, play
+from plylake.games.replay import Steps
+from plylake.support.chance import below, seed_of
+from plylake.support.jit import kernel
+
+
+@kernel
+def _play_out(states: np.ndarray, stream: np.ndarray, choices: np.ndarray, out: Steps) -> None:
+    at = 0
+    for game, state in enumerate(states):
+        while state.actor != OVER:
+            out.actions[at] = choices[below(stream, legal(state, choices))]
+            play(state, out.actions[at])
+            at += 1
+        out.offsets[game + 1] = at
+
+
+def random_games(game: Game, count: int, *, seed: int = 0) -> Steps:
+    out = Steps(np.empty(count * game.max_steps, np.int64), np.zeros(count + 1, np.int64))
+    stream = np.array([seed_of("random games", seed)], np.uint64)
+    _play_out(np.repeat(game.start(), count), stream, game.action_buffer(), out)
+    return Steps(out.actions[: out.offsets[-1]], out.offsets)
+
+
+@kernel
+def _leaves(states: np.ndarray, choices: np.ndarray, level: int) -> int:
+    if level == len(choices) or states[level].actor == OVER:
+        return 1
+    total = 0
+    for index in range(legal(states[level], choices[level])):
+        states[level + 1] = states[level]
+        play(states[level + 1], choices[level, index])
+        total += _leaves(states, choices, level + 1)
+    return total
+
+
+def perft(game: Game, depth: int) -> int:
+    """The leaves of the game tree cut at `depth`. A pass is a ply and a finished game a leaf."""
+    return _leaves(np.repeat(game.start(), depth + 1), game.action_buffer(depth), 0)

@@ -1,0 +1,1 @@
+"""Ratings from results, and the models that read skill from features."""

@@ -1,0 +1,1 @@
+"""Evaluators, tree search and judges, written once for every game."""

@@ -1,0 +1,134 @@
+"""Alpha-beta over a linear pattern evaluator, for two seats with no chance or hidden cards.
+
+Values are in the game's payoff unit. The sign flips only when the mover changes, and a forced
+move costs no depth.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from plylake.games.interface import OVER, Game, State, horizon, legal, patterns, payoff, play
+from plylake.support.errors import PlylakeError
+from plylake.support.jit import helper
+
+WEIGHT_STEP = 1 / 64  # what a weight of 1 is worth; trained weights are 16-bit integers
+UNBOUNDED = 1e9
+TO_THE_END = 1000  # a depth that no game reaches
+
+# Sorting moves costs one evaluation each, which pays only this far from the leaves.
+SORT_FROM_DEPTH = 2
+SORT_FROM_HORIZON = 7
+
+
+class Scratch(NamedTuple):
+    """The memory that one thread searches in. The root position is `states[0]`."""
+
+    states: np.ndarray  # [level]
+    actions: np.ndarray  # [level, action]
+    guesses: np.ndarray  # [level, action]
+    indices: np.ndarray  # [active pattern]
+
+
+def new_scratch(game: Game) -> Scratch:
+    if game.patterns is None:
+        raise PlylakeError(f"{game.name} has no evaluator to search with.")
+    levels = game.max_steps + 2
+    return Scratch(
+        states=np.zeros(levels, game.state),
+        actions=game.action_buffer(levels),
+        guesses=np.empty((levels, game.max_actions)),
+        indices=np.empty(game.patterns.active, np.uint32),
+    )
+
+
+@helper
+def weigh(weights: np.ndarray, indices: np.ndarray, count: int) -> float:
+    """The sum of the active weights. Whole numbers add up the same in any order."""
+    total = 0
+    for index in range(count):
+        total += weights[indices[index]]
+    return total * WEIGHT_STEP
+
+
+@helper
+def evaluate(state: State, seat: int, weights: np.ndarray, indices: np.ndarray) -> float:
+    """The position's worth to `seat`, with no search."""
+    if state.actor == OVER:
+        return payoff(state, seat)
+    total = weigh(weights, indices, patterns(state, indices))
+    return total if state.actor == seat else -total
+
+
+@helper
+def descend(scratch: Scratch, level: int, action: int) -> State:
+    """Put the position after `action` on the next level, and return it."""
+    scratch.states[level + 1] = scratch.states[level]
+    play(scratch.states[level + 1], action)
+    return scratch.states[level + 1]
+
+
+@helper
+def _sort_best_first(scratch: Scratch, weights: np.ndarray, level: int, count: int) -> None:
+    seat = scratch.states[level].actor
+    actions, guesses = scratch.actions[level], scratch.guesses[level]
+    for index in range(count):
+        action = actions[index]
+        guess = evaluate(descend(scratch, level, action), seat, weights, scratch.indices)
+        place = index
+        while place > 0 and guesses[place - 1] < guess:
+            actions[place], guesses[place] = actions[place - 1], guesses[place - 1]
+            place -= 1
+        actions[place], guesses[place] = action, guess
+
+
+@helper
+def _search(
+    scratch: Scratch,
+    weights: np.ndarray,
+    level: int,
+    seat: int,
+    depth: int,
+    alpha: float,
+    beta: float,
+) -> float:
+    """The worth to `seat` of the position at `level`; exact if it lies between the bounds."""
+    state = scratch.states[level]
+    if depth == 0 or state.actor == OVER:
+        return evaluate(state, seat, weights, scratch.indices)
+    mover = np.int64(state.actor)
+    if mover != seat:
+        alpha, beta = -beta, -alpha
+    count = legal(state, scratch.actions[level])
+    if count > 1:
+        if depth >= SORT_FROM_DEPTH and horizon(state) >= SORT_FROM_HORIZON:
+            _sort_best_first(scratch, weights, level, count)
+        depth -= 1
+    best = -UNBOUNDED
+    for index in range(count):
+        descend(scratch, level, scratch.actions[level, index])
+        best = max(best, _search(scratch, weights, level + 1, mover, depth, max(alpha, best), beta))
+        if best >= beta:
+            break
+    return best if mover == seat else -best
+
+
+@helper
+def value_moves(
+    scratch: Scratch, weights: np.ndarray, depth: int, exact_from: int, values: np.ndarray
+) -> int:
+    """Value every move at the root for its mover, and return their number.
+
+    The moves are left in `scratch.actions[0]`. `depth` counts the move itself. With `exact_from`
+    actions left or fewer, the search runs to the end of the game.
+    """
+    root = scratch.states[0]
+    if horizon(root) <= exact_from:
+        depth = TO_THE_END
+    count = legal(root, scratch.actions[0])
+    # Casts keep Numba from compiling a second copy of the recursion for literal arguments.
+    level, seat, bound = np.int64(1), np.int64(root.actor), np.float64(UNBOUNDED)
+    for index in range(count):
+        descend(scratch, 0, scratch.actions[0, index])
+        values[index] = _search(scratch, weights, level, seat, depth - 1, -bound, bound)
+    return count

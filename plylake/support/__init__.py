@@ -1,0 +1,1 @@
+"""What every other part may use: errors, progress, files, threads and Numba."""

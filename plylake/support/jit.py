@@ -1,0 +1,57 @@
+"""Numba, with a cache that lives outside the package and notices every edit.
+
+Numba checks only the file of the function that it cached, not those of the functions that it
+calls. So the cache folder is named after a digest of all the kernels' sources.
+"""
+
+import functools
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+KERNEL_PACKAGES = ("support", "games", "search", "agents")
+
+# Without Numba's runtime a kernel cannot allocate, and so need not count references to arrays.
+# In a search, that counting costs more than the rules do.
+OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy"}
+INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+
+
+@functools.cache
+def _cache_folder() -> Path | None:
+    package = Path(__file__).parents[1]
+    digest = hashlib.sha256()
+    for name in KERNEL_PACKAGES:
+        for source in sorted((package / name).rglob("*.py")):
+            digest.update(source.read_bytes())
+    root = Path(os.environ.get("PLYLAKE_CACHE") or platformdirs.user_cache_dir("plylake"))
+    folder = root / "kernels" / digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder if os.access(folder, os.W_OK) else None
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only other kernels call."""
+    return cast(Function, numba.njit(**INLINED)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile and cache a function that Python calls. It writes into arrays that it is given."""
+    folder = _cache_folder()
+    # Numba reads this setting as it decorates, so the user's own functions are not affected.
+    theirs = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(folder or theirs)
+    try:
+        return cast(Function, numba.njit(**OPTIONS, cache=folder is not None)(function))
+    finally:
+        numba.config.CACHE_DIR = theirs

@@ -1,0 +1,30 @@
+"""Spread work over the cores. Kernels release the GIL, so threads are enough."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map` on every core. Results keep the items' order, whatever the number of cores."""
+    pool = ThreadPoolExecutor(cores())
+    try:
+        yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def slices(length: int, size: int) -> list[slice]:
+    """Cut `range(length)` into pieces of at most `size`."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]

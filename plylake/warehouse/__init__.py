@@ -1,0 +1,1 @@
+"""The schema, the lake, running dbt, and queries."""

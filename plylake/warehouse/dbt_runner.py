@@ -1,0 +1,103 @@
+"""Run the dbt project beside the live database, and swap it in when it succeeds."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from plylake.support import progress
+from plylake.support.errors import PlylakeError
+from plylake.warehouse.workspace import Workspace
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the project inside the package. A checkout has it beside the package.
+PROJECT = _PACKAGE / "dbt" if (_PACKAGE / "dbt").exists() else _PACKAGE.parent / "dbt"
+
+_USER_PROJECT = "name: workspace\nmodels:\n  workspace:\n    +materialized: table\n"
+
+
+def link_user_models(workspace: Workspace) -> None:
+    """Make the workspace's own models a dbt package, in the folder where dbt looks for packages.
+
+    The package only links to them, because `dbt deps` empties that folder. Naming them in
+    `model-paths` would be worse: dbt overwrites a model outside its project with the compiled SQL.
+    """
+    package = workspace.scratch / "dbt_packages" / "workspace"
+    package.mkdir(parents=True, exist_ok=True)
+    workspace.user_models.mkdir(exist_ok=True)
+    (package / "dbt_project.yml").write_text(_USER_PROJECT)
+    models = package / "models"
+    if models.is_symlink():
+        return
+    shutil.rmtree(models, ignore_errors=True)
+    try:
+        models.symlink_to(os.path.relpath(workspace.user_models, package), target_is_directory=True)
+    except OSError:  # Windows lets few users make links
+        shutil.copytree(workspace.user_models, models)
+
+
+def _dbt(
+    workspace: Workspace, database: Path, arguments: Sequence[str], advance: Callable[[int], None]
+) -> None:
+    logs = workspace.scratch / "dbt_logs"
+    # -P keeps the current folder off the import path. The user's DBT_* settings are for their
+    # own projects.
+    command = [sys.executable, "-P", "-c", "from dbt.cli.main import cli; cli()", *arguments]
+    command += ["--project-dir", str(PROJECT), "--profiles-dir", str(PROJECT)]
+    command += ["--target-path", str(workspace.scratch / "dbt_target")]
+    command += ["--log-path", str(logs), "--log-format", "json"]
+    environment = {name: value for name, value in os.environ.items() if name[:4] != "DBT_"}
+    environment |= {"PLYLAKE_HOME": str(workspace.root), "PLYLAKE_DATABASE": str(database)}
+    problems = []
+    with subprocess.Popen(
+        command,
+        cwd=workspace.scratch,
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        for line in process.stdout or ():
+            try:
+                event = json.loads(line)["info"]
+            except (ValueError, KeyError, TypeError):
+                continue
+            if event["name"] in ("LogModelResult", "LogTestResult"):
+                advance(1)
+            if event["name"] in ("RunResultFailure", "RunResultError", "MainEncounteredError"):
+                problems.append(" ".join(event["msg"].split()))
+    if process.returncode:
+        raise PlylakeError(
+            f"dbt failed, so the marts are as they were. {' '.join(problems[:2])} "
+            f"(The whole log is {logs / 'dbt.log'}.)"
+        )
+
+
+@contextmanager
+def draft_marts(workspace: Workspace, description: str, *arguments: str) -> Iterator[Path]:
+    """Run a dbt command into a new database, which lasts until the block ends."""
+    folder = workspace.scratch / "marts"
+    with workspace.lock("dbt"):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        link_user_models(workspace)
+        draft = folder / workspace.database.name  # compiled SQL has the file's name in it
+        try:
+            with progress.task(description) as advance:
+                _dbt(workspace, draft, ["--no-use-colors", *arguments], advance)
+            yield draft
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def rebuild_marts(workspace: Workspace, *, test: bool = False) -> None:
+    """Any reader of a database file makes dbt fail, so it never works on the live one."""
+    with draft_marts(workspace, "Building the marts with dbt", "build" if test else "run") as draft:
+        # A log left by an interrupted `dbt run` would be replayed into the new file.
+        workspace.database.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+        draft.replace(workspace.database)

@@ -1,0 +1,52 @@
+"""Connections for reading: the lake, the marts and the evaluation results, by their bare names."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+from plylake.support.errors import PlylakeError
+from plylake.warehouse.catalog import Connection, attach_lake, literal, new_connection
+from plylake.warehouse.results import attach_results
+from plylake.warehouse.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def read_lake(workspace: Workspace) -> Iterator[Connection]:
+    with new_connection() as connection:
+        attach_lake(connection, workspace)
+        connection.execute("use lake")
+        yield connection
+
+
+@contextmanager
+def read_all(workspace: Workspace, *, need_marts: bool = True) -> Iterator[Connection]:
+    with new_connection() as connection:
+        attach_lake(connection, workspace)
+        attach_results(connection, workspace)
+        schemas = ["memory.main", "lake.main", "results.main"]
+        try:
+            _attach_marts(connection, workspace)
+            schemas.append("warehouse.main")
+        except PlylakeError as error:
+            if need_marts:
+                raise
+            if workspace.database.exists():
+                log.warning("%s", error)
+        connection.execute(f"set search_path = '{','.join(schemas)}'")
+        yield connection
+
+
+def _attach_marts(connection: Connection, workspace: Workspace) -> None:
+    if not workspace.database.exists():
+        raise PlylakeError("The marts have not been built. Run `plylake build`.")
+    try:
+        connection.execute(f"attach {literal(str(workspace.database))} as warehouse (read_only)")
+    except duckdb.Error as error:
+        raise PlylakeError(
+            f"The marts cannot be opened ({str(error).splitlines()[0]}). If `dbt run` is at "
+            "work, wait for it; otherwise run `plylake build`."
+        ) from error

@@ -1,0 +1,175 @@
+"""The lake's one schema, for agents and people alike. docs/schema.md describes every column.
+
+`game`, `source` and `batch` are in the folder names, not in the files.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+# Goes up with any change that an older plylake could misread, together with a migration.
+FORMAT_VERSION = 1
+
+PARTITIONS = ("game", "source", "batch")
+
+_TIME = pa.timestamp("us")  # UTC
+
+
+@dataclass(frozen=True)
+class Table:
+    schema: pa.Schema
+    # Rows whose key is already in the source are duplicates. A table with no key of its own
+    # belongs to `games`, and its rows are stored or dropped with their game.
+    key: tuple[str, ...] = ()
+
+
+def _schema(required: Mapping[str, pa.DataType], **optional: pa.DataType) -> pa.Schema:
+    return pa.schema(
+        [pa.field(name, kind, nullable=False) for name, kind in required.items()]
+        + [pa.field(name, kind) for name, kind in optional.items()]
+    )
+
+
+TABLES = {
+    "games": Table(
+        _schema(
+            {"game_id": pa.int64(), "source_game_id": pa.string(), "source_order": pa.int64()},
+            match_id=pa.string(),
+            played_at=_TIME,
+            setup=pa.string(),
+            n_moves=pa.int32(),
+            ending=pa.string(),
+            tags=pa.map_(pa.string(), pa.string()),
+        ),
+        key=("game_id",),
+    ),
+    "seats": Table(
+        _schema(
+            {"game_id": pa.int64(), "seat": pa.int16(), "is_agent": pa.bool_()},
+            team=pa.int16(),
+            player_id=pa.int64(),
+            rating=pa.float64(),
+            payoff=pa.float64(),
+            score=pa.float64(),
+        )
+    ),
+    "moves": Table(
+        _schema(
+            {
+                "game_id": pa.int64(),
+                "ply": pa.int32(),
+                "seat": pa.int16(),
+                "is_agent": pa.bool_(),
+                "kind": pa.string(),
+            },
+            player_id=pa.int64(),
+            move_no=pa.int32(),
+            action=pa.int64(),
+            notation=pa.string(),
+            chance=pa.list_(pa.int32()),
+            think_ms=pa.int64(),
+            clock_ms=pa.int64(),
+        )
+    ),
+    "telemetry": Table(
+        _schema(
+            {"name": pa.string(), "value": pa.float64()},
+            player_id=pa.int64(),
+            game_id=pa.int64(),
+            ply=pa.int32(),
+        ),
+        key=("player_id", "game_id", "ply", "name"),
+    ),
+    "ratings": Table(
+        _schema(
+            {"player_id": pa.int64(), "rating": pa.float64(), "method": pa.string()},
+            as_of=_TIME,
+            low=pa.float64(),
+            high=pa.float64(),
+            n_games=pa.int32(),
+        ),
+        key=("player_id", "as_of", "method"),
+    ),
+    "players": Table(
+        _schema(
+            {"player_id": pa.int64(), "name": pa.string()},
+            family=pa.string(),
+            training_run=pa.string(),
+            dials=pa.map_(pa.string(), pa.float64()),
+        ),
+        key=("player_id",),
+    ),
+    "rejects": Table(
+        _schema({"file": pa.string(), "position": pa.int64(), "reason": pa.string()}),
+        key=("file", "position", "reason"),
+    ),
+}
+
+# What every game's facts have. A game's own facts follow these in the same file.
+FACTS = _schema(
+    {
+        "game_id": pa.int64(),
+        "ply": pa.int32(),
+        "judge": pa.string(),
+        "position_key": pa.int64(),
+        "n_legal": pa.int16(),
+        "had_win": pa.bool_(),
+        "took_win": pa.bool_(),
+        "could_give_win": pa.bool_(),
+        "gave_win": pa.bool_(),
+    },
+    best_action=pa.int64(),
+    best_move=pa.string(),
+    best_value=pa.float32(),
+    loss=pa.float32(),
+    n_better=pa.int16(),
+    move_losses=pa.list_(pa.float32()),
+    is_exact=pa.bool_(),
+)
+
+# A game's own facts. They are stored columns, so they are fixed here with the rest of the format.
+GAME_FACTS = {
+    "othello": {
+        "took_corner": pa.bool_(),
+        "corners_opened": pa.int8(),
+        "on_x_square": pa.bool_(),
+        "on_c_square": pa.bool_(),
+        "on_edge": pa.bool_(),
+        "n_flipped": pa.int8(),
+        "own_discs": pa.int8(),
+        "opponent_discs": pa.int8(),
+        "own_mobility": pa.int8(),
+        "opponent_mobility": pa.int8(),
+        "own_frontier": pa.int8(),
+        "opponent_frontier": pa.int8(),
+    }
+}
+
+
+def table_of(name: str, game: str) -> Table:
+    """The table that a batch of `game` stores under `name`."""
+    if name != "facts":
+        return TABLES[name]
+    own = _schema(GAME_FACTS.get(game, {}))
+    return Table(pa.schema([*FACTS, *own]), key=("game_id", "ply", "judge"))
+
+
+def conform(rows: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Give `rows` exactly this schema, or raise ValueError. Optional columns may be left out.
+
+    DuckDB reads every file with the first one's types and says nothing, so this is the only guard.
+    """
+    if unknown := set(rows.column_names) - set(schema.names):
+        raise ValueError(f"the schema has no column {', '.join(sorted(unknown))}")
+    columns = []
+    for field in schema:
+        present = field.name in rows.column_names
+        column = rows[field.name] if present else pa.nulls(len(rows), field.type)
+        if column.null_count and not field.nullable:
+            raise ValueError(f"{field.name} may not be empty")
+        try:
+            columns.append(column.cast(field.type))
+        except pa.ArrowException as error:
+            raise ValueError(f"{field.name} must be {field.type}: {error}") from error
+    return pa.Table.from_arrays(columns, schema=schema)

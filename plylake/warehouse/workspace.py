@@ -1,0 +1,134 @@
+"""The workspace: the one folder that plylake writes to."""
+
+import json
+import os
+import re
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock
+
+from plylake.support.errors import PlylakeError
+from plylake.support.files import replacing
+from plylake.warehouse.schema import FORMAT_VERSION
+
+Home = str | os.PathLike[str] | None
+
+DEFAULT_HOME = "plylake-data"
+
+
+def checked_name(name: str, what: str) -> str:
+    """A name that is safe as a folder on any system."""
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,63}", name) or name == "null":
+        raise PlylakeError(
+            f"{name!r} cannot be {what}: use a lower-case letter, then up to 63 lower-case "
+            "letters, digits and underscores."
+        )
+    return name
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def locate(cls, home: Home) -> Self:
+        """The workspace at `home`, whether or not it exists yet."""
+        path = home or os.environ.get("PLYLAKE_HOME") or DEFAULT_HOME
+        workspace = cls(Path(path).expanduser().resolve())
+        if workspace.exists():
+            workspace._check_format()
+        return workspace
+
+    @classmethod
+    def open(cls, home: Home) -> Self:
+        workspace = cls.locate(home)
+        if not workspace.exists():
+            raise PlylakeError(
+                f"There is no workspace at {workspace.root}. Run `plylake demo`, `ingest` or "
+                "`ladder` to start one, or point --home at yours."
+            )
+        return workspace
+
+    @classmethod
+    def create(cls, home: Home) -> Self:
+        """Open the workspace, making it first if need be."""
+        workspace = cls.locate(home)
+        with workspace.lock("workspace"):
+            if not workspace.exists():
+                if not workspace._secret_file.exists():
+                    with replacing(workspace._secret_file) as draft:
+                        draft.touch(0o600)
+                        draft.write_text(secrets.token_hex(32))
+                workspace.user_models.mkdir(exist_ok=True)
+                with replacing(workspace._format_file) as draft:
+                    draft.write_text(json.dumps({"format_version": FORMAT_VERSION}))
+        return workspace
+
+    def exists(self) -> bool:
+        return self._format_file.exists()
+
+    def _check_format(self) -> None:
+        try:
+            version = int(json.loads(self._format_file.read_text())["format_version"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise PlylakeError(f"{self._format_file} is damaged. Restore it.") from error
+        if version > FORMAT_VERSION:
+            raise PlylakeError(
+                f"{self.root} has format {version}, and this plylake reads up to "
+                f"{FORMAT_VERSION}. Upgrade plylake."
+            )
+
+    def lock(self, name: str) -> FileLock:
+        """A lock between processes. The system frees it when its holder dies."""
+        (self.scratch / "locks").mkdir(parents=True, exist_ok=True)
+        return FileLock(self.scratch / "locks" / f"{name}.lock")
+
+    def secret(self) -> bytes:
+        """The key under which players' names are hashed."""
+        text = self._secret_file.read_text(errors="replace") if self._secret_file.exists() else ""
+        if not re.fullmatch(r"[0-9a-f]{64}", text.strip()):
+            raise PlylakeError(
+                f"{self._secret_file} is missing or damaged. Restore it: without it, names no "
+                "longer lead to the same players."
+            )
+        return bytes.fromhex(text)
+
+    @property
+    def _format_file(self) -> Path:
+        return self.root / "workspace.json"
+
+    @property
+    def _secret_file(self) -> Path:
+        return self.root / "id_secret"
+
+    @property
+    def lake(self) -> Path:
+        return self.root / "lake"
+
+    @property
+    def database(self) -> Path:
+        return self.root / "warehouse.duckdb"
+
+    @property
+    def user_models(self) -> Path:
+        return self.root / "dbt"
+
+    @property
+    def results(self) -> Path:
+        return self.root / "results"
+
+    @property
+    def scratch(self) -> Path:
+        return self.root / "scratch"
+
+    def judges(self, game: str) -> Path:
+        return self.root / "judges" / game
+
+    def ladder(self, game: str, name: str) -> Path:
+        return self.root / "ladders" / game / checked_name(name, "a ladder's name")
+
+    def model(self, game: str) -> Path:
+        return self.root / "models" / f"{game}.zip"

@@ -1,0 +1,1 @@
+"""One module per job. `plylake.api` names the public ones."""
