@@ -7,7 +7,7 @@ import numpy as np
 from plylake.games.interface import OVER, Game, legal, measure, payoff, play
 from plylake.games.replay import Steps
 from plylake.search.alphabeta import Scratch, descend, new_scratch, value_moves
-from plylake.support.chance import below, mix, uniform
+from plylake.support.chance import below, mix, softmax_choice, uniform
 from plylake.support.jit import helper, kernel
 
 DIALS = np.dtype(
@@ -63,11 +63,8 @@ def _choose(policies: Policies, agent: int, table: _Table, stream: np.ndarray) -
     weights = policies.snapshots[dials.snapshot]
     value_moves(table.scratch, weights, dials.depth, dials.exact_from, table.values)
     for index in range(count):
-        # Taking the best after Gumbel noise is the same as sampling from the softmax.
-        noise = -np.log(-np.log(uniform(stream)))
-        table.values[index] += dials.temperature * noise
         table.values[index] += _bias(policies, agent, table, actions[index])
-    return actions[np.argmax(table.values[:count])]
+    return actions[softmax_choice(table.values[:count], dials.temperature, stream)]
 
 
 @kernel

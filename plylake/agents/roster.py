@@ -17,15 +17,16 @@ from plylake.games.replay import replay
 from plylake.support.chance import seed_of
 
 SNAPSHOTS = 10
-FIRST_SNAPSHOT_GAMES = 100
+FIRST_SNAPSHOT_GAMES = 500
 
 # Each flaw runs from 0 to 1. Outside its family it stays below MILD.
 FLAWS = ("untrained", "noisy", "careless", "greedy", "quirky")
 FAMILIES = (*FLAWS, "mixed")
-MILD = 0.3
-MIXED = 0.7
+MILD = 0.25
+MIXED = 0.55
 
-DEPTH_ODDS = {1: 0.3, 2: 0.3, 3: 0.25, 4: 0.15}
+DEPTH_ODDS = {1: 0.2, 2: 0.25, 3: 0.3, 4: 0.25}
+MOST_EXACT = 8  # plies from the end
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,13 @@ def _draw_dials(family: str, random: Callable[[], float]) -> dict[str, float]:
         name: random() * (1 if name == family else MIXED if family == "mixed" else MILD)
         for name in FLAWS
     }
+    # The powers crowd the agents towards strong play, where rated people are.
     return {
-        "snapshot": SNAPSHOTS - 1 - int(flaw["untrained"] * SNAPSHOTS),
-        "temperature": round(0.1 + 6 * flaw["noisy"] ** 2, 3),
-        "lapse": round(0.5 * flaw["careless"] ** 3, 4),
-        "greed": round(1.5 * flaw["greedy"] ** 2, 3),
-        "style": round(0.1 + 5 * flaw["quirky"] ** 2, 3),
+        "snapshot": SNAPSHOTS - 1 - int(flaw["untrained"] ** 1.5 * SNAPSHOTS),
+        "temperature": round(0.1 + 4 * flaw["noisy"] ** 2, 3),
+        "lapse": round(0.4 * flaw["careless"] ** 3, 4),
+        "greed": round(flaw["greedy"] ** 2, 3),
+        "style": round(0.1 + 4 * flaw["quirky"] ** 2, 3),
     }
 
 
@@ -61,8 +63,8 @@ def draw_agents(count: int, *, seed: int) -> list[Agent]:
         rng = np.random.default_rng(seed_of("agent", seed, number))
         family = FAMILIES[number % len(FAMILIES)]
         depth = int(rng.choice(list(DEPTH_ODDS), p=list(DEPTH_ODDS.values())))
-        dials = {"depth": depth, "exact_from": int(rng.integers(depth, 9))}
-        dials |= _draw_dials(family, rng.random)
+        search = {"depth": depth, "exact_from": int(rng.integers(depth, MOST_EXACT + 1))}
+        dials = {**search, **_draw_dials(family, rng.random)}
         agents.append(Agent(f"{family}-{number:03}", family, dials))
     return agents
 

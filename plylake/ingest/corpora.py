@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from plylake.games.interface import Game
 from plylake.games.records import GameRecords, RatingRecords
 from plylake.ingest import wof, wthor
+from plylake.ingest.text import first_lines
+from plylake.ingest.transcripts import read_transcripts
 from plylake.support.errors import PlylakeError
 
 
@@ -82,5 +85,21 @@ CORPORA = {
 
 def get_corpus(name: str) -> Corpus:
     if name not in CORPORA:
-        raise PlylakeError(f"There is no corpus called {name!r}. Choose from: {', '.join(CORPORA)}.")
+        raise PlylakeError(
+            f"There is no corpus called {name!r}. Choose from: {', '.join(CORPORA)}."
+        )
     return CORPORA[name]
+
+
+def read_games(game: Game, path: Path) -> GameRecords:
+    """Read a file in any format that a corpus of this game has, or as one game a line."""
+    if not path.is_file():
+        raise PlylakeError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+    for corpus in CORPORA.values():
+        if corpus.game == game.name and corpus.recognises(path):
+            if not isinstance(records := corpus.read(path), GameRecords):
+                raise PlylakeError(f"{path} is {corpus.kind}, which has no games.")
+            return records
+    if not first_lines(path):
+        raise PlylakeError(f"{path} is neither text nor a known format of {game.name} games.")
+    return read_transcripts(game, path)

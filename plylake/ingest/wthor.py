@@ -110,7 +110,7 @@ def _truncation(size: int, promised: int) -> list[Reject]:
 
 def _seats(records: np.ndarray, positions: np.ndarray, players: list[str] | None) -> pl.DataFrame:
     names = [
-        None if number == UNKNOWN_PLAYER else players[number] if players else f"#{number}"
+        None if number == UNKNOWN_PLAYER else players[number] if players else f"player {number}"
         for number in records["players"].ravel().tolist()
     ]
     # The stated score already gives empty squares to the winner.

@@ -4,7 +4,7 @@ Values are in the game's payoff unit. The sign flips only when the mover changes
 move costs no depth.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,8 +86,8 @@ def _sort_best_first(scratch: Scratch, weights: np.ndarray, level: int, count: i
 def _search(
     scratch: Scratch,
     weights: np.ndarray,
-    level: int,
-    seat: int,
+    level: Any,
+    seat: Any,
     depth: int,
     alpha: float,
     beta: float,

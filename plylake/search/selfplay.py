@@ -7,18 +7,20 @@ import numpy as np
 
 from plylake.games.interface import OVER, Game, patterns, payoff, play
 from plylake.search.alphabeta import WEIGHT_STEP, Scratch, new_scratch, value_moves, weigh
-from plylake.support.chance import below, seed_of, uniform
+from plylake.support.chance import below, seed_of, softmax_choice, uniform
 from plylake.support.jit import helper, kernel
 from plylake.support.parallel import slices
 
 TRACE_DECAY = 0.7
-EXPLORATION = 0.1
+# Mostly plausible moves, so that the evaluator is best in the positions that players reach.
+TEMPERATURE = 1.0
+RANDOM_MOVES = 0.03
 EXACT_FROM = 4
 
 # A weight's step shrinks as it is seen more often: rare patterns learn at once, and common ones
 # settle. The floor lets them follow the policy as it improves.
 FIRST_STEP = 0.012
-STEP_HALVED_AFTER = 100
+STEP_HALVED_AFTER = 100  # visits
 SMALLEST_STEP = 0.0001
 
 GAMES_PER_CALL = 1000
@@ -31,7 +33,7 @@ class _Learner(NamedTuple):
     twins: np.ndarray  # [weight]
     history: np.ndarray  # [step] the positions of the current game
     best_values: np.ndarray  # [step] the search's value of each, for seat 0
-    explored: np.ndarray  # [step] whether a random move was played there
+    explored: np.ndarray  # [step] whether another move than the best was played
     values: np.ndarray  # [action]
 
 
@@ -42,11 +44,13 @@ def _play_game(learner: _Learner, scratch: Scratch, depth: int, stream: np.ndarr
     steps = 0
     while state.actor != OVER:
         count = value_moves(scratch, learner.weights, depth, EXACT_FROM, learner.values)
-        choice = best = np.argmax(learner.values[:count])
-        if uniform(stream) < EXPLORATION:
+        values = learner.values[:count]
+        choice = softmax_choice(values, TEMPERATURE, stream)
+        if uniform(stream) < RANDOM_MOVES:
             choice = below(stream, count)
+        best = np.argmax(values)
         learner.history[steps] = state
-        learner.best_values[steps] = learner.values[best] * (1 if state.actor == 0 else -1)
+        learner.best_values[steps] = values[best] * (1 if state.actor == 0 else -1)
         learner.explored[steps] = choice != best
         play(state, scratch.actions[0, choice])
         steps += 1
@@ -74,7 +78,7 @@ def _learn(
         steps = _play_game(learner, scratch, depth, stream)
         target = payoff(scratch.states[0], 0)
         for step in range(steps - 1, -1, -1):
-            # What followed a random move says nothing about the position before it.
+            # What followed a worse move says nothing about the position before it.
             decay = 0.0 if learner.explored[step] else TRACE_DECAY
             target = decay * target + (1 - decay) * learner.best_values[step]
             state = learner.history[step]

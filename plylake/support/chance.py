@@ -35,3 +35,14 @@ def uniform(stream: np.ndarray) -> float:
 def below(stream: np.ndarray, bound: int) -> int:
     """A whole number in [0, bound)."""
     return int(uniform(stream) * bound)
+
+
+@helper
+def softmax_choice(values: np.ndarray, temperature: float, stream: np.ndarray) -> int:
+    """An index, drawn with odds exp(value / temperature): the best after adding Gumbel noise."""
+    choice, best = 0, -np.inf
+    for index, value in enumerate(values):
+        noisy = value - temperature * np.log(-np.log(uniform(stream)))
+        if noisy > best:
+            choice, best = index, noisy
+    return choice

@@ -22,10 +22,12 @@ def show_progress() -> Iterator[None]:
 
 
 @contextmanager
-def task(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+def task(
+    description: str, total: int | None = None, *, show: bool = True
+) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances the bar. A log file gets one line in place of the bar."""
     console = _console.get()
-    if console is None:
+    if console is None or not show:
         yield lambda _: None
         return
     started = monotonic()

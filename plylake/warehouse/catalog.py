@@ -19,6 +19,10 @@ def new_connection() -> Connection:
     return duckdb.connect(config={"autoinstall_known_extensions": False})
 
 
+def fetch(connection: Connection, query: str, parameters: object = None) -> pl.DataFrame:
+    return connection.sql(query, params=parameters).pl()
+
+
 def quoted(name: str) -> str:
     """A name as an SQL identifier."""
     return '"' + name.replace('"', '""') + '"'

@@ -11,33 +11,12 @@ from pathlib import Path
 
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
+from plylake.warehouse.user_models import link_user_models
 from plylake.warehouse.workspace import Workspace
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the project inside the package. A checkout has it beside the package.
 PROJECT = _PACKAGE / "dbt" if (_PACKAGE / "dbt").exists() else _PACKAGE.parent / "dbt"
-
-_USER_PROJECT = "name: workspace\nmodels:\n  workspace:\n    +materialized: table\n"
-
-
-def link_user_models(workspace: Workspace) -> None:
-    """Make the workspace's own models a dbt package, in the folder where dbt looks for packages.
-
-    The package only links to them, because `dbt deps` empties that folder. Naming them in
-    `model-paths` would be worse: dbt overwrites a model outside its project with the compiled SQL.
-    """
-    package = workspace.scratch / "dbt_packages" / "workspace"
-    package.mkdir(parents=True, exist_ok=True)
-    workspace.user_models.mkdir(exist_ok=True)
-    (package / "dbt_project.yml").write_text(_USER_PROJECT)
-    models = package / "models"
-    if models.is_symlink():
-        return
-    shutil.rmtree(models, ignore_errors=True)
-    try:
-        models.symlink_to(os.path.relpath(workspace.user_models, package), target_is_directory=True)
-    except OSError:  # Windows lets few users make links
-        shutil.copytree(workspace.user_models, models)
 
 
 def _dbt(
@@ -85,7 +64,7 @@ def draft_marts(workspace: Workspace, description: str, *arguments: str) -> Iter
     with workspace.lock("dbt"):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        link_user_models(workspace)
+        link_user_models(workspace.user_models, workspace.scratch)
         draft = folder / workspace.database.name  # compiled SQL has the file's name in it
         try:
             with progress.task(description) as advance:

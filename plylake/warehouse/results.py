@@ -1,26 +1,58 @@
-"""Evaluation results: a Parquet file for each table and game, which the next evaluation replaces."""
+"""Evaluation results: a Parquet file for each table and game, replaced by each evaluation."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
 from plylake.support.files import replacing
-from plylake.warehouse.catalog import Connection, file_list, quoted
+from plylake.warehouse.catalog import Connection, create_table, file_list
 from plylake.warehouse.workspace import Workspace
+
+_TEXT, _COUNT, _NUMBER = pl.String(), pl.Int64(), pl.Float64()
+
+_COLUMNS: dict[str, dict[str, pl.DataType]] = {
+    "agents": {
+        "split": _TEXT,
+        "n_observations": _COUNT,
+        **dict.fromkeys(("accuracy", "within_one", "rho"), _NUMBER),
+        "best_feature": _TEXT,
+        "best_feature_rho": _NUMBER,
+        **dict.fromkeys(("mean_error", "interval_coverage", "interval_width"), _NUMBER),
+    },
+    "people": {
+        **dict.fromkeys(("player_games", "method", "feature"), _TEXT),
+        **dict.fromkeys(("rho", "low", "high"), _NUMBER),
+        **dict.fromkeys(("n_players", "n_seats"), _COUNT),
+        **dict.fromkeys(("since", "until"), pl.Date()),
+    },
+    "coverage": {"feature": _TEXT, "share_inside": _NUMBER},
+    "estimates": {"player_id": _COUNT, "rating": _NUMBER, "estimate": _NUMBER},
+}
+
+
+def result_table(name: str, game: str, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """The parts as one table. It has all its columns even when there are no parts."""
+    schema = pl.Schema({"game": _TEXT, "source": _TEXT, "n_moves": _COUNT, **_COLUMNS[name]})
+    typed = [
+        part.with_columns(game=pl.lit(game)).select(list(schema)).cast(schema) for part in parts
+    ]
+    return pl.concat([pl.DataFrame(schema=schema), *typed])
 
 
 def save_results(workspace: Workspace, game: str, tables: Mapping[str, pl.DataFrame]) -> None:
     for name, rows in tables.items():
-        with replacing(workspace.results / game / f"{name}.parquet") as draft:
+        with replacing(workspace.results / game / f"eval_{name}.parquet") as draft:
             rows.write_parquet(draft)
 
 
 def attach_results(connection: Connection, workspace: Workspace) -> None:
     connection.execute("attach ':memory:' as results")
-    files = sorted(workspace.results.glob("*/eval_*.parquet"))
-    for name in {path.stem for path in files}:
-        connection.execute(
-            f"create view results.main.{quoted(name)} as select * from read_parquet("
-            f"{file_list([path for path in files if path.stem == name])}, "
-            "union_by_name = true, hive_partitioning = false)"
-        )
+    for name in _COLUMNS:
+        relation = f"results.main.eval_{name}"
+        if files := sorted(workspace.results.glob(f"*/eval_{name}.parquet")):
+            connection.execute(
+                f"create view {relation} as select * from read_parquet({file_list(files)}, "
+                "union_by_name = true, hive_partitioning = false)"
+            )
+        else:
+            create_table(connection, relation, result_table(name, "", []).to_arrow())

@@ -123,8 +123,8 @@ FACTS = _schema(
     best_move=pa.string(),
     best_value=pa.float32(),
     loss=pa.float32(),
+    average_loss=pa.float32(),
     n_better=pa.int16(),
-    move_losses=pa.list_(pa.float32()),
     is_exact=pa.bool_(),
 )
 

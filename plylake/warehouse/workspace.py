@@ -13,6 +13,7 @@ from filelock import FileLock
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
 from plylake.warehouse.schema import FORMAT_VERSION
+from plylake.warehouse.user_models import link_user_models
 
 Home = str | os.PathLike[str] | None
 
@@ -62,7 +63,7 @@ class Workspace:
                     with replacing(workspace._secret_file) as draft:
                         draft.touch(0o600)
                         draft.write_text(secrets.token_hex(32))
-                workspace.user_models.mkdir(exist_ok=True)
+                link_user_models(workspace.user_models, workspace.scratch)
                 with replacing(workspace._format_file) as draft:
                     draft.write_text(json.dumps({"format_version": FORMAT_VERSION}))
         return workspace

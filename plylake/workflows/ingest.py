@@ -10,7 +10,6 @@ from plylake.games import get_game
 from plylake.games.records import RatingRecords, Reject
 from plylake.ingest.corpora import Corpus, get_corpus
 from plylake.support import progress
-from plylake.warehouse.dbt_runner import link_user_models
 from plylake.warehouse.lake import BatchWriter, new_batch
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.tables import game_tables, with_player_ids
@@ -41,7 +40,12 @@ def _reject_rows(path: Path, rejects: list[Reject]) -> pl.DataFrame:
 
 
 def _add_file(
-    writer: BatchWriter, corpus: Corpus, path: Path, secret: bytes, keep_names: bool, so_far: Ingested
+    writer: BatchWriter,
+    corpus: Corpus,
+    path: Path,
+    secret: bytes,
+    keep_names: bool,
+    so_far: Ingested,
 ) -> Ingested:
     records = corpus.read(path)
     if isinstance(records, RatingRecords):
@@ -77,7 +81,6 @@ def ingest(
     chosen = get_corpus(corpus)
     files = chosen.files(map(Path, paths))
     workspace = Workspace.create(home)
-    link_user_models(workspace)
     secret, counts = workspace.secret(), Ingested()
     with (
         progress.task(f"Ingesting {chosen.name}", len(files)) as advance,

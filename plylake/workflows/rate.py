@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from plylake.models.ratings import Ratings, fit_ratings
+from plylake.warehouse.catalog import fetch
 from plylake.warehouse.lake import new_batch
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Workspace
@@ -32,7 +33,7 @@ def rate_from_results(workspace: Workspace, game: str, source: str) -> tuple[pl.
     """Rate a source's players, and store the ratings unless the last fit saw the same games."""
     where = {"game": game, "source": source}
     with new_batch(workspace, game, source) as writer, read_lake(workspace) as lake:
-        results = lake.execute(_RESULTS, where).pl()
+        results = fetch(lake, _RESULTS, where)
         players = pl.concat([results["first"], results["second"]]).unique(maintain_order=True)
         first, second = (
             results[side].replace_strict(players, np.arange(len(players))).to_numpy()

@@ -1,10 +1,10 @@
 """Othello's bitboards. A square's number is its bit, and also the action that plays it.
 
-       a  b  c  d  e  f  g  h
-    1  0  1  2  3  4  5  6  7
-    2  8  9 10 11 12 13 14 15
-    .  .  .  .  .  .  .  .  .
-    8 56 57 58 59 60 61 62 63
+   a  b  c  d  e  f  g  h
+1  0  1  2  3  4  5  6  7
+2  8  9 10 11 12 13 14 15
+.  .  .  .  .  .  .  .  .
+8 56 57 58 59 60 61 62 63
 """
 
 from typing import Any, TypeAlias

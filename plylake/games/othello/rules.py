@@ -8,7 +8,16 @@ from plylake.games import interface
 from plylake.games.bits import lowest_bit, popcount
 from plylake.games.interface import OVER, Game, State
 from plylake.games.othello import patterns
-from plylake.games.othello.board import CORNERS, EDGES, Board, around, disc_at, flips, moves, square_named
+from plylake.games.othello.board import (
+    CORNERS,
+    EDGES,
+    Board,
+    around,
+    disc_at,
+    flips,
+    moves,
+    square_named,
+)
 from plylake.support.chance import mix
 
 SQUARES = 64

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# sqlfluff has dbt compile the models, and dbt needs a workspace.
+LINT_HOME := $(CURDIR)/.venv/lint-workspace
+
+.PHONY: install demo test lint shipped benchmark
+
+install: .venv/installed
+
+# `make demo HUMANS=DIR` also scores the WTHOR players under DIR.
+demo: .venv/installed
+	$(BIN)/plylake demo $(if $(HUMANS),--humans "$(HUMANS)")
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -c "from plylake.warehouse.workspace import Workspace; Workspace.create('$(LINT_HOME)')"
+	PLYLAKE_HOME="$(LINT_HOME)" $(BIN)/sqlfluff lint dbt/models dbt/tests/*.sql
+
+# `make shipped PARTS=model` keeps the judge.
+shipped: .venv/installed
+	$(BIN)/python -m plylake.workflows.ship $(PARTS)
+
+benchmark: .venv/installed
+	$(BIN)/python benchmarks/othello.py "$(HUMANS)"
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[dev]"
+	touch $@ .venv/installed

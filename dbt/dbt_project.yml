@@ -1,0 +1,32 @@
+name: plylake
+profile: plylake
+require-dbt-version: ">=1.11.0"
+
+# The workspace's own models are linked into this folder as a package.
+packages-install-path: "{{ env_var('PLYLAKE_HOME', '../plylake-data') }}/scratch/dbt_packages"
+
+flags:
+  send_anonymous_usage_stats: false
+
+vars:
+  # A player's first N moves. Past about 30, an Othello observation runs on into later games.
+  move_budgets: [1, 2, 3, 5, 8, 12, 16, 20, 30, 60, 120]
+  tiers: 6
+  # A rating list further than this from a game says too little about its players.
+  max_rating_age_days: 2557
+  # Losses are in the game's payoff unit, and phases start at these plies.
+  games:
+    othello: {mistake_loss: 3, blunder_loss: 8, middle_ply: 20, end_ply: 40}
+
+on-run-end:
+  - "{{ record_definitions(results) }}"
+
+models:
+  plylake:
+    staging:
+      +materialized: view
+    intermediate:
+      +materialized: table
+    marts:
+      +materialized: table
+      +persist_docs: {relation: true, columns: true}

@@ -1,0 +1,50 @@
+{#
+    These turn a model with a row per move (game_id, ply and features) into coarser grains. Every
+    number and boolean becomes mean_<name>, and a null leaves its move out of that mean.
+#}
+
+{% macro means_over_first_moves(move_features) %}
+    {{ plylake.means_by(
+        ['observation_id', 'game', 'source', 'player_id', 'game_id', 'seat', 'n_moves'],
+        ref('plylake', 'observed_moves'),
+        'move_game_id',
+        move_features
+    ) }}
+{% endmacro %}
+
+
+{% macro means_over_games(move_features) %}
+    {{ plylake.means_by(
+        ['game', 'source', 'game_id', 'seat'],
+        ref('plylake', 'int_judged_moves'),
+        'game_id',
+        move_features
+    ) }}
+{% endmacro %}
+
+
+{% macro means_by(keys, moves, game_id, move_features) %}
+    {%- set not_features = ['game_id', 'ply', 'seat', 'player_id', 'move_no'] %}
+    select
+        {%- for key in keys %}
+            moves.{{ key }},
+        {%- endfor %}
+        {%- for column in adapter.get_columns_in_relation(move_features)
+            if column.name not in not_features and (column.is_number() or column.dtype == 'BOOLEAN') %}
+            {#- Single precision hides the last bits, which vary with the order of the sum. #}
+            avg(features.{{ adapter.quote(column.name) }}::double)::float
+                as {{ adapter.quote('mean_' ~ column.name) }},
+        {%- endfor %}
+    from {{ moves }} as moves
+    inner join {{ move_features }} as features
+        on moves.{{ game_id }} = features.game_id and moves.ply = features.ply
+    group by all
+{% endmacro %}
+
+
+{# A model of means, as a row for each observation and feature. #}
+{% macro long_features(means) %}
+    select observation_id, feature, feature_value
+    from {{ means }}
+    unpivot (feature_value for feature in (columns('^mean_')))
+{% endmacro %}

@@ -1,0 +1,24 @@
+{# One of the settings under `vars.games`, for the row's game. #}
+{% macro game_setting(name) -%}
+    case game
+        {%- for game, settings in var('games').items() %} when '{{ game }}' then {{ settings[name] }}
+        {%- endfor %} end
+{%- endmacro %}
+
+
+{# A game's judged moves with their facts and the mover's rating, so that queries need no join. #}
+{% macro moves_with_facts(facts) %}
+    select
+        moves.* exclude (chance),
+        seats.played_at,
+        seats.rating,
+        seats.tier,
+        facts.* exclude (game, source, game_id, ply)
+    from {{ facts }} as facts
+    inner join {{ ref('int_judges') }} as judges
+        on facts.game = judges.game and facts.judge = judges.judge
+    inner join {{ ref('stg_moves') }} as moves
+        on facts.game_id = moves.game_id and facts.ply = moves.ply
+    inner join {{ ref('seat_ratings') }} as seats
+        on moves.game_id = seats.game_id and moves.seat = seats.seat
+{% endmacro %}

@@ -1,0 +1,1 @@
+select unnest({{ var('move_budgets') }}) as n_moves

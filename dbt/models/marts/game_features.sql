@@ -1,0 +1,1 @@
+{{ means_over_games(ref('move_features')) }}

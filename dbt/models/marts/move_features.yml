@@ -1,0 +1,48 @@
+models:
+  - name: move_features
+    description: >
+      One row per judged move, with the features that every game has. They are null where all
+      legal moves were worth the same.
+    data_tests:
+      - grain: {arguments: {columns: [game_id, ply]}}
+      - holds:
+          arguments:
+            condition: loss >= 0 and better_share between 0 and 1
+    columns:
+      - name: game
+        description: "{{ doc('game') }}"
+      - name: source
+        description: "{{ doc('source') }}"
+      - name: game_id
+        description: "{{ doc('game_id') }}"
+      - name: ply
+        description: "{{ doc('ply') }}"
+      - name: loss
+        description: "{{ doc('loss') }}"
+      - name: log_loss
+        description: "{{ doc('log_loss') }}"
+      - name: relative_loss
+        description: "{{ doc('relative_loss') }}"
+      - name: better_share
+        description: "{{ doc('better_share') }}"
+      - name: is_best
+        description: "{{ doc('is_best') }}"
+      - name: is_mistake
+        description: "{{ doc('is_mistake') }}"
+      - name: is_blunder
+        description: "{{ doc('is_blunder') }}"
+
+unit_tests:
+  - name: a_move_that_could_lose_nothing_is_not_counted_as_a_best_move
+    model: move_features
+    given:
+      - input: ref('int_judged_moves')
+        rows:
+          - {game: othello, ply: 0, n_legal: 4, n_better: 0, loss: 0, average_loss: 0}
+          - {game: othello, ply: 1, n_legal: 3, n_better: 0, loss: 0, average_loss: 2}
+          - {game: othello, ply: 2, n_legal: 5, n_better: 3, loss: 4, average_loss: 3}
+    expect:
+      rows:
+        - {ply: 0, is_best: null, is_mistake: null, better_share: null, relative_loss: null}
+        - {ply: 1, is_best: true, is_mistake: false, better_share: 0, relative_loss: 0}
+        - {ply: 2, is_best: false, is_mistake: true, better_share: 0.75, relative_loss: 1}

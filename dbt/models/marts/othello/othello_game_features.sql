@@ -1,0 +1,1 @@
+{{ means_over_games(ref('othello_move_features')) }}

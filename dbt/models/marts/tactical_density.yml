@@ -1,0 +1,27 @@
+models:
+  - name: tactical_density
+    description: >
+      One row per game, source, kind of player, tier and phase: how often a judged position is
+      decided within two plies. Forced passes are left out.
+    data_tests:
+      - grain: {arguments: {columns: [game, source, is_agent, tier, phase]}}
+      - holds:
+          arguments:
+            condition: win_available_share between 0 and 1 and can_blunder_share between 0 and 1
+    columns:
+      - name: game
+        description: "{{ doc('game') }}"
+      - name: source
+        description: "{{ doc('source') }}"
+      - name: is_agent
+        description: "{{ doc('is_agent') }}"
+      - name: tier
+        description: "{{ doc('tier') }}"
+      - name: phase
+        description: "`opening`, `middle` or `end`. In Othello they start at plies 0, 20 and 40."
+      - name: n_positions
+        description: The positions counted.
+      - name: win_available_share
+        description: The share with a move that wins at once.
+      - name: can_blunder_share
+        description: The share with a move that lets the opponent win at once.

@@ -1,0 +1,24 @@
+models:
+  - name: tells_by_tier
+    description: >
+      One row per ladder, N, feature and tier: how the tiers differ in what they do.
+    data_tests:
+      - grain: {arguments: {columns: [game, source, n_moves, feature, tier]}}
+    columns:
+      - name: game
+        description: "{{ doc('game') }}"
+      - name: source
+        description: "{{ doc('source') }}"
+      - name: n_moves
+        description: "{{ doc('n_moves') }}"
+      - name: feature
+        description: A column of `observation_features` or of the game's own.
+      - name: tier
+        description: "{{ doc('tier') }}"
+        data_tests: [not_null]
+      - name: n_observations
+        description: The observations in which the feature has a value.
+      - name: mean_value
+        description: The feature's mean over them.
+      - name: deviation
+        description: Its standard deviation over them.

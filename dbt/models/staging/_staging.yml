@@ -1,0 +1,42 @@
+sources:
+  - name: lake
+    description: >
+      Views of the lake's live batches, which the plugin in profiles.yml attaches.
+      docs/schema.md describes the columns.
+    database: lake
+    schema: main
+    tables:
+      - name: games
+      - name: seats
+      - name: moves
+      - name: telemetry
+      - name: ratings
+      - name: players
+      - name: rejects
+      - name: facts
+      - name: othello_facts
+
+models:
+  - name: stg_games
+    description: One row per game played.
+    data_tests:
+      - grain: {arguments: {columns: [game_id]}}
+  - name: stg_seats
+    description: One row per seat in a game.
+    data_tests:
+      - grain: {arguments: {columns: [game_id, seat]}}
+      - holds: {arguments: {condition: score between 0 and 1}}
+  - name: stg_moves
+    description: One row per action.
+    data_tests:
+      - holds: {arguments: {condition: "move_no is not null or kind = 'pass'"}}
+  - name: stg_ratings
+    description: One row per player, method and date.
+  - name: stg_players
+    description: One row per source and player whose name is kept.
+  - name: stg_facts
+    description: One row per judged move and judge, with the facts that every game has.
+    data_tests:
+      - grain: {arguments: {columns: [game_id, ply, judge]}}
+  - name: stg_othello__facts
+    description: One row per judged Othello move and judge, with Othello's own facts too.

@@ -1,0 +1,3 @@
+{{ config(tags=['features']) }}
+
+{{ plylake.means_over_first_moves(ref('centre_moves')) }}

@@ -1,0 +1,3 @@
+from plylake.cli.main import run
+
+run()

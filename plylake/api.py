@@ -1,0 +1,37 @@
+"""plylake's public Python API. Nothing outside this module is promised to stay as it is.
+
+Every function takes `home`, the workspace: by default PLYLAKE_HOME, else ./plylake-data.
+"""
+
+from plylake.support.errors import PlylakeError
+from plylake.support.progress import show_progress
+from plylake.workflows.build import Built, build
+from plylake.workflows.demo import Demo, demo
+from plylake.workflows.estimate import Estimate, estimate
+from plylake.workflows.evaluate import Evaluation, evaluate
+from plylake.workflows.ingest import Ingested, ingest
+from plylake.workflows.ladder import Ladder, ladder
+from plylake.workflows.report import report
+from plylake.workflows.sql import sql
+from plylake.workflows.train import Trained, train
+
+__all__ = [
+    "Built",
+    "Demo",
+    "Estimate",
+    "Evaluation",
+    "Ingested",
+    "Ladder",
+    "PlylakeError",
+    "Trained",
+    "build",
+    "demo",
+    "estimate",
+    "evaluate",
+    "ingest",
+    "ladder",
+    "report",
+    "show_progress",
+    "sql",
+    "train",
+]

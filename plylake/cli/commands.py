@@ -1,0 +1,267 @@
+"""The commands. Each imports its workflow only when it runs, which keeps the others quick."""
+
+import json
+from dataclasses import asdict
+from datetime import date, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Context, Option
+
+from plylake.cli import output
+from plylake.support.errors import PlylakeError
+
+app = typer.Typer(
+    help="Read a player's skill from their first moves. Start with `plylake demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Game = Annotated[str, Argument(metavar="GAME", help="The game: othello.")]
+Home = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="The workspace. By default PLYLAKE_HOME, else ./plylake-data."),
+]
+Since = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="Games from this day on.")]
+Until = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="Games up to this day.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def _day(moment: datetime | None) -> date | None:
+    return moment.date() if moment else None
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    """Leave the defaults to the workflow."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"plylake {version('plylake')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    context: Context,
+    home: Home = None,
+    _version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    # --home may stand before the command or after it.
+    context.default_map = {context.invoked_subcommand or "": _given(home=home)}
+
+
+@app.command()
+def demo(
+    humans: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Also score the WTHOR files and rating lists under DIR."),
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="Use a small, rough ladder.")] = False,
+    home: Home = None,
+) -> None:
+    """Run the whole flow on Othello, from self-play to the report.
+
+    Example: plylake demo --humans corpora/othello
+    """
+    from plylake.workflows.demo import demo
+
+    result = demo(humans=humans, quick=quick, home=home)
+    for corpus, counts in result.ingested.items():
+        output.ingested(corpus, counts)
+    output.ladder(result.ladder)
+    print(f"Report: {result.report}")
+    output.evaluation(result.evaluation)
+
+
+@app.command()
+def ingest(
+    corpus: Annotated[str, Argument(metavar="CORPUS", help="wthor or wof.")],
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files or folders.")],
+    keep_names: Annotated[
+        bool, Option("--keep-names", help="Store players' names too, in the table `players`.")
+    ] = False,
+    home: Home = None,
+) -> None:
+    """Add a corpus's games or ratings to the lake.
+
+    Example: plylake ingest wthor WTH_2023.wtb
+    """
+    from plylake.workflows.ingest import ingest
+
+    output.ingested(corpus, ingest(corpus, *paths, keep_names=keep_names, home=home))
+
+
+@app.command()
+def ladder(
+    game: Game,
+    name: Annotated[str | None, Option(help="Its source in the lake. [default: ladder]")] = None,
+    agents: Annotated[int | None, Option(help="How many agents. [default: 240]")] = None,
+    games: Annotated[int | None, Option(help="Games for each agent. [default: 60]")] = None,
+    training_games: Annotated[
+        int | None, Option(help="Self-play games behind the strongest. [default: 250000]")
+    ] = None,
+    seed: Annotated[int | None, Option(help="[default: 0]")] = None,
+    home: Home = None,
+) -> None:
+    """Train agents, play their league into the lake, and rate them.
+
+    Run it again to resume, or with more --games to extend the league.
+
+    Example: plylake ladder othello --games 100
+    """
+    from plylake.workflows.ladder import ladder
+
+    given = _given(name=name, agents=agents, games=games, training_games=training_games, seed=seed)
+    output.ladder(ladder(game, home=home, **given))
+
+
+@app.command()
+def build(
+    game: Annotated[str | None, Option(help="Judge this game only.")] = None,
+    source: Annotated[str | None, Option(help="Judge this corpus or ladder only.")] = None,
+    since: Since = None,
+    until: Until = None,
+    games_per_player: Annotated[int | None, Option(help="Each player's first games.")] = None,
+    moves_per_player: Annotated[int | None, Option(help="Each player's first moves.")] = None,
+    rated: Annotated[bool, Option("--rated", help="Only moves by rated players.")] = False,
+    test: Annotated[bool, Option("--test", help="Run the dbt tests too.")] = False,
+    home: Home = None,
+) -> None:
+    """Judge the moves that have no facts yet, then run dbt.
+
+    The limits choose what is judged now. The marts cover all that has been judged so far.
+
+    Example: plylake build --source wthor --since 2017-01-01 --rated
+    """
+    from plylake.workflows.build import build
+
+    built = build(
+        game=game,
+        source=source,
+        since=_day(since),
+        until=_day(until),
+        games_per_player=games_per_player,
+        moves_per_player=moves_per_player,
+        rated=rated,
+        test=test,
+        home=home,
+    )
+    print(f"Judged {built.judged:,} moves and rebuilt the marts.")
+
+
+@app.command()
+def sql(
+    query: Annotated[str, Argument(metavar="QUERY", help="In DuckDB's SQL.")],
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    as_json: AsJson = False,
+    home: Home = None,
+) -> None:
+    """Query the lake, the marts and the evaluation results.
+
+    Example: plylake sql "select source, count(*) from games group by source"
+    """
+    from plylake.cli import rows
+    from plylake.workflows.sql import answer
+
+    if as_csv and as_json:
+        raise PlylakeError("Choose --csv or --json, not both.")
+    show = rows.as_csv if as_csv else rows.as_json if as_json else rows.as_table
+    with answer(query, (), home) as result:
+        show(result)
+
+
+@app.command()
+def train(
+    game: Game,
+    ladder: Annotated[str | None, Option(help="The ladder. By default the largest.")] = None,
+    features: Annotated[
+        str | None, Option(metavar="A,B", help="Use only these feature columns.")
+    ] = None,
+    home: Home = None,
+) -> None:
+    """Fit the rating and tier models on a ladder's games.
+
+    Example: plylake train othello
+    """
+    from plylake.workflows.train import train
+
+    names = None if features is None else [name.strip() for name in features.split(",")]
+    trained = train(game, ladder=ladder, features=names, home=home)
+    print(
+        f"Trained on {trained.observations:,} observations of {trained.agents} agents in "
+        f"{trained.ladder!r}.\nFeatures: {output.printable(', '.join(trained.features))}\n"
+        f"Saved to {trained.path}"
+    )
+
+
+@app.command()
+def evaluate(
+    game: Game,
+    source: Annotated[str | None, Option(help="Score the people in this corpus only.")] = None,
+    since: Since = None,
+    until: Until = None,
+    home: Home = None,
+) -> None:
+    """Score the model on held-out agents and on rated people.
+
+    Without dates, WTHOR is scored on 2017-2023, since earlier years were used for tuning.
+
+    Example: plylake evaluate othello --source wthor
+    """
+    from plylake.workflows.evaluate import evaluate
+
+    output.evaluation(
+        evaluate(game, source=source, since=_day(since), until=_day(until), home=home)
+    )
+
+
+@app.command()
+def estimate(
+    game: Game,
+    file: Annotated[Path, Argument(metavar="FILE", help="One game a line, or a corpus's file.")],
+    moves: Annotated[
+        int | None, Option(metavar="N", help="Each player's first N moves. By default up to 120.")
+    ] = None,
+    as_json: AsJson = False,
+    features: Annotated[bool, Option("--features", help="Print the features too.")] = False,
+    home: Home = None,
+) -> None:
+    """Rate the players in a file, and store nothing.
+
+    Example: plylake estimate othello games.txt --moves 20
+    """
+    from plylake.workflows.estimate import estimate
+
+    estimates = estimate(game, file, moves=moves, home=home)
+    if not as_json:
+        output.estimates(estimates, features=features)
+        return
+    players = [
+        {name: value for name, value in asdict(each).items() if features or name != "features"}
+        for each in estimates
+    ]
+    print(json.dumps(players, indent=2))
+
+
+@app.command()
+def report(
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="By default report.html in the workspace.")
+    ] = None,
+    home: Home = None,
+) -> None:
+    """Write one self-contained HTML page of the ladder and the results.
+
+    Example: plylake report --out report.html
+    """
+    from plylake.workflows.report import report
+
+    print(report(out=out, home=home))

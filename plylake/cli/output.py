@@ -1,0 +1,85 @@
+"""What the commands print."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from plylake.api import Estimate, Evaluation, Ingested, Ladder
+
+# A pipe has no width to fit, so nothing is folded there.
+_UNLIMITED = 100_000
+
+
+def printable(text: str) -> str:
+    """One line with no control characters, so that text from a file cannot drive the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def table(
+    headers: Sequence[str], rows: Iterable[Sequence[str]], *, left: Sequence[int] = ()
+) -> None:
+    """Print text as a table. Columns align right, except those numbered in `left`."""
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, header in enumerate(headers):
+        side = "left" if index in left else "right"
+        drawn.add_column(Text(printable(header)), justify=side, overflow="fold")  # type: ignore[arg-type]
+    for row in rows:
+        drawn.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console()
+    (console if console.is_terminal else Console(width=_UNLIMITED)).print(drawn)
+
+
+def ingested(corpus: str, counts: "Ingested") -> None:
+    print(
+        f"{corpus}: {counts.read:,} records read = {counts.stored:,} stored + "
+        f"{counts.duplicates:,} duplicates + {counts.filtered:,} filtered + "
+        f"{counts.rejected:,} rejected"
+    )
+    if counts.rejected:
+        print(f"""  For the reasons: plylake sql "from rejects where source = '{corpus}'\"""")
+
+
+def ladder(rungs: "Ladder") -> None:
+    print(
+        f"{rungs.name}: {rungs.agents} agents played {rungs.games:,} games. Elo runs from "
+        f"{rungs.lowest:.0f} to {rungs.highest:.0f}, each ±{rungs.margin:.0f} (90%); "
+        f"reliability {rungs.reliability:.2f}."
+    )
+
+
+def evaluation(result: "Evaluation") -> None:
+    from plylake.web import summaries
+
+    for summary in (
+        *summaries.agents(result.agents),
+        *summaries.people(result.people, result.coverage),
+    ):
+        print(f"\n{summary.title}")
+        table(summary.headers, summary.rows)
+
+
+def estimates(players: Sequence["Estimate"], *, features: bool) -> None:
+    rows = (
+        (
+            p.player,
+            str(p.games),
+            str(p.moves),
+            f"{p.rating:.0f}",
+            f"{p.low:.0f} to {p.high:.0f}",
+            str(p.tier),
+        )
+        for p in players
+    )
+    table(("player", "games", "moves", "rating", "90% interval", "tier"), rows, left=[0])
+    print("Ratings are Elo on the agents' ladder, whose mean is 1500. Tiers run from 1 to 6.")
+    for player in players if features else ():
+        print()
+        values = player.features.items()
+        rows_of_features = ((name, "" if x is None else f"{x:.3f}") for name, x in values)
+        table((player.player, "value"), rows_of_features, left=[0])

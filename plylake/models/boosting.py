@@ -1,0 +1,51 @@
+"""The two LightGBM models: one for the rating and one for the tier."""
+
+import lightgbm as lgb
+import numpy as np
+
+# Random split points and small steps give a smooth function. That costs nothing on agents, and
+# ranks people better, most of whom lie in a narrow part of the agents' range.
+_SHARED = {
+    "num_leaves": 15,
+    "feature_fraction": 0.8,
+    "extra_trees": True,
+    "deterministic": True,
+    "force_col_wise": True,
+    "seed": 0,
+    # LightGBM's threads spin while they wait, which is ruinous on a busy machine. Callers run
+    # several fits at once instead.
+    "num_threads": 1,
+    "verbose": -1,
+}
+# Trees times learning rate. A model with fewer trees takes larger steps to go as far.
+_RATING_PATH = 8.0
+RATING_TREES = 200
+ROUGH_TREES = 40  # for fits whose errors matter but whose predictions are not kept
+
+
+def _train(
+    inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, trees: int, **own: object
+) -> lgb.Booster:
+    leaf = min(200, max(5, len(labels) // 100))
+    settings = {**_SHARED, "min_data_in_leaf": leaf, **own}
+    return lgb.train(settings, lgb.Dataset(inputs, labels, weight=weights), trees)
+
+
+def fit_rating(
+    inputs: np.ndarray,
+    ratings: np.ndarray,
+    *,
+    weights: np.ndarray | None = None,
+    trees: int = RATING_TREES,
+) -> lgb.Booster:
+    rate = _RATING_PATH / trees
+    return _train(inputs, ratings, weights, trees, objective="l2", learning_rate=rate)
+
+
+def fit_tier(inputs: np.ndarray, tiers: np.ndarray) -> lgb.Booster:
+    own = {"objective": "multiclass", "num_class": int(tiers.max()), "learning_rate": 0.2}
+    return _train(inputs, tiers - 1, None, ROUGH_TREES, **own)
+
+
+def predict(booster: lgb.Booster, inputs: np.ndarray) -> np.ndarray:
+    return np.asarray(booster.predict(inputs, num_threads=1))

@@ -1,0 +1,64 @@
+"""How well agents are read, under three splits that hold out more and more."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from plylake.models.ranking import filled, one_draw, spearman
+from plylake.models.reader import Reader, group_folds
+from plylake.support.parallel import ordered_map
+
+# Each split's groups and folds. The first lets a model recognise an agent that it has seen.
+SPLITS = {"opponent": ("opponent", 4), "agent": ("player", 4), "family": ("family", 6)}
+FITS = sum(folds for _, folds in SPLITS.values())
+
+
+def _scores(rows: pl.DataFrame) -> dict[str, object]:
+    rating, read = rows["rating"].to_numpy(), rows["read"].struct.unnest()
+    estimate, low, high = (read[name].to_numpy() for name in ("rating", "low", "high"))
+    tiers_off = (read["tier"] - rows["tier"]).abs().to_numpy()
+    alone = {
+        column.name: abs(spearman(filled(column.to_numpy()), rating)[0])
+        for column in rows["features"].struct.unnest()
+    }
+    best = max(alone, key=alone.__getitem__)
+    return {
+        "n_moves": rows["n_moves"][0],
+        "n_observations": len(rows),
+        "accuracy": np.mean(tiers_off == 0),
+        "within_one": np.mean(tiers_off <= 1),
+        "rho": spearman(estimate, rating)[0],
+        "best_feature": best,
+        "best_feature_rho": alone[best],
+        "mean_error": np.mean(np.abs(estimate - rating)),
+        "interval_coverage": np.mean((low <= rating) & (rating <= high)),
+        "interval_width": np.mean(high - low),
+    }
+
+
+def _read_fold(observations: pl.DataFrame, test: np.ndarray) -> pl.DataFrame:
+    held_out, reader = observations.filter(test), Reader.fit(observations.filter(~test))
+    return held_out.with_columns(read=reader.read(held_out).to_struct())
+
+
+def score_agents(
+    observations: pl.DataFrame, advance: Callable[[int], None]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Scores for each split and N, and one held-out estimate for each agent and N.
+
+    Every fold fits the whole model again, intervals included.
+    """
+    scores, estimates = [], []
+    for split, (groups, folds) in SPLITS.items():
+        parts = []
+        tests = group_folds(observations[groups].to_numpy(), folds)
+        for part in ordered_map(partial(_read_fold, observations), tests):
+            parts.append(part)
+            advance(1)
+        for rows in pl.concat(parts).sort("n_moves", maintain_order=True).partition_by("n_moves"):
+            scores.append({"split": split, **_scores(rows)})
+            if split == "agent":
+                estimates.append(one_draw(rows, pl.col("read").struct.field("rating")))
+    return pl.DataFrame(scores), pl.concat(estimates)

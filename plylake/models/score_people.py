@@ -1,0 +1,133 @@
+"""How well people are ranked by a model that saw only agents, beside baselines and a control."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import stats
+
+from plylake.models import boosting
+from plylake.models.ranking import TAILS, Draws, filled, with_interval
+from plylake.models.reader import Reader, group_folds, inputs_of
+from plylake.support.parallel import ordered_map
+
+FEWEST_PLAYERS = 10
+FOLDS = 5
+SHUFFLES = 40
+ROWS_PER_SHUFFLE = 40_000
+
+# Players by how many scored games they have. Regulars are stronger, and more alike.
+ACTIVITY = {"all": (1, np.inf), "1-9": (1, 9), "10-29": (10, 29), "30+": (30, np.inf)}
+USUAL_BASELINES = ("mean_loss", "mean_log_loss")
+
+
+def people_folds(people: pl.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Masks for training and test. Training has no game that a test player is in.
+
+    Opponents' ratings go together, so the other side of a test player's game would leak it.
+    `present` lists everybody in the games that an observation covers.
+    """
+    for test in group_folds(people["player"].to_numpy(), FOLDS):
+        tested = people["player_id"].filter(test).unique().implode()
+        met = people["present"].list.eval(pl.element().is_in(tested)).list.any()
+        yield ~met.to_numpy() & ~test, test
+
+
+def trained_on_people(people: pl.DataFrame) -> np.ndarray | None:
+    """Estimates from the same trees fitted on other people, if there are enough of them."""
+    inputs, ratings = inputs_of(people), people["rating"].to_numpy()
+    # A player with 300 games should not count for 300 players.
+    weights = people.select(1 / pl.len().over("player", "n_moves")).to_series().to_numpy()
+    folds = list(people_folds(people))
+    if any(train.sum() < FEWEST_PLAYERS for train, _ in folds):
+        return None
+    estimates = np.empty(len(people))
+
+    def fill(fold: tuple[np.ndarray, np.ndarray]) -> None:
+        train, test = fold
+        model = boosting.fit_rating(inputs[train], ratings[train], weights=weights[train])
+        estimates[test] = boosting.predict(model, inputs[test])
+
+    list(ordered_map(fill, folds))
+    return estimates
+
+
+def shuffled_estimates(
+    agents: pl.DataFrame, people: pl.DataFrame, advance: Callable[[int], None]
+) -> np.ndarray:
+    """[person's observation, shuffle] from models fitted to the agents' ratings in random order.
+
+    One such model is some arbitrary function of the features, which may follow skill or oppose
+    it. Only the mean over many shows chance.
+    """
+    inputs, ratings, targets = inputs_of(agents), agents["rating"].to_numpy(), inputs_of(people)
+
+    def estimates(seed: int) -> np.ndarray:
+        rng = np.random.default_rng(seed)
+        rows = rng.permutation(len(agents))[:ROWS_PER_SHUFFLE]
+        labels = rng.permutation(ratings[rows])
+        model = boosting.fit_rating(inputs[rows], labels, trees=boosting.ROUGH_TREES)
+        advance(1)
+        return boosting.predict(model, targets).astype(np.float32)
+
+    return np.column_stack(list(ordered_map(estimates, range(SHUFFLES))))
+
+
+def _methods(rows: pl.DataFrame, everyone: bool) -> Iterator[dict[str, Any]]:
+    draws = Draws(rows["player"].to_numpy(), rows["rating"].to_numpy())
+    features = {each.name: filled(each.to_numpy()) for each in rows["features"].struct.unnest()}
+    # The feature and its sign are chosen on the very people scored, which flatters the baseline.
+    alone = {name: draws.rho(values) for name, values in features.items()}
+    best = max(alone, key=lambda name: abs(alone[name]))
+    single = draws.bootstrap(features[best] * np.sign(alone[best]))
+    zero_shot = draws.bootstrap(rows["zero_shot"].to_numpy())
+    yield {"method": "zero_shot", **with_interval(zero_shot)}
+    yield {"method": "best_feature", "feature": best, **with_interval(single)}
+    yield {"method": "lead_over_best_feature", "feature": best, **with_interval(zero_shot - single)}
+    if "on_people" in rows:
+        on_people = draws.bootstrap(rows["on_people"].to_numpy())
+        yield {"method": "trained_on_people", **with_interval(on_people)}
+    if not everyone:
+        return
+    for name in USUAL_BASELINES:
+        if name in features:
+            yield {
+                "method": name,
+                "feature": name,
+                **with_interval(draws.bootstrap(-features[name])),
+            }
+    if "shuffled" in rows:
+        each = [draws.rho(estimates) for estimates in rows["shuffled"].to_numpy().T]
+        rho = float(np.mean(each))
+        low, high = rho + stats.t.ppf(TAILS, SHUFFLES - 1) * stats.sem(each)
+        yield {"method": "shuffled_labels", "rho": rho, "low": low, "high": high}
+
+
+def score_budget(rows: pl.DataFrame) -> list[dict[str, Any]]:
+    """ρ by method and activity, for observations of one N that have their estimates."""
+    scores = []
+    for activity, (fewest, most) in ACTIVITY.items():
+        group = rows.filter(pl.col("n_games").is_between(fewest, most))
+        players = group["player"].n_unique()
+        if players >= FEWEST_PLAYERS:
+            size = {"player_games": activity, "n_players": players, "n_seats": len(group)}
+            for score in _methods(group, everyone=activity == "all"):
+                scores.append({"n_moves": rows["n_moves"][0], **size, "feature": None, **score})
+    return scores
+
+
+def coverage(reader: Reader, rows: pl.DataFrame) -> list[dict[str, Any]]:
+    """The share of people whose features lie where the agents' do, at one N."""
+    n_moves = rows["n_moves"][0]
+    features = rows["features"].struct.unnest()
+    inside = {
+        name: features[name].is_between(low, high).fill_null(True).to_numpy()
+        for name, (low, high) in reader.budget_for(n_moves).usual.items()
+    }
+    inside["all"] = np.all(list(inside.values()), axis=0)
+    weights = rows.select(1 / pl.len().over("player")).to_series().to_numpy()
+    return [
+        {"n_moves": n_moves, "feature": name, "share_inside": np.average(each, weights=weights)}
+        for name, each in inside.items()
+    ]

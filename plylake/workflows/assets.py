@@ -1,0 +1,38 @@
+"""Finding a game's judge and model: in the workspace, or among those shipped."""
+
+from pathlib import Path
+
+from plylake.games.interface import Game
+from plylake.models.saved import SkillModel
+from plylake.search.judge import Judge
+from plylake.support.errors import PlylakeError
+from plylake.warehouse.workspace import Workspace
+
+SHIPPED = Path(__file__).parents[1] / "shipped"
+
+
+def shipped_judge(game: Game) -> Judge:
+    return Judge.load(game, SHIPPED / game.name / "judge.npz")
+
+
+def keep_judge(workspace: Workspace, judge: Judge) -> None:
+    """Copy a judge into the workspace, so that its models outlive a release with a new one."""
+    path = workspace.judges(judge.game.name) / f"{judge.version}.npz"
+    if not path.exists():
+        judge.save(path)
+
+
+def find_judge(workspace: Workspace, game: Game, version: str) -> Judge:
+    for path in (SHIPPED / game.name / "judge.npz", *workspace.judges(game.name).glob("*.npz")):
+        judge = Judge.load(game, path)
+        if judge.version == version:
+            return judge
+    raise PlylakeError(
+        f"The model needs judge {version}, which is not in {workspace.judges(game.name)}. "
+        f"Restore it, or run `plylake build` and `plylake train {game.name}`."
+    )
+
+
+def find_model(workspace: Workspace, game: Game) -> SkillModel:
+    own = workspace.model(game.name)
+    return SkillModel.load(own if own.exists() else SHIPPED / game.name / "model.zip")

@@ -1,0 +1,63 @@
+"""The whole flow on Othello: ladder, build, train, evaluate and report."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from plylake.ingest.corpora import get_corpus
+from plylake.support.errors import PlylakeError
+from plylake.warehouse.dbt_runner import rebuild_marts
+from plylake.warehouse.queries import read_lake
+from plylake.warehouse.workspace import Home, Workspace
+from plylake.workflows.build import Limits, judge_moves
+from plylake.workflows.evaluate import Evaluation, evaluate, scored_period
+from plylake.workflows.ingest import Ingested, ingest
+from plylake.workflows.ladder import Ladder, ladder
+from plylake.workflows.report import report
+from plylake.workflows.train import train
+
+GAME = "othello"
+GAMES_CORPUS, RATINGS_CORPUS = "wthor", "wof"
+QUICK_LADDER: dict[str, Any] = {
+    "name": "quick",
+    "agents": 36,
+    "games": 24,
+    "training_games": 20_000,
+}
+
+
+@dataclass(frozen=True)
+class Demo:
+    ingested: dict[str, Ingested]  # by corpus
+    ladder: Ladder
+    evaluation: Evaluation
+    report: Path
+
+
+def _ingest_people(folder: Path, home: Home) -> dict[str, Ingested]:
+    if not folder.is_dir():
+        raise PlylakeError(f"{folder} is not a folder.")
+    # Find both before storing either.
+    files = {name: get_corpus(name).files([folder]) for name in (GAMES_CORPUS, RATINGS_CORPUS)}
+    return {name: ingest(name, *paths, home=home) for name, paths in files.items()}
+
+
+def demo(
+    *, humans: str | os.PathLike[str] | None = None, quick: bool = False, home: Home = None
+) -> Demo:
+    """Run everything. `humans` is a folder with WTHOR files and rating lists under it.
+
+    `quick` uses a small ladder, which shows that the flow works but reads players less well.
+    """
+    ingested = _ingest_people(Path(humans), home) if humans is not None else {}
+    rungs = ladder(GAME, home=home, **(QUICK_LADDER if quick else {}))
+    workspace = Workspace.open(home)
+    judge_moves(workspace, GAME, rungs.name, Limits())
+    if ingested:
+        with read_lake(workspace) as lake:
+            since, until = scored_period(lake, GAME, GAMES_CORPUS)
+        judge_moves(workspace, GAME, GAMES_CORPUS, Limits(since, until, rated=True))
+    rebuild_marts(workspace)
+    train(GAME, ladder=rungs.name, home=home)
+    return Demo(ingested, rungs, evaluate(GAME, home=home), report(home=home))

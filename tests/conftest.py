@@ -1,0 +1,81 @@
+import shutil
+
+import numpy as np
+import pytest
+from helpers import ROOT, WIPEOUT, as_lists, write_wof, write_wthor, wthor_record
+from hypothesis import settings
+
+from plylake import api
+from plylake.agents.policy import DIALS, Policies, play_games
+from plylake.games import OTHELLO
+from plylake.workflows.assets import shipped_judge
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+PEOPLE = 40
+
+
+@pytest.fixture(autouse=True)
+def _no_real_workspace(tmp_path, monkeypatch):
+    monkeypatch.delenv("PLYLAKE_HOME", raising=False)
+    monkeypatch.delenv("PLYLAKE_DEBUG", raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    folder = ROOT.parent / "shared" / "corpora" / "othello"
+    if not folder.exists():
+        pytest.skip("the public corpora are not in ../shared/corpora")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def judge():
+    return shipped_judge(OTHELLO)
+
+
+@pytest.fixture(scope="session")
+def people(tmp_path_factory, judge):
+    """WTHOR files and a list for stand-in people, whose ratings fall as their lapses rise."""
+    folder = tmp_path_factory.mktemp("people")
+    dials = np.zeros(PEOPLE, DIALS)
+    dials["depth"], dials["temperature"], dials["lapse"] = 2, 0.5, np.linspace(0, 0.8, PEOPLE)
+    policies = Policies(dials, np.zeros((PEOPLE, len(OTHELLO.facts))), judge.weights[None])
+    names = ["???", *(f"Person {number}" for number in range(PEOPLE))]
+    for year, rounds in ((2015, 1), (2020, 5)):
+        rng = np.random.default_rng(year)
+        lineups = np.concatenate([rng.permutation(PEOPLE) for _ in range(rounds)]).reshape(-1, 2)
+        games = as_lists(play_games(OTHELLO, policies, lineups, year * np.arange(len(lineups))))
+        records = [wthor_record(g, *(pair + 1)) for g, pair in zip(games, lineups, strict=True)]
+        # The year opens with a game so short that observations must run on from it.
+        short = wthor_record(OTHELLO.parse(WIPEOUT), 1, 2)
+        write_wthor(folder, [short, *records], year=year, names=names)
+    # The last person has no rating.
+    write_wof(folder, [(f"PERSON, {number}", 2500 - 40 * number) for number in range(PEOPLE - 1)])
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory, people):
+    """One whole run, shared by the tests that only read it. The path is awkward on purpose."""
+    home = tmp_path_factory.mktemp("demo") / "source=x" / "Éva's [data]"
+    return api.demo(humans=people, quick=True, home=home), home
+
+
+@pytest.fixture(scope="session")
+def built(demo):
+    return demo[1]
+
+
+@pytest.fixture
+def built_copy(built, home):
+    """The same workspace somewhere else, for tests that change it."""
+    shutil.copytree(built, home, symlinks=True)
+    return home

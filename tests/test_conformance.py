@@ -1,0 +1,144 @@
+"""What every game must honour. Relay keeps the interface from being shaped by Othello alone."""
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pytest
+from helpers import after, as_lists, legal, records_of
+from hypothesis import given
+from hypothesis import strategies as st
+from relay import RELAY
+
+from plylake import api
+from plylake.games import GAMES
+from plylake.games.facts import rule_facts
+from plylake.games.interface import CHANCE, OVER
+from plylake.games.playout import random_games
+from plylake.games.replay import FINISHED, UNFINISHED, Steps, replay
+from plylake.warehouse.lake import new_batch
+from plylake.warehouse.schema import GAME_FACTS
+from plylake.warehouse.workspace import Workspace
+from plylake.workflows.tables import game_tables, positions_before
+
+
+@pytest.fixture(scope="module", params=[*GAMES.values(), RELAY], ids=lambda game: game.name)
+def game(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def played(game):
+    return replay(game, random_games(game, 100))
+
+
+def test_random_games_finish_within_the_stated_length(game, played):
+    assert (played.endings == FINISHED).all()
+    assert np.diff(played.steps.offsets).max() <= game.max_steps
+
+
+def test_the_same_seed_gives_the_same_games(game):
+    first, again, other = (as_lists(random_games(game, 5, seed=seed)) for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_seat_0_acts_first_and_a_seat_acts_last(game, played):
+    for actors in as_lists(Steps(played.states["actor"], played.steps.offsets)):
+        assert next(actor for actor in actors if actor != CHANCE) == 0
+        assert actors[-1] in range(game.seats)
+
+
+def test_a_seat_has_distinct_actions_until_the_game_is_over(game, played):
+    for state in played.states[played.by_a_seat][:500]:
+        actions = legal(game, state)
+        assert 0 < len(actions) == len(set(actions)) <= game.max_actions
+    end = after(game, played.states[-1], played.steps.actions[-1])
+    assert end["actor"] == OVER
+    assert legal(game, end) == []
+
+
+def test_team_mates_share_a_payoff_and_the_teams_scores_sum_to_one(game, played):
+    teams = [played.payoffs[:, np.array(game.teams) == team] for team in set(game.teams)]
+    assert all((payoffs == payoffs[:, :1]).all() for payoffs in teams)
+    assert (sum(game.score(payoffs[:, 0]) for payoffs in teams) == 1).all()
+
+
+def test_notation_reads_back_and_kinds_are_the_schemas(game, played):
+    actions = played.steps.actions[played.by_a_seat][:300].tolist()
+    assert game.parse(" ".join(map(game.notation, actions))) == actions
+    assert set(map(game.kind, actions)) <= {"play", "pass", "cube", "bid"}
+
+
+def test_omitted_passes_are_restored(game, played):
+    assert played.forced_pass.any()
+    kept = ~played.forced_pass
+    lengths = np.bincount(played.steps.game_of_step[kept])
+    restored = replay(game, Steps.of_lengths(played.steps.actions[kept], lengths))
+    for whole, again in zip(as_lists(played.steps), as_lists(restored.steps), strict=True):
+        # Nothing follows a pass that ends the game, so nothing shows that it was made.
+        assert again == (whole[:-1] if whole[-1] == game.pass_action else whole)
+
+
+def test_a_bad_game_is_dropped_and_its_neighbours_are_kept(game, played):
+    whole = as_lists(played.steps)[0]
+    checked = replay(game, Steps.of_lists([whole[:6], [*whole[:6], 999], [*whole, 0], whole]))
+    assert as_lists(checked.steps) == [whole[:6], [], [], whole]
+    assert checked.endings[0] == UNFINISHED
+    assert "move 7" in checked.faults[1]
+    assert "after the end" in checked.faults[2]
+
+
+@given(st.lists(st.integers(-2, 70) | st.integers(-(2**63), 2**63 - 1), max_size=200))
+def test_any_numbers_give_legal_steps_or_a_fault(game, actions):
+    checked = replay(game, Steps.of_lists([actions]))
+    assert not (checked.faults and len(checked.states))
+    for state, action in zip(checked.states, checked.steps.actions, strict=True):
+        assert action in legal(game, state)
+
+
+def test_positions_that_look_the_same_to_a_seat_offer_the_same_actions(game, played):
+    states, actions = played.states[played.by_a_seat], played.steps.actions[played.by_a_seat]
+    offers = {}
+    for state, key in zip(states, rule_facts(game, states, actions)["position_key"], strict=True):
+        assert offers.setdefault(key, legal(game, state)) == legal(game, state)
+    assert 100 < len(offers) < len(states)
+
+
+def test_a_win_is_taken_only_on_a_winners_last_move(game, played):
+    seated = played.by_a_seat
+    facts = rule_facts(game, played.states[seated], played.steps.actions[seated])
+    last = played.steps.offsets[1:] - 1
+    won = np.zeros(len(seated), bool)
+    won[last] = played.payoffs[np.arange(len(last)), played.states["actor"][last]] > 0
+    assert (facts["took_win"] == won[seated]).all()
+    assert (facts["had_win"] >= facts["took_win"]).all()
+
+
+def test_stored_games_replay_from_the_lake(game, played, home):
+    records = records_of(game, played.steps)
+    tables, _ = game_tables(game, records, source="random", namespace="test", secret=b"")
+    with new_batch(Workspace.create(home), game.name, "random") as writer:
+        writer.add(tables)
+    query = "select moves.* from moves join games using (game_id) order by source_order, ply"
+    moves = api.sql(query, home=home)
+    assert (positions_before(game, moves) == played.states[played.by_a_seat]).all()
+    assert moves["move_no"].is_null().to_list() == played.forced_pass[played.by_a_seat].tolist()
+    counted = moves.drop_nulls("move_no").select(
+        pl.col("move_no") == pl.int_range(1, pl.len() + 1).over("game_id", "seat")
+    )
+    assert counted.to_series().all()
+    teams = api.sql("select distinct seat, team from seats order by seat", home=home)
+    assert tuple(teams["team"]) == game.teams
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_the_schema_has_each_games_own_facts(name):
+    measured = {fact: pa.from_numpy_dtype(kind) for fact, kind in GAMES[name].facts.items()}
+    assert measured == GAME_FACTS[name]
+
+
+def test_a_position_key_hides_other_seats_cards():
+    deals = [[0, 0, 0, 0], [0, 1, 1, 1], [1, 0, 0, 0]]
+    played = replay(RELAY, Steps.of_lists([[*deal, 1, 0] for deal in deals]))
+    seated = played.by_a_seat
+    keys = rule_facts(RELAY, played.states[seated], played.steps.actions[seated])["position_key"]
+    assert keys[0] == keys[1] != keys[2]

@@ -1,0 +1,127 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import WIPEOUT, plylake, random_othello, transcript, write_wof
+
+from plylake import api
+from plylake.games import OTHELLO
+from plylake.models.saved import SkillModel
+from plylake.search.judge import Judge
+from plylake.warehouse.workspace import Workspace
+from plylake.workflows import assets
+
+GAME = transcript(random_othello(1)[0])
+
+
+@pytest.fixture
+def file(tmp_path):
+    path = tmp_path / "games.txt"
+    path.write_text(f"# two games\n{GAME}\n\n{WIPEOUT.upper()}\n")
+    return path
+
+
+def test_a_fresh_install_rates_a_file_and_stores_nothing(file, tmp_path):
+    done = plylake("estimate", "othello", file, "--moves", 20, "--json")
+    players = json.loads(done.stdout)
+    assert [(p["player"], p["games"], p["moves"]) for p in players] == [
+        ("2:0", 1, 20),
+        ("2:1", 1, 20),
+        ("4:0", 1, 5),
+        ("4:1", 1, 4),
+    ]
+    assert " ".join(players[0]) == "player games moves rating low high tier scale"
+    assert all(p["low"] < p["rating"] < p["high"] and p["tier"] in range(1, 7) for p in players)
+    assert max(players[0]["rating"], players[1]["rating"]) < 1300  # they moved at random
+    assert done.stderr == ""
+    assert list(tmp_path.iterdir()) == [file]
+
+
+@pytest.mark.parametrize("moves", [1, 20, 60])
+def test_an_estimate_has_the_warehouses_features(built, people, moves):
+    estimates = api.estimate("othello", people / "WTH_2020.wtb", moves=moves, home=built)
+    query = """
+        select columns('^mean_') from observations as o
+        join observation_features using (observation_id)
+        join othello_observation_features using (observation_id)
+        where o.player_id = player_id('wof', ?) and o.n_moves = ? order by source_order limit 1
+    """
+    for estimate in estimates[:4]:
+        stored = api.sql(query, [estimate.player, moves], home=built).row(0, named=True)
+        assert estimate.features == pytest.approx(stored, rel=1e-6)
+
+
+def test_an_estimate_uses_nothing_after_the_moves_that_it_reads(file, tmp_path):
+    (tmp_path / "cut.txt").write_text("\n" + GAME[: 2 * 23])
+    assert (
+        api.estimate("othello", "cut.txt", moves=12)[0]
+        == api.estimate("othello", file, moves=12)[0]
+    )
+
+
+def test_only_the_moves_needed_are_judged(people, monkeypatch):
+    judged, verdicts = [], Judge.verdicts
+
+    def counting(self, positions, *others):
+        judged.append(len(positions))
+        return verdicts(self, positions, *others)
+
+    monkeypatch.setattr(Judge, "verdicts", counting)
+    assert len(api.estimate("othello", people / "WTH_2020.wtb", moves=7)) == 40
+    assert judged == [40 * 7]
+
+
+def test_the_shipped_model_ranks_the_stand_in_people(people):
+    estimates = api.estimate("othello", people / "WTH_2020.wtb")
+    lapses = [int(estimate.player.split()[1]) for estimate in estimates]
+    assert np.corrcoef(lapses, [estimate.rating for estimate in estimates])[0, 1] < -0.8
+
+
+def test_the_shipped_model_is_of_todays_judge_and_feature_sql(built, judge):
+    shipped = SkillModel.load(assets.SHIPPED / "othello" / "model.zip").about
+    fresh = SkillModel.load(built / "models" / "othello.zip").about
+    advice = "run `make shipped PARTS=model`"
+    assert (shipped.judge, shipped.columns, shipped.steps) == (
+        judge.version,
+        fresh.columns,
+        fresh.steps,
+    ), advice
+
+
+def test_the_workspaces_model_outlives_a_release_with_another_judge(
+    built, file, tmp_path, judge, monkeypatch
+):
+    before = api.estimate("othello", file, home=built)
+    assert before != api.estimate("othello", file)
+    replace(judge, depth=1).save(tmp_path / "othello" / "judge.npz")
+    monkeypatch.setattr(assets, "SHIPPED", tmp_path)
+    assert api.estimate("othello", file, home=built) == before
+
+
+def test_a_models_sql_cannot_read_files(file, home):
+    model = assets.find_model(Workspace.create(home), OTHELLO)
+    steps = {'"warehouse"."main"."spy"': f"from read_text('{file}')", **model.about.steps}
+    spy = replace(model, about=model.about.model_copy(update={"steps": steps}))
+    spy.save(home / "models" / "othello.zip")
+    with pytest.raises(api.PlylakeError, match="feature SQL failed: Permission"):
+        api.estimate("othello", file, home=home)
+
+
+def test_bad_lines_are_named_and_the_rest_are_rated(file, caplog):
+    file.write_text(f"f5f5\n{WIPEOUT}\nhello\n")
+    assert [estimate.player for estimate in api.estimate("othello", file)] == ["2:0", "2:1"]
+    assert "record 1 is left out: move 2 (f5) is illegal" in caplog.text
+    assert "record 3 is left out: expected a square" in caplog.text
+
+
+@pytest.mark.parametrize("content", [b"", b"a1", b"pass", b"\0\1\2", b"name,rating\n"])
+def test_a_file_with_no_games_is_refused(file, content):
+    file.write_bytes(content)
+    with pytest.raises(api.PlylakeError, match=r"games\.txt"):
+        api.estimate("othello", file)
+
+
+def test_a_rating_list_is_not_taken_for_games(tmp_path):
+    with pytest.raises(api.PlylakeError, match="has no games"):
+        api.estimate("othello", write_wof(tmp_path, [("A", 1)]))

@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+from helpers import as_lists
+from scipy import stats
+
+from plylake import api
+from plylake.agents import league, roster
+from plylake.agents.policy import DIALS, Policies, play_games
+from plylake.games import OTHELLO
+from plylake.games.facts import rule_facts
+from plylake.games.replay import replay
+from plylake.models.ratings import fit_ratings
+from plylake.support import parallel
+from plylake.workflows import ladder as ladder_workflow
+
+TINY = {"agents": 12, "training_games": 300}
+GAMES = """
+    select source_game_id, string_agg(notation, '' order by ply)
+    from games join moves using (game_id) group by all order by all
+"""
+
+
+def test_three_wins_in_four_is_a_gap_of_191_elo():
+    fit = fit_ratings(np.zeros(4000, int), np.ones(4000, int), np.tile([1, 1, 1, 0.0], 1000))
+    assert fit.rating.tolist() == pytest.approx([1595.4, 1404.6], abs=0.1)
+
+
+def test_intervals_cover_about_nine_true_ratings_in_ten():
+    rng = np.random.default_rng(0)
+    true = rng.normal(0, 200, 400)
+    first = rng.integers(400, size=20_000)
+    second = (first + rng.integers(1, 400, size=20_000)) % 400
+    won = rng.random(20_000) < 1 / (1 + 10 ** ((true[second] - true[first]) / 400))
+    fit = fit_ratings(first, second, won.astype(float))
+    covered = np.abs(fit.rating - 1500 - (true - true.mean())) < fit.margin
+    assert 0.86 < covered.mean() < 0.94
+
+
+def test_a_player_who_never_lost_has_a_finite_rating():
+    fit = fit_ratings(np.zeros(20, int), np.ones(20, int), np.ones(20))
+    assert 1700 < fit.rating[0] < 2500
+
+
+def test_players_who_never_met_are_not_put_on_one_scale():
+    with pytest.raises(api.PlylakeError, match="2 groups"):
+        fit_ratings(np.array([0, 2]), np.array([1, 3]), np.array([1.0, 0.0]))
+
+
+def test_every_agent_takes_each_seat_equally_often():
+    lineups = league.schedule(20, 7, seed=0)["lineup"].to_numpy()
+    assert np.bincount(lineups[:, 0]).tolist() == np.bincount(lineups[:, 1]).tolist() == [7] * 20
+    assert (lineups[::2] == lineups[1::2, ::-1]).all()
+
+
+def test_dials_vary_independently_within_a_family():
+    mixed = [agent.dials for agent in roster.draw_agents(3000, seed=0) if agent.family == "mixed"]
+    names = ("snapshot", "depth", "temperature", "lapse", "greed", "style")
+    between = stats.spearmanr([[dials[name] for name in names] for dials in mixed]).statistic
+    assert np.abs(between - np.eye(len(names))).max() < 0.15
+
+
+def own_play(policies, seed=0):
+    games = play_games(OTHELLO, policies, np.zeros((40, 2), int), seed + np.arange(40))
+    return replay(OTHELLO, games)
+
+
+def test_a_greedy_agent_flips_more_discs(judge):
+    flipped = []
+    for greed in (0, 2):
+        dials = np.zeros(1, DIALS)
+        dials["depth"], dials["temperature"], dials["greed"] = 1, 1, greed
+        games = own_play(Policies(dials, np.zeros((1, len(OTHELLO.facts))), judge.weights[None]))
+        flipped.append(rule_facts(OTHELLO, games.states, games.steps.actions)["n_flipped"].mean())
+    assert flipped[1] > 1.2 * flipped[0]
+
+
+def test_an_agent_keeps_its_own_style_from_game_to_game(judge):
+    def habits(name, seed):
+        dials = {"snapshot": 0, "depth": 1, "exact_from": 0, "temperature": 2, "lapse": 0}
+        agent = roster.Agent(name, "quirky", {**dials, "greed": 0, "style": 4})
+        games = own_play(roster.make_policies(OTHELLO, [agent], judge.weights[None], seed=0), seed)
+        opening = [action for game in as_lists(games.steps) for action in game[:16]]
+        return np.bincount(opening, minlength=65)
+
+    first, again, other = habits("a", 0), habits("a", 1000), habits("b", 0)
+    assert 2 * np.abs(first - again).sum() < np.abs(first - other).sum()
+
+
+def test_a_league_gives_the_same_games_however_it_was_run(tmp_path, monkeypatch):
+    api.ladder("othello", games=8, home=tmp_path / "at_once", **TINY)
+    monkeypatch.setattr(parallel, "cores", lambda: 1)
+    monkeypatch.setattr(ladder_workflow, "GAMES_PER_BATCH", 10)
+    api.ladder("othello", games=6, home=tmp_path / "in_steps", **TINY)
+    extended = api.ladder("othello", games=8, home=tmp_path / "in_steps", **TINY)
+    assert extended.games == 48
+    assert api.sql(GAMES, home=tmp_path / "at_once").equals(
+        api.sql(GAMES, home=tmp_path / "in_steps")
+    )
+
+
+def test_running_a_finished_ladder_again_adds_nothing(home):
+    first = api.ladder("othello", games=8, home=home, **TINY)
+    files = set((home / "lake").rglob("*"))
+    assert api.ladder("othello", games=8, home=home, **TINY) == first
+    assert set((home / "lake").rglob("*")) == files
+    with pytest.raises(api.PlylakeError, match="--seed 0"):
+        api.ladder("othello", games=8, seed=1, home=home, **TINY)
+
+
+def test_the_judge_refuses_agents_from_its_own_training_run(home, judge, monkeypatch):
+    monkeypatch.setattr(ladder_workflow, "_training_run", lambda _: judge.training_runs[0])
+    api.ladder("othello", games=8, home=home, **TINY)
+    with pytest.raises(api.PlylakeError, match="judge's own training run"):
+        api.build(home=home)
+
+
+@pytest.mark.parametrize(
+    "options", [{"agents": 13}, {"agents": 2}, {"games": 0}, {"name": "../up"}, {"name": "wthor"}]
+)
+def test_bad_settings_are_refused_before_anything_is_written(home, options):
+    with pytest.raises(api.PlylakeError):
+        api.ladder("othello", home=home, **options)
+    assert not home.exists()

@@ -1,0 +1,138 @@
+import os
+import shutil
+import subprocess
+import sys
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import ROOT, WIPEOUT, random_othello, write_wthor, wthor_record
+
+from plylake import api
+from plylake.games import OTHELLO
+from plylake.warehouse.workspace import Workspace
+from plylake.workflows.build import Limits, judge_moves
+
+MARTS = sorted(path.stem for path in (ROOT / "dbt" / "models" / "marts").rglob("*.sql"))
+
+
+def test_the_dbt_tests_pass_in_a_workspace_that_was_moved(built_copy):
+    assert api.build(source="quick", test=True, home=built_copy).judged == 0
+
+
+@pytest.mark.parametrize("mart", MARTS)
+def test_every_mart_has_rows_a_stated_grain_and_described_columns(built, mart):
+    assert api.sql(f"select count(*) from {mart}", home=built).item() > 0
+    columns = api.sql(
+        "select comment from duckdb_columns() where table_name = ?", [mart], home=built
+    )
+    assert all(columns["comment"])
+    (yaml,) = (ROOT / "dbt").glob(f"models/**/{mart}.yml")
+    assert "One row per" in yaml.read_text()
+    assert "- grain:" in yaml.read_text()
+
+
+def test_an_observation_runs_on_into_the_players_next_game(built):
+    moves = api.sql(
+        """
+        select game_id, move_no, loss, average_loss, n_flipped
+        from othello_moves join games using (game_id)
+        where player_id = player_id('wof', 'Person 0') order by source_order, ply limit 12
+        """,
+        home=built,
+    )
+    assert moves["move_no"].to_list() == [1, 2, 3, 4, 5, 1, 2, 3, 4, 5, 6, 7]
+    query = """
+        select mean_loss, mean_n_flipped
+        from observation_features as f join othello_observation_features using (observation_id)
+        where f.game_id = ? and f.seat = 0 and f.n_moves = 12
+    """
+    choices = moves.filter(moves["average_loss"] > 0)
+    assert len(choices) < 12
+    assert api.sql(query, [moves["game_id"][0]], home=built).row(0) == pytest.approx(
+        (choices["loss"].mean(), moves["n_flipped"].mean())
+    )
+
+
+def test_six_tiers_of_equal_size_follow_measured_elo(built):
+    query = "select count(*), min(rating), max(rating) from tiers group by tier order by tier"
+    sizes, lowest, highest = api.sql(query, home=built).to_numpy().T
+    assert sizes.tolist() == [6] * 6
+    assert (highest[:-1] <= lowest[1:]).all()
+
+
+def test_stronger_tiers_lose_less(built):
+    query = "select mean_value from tells_by_tier where feature = 'mean_loss' and n_moves = 20"
+    losses = api.sql(f"{query} order by tier", home=built).to_series()
+    assert losses[0] > losses[2] > losses[5]
+
+
+def test_the_demo_judges_only_the_rated_seats_of_the_scored_years(built):
+    query = """
+        select distinct year(played_at), rating is null from othello_moves where source = 'wthor'
+    """
+    assert api.sql(query, home=built).rows() == [(2020, False)]
+
+
+def test_limits_choose_the_moves_and_nothing_is_judged_twice(tmp_path, home):
+    short, long = OTHELLO.parse(WIPEOUT), random_othello(1)[0][:30]
+    write_wthor(tmp_path, [wthor_record(short), wthor_record(long)], year=2020)
+    write_wthor(tmp_path, [wthor_record(long)], year=2021)
+    api.ingest("wthor", tmp_path, home=home)
+
+    def judged(**limits):
+        return judge_moves(Workspace.open(home), "othello", "wthor", Limits(**limits))
+
+    assert judged(moves_per_player=7) == 14
+    assert judged(games_per_player=1) == 0
+    assert judged(since=date(2021, 1, 1), moves_per_player=2) == 4
+    assert judged(until=date(2020, 12, 31)) == 39 - 14
+    assert judged() == 26
+    assert api.sql("select count(*) from othello_facts", home=home).item() == 69
+
+
+def test_a_plain_dbt_run_builds_from_an_empty_lake_and_then_finds_new_batches(tmp_path, people):
+    project, home = tmp_path / "dbt", tmp_path / "plylake-data"
+    shutil.copytree(ROOT / "dbt", project, ignore=shutil.ignore_patterns("target", "logs"))
+    Workspace.create(home)
+
+    def observations():
+        command = [Path(sys.executable).parent / "dbt", "run"]
+        done = subprocess.run(command, cwd=project, env=os.environ, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout
+        return api.sql("select count(*) from observation_features", home=home).item()
+
+    assert observations() == 0
+    api.ingest("wthor", people, home=home)
+    judge_moves(Workspace.open(home), None, None, Limits(moves_per_player=3))
+    assert observations() == 40 * 3
+
+
+def test_a_users_own_model_is_built_trained_on_and_served(built_copy, tmp_path):
+    for example in (ROOT / "docs" / "examples").glob("*.sql"):
+        shutil.copy(example, built_copy / "dbt")
+    (built_copy / "dbt" / "cheat.sql").write_text(
+        "{{ config(tags=['features']) }}"
+        "select observation_id, rating as answer from {{ ref('observations') }}"
+    )
+    api.build(source="quick", home=built_copy)
+    with pytest.raises(api.PlylakeError, match=r"cheat is built on .* ratings or results"):
+        api.train("othello", home=built_copy)
+
+    trained = api.train("othello", features=["mean_loss", "mean_took_centre"], home=built_copy)
+    assert trained.features == ("mean_loss", "mean_took_centre")
+    # The saved model carries its own SQL.
+    shutil.rmtree(built_copy / "dbt")
+    (tmp_path / "game.txt").write_text(WIPEOUT)
+    shares = [
+        e.features["mean_took_centre"] for e in api.estimate("othello", "game.txt", home=built_copy)
+    ]
+    assert np.allclose(shares, [3 / 5, 1])
+
+
+def test_a_failed_build_names_the_model_and_leaves_the_marts(built_copy):
+    (built_copy / "dbt" / "broken.sql").write_text("select nonsense")
+    with pytest.raises(api.PlylakeError, match=r"broken.*nonsense"):
+        api.build(source="quick", home=built_copy)
+    assert api.sql("select count(*) from tiers", home=built_copy).item() == 36

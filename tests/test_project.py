@@ -1,0 +1,59 @@
+"""The layout and the docs."""
+
+import ast
+import re
+
+import pytest
+import typer
+from helpers import ROOT
+
+from plylake import api
+from plylake.cli.commands import app
+from plylake.warehouse.schema import FACTS, TABLES
+
+FLOORS = [
+    {"support"},
+    {"games", "warehouse"},
+    {"search"},
+    {"ingest", "agents", "models", "web"},
+    {"workflows"},
+    {"api"},
+    {"cli"},
+    {"__main__", "__init__"},
+]
+FLOOR_OF = {part: number for number, floor in enumerate(FLOORS) for part in floor}
+DOCS = {path.name: path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
+QUERIES = re.findall(r"```sql\n(.*?)```", DOCS["schema.md"], re.DOTALL)
+
+
+def test_imports_point_down():
+    for path in (ROOT / "plylake").rglob("*.py"):
+        part = path.relative_to(ROOT).with_suffix("").parts[1]
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("plylake."):
+                target = node.module.split(".")[1]
+                assert target == part or FLOOR_OF[target] < FLOOR_OF[part], path
+
+
+def test_every_command_flag_and_public_name_is_documented():
+    for name, command in typer.main.get_command(app).commands.items():
+        assert f"Example: plylake {name}" in command.help
+        assert f"plylake {name}" in DOCS["commands.md"]
+        flags = [flag for option in command.params for flag in option.opts if flag[0] == "-"]
+        assert [flag for flag in flags if flag not in DOCS["commands.md"]] == []
+    assert [name for name in api.__all__ if f"`{name}" not in DOCS["python.md"]] == []
+
+
+def test_every_lake_column_is_documented():
+    names = {name for table in TABLES.values() for name in table.schema.names} | set(FACTS.names)
+    assert [name for name in names if f"`{name}`" not in DOCS["schema.md"]] == []
+
+
+@pytest.mark.parametrize("query", QUERIES, ids=range(len(QUERIES)))
+def test_the_example_queries_have_answers(built, query):
+    assert len(api.sql(query, home=built)) > 0
+
+
+def test_the_guide_shows_the_example_models_as_they_are():
+    for example in (ROOT / "docs" / "examples").glob("*.sql"):
+        assert example.read_text() in DOCS["features.md"]
