@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from plylake import api
-from plylake.models.ranking import Draws, spearman
+from plylake.models.ranking import Draws, resampled_ranks, spearman
 from plylake.models.reader import Reader, group_folds
 from plylake.models.saved import SkillModel
 from plylake.models.score_people import people_folds
@@ -18,7 +18,9 @@ def test_rho_agrees_with_scipy_with_ties_and_repeated_players():
     x, y = rng.integers(5, size=(2, 40)).astype(float)
     counts = rng.multinomial(40, np.full(40, 1 / 40), 3)
     expected = [stats.spearmanr(np.repeat(x, n), np.repeat(y, n)).statistic for n in counts]
-    assert spearman(x, y, counts) == pytest.approx(expected)
+    weighted = counts.T * resampled_ranks(x, counts.T) * resampled_ranks(y, counts.T)
+    assert weighted.sum(axis=0) == pytest.approx(expected)
+    assert spearman(x, y) == pytest.approx(stats.spearmanr(x, y).statistic)
 
 
 def test_a_player_with_many_games_counts_once():

@@ -22,10 +22,10 @@ FIRST_SNAPSHOT_GAMES = 500
 # Each flaw runs from 0 to 1. Outside its family it stays below MILD.
 FLAWS = ("untrained", "noisy", "careless", "greedy", "quirky")
 FAMILIES = (*FLAWS, "mixed")
-MILD = 0.25
-MIXED = 0.55
+MILD = 0.35
+MIXED = 0.7
 
-DEPTH_ODDS = {1: 0.2, 2: 0.25, 3: 0.3, 4: 0.25}
+MOST_DEPTH = 4
 MOST_EXACT = 8  # plies from the end
 
 
@@ -47,13 +47,15 @@ def _draw_dials(family: str, random: Callable[[], float]) -> dict[str, float]:
         name: random() * (1 if name == family else MIXED if family == "mixed" else MILD)
         for name in FLAWS
     }
-    # The powers crowd the agents towards strong play, where rated people are.
+    # No agent is free of noise. Rungs and judge learn alike and share tastes among near-equal
+    # moves, so a noiseless rung would teach a model that small losses matter. For people they
+    # do not.
     return {
-        "snapshot": SNAPSHOTS - 1 - int(flaw["untrained"] ** 1.5 * SNAPSHOTS),
-        "temperature": round(0.1 + 4 * flaw["noisy"] ** 2, 3),
-        "lapse": round(0.4 * flaw["careless"] ** 3, 4),
-        "greed": round(flaw["greedy"] ** 2, 3),
-        "style": round(0.1 + 4 * flaw["quirky"] ** 2, 3),
+        "snapshot": SNAPSHOTS - 1 - int(flaw["untrained"] * SNAPSHOTS),
+        "temperature": round(0.6 + 5 * flaw["noisy"] ** 2, 3),
+        "lapse": round(0.25 * flaw["careless"] ** 3, 4),
+        "greed": round(1.5 * flaw["greedy"] ** 2, 3),
+        "style": round(0.3 + 5 * flaw["quirky"] ** 2, 3),
     }
 
 
@@ -62,7 +64,7 @@ def draw_agents(count: int, *, seed: int) -> list[Agent]:
     for number in range(count):
         rng = np.random.default_rng(seed_of("agent", seed, number))
         family = FAMILIES[number % len(FAMILIES)]
-        depth = int(rng.choice(list(DEPTH_ODDS), p=list(DEPTH_ODDS.values())))
+        depth = int(rng.integers(1, MOST_DEPTH + 1))
         search = {"depth": depth, "exact_from": int(rng.integers(depth, MOST_EXACT + 1))}
         dials = {**search, **_draw_dials(family, rng.random)}
         agents.append(Agent(f"{family}-{number:03}", family, dials))

@@ -103,10 +103,10 @@ def ingest(
 def ladder(
     game: Game,
     name: Annotated[str | None, Option(help="Its source in the lake. [default: ladder]")] = None,
-    agents: Annotated[int | None, Option(help="How many agents. [default: 240]")] = None,
-    games: Annotated[int | None, Option(help="Games for each agent. [default: 60]")] = None,
+    agents: Annotated[int | None, Option(help="How many agents. [default: 300]")] = None,
+    games: Annotated[int | None, Option(help="Games for each agent. [default: 48]")] = None,
     training_games: Annotated[
-        int | None, Option(help="Self-play games behind the strongest. [default: 250000]")
+        int | None, Option(help="Self-play games behind the strongest. [default: 150000]")
     ] = None,
     seed: Annotated[int | None, Option(help="[default: 0]")] = None,
     home: Home = None,

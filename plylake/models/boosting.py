@@ -7,7 +7,7 @@ import numpy as np
 # ranks people better, most of whom lie in a narrow part of the agents' range.
 _SHARED = {
     "num_leaves": 15,
-    "feature_fraction": 0.8,
+    "feature_fraction": 0.6,
     "extra_trees": True,
     "deterministic": True,
     "force_col_wise": True,
@@ -18,7 +18,7 @@ _SHARED = {
     "verbose": -1,
 }
 # Trees times learning rate. A model with fewer trees takes larger steps to go as far.
-_RATING_PATH = 8.0
+_RATING_PATH = 6.0
 RATING_TREES = 200
 ROUGH_TREES = 40  # for fits whose errors matter but whose predictions are not kept
 

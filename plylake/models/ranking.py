@@ -1,28 +1,35 @@
 """Spearman's ρ with each player counted once, and its bootstrap interval over players."""
 
+from functools import cached_property
+
 import numpy as np
 import polars as pl
+from scipy.stats import rankdata
 
 DRAWS = 50
 RESAMPLES = 400
 TAILS = (0.025, 0.975)
 
-
-def _centred_ranks(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """[sample, player] ranks less their mean, ties averaged. `counts` repeats players."""
-    order = np.argsort(values, kind="stable")
-    _, starts, tie_of_player = np.unique(values[order], return_index=True, return_inverse=True)
-    tied = np.add.reduceat(counts[:, order], starts, axis=1)
-    ranks = np.cumsum(tied, axis=1) - tied / 2 - len(values) / 2
-    return ranks[:, tie_of_player[np.argsort(order)]]
+_TINY = 1e-12  # makes ρ 0 where a side never varies
 
 
-def spearman(first: np.ndarray, second: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
-    """ρ in each sample of `counts` [sample, player]. It is 0 where a side never varies."""
-    counts = np.ones((1, len(first))) if counts is None else counts
-    x, y = _centred_ranks(first, counts), _centred_ranks(second, counts)
-    xy, xx, yy = (np.einsum("sp,sp,sp->s", counts, a, b) for a, b in ((x, y), (x, x), (y, y)))
-    return xy / np.sqrt(np.maximum(xx * yy, 1e-12))
+def spearman(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """ρ along the last axis, with ties averaged."""
+    x, y = (rankdata(side, axis=-1) - (side.shape[-1] + 1) / 2 for side in (first, second))
+    return (x * y).sum(-1) / np.sqrt((x * x).sum(-1) * (y * y).sum(-1) + _TINY)
+
+
+def resampled_ranks(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """[player, resample] ranks with mean 0 and length 1, where players appear `counts` times.
+
+    One sort serves every resample, which is what makes a bootstrap over 50 draws affordable.
+    """
+    order = np.argsort(values)
+    below = np.zeros((len(values) + 1, counts.shape[1]), counts.dtype)
+    np.cumsum(counts[order], axis=0, out=below[1:])
+    first, past = (np.searchsorted(values[order], values, side) for side in ("left", "right"))
+    ranks = below[first] + below[past] - len(values)
+    return ranks / np.sqrt(np.einsum("ps,ps,ps->s", counts, ranks, ranks) + _TINY)
 
 
 def filled(values: np.ndarray) -> np.ndarray:
@@ -35,25 +42,31 @@ class Draws:
     """Seeded draws of one observation per player. Every method is scored on the same ones."""
 
     def __init__(self, players: np.ndarray, ratings: np.ndarray) -> None:
-        rng = np.random.default_rng(0)
         _, sizes = np.unique(players, return_counts=True)
-        picks = np.cumsum(sizes) - sizes + rng.integers(sizes, size=(DRAWS, len(sizes)))
-        self.n_players = len(sizes)
-        self.rows = np.argsort(players, kind="stable")[picks]  # [draw, player]
-        self._ratings = ratings
-        resampled = rng.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), RESAMPLES)
-        self._counts = np.vstack([np.ones(len(sizes)), resampled])
+        picks = np.random.default_rng(0).integers(sizes, size=(DRAWS, len(sizes)))
+        self.rows = np.argsort(players, kind="stable")[np.cumsum(sizes) - sizes + picks]
+        self._ratings = ratings[self.rows]  # [draw, player], like the rows
 
-    def _mean(self, estimates: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        each = [spearman(estimates[rows], self._ratings[rows], counts) for rows in self.rows]
-        return np.mean(each, axis=0)
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        players = self.rows.shape[1]
+        counts = np.random.default_rng(1).multinomial(players, [1 / players] * players, RESAMPLES)
+        return np.ascontiguousarray(counts.T, np.float32)
+
+    @cached_property
+    def _weighted_ratings(self) -> list[np.ndarray]:
+        return [self._counts * resampled_ranks(each, self._counts) for each in self._ratings]
 
     def rho(self, estimates: np.ndarray) -> float:
-        return float(self._mean(estimates, self._counts[:1])[0])
+        return float(spearman(estimates[self.rows], self._ratings).mean())
 
     def bootstrap(self, estimates: np.ndarray) -> np.ndarray:
         """ρ for the players as they are, then for each resample of them."""
-        return self._mean(estimates, self._counts)
+        each = [
+            np.einsum("ps,ps->s", resampled_ranks(drawn, self._counts), ratings)
+            for drawn, ratings in zip(estimates[self.rows], self._weighted_ratings, strict=True)
+        ]
+        return np.concatenate([[self.rho(estimates)], np.mean(each, axis=0)])
 
 
 def with_interval(bootstrap: np.ndarray) -> dict[str, float]:

@@ -20,7 +20,7 @@ def _scores(rows: pl.DataFrame) -> dict[str, object]:
     estimate, low, high = (read[name].to_numpy() for name in ("rating", "low", "high"))
     tiers_off = (read["tier"] - rows["tier"]).abs().to_numpy()
     alone = {
-        column.name: abs(spearman(filled(column.to_numpy()), rating)[0])
+        column.name: abs(float(spearman(filled(column.to_numpy()), rating)))
         for column in rows["features"].struct.unnest()
     }
     best = max(alone, key=alone.__getitem__)
@@ -29,7 +29,7 @@ def _scores(rows: pl.DataFrame) -> dict[str, object]:
         "n_observations": len(rows),
         "accuracy": np.mean(tiers_off == 0),
         "within_one": np.mean(tiers_off <= 1),
-        "rho": spearman(estimate, rating)[0],
+        "rho": float(spearman(estimate, rating)),
         "best_feature": best,
         "best_feature_rho": alone[best],
         "mean_error": np.mean(np.abs(estimate - rating)),

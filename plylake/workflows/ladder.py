@@ -111,9 +111,9 @@ def ladder(
     game: str,
     *,
     name: str = "ladder",
-    agents: int = 240,
-    games: int = 60,
-    training_games: int = 250_000,
+    agents: int = 300,
+    games: int = 48,
+    training_games: int = 150_000,
     seed: int = 0,
     home: Home = None,
 ) -> Ladder:

@@ -27,6 +27,8 @@ models:
         description: "Mean per move. {{ doc('better_share') }}"
       - name: mean_is_best
         description: "Mean per move. {{ doc('is_best') }}"
+      - name: mean_is_below_average
+        description: "Mean per move. {{ doc('is_below_average') }}"
       - name: mean_is_mistake
         description: "Mean per move. {{ doc('is_mistake') }}"
       - name: mean_is_blunder

@@ -17,6 +17,7 @@ select
     chosen_loss / (1 + average_loss) as relative_loss,
     if(chosen_loss is null, null, n_better / (n_legal - 1)) as better_share,
     chosen_loss = 0 as is_best,
+    chosen_loss > average_loss as is_below_average,
     chosen_loss >= {{ game_setting('mistake_loss') }} as is_mistake,
     chosen_loss >= {{ game_setting('blunder_loss') }} as is_blunder
 from moves

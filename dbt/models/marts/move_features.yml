@@ -27,6 +27,8 @@ models:
         description: "{{ doc('better_share') }}"
       - name: is_best
         description: "{{ doc('is_best') }}"
+      - name: is_below_average
+        description: "{{ doc('is_below_average') }}"
       - name: is_mistake
         description: "{{ doc('is_mistake') }}"
       - name: is_blunder

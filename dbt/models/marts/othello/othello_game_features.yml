@@ -39,3 +39,5 @@ models:
         description: "Mean per move. {{ doc('gave_corner') }}"
       - name: mean_disc_share
         description: "Mean per move. {{ doc('disc_share') }}"
+      - name: mean_frontier_share
+        description: "Mean per move. {{ doc('frontier_share') }}"

@@ -17,6 +17,7 @@ select
     facts.own_frontier,
     facts.opponent_frontier,
     facts.corners_opened > 0 as gave_corner,
-    facts.own_discs / (facts.own_discs + facts.opponent_discs) as disc_share
+    facts.own_discs / (facts.own_discs + facts.opponent_discs) as disc_share,
+    facts.own_frontier / nullif(facts.own_frontier + facts.opponent_frontier, 0) as frontier_share
 from facts
 inner join judges on facts.game = judges.game and facts.judge = judges.judge

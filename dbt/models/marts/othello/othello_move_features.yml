@@ -38,3 +38,5 @@ models:
         description: "{{ doc('gave_corner') }}"
       - name: disc_share
         description: "{{ doc('disc_share') }}"
+      - name: frontier_share
+        description: "{{ doc('frontier_share') }}"
