@@ -65,7 +65,7 @@ def people(tmp_path_factory, judge):
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory, people):
     """One whole run, shared by the tests that only read it. The path is awkward on purpose."""
-    home = tmp_path_factory.mktemp("demo") / "source=x" / "Éva's [data]"
+    home = tmp_path_factory.mktemp("demo") / "env=prod" / "Éva's [data]"
     return api.demo(humans=people, quick=True, home=home), home
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from plylake.games import interface
 from plylake.games.interface import CHANCE, OVER, Game
 
-STEP, REST, PASS = 0, 1, 2
-NAMES = ["step", "rest", "pass"]
+STEP, REST, PASS = 0, 1, 9
+ACTIONS = {"step": STEP, "rest": REST, "pass": PASS}
+NAMES = {action: name for name, action in ACTIONS.items()}
 SEATS, GOAL, MOST_TURNS = 4, 6, 16
 
 STATE = np.dtype(
@@ -78,7 +79,7 @@ def measure(before, action, after, facts):
 
 
 def parse(text):
-    return [NAMES.index(word) for word in text.split()]
+    return [ACTIONS[word] for word in text.split()]
 
 
 RELAY = Game(
@@ -96,7 +97,7 @@ RELAY = Game(
     },
     max_actions=4,
     max_steps=SEATS + 3 * MOST_TURNS,
-    notation=lambda action: NAMES[action] if 0 <= action < len(NAMES) else str(action),
+    notation=lambda action: NAMES.get(action, str(action)),
     parse=parse,
     kind=lambda action: "pass" if action == PASS else "play",
     score=interface.win_draw_loss,

@@ -70,6 +70,7 @@ def test_notation_reads_back_and_kinds_are_the_schemas(game, played):
 
 def test_omitted_passes_are_restored(game, played):
     assert played.forced_pass.any()
+    assert game.pass_action not in played.steps.actions[~played.by_a_seat]
     kept = ~played.forced_pass
     lengths = np.bincount(played.steps.game_of_step[kept])
     restored = replay(game, Steps.of_lengths(played.steps.actions[kept], lengths))

@@ -49,7 +49,7 @@ def test_an_estimate_has_the_warehouses_features(built, people, moves):
     """
     for estimate in estimates[:4]:
         stored = api.sql(query, [estimate.player, moves], home=built).row(0, named=True)
-        assert estimate.features == pytest.approx(stored, rel=1e-6)
+        assert estimate.features == stored
 
 
 def test_an_estimate_uses_nothing_after_the_moves_that_it_reads(file, tmp_path):

@@ -60,7 +60,7 @@ def test_dials_vary_independently_within_a_family():
 
 
 def own_play(policies, seed=0):
-    games = play_games(OTHELLO, policies, np.zeros((40, 2), int), seed + np.arange(40))
+    games = play_games(OTHELLO, policies, np.zeros((200, 2), int), seed + np.arange(200))
     return replay(OTHELLO, games)
 
 

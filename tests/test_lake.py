@@ -128,3 +128,8 @@ def test_a_workspace_from_a_newer_format_is_refused(home):
     (home / "workspace.json").write_text('{"format_version": 99}')
     with pytest.raises(api.PlylakeError, match="Upgrade plylake"):
         api.sql("from games", home=home)
+
+
+def test_a_workspace_under_a_folder_that_looks_like_a_partition_is_refused(tmp_path, games):
+    with pytest.raises(api.PlylakeError, match="source=x"):
+        api.ingest("wthor", games, home=tmp_path / "source=x" / "home")

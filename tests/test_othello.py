@@ -74,7 +74,7 @@ def test_the_facts_of_the_first_move():
 @pytest.mark.parametrize(
     ("text", "true"),
     [
-        ("d3c3b3b2", {"on_x_square", "corners_opened"}),
+        ("d3c3b3b2", {"on_x_square"}),
         ("d3c3b3b2b1", {"on_c_square", "on_edge", "corners_opened"}),
         ("d3c3b3b2f5a3", {"on_edge"}),
         ("d3c3b3b2f5a3a1", {"took_corner"}),

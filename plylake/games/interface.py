@@ -9,7 +9,8 @@ What a game must honour (tests/test_conformance.py checks it):
 
 - Seat 0 acts first, and a seat may act several times in a row.
 - A chance outcome is an action of `CHANCE`. Each entry of `legal` is equally likely there.
-- A seat with nothing to do has one legal action, `pass_action`.
+- A seat with nothing to do has one legal action, `pass_action`. No chance outcome has that
+  number, or an omitted pass could not be told from a written one.
 - A game ends on a seat's action, never on a chance outcome.
 """
 

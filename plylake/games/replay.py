@@ -82,7 +82,7 @@ def _replay_one(
             out.accepted[game] += 1
             continue
         count = legal(state, choices)
-        if count == 1 and choices[0] == pass_action and state.actor != CHANCE:
+        if count == 1 and choices[0] == pass_action:
             _apply(state, pass_action, True, out, game)
             out.accepted[game] += action == pass_action
             continue

@@ -23,6 +23,10 @@ def fetch(connection: Connection, query: str, parameters: object = None) -> pl.D
     return connection.sql(query, params=parameters).pl()
 
 
+def has_rows(connection: Connection, query: str, parameters: object = None) -> bool:
+    return bool(connection.execute(f"select 1 from ({query}) limit 1", parameters).fetchall())
+
+
 def quoted(name: str) -> str:
     """A name as an SQL identifier."""
     return '"' + name.replace('"', '""') + '"'

@@ -15,6 +15,7 @@ from plylake.warehouse.catalog import (
     attach_rows,
     create_table,
     fetch,
+    has_rows,
     new_connection,
     quoted,
 )
@@ -77,7 +78,7 @@ def feature_columns(marts: Connection) -> dict[str, str]:
         relation = model["relation"]
         schema = fetch(marts, f"select * from {relation} limit 0").schema
         repeats = f"select 1 from {relation} group by observation_id having count(*) > 1"
-        if "observation_id" not in schema or marts.execute(repeats).fetchone():
+        if "observation_id" not in schema or has_rows(marts, repeats):
             raise PlylakeError(
                 f"The model {model['name']} is tagged `features`, so it needs one row per "
                 "`observation_id`. Use the macro plylake.means_over_first_moves."

@@ -47,8 +47,7 @@ class BatchWriter:
 
     def _unseen(self, name: str, rows: pl.DataFrame) -> pl.DataFrame:
         known = self.known(name)
-        absent = [pl.lit(None).alias(column) for column in known.columns if column not in rows]
-        rows = rows.with_columns(absent).cast(dict(known.schema))  # type: ignore[arg-type]
+        rows = pl.DataFrame(conform(rows.to_arrow(), table_of(name, self._game).schema))
         rows = rows.unique(known.columns, keep="first", maintain_order=True)
         rows = rows.join(known, known.columns, "anti", nulls_equal=True, maintain_order="left")
         self._keys[name] = pl.concat([known, rows.select(known.columns)])
@@ -56,11 +55,14 @@ class BatchWriter:
 
     def add(self, batch: Batch) -> dict[str, int]:
         """Write the rows that are new, and return how many each table had."""
-        earlier_games = len(self.known("games")) if "games" in batch else 0
+        if "games" in batch:
+            # Places are given out after duplicates are dropped, so that they have no gaps.
+            batch = {**batch, "games": batch["games"].with_columns(source_order=0)}
+            places = len(self.known("games")) + pl.int_range(pl.len())
         keyed = [name for name in batch if table_of(name, self._game).key]
         fresh = {name: self._unseen(name, batch[name]) for name in keyed}
         if "games" in fresh:
-            fresh["games"] = fresh["games"].with_row_index("source_order", earlier_games)
+            fresh["games"] = fresh["games"].with_columns(source_order=places)
         for name in batch.keys() - keyed:
             new_games = fresh["games"].select("game_id")
             fresh[name] = batch[name].join(new_games, "game_id", "semi", maintain_order="left")

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
-from plylake.warehouse.schema import FORMAT_VERSION
+from plylake.warehouse.schema import FORMAT_VERSION, PARTITIONS, TABLES
 from plylake.warehouse.user_models import link_user_models
 
 Home = str | os.PathLike[str] | None
@@ -39,6 +39,7 @@ class Workspace:
         """The workspace at `home`, whether or not it exists yet."""
         path = home or os.environ.get("PLYLAKE_HOME") or DEFAULT_HOME
         workspace = cls(Path(path).expanduser().resolve())
+        workspace._check_path()
         if workspace.exists():
             workspace._check_format()
         return workspace
@@ -70,6 +71,15 @@ class Workspace:
 
     def exists(self) -> bool:
         return self._format_file.exists()
+
+    def _check_path(self) -> None:
+        columns = {*PARTITIONS, *(name for each in TABLES.values() for name in each.schema.names)}
+        for folder in self.root.parts:
+            if "=" in folder and folder.partition("=")[0].lower() in columns:
+                raise PlylakeError(
+                    f"A workspace cannot be under {folder!r}: Parquet readers would take that "
+                    "folder for one of the lake's partitions."
+                )
 
     def _check_format(self) -> None:
         try:

@@ -10,7 +10,14 @@ from plylake.search.judge import Judge
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import slices
-from plylake.warehouse.catalog import Connection, create_table, fetch, literal, new_connection
+from plylake.warehouse.catalog import (
+    Connection,
+    create_table,
+    fetch,
+    has_rows,
+    literal,
+    new_connection,
+)
 from plylake.warehouse.dbt_runner import draft_marts, rebuild_marts
 from plylake.warehouse.lake import new_batch
 from plylake.warehouse.queries import read_lake
@@ -101,7 +108,7 @@ def _rated_seats(workspace: Workspace) -> pl.DataFrame:
 
 def _refuse_contestant(lake: Connection, judge: Judge, source: str) -> None:
     query = "select 1 from players where game = ? and source = ? and training_run in ?"
-    if lake.execute(query, [judge.game.name, source, list(judge.training_runs)]).fetchone():
+    if has_rows(lake, query, [judge.game.name, source, list(judge.training_runs)]):
         raise PlylakeError(
             f"The agents in {source!r} come from the judge's own training run, so it would "
             "favour them. Make a ladder with another seed."

@@ -15,7 +15,7 @@ from plylake.models.saved import SkillModel
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import ordered_map
-from plylake.warehouse.catalog import Connection
+from plylake.warehouse.catalog import Connection, has_rows
 from plylake.warehouse.features import FeatureSql, feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.results import result_table, save_results
@@ -43,7 +43,7 @@ def scored_period(connection: Connection, game: str, source: str) -> Period:
     """The dates that the corpus sets aside for scoring, if the lake has any games in them."""
     period = CORPORA[source].scored if source in CORPORA else None
     query = "select 1 from games where game = ? and source = ? and played_at::date between ? and ?"
-    if period and connection.execute(query, [game, source, *period]).fetchone():
+    if period and has_rows(connection, query, [game, source, *period]):
         return period
     return None, None
 

@@ -49,7 +49,7 @@ def rate_from_results(workspace: Workspace, game: str, source: str) -> tuple[pl.
                 "n_games": np.bincount(np.concatenate([first, second])),
             }
         )
-        if lake.execute(_GAMES_RATED, {**where, "method": METHOD}).fetchone() != (len(results),):
+        if lake.execute(_GAMES_RATED, {**where, "method": METHOD}).fetchall() != [(len(results),)]:
             now = datetime.now(UTC).replace(tzinfo=None)
             writer.add({"ratings": rows.with_columns(as_of=now, method=pl.lit(METHOD))})
     return rows, fit
