@@ -48,7 +48,12 @@ def _series(labels: list[str]) -> alt.Color:
 def ladder(agents: pl.DataFrame) -> str:
     base = _chart(agents.sort("rating").with_row_index("place", 1)).encode(
         x=alt.X("place:Q", title="Agents, weakest first", scale=alt.Scale(nice=False, padding=6)),
-        color=alt.Color("tier:O", title="Tier", scale=alt.Scale(scheme="viridis")),
+        color=alt.Color(
+            "tier:O",
+            title="Tier",
+            scale=alt.Scale(scheme="viridis"),
+            legend=alt.Legend(symbolOpacity=1),
+        ),
     )
     elo = alt.Y("low:Q", title="Elo", scale=alt.Scale(zero=False), axis=alt.Axis(format="d"))
     intervals = base.mark_rule(opacity=0.4).encode(y=elo, y2="high:Q")
@@ -86,7 +91,10 @@ def tells(by_tier: pl.DataFrame) -> str:
         .encode(
             x=alt.X("tier:O", title="Tier", axis=alt.Axis(labelAngle=0)),
             y=alt.Y(
-                "mean_value:Q", title=None, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=4)
+                "mean_value:Q",
+                title=None,
+                scale=alt.Scale(zero=False),
+                axis=alt.Axis(tickCount=4, minExtent=36),
             ),
         )
         .properties(width=135, height=95)

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 SPLITS = {"opponent": "by opponent", "agent": "new agents", "family": "new family"}
+_COMPARED = ["players", "zero-shot (95%)", "best single feature", "trained on people"]
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,20 @@ def _by(scores: pl.DataFrame, column: str) -> Iterator[tuple[int, dict[str, dict
 
 
 def _rho(score: dict[str, Any] | None) -> str:
-    return f"{score['rho']:.3f}" if score else "n/a"
+    return f"{score['rho']:z.3f}" if score else "n/a"
 
 
 def _rho_between(score: dict[str, Any] | None) -> str:
-    return f"{_rho(score)} ({score['low']:.2f} to {score['high']:.2f})" if score else "n/a"
+    return f"{_rho(score)} ({score['low']:z.2f} to {score['high']:z.2f})" if score else "n/a"
+
+
+def _compared(by_method: dict[str, dict[str, Any]]) -> list[str]:
+    return [
+        f"{by_method['zero_shot']['n_players']:,}",
+        _rho_between(by_method["zero_shot"]),
+        _rho(by_method["best_feature"]),
+        _rho(by_method.get("trained_on_people")),
+    ]
 
 
 def agents(scores: pl.DataFrame) -> Iterator[Summary]:
@@ -78,16 +88,8 @@ def people(scores: pl.DataFrame, coverage: pl.DataFrame) -> Iterator[Summary]:
         )
         yield Summary(
             f"Spearman's ρ between estimate and rating for {_who(source)}.",
-            ["moves", "zero-shot (95%)", "best single feature", "trained on people"],
-            [
-                [
-                    str(n),
-                    _rho_between(row["zero_shot"]),
-                    _rho(row["best_feature"]),
-                    _rho(row.get("trained_on_people")),
-                ]
-                for n, row in budgets
-            ],
+            ["moves", *_COMPARED],
+            [[str(n), *_compared(row)] for n, row in budgets],
         )
 
 
@@ -95,15 +97,9 @@ def people_by_activity(scores: pl.DataFrame, n_moves: int) -> Summary:
     groups = scores.filter(n_moves=n_moves).partition_by("player_games")
     return Summary(
         f"ρ at {n_moves} moves, by how many scored games a player has.",
-        ["games", "players", "zero-shot (95%)", "best single feature", "trained on people"],
+        ["games", *_COMPARED],
         [
-            [
-                row["zero_shot"]["player_games"],
-                f"{row['zero_shot']['n_players']:,}",
-                _rho_between(row["zero_shot"]),
-                _rho(row["best_feature"]),
-                _rho(row.get("trained_on_people")),
-            ]
+            [row["zero_shot"]["player_games"], *_compared(row)]
             for group in groups
             for _, row in _by(group, "method")
         ],
