@@ -3,7 +3,7 @@ profile: plylake
 require-dbt-version: ">=1.11.0"
 
 # The workspace's own models are linked into this folder as a package.
-packages-install-path: "{{ env_var('PLYLAKE_HOME', '../plylake-data') }}/scratch/dbt_packages"
+packages-install-path: "{{ env_var('PLYLAKE_HOME', '../plylake-data') }}/dbt_packages"
 
 flags:
   send_anonymous_usage_stats: false

@@ -115,7 +115,10 @@ def test_bad_lines_are_named_and_the_rest_are_rated(file, caplog):
     assert "record 3 is left out: expected a square" in caplog.text
 
 
-@pytest.mark.parametrize("content", [b"", b"a1", b"pass", b"\0\1\2", b"name,rating\n"])
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"a1", b"pass", b"\0\1\2", b"name,rating\n", b'[Event "x"]\n1. f5 d6\n1. f5 f6\n'],
+)
 def test_a_file_with_no_games_is_refused(file, content):
     file.write_bytes(content)
     with pytest.raises(api.PlylakeError, match=r"games\.txt"):
@@ -125,3 +128,8 @@ def test_a_file_with_no_games_is_refused(file, content):
 def test_a_rating_list_is_not_taken_for_games(tmp_path):
     with pytest.raises(api.PlylakeError, match="has no games"):
         api.estimate("othello", write_wof(tmp_path, [("A", 1)]))
+
+
+def test_games_may_come_from_a_pipe():
+    done = plylake("estimate", "othello", "/dev/stdin", "--json", input=WIPEOUT)
+    assert [player["moves"] for player in json.loads(done.stdout)] == [5, 4]

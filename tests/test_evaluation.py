@@ -1,5 +1,6 @@
 import zipfile
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -130,3 +131,15 @@ def test_the_report_has_its_charts_and_loads_nothing(demo):
     assert "<script" not in page
     assert "http" not in page.replace("http-equiv", "").split("base64,")[0]
     assert page.count("src=") == page.count('src="data:')
+
+
+def test_baselines_come_from_all_features_and_observations_stay_within_the_dates(built_copy):
+    api.build(home=built_copy)
+    api.train("othello", features=["mean_on_edge"], home=built_copy)
+    people = api.evaluate("othello", until=date(2016, 12, 31), home=built_copy).people
+    assert people["n_moves"].max() == 30  # nearly everybody has one game by then
+    at_20 = people.filter(n_moves=20, player_games="all")
+    rho = dict(at_20.select("method", "rho").rows())
+    assert rho["best_feature"] >= rho["mean_loss"] > rho["zero_shot"]
+    with pytest.raises(api.PlylakeError, match="earlier results are kept"):
+        api.evaluate("othello", since=date(2030, 1, 1), home=built_copy)

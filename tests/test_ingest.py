@@ -101,7 +101,7 @@ def test_a_bad_record_is_rejected_with_its_place_and_the_rest_are_kept(
     assert rows("select count(distinct game_id) from moves", home) == [(2,)]
 
 
-@pytest.mark.parametrize(("whole", "left_over"), [(3, 30), (3, 0), (0, 5)])
+@pytest.mark.parametrize(("whole", "left_over"), [(3, 30), (3, 0), (0, 5), (0, -6)])
 def test_a_truncated_file_keeps_its_whole_games(tmp_path, home, whole, left_over):
     path = write_wthor(tmp_path, RECORDS)
     path.write_bytes(path.read_bytes()[: 16 + 68 * whole + left_over])
@@ -138,7 +138,7 @@ def test_a_damaged_file_ends_in_rejects_or_a_clear_error(tmp_path_factory, damag
     path.write_bytes(data[:length])
     with contextlib.suppress(api.PlylakeError):
         counts = api.ingest("wthor", path, home=folder / "home")
-        assert counts.read - (length - 16) // 68 in (0, 1)
+        assert counts.read - max(length - 16, 0) // 68 in (0, 1)
         assert rows("select count(*) from games", folder / "home") == [(counts.stored,)]
 
 
@@ -185,3 +185,9 @@ def test_a_list_with_no_date_in_its_name_is_refused(tmp_path, home):
 def test_names_lose_case_accents_and_punctuation_but_nothing_else():
     assert normalise("O'NÉILL, Jean-Luc") == "oneilljeanluc"
     assert len({normalise(name) for name in ("bot1", "bot2", "かき", "がき", "?", "!")}) == 6
+
+
+def test_a_list_that_contradicts_the_stored_one_gets_a_warning(tmp_path, home, caplog):
+    for rating in (1000, 1100):
+        api.ingest("wof", write_wof(tmp_path, [("A", rating), ("B", 900)]), home=home)
+    assert "gives 1 ratings that differ" in caplog.text

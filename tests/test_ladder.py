@@ -121,3 +121,10 @@ def test_bad_settings_are_refused_before_anything_is_written(home, options):
     with pytest.raises(api.PlylakeError):
         api.ladder("othello", home=home, **options)
     assert not home.exists()
+
+
+def test_new_agents_cannot_take_over_a_league_whose_own_are_lost(home):
+    api.ladder("othello", games=8, home=home, **TINY)
+    (home / "ladders" / "othello" / "ladder" / "rungs.npz").unlink()
+    with pytest.raises(api.PlylakeError, match="are gone"):
+        api.ladder("othello", games=10, seed=7, home=home, **TINY)

@@ -133,3 +133,10 @@ def test_a_workspace_from_a_newer_format_is_refused(home):
 def test_a_workspace_under_a_folder_that_looks_like_a_partition_is_refused(tmp_path, games):
     with pytest.raises(api.PlylakeError, match="source=x"):
         api.ingest("wthor", games, home=tmp_path / "source=x" / "home")
+
+
+def test_a_damaged_file_is_named(home, games):
+    api.ingest("wthor", games, home=home)
+    next(home.rglob("moves.parquet")).write_bytes(b"damaged" * 9)
+    with pytest.raises(api.PlylakeError, match=r"cannot be read.*moves\.parquet"):
+        api.build(home=home)

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from helpers import ROOT, WIPEOUT, random_othello, write_wthor, wthor_record
 from plylake import api
 from plylake.games import OTHELLO
 from plylake.warehouse.workspace import Workspace
+from plylake.workflows import build as build_workflow
 from plylake.workflows.build import Limits, judge_moves
 
 MARTS = sorted(path.stem for path in (ROOT / "dbt" / "models" / "marts").rglob("*.sql"))
@@ -111,17 +113,32 @@ def test_a_plain_dbt_run_builds_from_an_empty_lake_and_then_finds_new_batches(tm
 
 def test_a_users_own_model_is_built_trained_on_and_served(built_copy, tmp_path):
     for example in (ROOT / "docs" / "examples").glob("*.sql"):
-        shutil.copy(example, built_copy / "dbt")
-    (built_copy / "dbt" / "cheat.sql").write_text(
-        "{{ config(tags=['features']) }}"
-        "select observation_id, rating as answer from {{ ref('observations') }}"
+        shutil.copy(example, built_copy / "dbt" / "models")
+    (built_copy / "dbt" / "macros").mkdir()
+    (built_copy / "dbt" / "macros" / "half.sql").write_text("{% macro half() %}0.5{% endmacro %}")
+    (built_copy / "dbt" / "models" / "own_moves.sql").write_text(
+        """
+        select moves.game_id, ply, if(on_edge, {{ half() }}, 0.0) as fair, moves.rating as answer,
+            games.n_moves as length, players.dials['depth'] as dial,
+            loss - avg(loss) over () as against_the_lake,
+            lead(n_flipped, 2) over (partition by moves.game_id order by ply) as ahead
+        from {{ ref('othello_moves') }} as moves
+        join {{ ref('stg_games') }} as games using (game_id)
+        left join {{ ref('stg_players') }} as players using (player_id)
+        """
+    )
+    (built_copy / "dbt" / "models" / "own_features.sql").write_text(
+        "{{ config(tags=['features']) }} {{ plylake.means_over_first_moves(ref('own_moves')) }}"
     )
     api.build(source="quick", home=built_copy)
-    with pytest.raises(api.PlylakeError, match=r"cheat is built on .* ratings or results"):
+    leaks = "mean_answer, mean_length, mean_dial, mean_against_the_lake, mean_ahead"
+    with pytest.raises(api.PlylakeError, match=f"^{leaks} cannot be computed"):
         api.train("othello", home=built_copy)
 
-    trained = api.train("othello", features=["mean_loss", "mean_took_centre"], home=built_copy)
-    assert trained.features == ("mean_loss", "mean_took_centre")
+    trained = api.train("othello", features=["mean_fair", "mean_took_centre"], home=built_copy)
+    assert trained.features == ("mean_fair", "mean_took_centre")
+    assert api.sql("from eval_agents", home=built_copy).is_empty()
+    assert (built_copy / "models" / "othello.previous.zip").exists()
     # The saved model carries its own SQL.
     shutil.rmtree(built_copy / "dbt")
     (tmp_path / "game.txt").write_text(WIPEOUT)
@@ -132,7 +149,19 @@ def test_a_users_own_model_is_built_trained_on_and_served(built_copy, tmp_path):
 
 
 def test_a_failed_build_names_the_model_and_leaves_the_marts(built_copy):
-    (built_copy / "dbt" / "broken.sql").write_text("select nonsense")
+    (built_copy / "dbt" / "models" / "broken.sql").write_text("select nonsense")
     with pytest.raises(api.PlylakeError, match=r"broken.*nonsense"):
         api.build(source="quick", home=built_copy)
     assert api.sql("select count(*) from tiers", home=built_copy).item() == 36
+
+
+def test_the_marts_follow_the_judge_last_used_and_never_mix_two(built_copy, judge, monkeypatch):
+    query = "select judge, count(*) from stg_othello__facts group by judge"
+    before = api.sql(query, home=built_copy).rows()
+    other, workspace = replace(judge, depth=1), Workspace.open(built_copy)
+    with monkeypatch.context() as patch:
+        patch.setattr(build_workflow, "shipped_judge", lambda _: other)
+        judge_moves(workspace, None, "quick", Limits(moves_per_player=2))
+    assert api.sql(query, home=built_copy).rows() == [(other.version, 72)]
+    assert judge_moves(workspace, None, "quick", Limits()) == 0
+    assert api.sql(query, home=built_copy).rows() == before

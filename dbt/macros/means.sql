@@ -25,15 +25,25 @@
 
 {% macro means_by(keys, moves, game_id, move_features) %}
     {%- set not_features = ['game_id', 'ply', 'seat', 'player_id', 'move_no'] %}
+    {%- set names = [] %}
+    {%- for column in adapter.get_columns_in_relation(move_features)
+        if column.name not in not_features
+        and (column.is_number() or column.dtype.startswith(('BOOLEAN', 'DECIMAL'))) %}
+        {%- do names.append(column.name) %}
+    {%- endfor %}
+    {%- if execute and flags.WHICH in ('run', 'build') and not names %}
+        {% do exceptions.raise_compiler_error(
+            move_features.identifier ~ ' has no number or boolean to average, or is not a table or a view.'
+        ) %}
+    {%- endif %}
     select
         {%- for key in keys %}
             moves.{{ key }},
         {%- endfor %}
-        {%- for column in adapter.get_columns_in_relation(move_features)
-            if column.name not in not_features and (column.is_number() or column.dtype == 'BOOLEAN') %}
+        {%- for name in names %}
             {#- Single precision hides the last bits, which vary with the order of the sum. #}
-            avg(features.{{ adapter.quote(column.name) }}::double)::float
-                as {{ adapter.quote('mean_' ~ column.name) }},
+            avg(features.{{ adapter.quote(name) }}::double)::float
+                as {{ adapter.quote('mean_' ~ name) }},
         {%- endfor %}
     from {{ moves }} as moves
     inner join {{ move_features }} as features

@@ -15,10 +15,15 @@
         seats.tier,
         facts.* exclude (game, source, game_id, ply)
     from {{ facts }} as facts
-    inner join {{ ref('int_judges') }} as judges
-        on facts.game = judges.game and facts.judge = judges.judge
     inner join {{ ref('stg_moves') }} as moves
         on facts.game_id = moves.game_id and facts.ply = moves.ply
     inner join {{ ref('seat_ratings') }} as seats
         on moves.game_id = seats.game_id and moves.seat = seats.seat
+{% endmacro %}
+
+
+{# Staging keeps one judge's facts, so that nothing built on it can mix two. #}
+{% macro current_facts(facts) %}
+    select * exclude (batch) from {{ facts }}
+    where (game, judge) in (select game, judge from {{ ref('stg_judges') }})
 {% endmacro %}

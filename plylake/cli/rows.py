@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import re
 import sys
 from collections.abc import Callable, Iterator
 from datetime import date, time
@@ -15,7 +16,7 @@ from duckdb import DuckDBPyRelation as Result
 from plylake.cli import output
 
 ROWS_IN_A_TABLE = 200
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]*\Z)")  # a signed number is harmless
 
 
 def _plain(value: Any) -> Any:
@@ -68,7 +69,7 @@ def as_table(result: Result) -> None:
 
 def _cell(value: Any) -> str:
     """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
-    risky = isinstance(value, str) and value.startswith(_FORMULA_STARTS)
+    risky = isinstance(value, str) and _FORMULA.match(value)
     return f"'{value}" if risky else _text(value)
 
 

@@ -1,5 +1,6 @@
 """The built-in corpora, and finding their files."""
 
+import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
@@ -93,6 +94,10 @@ def get_corpus(name: str) -> Corpus:
 
 def read_games(game: Game, path: Path) -> GameRecords:
     """Read a file in any format that a corpus of this game has, or as one game a line."""
+    if path.is_fifo():  # a pipe can be read only once
+        with tempfile.TemporaryDirectory() as folder:
+            (copy := Path(folder) / path.name).write_bytes(path.read_bytes())
+            return read_games(game, copy)
     if not path.is_file():
         raise PlylakeError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
     for corpus in CORPORA.values():

@@ -1,5 +1,6 @@
 """Plain text with one game a line, in the game's own notation. `#` starts a comment."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,15 @@ from plylake.games.interface import Game
 from plylake.games.records import GameRecords, Reject
 from plylake.games.replay import Steps
 from plylake.ingest.text import read_lines
+from plylake.support.errors import PlylakeError
+
+_PGN_TAG = re.compile(r'\[\w+ "')
 
 
 def read_transcripts(game: Game, path: Path) -> GameRecords:
     positions, games, rejects = [], [], []
-    for number, line in enumerate(read_lines(path), 1):
+    text = read_lines(path)
+    for number, line in enumerate(text, 1):
         try:
             # A spreadsheet may have quoted the line.
             actions = game.parse(line.partition("#")[0].strip().strip('"'))
@@ -23,6 +28,10 @@ def read_transcripts(game: Game, path: Path) -> GameRecords:
         if actions:
             positions.append(number)
             games.append(actions)
+    # In another format, a line here and there may happen to read as an opening.
+    if len(rejects) > len(games) or any(_PGN_TAG.match(line) for line in text):
+        first = f"line {rejects[0].position}: {rejects[0].reason}"
+        raise PlylakeError(f"{path} does not hold one game a line ({first}).")
     lines = pl.DataFrame({"position": np.array(positions, np.int64)})
     seats = lines.join(pl.DataFrame({"seat": range(game.seats)}), how="cross")
     return GameRecords(

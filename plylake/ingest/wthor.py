@@ -61,7 +61,11 @@ def _header(path: Path) -> np.void | None:
 
 def is_wthor(path: Path) -> bool:
     header = _header(path)
-    return header is not None and bool(
+    if header is None:
+        # Cut within its header, a file has only its name and first byte to go by.
+        short = 0 < path.stat().st_size < HEADER.itemsize
+        return short and path.suffix.lower() == ".wtb" and path.read_bytes()[0] in CENTURIES
+    return bool(
         header["names"] == 0
         and header["board_size"] in (0, 8)
         and header["puzzles"] == 0
@@ -98,6 +102,8 @@ def _fault(record: np.void, players: list[str] | None) -> str | None:
 
 
 def _truncation(size: int, promised: int) -> list[Reject]:
+    if size < HEADER.itemsize:
+        return [Reject(1, "the file is truncated: it ends within its header")]
     whole, left_over = divmod(size - HEADER.itemsize, RECORD.itemsize)
     if not left_over and whole >= promised:
         return []
@@ -129,7 +135,7 @@ def _seats(records: np.ndarray, positions: np.ndarray, players: list[str] | None
 
 
 def read_wthor(path: Path) -> GameRecords:
-    data = path.read_bytes()
+    size, data = path.stat().st_size, path.read_bytes().ljust(HEADER.itemsize, b"\0")
     header = np.frombuffer(data, HEADER, 1)[0]
     whole = (len(data) - HEADER.itemsize) // RECORD.itemsize
     records = np.frombuffer(data, RECORD, whole, HEADER.itemsize)
@@ -138,7 +144,8 @@ def read_wthor(path: Path) -> GameRecords:
     if players is None:
         log.warning(
             "There is no %s beside %s, so its players are known by number only: they match no "
-            "rating list, and programs pass for people.",
+            "rating list, and programs pass for people. To add names to games already stored, "
+            "delete lake/game=othello/source=wthor in the workspace and ingest again.",
             PLAYERS_FILE,
             path.name,
         )
@@ -146,7 +153,7 @@ def read_wthor(path: Path) -> GameRecords:
     faults = [_fault(record, players) for record in records]
     rejects = [Reject(row + 1, fault) for row, fault in enumerate(faults) if fault]
     sound = np.flatnonzero([fault is None for fault in faults])
-    records, year = records[sound], int(header["year"])
+    records, year = records[sound], max(int(header["year"]), 1)
     games = pl.DataFrame(
         {
             "position": sound + 1,
@@ -166,5 +173,5 @@ def read_wthor(path: Path) -> GameRecords:
         seats=_seats(records, sound + 1, players),
         steps=Steps.of_lengths(_SQUARE_OF_BYTE[records["moves"][played]], played.sum(axis=1)),
         tags=("tournament", "date_precision"),
-        rejects=rejects + _truncation(len(data), int(header["games"])),
+        rejects=rejects + _truncation(size, int(header["games"])),
     )

@@ -27,7 +27,8 @@ def resampled_ranks(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
     order = np.argsort(values)
     below = np.zeros((len(values) + 1, counts.shape[1]), counts.dtype)
     np.cumsum(counts[order], axis=0, out=below[1:])
-    first, past = (np.searchsorted(values[order], values, side) for side in ("left", "right"))
+    first = np.searchsorted(values[order], values, "left")
+    past = np.searchsorted(values[order], values, "right")
     ranks = below[first] + below[past] - len(values)
     return ranks / np.sqrt(np.einsum("ps,ps,ps->s", counts, ranks, ranks) + _TINY)
 

@@ -1,7 +1,8 @@
 """From an observation's features to a rating, a 90% interval and a tier.
 
 Observations are a frame with `n_moves` and a struct column `features`. To be trained on, they
-also have `rating`, `tier` and `player`, a number for each player.
+also have `rating`, `tier` and `player`, a number for each player. To be scored, they have
+`baselines`: a struct of the single features to compare with.
 """
 
 from dataclasses import dataclass

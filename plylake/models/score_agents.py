@@ -21,7 +21,7 @@ def _scores(rows: pl.DataFrame) -> dict[str, object]:
     tiers_off = (read["tier"] - rows["tier"]).abs().to_numpy()
     alone = {
         column.name: abs(float(spearman(filled(column.to_numpy()), rating)))
-        for column in rows["features"].struct.unnest()
+        for column in rows["baselines"].struct.unnest()
     }
     best = max(alone, key=alone.__getitem__)
     return {

@@ -76,7 +76,7 @@ def shuffled_estimates(
 
 def _methods(rows: pl.DataFrame, everyone: bool) -> Iterator[dict[str, Any]]:
     draws = Draws(rows["player"].to_numpy(), rows["rating"].to_numpy())
-    features = {each.name: filled(each.to_numpy()) for each in rows["features"].struct.unnest()}
+    features = {each.name: filled(each.to_numpy()) for each in rows["baselines"].struct.unnest()}
     # The feature and its sign are chosen on the very people scored, which flatters the baseline.
     alone = {name: draws.rho(values) for name, values in features.items()}
     best = max(alone, key=lambda name: abs(alone[name]))

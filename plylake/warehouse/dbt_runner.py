@@ -64,7 +64,7 @@ def draft_marts(workspace: Workspace, description: str, *arguments: str) -> Iter
     with workspace.lock("dbt"):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        link_user_models(workspace.user_models, workspace.scratch)
+        link_user_models(workspace.root)
         draft = folder / workspace.database.name  # compiled SQL has the file's name in it
         try:
             with progress.task(description) as advance:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from graphlib import TopologicalSorter
 from typing import Any, Self
 
@@ -23,8 +24,8 @@ from plylake.warehouse.catalog import (
 # Columns of a feature model that say which observation a row is, and are never features.
 KEYS = ("observation_id", "game", "source", "player_id", "game_id", "seat", "n_moves")
 
-# Sources that hold labels and results. A feature built on them would be reading the answer.
-_LABEL_SOURCES = ("source.plylake.lake.ratings", "source.plylake.lake.seats")
+# What is known only once a game is over, or is the answer itself.
+_WITHHELD = {"games": ["n_moves", "ending"], "seats": ["rating", "payoff", "score"]}
 
 _BUDGETS = '"warehouse"."main"."int_move_budgets"'
 
@@ -45,11 +46,6 @@ class FeatureSql:
             if model["relation"] not in columns.values():
                 continue
             for ancestor in _lineage(name, parents):
-                if ancestor in _LABEL_SOURCES:
-                    raise PlylakeError(
-                        f"The model {model['name']} is built on `{ancestor.split('.')[-1]}`, which "
-                        "holds ratings or results. Build features on moves and facts alone."
-                    )
                 if ancestor in models and models[ancestor]["sql"]:  # else a source, or inlined
                     steps[models[ancestor]["relation"]] = models[ancestor]["sql"]
         return cls(dict(columns), steps)
@@ -111,6 +107,8 @@ def first_observations(
     sql: FeatureSql, game: str, rows: Mapping[str, pl.DataFrame], budgets: Sequence[int]
 ) -> pl.DataFrame:
     """Run the SQL over `rows` alone, and return the observations that start each career."""
+    rows = {name: each.drop(_WITHHELD.get(name, []), strict=False) for name, each in rows.items()}
+    rows["judges"] = rows["facts"].select(pl.col("judge").first(), chosen_at=datetime(2000, 1, 1))
     with new_connection() as connection:
         attach_rows(connection, game, rows)
         connection.execute("attach ':memory:' as warehouse; use warehouse")
@@ -127,6 +125,6 @@ def first_observations(
             return with_features(connection, sql.columns, fetch(connection, first))
         except duckdb.Error as error:
             raise PlylakeError(
-                f"The model's feature SQL failed: {str(error).splitlines()[0]} Features may read "
-                "only the lake, through ref() and source()."
+                f"The feature SQL failed: {str(error).splitlines()[0]} Features may read "
+                "only the lake, through ref() and source(), and may not be incremental."
             ) from error

@@ -37,13 +37,15 @@ class BatchWriter:
     def known(self, name: str) -> pl.DataFrame:
         """The keys of a table's rows in this source, this batch's included."""
         if name not in self._keys:
-            table = table_of(name, self._game)
-            key = list(table.key)
-            parts = [pl.DataFrame(table.schema.empty_table().select(key))]
-            for path in live_files(self._workspace, name, self._game, self._source):
-                parts.append(pl.read_parquet(path, columns=key, glob=False))
-            self._keys[name] = pl.concat(parts)
+            self._keys[name] = self.committed(name, list(table_of(name, self._game).key))
         return self._keys[name]
+
+    def committed(self, name: str, columns: list[str]) -> pl.DataFrame:
+        """Some columns of a table's rows in this source, before this batch."""
+        parts = [pl.DataFrame(table_of(name, self._game).schema.empty_table().select(columns))]
+        for path in live_files(self._workspace, name, self._game, self._source):
+            parts.append(pl.read_parquet(path, columns=columns, glob=False))
+        return pl.concat(parts)
 
     def _unseen(self, name: str, rows: pl.DataFrame) -> pl.DataFrame:
         known = self.known(name)

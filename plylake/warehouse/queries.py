@@ -15,17 +15,34 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
+def _connection(workspace: Workspace) -> Iterator[Connection]:
+    try:
+        with new_connection() as connection:
+            attach_lake(connection, workspace)
+            yield connection
+    except duckdb.Error as error:
+        if ".parquet" not in str(error):
+            raise
+        raise PlylakeError(
+            f"A stored file cannot be read: {str(error).splitlines()[0]}. Restore it, or delete "
+            "the folder that it is in and repeat the command that made it."
+        ) from error
+    except RuntimeError as error:
+        if "Query interrupted" in str(error):  # how DuckDB reports Ctrl-C
+            raise KeyboardInterrupt from error
+        raise
+
+
+@contextmanager
 def read_lake(workspace: Workspace) -> Iterator[Connection]:
-    with new_connection() as connection:
-        attach_lake(connection, workspace)
+    with _connection(workspace) as connection:
         connection.execute("use lake")
         yield connection
 
 
 @contextmanager
 def read_all(workspace: Workspace, *, need_marts: bool = True) -> Iterator[Connection]:
-    with new_connection() as connection:
-        attach_lake(connection, workspace)
+    with _connection(workspace) as connection:
         attach_results(connection, workspace)
         schemas = ["memory.main", "lake.main", "results.main"]
         try:

@@ -45,6 +45,11 @@ def save_results(workspace: Workspace, game: str, tables: Mapping[str, pl.DataFr
             rows.write_parquet(draft)
 
 
+def drop_results(workspace: Workspace, game: str) -> None:
+    for path in (workspace.results / game).glob("eval_*.parquet"):
+        path.unlink()
+
+
 def attach_results(connection: Connection, workspace: Workspace) -> None:
     connection.execute("attach ':memory:' as results")
     for name in _COLUMNS:

@@ -13,6 +13,9 @@ FORMAT_VERSION = 1
 
 PARTITIONS = ("game", "source", "batch")
 
+# The source under which the table `judges` is kept. No corpus or ladder may take its name.
+OWN_SOURCE = "plylake"
+
 _TIME = pa.timestamp("us")  # UTC
 
 
@@ -99,6 +102,9 @@ TABLES = {
             dials=pa.map_(pa.string(), pa.float64()),
         ),
         key=("player_id",),
+    ),
+    "judges": Table(
+        _schema({"judge": pa.string(), "chosen_at": _TIME}), key=("judge", "chosen_at")
     ),
     "rejects": Table(
         _schema({"file": pa.string(), "position": pa.int64(), "reason": pa.string()}),

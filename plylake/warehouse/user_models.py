@@ -1,27 +1,40 @@
-"""How dbt finds the models that a user keeps in the workspace."""
+"""How dbt finds the models, macros and tests that a user keeps in the workspace."""
 
+import logging
 import os
 import shutil
 from pathlib import Path
 
-_USER_PROJECT = "name: workspace\nmodels:\n  workspace:\n    +materialized: table\n"
+log = logging.getLogger(__name__)
+
+_PROJECT = """\
+name: workspace
+model-paths: [dbt/models]
+macro-paths: [dbt/macros]
+test-paths: [dbt/tests]
+models:
+  workspace:
+    +materialized: table
+"""
 
 
-def link_user_models(user_models: Path, scratch: Path) -> None:
-    """Make the workspace's own models a dbt package, in the folder where dbt looks for packages.
+def link_user_models(root: Path) -> None:
+    """Make the workspace's dbt/ folder a package, in the folder where dbt looks for packages.
 
-    The package only links to them, because `dbt deps` empties that folder. Naming them in
-    `model-paths` would be worse: dbt overwrites a model outside its project with the compiled SQL.
+    The package only links to it, because `dbt deps` empties that folder. Naming it in the main
+    project would be worse: dbt overwrites a model outside its project with the compiled SQL.
     """
-    package = scratch / "dbt_packages" / "workspace"
+    own, package = root / "dbt", root / "dbt_packages" / "workspace"
+    (own / "models").mkdir(parents=True, exist_ok=True)
+    for stray in own.glob("*.sql"):
+        log.warning("dbt does not read %s. Move it to %s.", stray, own / "models")
     package.mkdir(parents=True, exist_ok=True)
-    user_models.mkdir(exist_ok=True)
-    (package / "dbt_project.yml").write_text(_USER_PROJECT)
-    models = package / "models"
-    if models.is_symlink():
+    (package / "dbt_project.yml").write_text(_PROJECT)
+    link = package / "dbt"
+    if link.is_symlink():
         return
-    shutil.rmtree(models, ignore_errors=True)
+    shutil.rmtree(link, ignore_errors=True)
     try:
-        models.symlink_to(os.path.relpath(user_models, package), target_is_directory=True)
+        link.symlink_to(os.path.relpath(own, package), target_is_directory=True)
     except OSError:  # Windows lets few users make links
-        shutil.copytree(user_models, models)
+        shutil.copytree(own, link)

@@ -64,7 +64,7 @@ class Workspace:
                     with replacing(workspace._secret_file) as draft:
                         draft.touch(0o600)
                         draft.write_text(secrets.token_hex(32))
-                link_user_models(workspace.user_models, workspace.scratch)
+                link_user_models(workspace.root)
                 with replacing(workspace._format_file) as draft:
                     draft.write_text(json.dumps({"format_version": FORMAT_VERSION}))
         return workspace
@@ -122,10 +122,6 @@ class Workspace:
     @property
     def database(self) -> Path:
         return self.root / "warehouse.duckdb"
-
-    @property
-    def user_models(self) -> Path:
-        return self.root / "dbt"
 
     @property
     def results(self) -> Path:

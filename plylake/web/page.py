@@ -61,7 +61,7 @@ def ladder_sections(
 ) -> Iterator[Section]:
     name, ratings = agents["source"][0], agents["rating"].to_numpy()
     yield Section(
-        f"The ladder “{name}”",
+        "The ladder" if name == "ladder" else f"The ladder “{name}”",
         f"{len(agents)} agents played {int(agents['n_games'].sum()) // 2:,} games. Their measured "
         f"Elo runs from {ratings.min():.0f} to {ratings.max():.0f}. Lines are 90% intervals.",
         charts.ladder(agents.select("rating", "low", "high", "tier")),

@@ -1,7 +1,8 @@
 """Judge the moves that have no facts yet, then rebuild the marts."""
 
+import logging
 from dataclasses import asdict, dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 
 import polars as pl
 
@@ -21,9 +22,12 @@ from plylake.warehouse.catalog import (
 from plylake.warehouse.dbt_runner import draft_marts, rebuild_marts
 from plylake.warehouse.lake import new_batch
 from plylake.warehouse.queries import read_lake
+from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.assets import keep_judge, shipped_judge
 from plylake.workflows.judging import facts_of
+
+log = logging.getLogger(__name__)
 
 GAMES_PER_BATCH = 4000  # the most that an interruption can cost
 
@@ -115,6 +119,24 @@ def _refuse_contestant(lake: Connection, judge: Judge, source: str) -> None:
         )
 
 
+def _adopt(workspace: Workspace, lake: Connection, judge: Judge) -> None:
+    """Record that the marts are to use this judge's facts."""
+    keep_judge(workspace, judge)
+    query = "select arg_max(judge, chosen_at) from judges where game = ?"
+    if (current := fetch(lake, query, [judge.game.name]).item()) == judge.version:
+        return
+    if current is not None:
+        log.warning(
+            "The judge changes from %s to %s. The marts will hold only the moves that it has "
+            "judged, and models must be trained again to be evaluated.",
+            current,
+            judge.version,
+        )
+    row = {"judge": judge.version, "chosen_at": datetime.now(UTC).replace(tzinfo=None)}
+    with new_batch(workspace, judge.game.name, OWN_SOURCE) as writer:
+        writer.add({"judges": pl.DataFrame([row])})
+
+
 def _judge_source(
     workspace: Workspace, lake: Connection, judge: Judge, source: str, limits: Limits
 ) -> int:
@@ -125,7 +147,6 @@ def _judge_source(
     total = int(games["n"].sum())
     if not total:
         return 0
-    keep_judge(workspace, judge)
     with progress.task(f"Judging {total:,} moves of {source}", total) as advance:
         for part in slices(len(games), GAMES_PER_BATCH):
             order = games["source_order"][part]
@@ -149,9 +170,11 @@ def judge_moves(workspace: Workspace, game: str | None, source: str | None, limi
         nobody = pl.DataFrame(schema={"game_id": pl.Int64, "seat": pl.Int16})
         rated = _rated_seats(workspace) if limits.rated else nobody
         create_table(lake, "rated_seats", rated.to_arrow())
+        judges = {name: shipped_judge(get_game(name)) for name, _ in chosen}
+        for judge in judges.values():
+            _adopt(workspace, lake, judge)
         return sum(
-            _judge_source(workspace, lake, shipped_judge(get_game(name)), each, limits)
-            for name, each in chosen
+            _judge_source(workspace, lake, judges[name], each, limits) for name, each in chosen
         )
 
 

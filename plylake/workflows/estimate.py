@@ -100,7 +100,7 @@ def estimate(
     observations = first_observations(
         FeatureSql(model.about.columns, model.about.steps),
         rules.name,
-        {"games": tables["games"], "moves": tables["moves"], "facts": facts},
+        {"facts": facts, **{name: tables[name] for name in ("games", "seats", "moves")}},
         players["n_moves"].unique().to_list(),
     )
     names = tables["players"].unique("player_id", keep="first")

@@ -51,7 +51,7 @@ def scored_period(connection: Connection, game: str, source: str) -> Period:
 def _check_model_fits(marts: Connection, model: SkillModel) -> None:
     about = model.about
     again = f"Run `plylake train {about.game}` again."
-    judges = marts.execute("select judge from int_judges where game = ?", [about.game]).fetchall()
+    judges = marts.execute("select judge from stg_judges where game = ?", [about.game]).fetchall()
     if judges and judges[0][0] != about.judge:
         raise PlylakeError(
             f"The model was trained on facts from judge {about.judge}, and the marts hold those "
@@ -61,6 +61,30 @@ def _check_model_fits(marts: Connection, model: SkillModel) -> None:
         raise PlylakeError(f"The marts no longer have {', '.join(sorted(missing))}. {again}")
     if FeatureSql.of(marts, about.columns).steps != about.steps:
         log.warning("The feature SQL has changed since the model was trained. %s", again)
+
+
+def _split_features(rows: pl.DataFrame, model: SkillModel) -> pl.DataFrame:
+    """`features` are the model's. `baselines` are all that the marts have, used or not."""
+    values = rows["features"].struct.unnest()
+    known = [column.name for column in values if column.null_count() < len(rows)]
+    return rows.with_columns(
+        features=values.select(list(model.about.columns)).to_struct(),
+        baselines=values.select(known or values.columns).to_struct(),
+    )
+
+
+def _period(marts: Connection, game: str, source: str, asked: Period) -> Period:
+    if any(asked):
+        return asked
+    period = scored_period(marts, game, source)
+    if not any(period) and source in CORPORA and (usual := CORPORA[source].scored):
+        log.warning(
+            "%s has no games from %s to %s, so all its games are scored. They may include those "
+            "that plylake was tuned on.",
+            source,
+            *usual,
+        )
+    return period
 
 
 def _people_sources(marts: Connection, game: str, source: str | None) -> list[str]:
@@ -120,18 +144,19 @@ def evaluate(
     check_dates(since, until)
     rules, workspace = get_game(game), Workspace.open(home)
     model = find_model(workspace, rules)
-    ladder, columns = model.about.ladder, model.about.columns
+    ladder = model.about.ladder
     parts: dict[str, list[pl.DataFrame]] = {field.name: [] for field in fields(Evaluation)}
     people = {}
     with read_all(workspace) as marts:
         _check_model_fits(marts, model)
-        has_ladder = ladder in ladders(marts, game)
-        agents = agent_observations(marts, game, ladder, columns) if has_ladder else None
+        columns, agents = feature_columns(marts), None
+        if ladder in ladders(marts, game):
+            agents = _split_features(agent_observations(marts, game, ladder, columns), model)
         for name in _people_sources(marts, game, source):
-            period = (since, until) if since or until else scored_period(marts, game, name)
+            period = _period(marts, game, name, (since, until))
             rows = people_observations(marts, game, name, columns, period)
             if rows["player"].n_unique() >= score_people.FEWEST_PLAYERS:
-                people[name] = rows, period
+                people[name] = _split_features(rows, model), period
             else:
                 log.warning(
                     "%s has too few rated people with judged moves from %s to %s to score.",
@@ -139,6 +164,8 @@ def evaluate(
                     period[0] or "the start",
                     period[1] or "the end",
                 )
+    if not people and (source or since or until):
+        raise PlylakeError("No people were scored, so the earlier results are kept.")
     if agents is None and not people:
         raise PlylakeError(
             f"There is nothing to score. Run `plylake ladder {game}` or ingest rated games, then "

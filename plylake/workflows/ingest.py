@@ -1,5 +1,6 @@
 """Bring a corpus into the lake."""
 
+import logging
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +14,8 @@ from plylake.support import progress
 from plylake.warehouse.lake import BatchWriter, new_batch
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.tables import game_tables, with_player_ids
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,18 @@ def _reject_rows(path: Path, rejects: list[Reject]) -> pl.DataFrame:
     )
 
 
+def _warn_of_corrections(writer: BatchWriter, path: Path, rows: pl.DataFrame) -> None:
+    key = ["player_id", "as_of", "method"]
+    both = rows.join(writer.committed("ratings", [*key, "rating"]), key)
+    if changed := (both["rating"] != both["rating_right"]).sum():
+        log.warning(
+            "%s gives %d ratings that differ from those stored for its date, which stay. To "
+            "replace them, delete the source's folder in the lake and ingest its lists again.",
+            path,
+            changed,
+        )
+
+
 def _add_file(
     writer: BatchWriter,
     corpus: Corpus,
@@ -50,6 +65,7 @@ def _add_file(
     records = corpus.read(path)
     if isinstance(records, RatingRecords):
         rows = with_player_ids(records.ratings, secret, corpus.namespace)
+        _warn_of_corrections(writer, path, rows)
         tables = {"ratings": rows.drop("name"), "players": rows.select("player_id", "name")}
         counted, sound, filtered, rejects = "ratings", len(rows), records.filtered, records.rejects
     else:

@@ -16,7 +16,8 @@ from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import slices
 from plylake.warehouse import ids
-from plylake.warehouse.lake import new_batch
+from plylake.warehouse.lake import live_files, new_batch
+from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Home, Workspace, checked_name
 from plylake.workflows.rate import rate_from_results
 from plylake.workflows.tables import as_map, game_tables, with_player_ids
@@ -49,6 +50,11 @@ def _rungs(
     """The ladder's agents and their weights, trained now unless they are stored."""
     path = workspace.ladder(game.name, name) / "rungs.npz"
     if not path.exists():
+        if live_files(workspace, "games", game.name, name):
+            raise PlylakeError(
+                f"The lake has games of {name!r}, but its agents ({path}) are gone. Restore "
+                "them, or give --name to start another ladder."
+            )
         games, seed = settings["training_games"], settings["seed"]
         with progress.task("Training the rungs by self-play", games) as advance:
             snapshots = train_evaluator(
@@ -123,8 +129,8 @@ def ladder(
     extends it if `games` is larger.
     """
     rules = get_game(game)
-    if checked_name(name, "a ladder's name") in CORPORA:
-        raise PlylakeError(f"{name!r} is the name of a corpus. Give the ladder another.")
+    if checked_name(name, "a ladder's name") in (*CORPORA, OWN_SOURCE):
+        raise PlylakeError(f"{name!r} is taken. Give the ladder another name.")
     if agents < FEWEST_AGENTS or agents % 2:
         raise PlylakeError(f"A ladder needs an even number of agents, at least {FEWEST_AGENTS}.")
     if games < 2 or games % 2:

@@ -33,10 +33,11 @@ _PEOPLE = """
         from observed_moves semi join scored using (observation_id)
     ),
     company as (
-        select observation_id, list(distinct player_id) as present
+        select observation_id, list(distinct player_id) filter (player_id is not null) as present
         from covered join seat_ratings using (game_id)
-        where player_id is not null
         group by observation_id
+        -- An observation that runs on past the period's end would read games outside it.
+        having $until::date is null or max(played_at)::date <= $until::date
     )
     select observation_id, player_id, n_moves, judge, rating, present,
         count(distinct game_id) over (partition by player_id) as n_games

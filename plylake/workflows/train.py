@@ -14,8 +14,10 @@ from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.features import FeatureSql, feature_columns
 from plylake.warehouse.queries import read_all
+from plylake.warehouse.results import drop_results
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.observations import agent_observations, choose_ladder
+from plylake.workflows.rehearsal import rehearse
 
 SCALE = "agent_elo"
 
@@ -37,6 +39,17 @@ def _chosen(available: dict[str, str], names: Sequence[str] | None) -> dict[str,
                 f"The marts have no feature {name!r}. The nearest is {', '.join(nearest)}."
             )
     return {name: available[name] for name in names} if names else available
+
+
+def _install(workspace: Workspace, model: SkillModel) -> None:
+    """Make it the workspace's model. The last one is kept, but its scores no longer apply."""
+    path = workspace.model(model.about.game)
+    before = path.read_bytes() if path.exists() else None
+    model.save(path)
+    if before != path.read_bytes():
+        drop_results(workspace, model.about.game)
+        if before is not None:
+            path.with_suffix(".previous.zip").write_bytes(before)
 
 
 def train(
@@ -62,6 +75,7 @@ def train(
             raise PlylakeError(f"None of those features has a value in {source!r}.")
         rows = rows.with_columns(features=values.select(pl.struct(used)).to_series())
         sql = FeatureSql.of(marts, {name: columns[name] for name in used})
+        rehearse(marts, sql, game, source)
         about = About(
             game=game,
             ladder=source,
@@ -70,5 +84,5 @@ def train(
             columns=sql.columns,
             steps=sql.steps,
         )
-        SkillModel(about, Reader.fit(rows)).save(workspace.model(game))
+        _install(workspace, SkillModel(about, Reader.fit(rows)))
     return Trained(workspace.model(game), source, rows["player"].n_unique(), len(rows), tuple(used))

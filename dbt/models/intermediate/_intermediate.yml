@@ -1,6 +1,4 @@
 models:
-  - name: int_judges
-    description: One row per game, with the judge of its newest facts. The marts use no other.
   - name: int_move_budgets
     description: One row per N. `plylake estimate` supplies its own rows in place of these.
   - name: int_judged_moves

@@ -3,11 +3,9 @@ with moves as (select * from {{ ref('stg_moves') }}),
 games as (select * from {{ ref('stg_games') }}),
 
 facts as (
-    select * exclude (batch, position_key, best_action, best_move, best_value)
+    select * exclude (position_key, best_action, best_move, best_value)
     from {{ ref('stg_facts') }}
 ),
-
-judges as (select * from {{ ref('int_judges') }}),
 
 -- Unjudged games count too, or an observation could jump over one.
 appearances as (
@@ -40,7 +38,6 @@ select
     moves.move_no,
     (careers.n_earlier_moves + moves.move_no)::bigint as career_move_no
 from facts
-inner join judges on facts.game = judges.game and facts.judge = judges.judge
 inner join moves on facts.game_id = moves.game_id and facts.ply = moves.ply
 left join careers
     on

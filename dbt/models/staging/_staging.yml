@@ -13,6 +13,7 @@ sources:
       - name: ratings
       - name: players
       - name: rejects
+      - name: judges
       - name: facts
       - name: othello_facts
 
@@ -34,9 +35,11 @@ models:
     description: One row per player, method and date.
   - name: stg_players
     description: One row per source and player whose name is kept.
+  - name: stg_judges
+    description: One row per game, with the judge that `plylake build` last used.
   - name: stg_facts
-    description: One row per judged move and judge, with the facts that every game has.
+    description: One row per judged move under that judge, with the facts that every game has.
     data_tests:
-      - grain: {arguments: {columns: [game_id, ply, judge]}}
+      - grain: {arguments: {columns: [game_id, ply]}}
   - name: stg_othello__facts
-    description: One row per judged Othello move and judge, with Othello's own facts too.
+    description: One row per judged Othello move under that judge, with Othello's own facts too.

@@ -1,1 +1,1 @@
-select * from {{ source('lake', 'facts') }}
+{{ current_facts(source('lake', 'facts')) }}

@@ -1,1 +1,1 @@
-select * exclude (batch) from {{ source('lake', 'othello_facts') }}
+{{ current_facts(source('lake', 'othello_facts')) }}

@@ -1,23 +1,20 @@
-with facts as (select * from {{ ref('stg_othello__facts') }}),
-
-judges as (select * from {{ ref('int_judges') }})
+with facts as (select * from {{ ref('stg_othello__facts') }})
 
 select
-    facts.game,
-    facts.source,
-    facts.game_id,
-    facts.ply,
-    facts.took_corner,
-    facts.on_x_square,
-    facts.on_c_square,
-    facts.on_edge,
-    facts.n_flipped,
-    facts.own_mobility,
-    facts.opponent_mobility,
-    facts.own_frontier,
-    facts.opponent_frontier,
-    facts.corners_opened > 0 as gave_corner,
-    facts.own_discs / (facts.own_discs + facts.opponent_discs) as disc_share,
-    facts.own_frontier / nullif(facts.own_frontier + facts.opponent_frontier, 0) as frontier_share
+    game,
+    source,
+    game_id,
+    ply,
+    took_corner,
+    on_x_square,
+    on_c_square,
+    on_edge,
+    n_flipped,
+    own_mobility,
+    opponent_mobility,
+    own_frontier,
+    opponent_frontier,
+    corners_opened > 0 as gave_corner,
+    own_discs / (own_discs + opponent_discs) as disc_share,
+    own_frontier / nullif(own_frontier + opponent_frontier, 0) as frontier_share
 from facts
-inner join judges on facts.game = judges.game and facts.judge = judges.judge

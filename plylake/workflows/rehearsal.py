@@ -1,0 +1,61 @@
+"""Before a model is saved, try its features the way `estimate` will compute them.
+
+A few of the ladder's games are cut off after the observed moves, and lose their results, ratings
+and every other game. A feature that then changes was reading something that it must not.
+"""
+
+import numpy as np
+import polars as pl
+
+from plylake.support.errors import PlylakeError
+from plylake.warehouse.catalog import Connection, fetch
+from plylake.warehouse.features import FeatureSql, first_observations, with_features
+
+GAMES = 40
+MOST_MOVES = 12
+
+_OBSERVATIONS = f"""
+    select observation_id, game_id, n_moves, judge
+    from int_observations join (select game_id, source_order from games) using (game_id)
+    where game = $game and source = $source and first_career_move_no = 1
+        and n_moves <= {MOST_MOVES}
+    qualify n_moves = max(n_moves) over ()
+    order by source_order, seat limit {2 * GAMES}
+"""
+_CUTS = """
+    select move_game_id as game_id, max(ply) as last_ply from observed_moves
+    where observation_id in $observations group by move_game_id
+"""
+
+
+def rehearse(marts: Connection, sql: FeatureSql, game: str, source: str) -> None:
+    chosen = fetch(marts, _OBSERVATIONS, {"game": game, "source": source})
+    if chosen.is_empty():  # the user's own budgets are all larger
+        return
+    cuts = fetch(marts, _CUTS, {"observations": chosen["observation_id"].to_list()})
+
+    def rows_of(table: str) -> pl.DataFrame:
+        query = f"select * exclude (game, source, batch) from lake.{table} where game_id in ?"
+        rows = fetch(marts, query, [cuts["game_id"].to_list()])
+        if "ply" not in rows:
+            return rows
+        return (
+            rows.join(cuts, "game_id").filter(pl.col("ply") <= pl.col("last_ply")).drop("last_ply")
+        )
+
+    tables = {name: rows_of(name) for name in ("games", "seats", "moves")}
+    tables["facts"] = rows_of(f"{game}_facts").filter(judge=chosen["judge"][0])
+    served = first_observations(sql, game, tables, [chosen["n_moves"][0]])
+    both = with_features(marts, sql.columns, chosen).join(served, "observation_id", "left")
+    stored, again = (both[name].struct.unnest() for name in ("features", "features_right"))
+    differing = [
+        name
+        for name in sql.columns
+        if not np.allclose(stored[name], again[name], rtol=1e-4, atol=1e-6, equal_nan=True)
+    ]
+    if differing:
+        raise PlylakeError(
+            f"{', '.join(differing)} cannot be computed from a player's observed moves alone. A "
+            "feature may not use ratings, results, later moves or other games. Change it, or "
+            "leave it out with --features."
+        )
