@@ -1,6 +1,7 @@
 """The commands. Each imports its workflow only when it runs, which keeps the others quick."""
 
 import json
+import sys
 from dataclasses import asdict
 from datetime import date, datetime
 from importlib.metadata import version
@@ -238,6 +239,8 @@ def estimate(
 
     Example: plylake estimate othello games.txt --moves 20
     """
+    # LightGBM imports scikit-learn if it can, which takes a second that this process never uses.
+    sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
     from plylake.workflows.estimate import estimate
 
     estimates = estimate(game, file, moves=moves, home=home)

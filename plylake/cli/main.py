@@ -1,5 +1,6 @@
 """The entry point: warnings and progress go to stderr, and an error is one line."""
 
+import gc
 import logging
 import os
 import sys
@@ -24,6 +25,7 @@ def _explain(error: Exception) -> str:
 
 
 def run() -> None:
+    gc.set_threshold(100_000)  # importing the libraries sets off hundreds of needless collections
     logging.getLogger("plylake").addHandler(_Warnings())
     try:
         with show_progress():

@@ -12,7 +12,6 @@ import lightgbm as lgb
 import numpy as np
 import polars as pl
 from pydantic import BaseModel
-from sklearn.model_selection import GroupKFold
 
 from plylake.models import boosting
 
@@ -42,6 +41,8 @@ def inputs_of(observations: pl.DataFrame) -> np.ndarray:
 
 def group_folds(groups: np.ndarray, folds: int) -> list[np.ndarray]:
     """The test rows of each fold, as masks. No group is on both sides of one."""
+    from sklearn.model_selection import GroupKFold  # slow to import, and not needed to estimate
+
     splitter = GroupKFold(min(folds, len(np.unique(groups))), shuffle=True, random_state=0)
     rows = np.arange(len(groups))
     return [np.isin(rows, test) for _, test in splitter.split(rows, groups=groups)]
