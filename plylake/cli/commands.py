@@ -1,6 +1,7 @@
 """The commands. Each imports its workflow only when it runs, which keeps the others quick."""
 
 import json
+import signal
 import sys
 from dataclasses import asdict
 from datetime import date, datetime
@@ -174,6 +175,8 @@ def sql(
 
     if as_csv and as_json:
         raise PlylakeError("Choose --csv or --json, not both.")
+    # DuckDB may not look at Ctrl-C until a long join ends, and a query leaves nothing to tidy.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     show = rows.as_csv if as_csv else rows.as_json if as_json else rows.as_table
     with answer(query, (), home) as result:
         show(result)
