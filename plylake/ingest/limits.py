@@ -1,0 +1,8 @@
+"""Sizes far above real use, past which input is refused at once. docs/mappings.md lists them."""
+
+RECORD_BYTES = 4 * 2**20
+COLUMNS = 2000
+NESTING = 64  # of JSON values, and of variations in PGN
+MOVES_PER_GAME = 100_000
+SEATS_PER_GAME = 1000
+MAPPING_BYTES = 2**18
