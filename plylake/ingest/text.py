@@ -1,10 +1,178 @@
 """Text files as people save them: any line ending, and any of the common encodings."""
 
 import codecs
+import io
 import re
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
+
+from plylake.ingest import limits
+from plylake.ingest.files import DataFile
+from plylake.support.errors import PlylakeError
 
 SNIFF_BYTES = 65536
+PIECE_BYTES = 2**18
+EXCERPT_CHARACTERS = 30
+CONTROL_SHARE = 0.05  # random bytes have twice as many control characters, and text has none
+
+TRUNCATED = "the file is truncated: it ends within or just before this record"
+TOO_LONG = f"the record is longer than {limits.RECORD_BYTES // 2**20} MB"
+DAMAGED = "the record holds NUL bytes, so the file is damaged here"
+
+# Stand-ins for lines that cannot be given. Sound text has no NUL, so one test finds every fault.
+_CUT_LINE, _LONG_LINE = "\0cut", "\0long\n"
+_FAULTS = {_CUT_LINE: TRUNCATED, _LONG_LINE: TOO_LONG}
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1e]")
+_AS_WINDOWS = "plylake-windows-1252"
+
+
+class Truncated(PlylakeError):
+    """The file is known to end early. Raised after all the text that it does have."""
+
+
+class Line(NamedTuple):
+    number: int  # from 1
+    text: str  # without its line end; empty if there is a fault
+    ended: bool  # only a file's last line can lack a line end
+    fault: str | None  # TRUNCATED (once, last), TOO_LONG or DAMAGED
+
+
+def excerpt(text: str) -> str:
+    """A little of the input, quoted and on one line, for a message."""
+    more = "..." if len(text) > EXCERPT_CHARACTERS else ""
+    shown = "".join(each if each.isprintable() else " " for each in text[:EXCERPT_CHARACTERS])
+    return f'"{shown}{more}"'
+
+
+def _as_windows(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_AS_WINDOWS, _as_windows)
+
+
+def _evident_encoding(head: bytes) -> str | None:
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if abs(even - odd) > len(head) / 4:
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return None
+
+
+def _decoder(file: DataFile, head: bytes, encoding: str | None) -> codecs.IncrementalDecoder:
+    try:
+        "a".encode(encoding or "utf-8")
+    except (LookupError, ValueError):
+        raise PlylakeError(
+            f"{file.name}: {excerpt(encoding or '')} is not an encoding. "
+            "Set `encoding` to one such as utf-8 or cp1252."
+        ) from None
+    evident = _evident_encoding(head)
+    if encoding and not evident:
+        return codecs.getincrementaldecoder(encoding)()
+    if evident in (None, "utf-8"):
+        return codecs.getincrementaldecoder("utf-8")(_AS_WINDOWS)
+    return codecs.getincrementaldecoder(evident or "")("replace")
+
+
+def _is_binary(text: str) -> bool:
+    text = text[:SNIFF_BYTES]
+    # A crash can leave a run of NULs in a log, but not in its first line.
+    controls = len(_CONTROL.findall(re.sub(r"\0{16,}", "", text)))
+    return "\0" in text.partition("\n")[0] or controls > max(1, CONTROL_SHARE * len(text))
+
+
+def _decoded(file: DataFile, encoding: str | None) -> Iterator[str]:
+    with file.open() as stream:
+        data = stream.read(PIECE_BYTES)
+        decoder = _decoder(file, data[:SNIFF_BYTES], encoding)
+        size = characters = 0
+        while data:
+            try:
+                text = decoder.decode(data)
+                if encoding:
+                    text.encode()  # a few codecs let lone surrogates through
+            except UnicodeError as error:
+                raise PlylakeError(
+                    f"{file.name}, near byte {size + getattr(error, 'start', 0):,}: the text is "
+                    f"not {encoding}. Correct `encoding` in the mapping, or leave it out."
+                ) from None
+            if not size and _is_binary(text):
+                raise PlylakeError(f"{file.name} is not text. Check the path, and `format`.")
+            size, characters = size + len(data), characters + len(text)
+            yield text
+            data = stream.read(PIECE_BYTES)
+        # Bytes left over are half a character, unless this is Windows-1252 ending in an accent.
+        left = decoder.getstate()[0]
+        is_windows = decoder.errors == _AS_WINDOWS and characters + len(left) == size
+        if stream.cut or (left and not is_windows):
+            raise Truncated(f"{file.name} is truncated. Download or copy it again.")
+        yield left.decode("cp1252", "replace")
+
+
+def _tidy(text: str) -> str:
+    # DOS ends a file with Ctrl-Z, and files that were joined keep their byte-order marks.
+    text = text.replace("\ufeff", "").replace("\x1a", "")
+    if "\r" not in text:
+        return text
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def pieces(file: DataFile, encoding: str | None = None) -> Iterator[str]:
+    """The text, in pieces that end anywhere, with LF for every line end. May raise Truncated."""
+    held = ""
+    for text in _decoded(file, encoding):
+        text = held + text
+        end = len(text) - 2 + len(text[-2:].rstrip("\r")) if len(text) > 1 else 0
+        text, held = text[:end], text[end:]  # the LF may be in the next piece
+        yield _tidy(text)
+    yield _tidy(held)
+
+
+def _blocks(file: DataFile, encoding: str | None) -> Iterator[str]:
+    """Runs of whole lines."""
+    begun, too_long = "", False
+    try:
+        for piece in pieces(file, encoding):
+            head, newline, rest = piece.partition("\n")
+            too_long = too_long or len(begun) + len(head) > limits.RECORD_BYTES
+            begun = "" if too_long else begun + head
+            if newline:
+                end = rest.rfind("\n") + 1
+                yield (_LONG_LINE if too_long else begun + newline) + rest[:end]
+                begun, too_long = rest[end:], False
+    except Truncated:
+        yield _CUT_LINE
+    else:
+        yield _LONG_LINE if too_long else begun
+
+
+def raw_lines(file: DataFile, encoding: str | None = None) -> Iterator[str]:
+    """Lines with their ends, at speed. Ask `fault_in` about any that holds a NUL."""
+    return chain.from_iterable(map(io.StringIO, _blocks(file, encoding)))
+
+
+def fault_in(raw_line: str) -> str | None:
+    return _FAULTS.get(raw_line, DAMAGED) if "\0" in raw_line else None
+
+
+def lines(file: DataFile, encoding: str | None = None) -> Iterator[Line]:
+    """Every line, blank ones too. Raises PlylakeError for a file that is not text."""
+    for number, line in enumerate(raw_lines(file, encoding), 1):
+        fault = fault_in(line)
+        yield Line(number, "" if fault else line.removesuffix("\n"), line[-1] == "\n", fault)
 
 
 def _decode(data: bytes, *, whole: bool) -> str:

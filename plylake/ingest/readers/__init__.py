@@ -1,1 +1,6 @@
 """Readers, one per file format."""
+
+from plylake.ingest.readers.base import Format
+from plylake.ingest.readers.delimited import CSV, TSV
+
+FORMATS: dict[str, Format] = {each.name: each for each in (CSV, TSV)}

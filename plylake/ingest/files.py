@@ -1,0 +1,293 @@
+"""Finding input files and opening them, whether plain, compressed or inside a zip archive."""
+
+import atexit
+import bz2
+import glob
+import gzip
+import io
+import lzma
+import os
+import posixpath
+import re
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from plylake.support.errors import PlylakeError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+BUFFER_BYTES = 2**18
+ZSTD_WINDOW_LOG = 31  # what `zstd --long=31` writes; the library's default refuses it
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+# zipfile raises RuntimeError for a password or an unknown method, and ValueError for a bad offset.
+UNPACKING_ERRORS = (
+    OSError,
+    RuntimeError,
+    ValueError,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zlib.error,
+    zstd.ZstdError,
+)
+
+_MAGIC_BYTES = 10
+_GZIP = re.compile(rb"\x1f\x8b")
+_BZIP2 = re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)")
+_ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # pzstd opens with a skipped frame
+_COMPRESSED_SUFFIX = re.compile(r"(?<=.)\.(?:gz|zst|bz2)\Z", re.IGNORECASE)
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
+_OFFICE_PART = "[Content_Types].xml"
+
+
+def _printable(name: object) -> str:
+    return _UNPRINTABLE.sub("\ufffd", str(name))
+
+
+def _unreadable(name: object, error: Exception) -> PlylakeError:
+    if isinstance(error, OSError) and error.strerror:
+        return PlylakeError(_printable(f"{name} cannot be read: {error.strerror}."))
+    if "encrypted" in str(error):
+        return PlylakeError(_printable(f"{name} has a password. Unpack it first."))
+    cause = str(error)[:80] or "it ends early"
+    return PlylakeError(_printable(f"{name} is damaged ({cause}). Download or copy it again."))
+
+
+class _Unpacked(io.RawIOBase):
+    """Gives all that can be had of a cut stream, where the libraries would lose the last buffer."""
+
+    def __init__(self, name: str, stream: Any, packed: Any) -> None:
+        self._name, self._stream, self._packed = name, stream, packed
+        self.cut = False
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = b"" if self.cut else self._stream.read1(len(buffer))
+            # bz2 takes a damaged second stream for the end of the file.
+            if not data and not self.cut and self._packed.read(1):
+                raise ValueError("there are stray bytes in it")
+        except EOFError:
+            self.cut, data = True, b""
+        except UNPACKING_ERRORS as error:
+            raise _unreadable(self._name, error) from error
+        buffer[: len(data)] = data
+        return len(data)
+
+
+class Stream(io.BufferedReader):
+    """Decompressed bytes. Damage raises PlylakeError; a cut stream just ends, and sets `cut`."""
+
+    @property
+    def cut(self) -> bool:
+        return isinstance(self.raw, _Unpacked) and self.raw.cut
+
+
+def _decompressed(packed: Any) -> Any:
+    magic = packed.peek(_MAGIC_BYTES)
+    if _GZIP.match(magic):
+        return gzip.GzipFile(fileobj=packed, mode="rb")
+    if _BZIP2.match(magic):
+        return bz2.BZ2File(packed)
+    if _ZSTD.match(magic):
+        window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: ZSTD_WINDOW_LOG}
+        return zstd.ZstdFile(packed, options=window)
+    return packed
+
+
+@lru_cache(maxsize=4)
+def _indexed(path: Path, _version: tuple[int, ...]) -> zipfile.ZipFile:
+    return zipfile.ZipFile(path)
+
+
+def _archive(path: Path) -> zipfile.ZipFile:
+    """Kept open, since reading its index again for each member would take quadratic time."""
+    try:
+        status = path.stat()
+        version = (os.getpid(), status.st_ino, status.st_ctime_ns, status.st_size)
+        return _indexed(path.absolute(), version)
+    except (*UNPACKING_ERRORS, EOFError) as error:
+        raise _unreadable(path.name, error) from error
+
+
+@dataclass(frozen=True)
+class DataFile:
+    path: Path
+    member: str | None = None  # its path inside the zip archive at `path`
+    named: bool = field(default=False, compare=False)  # by the user, rather than found by search
+
+    @property
+    def name(self) -> str:
+        """For rejects and messages."""
+        return _printable(f"{self.path.name}/{self.member}" if self.member else self.path.name)
+
+    @property
+    def plain_name(self) -> str:
+        return _COMPRESSED_SUFFIX.sub("", _parts(self.name)[-1])
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.plain_name).suffix.lower()
+
+    def matches(self, pattern: str) -> bool:
+        return _like(self.plain_name, pattern) or _like(_parts(self.name)[-1], pattern)
+
+    @contextmanager
+    def open(self) -> Iterator[Stream]:
+        with ExitStack() as stack:
+            try:
+                packed = stack.enter_context(
+                    _archive(self.path).open(self.member) if self.member else self.path.open("rb")
+                )
+                stream = stack.enter_context(_decompressed(packed))
+            except (*UNPACKING_ERRORS, EOFError, KeyError) as error:
+                raise _unreadable(self.name, error) from error
+            yield Stream(_Unpacked(self.name, stream, packed), BUFFER_BYTES)
+
+    @contextmanager
+    def open_seekable(self) -> Iterator[IO[bytes]]:
+        """For formats with an index at the end. A packed file is unpacked to a temporary one."""
+        with self.open() as stream:
+            if not self.member:
+                with self.path.open("rb") as plain:
+                    if _decompressed(plain) is plain:
+                        yield plain
+                        return
+            with tempfile.TemporaryFile() as copy:
+                shutil.copyfileobj(stream, copy)
+                copy.seek(0)
+                yield copy
+
+    def beside(self, pattern: str) -> list["DataFile"]:
+        """The files that match a glob, in any case, which starts from this file's folder."""
+        if self.member:
+            here = glob.escape("/".join(_parts(self.member)[:-1]))
+            *folders, last = _parts(posixpath.normpath(posixpath.join(here, pattern)))
+            near = [each for each in _members(self.path) if _lies_in(each, folders)]
+        else:
+            *folders, last = _parts(pattern)
+            places = [Path("/") if pattern.startswith("/") else self.path.parent]
+            for folder in folders:
+                places = [inner for place in places for inner in _subfolders(place, folder)]
+            near = [DataFile(p) for place in places for p in _listing(place) if p.is_file()]
+        return [each for each in near if each.matches(last)]
+
+
+def _parts(name: str) -> list[str]:
+    # Some Windows programs write backslashes into archives.
+    return [part for part in re.split(r"[/\\]", name) if part not in ("", ".")] or [""]
+
+
+def _like(name: str, pattern: str) -> bool:
+    return fnmatchcase(name.casefold(), pattern.casefold())
+
+
+def _lies_in(file: DataFile, folders: list[str]) -> bool:
+    own = _parts(file.member or "")[:-1]
+    return len(own) == len(folders) and all(map(_like, own, folders))
+
+
+def _is_clutter(name: str) -> bool:
+    return name != ".." and (name.startswith((".", "~$")) or name == "__MACOSX")
+
+
+def _listing(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if not _is_clutter(path.name))
+    except OSError as error:
+        raise _unreadable(folder, error) from error
+
+
+def _subfolders(folder: Path, pattern: str) -> list[Path]:
+    if pattern == "..":
+        return [folder / pattern]
+    return [path for path in _listing(folder) if _like(path.name, pattern) and path.is_dir()]
+
+
+def _members(path: Path) -> list[DataFile]:
+    return [
+        DataFile(path, name)
+        for name in sorted(_archive(path).namelist())
+        if name and name[-1] not in "/\\" and not any(map(_is_clutter, _parts(name)))
+    ]
+
+
+def _is_archive(path: Path) -> bool:
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return False
+    with path.open("rb") as file:
+        zipped = file.read(_MAGIC_BYTES).startswith(ZIP_MAGIC)
+    return zipped and _OFFICE_PART not in _archive(path).namelist()
+
+
+def _search(folder: Path, visited: set[Path]) -> Iterator[DataFile]:
+    if folder.resolve() in visited:  # a link that leads back
+        return
+    visited.add(folder.resolve())
+    for path in _listing(folder):
+        if path.is_dir():
+            yield from _search(path, visited)
+        elif path.is_file():
+            zipped = path.suffix.lower() == ".zip" and _is_archive(path)
+            yield from _members(path) if zipped else [DataFile(path)]
+
+
+def _spooled(pipe: Path) -> Path:
+    """A pipe can be read only once, and a reader may look at a file before it reads it."""
+    folder = tempfile.mkdtemp(prefix="plylake-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    copy = Path(folder) / pipe.name
+    with pipe.open("rb") as source, copy.open("wb") as target:
+        shutil.copyfileobj(source, target)
+    return copy
+
+
+def _expanded(path: Path) -> list[Path]:
+    if os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+        return [path]
+    if glob.escape(str(path)) == str(path):
+        raise PlylakeError(f"{_printable(path)} does not exist.")
+    matches = map(Path, glob.glob(str(path.expanduser()), recursive=True))  # noqa: PTH207
+    if found := sorted(p for p in matches if p.exists() and not _is_clutter(p.name)):
+        return [p for p in found if "__MACOSX" not in p.parts]
+    raise PlylakeError(f"{_printable(path)} does not exist, and matches no file.")
+
+
+def _files_at(path: Path) -> list[DataFile]:
+    try:
+        if path.is_dir():
+            return list(_search(path, set()))
+        if path.is_fifo() or path.is_socket():
+            path = _spooled(path)
+        elif not path.is_file():
+            raise PlylakeError(f"{_printable(path)} is not a file, a folder or a pipe.")
+        return _members(path) if _is_archive(path) else [DataFile(path, named=True)]
+    except OSError as error:
+        raise _unreadable(error.filename or path, error) from error
+
+
+def find_files(paths: Iterable[str | Path], patterns: Sequence[str]) -> list[DataFile]:
+    """Each file that `paths` name, and those in their folders and archives that match a pattern."""
+    found: dict[tuple[Path, str | None], DataFile] = {}
+    for given in dict.fromkeys(map(Path, paths)):
+        for path in _expanded(given):
+            for file in _files_at(path):
+                key = (file.path.resolve(), file.member)
+                if file.named or (key not in found and any(map(file.matches, patterns))):
+                    found[key] = file
+    return list(found.values())
