@@ -11,6 +11,8 @@ flags:
 vars:
   # A player's first N moves. Past about 30, an Othello observation runs on into later games.
   move_budgets: [1, 2, 3, 5, 8, 12, 16, 20, 30, 60, 120]
+  # The same where a source records only whole games.
+  game_budgets: [1, 2, 3, 5, 8, 12, 20]
   tiers: 6
   # A rating list further than this from a game says too little about its players.
   max_rating_age_days: 2557

@@ -76,7 +76,7 @@ def test_telemetry_is_stored_at_each_of_its_grains_once(home):
     )
     for _ in range(2):
         with new_batch(Workspace.create(home), "starcraft", "logs") as writer:
-            writer.add({"telemetry": rows})
+            writer.add({"telemetry": rows.with_columns(is_feature=True)})
     assert count("telemetry", home) == 3
 
 

@@ -14,7 +14,7 @@ from plylake import api
 from plylake.games import OTHELLO
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows import build as build_workflow
-from plylake.workflows.build import Limits, judge_moves
+from plylake.workflows.judge_lake import Limits, judge_moves
 
 MARTS = sorted(path.stem for path in (ROOT / "dbt" / "models" / "marts").rglob("*.sql"))
 

@@ -6,7 +6,7 @@ import pytest
 
 from plylake import api
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.build import _rated_seats
+from plylake.workflows.judge_lake import _rated_seats
 
 
 @pytest.fixture(scope="module")

@@ -4,15 +4,15 @@ import json
 import signal
 import sys
 from dataclasses import asdict
-from datetime import date, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Context, Option
 
-from plylake.cli import output
+from plylake.cli import corpora, output
+from plylake.cli.options import AsJson, Game, Home, Since, Until, day, given
 from plylake.support.errors import PlylakeError
 
 app = typer.Typer(
@@ -22,24 +22,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-Game = Annotated[str, Argument(metavar="GAME", help="The game: othello.")]
-Home = Annotated[
-    Path | None,
-    Option(metavar="DIR", help="The workspace. By default PLYLAKE_HOME, else ./plylake-data."),
-]
-Since = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="Games from this day on.")]
-Until = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="Games up to this day.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-
-
-def _day(moment: datetime | None) -> date | None:
-    return moment.date() if moment else None
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    """Leave the defaults to the workflow."""
-    return {name: value for name, value in options.items() if value is not None}
 
 
 def _print_version(asked: bool) -> None:
@@ -57,7 +39,7 @@ def _before_any_command(
     ] = False,
 ) -> None:
     # --home may stand before the command or after it.
-    context.default_map = {context.invoked_subcommand or "": _given(home=home)}
+    context.default_map = {context.invoked_subcommand or "": given(home=home)}
 
 
 @app.command()
@@ -83,22 +65,7 @@ def demo(
     output.evaluation(result.evaluation)
 
 
-@app.command()
-def ingest(
-    corpus: Annotated[str, Argument(metavar="CORPUS", help="wthor or wof.")],
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files or folders.")],
-    keep_names: Annotated[
-        bool, Option("--keep-names", help="Store players' names too, in the table `players`.")
-    ] = False,
-    home: Home = None,
-) -> None:
-    """Add a corpus's games or ratings to the lake.
-
-    Example: plylake ingest wthor WTH_2023.wtb
-    """
-    from plylake.workflows.ingest import ingest
-
-    output.ingested(corpus, ingest(corpus, *paths, keep_names=keep_names, home=home))
+app.add_typer(corpora.app)
 
 
 @app.command()
@@ -121,8 +88,10 @@ def ladder(
     """
     from plylake.workflows.ladder import ladder
 
-    given = _given(name=name, agents=agents, games=games, training_games=training_games, seed=seed)
-    output.ladder(ladder(game, home=home, **given))
+    settings = given(
+        name=name, agents=agents, games=games, training_games=training_games, seed=seed
+    )
+    output.ladder(ladder(game, home=home, **settings))
 
 
 @app.command()
@@ -148,8 +117,8 @@ def build(
     built = build(
         game=game,
         source=source,
-        since=_day(since),
-        until=_day(until),
+        since=day(since),
+        until=day(until),
         games_per_player=games_per_player,
         moves_per_player=moves_per_player,
         rated=rated,
@@ -222,9 +191,7 @@ def evaluate(
     """
     from plylake.workflows.evaluate import evaluate
 
-    output.evaluation(
-        evaluate(game, source=source, since=_day(since), until=_day(until), home=home)
-    )
+    output.evaluation(evaluate(game, source=source, since=day(since), until=day(until), home=home))
 
 
 @app.command()

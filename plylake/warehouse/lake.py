@@ -55,23 +55,24 @@ class BatchWriter:
         self._keys[name] = pl.concat([known, rows.select(known.columns)])
         return rows
 
-    def add(self, batch: Batch) -> dict[str, int]:
-        """Write the rows that are new, and return how many each table had."""
+    def add(self, batch: Batch) -> Batch:
+        """Write the rows that are new, and return them."""
+        fresh = {}
         if "games" in batch:
             # Places are given out after duplicates are dropped, so that they have no gaps.
-            batch = {**batch, "games": batch["games"].with_columns(source_order=0)}
             places = len(self.known("games")) + pl.int_range(pl.len())
-        keyed = [name for name in batch if table_of(name, self._game).key]
-        fresh = {name: self._unseen(name, batch[name]) for name in keyed}
-        if "games" in fresh:
-            fresh["games"] = fresh["games"].with_columns(source_order=places)
-        for name in batch.keys() - keyed:
-            new_games = fresh["games"].select("game_id")
-            fresh[name] = batch[name].join(new_games, "game_id", "semi", maintain_order="left")
+            games = self._unseen("games", batch["games"].with_columns(source_order=0))
+            fresh["games"] = games.with_columns(source_order=places)
+        for name in batch.keys() - fresh.keys():
+            if "games" in batch and "game_id" in batch[name]:
+                new_games = fresh["games"].select("game_id")
+                fresh[name] = batch[name].join(new_games, "game_id", "semi", maintain_order="left")
+            else:
+                fresh[name] = self._unseen(name, batch[name])
         for name, rows in fresh.items():
             if len(rows):
                 self._write(name, rows)
-        return {name: len(rows) for name, rows in fresh.items()}
+        return fresh
 
     def _write(self, name: str, rows: pl.DataFrame) -> None:
         schema = table_of(name, self._game).schema

@@ -22,8 +22,8 @@ _TIME = pa.timestamp("us")  # UTC
 @dataclass(frozen=True)
 class Table:
     schema: pa.Schema
-    # Rows whose key is already in the source are duplicates. A table with no key of its own
-    # belongs to `games`, and its rows are stored or dropped with their game.
+    # Rows whose key is already in the source are duplicates. Rows that come with their game
+    # need no key: they are stored or dropped with it.
     key: tuple[str, ...] = ()
 
 
@@ -77,12 +77,14 @@ TABLES = {
     ),
     "telemetry": Table(
         _schema(
-            {"name": pa.string(), "value": pa.float64()},
+            {"name": pa.string(), "value": pa.float64(), "is_feature": pa.bool_()},
             player_id=pa.int64(),
             game_id=pa.int64(),
+            seat=pa.int16(),
             ply=pa.int32(),
+            as_of=_TIME,
         ),
-        key=("player_id", "game_id", "ply", "name"),
+        key=("player_id", "game_id", "as_of", "name"),
     ),
     "ratings": Table(
         _schema(

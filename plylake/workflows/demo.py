@@ -10,9 +10,9 @@ from plylake.support.errors import PlylakeError
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.build import Limits, judge_moves
 from plylake.workflows.evaluate import Evaluation, evaluate, scored_period
 from plylake.workflows.ingest import Ingested, ingest
+from plylake.workflows.judge_lake import Limits, judge_moves
 from plylake.workflows.ladder import Ladder, ladder
 from plylake.workflows.report import report
 from plylake.workflows.train import train

@@ -1,27 +1,20 @@
 """Rate the players in a file. Nothing is stored, and dbt is not run."""
 
-import logging
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from plylake.games import get_game
-from plylake.games.interface import Game
-from plylake.games.records import GameRecords, Reject
-from plylake.ingest.corpora import read_games
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.features import FeatureSql, first_observations
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.assets import find_judge, find_model
 from plylake.workflows.judging import facts_of
-from plylake.workflows.tables import game_tables
+from plylake.workflows.read_file import tables_in
 
-log = logging.getLogger(__name__)
-
-REJECTS_SHOWN = 10
 MOVES_WORTH_A_BAR = 5000
 
 
@@ -36,29 +29,6 @@ class Estimate:
     tier: int  # from 1 (weakest) to 6
     scale: str
     features: dict[str, float | None]
-
-
-def _everybody_named(records: GameRecords) -> GameRecords:
-    place = pl.format("{}:{}", "position", "seat")
-    return replace(records, seats=records.seats.with_columns(pl.col("name").fill_null(place)))
-
-
-def _report(path: Path, rejects: list[Reject], games: int) -> None:
-    if not games:
-        first = f" Record {rejects[0].position}: {rejects[0].reason}." if rejects else ""
-        raise PlylakeError(f"{path} has no game that can be read.{first}")
-    for reject in rejects[:REJECTS_SHOWN]:
-        log.warning("%s, record %d is left out: %s.", path, reject.position, reject.reason)
-    if len(rejects) > REJECTS_SHOWN:
-        log.warning("%d more records are left out.", len(rejects) - REJECTS_SHOWN)
-
-
-def _read(game: Game, path: Path) -> dict[str, pl.DataFrame]:
-    records = _everybody_named(read_games(game, path))
-    tables, rejects = game_tables(game, records, source="file", namespace="file", secret=b"")
-    _report(path, rejects, len(tables["games"]))
-    tables["games"] = tables["games"].with_row_index("source_order")
-    return tables
 
 
 def _first_moves(tables: dict[str, pl.DataFrame], limit: int) -> pl.DataFrame:
@@ -84,7 +54,7 @@ def estimate(
     if moves is not None and moves < 1:
         raise PlylakeError("An estimate needs at least one move.")
     rules, workspace = get_game(game), Workspace.locate(home)
-    tables = _read(rules, Path(file))
+    tables = tables_in(rules.name, Path(file), workspace)
     model = find_model(workspace, rules)
     judge = find_judge(workspace, rules, model.about.judge)
 

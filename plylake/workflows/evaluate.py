@@ -7,7 +7,6 @@ from datetime import date
 import polars as pl
 
 from plylake.games import get_game
-from plylake.ingest.corpora import CORPORA
 from plylake.models import boosting, score_agents, score_people
 from plylake.models.ranking import one_draw
 from plylake.models.reader import inputs_of
@@ -15,18 +14,21 @@ from plylake.models.saved import SkillModel
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import ordered_map
+from plylake.support.periods import check_dates
 from plylake.warehouse.catalog import Connection, has_rows
 from plylake.warehouse.features import FeatureSql, feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.results import result_table, save_results
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.assets import find_model
-from plylake.workflows.build import check_dates
 from plylake.workflows.observations import agent_observations, ladders, people_observations
 
 log = logging.getLogger(__name__)
 
 Period = tuple[date | None, date | None]
+
+# The games on which published figures are scored. Others may have been used for tuning.
+SCORED = {"wthor": (date(2017, 1, 1), date(2023, 12, 31))}
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Evaluation:
 
 def scored_period(connection: Connection, game: str, source: str) -> Period:
     """The dates that the corpus sets aside for scoring, if the lake has any games in them."""
-    period = CORPORA[source].scored if source in CORPORA else None
+    period = SCORED.get(source)
     query = "select 1 from games where game = ? and source = ? and played_at::date between ? and ?"
     if period and has_rows(connection, query, [game, source, *period]):
         return period
@@ -77,7 +79,7 @@ def _period(marts: Connection, game: str, source: str, asked: Period) -> Period:
     if any(asked):
         return asked
     period = scored_period(marts, game, source)
-    if not any(period) and source in CORPORA and (usual := CORPORA[source].scored):
+    if not any(period) and (usual := SCORED.get(source)):
         log.warning(
             "%s has no games from %s to %s, so all its games are scored. They may include those "
             "that plylake was tuned on.",

@@ -77,7 +77,7 @@ def _add_file(
         sound = len(records.games) + len(records.rejects) - len(rejects)
     if not keep_names:
         del tables["players"]
-    stored = writer.add({**tables, "rejects": _reject_rows(path, rejects)})[counted]
+    stored = len(writer.add({**tables, "rejects": _reject_rows(path, rejects)})[counted])
     return replace(
         so_far,
         stored=so_far.stored + stored,

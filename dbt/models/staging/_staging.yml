@@ -31,6 +31,8 @@ models:
     description: One row per action.
     data_tests:
       - holds: {arguments: {condition: "move_no is not null or kind = 'pass'"}}
+  - name: stg_telemetry
+    description: One row per number that a source supplies.
   - name: stg_ratings
     description: One row per player, method and date.
   - name: stg_players

@@ -1,0 +1,10 @@
+"""Periods that users give as --since and --until."""
+
+from datetime import date
+
+from plylake.support.errors import PlylakeError
+
+
+def check_dates(since: date | None, until: date | None) -> None:
+    if since and until and since > until:
+        raise PlylakeError(f"The period starts ({since}) after it ends ({until}).")
