@@ -1,5 +1,7 @@
 """What every game must honour. Relay keeps the interface from being shaped by Othello alone."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -10,11 +12,11 @@ from hypothesis import strategies as st
 from relay import RELAY
 
 from plylake import api
-from plylake.games import GAMES
-from plylake.games.facts import rule_facts
-from plylake.games.interface import CHANCE, OVER
+from plylake.games import GAMES, OTHELLO
+from plylake.games.facts import position_key, rule_facts
+from plylake.games.interface import CHANCE, NO_ACTION, OVER
 from plylake.games.playout import random_games
-from plylake.games.replay import FINISHED, UNFINISHED, Steps, replay
+from plylake.games.replay import FINISHED, RESTORED, UNFINISHED, Steps, replay
 from plylake.warehouse.lake import new_batch
 from plylake.warehouse.schema import GAME_FACTS
 from plylake.warehouse.workspace import Workspace
@@ -68,8 +70,21 @@ def test_notation_reads_back_and_kinds_are_the_schemas(game, played):
     assert set(map(game.kind, actions)) <= {"play", "pass", "cube", "bid"}
 
 
+def test_standard_notation_replays_to_the_same_actions(game, played):
+    codes = played.written[played.by_a_seat][:1000].tolist()
+    assert game.parse(" ".join(map(game.notation, codes))) == codes
+    again = replay(game, Steps(played.written, played.steps.offsets))
+    assert as_lists(again.steps) == as_lists(played.steps)
+    assert (again.written == played.written).all()
+
+
+@given(st.integers(-2, 2**25) | st.integers())
+def test_any_number_has_a_notation(game, code):
+    assert game.notation(code)
+
+
 def test_omitted_passes_are_restored(game, played):
-    assert played.forced_pass.any()
+    assert played.forced_pass.any() == (game.pass_action != NO_ACTION)
     assert game.pass_action not in played.steps.actions[~played.by_a_seat]
     kept = ~played.forced_pass
     lengths = np.bincount(played.steps.game_of_step[kept])
@@ -77,6 +92,9 @@ def test_omitted_passes_are_restored(game, played):
     for whole, again in zip(as_lists(played.steps), as_lists(restored.steps), strict=True):
         # Nothing follows a pass that ends the game, so nothing shows that it was made.
         assert again == (whole[:-1] if whole[-1] == game.pass_action else whole)
+    assert ((restored.given == RESTORED) == restored.forced_pass).all()
+    assert restored.given[~restored.forced_pass].tolist() == list(range(kept.sum()))
+    assert played.given.tolist() == list(range(len(kept)))
 
 
 def test_a_bad_game_is_dropped_and_its_neighbours_are_kept(game, played):
@@ -86,6 +104,32 @@ def test_a_bad_game_is_dropped_and_its_neighbours_are_kept(game, played):
     assert checked.endings[0] == UNFINISHED
     assert "move 7" in checked.faults[1]
     assert "after the end" in checked.faults[2]
+    assert checked.given[6:].tolist() == [14 + len(whole) + step for step in range(len(whole))]
+
+
+def test_a_game_longer_than_the_stated_length_is_a_fault(game, played):
+    whole = as_lists(played.steps)[0]
+    checked = replay(replace(game, max_steps=6), Steps.of_lists([whole, whole[:6]]))
+    assert as_lists(checked.steps) == [[], whole[:6]]
+    assert checked.faults == {0: f"move 7 ({game.notation(whole[6])}) makes the game too long"}
+
+
+def test_each_game_replays_from_its_own_start(game, played):
+    whole, starts = as_lists(played.steps)[0], played.states[[9, 4]]
+    checked = replay(game, Steps.of_lists([whole[9:], whole[4:]]), starts)
+    assert as_lists(checked.steps) == [whole[9:], whole[4:]]
+    assert (checked.payoffs == played.payoffs[0]).all()
+    assert (starts == played.states[[9, 4]]).all()
+    with pytest.raises(ValueError, match="for each of the 1 games"):
+        replay(game, Steps.of_lists([whole]), starts)
+
+
+def test_the_usual_setup_is_the_usual_start(game):
+    assert game.position(None) == game.start()
+    if game.usual_setup is not None:
+        assert game.read_setup(game.usual_setup) == game.start()
+    with pytest.raises(ValueError):
+        game.position("no position")
 
 
 @given(st.lists(st.integers(-2, 70) | st.integers(-(2**63), 2**63 - 1), max_size=200))
@@ -102,6 +146,14 @@ def test_positions_that_look_the_same_to_a_seat_offer_the_same_actions(game, pla
     for state, key in zip(states, rule_facts(game, states, actions)["position_key"], strict=True):
         assert offers.setdefault(key, legal(game, state)) == legal(game, state)
     assert 100 < len(offers) < len(states)
+
+
+def test_one_positions_key_is_the_key_in_its_facts(game, played):
+    states, actions = played.states[played.by_a_seat], played.steps.actions[played.by_a_seat]
+    keys = rule_facts(game, states[:9], actions[:9])["position_key"].tolist()
+    assert [position_key(game, states[[row]]) for row in range(9)] == keys
+    end = np.array([after(game, states[-1], actions[-1])], game.state)
+    assert position_key(game, end) not in keys
 
 
 def test_a_win_is_taken_only_on_a_winners_last_move(game, played):
@@ -143,3 +195,31 @@ def test_a_position_key_hides_other_seats_cards():
     seated = played.by_a_seat
     keys = rule_facts(RELAY, played.states[seated], played.steps.actions[seated])["position_key"]
     assert keys[0] == keys[1] != keys[2]
+
+
+def test_an_othello_setup_takes_any_marks_and_white_space():
+    after_f5 = "........\n" * 3 + "---o*--- ---xXX--" + "-" * 24 + "\tO"
+    expected = replay(OTHELLO, Steps.of_lists([OTHELLO.parse("f5 d6")])).states[1]
+    assert OTHELLO.position(after_f5)[0] == expected
+
+
+def test_an_othello_setup_may_open_with_a_pass_or_be_over():
+    starts = np.concatenate([OTHELLO.position(f"{row:-<64}O") for row in ("XOOO", "XXXX")])
+    played = replay(OTHELLO, Steps.of_lists([OTHELLO.parse("e1"), []]), starts)
+    assert as_lists(played.steps) == [OTHELLO.parse("pass e1"), []]
+    assert played.endings.tolist() == [FINISHED, FINISHED]
+    assert played.payoffs.tolist() == [[64, -64], [64, -64]]
+
+
+@pytest.mark.parametrize(
+    ("setup", "reason"),
+    [
+        (f"{'XOO':-<64}X", "at least 4 discs"),
+        (f"{'XOOO':-<64}", "64 squares and the side to move"),
+        (f"{'XOOO':-<64}-", "side to move"),
+        (f"{'XOOB':-<64}X", "found 'B'"),
+    ],
+)
+def test_a_bad_othello_setup_is_refused_with_its_reason(setup, reason):
+    with pytest.raises(ValueError, match=reason):
+        OTHELLO.position(setup)

@@ -1,10 +1,11 @@
 """Rules: one module per game, behind the interface in `interface.py`."""
 
+from plylake.games.chess.rules import CHESS
 from plylake.games.interface import Game
 from plylake.games.othello.rules import OTHELLO
 from plylake.support.errors import PlylakeError
 
-GAMES = {game.name: game for game in (OTHELLO,)}
+GAMES = {game.name: game for game in (OTHELLO, CHESS)}
 
 
 def get_game(name: str) -> Game:

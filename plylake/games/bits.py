@@ -31,6 +31,17 @@ def lowest_bit(_context: Any, _bits: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
+@intrinsic
+def highest_bit(_context: Any, _bits: Any) -> Any:
+    """The index of the highest bit set."""
+
+    def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        zeros = builder.ctlz(arguments[0], target.get_constant(types.boolean, False))
+        return builder.sub(zeros.type(63), zeros)
+
+    return types.int64(types.uint64), generate
+
+
 class _LanesType(types.Type):
     """Four 64-bit boards worked on at once. `&`, `|`, `<<` and `>>` go lane by lane."""
 

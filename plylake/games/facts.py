@@ -6,10 +6,10 @@ from plylake.games.interface import (
     CHANCE,
     OVER,
     Game,
-    State,
+    can_win,
+    has_won,
     legal,
     measure,
-    payoff,
     play,
     view_key,
 )
@@ -27,22 +27,12 @@ _N_COMMON = len(COMMON)
 
 
 @helper
-def _has_won(state: State, seat: int) -> bool:
-    return state.actor == OVER and payoff(state, seat) > 0
-
-
-@helper
 def _rival_can_win(states: np.ndarray, team: int, teams: np.ndarray, replies: np.ndarray) -> bool:
     """Whether a rival is to move in `states[0]` and can win at once. `states[1]` is spare."""
     rival = states[0].actor
     if rival in (OVER, CHANCE) or teams[rival] == team:
         return False
-    for index in range(legal(states[0], replies)):
-        states[1] = states[0]
-        play(states[1], replies[index])
-        if _has_won(states[1], rival):
-            return True
-    return False
+    return can_win(states[0], states[1:], replies)
 
 
 @kernel
@@ -60,7 +50,7 @@ def _measure_all(
         for action in choices[0, :count]:
             spare[0] = state
             play(spare[0], action)
-            wins = _has_won(spare[0], state.actor)
+            wins = has_won(spare[0], state.actor)
             gives = _rival_can_win(spare, teams[state.actor], teams, choices[1])
             had_win |= wins
             could_give_win |= gives
@@ -79,3 +69,15 @@ def rule_facts(game: Game, positions: np.ndarray, played: np.ndarray) -> dict[st
     spare, teams = np.zeros(2, game.state), np.array(game.teams)
     _measure_all(positions, played, teams, spare, game.action_buffer(2), facts)
     return {name: facts[:, column].astype(types[name]) for column, name in enumerate(types)}
+
+
+@kernel
+def _first_key(states: np.ndarray) -> int:
+    return view_key(states[0], max(states[0].actor, 0))
+
+
+def position_key(game: Game, states: np.ndarray) -> int:
+    """The `position_key` fact of an array of one state. With no seat to move, seat 0's view."""
+    if states.dtype != game.state or states.shape != (1,):
+        raise ValueError(f"expected an array of one {game.name} state")
+    return int(_first_key(states))

@@ -5,12 +5,18 @@ kernels call the operations below, and Numba picks the game's own version from t
 while it compiles. So replay, search and the league are written once, run at a hand-written
 kernel's speed, and can be cached, which closures over a game's functions cannot.
 
+A record may name a move in a way that only the position explains: Nf3 does not say which knight.
+So `Game.parse` returns *written codes*, `resolve` finds the action that a code means, and `spell`
+goes the other way. In a game whose notation needs no position, the codes are the actions.
+
 What a game must honour (tests/test_conformance.py checks it):
 
-- Seat 0 acts first, and a seat may act several times in a row.
+- Seat 0 acts first from the usual start, and a seat may act several times in a row.
+- No action is negative, and every action is a written code for itself.
 - A chance outcome is an action of `CHANCE`. Each entry of `legal` is equally likely there.
 - A seat with nothing to do has one legal action, `pass_action`. No chance outcome has that
-  number, or an omitted pass could not be told from a written one.
+  number, or an omitted pass could not be told from a written one. Such passes never run on
+  for more than one round of the table.
 - A game ends on a seat's action, never on a chance outcome.
 """
 
@@ -22,7 +28,7 @@ import numba
 import numpy as np
 from numba.extending import overload
 
-from plylake.support.jit import INLINED
+from plylake.support.jit import INLINED, helper
 
 State: TypeAlias = Any  # one record of a game's `state` type
 Operation = TypeVar("Operation", bound=Callable[..., Any])
@@ -30,6 +36,7 @@ Operation = TypeVar("Operation", bound=Callable[..., Any])
 CHANCE = -1
 OVER = -2
 NO_ACTION = -1
+SEVERAL_ACTIONS = -2
 
 _rules: dict[Any, Mapping[Callable[..., Any], Any]] = {}
 
@@ -40,6 +47,14 @@ def _operation(stub: Operation) -> Operation:
         return _rules[arguments[0]][stub]
 
     return stub
+
+
+def _optional_operation(default: Operation) -> Operation:
+    @overload(default, strict=False, jit_options=INLINED)
+    def pick(*arguments: Any) -> Any:
+        return _rules[arguments[0]].get(default, default)
+
+    return default
 
 
 @_operation
@@ -84,6 +99,40 @@ def patterns(state: State, indices: np.ndarray) -> int:
     raise NotImplementedError
 
 
+@_optional_operation
+def resolve(state: State, code: int, actions: np.ndarray) -> int:
+    """The legal action that a written code means, else `NO_ACTION` or `SEVERAL_ACTIONS`.
+
+    Any int64 must be safe as a code. `actions` is spare room for `legal`.
+    """
+    allowed = False
+    for index in range(legal(state, actions)):
+        allowed |= actions[index] == code
+    return code if allowed else NO_ACTION
+
+
+@_optional_operation
+def spell(before: State, action: int, after: State) -> int:
+    """The written code by which the game's standard notation names a legal action."""
+    return action
+
+
+@_optional_operation
+def can_win(state: State, spare: np.ndarray, actions: np.ndarray) -> bool:
+    """Whether the seat to move can win with one action. `spare` and `actions` are spare room."""
+    for index in range(legal(state, actions)):
+        spare[0] = state
+        play(spare[0], actions[index])
+        if has_won(spare[0], state.actor):
+            return True
+    return False
+
+
+@helper
+def has_won(state: State, seat: int) -> bool:
+    return state.actor == OVER and payoff(state, seat) > 0
+
+
 @dataclass(frozen=True)
 class Patterns:
     """The size of a game's linear evaluator."""
@@ -105,13 +154,15 @@ class Game:
     operations: Mapping[Callable[..., Any], Callable[..., Any]]
     max_actions: int  # in one position
     max_steps: int  # in one game, passes and chance outcomes included
-    notation: Callable[[int], str]
-    parse: Callable[[str], list[int]]  # a whole game's text; raises ValueError
+    notation: Callable[[int], str]  # of a written code, and so of an action; never raises
+    parse: Callable[[str], list[int]]  # a whole game's text, as written codes; raises ValueError
     kind: Callable[[int], str]  # play, pass, cube or bid
     score: Callable[[np.ndarray], np.ndarray]  # payoffs scaled to 0..1
     facts: Mapping[str, type[np.generic]]
     pass_action: int = NO_ACTION
     patterns: Patterns | None = None
+    usual_setup: str | None = None  # `start` as text, in a game that has setups
+    read_setup: Callable[[str], np.ndarray] | None = None  # see `position`
 
     def __post_init__(self) -> None:
         if _rules.setdefault(numba.from_dtype(self.state), self.operations) != self.operations:
@@ -120,6 +171,17 @@ class Game:
     @property
     def seats(self) -> int:
         return len(self.teams)
+
+    def position(self, setup: str | None) -> np.ndarray:
+        """An array of the one state that `setup` describes, or of the usual start for None.
+
+        Raises ValueError unless the state is one that the kernels are safe on.
+        """
+        if setup is None or setup == self.usual_setup:
+            return self.start()
+        if self.read_setup is None:
+            raise ValueError(f"{self.name} cannot start from a set-up position")
+        return self.read_setup(setup)
 
     def action_buffer(self, *levels: int) -> np.ndarray:
         """Room for `legal` to write into."""

@@ -27,17 +27,24 @@ def random_games(game: Game, count: int, *, seed: int = 0) -> Steps:
 
 
 @kernel
-def _leaves(states: np.ndarray, choices: np.ndarray, level: int) -> int:
-    if level == len(choices) or states[level].actor == OVER:
+def _leaves(states: np.ndarray, choices: np.ndarray, level: int, early_end: int) -> int:
+    if level == len(choices):
         return 1
+    if states[level].actor == OVER:
+        return early_end
     total = 0
     for index in range(legal(states[level], choices[level])):
         states[level + 1] = states[level]
         play(states[level + 1], choices[level, index])
-        total += _leaves(states, choices, level + 1)
+        total += _leaves(states, choices, level + 1, early_end)
     return total
 
 
-def perft(game: Game, depth: int) -> int:
-    """The leaves of the game tree cut at `depth`. A pass is a ply and a finished game a leaf."""
-    return _leaves(np.repeat(game.start(), depth + 1), game.action_buffer(depth), 0)
+def perft(game: Game, depth: int, setup: str | None = None, *, early_ends: bool = True) -> int:
+    """The leaves of the game tree cut at `depth`. A pass is a ply.
+
+    `early_ends` counts a game that finishes above the cut as a leaf. Othello's published figures
+    do, and those of chess do not.
+    """
+    states = np.repeat(game.position(setup), depth + 1)
+    return _leaves(states, game.action_buffer(depth), 0, int(early_ends))

@@ -6,11 +6,31 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from plylake.games.interface import CHANCE, NO_ACTION, OVER, Game, State, legal, payoff, play
+from plylake.games.interface import (
+    CHANCE,
+    NO_ACTION,
+    OVER,
+    SEVERAL_ACTIONS,
+    Game,
+    State,
+    legal,
+    payoff,
+    play,
+    resolve,
+    spell,
+)
 from plylake.support.jit import helper, kernel
 
 # How a replay ended.
-FINISHED, UNFINISHED, ILLEGAL, AFTER_THE_END = range(4)
+FINISHED, UNFINISHED, ILLEGAL, AFTER_THE_END, AMBIGUOUS, TOO_LONG = range(6)
+_FAULTS = {
+    ILLEGAL: "is illegal",
+    AFTER_THE_END: "comes after the end of the game",
+    AMBIGUOUS: "is ambiguous",
+    TOO_LONG: "makes the game too long",
+}
+
+RESTORED = -1  # in `Replay.given`
 
 
 class Steps(NamedTuple):
@@ -39,6 +59,8 @@ class _Output(NamedTuple):
     offsets: np.ndarray
     states: np.ndarray
     forced: np.ndarray
+    written: np.ndarray
+    given: np.ndarray
     endings: np.ndarray
     accepted: np.ndarray
     payoffs: np.ndarray
@@ -48,9 +70,11 @@ class _Output(NamedTuple):
 class Replay:
     """The games with their omitted passes restored. A game that broke the rules has no steps."""
 
-    steps: Steps
+    steps: Steps  # plain actions, however they were written
     states: np.ndarray  # [step] the position before it
     forced_pass: np.ndarray  # [step]
+    written: np.ndarray  # [step] its code in the game's standard notation
+    given: np.ndarray  # [step] its index in the actions that were given, or RESTORED
     endings: np.ndarray  # [game]
     payoffs: np.ndarray  # [game, seat], meaningful where the game finished
     faults: dict[int, str]  # why each game that broke the rules did
@@ -62,78 +86,106 @@ class Replay:
 
 
 @helper
-def _apply(state: State, action: int, forced: bool, out: _Output, game: int) -> None:
-    at = out.offsets[game + 1]
-    out.states[at], out.actions[at], out.forced[at] = state, action, forced
-    out.offsets[game + 1] += 1
-    play(state, action)
+def _must_pass(state: State, pass_action: int, choices: np.ndarray) -> bool:
+    return legal(state, choices) == 1 and choices[0] == pass_action
 
 
 @helper
 def _replay_one(
-    state: State, given: np.ndarray, pass_action: int, choices: np.ndarray, out: _Output, game: int
+    state: State,
+    given: Steps,
+    room: int,
+    pass_action: int,
+    choices: np.ndarray,
+    out: _Output,
+    game: int,
 ) -> int:
-    while out.accepted[game] < len(given):
-        action = given[out.accepted[game]]
-        if state.actor == OVER:
-            if action != pass_action or pass_action == NO_ACTION:
-                return AFTER_THE_END
-            # Some programs close a game with a pass by each side.
-            out.accepted[game] += 1
-            continue
-        count = legal(state, choices)
-        if count == 1 and choices[0] == pass_action:
-            _apply(state, pass_action, True, out, game)
-            out.accepted[game] += action == pass_action
-            continue
-        allowed = False
-        for index in range(count):
-            allowed |= choices[index] == action
-        if not allowed:
-            return ILLEGAL
-        _apply(state, action, False, out, game)
-        out.accepted[game] += 1
-    return FINISHED if state.actor == OVER else UNFINISHED
+    codes = given.actions[given.offsets[game] : given.offsets[game + 1]]
+    at, accepted, ending = out.offsets[game], 0, UNFINISHED
+    full = at + room
+    while accepted < len(codes) and state.actor != OVER:
+        action = resolve(state, codes[accepted], choices)
+        forced = (action < 0 or action == pass_action) and _must_pass(state, pass_action, choices)
+        restored = forced and action < 0
+        if restored:
+            action = pass_action
+        elif action < 0:
+            ending = AMBIGUOUS if action == SEVERAL_ACTIONS else ILLEGAL
+            break
+        if at == full:
+            ending = TOO_LONG
+            break
+        out.states[at], out.actions[at], out.forced[at] = state, action, forced
+        out.given[at] = RESTORED if restored else given.offsets[game] + accepted
+        play(state, action)
+        out.written[at] = spell(out.states[at], action, state)
+        at += 1
+        accepted += not restored
+    if state.actor == OVER:
+        # Some programs close a game with a pass by each side.
+        while accepted < len(codes) and codes[accepted] == pass_action != NO_ACTION:
+            accepted += 1
+        ending = FINISHED if accepted == len(codes) else AFTER_THE_END
+    out.offsets[game + 1] = at if ending < ILLEGAL else out.offsets[game]
+    out.accepted[game] = accepted
+    return ending
 
 
 @kernel
 def _replay_all(
-    states: np.ndarray, given: Steps, pass_action: int, choices: np.ndarray, out: _Output
+    states: np.ndarray,
+    given: Steps,
+    rooms: np.ndarray,
+    pass_action: int,
+    choices: np.ndarray,
+    out: _Output,
 ) -> None:
-    for game in range(len(states)):
-        out.offsets[game + 1] = out.offsets[game]
-        actions = given.actions[given.offsets[game] : given.offsets[game + 1]]
-        out.endings[game] = _replay_one(states[game], actions, pass_action, choices, out, game)
-        if out.endings[game] >= ILLEGAL:
-            out.offsets[game + 1] = out.offsets[game]
+    for game, state in enumerate(states):
+        out.endings[game] = _replay_one(state, given, rooms[game], pass_action, choices, out, game)
         for seat in range(out.payoffs.shape[1]):
-            out.payoffs[game, seat] = payoff(states[game], seat)
+            out.payoffs[game, seat] = payoff(state, seat)
 
 
-def replay(game: Game, given: Steps) -> Replay:
-    """Check every step. Any integers are safe here: only legal actions reach the rules."""
-    games = len(given.offsets) - 1
-    room = games * game.max_steps
+def _rooms(game: Game, given: Steps) -> np.ndarray:
+    """[game] The most steps that it can come to: each given one may follow a round of passes."""
+    growth = 1 if game.pass_action == NO_ACTION else 1 + game.seats
+    return np.clip(growth * np.diff(given.offsets), 0, game.max_steps)
+
+
+def replay(game: Game, given: Steps, starts: np.ndarray | None = None) -> Replay:
+    """Check every written code. Any integers are safe here: only legal actions reach the rules.
+
+    `starts` has a state from `Game.position` for each game. Without it, all start as usual.
+    """
+    rooms = _rooms(game, given)
+    games, room = len(rooms), rooms.sum()
+    states = np.repeat(game.start(), games) if starts is None else starts.copy()
+    if states.dtype != game.state or states.shape != (games,):
+        raise ValueError(f"expected one {game.name} state for each of the {games} games")
     out = _Output(
         actions=np.empty(room, np.int64),
         offsets=np.zeros(games + 1, np.int64),
         states=np.empty(room, game.state),
         forced=np.empty(room, np.bool_),
+        written=np.empty(room, np.int64),
+        given=np.empty(room, np.int64),
         endings=np.empty(games, np.int8),
-        accepted=np.zeros(games, np.int64),
+        accepted=np.empty(games, np.int64),
         payoffs=np.empty((games, game.seats)),
     )
-    _replay_all(np.repeat(game.start(), games), given, game.pass_action, game.action_buffer(), out)
+    _replay_all(states, given, rooms, game.pass_action, game.action_buffer(), out)
     faults = {}
     for index in np.flatnonzero(out.endings >= ILLEGAL):
-        action = int(given.actions[given.offsets[index] + out.accepted[index]])
-        fault = "is illegal" if out.endings[index] == ILLEGAL else "comes after the end of the game"
-        faults[int(index)] = f"move {out.accepted[index] + 1} ({game.notation(action)}) {fault}"
+        move = game.notation(int(given.actions[given.offsets[index] + out.accepted[index]]))
+        fault = _FAULTS[out.endings[index]]
+        faults[int(index)] = f"move {out.accepted[index] + 1} ({move}) {fault}"
     used = out.offsets[-1]
     return Replay(
         steps=Steps(out.actions[:used], out.offsets),
         states=out.states[:used],
         forced_pass=out.forced[:used],
+        written=out.written[:used],
+        given=out.given[:used],
         endings=out.endings,
         payoffs=out.payoffs,
         faults=faults,

@@ -45,6 +45,11 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(**INLINED)(function))
 
 
+def subroutine(function: Function) -> Function:
+    """Compile a large helper. Copying it into every caller would only slow the compiler down."""
+    return cast(Function, numba.njit(**{**INLINED, "forceinline": False})(function))
+
+
 def kernel(function: Function) -> Function:
     """Compile and cache a function that Python calls. It writes into arrays that it is given."""
     folder = _cache_folder()

@@ -149,7 +149,18 @@ GAME_FACTS = {
         "opponent_mobility": pa.int8(),
         "own_frontier": pa.int8(),
         "opponent_frontier": pa.int8(),
-    }
+    },
+    "chess": {
+        "is_white": pa.bool_(),
+        "piece": pa.int8(),
+        "is_capture": pa.bool_(),
+        "is_castling": pa.bool_(),
+        "is_promotion": pa.bool_(),
+        "was_in_check": pa.bool_(),
+        "gave_check": pa.bool_(),
+        "own_material": pa.int16(),
+        "opponent_material": pa.int16(),
+    },
 }
 
 

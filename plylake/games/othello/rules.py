@@ -18,7 +18,9 @@ from plylake.games.othello.board import (
     moves,
     square_named,
 )
+from plylake.games.othello.setups import USUAL_SETUP, read_board
 from plylake.support.chance import mix
+from plylake.support.jit import kernel
 
 SQUARES = 64
 PASS = 64
@@ -49,6 +51,19 @@ def _start() -> np.ndarray:
         return sum(1 << square for square in _parse(text))
 
     return np.array([(board("d5 e4"), board("d4 e5"), board("d3 c4 f5 e6"), 0, 0)], STATE)
+
+
+@kernel
+def _pass_once(states: np.ndarray) -> None:
+    interface.play(states[0], PASS)
+
+
+def _read_setup(text: str) -> np.ndarray:
+    own, other, colour = read_board(text)
+    # A pass by the opponent works out the mover's squares, and whether the game is over.
+    states = np.array([(other, own, 0, 1 - colour, 1 - colour)], STATE)
+    _pass_once(states)
+    return states
 
 
 def _legal(state: State, actions: np.ndarray) -> int:
@@ -157,4 +172,6 @@ OTHELLO = Game(
     facts=FACTS,
     pass_action=PASS,
     patterns=patterns.PATTERNS,
+    usual_setup=USUAL_SETUP,
+    read_setup=_read_setup,
 )

@@ -1,0 +1,1 @@
+"""Standard chess: the bitboards, the moves, the two notations (SAN and FEN) and the rules."""

@@ -1,0 +1,206 @@
+"""Legal moves. The functions ask about as few squares as they can, since most callers need one."""
+
+import numpy as np
+
+from plylake.games.bits import lowest_bit
+from plylake.games.chess.board import (
+    BISHOP,
+    KING,
+    KNIGHT,
+    LONG,
+    NO_PIECE,
+    PAWN,
+    QUEEN,
+    RIGHTS_PER_SIDE,
+    ROOK,
+    SHORT,
+    WHITE,
+    Board,
+    action_of,
+    attackers,
+    checkers,
+    is_castling,
+    king_of,
+    occupied,
+    piece_on,
+    pieces,
+    taken_en_passant,
+)
+from plylake.games.chess.squares import (
+    DIAGONAL_LINES,
+    END_RANKS,
+    EVERYWHERE,
+    KING_ATTACKS,
+    KNIGHT_ATTACKS,
+    NO_SQUARE,
+    NOWHERE,
+    ONE,
+    ONE_RANK,
+    OTHER_END,
+    PAWN_ATTACKS,
+    STRAIGHT_LINES,
+    Squares,
+    diagonal_attacks,
+    only,
+    straight_attacks,
+)
+from plylake.support.jit import helper, subroutine
+
+# The squares between White's king and each rook.
+_SHORT_PATH, _LONG_PATH = Squares(0b01100000), Squares(0b00001110)
+
+
+@helper
+def passant_squares(board: Board) -> Squares:
+    return NOWHERE if board.passant == NO_SQUARE else only(board.passant)
+
+
+@helper
+def attacks(piece: int, colour: int, square: int, standing: Squares) -> Squares:
+    if piece == PAWN:
+        return PAWN_ATTACKS[colour, square]
+    if piece == KNIGHT:
+        return KNIGHT_ATTACKS[square]
+    if piece == KING:
+        return KING_ATTACKS[square]
+    straight = NOWHERE if piece == BISHOP else straight_attacks(square, standing)
+    return straight | (NOWHERE if piece == ROOK else diagonal_attacks(square, standing))
+
+
+@helper
+def _pushes(colour: int, origin: int, standing: Squares) -> Squares:
+    ahead = ONE_RANK if colour == WHITE else -ONE_RANK
+    step = only(origin + ahead) & ~standing
+    if step and only(origin - ahead) & END_RANKS:
+        return step | only(origin + 2 * ahead) & ~standing
+    return step
+
+
+@helper
+def _castlings(board: Board, king: int, standing: Squares) -> Squares:
+    rights = board.castling >> RIGHTS_PER_SIDE * board.colour
+    home_rank = standing >> Squares(OTHER_END * board.colour)
+    short = only(king + 2) if rights & SHORT and not home_rank & _SHORT_PATH else NOWHERE
+    return short | (only(king - 2) if rights & LONG and not home_rank & _LONG_PATH else NOWHERE)
+
+
+@helper
+def reach(board: Board, piece: int, origin: int) -> Squares:
+    """Where the mover's piece could go if its king's safety did not matter."""
+    standing = occupied(board)
+    squares = attacks(piece, board.colour, origin, standing) & ~board.own
+    if piece == PAWN:
+        captures = squares & (standing | passant_squares(board))
+        return captures | _pushes(board.colour, origin, standing)
+    return squares | _castlings(board, origin, standing) if piece == KING else squares
+
+
+@helper
+def _is_safe(board: Board, piece: int, origin: int, target: int) -> bool:
+    """Whether a move within the piece's reach keeps its king out of check."""
+    if is_castling(piece, origin, target) and (
+        checkers(board) or attackers(board, (origin + target) >> 1, occupied(board))
+    ):
+        return False
+    king = target if piece == KING else king_of(board, board.own)
+    standing = occupied(board) & ~(only(origin) | taken_en_passant(board, piece, target))
+    return not attackers(board, king, standing | only(target)) & ~only(target)
+
+
+@subroutine
+def targets(board: Board, origin: int, wanted: Squares, in_check: bool) -> Squares:
+    """Those of the `wanted` squares to which the mover's piece on `origin` may go."""
+    piece, king = piece_on(board, origin), king_of(board, board.own)
+    squares = reach(board, piece, origin) & wanted
+    maybe_pinned = (STRAIGHT_LINES[king] | DIAGONAL_LINES[king]) & only(origin)
+    doubtful = squares
+    if not (in_check or piece == KING or maybe_pinned):
+        doubtful &= passant_squares(board)
+    while doubtful:
+        target = lowest_bit(doubtful)
+        doubtful &= doubtful - ONE
+        if not _is_safe(board, piece, origin, target):
+            squares ^= only(target)
+    return squares
+
+
+@subroutine
+def movers(board: Board, origins: Squares, wanted: Squares, in_check: bool) -> Squares:
+    """Those of the mover's pieces on `origins` that may go to a `wanted` square."""
+    found = NOWHERE
+    origins &= board.own
+    while origins:
+        origin = lowest_bit(origins)
+        origins &= origins - ONE
+        if targets(board, origin, wanted, in_check):
+            found |= only(origin)
+    return found
+
+
+@helper
+def promotes(piece: int, target: int) -> bool:
+    return piece == PAWN and only(target) & END_RANKS != NOWHERE
+
+
+@helper
+def promotions(piece: int, target: int) -> range:
+    """The values that a move's promotion may take."""
+    first, last = (KNIGHT, QUEEN) if promotes(piece, target) else (NO_PIECE, NO_PIECE)
+    return range(first, last + 1)
+
+
+@subroutine
+def write_moves(board: Board, in_check: bool, actions: np.ndarray) -> int:
+    count, origins = 0, board.own
+    while origins:
+        origin = lowest_bit(origins)
+        origins &= origins - ONE
+        piece, squares = piece_on(board, origin), targets(board, origin, EVERYWHERE, in_check)
+        while squares:
+            target = lowest_bit(squares)
+            squares &= squares - ONE
+            for promotion in promotions(piece, target):
+                actions[count] = action_of(origin, target, promotion)
+                count += 1
+    return count
+
+
+@helper
+def _answers(board: Board, king: int, checking: Squares) -> Squares:
+    """The squares on which a piece other than the king might end a check."""
+    if checking & (checking - ONE):
+        return NOWHERE
+    checker, standing = lowest_bit(checking), occupied(board)
+    between = NOWHERE
+    if checking & STRAIGHT_LINES[king]:
+        between = straight_attacks(king, standing) & straight_attacks(checker, standing)
+    elif checking & DIAGONAL_LINES[king]:
+        between = diagonal_attacks(king, standing) & diagonal_attacks(checker, standing)
+    return checking | between | passant_squares(board)
+
+
+@subroutine
+def can_move(board: Board, checking: Squares) -> bool:
+    """Whether the side to move has a legal move. `checking` is `checkers(board)`."""
+    king, standing = king_of(board, board.own), occupied(board)
+    wanted = EVERYWHERE
+    if checking:
+        wanted = _answers(board, king, checking)
+    else:
+        # Nearly always, some pawn that cannot be pinned has room to step forward.
+        pawns = pieces(board, PAWN) & board.own & ~(STRAIGHT_LINES[king] | DIAGONAL_LINES[king])
+        step = Squares(ONE_RANK)
+        if (pawns << step if board.colour == WHITE else pawns >> step) & ~standing:
+            return True
+    # A king that may castle may also take one step, so castling need not be tried.
+    steps = KING_ATTACKS[king] & ~board.own
+    while steps:
+        if not attackers(board, lowest_bit(steps), standing ^ only(king)):
+            return True
+        steps &= steps - ONE
+    origins = board.own ^ only(king)
+    while origins and wanted:
+        if targets(board, lowest_bit(origins), wanted, checking != NOWHERE):
+            return True
+        origins &= origins - ONE
+    return False

@@ -1,0 +1,129 @@
+"""Move text to written codes and back. Nothing here looks at a position."""
+
+import functools
+import re
+
+from plylake.games.chess.board import (
+    KING,
+    KNIGHT,
+    NO_PIECE,
+    PAWN,
+    PIECE_LETTERS,
+    PIECE_MASK,
+    PROMOTION_SHIFT,
+    QUEEN,
+    SQUARE_MASK,
+    TARGET_SHIFT,
+)
+from plylake.games.chess.squares import C1, E1, G1, name_of, square_named
+from plylake.games.chess.written import (
+    ACTIONS,
+    CAPTURES,
+    CASTLES,
+    CHECKS,
+    CODES,
+    GIVES_FILE,
+    GIVES_ORIGIN,
+    GIVES_RANK,
+    MATES,
+    PIECE_SHIFT,
+)
+
+LONGEST_QUOTE = 10
+_NOT_A_MOVE, _RESULT = -1, -2
+
+_RESULTS = ("1-0", "0-1", "1/2-1/2", "½-½", "*")
+_NULL_MOVES = ("Z0", "--", "0000", "@@@@")
+_PLAIN_MARKS = str.maketrans("♙♘♗♖♕♔♟♞♝♜♛♚×–", "PNBRQKPNBRQKx-")
+
+# Every repeat is bounded, so that no long text can be kept in the cache.
+_MOVE_NUMBER = re.compile(r"[0-9]{0,5}[.…]{1,4}")
+_SUFFIX = r"(?:e\.?p\.?)?(?P<check>\+\+?|#)?(?:e\.?p\.?)?[!?]{0,3}"
+_REMARK = re.compile(rf"{_SUFFIX}|\$[0-9]{{1,3}}")
+_CASTLING = re.compile(rf"[Oo0]-[Oo0](?P<long>-[Oo0])?{_SUFFIX}")
+_MOVE = re.compile(
+    r"(?P<piece>[PNBRQK])?(?P<file>[a-h])?(?P<rank>[1-8])?(?:(?P<captures>[x:])|-)?"
+    rf"(?P<target>[a-h][1-8])(?:[=/(]?(?P<promotion>[NBRQnbrq])\)?)?{_SUFFIX}"
+)
+_DROP = re.compile(r"[PNBRQK]?@[a-h][1-8]")
+_CHECK_FLAGS = {None: 0, "+": CHECKS, "++": CHECKS, "#": MATES}
+
+
+def _move_code(move: re.Match[str]) -> int:
+    origin = square_named((move["file"] or "a") + (move["rank"] or "1"))
+    promotion = PIECE_LETTERS.index(move["promotion"].upper()) if move["promotion"] else NO_PIECE
+    action = origin | square_named(move["target"]) << TARGET_SHIFT | promotion << PROMOTION_SHIFT
+    if move["file"] and move["rank"] and not move["piece"]:
+        return action
+    flags = _CHECK_FLAGS[move["check"]] | (CAPTURES if move["captures"] else 0)
+    flags |= (GIVES_FILE if move["file"] else 0) | (GIVES_RANK if move["rank"] else 0)
+    return action | PIECE_LETTERS.index(move["piece"] or "P") << PIECE_SHIFT | flags
+
+
+def _castling_code(castling: re.Match[str]) -> int:
+    action = E1 | (C1 if castling["long"] else G1) << TARGET_SHIFT
+    return action | KING << PIECE_SHIFT | CASTLES | GIVES_ORIGIN | _CHECK_FLAGS[castling["check"]]
+
+
+def _refusal(word: str) -> ValueError:
+    quote = repr(word[:LONGEST_QUOTE])
+    if word.rstrip("+#!?") in _NULL_MOVES:
+        return ValueError(f"{quote} is a null move, which standard chess does not have")
+    if _DROP.match(word):
+        return ValueError(f"{quote} is a drop, which standard chess does not have")
+    return ValueError(f"expected a move such as Nf3 or g1f3, found {quote}")
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _read_token(token: str) -> int:
+    number = _MOVE_NUMBER.match(token)
+    word = token[number.end() if number else 0 :].translate(_PLAIN_MARKS)
+    move = _MOVE.fullmatch(word)
+    # In 1e4 the digit is a move number that has lost its dot, not a pawn's rank.
+    if move and not word[0].isdigit():
+        return _move_code(move)
+    if castling := _CASTLING.fullmatch(word):
+        return _castling_code(castling)
+    if word in _RESULTS:
+        return _RESULT
+    if _REMARK.fullmatch(word):
+        return _NOT_A_MOVE
+    raise _refusal(word)
+
+
+def parse(text: str) -> list[int]:
+    """SAN, long algebraic or UCI, with or without move numbers and a closing result."""
+    tokens = text.replace(",", " ").split()
+    codes = [code for code in map(_read_token, tokens) if code != _NOT_A_MOVE]
+    if codes and codes[-1] == _RESULT:
+        codes.pop()
+    if _RESULT in codes:
+        raise ValueError("the text goes on after the result")
+    return codes
+
+
+def _algebraic(code: int, piece: int, origin: str, target: str, promotion: str) -> str:
+    check = "#" if code & MATES else "+" if code & CHECKS else ""
+    if code & CASTLES:
+        return ("O-O-O" if target < origin else "O-O") + check
+    parts = (
+        PIECE_LETTERS[piece] if piece != PAWN else "",
+        origin[0] if code & GIVES_FILE else "",
+        origin[1] if code & GIVES_RANK else "",
+        "x" if code & CAPTURES else "",
+        target,
+        promotion and f"={promotion}",
+    )
+    return "".join(parts) + check
+
+
+def notation(code: int) -> str:
+    """UCI for a plain action, algebraic notation for another code, and digits for what is none."""
+    origin, target = name_of(code & SQUARE_MASK), name_of(code >> TARGET_SHIFT & SQUARE_MASK)
+    promotion, piece = code >> PROMOTION_SHIFT & PIECE_MASK, code >> PIECE_SHIFT & PIECE_MASK
+    if not 0 <= code < CODES or not (promotion == NO_PIECE or KNIGHT <= promotion <= QUEEN):
+        return str(code)
+    letter = PIECE_LETTERS[promotion].strip()
+    if code < ACTIONS:
+        return origin + target + letter.lower()
+    return _algebraic(code, piece, origin, target, letter) if PAWN <= piece <= KING else str(code)

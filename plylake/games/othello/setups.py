@@ -1,0 +1,26 @@
+"""An Othello position as text: the 64 squares from a1 to h8, then the side to move."""
+
+BLACK, WHITE, EMPTY = 0, 1, 2
+FEWEST_DISCS = 4  # the patterns count a game's stage from here
+USUAL_SETUP = "-" * 24 + "---OX------XO---" + "-" * 24 + " X"
+
+_MARKS = {"*": BLACK, "X": BLACK, "x": BLACK, "O": WHITE, "o": WHITE, "-": EMPTY, ".": EMPTY}
+
+
+def read_board(text: str) -> tuple[int, int, int]:
+    """The mover's discs, the opponent's, and the mover's seat. White space is ignored."""
+    marks = "".join(text.split())
+    if len(marks) != 65:
+        raise ValueError(f"expected 64 squares and the side to move, found {len(marks)} marks")
+    if unknown := [mark for mark in marks if mark not in _MARKS]:
+        raise ValueError(f"expected X, O or - in the position, found {unknown[0]!r}")
+    *squares, mover = (_MARKS[mark] for mark in marks)
+    if mover == EMPTY:
+        raise ValueError(f"expected X or O as the side to move, found {marks[-1]!r}")
+    own, other = (
+        sum(1 << square for square, holder in enumerate(squares) if holder == side)
+        for side in (mover, 1 - mover)
+    )
+    if (own | other).bit_count() < FEWEST_DISCS:
+        raise ValueError(f"a position needs at least {FEWEST_DISCS} discs")
+    return own, other, mover
