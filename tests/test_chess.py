@@ -3,6 +3,7 @@
 import random
 
 import chess
+import chess.variant
 import numpy as np
 import pytest
 from helpers import after, as_lists, legal
@@ -252,7 +253,7 @@ def test_an_action_is_its_origin_target_and_promotion():
     [
         "1. e4 Nf6 2. e5 d5 3. exd6 Qxd6 4. Bb5+ c6 5. Nf3 cxb5 6. O-O 1-0",
         "1.e4 1...Nf6 2.e5 2... d5 3.ed6 e.p. Qd6 4.Bb5 c6 5.Nf3 cb5 6.0-0 ½-½",
-        "e4! Nf6?! e5!! d5?? exd6e.p. Q:d6 $2 Bb5+!? c6 !? Ngf3 c6xb5 o-o 1/2-1/2",
+        "e4! Nf6?! e5!! d5?? exd6e.p. Q:d6 $2 Bb5+!? c6 !? -+ Ngf3$4 c6xb5 o-o 1/2-1/2",
         "e2-e4, Ng8-f6, e4-e5, d7-d5, e5xd6ep, Qd8xd6, Bf1-b5+, c7-c6, N1f3, c6xb5, Ke1-g1 *",
         "e2e4 g8f6 e4e5 d7d5 e5d6 d8d6 f1b5 c7c6 g1f3 c6b5 e1g1\n0-1",
         "1. ♙e4 1… ♞f6 Pe5 d5 e×d6 ♛xd6 ♗b5+ c6 ♘f3 xb5 O-O",
@@ -331,6 +332,23 @@ def test_bad_text_is_refused_with_a_short_reason(text, reason):
 )
 def test_a_bad_fen_is_refused_with_its_reason(setup, reason):
     with pytest.raises(ValueError, match=reason):
+        CHESS.position(setup)
+
+
+@pytest.mark.parametrize(
+    ("setup", "name"),
+    [
+        (chess.variant.CrazyhouseBoard.starting_fen, "Crazyhouse"),
+        ("4k3/8/8/8/8/8/8/4K3/Qp w - - 0 1", "Crazyhouse"),
+        ("4k3/8/8/8/8/8/8/Q~3K3 w - - 0 1", "Crazyhouse"),
+        (chess.variant.ThreeCheckBoard.starting_fen, "Three-check"),
+        (f"{chess.STARTING_FEN} +0+0", "Three-check"),
+        (chess.variant.HordeBoard.starting_fen, "Horde"),
+        (chess.variant.RacingKingsBoard.starting_fen, "Racing Kings"),
+    ],
+)
+def test_a_variants_fen_is_refused_by_name(setup, name):
+    with pytest.raises(ValueError, match=f"is for {name}"):
         CHESS.position(setup)
 
 

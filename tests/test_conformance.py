@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from relay import RELAY
 
 from plylake import api
-from plylake.games import GAMES, OTHELLO
+from plylake.games import CHESS, GAMES, OTHELLO
 from plylake.games.facts import position_key, rule_facts
 from plylake.games.interface import CHANCE, NO_ACTION, OVER
 from plylake.games.playout import random_games
@@ -76,6 +76,50 @@ def test_standard_notation_replays_to_the_same_actions(game, played):
     again = replay(game, Steps(played.written, played.steps.offsets))
     assert as_lists(again.steps) == as_lists(played.steps)
     assert (again.written == played.written).all()
+
+
+def split(game, *texts):
+    column = pl.DataFrame({"text": texts}, {"text": pl.String})
+    return column.select(game.split(pl.col("text"))).to_series().to_list()
+
+
+def test_a_column_of_games_splits_into_their_moves(game, played):
+    moves = list(map(game.notation, played.written[played.by_a_seat][:1000].tolist()))
+    assert split(game, " ".join(moves), " ", None) == [moves, [], None]
+
+
+def test_move_numbers_glyphs_and_a_closing_result_are_not_tokens():
+    assert split(CHESS, "1.e4$1 1... d5?! += 2. exd6 e.p., 0-0 0-1 ", "*") == [
+        ["e4", "d5?!", "exd6", "0-0"],
+        [],
+    ]
+    assert split(OTHELLO, "1. F5d6 2.PA;c3--") == [["F5", "d6", "PA", "c3", "--"]]
+
+
+SCRAPS = "e4 f5 D6 Nf3 O-O 0-0 1-0 * 12. ... . 7 e.p. $2 !? + = -- pa ss p ; , { é".split()  # noqa: SIM905
+
+
+@pytest.mark.parametrize("game", GAMES.values(), ids=GAMES)
+@given(st.lists(st.tuples(st.sampled_from(SCRAPS), st.sampled_from(["", " ", "\n"])), max_size=5))
+def test_text_reads_the_same_whole_as_token_by_token(game, scraps):
+    text = "".join(scrap + gap for scrap, gap in scraps)
+    (tokens,) = split(game, text)
+    try:
+        codes = game.parse(text)
+    except ValueError:
+        with pytest.raises(ValueError):
+            list(map(game.parse_move, tokens))
+    else:
+        assert list(map(game.parse_move, tokens)) == codes
+
+
+def test_a_token_must_name_exactly_one_move(game, played):
+    code = played.written[played.by_a_seat][0]
+    move = game.notation(code)
+    assert game.parse_move(move) == code
+    for token, found in (("", "none"), (f"{move} {move}", "2")):
+        with pytest.raises(ValueError, match=f"expected one move, found {found}"):
+            game.parse_move(token)
 
 
 @given(st.integers(-2, 2**25) | st.integers())
@@ -156,6 +200,11 @@ def test_one_positions_key_is_the_key_in_its_facts(game, played):
     assert position_key(game, end) not in keys
 
 
+def test_facts_need_an_action_for_each_position(game, played):
+    with pytest.raises(ValueError, match="for each action"):
+        rule_facts(game, played.states[:9], played.steps.actions[:8])
+
+
 def test_a_win_is_taken_only_on_a_winners_last_move(game, played):
     seated = played.by_a_seat
     facts = rule_facts(game, played.states[seated], played.steps.actions[seated])
@@ -195,31 +244,3 @@ def test_a_position_key_hides_other_seats_cards():
     seated = played.by_a_seat
     keys = rule_facts(RELAY, played.states[seated], played.steps.actions[seated])["position_key"]
     assert keys[0] == keys[1] != keys[2]
-
-
-def test_an_othello_setup_takes_any_marks_and_white_space():
-    after_f5 = "........\n" * 3 + "---o*--- ---xXX--" + "-" * 24 + "\tO"
-    expected = replay(OTHELLO, Steps.of_lists([OTHELLO.parse("f5 d6")])).states[1]
-    assert OTHELLO.position(after_f5)[0] == expected
-
-
-def test_an_othello_setup_may_open_with_a_pass_or_be_over():
-    starts = np.concatenate([OTHELLO.position(f"{row:-<64}O") for row in ("XOOO", "XXXX")])
-    played = replay(OTHELLO, Steps.of_lists([OTHELLO.parse("e1"), []]), starts)
-    assert as_lists(played.steps) == [OTHELLO.parse("pass e1"), []]
-    assert played.endings.tolist() == [FINISHED, FINISHED]
-    assert played.payoffs.tolist() == [[64, -64], [64, -64]]
-
-
-@pytest.mark.parametrize(
-    ("setup", "reason"),
-    [
-        (f"{'XOO':-<64}X", "at least 4 discs"),
-        (f"{'XOOO':-<64}", "64 squares and the side to move"),
-        (f"{'XOOO':-<64}-", "side to move"),
-        (f"{'XOOB':-<64}X", "found 'B'"),
-    ],
-)
-def test_a_bad_othello_setup_is_refused_with_its_reason(setup, reason):
-    with pytest.raises(ValueError, match=reason):
-        OTHELLO.position(setup)

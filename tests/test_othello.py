@@ -5,7 +5,7 @@ from helpers import BEFORE_A_PASS, WIPEOUT, as_lists, legal
 from plylake.games import OTHELLO
 from plylake.games.facts import rule_facts
 from plylake.games.playout import perft, random_games
-from plylake.games.replay import Steps, replay
+from plylake.games.replay import FINISHED, Steps, replay
 
 # From the tests of Edax (abulmo/edax-reversi).
 PERFT = [4, 12, 56, 244, 1396, 8200, 55092, 390216, 3005288, 24571284]
@@ -108,3 +108,37 @@ def test_transcripts_may_be_spelled_several_ways(text):
 def test_text_that_names_no_square_is_refused(text):
     with pytest.raises(ValueError, match="expected a square"):
         OTHELLO.parse(text)
+
+
+def test_a_setup_takes_any_marks_and_white_space():
+    after_f5 = "........\n" * 3 + "---o*--- ---xXX--" + "-" * 24 + "\tO"
+    expected = replay(OTHELLO, Steps.of_lists([OTHELLO.parse("f5 d6")])).states[1]
+    assert OTHELLO.position(after_f5)[0] == expected
+
+
+def test_a_setup_may_be_a_ggf_board():
+    board = "8 -------- -------- -------- ---O*--- ---*O--- -------- -------- -------- *"
+    assert OTHELLO.position(board) == OTHELLO.start()
+
+
+def test_a_setup_may_open_with_a_pass_or_be_over():
+    starts = np.concatenate([OTHELLO.position(f"{row:-<64}O") for row in ("XOOO", "XXXX")])
+    played = replay(OTHELLO, Steps.of_lists([OTHELLO.parse("e1"), []]), starts)
+    assert as_lists(played.steps) == [OTHELLO.parse("pass e1"), []]
+    assert played.endings.tolist() == [FINISHED, FINISHED]
+    assert played.payoffs.tolist() == [[64, -64], [64, -64]]
+
+
+@pytest.mark.parametrize(
+    ("setup", "reason"),
+    [
+        (f"{'XOO':-<64}X", "at least 4 discs"),
+        (f"{'XOOO':-<64}", "64 squares and the side to move"),
+        (f"{'XOOO':-<64}-", "side to move"),
+        (f"{'XOOB':-<64}X", "found 'B'"),
+        (f"10 {'XOOO':-<100} X", "size 10 is not supported"),
+    ],
+)
+def test_a_bad_setup_is_refused_with_its_reason(setup, reason):
+    with pytest.raises(ValueError, match=reason):
+        OTHELLO.position(setup)

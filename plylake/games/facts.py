@@ -64,6 +64,8 @@ def _measure_all(
 
 def rule_facts(game: Game, positions: np.ndarray, played: np.ndarray) -> dict[str, np.ndarray]:
     """A column for each fact. The positions and their actions must come from a replay."""
+    if positions.dtype != game.state or positions.shape != played.shape:
+        raise ValueError(f"expected one {game.name} state for each action")
     types = {**COMMON, **game.facts}
     facts = np.zeros((len(positions), len(types)), np.int64)
     spare, teams = np.zeros(2, game.state), np.array(game.teams)

@@ -22,13 +22,16 @@ What a game must honour (tests/test_conformance.py checks it):
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numba
 import numpy as np
 from numba.extending import overload
 
 from plylake.support.jit import INLINED, helper
+
+if TYPE_CHECKING:
+    import polars as pl
 
 State: TypeAlias = Any  # one record of a game's `state` type
 Operation = TypeVar("Operation", bound=Callable[..., Any])
@@ -163,6 +166,9 @@ class Game:
     patterns: Patterns | None = None
     usual_setup: str | None = None  # `start` as text, in a game that has setups
     read_setup: Callable[[str], np.ndarray] | None = None  # see `position`
+    # For `split`, in Rust's regex syntax: no look-arounds. Only separators may lie between words.
+    word_pattern: str = r"\S+"
+    filler_pattern: str = ""  # the words that `parse` skips, such as move numbers
 
     def __post_init__(self) -> None:
         if _rules.setdefault(numba.from_dtype(self.state), self.operations) != self.operations:
@@ -182,6 +188,23 @@ class Game:
         if self.read_setup is None:
             raise ValueError(f"{self.name} cannot start from a set-up position")
         return self.read_setup(setup)
+
+    def split(self, texts: "pl.Expr") -> "pl.Expr":
+        """Each whole game's text as a list of tokens for `parse_move`.
+
+        Only what `parse` skips is left out. Anything else stays, for `parse_move` to refuse.
+        """
+        import polars as pl  # here, since workers that only search never need it
+
+        is_filler = pl.element().str.contains(f"^(?:{self.filler_pattern})$")
+        return texts.str.extract_all(self.word_pattern).list.filter(~is_filler)
+
+    def parse_move(self, token: str) -> int:
+        """The written code of a text that names exactly one move. Raises ValueError otherwise."""
+        codes = self.parse(token)
+        if len(codes) != 1:
+            raise ValueError(f"expected one move, found {len(codes) or 'none'} in {token[:20]!r}")
+        return codes[0]
 
     def action_buffer(self, *levels: int) -> np.ndarray:
         """Room for `legal` to write into."""

@@ -27,6 +27,20 @@ _COLOURS = {"w": WHITE, "b": BLACK}
 _RIGHTS = "KQkq"  # in the order of CASTLING_HOMES
 _COUNTER = re.compile(r"[0-9]{1,9}")
 
+# What gives a variant away. Others, such as Atomic, have FENs that are also those of chess.
+_VARIANTS = {
+    "Crazyhouse": re.compile(r"^[^ ]*(\[[A-Za-z-]*\]|[NBRQnbrq]~)|^([^ /]+/){8}[PNBRQpnbrq]* "),
+    "Three-check": re.compile(r" \+?[0-3]\+[0-3]( |$)"),
+    "Horde": re.compile(r"^[^ K]*/PPPPPPPP/PPPPPPPP "),
+    "Racing Kings": re.compile(r"^(8/){6}krbnNBRK/qrbnNBRQ "),
+}
+
+
+def _check_variant(fields: list[str]) -> None:
+    for name, sign in _VARIANTS.items():
+        if sign.search(" ".join(fields)):
+            raise ValueError(f"the FEN is for {name}, which is not supported")
+
 
 def _read_squares(field: str) -> str:
     """A letter for each square, from a1 to h8."""
@@ -101,6 +115,7 @@ def _bitboards(squares: str, colour: int) -> list[int]:
 def _as_stated(text: str) -> np.ndarray:
     """The state, with nothing yet worked out about checks or the end of the game."""
     fields = text.split()
+    _check_variant(fields)
     if len(fields) not in (4, 6):
         raise ValueError(f"a FEN has 4 or 6 fields, not {len(fields)}")
     squares = _read_squares(fields[0])

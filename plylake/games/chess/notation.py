@@ -30,16 +30,21 @@ from plylake.games.chess.written import (
 )
 
 LONGEST_QUOTE = 10
-_NOT_A_MOVE, _RESULT = -1, -2
 
-_RESULTS = ("1-0", "0-1", "1/2-1/2", "½-½", "*")
 _NULL_MOVES = ("Z0", "--", "0000", "@@@@")
 _PLAIN_MARKS = str.maketrans("♙♘♗♖♕♔♟♞♝♜♛♚×–", "PNBRQKPNBRQKx-")
 
-# Every repeat is bounded, so that no long text can be kept in the cache.
-_MOVE_NUMBER = re.compile(r"[0-9]{0,5}[.…]{1,4}")
+_MOVE_NUMBER = r"[0-9]{0,5}[.…]{1,4}"
+_RESULT = r"(?:1[-–]0|0[-–]1|1/2[-–]1/2|½[-–]½|\*)"
+_GLYPH = r"\$[0-9]{1,3}|\+/?[-=]|[-=]/?\+|[=±∓⩲⩱∞]"
 _SUFFIX = r"(?:e\.?p\.?)?(?P<check>\+\+?|#)?(?:e\.?p\.?)?[!?]{0,3}"
-_REMARK = re.compile(rf"{_SUFFIX}|\$[0-9]{{1,3}}")
+
+# A result that does not close the text takes the next word with it, and so is not filler.
+WORD_PATTERN = rf"{_MOVE_NUMBER}|{_RESULT}[\s,]+[^\s,]+|[^\s,][^\s,$]*"
+FILLER_PATTERN = rf"{_MOVE_NUMBER}|{_RESULT}|{_GLYPH}|{_SUFFIX}"
+
+_WORD, _FILLER = re.compile(WORD_PATTERN), re.compile(FILLER_PATTERN)
+_EARLY_RESULT = re.compile(rf"{_RESULT}[\s,]")
 _CASTLING = re.compile(rf"[Oo0]-[Oo0](?P<long>-[Oo0])?{_SUFFIX}")
 _MOVE = re.compile(
     r"(?P<piece>[PNBRQK])?(?P<file>[a-h])?(?P<rank>[1-8])?(?:(?P<captures>[x:])|-)?"
@@ -67,6 +72,8 @@ def _castling_code(castling: re.Match[str]) -> int:
 
 def _refusal(word: str) -> ValueError:
     quote = repr(word[:LONGEST_QUOTE])
+    if _EARLY_RESULT.match(word):
+        return ValueError("the text goes on after the result")
     if word.rstrip("+#!?") in _NULL_MOVES:
         return ValueError(f"{quote} is a null move, which standard chess does not have")
     if _DROP.match(word):
@@ -74,32 +81,24 @@ def _refusal(word: str) -> ValueError:
     return ValueError(f"expected a move such as Nf3 or g1f3, found {quote}")
 
 
+# No move or filler is long, and a refusal is not cached, so the cache stays small.
 @functools.lru_cache(maxsize=1 << 16)
-def _read_token(token: str) -> int:
-    number = _MOVE_NUMBER.match(token)
-    word = token[number.end() if number else 0 :].translate(_PLAIN_MARKS)
-    move = _MOVE.fullmatch(word)
+def _read_word(word: str) -> int | None:
+    if _FILLER.fullmatch(word):
+        return None
+    plain = word.translate(_PLAIN_MARKS)
+    move = _MOVE.fullmatch(plain)
     # In 1e4 the digit is a move number that has lost its dot, not a pawn's rank.
     if move and not word[0].isdigit():
         return _move_code(move)
-    if castling := _CASTLING.fullmatch(word):
+    if castling := _CASTLING.fullmatch(plain):
         return _castling_code(castling)
-    if word in _RESULTS:
-        return _RESULT
-    if _REMARK.fullmatch(word):
-        return _NOT_A_MOVE
     raise _refusal(word)
 
 
 def parse(text: str) -> list[int]:
-    """SAN, long algebraic or UCI, with or without move numbers and a closing result."""
-    tokens = text.replace(",", " ").split()
-    codes = [code for code in map(_read_token, tokens) if code != _NOT_A_MOVE]
-    if codes and codes[-1] == _RESULT:
-        codes.pop()
-    if _RESULT in codes:
-        raise ValueError("the text goes on after the result")
-    return codes
+    """SAN, long algebraic or UCI, with or without move numbers, glyphs and a closing result."""
+    return [code for code in map(_read_word, _WORD.findall(text)) if code is not None]
 
 
 def _algebraic(code: int, piece: int, origin: str, target: str, promotion: str) -> str:

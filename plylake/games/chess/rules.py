@@ -124,4 +124,6 @@ CHESS = Game(
     facts=FACTS,
     usual_setup=fen.USUAL_SETUP,
     read_setup=fen.read_fen,
+    word_pattern=notation.WORD_PATTERN,
+    filler_pattern=notation.FILLER_PATTERN,
 )

@@ -135,6 +135,10 @@ _TOKEN = re.compile(
     r"(?P<square>[a-h][1-8])(?!\d)|(?P<passed>pass|pa|ps|--)|\d+\.|[\s,;]|(?P<other>.{1,8})"
 )
 
+# The same tokens without a look-ahead: f56 stays in one piece, for `_parse` to refuse.
+_MOVE_NUMBER = r"\d+\."
+_WORD_PATTERN = rf"(?i)[a-h]\d+|pass|pa|ps|--|{_MOVE_NUMBER}|[^\s,;]{{1,8}}"
+
 
 def _parse(text: str) -> list[int]:
     actions = []
@@ -174,4 +178,6 @@ OTHELLO = Game(
     patterns=patterns.PATTERNS,
     usual_setup=USUAL_SETUP,
     read_setup=_read_setup,
+    word_pattern=_WORD_PATTERN,
+    filler_pattern=_MOVE_NUMBER,
 )

@@ -1,15 +1,25 @@
-"""An Othello position as text: the 64 squares from a1 to h8, then the side to move."""
+"""An Othello position as text: the 64 squares from a1 to h8, then the side to move.
+
+GGF's `BO` puts the board's size first.
+"""
+
+import re
 
 BLACK, WHITE, EMPTY = 0, 1, 2
 FEWEST_DISCS = 4  # the patterns count a game's stage from here
 USUAL_SETUP = "-" * 24 + "---OX------XO---" + "-" * 24 + " X"
 
 _MARKS = {"*": BLACK, "X": BLACK, "x": BLACK, "O": WHITE, "o": WHITE, "-": EMPTY, ".": EMPTY}
+_SIZE = re.compile(r"[0-9]{1,2}")
 
 
 def read_board(text: str) -> tuple[int, int, int]:
     """The mover's discs, the opponent's, and the mover's seat. White space is ignored."""
     marks = "".join(text.split())
+    if size := _SIZE.match(marks):
+        if size[0] != "8":
+            raise ValueError(f"a board of size {size[0]} is not supported, only 8 by 8")
+        marks = marks[1:]
     if len(marks) != 65:
         raise ValueError(f"expected 64 squares and the side to move, found {len(marks)} marks")
     if unknown := [mark for mark in marks if mark not in _MARKS]:
