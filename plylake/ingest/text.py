@@ -22,8 +22,8 @@ TOO_LONG = f"the record is longer than {limits.RECORD_BYTES // 2**20} MB"
 DAMAGED = "the record holds NUL bytes, so the file is damaged here"
 
 # Stand-ins for lines that cannot be given. Sound text has no NUL, so one test finds every fault.
-_CUT_LINE, _LONG_LINE = "\0cut", "\0long\n"
-_FAULTS = {_CUT_LINE: TRUNCATED, _LONG_LINE: TOO_LONG}
+_CUT_LINE, LONG_LINE = "\0cut", "\0long\n"
+_FAULTS = {_CUT_LINE: TRUNCATED, LONG_LINE: TOO_LONG, LONG_LINE.rstrip(): TOO_LONG}
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
@@ -141,8 +141,8 @@ def pieces(file: DataFile, encoding: str | None = None) -> Iterator[str]:
     yield _tidy(held)
 
 
-def _blocks(file: DataFile, encoding: str | None) -> Iterator[str]:
-    """Runs of whole lines."""
+def blocks(file: DataFile, encoding: str | None) -> Iterator[str]:
+    """Runs of whole lines. Ask `fault_in` about any line that holds a NUL."""
     begun, too_long = "", False
     try:
         for piece in pieces(file, encoding):
@@ -151,17 +151,17 @@ def _blocks(file: DataFile, encoding: str | None) -> Iterator[str]:
             begun = "" if too_long else begun + head
             if newline:
                 end = rest.rfind("\n") + 1
-                yield (_LONG_LINE if too_long else begun + newline) + rest[:end]
+                yield (LONG_LINE if too_long else begun + newline) + rest[:end]
                 begun, too_long = rest[end:], False
     except Truncated:
         yield _CUT_LINE
     else:
-        yield _LONG_LINE if too_long else begun
+        yield LONG_LINE if too_long else begun
 
 
 def raw_lines(file: DataFile, encoding: str | None = None) -> Iterator[str]:
     """Lines with their ends, at speed. Ask `fault_in` about any that holds a NUL."""
-    return chain.from_iterable(map(io.StringIO, _blocks(file, encoding)))
+    return chain.from_iterable(map(io.StringIO, blocks(file, encoding)))
 
 
 def fault_in(raw_line: str) -> str | None:

@@ -2,5 +2,6 @@
 
 from plylake.ingest.readers.base import Format
 from plylake.ingest.readers.delimited import CSV, TSV
+from plylake.ingest.readers.pgn import PGN
 
-FORMATS: dict[str, Format] = {each.name: each for each in (CSV, TSV)}
+FORMATS: dict[str, Format] = {each.name: each for each in (CSV, TSV, PGN)}

@@ -17,6 +17,8 @@ CHUNK_CELLS = 2_000_000  # a null takes room too
 PROBE_RECORDS = 100  # a file that opens with this many rejects is of another kind
 
 TOO_WIDE = f"the record has more than {limits.COLUMNS:,} fields"
+TOO_DEEP = f"the record is nested more than {limits.NESTING} deep"
+TOO_MANY_MOVES = f"the game has more than {limits.MOVES_PER_GAME:,} moves"
 
 
 class Record(NamedTuple):
@@ -39,6 +41,20 @@ def empty_file(file: DataFile) -> PlylakeError:
     return PlylakeError(f"{file.name} is empty.")
 
 
+def other_kind(file: DataFile, kind: str, first: Reject) -> PlylakeError:
+    return PlylakeError(
+        f"{file.name} cannot be read as {kind} (at {first.position}: {first.reason}). "
+        "Check the file, and `format` in the mapping."
+    )
+
+
+def too_many_names(file: DataFile, position: int) -> PlylakeError:
+    return PlylakeError(
+        f"{file.name}, record {position}: the records so far have more than "
+        f"{limits.COLUMNS:,} field names between them. Give them the same names."
+    )
+
+
 def probed(
     file: DataFile, records: Iterable[Record | Reject], kind: str
 ) -> Iterator[Record | Reject]:
@@ -55,10 +71,7 @@ def probed(
             break
     if not rejects:
         raise empty_file(file)
-    raise PlylakeError(
-        f"{file.name} cannot be read as {kind} (at {rejects[0].position}: {rejects[0].reason}). "
-        "Check the file, and `format` in the mapping."
-    )
+    raise other_kind(file, kind, rejects[0])
 
 
 def sparse_chunks(
@@ -95,10 +108,7 @@ def sparse_chunks(
         else:
             names.update(record.fields)
             if len(names) > limits.COLUMNS:
-                raise PlylakeError(
-                    f"{file.name}, record {record.position}: the records so far have more than "
-                    f"{limits.COLUMNS:,} field names between them. Give them the same names."
-                )
+                raise too_many_names(file, record.position)
             rows.append(record)
             size += record.size
     yield chunk()

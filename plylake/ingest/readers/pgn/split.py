@@ -1,0 +1,96 @@
+"""Finding where each game begins.
+
+A tag after moves begins a game even inside a comment, so that one lost brace costs one game.
+"""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from plylake.ingest import limits
+from plylake.ingest.files import DataFile
+from plylake.ingest.readers.chunks import CHUNK_CHARACTERS
+from plylake.ingest.text import LONG_LINE, blocks
+
+TAG_NAME = r"[A-Za-z0-9_][A-Za-z0-9_+#=:-]*"
+TERMINATOR = r"(?:^|[\s})])(?:1-0|0-1|1/2-1/2|½-½|\*)$"
+
+_OPENING = rf'\[\s*{TAG_NAME}\s*"'
+_TAG = rf'{_OPENING}(?:[^"\\]|\\.)*"\s*\]'
+_TEXT, _IS_TAG = pl.col("text"), pl.col("is_tag")
+
+
+def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[str, bool]]:
+    """Whole lines, and whether they are the last."""
+    held: list[str] = []
+    size = 0
+    for block in blocks(file, encoding):
+        if size >= CHUNK_CHARACTERS:
+            yield "".join(held), False
+            held, size = [], 0
+        held.append(block)
+        size += len(block)
+    yield "".join(held), True
+
+
+def _unglued(lines: pl.DataFrame) -> pl.DataFrame:
+    """Tags share a line in one-line games, and where files with no last line end were joined."""
+    glued = (
+        pl.when(_IS_TAG)
+        .then(_TEXT.str.contains(r'[^\\]"\]\s*\S'))
+        .otherwise(_TEXT.str.ends_with('"]'))
+    )
+    if not lines.select(glued.any()).item():
+        return lines
+    parted = pl.when(glued).then(_TEXT.str.replace_all(_TAG, "\n$0\n")).otherwise(_TEXT)
+    return _tidied(lines.with_columns(parted.str.split("\n")).explode("text"))
+
+
+def _tidied(lines: pl.DataFrame) -> pl.DataFrame:
+    is_remark = _TEXT.str.contains(r"^[%;][^}\x00]*$")
+    return (
+        lines.with_columns(_TEXT.str.strip_chars())
+        .filter(_TEXT != "", ~is_remark)
+        .with_columns(is_tag=_TEXT.str.contains(f"^{_OPENING}"))
+    )
+
+
+def _after_a_result(lines: pl.DataFrame, run: pl.Series) -> pl.Series:
+    """The lines that begin a record with no tags."""
+    last = _TEXT.shift()
+    is_over = last.str.contains(TERMINATOR) & ~last.str.contains(r";[^}]*$")
+    begins = (~_IS_TAG & is_over & ~_TEXT.str.starts_with(")")).fill_null(False)
+    if lines.select(begins.any()).item():
+        last_brace = _TEXT.str.extract(r"([{}])[^{}]*$").forward_fill().shift().over(run)
+        begins &= last_brace.ne_missing("{")
+    return lines.select(begins).to_series()
+
+
+def _numbered(lines: pl.DataFrame) -> pl.DataFrame:
+    # A damaged tag among sound ones must not cut its game in two.
+    among_tags = _IS_TAG.shift(fill_value=False) & _IS_TAG.shift(-1, fill_value=False)
+    lines = lines.with_columns(_IS_TAG | (among_tags & _TEXT.str.contains(r"^\[|\x00")))
+    first_tag = lines.select(_IS_TAG & ~_IS_TAG.shift(fill_value=False)).to_series()
+    run = first_tag.cum_sum()
+    event_of = pl.when(_TEXT.str.starts_with("[Event ")).then(run)
+    event_again = (event_of == event_of.forward_fill().shift()).fill_null(False)
+    begins = event_again | first_tag | _after_a_result(lines, run)
+    return lines.with_columns(game=begins.cum_sum())
+
+
+def games_lines(file: DataFile, encoding: str | None) -> Iterator[pl.DataFrame]:
+    """The `line` number, `text` and `is_tag` of the lines of some whole games, by `game`."""
+    held, number = pl.DataFrame(), 1
+    for batch, is_last in _batches(file, encoding):
+        texts = pl.Series("text", [batch]).str.split("\n").explode()
+        lines = texts.to_frame().with_columns(line=pl.int_range(pl.len()) + number)
+        number += len(texts) - 1
+        lines = _numbered(pl.concat([held, _unglued(_tidied(lines))], how="diagonal"))
+        if not is_last and len(lines):
+            in_last = pl.col("game") == lines["game"][-1]
+            held, lines = lines.filter(in_last).drop("game"), lines.filter(~in_last)
+            if held["text"].str.len_bytes().sum() > limits.RECORD_BYTES:
+                is_tag = held["is_tag"][-1]
+                held = held.head(1).with_columns(text=pl.lit(LONG_LINE), is_tag=is_tag)
+        if len(lines):
+            yield lines

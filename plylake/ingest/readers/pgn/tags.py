@@ -1,0 +1,137 @@
+"""The cheap part of reading: a column for each tag, and the moves as they were written."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from plylake.games.records import Reject
+from plylake.ingest import limits
+from plylake.ingest.files import DataFile
+from plylake.ingest.readers.base import FAULT, POSITION, Chunk, Options, column_key
+from plylake.ingest.readers.chunks import (
+    CHUNK_CELLS,
+    CHUNK_RECORDS,
+    PROBE_RECORDS,
+    TOO_WIDE,
+    empty_file,
+    other_kind,
+    too_many_names,
+)
+from plylake.ingest.readers.pgn.dates import with_played_at
+from plylake.ingest.readers.pgn.movetext import LATE_COLUMNS
+from plylake.ingest.readers.pgn.split import TAG_NAME, TERMINATOR, games_lines
+from plylake.ingest.text import TOO_LONG, excerpt, fault_in
+
+KIND = "a PGN file"
+OWN_COLUMNS = ("played_at", "date_precision", "movetext")
+ROSTER = ("Event", "Site", "Date", "Round", "White", "Black", "Result")
+USUAL_TAGS = (
+    *ROSTER,
+    *("UTCDate", "UTCTime", "Time", "StartTime", "EndDate", "EndTime", "EventDate"),
+    *("WhiteElo", "BlackElo", "WhiteRatingDiff", "BlackRatingDiff", "WhiteTitle", "BlackTitle"),
+    *("WhiteFideId", "BlackFideId", "WhiteType", "BlackType"),
+    *("ECO", "Opening", "Variation", "TimeControl", "Termination", "PlyCount"),
+    *("Variant", "SetUp", "FEN", "Link", "GameId"),
+)
+NOT_A_GAME = "this text is not a game: it has no tags and no numbered moves"
+
+_TAKEN = {column_key(name) for name in (*OWN_COLUMNS, *LATE_COLUMNS, POSITION, FAULT)}
+_TEXT, _NAME, _VALUE = pl.col("text"), pl.col("name"), pl.col("value")
+
+
+def _tags(lines: pl.DataFrame, columns: dict[str, str]) -> pl.DataFrame:
+    """Each tag's `game`, `name` and `value`. New names go in `columns`, by their `column_key`."""
+    halves = _TEXT.str.splitn('"', 2)
+    tags = (
+        lines.filter("is_tag")
+        .with_columns(halves.struct.rename_fields(["name", "value"]).struct.unnest())
+        .with_columns(
+            _NAME.str.strip_chars("[ \t"),
+            _VALUE.str.strip_suffix("]").str.strip_chars_end().str.strip_suffix('"'),
+            is_sound=_TEXT.str.contains(rf'^\[\s*{TAG_NAME}\s*".*"\s*\]$'),
+        )
+    )
+    if tags["value"].str.contains("\\", literal=True).any():
+        tags = tags.with_columns(_VALUE.str.replace_all(r'\\(["\\])', "$1"))
+    spellings = {}
+    for name in tags.filter("is_sound")["name"].unique(maintain_order=True):
+        key = column_key(name)
+        spellings[name] = columns.setdefault(key, f"{name}_2" if key in _TAKEN else name)
+    if any(name != column for name, column in spellings.items()):
+        tags = tags.with_columns(_NAME.replace(spellings))
+    return tags
+
+
+def _games(lines: pl.DataFrame) -> pl.DataFrame:
+    sizes = lines.group_by("game", maintain_order=True).agg(
+        pl.col("line").first().alias(POSITION),
+        size=_TEXT.str.len_bytes().sum(),
+        tags=pl.col("is_tag").sum(),
+    )
+    moves = lines.filter(~pl.col("is_tag")).group_by("game").agg(movetext=_TEXT.str.join("\n"))
+    games = sizes.join(moves, "game", "left", maintain_order="left")
+    is_remark = pl.col("movetext").str.contains(r"^(?:\{[^}\x00]*\}\s*)+$")
+    return games.filter((pl.col("tags") > 0) | ~is_remark)
+
+
+def _refusals(lines: pl.DataFrame, tags: pl.DataFrame, games: pl.DataFrame) -> dict[int, str]:
+    """Why some games cannot be rows. A later reason here replaces an earlier one."""
+    movetext = pl.col("movetext")
+    has_moves = movetext.str.contains(r"^(?:\{[^}]*\}\s*)*[0-9]+\.+\s*[^\s0-9]")
+    bare = games.filter(pl.col("tags") == 0)
+    bare = bare.filter(~has_moves, ~movetext.str.contains(TERMINATOR))
+    reasons = dict.fromkeys(bare["game"], NOT_A_GAME)
+    roster = tags.filter(_NAME.is_in(ROSTER)).group_by("game", "name")
+    twice = roster.agg(differ=_VALUE.first() != _VALUE.last()).filter("differ").sort("name")
+    for game, name in twice.select("game", "name").iter_rows():
+        reasons[game] = f"the game has two different {name} tags"
+    for game, text in tags.filter(~pl.col("is_sound")).select("game", "text").iter_rows():
+        reasons[game] = f"the tag {excerpt(text)} is cut off or malformed"
+    reasons |= dict.fromkeys(games.filter(pl.col("tags") > limits.COLUMNS)["game"], TOO_WIDE)
+    reasons |= dict.fromkeys(games.filter(pl.col("size") > limits.RECORD_BYTES)["game"], TOO_LONG)
+    damaged = lines.filter(_TEXT.str.contains("\0", literal=True)).select("game", "text")
+    return reasons | {game: fault_in(text) or "" for game, text in damaged.iter_rows()}
+
+
+def _chunk(games: pl.DataFrame, tags: pl.DataFrame, reasons: dict[int, str]) -> Chunk:
+    is_refused = pl.col("game").is_in(list(reasons))
+    refused = games.filter(is_refused).select(POSITION, "game").iter_rows()
+    rejects = [Reject(position, reasons[game]) for position, game in refused]
+    games = games.filter(~is_refused)
+    tags = tags.select("game", "name", "value").join(games, "game", "semi", maintain_order="left")
+    columns = {POSITION: games[POSITION]}
+    for (name,), tag in tags.partition_by("name", as_dict=True).items():
+        places = games["game"].search_sorted(tag["game"])
+        columns[name] = games["movetext"].clear(len(games)).scatter(places, tag["value"])
+        columns[name] = columns[name].replace("", None)
+    rows = with_played_at(pl.DataFrame(columns))
+    return Chunk(rows.with_columns(games["movetext"].fill_null("")), rejects)
+
+
+def _chunks(file: DataFile, options: Options) -> Iterator[Chunk]:
+    columns = {column_key(name): name for name in USUAL_TAGS}
+    for lines in games_lines(file, options.encoding):
+        tags, games = _tags(lines, columns), _games(lines)
+        reasons = _refusals(lines, tags, games)
+        if len(columns) > limits.COLUMNS:
+            kept = tags.filter(~pl.col("game").is_in(list(reasons)))
+            names = {*USUAL_TAGS, *kept["name"].unique()}
+            if len(names) > limits.COLUMNS:
+                raise too_many_names(file, games[POSITION][-1])
+            columns = {key: name for key, name in columns.items() if name in names}
+        for part in games.iter_slices(min(CHUNK_RECORDS, CHUNK_CELLS // len(columns))):
+            yield _chunk(part, tags, reasons)
+
+
+def read_pgn(file: DataFile, options: Options) -> Iterator[Chunk]:
+    chunks = _chunks(file, options)
+    rejects: list[Reject] = []
+    for chunk in chunks:
+        rejects += chunk.rejects
+        if len(chunk.rows):
+            yield Chunk(chunk.rows, rejects)
+            yield from chunks
+            return
+        if len(rejects) >= PROBE_RECORDS:
+            break
+    raise other_kind(file, KIND, rejects[0]) if rejects else empty_file(file)
