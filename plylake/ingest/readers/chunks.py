@@ -63,7 +63,8 @@ def probed(
     rejects: list[Reject] = []
     for record in records:
         if isinstance(record, Record):
-            yield from (*rejects, record)
+            yield from rejects
+            yield record
             yield from records
             return
         rejects.append(record)

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import polars as pl
@@ -40,7 +41,7 @@ def _periods(control: str) -> tuple[Period, ...]:
 def _gains(control: str, move_no: int) -> tuple[int, int]:
     """A move's increment, and the time added if it ends a period. The last period repeats."""
     periods = _periods(control)
-    for period, following in zip(periods, periods[1:], strict=False):
+    for period, following in pairwise(periods):
         if move_no <= period.moves:
             return period.increment_ms, following.time_ms * (move_no == period.moves)
         move_no -= period.moves
@@ -92,6 +93,7 @@ def _increment() -> pl.Expr:
     halved = ~pl.col("in_swiss") & ((2 * pl.col("first") - base).abs() <= ROUNDING_MS) & (base > 0)
     # With the clock left whole, only one that goes up shows that there was no berserk.
     may_hide = pl.col("in_arena") & (base > 0) & (base < BERSERK_INCREMENTS * increment)
+    # A mate stops the clock before the increment is added.
     return (
         pl.when(lichess & (halved | pl.col("mates")))
         .then(0 * increment)

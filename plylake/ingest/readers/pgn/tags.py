@@ -110,14 +110,19 @@ def _chunk(games: pl.DataFrame, tags: pl.DataFrame, reasons: dict[int, str]) -> 
 
 def _chunks(file: DataFile, options: Options) -> Iterator[Chunk]:
     columns = {column_key(name): name for name in USUAL_TAGS}
+    last = 0
     for lines in games_lines(file, options.encoding):
         tags, games = _tags(lines, columns), _games(lines)
+        # Games that begin on one line still need a position each.
+        place = pl.int_range(pl.len()) + 1
+        games = games.with_columns((pl.col(POSITION) - place).clip(last).cum_max() + place)
+        last = games[POSITION][-1] if len(games) else last
         reasons = _refusals(lines, tags, games)
         if len(columns) > limits.COLUMNS:
             kept = tags.filter(~pl.col("game").is_in(list(reasons)))
             names = {*USUAL_TAGS, *kept["name"].unique()}
             if len(names) > limits.COLUMNS:
-                raise too_many_names(file, games[POSITION][-1])
+                raise too_many_names(file, last)
             columns = {key: name for key, name in columns.items() if name in names}
         for part in games.iter_slices(min(CHUNK_RECORDS, CHUNK_CELLS // len(columns))):
             yield _chunk(part, tags, reasons)
