@@ -56,7 +56,7 @@ def too_many_names(file: DataFile, position: int) -> PlylakeError:
 
 
 def probed(
-    file: DataFile, records: Iterable[Record | Reject], kind: str
+    file: DataFile, records: Iterable[Record | Reject], kind: str, *, may_be_empty: bool = False
 ) -> Iterator[Record | Reject]:
     """The same records, unless the first few show that the file is empty or of another kind."""
     records = iter(records)
@@ -70,9 +70,10 @@ def probed(
         rejects.append(record)
         if len(rejects) == PROBE_RECORDS:
             break
-    if not rejects:
+    if rejects:
+        raise other_kind(file, kind, rejects[0])
+    if not may_be_empty:
         raise empty_file(file)
-    raise other_kind(file, kind, rejects[0])
 
 
 def sparse_chunks(
