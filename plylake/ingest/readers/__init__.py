@@ -3,7 +3,10 @@
 from plylake.ingest.readers.base import Format
 from plylake.ingest.readers.delimited import CSV, TSV
 from plylake.ingest.readers.json import JSON, JSONL
+from plylake.ingest.readers.parquet import PARQUET
 from plylake.ingest.readers.pgn import PGN
 from plylake.ingest.readers.xlogfile import XLOGFILE
 
-FORMATS: dict[str, Format] = {each.name: each for each in (CSV, TSV, JSON, JSONL, PGN, XLOGFILE)}
+FORMATS: dict[str, Format] = {
+    each.name: each for each in (CSV, TSV, JSON, JSONL, PARQUET, PGN, XLOGFILE)
+}
