@@ -6,7 +6,8 @@ from plylake.ingest.readers.json import JSON, JSONL
 from plylake.ingest.readers.parquet import PARQUET
 from plylake.ingest.readers.pgn import PGN
 from plylake.ingest.readers.xlogfile import XLOGFILE
+from plylake.ingest.readers.xlsx import XLSX
 
 FORMATS: dict[str, Format] = {
-    each.name: each for each in (CSV, TSV, JSON, JSONL, PARQUET, PGN, XLOGFILE)
+    each.name: each for each in (CSV, TSV, JSON, JSONL, PARQUET, XLSX, PGN, XLOGFILE)
 }
