@@ -2,6 +2,7 @@
 
 from plylake.ingest.readers.base import Format
 from plylake.ingest.readers.delimited import CSV, TSV
+from plylake.ingest.readers.ggf import GGF
 from plylake.ingest.readers.json import JSON, JSONL
 from plylake.ingest.readers.parquet import PARQUET
 from plylake.ingest.readers.pgn import PGN
@@ -9,5 +10,5 @@ from plylake.ingest.readers.xlogfile import XLOGFILE
 from plylake.ingest.readers.xlsx import XLSX
 
 FORMATS: dict[str, Format] = {
-    each.name: each for each in (CSV, TSV, JSON, JSONL, PARQUET, XLSX, PGN, XLOGFILE)
+    each.name: each for each in (CSV, TSV, JSON, JSONL, PARQUET, XLSX, PGN, GGF, XLOGFILE)
 }
