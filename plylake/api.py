@@ -3,15 +3,19 @@
 Every function takes `home`, the workspace: by default PLYLAKE_HOME, else ./plylake-data.
 """
 
+from plylake.ingest.formats import register_reader
 from plylake.support.errors import PlylakeError
 from plylake.support.progress import show_progress
 from plylake.workflows.build import Built, build
 from plylake.workflows.demo import Demo, demo
+from plylake.workflows.download import download
+from plylake.workflows.draft import draft
 from plylake.workflows.estimate import Estimate, estimate
 from plylake.workflows.evaluate import Evaluation, evaluate
 from plylake.workflows.ingest import Ingested, ingest
 from plylake.workflows.ladder import Ladder, ladder
 from plylake.workflows.report import report
+from plylake.workflows.sources import Removed, remove, sources
 from plylake.workflows.sql import sql
 from plylake.workflows.train import Trained, train
 
@@ -23,15 +27,21 @@ __all__ = [
     "Ingested",
     "Ladder",
     "PlylakeError",
+    "Removed",
     "Trained",
     "build",
     "demo",
+    "download",
+    "draft",
     "estimate",
     "evaluate",
     "ingest",
     "ladder",
+    "register_reader",
+    "remove",
     "report",
     "show_progress",
+    "sources",
     "sql",
     "train",
 ]

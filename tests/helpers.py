@@ -68,12 +68,12 @@ def payoff(game, state, seat):
 
 
 def records_of(game, steps):
-    games = pl.DataFrame({"position": range(1, len(steps.offsets))})
-    seats = games.join(pl.DataFrame({"seat": range(game.seats)}), how="cross")
+    games = pl.DataFrame({"row": range(len(steps.offsets) - 1)})
+    seats = games.join(pl.DataFrame({"seat": range(game.seats)}), how="cross").sort("row", "seat")
     return GameRecords(
-        games.with_columns(source_game_id=pl.col("position").cast(pl.String)),
-        seats.with_columns(name=pl.format("p{}", "seat"), is_agent=True),
-        steps,
+        games.select(source_game_id=pl.col("row").cast(pl.String)),
+        seats.select("row", name=pl.format("p{}", "seat"), is_agent=True),
+        steps=steps,
     )
 
 

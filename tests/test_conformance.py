@@ -20,7 +20,7 @@ from plylake.games.replay import FINISHED, RESTORED, UNFINISHED, Steps, replay
 from plylake.warehouse.lake import new_batch
 from plylake.warehouse.schema import GAME_FACTS
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.tables import game_tables, positions_before
+from plylake.workflows.tables import Naming, game_tables, replay_stored
 
 
 @pytest.fixture(scope="module", params=[*GAMES.values(), RELAY], ids=lambda game: game.name)
@@ -217,12 +217,12 @@ def test_a_win_is_taken_only_on_a_winners_last_move(game, played):
 
 def test_stored_games_replay_from_the_lake(game, played, home):
     records = records_of(game, played.steps)
-    tables, _ = game_tables(game, records, source="random", namespace="test", secret=b"")
+    tables, _ = game_tables(game, records, Naming("random", "test", b""))
     with new_batch(Workspace.create(home), game.name, "random") as writer:
         writer.add(tables)
     query = "select moves.* from moves join games using (game_id) order by source_order, ply"
     moves = api.sql(query, home=home)
-    assert (positions_before(game, moves) == played.states[played.by_a_seat]).all()
+    assert (replay_stored(game, moves) == played.states[played.by_a_seat]).all()
     assert moves["move_no"].is_null().to_list() == played.forced_pass[played.by_a_seat].tolist()
     counted = moves.drop_nulls("move_no").select(
         pl.col("move_no") == pl.int_range(1, pl.len() + 1).over("game_id", "seat")

@@ -182,12 +182,18 @@ def test_a_list_with_no_date_in_its_name_is_refused(tmp_path, home):
         api.ingest("wof", write_wof(tmp_path, LIST, "latest"), home=home)
 
 
-def test_names_lose_case_accents_and_punctuation_but_nothing_else():
-    assert normalise("O'NÉILL, Jean-Luc") == "oneilljeanluc"
-    assert len({normalise(name) for name in ("bot1", "bot2", "かき", "がき", "?", "!")}) == 6
+def test_the_federations_names_lose_case_accents_and_punctuation_but_nothing_else():
+    assert normalise("O'NÉILL, Jean-Luc", "wof") == "oneilljeanluc"
+    names = ("bot1", "bot2", "かき", "がき", "?", "!")
+    assert len({normalise(name, "wof") for name in names}) == 6
+
+
+def test_account_names_lose_only_case_and_spare_spaces():
+    assert normalise(" Ann  LEE ", "lichess") == "ann lee"
+    assert len({normalise(name, "lichess") for name in ("a-00", "a00", "a_00", "á00")}) == 4
 
 
 def test_a_list_that_contradicts_the_stored_one_gets_a_warning(tmp_path, home, caplog):
     for rating in (1000, 1100):
         api.ingest("wof", write_wof(tmp_path, [("A", rating), ("B", 900)]), home=home)
-    assert "gives 1 ratings that differ" in caplog.text
+    assert "1 duplicates differ" in caplog.text

@@ -2,6 +2,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 import duckdb
 import polars as pl
@@ -64,12 +65,11 @@ def test_rows_that_break_the_schema_commit_nothing(home, change):
     assert count("rejects", home) == 0
 
 
-def test_telemetry_is_stored_at_each_of_its_grains_once(home):
+def test_a_players_telemetry_is_stored_once_for_each_date(home):
     rows = pl.DataFrame(
         {
             "player_id": 1,
-            "game_id": [None, 5, 5],
-            "ply": [None, None, 0],
+            "as_of": [None, datetime(2020, 1, 1), datetime(2021, 1, 1)],
             "name": "apm",
             "value": 9.5,
         }

@@ -22,7 +22,7 @@ GAMES_PER_TASK = 50
 
 
 def schedule(agents: int, rounds: int, *, seed: int) -> pl.DataFrame:
-    """A row a game: `position`, `source_game_id`, `match_id`, `lineup` and `seed`.
+    """A row a game: `source_game_id`, `match_id`, `lineup` and `seed`.
 
     A longer league begins with the shorter one's games, so a league can be extended.
     """
@@ -39,7 +39,7 @@ def schedule(agents: int, rounds: int, *, seed: int) -> pl.DataFrame:
         "lineup": pl.Array(pl.Int64, 2),
         "seed": pl.UInt64(),
     }
-    return pl.DataFrame(rows, columns, orient="row").with_row_index("position", 1)
+    return pl.DataFrame(rows, columns, orient="row")
 
 
 def play_fixtures(
@@ -61,11 +61,10 @@ def play_fixtures(
         advance(len(lengths[-1]))
     seats = pl.DataFrame(
         {
-            "position": np.repeat(fixtures["position"].to_numpy(), game.seats),
-            "seat": np.tile(np.arange(game.seats), len(fixtures)),
+            "row": np.repeat(np.arange(len(fixtures)), game.seats),
             "name": [agents[agent].name for agent in lineups.ravel()],
             "is_agent": True,
         }
     )
     steps = Steps.of_lengths(np.concatenate(actions), np.concatenate(lengths))
-    return GameRecords(fixtures.drop("lineup", "seed"), seats, steps)
+    return GameRecords(fixtures.drop("lineup", "seed"), seats, steps=steps)

@@ -162,6 +162,8 @@ class Game:
     kind: Callable[[int], str]  # play, pass, cube or bid
     score: Callable[[np.ndarray], np.ndarray]  # payoffs scaled to 0..1
     facts: Mapping[str, type[np.generic]]
+    sides: tuple[str, ...] = ()  # what records call the seats, in lower case
+    win_payoff: float | None = None  # in a game where all wins are worth the same
     pass_action: int = NO_ACTION
     patterns: Patterns | None = None
     usual_setup: str | None = None  # `start` as text, in a game that has setups

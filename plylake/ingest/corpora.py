@@ -1,110 +1,135 @@
-"""The built-in corpora, and finding their files."""
+"""A corpus is a mapping file: one of those in built_in/, or a user's own."""
 
-import tempfile
-from collections.abc import Callable, Iterable
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
-from plylake.games.interface import Game
-from plylake.games.records import GameRecords, RatingRecords
-from plylake.ingest import wof, wthor
-from plylake.ingest.text import first_lines
-from plylake.ingest.transcripts import read_transcripts
+import yaml
+
+from plylake.ingest import limits
+from plylake.ingest.files import DataFile, find_files
+from plylake.ingest.formats import find_format, patterns_of
+from plylake.ingest.mapping.loading import Document, checked, read_documents
+from plylake.ingest.mapping.spec import Mapping
+from plylake.ingest.stream import Stream
 from plylake.support.errors import PlylakeError
+from plylake.support.files import replacing
+
+BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "built_in").glob("*.yml"))}
+MOST_EXTENDS = 8
+
+_SHARED = ("game", "source", "namespace")
+_MERGED = ("tags", "telemetry")
 
 
 @dataclass(frozen=True)
 class Corpus:
-    name: str
-    game: str
-    namespace: str  # corpora that share one mean the same player by the same name
-    kind: str  # what one of its files is, for messages
-    suffix: str  # of its files in a folder
-    recognises: Callable[[Path], bool]
-    read: Callable[[Path], GameRecords | RatingRecords]
-    companions: tuple[str, ...] = ()  # files that the reader finds for itself
-    # The games on which published figures are scored. Others may have been used for tuning.
-    scored: tuple[date, date] | None = None
+    """One source's mappings, one for each kind of file that it has."""
 
-    def search(self, folder: Path) -> list[Path]:
-        """The files under a folder that should be this corpus's, whether or not they are sound."""
-        named = [
-            path
-            for path in sorted(folder.rglob("*"))
-            if path.suffix.lower() == self.suffix and path.is_file() and path.name[0] != "."
-        ]
-        # A .txt file could be anything, so there the content has to decide.
-        return [path for path in named if self.suffix != ".txt" or self.recognises(path)]
+    documents: Sequence[Document]
+    mappings: Sequence[Mapping]
 
-    def files(self, paths: Iterable[Path]) -> list[Path]:
+    @property
+    def game(self) -> str:
+        return self.mappings[0].game
+
+    @property
+    def source(self) -> str:
+        return self.mappings[0].source
+
+    def _mapping_of(self, file: DataFile) -> int | None:
+        for number, mapping in enumerate(self.mappings):
+            if any(map(file.matches, _patterns(mapping))):
+                return number
+        return 0 if file.named and len(self.mappings) == 1 else None
+
+    def streams(self, paths: Iterable[str | os.PathLike[str]]) -> list[Stream]:
         """The files to read. All are checked first, so a wrong one is refused before any work."""
-        found = []
-        for path in paths:
-            if path.is_dir():
-                if not (inside := self.search(path)):
-                    raise PlylakeError(f"Nothing under {path} is {self.kind}.")
-                found += inside
-            elif not path.exists():
-                raise PlylakeError(f"{path} does not exist.")
-            elif path.name.upper() not in self.companions:
-                found.append(path)
-        if not found:
-            raise PlylakeError(f"None of the files given is {self.kind}.")
-        for path in found:
-            if not self.recognises(path):
-                raise PlylakeError(f"{path} is not {self.kind}.")
-        return found
+        if not (given := [Path(each) for each in paths]):
+            raise PlylakeError("Name at least one file or folder.")
+        own = [pattern for mapping in self.mappings for pattern in _patterns(mapping)]
+        joined = [each for one in self.mappings for join in one.join for each in join.files]
+        files = find_files(given, [*own, *(each.rpartition("/")[2] for each in joined)])
+        streams = [
+            Stream(mapping, [file for file in files if self._mapping_of(file) == number], files)
+            for number, mapping in enumerate(self.mappings)
+        ]
+        for file in files:
+            looked_up = any(stream.looks_up(file) for stream in streams)
+            if file.named and self._mapping_of(file) is None and not looked_up:
+                raise PlylakeError(f"{file.name} is named like none of {', '.join(own)}.")
+        for stream in streams:
+            stream.check()
+        if not (streams := [stream for stream in streams if stream.files]):
+            form = self.mappings[0].format if len(self.mappings) == 1 else None
+            kind = find_format(form).kind if form else "a file for this mapping"
+            where = given[0] if len(given) == 1 else "those paths"
+            raise PlylakeError(f"Nothing under {where} is {kind} ({', '.join(own)}).")
+        return streams
+
+    def save(self, folder: Path) -> None:
+        """Keep a copy that needs no other file. It is named for its content."""
+        text = yaml.safe_dump_all(self.documents, sort_keys=False, allow_unicode=True).encode()
+        with replacing(folder / f"{hashlib.sha256(text).hexdigest()[:12]}.yml") as draft:
+            draft.write_bytes(text)
 
 
-CORPORA = {
-    corpus.name: corpus
-    for corpus in (
-        Corpus(
-            name="wthor",
-            game="othello",
-            namespace="wof",
-            kind="a WTHOR file of games (.wtb)",
-            suffix=".wtb",
-            recognises=wthor.is_wthor,
-            read=wthor.read_wthor,
-            companions=(wthor.PLAYERS_FILE, wthor.TOURNAMENTS_FILE),
-            scored=(date(2017, 1, 1), date(2023, 12, 31)),
-        ),
-        Corpus(
-            name="wof",
-            game="othello",
-            namespace="wof",
-            kind="a World Othello Federation rating list",
-            suffix=".txt",
-            recognises=wof.is_wof,
-            read=wof.read_wof,
-        ),
+def _patterns(mapping: Mapping) -> list[str]:
+    return mapping.files or patterns_of(mapping.format)
+
+
+def _locate(name: str | os.PathLike[str], folder: Path) -> Path:
+    if isinstance(name, str) and name in BUILT_IN:
+        return BUILT_IN[name]
+    if (path := folder / Path(name).expanduser()).is_file() or path.is_fifo():
+        return path
+    raise PlylakeError(
+        f"{os.fspath(name)!r} is neither a mapping file nor a built-in corpus. "
+        f"Choose from: {', '.join(BUILT_IN)}."
     )
-}
 
 
-def get_corpus(name: str) -> Corpus:
-    if name not in CORPORA:
-        raise PlylakeError(
-            f"There is no corpus called {name!r}. Choose from: {', '.join(CORPORA)}."
-        )
-    return CORPORA[name]
+def _extended(document: Document, path: Path, depth: int) -> Document:
+    if (name := document.pop("extends", None)) is None:
+        return document
+    if not isinstance(name, str) or depth == MOST_EXTENDS:
+        raise PlylakeError(f"{path.name}: `extends` takes one mapping, which may not lead back.")
+    base, *others = _documents(_locate(name, path.parent), depth + 1)
+    if others:
+        raise PlylakeError(f"{path.name}: {name} has several mappings, so it cannot be extended.")
+    base.pop("source", None)
+    for key in _MERGED:
+        if isinstance(base.get(key), dict) and isinstance(document.get(key), dict):
+            document[key] = base[key] | document[key]
+    return base | document
 
 
-def read_games(game: Game, path: Path) -> GameRecords:
-    """Read a file in any format that a corpus of this game has, or as one game a line."""
-    if path.is_fifo():  # a pipe can be read only once
-        with tempfile.TemporaryDirectory() as folder:
-            (copy := Path(folder) / path.name).write_bytes(path.read_bytes())
-            return read_games(game, copy)
-    if not path.is_file():
-        raise PlylakeError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
-    for corpus in CORPORA.values():
-        if corpus.game == game.name and corpus.recognises(path):
-            if not isinstance(records := corpus.read(path), GameRecords):
-                raise PlylakeError(f"{path} is {corpus.kind}, which has no games.")
-            return records
-    if not first_lines(path):
-        raise PlylakeError(f"{path} is neither text nor a known format of {game.name} games.")
-    return read_transcripts(game, path)
+def _documents(path: Path, depth: int = 0) -> list[Document]:
+    with path.open("rb") as file:
+        documents = read_documents(file.read(limits.MAPPING_BYTES + 1), path.name)
+    return [_extended(each, path, depth) for each in documents]
+
+
+def source_named_for(path: Path) -> str:
+    name = re.sub(r"[^a-z0-9]+", "_", path.name.partition(".")[0].lower()).strip("_")[:50]
+    return name if name[:1].isalpha() and name != "null" else f"corpus_{name}".rstrip("_")
+
+
+def corpus_of(documents: Sequence[Document], name: str) -> Corpus:
+    mappings = [checked(each, name) for each in documents]
+    if len({(each.game, each.source) for each in mappings}) > 1:
+        raise PlylakeError(f"{name}: the mappings in one file must share `game` and `source`.")
+    return Corpus(documents, mappings)
+
+
+def load_corpus(name: str | os.PathLike[str], source: str | None = None) -> Corpus:
+    """A built-in corpus or a mapping file, checked without opening any data."""
+    path = _locate(name, Path())
+    documents = _documents(path)
+    shared = {"source": source_named_for(path)}
+    shared |= {key: documents[0][key] for key in _SHARED if documents[0].get(key) is not None}
+    chosen = {} if source is None else {"source": source}
+    return corpus_of([shared | each | chosen for each in documents], path.name)

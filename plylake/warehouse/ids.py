@@ -16,4 +16,4 @@ def game_id(game: str, source: str, source_game_id: str) -> int:
 
 def player_id(secret: bytes, namespace: str, name: str) -> int:
     """Keyed, so that nobody without the secret can try a list of names against the lake."""
-    return _hash(namespace, normalise(name), key=secret)
+    return _hash(namespace, normalise(name, namespace), key=secret)

@@ -27,9 +27,12 @@ def live_files(workspace: Workspace, table: str, game: str = "*", source: str = 
 
 
 class BatchWriter:
-    """Adds rows to one batch, leaving out those that the source already has."""
+    """Adds rows to one batch, leaving out those that the source already has.
 
-    def __init__(self, workspace: Workspace, game: str, source: str, draft: Path) -> None:
+    With no `draft` folder it only tells which rows are new.
+    """
+
+    def __init__(self, workspace: Workspace, game: str, source: str, draft: Path | None) -> None:
         self._workspace, self._game, self._source, self._draft = workspace, game, source, draft
         self._files: dict[str, pq.ParquetWriter] = {}
         self._keys: dict[str, pl.DataFrame] = {}
@@ -78,6 +81,8 @@ class BatchWriter:
         schema = table_of(name, self._game).schema
         schema = schema.with_metadata({"plylake.format_version": str(FORMAT_VERSION)})
         table = conform(rows.to_arrow(), schema)
+        if self._draft is None:
+            return
         if name not in self._files:
             path = self._draft / f"{name}.parquet"
             self._files[name] = pq.ParquetWriter(path, schema, compression="zstd")

@@ -128,6 +128,10 @@ class Workspace:
         return self.root / "results"
 
     @property
+    def removed(self) -> Path:
+        return self.root / "removed"
+
+    @property
     def scratch(self) -> Path:
         return self.root / "scratch"
 
@@ -136,6 +140,9 @@ class Workspace:
 
     def ladder(self, game: str, name: str) -> Path:
         return self.root / "ladders" / game / checked_name(name, "a ladder's name")
+
+    def mappings(self, game: str, source: str = "") -> Path:
+        return self.root / "mappings" / game / source
 
     def model(self, game: str) -> Path:
         return self.root / "models" / f"{game}.zip"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from plylake.ingest.corpora import get_corpus
+from plylake.ingest.corpora import load_corpus
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.queries import read_lake
@@ -38,9 +38,10 @@ class Demo:
 def _ingest_people(folder: Path, home: Home) -> dict[str, Ingested]:
     if not folder.is_dir():
         raise PlylakeError(f"{folder} is not a folder.")
-    # Find both before storing either.
-    files = {name: get_corpus(name).files([folder]) for name in (GAMES_CORPUS, RATINGS_CORPUS)}
-    return {name: ingest(name, *paths, home=home) for name, paths in files.items()}
+    names = (GAMES_CORPUS, RATINGS_CORPUS)
+    for name in names:  # find both before storing either
+        load_corpus(name).streams([folder])
+    return {name: ingest(name, folder, home=home) for name in names}
 
 
 def demo(

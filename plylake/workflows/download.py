@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from plylake.ingest.fetch import Cut, MissingError, OfflineError, fetch
-from plylake.ingest.wthor import PLAYERS_FILE, TOURNAMENTS_FILE
+from plylake.ingest.readers.wthor import PLAYERS_FILE, TOURNAMENTS_FILE
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Home, Workspace
 

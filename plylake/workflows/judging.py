@@ -6,7 +6,7 @@ import polars as pl
 
 from plylake.games.facts import rule_facts
 from plylake.search.judge import Judge
-from plylake.workflows.tables import described, positions_before
+from plylake.workflows.tables import described, replay_stored
 
 
 def facts_of(
@@ -14,7 +14,7 @@ def facts_of(
 ) -> pl.DataFrame:
     """The facts of the rows marked `wanted`. `moves` holds games from ply 0, in order."""
     game, wanted = judge.game, moves["wanted"].to_numpy()
-    positions = positions_before(game, moves)[wanted]
+    positions = replay_stored(game, moves)[wanted]
     played = moves["action"].to_numpy()[wanted]
     facts = (
         moves.filter("wanted")
@@ -24,4 +24,4 @@ def facts_of(
             **judge.verdicts(positions, played, advance)._asdict(),
         )
     )
-    return facts.with_columns(best_move=described("best_action", game.notation, facts))
+    return facts.with_columns(best_move=described(facts["best_action"], game.notation))

@@ -9,7 +9,7 @@ import polars as pl
 from plylake.agents import league, roster
 from plylake.games import get_game
 from plylake.games.interface import Game
-from plylake.ingest.corpora import CORPORA
+from plylake.ingest.corpora import BUILT_IN
 from plylake.search.selfplay import train_evaluator
 from plylake.search.weights import load_weights, save_weights
 from plylake.support import progress
@@ -20,7 +20,7 @@ from plylake.warehouse.lake import live_files, new_batch
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Home, Workspace, checked_name
 from plylake.workflows.rate import rate_from_results
-from plylake.workflows.tables import as_map, game_tables, with_player_ids
+from plylake.workflows.tables import Naming, as_map, game_tables
 
 log = logging.getLogger(__name__)
 
@@ -104,11 +104,12 @@ def _play_league(
     if fixtures.is_empty():
         return
     policies = roster.make_policies(game, agents, weights, seed=seed)
-    players = with_player_ids(_players(agents, seed), secret, namespace)
+    naming = Naming(name, namespace, secret)
+    players = naming.with_player_ids(_players(agents, seed))
     with progress.task("Playing the league", len(fixtures)) as advance:
         for part in slices(len(fixtures), GAMES_PER_BATCH):
             records = league.play_fixtures(game, agents, policies, fixtures[part], advance)
-            tables, _ = game_tables(game, records, source=name, namespace=namespace, secret=secret)
+            tables, _ = game_tables(game, records, naming)
             with new_batch(workspace, game.name, name) as writer:
                 writer.add({**tables, "players": players})
 
@@ -129,7 +130,7 @@ def ladder(
     extends it if `games` is larger.
     """
     rules = get_game(game)
-    if checked_name(name, "a ladder's name") in (*CORPORA, OWN_SOURCE):
+    if checked_name(name, "a ladder's name") in (*BUILT_IN, OWN_SOURCE):
         raise PlylakeError(f"{name!r} is taken. Give the ladder another name.")
     if agents < FEWEST_AGENTS or agents % 2:
         raise PlylakeError(f"A ladder needs an even number of agents, at least {FEWEST_AGENTS}.")
@@ -138,6 +139,8 @@ def ladder(
     if training_games < 1:
         raise PlylakeError("The rungs need at least one training game.")
     workspace = Workspace.create(home)
+    if workspace.mappings(rules.name, name).exists():
+        raise PlylakeError(f"{name!r} is a corpus in this workspace. Give the ladder another name.")
     settings = {"agents": agents, "training_games": training_games, "seed": seed}
     with workspace.lock(f"ladder-{rules.name}-{name}"):
         _play_league(workspace, rules, name, games // league.GAMES_PER_ROUND, settings)

@@ -1,45 +1,137 @@
-"""Rate the players in a file. Nothing is stored, and dbt is not run."""
+"""One file's games as the lake's tables, in memory and with no labels, for `estimate`."""
 
 import logging
 import os
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from plylake.games import get_game
-from plylake.games.records import GameRecords, Reject
-from plylake.ingest.corpora import read_games
+from plylake.games import GAMES
+from plylake.games.records import GameRecords
+from plylake.ingest.corpora import BUILT_IN, load_corpus
+from plylake.ingest.files import DataFile, find_files
+from plylake.ingest.filters import Filters
+from plylake.ingest.formats import patterns_of
+from plylake.ingest.mapping.spec import Mapping
+from plylake.ingest.mapping.unlabelled import unlabelled
+from plylake.ingest.parts import rejects_of_games
+from plylake.ingest.readers.base import POSITION
+from plylake.ingest.stream import Stream
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.tables import game_tables
+from plylake.workflows.tables import Naming, game_tables
 
 log = logging.getLogger(__name__)
 
 REJECTS_SHOWN = 10
 
 
-def _everybody_named(records: GameRecords) -> GameRecords:
-    place = pl.format("{}:{}", "position", "seat")
-    return replace(records, seats=records.seats.with_columns(pl.col("name").fill_null(place)))
+@dataclass(frozen=True)
+class _Reading:
+    tables: dict[str, pl.DataFrame]
+    rejects: pl.DataFrame
+
+    @property
+    def share_read(self) -> float:
+        return len(self.tables["games"]) / (len(self.tables["games"]) + len(self.rejects))
 
 
-def _report(path: Path, rejects: list[Reject], games: int) -> None:
-    if not games:
-        first = f" Record {rejects[0].position}: {rejects[0].reason}." if rejects else ""
-        raise PlylakeError(f"{path} has no game that can be read.{first}")
-    for reject in rejects[:REJECTS_SHOWN]:
-        log.warning("%s, record %d is left out: %s.", path, reject.position, reject.reason)
-    if len(rejects) > REJECTS_SHOWN:
-        log.warning("%d more records are left out.", len(rejects) - REJECTS_SHOWN)
+def _known_mappings(game: str, workspace: Workspace) -> Iterator[Mapping]:
+    """People's mappings come before bots', and newer ones before older."""
+    stored = sorted(
+        workspace.mappings(game).glob("*/*.yml"), key=lambda path: -path.stat().st_mtime
+    )
+    mappings = [each for path in stored for each in load_corpus(path).mappings]
+    yield from sorted(mappings, key=lambda each: any(seat.agent for seat in each.seat_specs))
+    if game in GAMES:
+        keys: dict[str, Any] = {"format": "lines", "id": POSITION, "moves": "line"}
+        yield Mapping(game=game, source="file", **keys)
+    for name in BUILT_IN:
+        yield from (each for each in load_corpus(name).mappings if each.game == game)
+
+
+def _with_everybody_named(
+    tables: dict[str, pl.DataFrame], records: GameRecords, naming: Naming
+) -> dict[str, pl.DataFrame]:
+    """A player with no name is called LINE:SEAT."""
+    lines = records.games.select("source_game_id", line=pl.col(POSITION).list.first())
+    games = tables["games"].join(lines.unique("source_game_id", keep="first"), "source_game_id")
+    seats = tables["seats"].filter(pl.col("player_id").is_null()).join(games, "game_id")
+    names = naming.with_player_ids(
+        seats.select("game_id", "seat", name=pl.format("{}:{}", "line", "seat"))
+    )
+    named = {
+        "players": pl.concat([tables["players"], names.select("player_id", "name")], how="diagonal")
+    }
+    for table in {"seats", "moves", "telemetry"} & tables.keys():
+        ids = names.select(
+            "game_id", pl.col("seat").cast(tables[table]["seat"].dtype), unnamed="player_id"
+        )
+        rows = tables[table].join(ids, ["game_id", "seat"], "left", maintain_order="left")
+        named[table] = rows.with_columns(pl.coalesce("player_id", "unnamed")).drop("unnamed")
+    return tables | named
+
+
+def _read(file: DataFile, mapping: Mapping) -> _Reading:
+    stream = Stream(unlabelled(mapping, file), [file], [file])
+    parts = list(stream.parts(Filters(), lambda _: None))
+    if mapping.per == "player" and parts:
+        raise PlylakeError(f"{file.name} is a list of players, which has no games.")
+    found = [part.records for part in parts if isinstance(part.records, GameRecords)]
+    rejects = [part.rejects for part in parts]
+    tables: dict[str, pl.DataFrame] = {}
+    if any(map(len, found)):
+        records, naming = GameRecords.joined(found), Naming("file", mapping.namespace or "", b"")
+        tables, faults = game_tables(mapping.game, records, naming, mapping.not_features)
+        tables = _with_everybody_named(tables, records, naming)
+        rejects.append(rejects_of_games(records.games, faults))
+    refused = pl.concat(rejects).sort("position") if rejects else pl.DataFrame()
+    if not tables or tables["games"].is_empty():
+        first = " Record {1}: {2}.".format(*refused.row(0)) if len(refused) else ""
+        raise PlylakeError(f"{file.name} has no game that can be read.{first}")
+    # In another format, a line here and there may happen to read as an opening.
+    if mapping.format == "lines" and refused["reason"].str.contains("found '[", literal=True).any():
+        raise PlylakeError(f"{file.name} does not hold one game a line.")
+    return _Reading(tables, refused)
+
+
+def _best_reading(file: DataFile, mappings: list[Mapping]) -> _Reading:
+    """By the first mapping that reads every record, else by the one that reads the most."""
+    readings, errors = [], []
+    for mapping in sorted(
+        mappings, key=lambda each: not any(map(file.matches, patterns_of(each.format)))
+    ):
+        try:
+            readings.append(_read(file, mapping))
+        except PlylakeError as error:
+            errors.append(error)
+        if readings and readings[-1].rejects.is_empty():
+            break
+    if not readings:
+        raise next((each for each in errors if "has no games" in str(each)), errors[0])
+    return max(readings, key=lambda each: each.share_read)
 
 
 def tables_in(
-    name: str, path: Path, workspace: Workspace, mapping: str | os.PathLike[str] | None = None
+    game: str, path: Path, workspace: Workspace, mapping: str | os.PathLike[str] | None = None
 ) -> dict[str, pl.DataFrame]:
-    game = get_game(name)
-    records = _everybody_named(read_games(game, path))
-    tables, rejects = game_tables(game, records, source="file", namespace="file", secret=b"")
-    _report(path, rejects, len(tables["games"]))
-    tables["games"] = tables["games"].with_row_index("source_order")
-    return tables
+    """Without `mapping`, the file may be in any form that a corpus of this game has."""
+    given = list(load_corpus(mapping).mappings if mapping else _known_mappings(game, workspace))
+    if not (mappings := [each for each in given if each.game == game]):
+        raise PlylakeError(f"No mapping of {game} is known. Give one with --mapping.")
+    if path.is_dir():
+        raise PlylakeError(f"{path} is not a file.")
+    files = find_files(
+        [path], [each for one in mappings for each in one.files or patterns_of(one.format)]
+    )
+    if len(files) != 1:
+        raise PlylakeError(f"{path} stands for {len(files)} files of games. Give one.")
+    reading = _best_reading(files[0], mappings)
+    for file, position, reason in reading.rejects.head(REJECTS_SHOWN).iter_rows():
+        log.warning("%s, record %d is left out: %s.", file, position, reason)
+    if len(reading.rejects) > REJECTS_SHOWN:
+        log.warning("%d more records are left out.", len(reading.rejects) - REJECTS_SHOWN)
+    return reading.tables | {"games": reading.tables["games"].with_row_index("source_order")}

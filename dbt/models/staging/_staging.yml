@@ -30,7 +30,7 @@ models:
   - name: stg_moves
     description: One row per action.
     data_tests:
-      - holds: {arguments: {condition: "move_no is not null or kind = 'pass'"}}
+      - holds: {arguments: {condition: "move_no is null or move_no <= ply + 1"}}
   - name: stg_telemetry
     description: One row per number that a source supplies.
   - name: stg_ratings

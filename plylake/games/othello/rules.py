@@ -174,6 +174,7 @@ OTHELLO = Game(
     kind=lambda action: "pass" if action == PASS else "play",
     score=interface.win_draw_loss,
     facts=FACTS,
+    sides=("black", "white"),
     pass_action=PASS,
     patterns=patterns.PATTERNS,
     usual_setup=USUAL_SETUP,

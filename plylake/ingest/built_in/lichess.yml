@@ -1,0 +1,5 @@
+# The monthly dumps at database.lichess.org, and games exported from the site.
+extends: pgn
+namespace: lichess
+id: nullif(regexp_extract(coalesce(GameURL, Site), 'lichess\.org/(\w{8})$', 1), '')
+missing: [Anonymous]

@@ -1,0 +1,35 @@
+# A TETR.IO leaderboard.
+game: tetrio
+files: ["*.csv", "*.tsv", "*.xlsx", "*.parquet"]
+per: player
+player: username
+rating: nullif(rating, -1)
+method: tr
+optional: [vs, glicko, rd, gamesplayed, gameswon]
+telemetry: [apm, pps, vs, glicko, rd, gamesplayed, gameswon]
+not_features: [glicko, rd, gamesplayed, gameswon]
+---
+# A reply to a request for league records. Each round of a match is a game.
+files: "*.json"
+format: json
+records: data.entries
+unnest: {round: results.rounds}
+id: [_id, _index]
+match: _id
+played_at: ts
+tags: [gamemode]
+optional: [extras.league]
+seats:
+  each: {p: round}
+  player: p.username
+  # The first entry is the rating before the match.
+  rating: extras.league[p.id][1].tr
+  place: not p.alive
+  telemetry:
+    apm: p.stats.apm
+    pps: p.stats.pps
+    vs: p.stats.vsscore
+    garbage_sent: p.stats.garbagesent
+    garbage_received: p.stats.garbagereceived
+    lifetime_ms: p.lifetime
+not_features: [garbage_sent, garbage_received, lifetime_ms]

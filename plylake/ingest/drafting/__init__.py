@@ -1,0 +1,1 @@
+"""Guessing a mapping from a sample file."""

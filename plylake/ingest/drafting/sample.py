@@ -1,0 +1,99 @@
+"""What a file's first records hold: each column and nested field, with its kind of values."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from plylake.ingest.files import DataFile
+from plylake.ingest.mapping import cells, nested
+from plylake.ingest.mapping.conventions import content_of
+from plylake.ingest.readers.base import POSITION, Format, Options
+from plylake.support.errors import PlylakeError
+
+RECORDS = 2000
+DEEPEST = 4
+MOST_FIELDS = 200  # in one object; more than that are ids, not names
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    path: tuple[str, ...]
+    values: pl.Series  # as text; of a list, its items
+    within: tuple[str, ...] | None = None  # the path of the list whose items have it
+
+    @property
+    def reference(self) -> str:
+        """As a mapping names it."""
+        if len(self.path) == 1:
+            return self.path[0]
+        return ".".join(
+            step if re.fullmatch(r"[A-Za-z_]\w*", step) else '"' + step.replace('"', '""') + '"'
+            for step in self.path
+        )
+
+    @property
+    def words(self) -> list[str]:
+        """`whiteElo` and `white.elo` are both white, elo."""
+        own = self.path[len(self.within) :] or self.path[-1:] if self.within else self.path
+        return [
+            each.lower()
+            for each in re.findall(
+                r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", " ".join(own)
+            )
+        ]
+
+    @property
+    def content(self) -> str | None:
+        text = cells.present(self.values).drop_nulls()
+        return content_of(text) if len(text) else None
+
+    @property
+    def example(self) -> str:
+        return self.values.drop_nulls().first() or ""  # type: ignore[return-value]
+
+
+@dataclass(frozen=True)
+class Sample:
+    fields: list[Field]
+    records: str | None  # where a JSON document keeps them
+
+
+def _fields(
+    path: tuple[str, ...], values: list[Any], within: tuple[str, ...] | None
+) -> Iterator[Field]:
+    objects = [each for each in values if isinstance(each, dict)]
+    lists = [each for each in values if isinstance(each, list)]
+    names = list(dict.fromkeys(name for each in objects for name in each))
+    if objects and len(path) < DEEPEST and len(names) <= MOST_FIELDS:
+        for name in names:
+            inner = [each.get(name) if isinstance(each, dict) else None for each in values]
+            yield from _fields((*path, name), inner, within)
+    elif lists and not within:
+        yield from _fields(path, [item for each in lists for item in each], path)
+    elif not (objects or lists):
+        yield Field(path, nested.as_cells(values), within)
+
+
+def _lists_of_objects(path: tuple[str, ...], value: Any) -> Iterator[tuple[int, str]]:
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        yield len(value), ".".join(path)
+    elif isinstance(value, dict) and len(path) < DEEPEST:
+        for name, inner in value.items():
+            yield from _lists_of_objects((*path, name), inner)
+
+
+def read_sample(file: DataFile, form: Format, records: str | None = None) -> Sample:
+    chunks = form.read(file, Options(records=records))
+    rows = next((chunk.rows for chunk in chunks if len(chunk.rows)), None)
+    if rows is None:
+        raise PlylakeError(f"{file.name} has no records to draft a mapping from.")
+    columns = {each.name: nested.parsed(each) for each in rows.drop(POSITION).head(RECORDS)}
+    if form.name == "json" and len(rows) == 1 and records is None:
+        inside = [*_lists_of_objects((), {name: values[0] for name, values in columns.items()})]
+        if inside:
+            return read_sample(file, form, max(inside)[1])
+    fields = [each for name, values in columns.items() for each in _fields((name,), values, None)]
+    return Sample(fields, records)

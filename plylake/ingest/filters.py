@@ -1,0 +1,93 @@
+"""Choosing records by date, rating, time control and count."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from plylake.games.records import TAG, GameRecords
+from plylake.ingest.mapping.spec import Mapping
+from plylake.support.errors import PlylakeError
+from plylake.support.periods import check_dates
+
+TIME_CONTROL_TAGS = ("time_control", "speed")
+
+
+@dataclass(frozen=True)
+class Filters:
+    """A record that lacks what a filter looks at does not pass it."""
+
+    since: date | None = None
+    until: date | None = None
+    min_rating: float | None = None
+    max_rating: float | None = None
+    time_controls: tuple[str, ...] = ()
+    limit: int | None = None
+
+    def __post_init__(self) -> None:
+        check_dates(self.since, self.until)
+        if self._lowest > self._highest:
+            raise PlylakeError("The lowest rating is above the highest.")
+        if self.limit is not None and self.limit < 1:
+            raise PlylakeError("The limit must be at least 1.")
+
+    @property
+    def _lowest(self) -> float:
+        return -np.inf if self.min_rating is None else self.min_rating
+
+    @property
+    def _highest(self) -> float:
+        return np.inf if self.max_rating is None else self.max_rating
+
+    @property
+    def by_date(self) -> bool:
+        return bool(self.since or self.until)
+
+    @property
+    def by_rating(self) -> bool:
+        return self.min_rating is not None or self.max_rating is not None
+
+    @property
+    def look_at_records(self) -> bool:
+        return self.by_date or self.by_rating or bool(self.time_controls)
+
+    def check(self, mapping: Mapping) -> None:
+        if self.by_date and not (mapping.played_at or mapping.as_of):
+            lacking = "date"
+        elif self.by_rating and not any(each.rating for each in mapping.seat_specs):
+            lacking = "rating"
+        elif self.time_controls and not mapping.tags.keys() & TIME_CONTROL_TAGS:
+            lacking = "tag called time_control or speed"
+        else:
+            return
+        raise PlylakeError(f"The mapping of {mapping.source} gives no {lacking} to filter on.")
+
+    def _dated(self, column: str) -> pl.Expr:
+        if not self.by_date:
+            return pl.lit(True)
+        days = pl.col(column).dt.date()
+        return days.is_between(self.since or date.min, self.until or date.max).fill_null(False)
+
+    def _rated(self) -> pl.Expr:
+        if not self.by_rating:
+            return pl.lit(True)
+        return pl.col("rating").is_between(self._lowest, self._highest).fill_null(False)
+
+    def players_passing(self, players: pl.DataFrame) -> pl.Series:
+        return players.with_columns(passes=self._dated("as_of") & self._rated())["passes"]
+
+    def games_passing(self, records: GameRecords) -> pl.Series:
+        passes = self._dated("played_at")
+        if self.time_controls:
+            tags = pl.selectors.by_name(
+                [TAG + each for each in TIME_CONTROL_TAGS], require_all=False
+            )
+            asked = [each.strip().lower() for each in self.time_controls]
+            passes &= pl.any_horizontal(tags.str.to_lowercase().is_in(asked).fill_null(False))
+        if self.by_rating:
+            seats = records.moves if records.seats is None else records.seats
+            assert seats is not None
+            outside = seats.filter(~self._rated())["row"]
+            passes &= ~pl.int_range(pl.len()).is_in(outside.implode())
+        return records.games.with_columns(passes=passes)["passes"]

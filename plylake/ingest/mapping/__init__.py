@@ -1,0 +1,1 @@
+"""Mappings: from a reader's columns to games, seats, moves and telemetry."""

@@ -1,0 +1,43 @@
+"""Cells as text, and the spellings of missing values and of yes and no."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+_PADDING = " \t\r\n\u00a0\u200b\u202f\ufeff"
+
+# `NA`, `None` and `null` are also a region and two user names, so in text they stay.
+MISSING_TEXT = ("", "?", "N/A", "n/a", "#N/A", "NULL", "NaN", r"\N")
+_MISSING = (*(each.lower() for each in MISSING_TEXT), "na", "n.a.", "null", "none", "nil", "nat")
+_MISSING += ("-", "--", "–", "—", ".", "<na>", "(null)", "(blank)", "missing", "unknown")
+
+ID = "^(0[0-9]+|[0-9]{19,})$"  # digits that would not survive as a number
+
+YES, NO = ("true", "yes", "y", "t", "1", "1.0"), ("false", "no", "n", "f", "0", "0.0")
+
+
+def as_text(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
+    if cells.dtype.is_float():  # a whole number is the same id whatever its type
+        cells = cells.cast(pl.String).str.strip_suffix(".0")
+    elif isinstance(cells.dtype, pl.Datetime):
+        cells = cells.cast(pl.Datetime("us")).dt.to_string("%Y-%m-%d %H:%M:%S%.f")
+    text = cells.cast(pl.String).str.strip_chars(_PADDING)
+    return text.set(text.is_in([*MISSING_TEXT, *missing]).fill_null(False), None)
+
+
+def present(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
+    """Text that should be a number, a time or a flag, with every spelling of nothing as null."""
+    text = as_text(cells, missing)
+    return text.set(text.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
+
+
+def flags(text: pl.Series) -> pl.Series:
+    spellings = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
+    return text.str.to_lowercase().replace_strict(spellings, default=None, return_dtype=pl.Boolean)
+
+
+class Ambiguous(Exception):
+    """Cells that could be read in two ways. Only the mapping can say which."""
+
+    def __init__(self, cell: str, advice: str) -> None:
+        self.cell, self.advice = cell, advice

@@ -1,0 +1,119 @@
+"""A mapping's SQL: one DuckDB expression over one row's columns, with no access to files."""
+
+import functools
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+import polars as pl
+
+# A column, then fields, places from 1, and paths to cells that name a field.
+Path = tuple["str | int | Path", ...]
+
+_FORBIDDEN = {"WINDOW", "SUBQUERY", "STAR", "PARAMETER"}
+_COMPARING = {"COMPARISON", "BETWEEN"}
+
+
+@dataclass(frozen=True)
+class Expression:
+    sql: str  # with the columns renamed c0, c1, ...
+    paths: tuple[Path, ...]
+    compares: bool
+
+    @property
+    def is_a_path(self) -> bool:
+        return self.sql == "c0"
+
+
+@functools.cache
+def _database() -> duckdb.DuckDBPyConnection:
+    off = ("enable_external_access", "autoinstall_known_extensions", "python_enable_replacements")
+    connection = duckdb.connect()
+    for setting in off:
+        connection.execute(f"set global {setting} = false")
+    return connection.execute("set lock_configuration = true")
+
+
+def _ask(query: str, text: str) -> str:
+    with _database().cursor() as cursor:
+        return str(cursor.execute(query, [text]).fetchall()[0][0])
+
+
+def _path(node: Any) -> Path | None:
+    """The path that a node such as `players[1].name` spells."""
+    if node.get("class") == "COLUMN_REF":
+        return tuple(node["column_names"])
+    if node.get("type") in ("ARRAY_EXTRACT", "STRUCT_EXTRACT"):
+        parent, step = node["children"]
+        literal = step.get("literal", {})
+        if (path := _path(parent)) and literal.get("kind") in ("INTEGER", "STRING"):
+            return (*path, (int if literal["kind"] == "INTEGER" else str)(literal["text"]))
+        if path and (inner := _path(step)):
+            return (*path, inner)
+    return None
+
+
+def _nodes(tree: Any) -> list[dict[str, Any]]:
+    if isinstance(tree, dict):
+        return [tree, *_nodes(list(tree.values()))]
+    return [node for each in tree for node in _nodes(each)] if isinstance(tree, list) else []
+
+
+def _rename(tree: Any, local: set[str], paths: list[Path]) -> None:
+    if isinstance(tree, dict) and (path := _path(tree)) and path[0] not in local:
+        if path not in paths:
+            paths.append(path)
+        tree.clear()
+        tree.update({"class": "COLUMN_REF", "type": "COLUMN_REF"})
+        tree["column_names"] = [f"c{paths.index(path)}"]
+    elif isinstance(tree, dict | list):
+        for each in tree.values() if isinstance(tree, dict) else tree:
+            _rename(each, local, paths)
+
+
+@functools.cache
+def parse(text: str) -> Expression:
+    """Raises ValueError for anything but one expression."""
+    tree = json.loads(_ask("select json_serialize_sql(?)", f"select ({text}\n)"))
+    if tree["error"]:
+        raise ValueError(tree["error_message"])
+    query = tree["statements"][0]["node"]
+    if len(tree["statements"]) != 1 or len(query.get("select_list", ())) != 1:
+        raise ValueError("it is more than one expression")
+    nodes = _nodes(query["select_list"])
+    classes = {node.get("class") for node in nodes}
+    if classes & _FORBIDDEN or query["from_table"]["type"] != "EMPTY" or query.get("where_clause"):
+        raise ValueError("an expression sees one row, and cannot have windows or subqueries")
+    # `a -> 'b'` on JSON is parsed as a lambda too.
+    lambdas = [node for node in nodes if node.get("syntax_type") == "LAMBDA_KEYWORD"]
+    local = {
+        name
+        for each in lambdas
+        for node in _nodes(each["lhs"])
+        for name in node.get("column_names", ())
+    }
+    paths: list[Path] = []
+    _rename(query["select_list"], local, paths)
+    sql = _ask("select json_deserialize_sql(?)", json.dumps(tree)).removeprefix("SELECT ")
+    return Expression(sql, tuple(paths), bool(classes & _COMPARING))
+
+
+def run(
+    expression: Expression, columns: list[pl.Series], length: int
+) -> tuple[pl.Series, pl.Series]:
+    """The values, and where they failed. Raises ValueError if the types do not suit it."""
+    named = {f"c{number}": column for number, column in enumerate(columns)}
+    rows = pl.DataFrame({"n": pl.int_range(length, eager=True), **named})
+    # The struct tells a failure from a null.
+    guarded = f"try(struct_pack(value := {expression.sql}))"
+    query = f"select n, x.value, x is null as failed from (select n, {guarded} as x from rows)"
+    try:
+        with _database().cursor() as cursor:
+            cursor.register("rows", rows.to_arrow())
+            found = cursor.sql(query).pl()
+    except duckdb.Error as error:
+        raise ValueError(str(error).splitlines()[0]) from error
+    if len(found) != length:
+        raise ValueError("it must give one value for each row")
+    return found["value"], found["failed"]

@@ -1,0 +1,229 @@
+"""From rows to games: a game for each row, to be gathered later if a row is less than a game."""
+
+from collections.abc import Mapping as Dict
+from collections.abc import Sequence
+
+import polars as pl
+
+from plylake.games import GAMES
+from plylake.games.records import TAG, TELEMETRY, GameRecords
+from plylake.ingest.mapping import cells, nested
+from plylake.ingest.mapping.conventions import Kind
+from plylake.ingest.mapping.fingerprint import fingerprints
+from plylake.ingest.mapping.references import Cells
+from plylake.ingest.mapping.rows import Rows
+from plylake.ingest.mapping.spec import Mapping, Move, Mover, Moves, Seat, Seats, Value
+from plylake.ingest.mapping.values import (
+    converted,
+    each_item,
+    evaluate,
+    flat,
+    identity,
+    items_of,
+    moment,
+    raw_cells,
+    refuse,
+)
+from plylake.ingest.readers.base import FAULT
+
+Columns = dict[str, pl.Series]
+
+ORDER = "order"
+DEFAULT_FAMILY = "bots"
+LONGEST_MS = 10**15
+
+_SCORES = {
+    **dict.fromkeys(("win", "won", "w", "victory"), "1"),
+    **dict.fromkeys(("loss", "lost", "lose", "l", "defeat"), "0"),
+    **dict.fromkeys(("draw", "drawn", "d", "tie", "1/2", "½"), "0.5"),
+}
+
+
+def _simple(rows: Rows, spec: object, under: str, **kinds: Kind) -> Columns:
+    given = {key: value for key in kinds if (value := getattr(spec, key))}
+    return {key: evaluate(rows, value, under + key, kinds[key]) for key, value in given.items()}
+
+
+def telemetry(rows: Rows, named: Dict[str, Value], under: str = "") -> Columns:
+    return {
+        TELEMETRY + name: evaluate(rows, value, f"{under}telemetry.{name}", "number")
+        for name, value in named.items()
+    }
+
+
+def _sort_key(rows: Rows, value: Value, key: str) -> pl.Series:
+    """As numbers, if the column holds numbers or times. Otherwise all null."""
+    if value.values:
+        return evaluate(rows, value, key, "number")
+    given = raw_cells(rows, value, key, "number")
+    kind = rows.conventions(given.column).kind_of(flat(rows, given.raw, key), given.column or key)
+    if kind == "time":
+        return converted(rows, given, key, "time").dt.epoch("us").cast(pl.Float64)
+    if kind == "text":
+        return pl.repeat(None, len(rows), dtype=pl.Float64, eager=True)
+    return converted(rows, given, key, "number")
+
+
+def _score(rows: Rows, value: Value, key: str) -> pl.Series:
+    if value.values or value.default:
+        score = evaluate(rows, value, key, "number")
+    else:
+        raw, column = raw_cells(rows, value, key, "number")
+        words = cells.as_text(flat(rows, raw, key)).str.to_lowercase()
+        worded = words.replace_strict(_SCORES, default=None, return_dtype=pl.String)
+        rest = Cells(raw.set(worded.is_not_null(), None), column)
+        score = converted(rows, rest, key, "number").fill_null(worded.cast(pl.Float64))
+    reason = f"`{key}` is {{}}, not from 0 to 1; points go under `payoff`"
+    refuse(rows, ~score.is_between(0, 1), cells.as_text(score), reason)
+    return score
+
+
+def _mover(rows: Rows, spec: Mover, under: str) -> Columns:
+    columns = telemetry(rows, spec.telemetry, under)
+    if spec.player:
+        columns["name"] = identity(rows, spec.player, under + "player")
+    if spec.seat:
+        columns["label"] = evaluate(rows, spec.seat, under + "seat", "text").str.to_lowercase()
+    if spec.agent:
+        columns["is_agent"] = evaluate(rows, spec.agent, under + "agent", "flag")
+    return columns
+
+
+def _standing(rows: Rows, spec: Seat, under: str) -> Columns:
+    columns = _simple(rows, spec, under, team="text", family="text")
+    columns |= _simple(rows, spec, under, rating="number", payoff="number", place="number")
+    if spec.score:
+        columns["score"] = _score(rows, spec.score, under + "score")
+    return columns
+
+
+def _frame(rows: Rows, columns: Columns) -> pl.DataFrame:
+    return pl.DataFrame({"row": pl.Series(rows.record_of_row, dtype=pl.Int64), **columns})
+
+
+def _seats(rows: Rows, mapping: Mapping) -> pl.DataFrame | None:
+    specs = [] if mapping.per == "move" and not mapping.seats else mapping.seat_specs
+    frames = []
+    for number, spec in enumerate(specs):
+        under, lists = ("seats.", spec.each) if isinstance(spec, Seats) else ("", {})
+        own = each_item(rows, lists, "seats.each") if lists else rows
+        columns = _mover(own, spec, under) | _standing(own, spec, under)
+        frame = _frame(own, columns)
+        if number >= 2 and spec.player and not mapping.has_rules:  # a seat that stayed empty
+            signs = pl.selectors.matches(f"^(name|rating|payoff|place|{TELEMETRY}.*)$")
+            frame = frame.filter(pl.any_horizontal(signs.is_not_null()))
+        frames.append(frame)
+    if not frames:
+        return None
+    return pl.concat(frames, how="diagonal").sort("row", maintain_order=True)
+
+
+def _written_moves(rows: Rows, mapping: Mapping, value: Value) -> pl.Series:
+    """Each game's moves as a list, whether the file has a list or one text."""
+    raw = raw_cells(rows, value, "moves", "text").raw
+    if isinstance(raw.dtype, pl.List) and not raw.dtype.inner.is_nested():
+        return raw.cast(pl.List(pl.String))
+    text = cells.as_text(flat(rows, raw, "moves"), mapping.missing)
+    if mapping.split not in (None, " "):
+        lists = text.str.split(mapping.split or "")
+    elif mapping.has_rules:
+        lists = pl.select(GAMES[mapping.game].split(pl.lit(text))).to_series()
+    else:
+        lists = text.str.extract_all(r"\S+" if mapping.split else r"[^\s,;]+")
+    if (listed := text.str.starts_with("[").fill_null(False)).any():
+        values = nested.parsed(text.set(~listed, None))
+        parsed = nested.as_lists([each if isinstance(each, list) else None for each in values])
+        lists = parsed.zip_with(parsed.is_not_null(), lists)
+    return lists
+
+
+def _move_columns(rows: Rows, spec: Move, under: str) -> Columns:
+    columns = _mover(rows, spec, under) | _simple(rows, spec, under, move="text")
+    for key, times in _simple(rows, spec, under, think_ms="number", clock_ms="number").items():
+        sound = times.is_between(0 if key == "think_ms" else -LONGEST_MS, LONGEST_MS)
+        refuse(rows, ~sound, cells.as_text(times), f"`{under}{key}` is {{}}, which is out of range")
+        columns[key] = times.round().cast(pl.Int64, strict=False)
+    if spec.ply:
+        columns[ORDER] = _sort_key(rows, spec.ply, under + "ply")
+        refuse(rows, columns[ORDER].is_null(), columns[ORDER], "`ply` is not a number or a time")
+    return columns
+
+
+def _moves(rows: Rows, mapping: Mapping) -> pl.DataFrame | None:
+    if mapping.per == "move":
+        columns = _move_columns(rows, mapping, "") | _standing(rows, mapping, "")
+        return _frame(rows, columns)
+    spec: Moves | None = mapping.moves
+    if spec is None:
+        return None
+    if spec.each:
+        items = each_item(rows, spec.each, "moves.each")
+        moves = _frame(items, _move_columns(items, spec, "moves."))
+        return moves.sort("row", ORDER, maintain_order=True).drop(ORDER) if spec.ply else moves
+    assert spec.move is not None
+    items = items_of(rows, {"move": _written_moves(rows, mapping, spec.move)}, "moves")
+    move = items.column("move")
+    if spec.move.values:
+        move = evaluate(items, spec.move.model_copy(update={"column": "move"}), "moves", "text")
+    return _frame(items, {"move": move})
+
+
+def _ids(rows: Rows, mapping: Mapping) -> pl.Series:
+    if not mapping.id:
+        return fingerprints(rows)
+    ids = identity(rows, mapping.id, "id")
+    if mapping.per != "game":
+        refuse(rows, ids.is_null(), ids, "`id` is missing, so the row belongs to no game")
+    elif ids.has_nulls():
+        ids = ids.scatter(ids.is_null().arg_true(), fingerprints(rows.keep(ids.is_null())))
+    return ids
+
+
+def _order(rows: Rows, parts: Sequence[Value]) -> Columns:
+    columns = {}
+    for number, part in enumerate(parts):
+        columns[f"{ORDER}.{number}.number"] = _sort_key(rows, part, ORDER)
+        columns[f"{ORDER}.{number}.text"] = evaluate(rows, part, ORDER, "text")
+    return columns
+
+
+def outline(rows: Rows, mapping: Mapping) -> GameRecords:
+    """All that the filters look at. It is cheap, since it leaves the moves alone."""
+    columns = {
+        TAG + name: evaluate(rows, value, f"tags.{name}", "text")
+        for name, value in mapping.tags.items()
+    }
+    if mapping.played_at:
+        columns["played_at"] = moment(rows, mapping.played_at, "played_at")
+    seats = _seats(rows, mapping)
+    return GameRecords(rows.origins.with_columns(**columns), seats)
+
+
+def _with_families(rows: pl.DataFrame | None, mapping: Mapping) -> pl.DataFrame | None:
+    """A family is what marks an agent as one of a ladder."""
+    if rows is None or not (mapping.is_ladder and "is_agent" in rows):
+        return None if rows is None else rows.drop("family", strict=False)
+    family = pl.coalesce(pl.selectors.by_name("family", require_all=False), pl.lit(DEFAULT_FAMILY))
+    return rows.with_columns(family=pl.when("is_agent").then(family))
+
+
+def to_games(rows: Rows, mapping: Mapping) -> GameRecords:
+    """`games` also has each row's origin, and its fault if it has one."""
+    columns = {"source_game_id": _ids(rows, mapping), **_order(rows, mapping.order or ())}
+    moves = _moves(rows, mapping)
+    begun = outline(rows, mapping)
+    if mapping.match:
+        columns["match_id"] = identity(rows, mapping.match, "match")
+    columns |= _simple(rows, mapping, "", setup="text", winner="text", winning_seat="text")
+    columns |= _simple(rows, mapping, "", given_plies="number")
+    seats = begun.seats
+    if mapping.per == "game":
+        own = telemetry(rows, mapping.telemetry)
+        if seats is not None and len(mapping.seats) == 1 and not mapping.seats[0].each:
+            seats = seats.with_columns(**own)  # with one player, the game's figures are theirs
+        else:
+            columns |= own
+    games = begun.games.with_columns(rows.frame[FAULT], **columns)
+    if mapping.per == "move":
+        moves = _with_families(moves, mapping)
+    return GameRecords(games, _with_families(seats, mapping), moves)

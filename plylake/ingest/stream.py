@@ -1,0 +1,165 @@
+"""Read files through one mapping, a chunk at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from plylake.games.records import TELEMETRY, GameRecords
+from plylake.ingest.files import DataFile
+from plylake.ingest.filters import Filters
+from plylake.ingest.formats import format_of
+from plylake.ingest.mapping import expressions
+from plylake.ingest.mapping.conventions import Conventions
+from plylake.ingest.mapping.gather import gathered
+from plylake.ingest.mapping.joins import Lookup
+from plylake.ingest.mapping.rows import FILE, Rows, Scope
+from plylake.ingest.mapping.spec import Mapping
+from plylake.ingest.mapping.to_games import outline, to_games
+from plylake.ingest.mapping.to_players import to_players
+from plylake.ingest.mapping.values import each_item, evaluate
+from plylake.ingest.parts import Part, merged, rejects_in
+from plylake.ingest.readers.base import FAULT, POSITION, Chunk, column_key
+from plylake.ingest.sieve import Sieve
+
+LONGEST_REASON = 200
+
+Advance = Callable[[int], None]
+
+
+def _wanted(mapping: Mapping) -> frozenset[str]:
+    """The names that a header should have."""
+    names = []
+    for _, text in mapping.references():
+        names.append(text)
+        with suppress(ValueError):  # not SQL, so a name
+            names += [str(path[0]) for path in expressions.parse(text).paths]
+    return frozenset(map(column_key, names))
+
+
+class Stream:
+    def __init__(
+        self, mapping: Mapping, files: Sequence[DataFile], given: Sequence[DataFile]
+    ) -> None:
+        """`given` are all the files found, among which a join may find its own."""
+        self.mapping, self._wanted = mapping, _wanted(mapping)
+        self._lookups = [Lookup(mapping, each, self._wanted, given) for each in mapping.join]
+        self.files = [file for file in files if not self.looks_up(file)]
+        self._found: set[object] = set()
+        self.taken = 0  # games or players that have passed the filters
+
+    def looks_up(self, file: DataFile) -> bool:
+        return any(each.is_looked_up(file) for each in self._lookups)
+
+    def _chunks(self, file: DataFile) -> Iterator[tuple[Chunk, Scope]]:
+        form, scope = format_of(file, self.mapping.format), None
+        for chunk in form.read(file, self.mapping.options(self._wanted)):
+            if scope is None:
+                conventions = Conventions(self.mapping, file.name, chunk)
+                scope = Scope(file, form, conventions, found=self._found)
+            yield chunk, scope
+
+    def check(self) -> None:
+        """Refuse a wrong file or a wrong column before any work. Drops files with no records."""
+        with_records, checked = [], set()
+        for file in self.files:
+            for chunk, scope in self._chunks(file):
+                with_records.append(file)
+                if len(chunk.rows) and (names := tuple(chunk.rows.columns)) not in checked:
+                    checked.add(names)
+                    self._map(self._sieve(Chunk(chunk.rows.clear()), scope).rows)
+                break
+        self.files = with_records
+
+    def _sieve(self, chunk: Chunk, scope: Scope) -> Sieve:
+        mapping = self.mapping
+        sieve = Sieve.of(chunk, scope)
+        if mapping.unnest:
+            items = each_item(sieve.rows, mapping.unnest, "unnest")
+            unnested = items.as_records()
+            sieve.keep(pl.Series(np.bincount(items.record_of_row, minlength=len(sieve.rows)) > 0))
+            sieve.drop_faulty()
+            sieve.rows = unnested.keep(unnested.frame[FAULT].is_null())
+        for lookup in self._lookups:
+            sieve.rows = lookup.add_to(sieve.rows)
+        if mapping.where:
+            sieve.keep(evaluate(sieve.rows, mapping.where, "where", "flag"))
+        if mapping.reject:
+            reasons = evaluate(sieve.rows, mapping.reject, "reject", "text").replace("false", None)
+            reasons = reasons.replace("true", "the mapping rejects it").str.head(LONGEST_REASON)
+            sieve.rows.reject(
+                reasons.is_not_null().arg_true().to_numpy(), list(reasons.drop_nulls())
+            )
+        return sieve
+
+    def _map(self, rows: Rows) -> GameRecords | pl.DataFrame:
+        return (to_players if self.mapping.per == "player" else to_games)(rows, self.mapping)
+
+    def _sieves(self, advance: Advance) -> Iterator[tuple[int, Sieve]]:
+        for file_no, file in enumerate(self.files):
+            for chunk, scope in self._chunks(file):
+                yield (
+                    file_no,
+                    self._sieve(chunk, scope) if len(chunk.rows) else Sieve.of(chunk, scope),
+                )
+                advance(len(chunk.rows) + len(chunk.rejects))
+
+    def _passing(self, rows: Rows, filters: Filters) -> pl.Series:
+        if self.mapping.per == "player":
+            return filters.players_passing(to_players(rows, self.mapping))
+        return filters.games_passing(outline(rows, self.mapping))
+
+    def _part(self, sieve: Sieve) -> Part:
+        if not len(sieve.rows):
+            return sieve.leavings(self.mapping)
+        records, left = self._map(sieve.rows), sieve.leavings(self.mapping)
+        rows = records.games if isinstance(records, GameRecords) else records
+        left = replace(left, rejects=pl.concat([left.rejects, rejects_in(rows)]))
+        sound = rows[FAULT].is_null()
+        if isinstance(records, GameRecords):
+            games = rows.drop(FAULT).with_columns(pl.concat_list(each) for each in (FILE, POSITION))
+            return replace(left, records=replace(records, games=games).keep(sound))
+        figures = pl.selectors.by_name("rating") | pl.selectors.starts_with(TELEMETRY)
+        players = rows.filter(sound, pl.any_horizontal(figures.is_not_null()))
+        without = int(sound.sum()) - len(players)
+        return replace(left, records=players, filtered=left.filtered + without)
+
+    def _in_order(self, filters: Filters, advance: Advance) -> Iterator[Part]:
+        for _, sieve in self._sieves(advance):
+            if len(sieve.rows) and filters.look_at_records:
+                sieve.keep(self._passing(sieve.rows, filters))
+            sieve.drop_faulty()
+            if filters.limit:
+                sieve.stop_after(filters.limit - self.taken)
+            self.taken += len(sieve.rows)
+            yield self._part(sieve)
+            if self.taken == filters.limit:
+                return
+
+    def _gathered(self, filters: Filters, advance: Advance) -> Iterator[Part]:
+        leavings = []
+
+        def mapped() -> Iterator[tuple[int, GameRecords]]:
+            for file_no, sieve in self._sieves(advance):
+                leavings.append(sieve.leavings(self.mapping))
+                if len(sieve.rows):
+                    yield file_no, to_games(sieve.rows, self.mapping)
+
+        for part in gathered(self.mapping, mapped()):
+            records = part.records
+            assert isinstance(records, GameRecords)
+            passes = filters.games_passing(records)
+            if filters.limit:
+                passes &= passes.cum_sum() <= filters.limit - self.taken
+            self.taken += int(passes.sum())
+            filtered = int(records.games[POSITION].filter(~passes).list.len().sum())
+            yield replace(part, records=records.keep(passes), filtered=filtered)
+        yield from leavings
+
+    def parts(self, filters: Filters, advance: Advance) -> Iterator[Part]:
+        read = self._gathered if self.mapping.is_gathered else self._in_order
+        yield from merged(read(filters, advance))
+        for lookup in self._lookups:
+            lookup.warn()

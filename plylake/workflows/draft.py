@@ -1,0 +1,44 @@
+"""Draft a mapping from a sample file."""
+
+import os
+from pathlib import Path
+
+import yaml
+
+from plylake.ingest.corpora import source_named_for
+from plylake.ingest.drafting.guess import guess_mapping
+from plylake.ingest.drafting.sample import read_sample
+from plylake.ingest.files import find_files
+from plylake.ingest.formats import format_of
+from plylake.ingest.readers import FORMATS
+from plylake.ingest.text import excerpt
+from plylake.support.errors import PlylakeError
+from plylake.warehouse.workspace import checked_name
+
+# Formats whose columns are always the same, and the corpus that maps them.
+BUILT_IN_FOR = {"pgn": "pgn", "ggf": "ggf", "xlogfile": "nethack", "wthor": "wthor"}
+
+
+def _comment(text: str) -> str:
+    return "# " + "".join(each if each.isprintable() else " " for each in text) + "\n"
+
+
+def draft(file: str | os.PathLike[str], *, game: str | None = None) -> str:
+    """A mapping in YAML, guessed from the names and values of the file's first records."""
+    if game is not None:
+        checked_name(game, "a game")
+    patterns = [f"*{suffix}" for each in FORMATS.values() for suffix in each.suffixes]
+    if not (files := find_files([Path(file)], patterns)):
+        raise PlylakeError(f"Nothing under {file} is in a format that plylake reads.")
+    source, form = source_named_for(Path(files[0].plain_name)), format_of(files[0], None)
+    heading = _comment(f"Drafted from {files[0].name}. Every line is a guess, so check it.")
+    if base := BUILT_IN_FOR.get(form.name):
+        base = "othello_pgn" if (base, game) == ("pgn", "othello") else base
+        return heading + yaml.safe_dump({"extends": base, "source": source}, sort_keys=False)
+    sample = read_sample(files[0], form)
+    keys, unused = guess_mapping(sample, game, source)
+    text = yaml.safe_dump(keys, sort_keys=False, allow_unicode=True, width=100)
+    notes = [_comment(f"  {each.reference}, such as {excerpt(each.example)}") for each in unused]
+    if "telemetry:" in text:
+        text += _comment("List under not_features any telemetry that gives away the result.")
+    return heading + text + "".join(["# Not used:\n", *notes] if notes else [])

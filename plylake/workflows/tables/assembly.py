@@ -1,0 +1,147 @@
+"""The lake's tables, from games or from figures about players."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+import pyarrow as pa
+
+from plylake.games import GAMES
+from plylake.games.interface import Game
+from plylake.games.records import TAG, TELEMETRY, GameRecords
+from plylake.ingest import limits
+from plylake.warehouse.schema import TABLES
+from plylake.workflows.tables.faults import Faults
+from plylake.workflows.tables.naming import Naming
+from plylake.workflows.tables.replaying import play
+from plylake.workflows.tables.scoring import score
+from plylake.workflows.tables.seating import SEAT, seat
+
+Tables = dict[str, pl.DataFrame]
+
+
+def as_map(rows: pl.DataFrame, columns: Sequence[str], prefix: str = "") -> pl.Series:
+    """Some columns of one type as one map column, without their nulls."""
+    if not columns:
+        return pl.Series(pa.array([[]] * len(rows), pa.map_(pa.string(), pa.string())))
+    values = pl.concat([rows[name] for name in columns]).rechunk().to_arrow()
+    row, column = np.nonzero(rows.select(cs.by_name(columns).is_not_null()).to_numpy())
+    keys = pa.array([name.removeprefix(prefix) for name in columns]).take(column)
+    offsets = np.concatenate([[0], np.cumsum(np.bincount(row, minlength=len(rows)))])
+    items = values.take(column * len(rows) + row)
+    return pl.Series(pa.MapArray.from_arrays(pa.array(offsets, pa.int32()), keys, items))
+
+
+def _stored(rows: pl.DataFrame, table: str) -> pl.DataFrame:
+    return rows.select(name for name in TABLES[table].schema.names if name in rows)
+
+
+def _telemetry(frames: Sequence[pl.DataFrame], not_features: Collection[str]) -> pl.DataFrame:
+    """The frames' telemetry columns, a row for each number."""
+    empty = pl.DataFrame(TABLES["telemetry"].schema.empty_table())
+    parts = [empty]
+    for rows in frames:
+        keys = [key for key in ("player_id", "game_id", "seat", "ply", "as_of") if key in rows]
+        for column in rows.select(cs.starts_with(TELEMETRY)).columns:
+            name = column.removeprefix(TELEMETRY)
+            # A figure about a whole game says nothing of one player in it.
+            is_feature = name not in not_features and "player_id" in keys
+            part = rows.select(*keys, name=pl.lit(name), value=column, is_feature=is_feature)
+            parts.append(part.drop_nulls("value").cast({key: empty.schema[key] for key in keys}))
+    return pl.concat(parts, how="diagonal")
+
+
+def _players(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    named = [_stored(rows, "players") for rows in frames if "name" in rows]
+    players = pl.concat(named, how="diagonal").drop_nulls("player_id")
+    family = (
+        pl.col("family").drop_nulls().first() if "family" in players else pl.lit(None, pl.String)
+    )
+    return players.group_by("player_id", maintain_order=True).agg(pl.first("name"), family=family)
+
+
+def _numbered(moves: pl.DataFrame, games: pl.DataFrame, faults: Faults) -> pl.DataFrame:
+    row = moves["row"].to_numpy()
+    lengths = np.bincount(row, minlength=len(games))
+    moves = moves.with_columns(ply=np.arange(len(row)) - (np.cumsum(lengths) - lengths)[row])
+    too_long = f"the game has more than {limits.MOVES_PER_GAME:,} moves"
+    faults.note(moves, pl.col("ply") == limits.MOVES_PER_GAME, too_long)
+    if "given_plies" in games:
+        given = games["given_plies"].fill_null(0).gather(row)
+        moves = moves.with_columns(pl.col("chosen") & (pl.col("ply") >= given))
+    return moves
+
+
+def _moves(moves: pl.DataFrame, seats: pl.DataFrame) -> pl.DataFrame:
+    """With the player of the seat, where the source names no other."""
+    columns = ("game_id", "seat", "player_id", "is_agent")
+    own = seats.select(*SEAT, *columns)
+    joined = moves.join(own, SEAT, suffix="_of_seat", maintain_order="left")
+    told = [name for name in columns if name in moves]
+    joined = joined.with_columns(pl.coalesce(name, f"{name}_of_seat") for name in told)
+    chosen, mover = pl.col("chosen"), ["player_id"] if "player_id" in told else []
+    return joined.with_columns(move_no=pl.when(chosen).then(chosen.cum_sum().over(*SEAT, *mover)))
+
+
+def game_tables(
+    rules: Game | str, records: GameRecords, naming: Naming, not_features: Collection[str] = ()
+) -> tuple[Tables, Faults]:
+    """Check the records, by the game's rules if it has some, and make the lake's tables.
+
+    Of games with one id, only the first is in them.
+    """
+    game, name = (GAMES.get(rules), rules) if isinstance(rules, str) else (rules, rules.name)
+    faults, games = Faults(), records.games
+    seats, moves, payoffs = records.seats, records.moves, None
+    if game:
+        played = play(game, records, faults)
+        games, moves, payoffs = games.with_columns(*played.games), played.moves, played.payoffs
+    elif moves is not None:
+        moves = moves.rename({"move": "notation"}, strict=False)
+        moves = moves.with_columns(kind=pl.lit("play"), chosen=True)
+    seats, moves = (
+        naming.with_player_ids(rows) if rows is not None and "name" in rows else rows
+        for rows in (seats, moves)
+    )
+    if moves is not None:
+        moves = _numbered(moves, games, faults)
+        games = games.with_columns(n_moves=np.bincount(moves["row"], minlength=len(games)))
+    if "winner" in games:
+        games = games.with_columns(winner_id=naming.player_ids(games["winner"]))
+    seats, moves = seat(game, seats, moves, len(games), faults)
+    seats = score(game, seats, games, payoffs, faults)
+
+    tags = games.select(cs.starts_with(TAG)).columns
+    games = games.with_columns(
+        row=pl.int_range(pl.len()),
+        game_id=naming.game_ids(name, games["source_game_id"]),
+        tags=as_map(games, tags, TAG),
+    )
+    games = games.filter(~pl.col("row").is_in(list(faults)))
+    games = games.filter(pl.col("game_id").is_first_distinct())
+    of_game = games.select("row", "game_id", cs.matches("^first_side$"))
+    seats = seats.join(of_game, "row", maintain_order="left").with_columns(
+        seat=(pl.col("side") - pl.col("first_side")) % game.seats if game else "side"
+    )
+    frames = {"games": games, "seats": seats}
+    if moves is not None:
+        frames["moves"] = _moves(moves, seats)
+    tables = {table: _stored(rows, table) for table, rows in frames.items()}
+    tables["telemetry"] = _telemetry(list(frames.values()), not_features)
+    tables["players"] = _players([rows for table, rows in frames.items() if table != "games"])
+    return tables, faults
+
+
+def player_tables(
+    players: pl.DataFrame, naming: Naming, method: str, not_features: Collection[str]
+) -> Tables:
+    """`players` has `name`, `as_of`, `rating` and telemetry."""
+    rows = naming.with_player_ids(players)
+    return {
+        "ratings": _stored(rows.drop_nulls("rating"), "ratings").with_columns(
+            method=pl.lit(method)
+        ),
+        "telemetry": _telemetry([rows], not_features),
+        "players": _players([rows]),
+    }

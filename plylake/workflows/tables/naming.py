@@ -1,0 +1,28 @@
+"""How one source's games and players get their ids."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from plylake.warehouse import ids
+
+
+@dataclass(frozen=True)
+class Naming:
+    source: str
+    namespace: str
+    secret: bytes
+
+    def game_ids(self, game: str, source_game_ids: pl.Series) -> pl.Series:
+        hashes = [ids.game_id(game, self.source, each) for each in source_game_ids.to_list()]
+        return pl.Series(hashes, dtype=pl.Int64)
+
+    def player_ids(self, names: pl.Series) -> pl.Series:
+        hashes = {
+            name: ids.player_id(self.secret, self.namespace, name)
+            for name in names.drop_nulls().unique().to_list()
+        }
+        return names.replace_strict(hashes, default=None, return_dtype=pl.Int64).cast(pl.Int64)
+
+    def with_player_ids(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(player_id=self.player_ids(rows["name"]))

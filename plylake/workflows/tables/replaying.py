@@ -1,0 +1,126 @@
+"""Records' moves through the rules."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from plylake.games.interface import NO_ACTION, Game
+from plylake.games.records import GameRecords
+from plylake.games.replay import FINISHED, RESTORED, Replay, Steps, replay
+from plylake.workflows.tables.faults import Faults
+
+
+@dataclass(frozen=True)
+class Played:
+    """A *side* is a seat as the rules number it. A set-up game may not begin with side 0."""
+
+    moves: pl.DataFrame  # `row`, `side`, `action`, `notation`, ... and what the source said of each
+    games: pl.DataFrame  # `setup`, `first_side`, `ending`
+    payoffs: np.ndarray  # [game, side], NaN unless the game finished
+
+
+def described(codes: pl.Series, describe: Callable[[int], str]) -> pl.Series:
+    """Actions as text, asking the game once for each distinct one."""
+    texts = {code: describe(code) for code in codes.drop_nulls().unique().to_list()}
+    return codes.replace_strict(texts, default=None, return_dtype=pl.String).cast(pl.String)
+
+
+def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
+    if records.steps is not None:
+        return records.steps
+    if records.moves is None:
+        return Steps.of_lists([[]] * len(records))
+    codes, errors = {}, {}
+    for token in records.moves["move"].drop_nulls().unique().to_list():
+        try:
+            codes[token] = game.parse_move(token)
+        except ValueError as error:
+            errors[token] = str(error)
+    code = pl.col("move").replace_strict(codes, default=None, return_dtype=pl.Int64)
+    moves = records.moves.select("row", "move", code=code.cast(pl.Int64))
+    if moves["code"].has_nulls():
+        cause = pl.col("move").replace_strict(errors, default="it is missing")
+        numbered = moves.with_columns(number=pl.int_range(1, pl.len() + 1).over("row"))
+        faults.note(numbered, pl.col("code").is_null(), pl.format("move {}: {}", "number", cause))
+    lengths = np.bincount(moves["row"].to_numpy(), minlength=len(records))
+    return Steps.of_lengths(moves["code"].fill_null(NO_ACTION).to_numpy(), lengths)
+
+
+def _starts(game: Game, setups: pl.Series, faults: Faults) -> np.ndarray:
+    starts = np.repeat(game.start(), len(setups))
+    read: dict[str, np.ndarray] = {}
+    for row, setup in zip(setups.is_not_null().arg_true(), setups.drop_nulls(), strict=True):
+        try:
+            if setup not in read:
+                read[setup] = game.position(setup)
+            starts[row] = read[setup][0]
+        except ValueError as error:
+            faults.setdefault(row, f"the starting position is refused: {error}")
+    return starts
+
+
+def _chance_before_each_move(replayed: Replay) -> pl.Series:
+    seated, game_of_step = replayed.by_a_seat, replayed.steps.game_of_step
+    # Outcomes after a game's last recorded move lead to no move, and are not kept.
+    following = np.searchsorted(np.flatnonzero(seated), np.flatnonzero(~seated))
+    kept = np.append(game_of_step[seated], -1)[following] == game_of_step[~seated]
+    counts = np.bincount(following[kept], minlength=int(seated.sum()))
+    offsets = pa.array(np.concatenate([[0], np.cumsum(counts)]), pa.int32())
+    outcomes = replayed.steps.actions[~seated][kept]
+    return pl.Series(pa.ListArray.from_arrays(offsets, outcomes, mask=pa.array(counts == 0)))
+
+
+def play(game: Game, records: GameRecords, faults: Faults) -> Played:
+    setups = records.games.get_column("setup", default=None)
+    setups = pl.Series([None] * len(records), dtype=pl.String) if setups is None else setups
+    starts = _starts(game, setups, faults)
+    replayed = replay(game, _steps(game, records, faults), starts)
+    for row, reason in replayed.faults.items():
+        faults.setdefault(row, reason)
+    seated = replayed.by_a_seat
+    actions = pl.Series(replayed.steps.actions[seated])
+    moves = pl.DataFrame(
+        {
+            "row": replayed.steps.game_of_step[seated].astype(np.int64),
+            "side": replayed.states["actor"][seated].astype(np.int64),
+            "action": actions,
+            "kind": described(actions, game.kind),
+            "notation": described(pl.Series(replayed.written[seated]), game.notation),
+            "chosen": ~replayed.forced_pass[seated],
+            "chance": _chance_before_each_move(replayed),
+        }
+    )
+    if records.moves is not None and (said := records.moves.drop("row", "move")).width:
+        given = pl.Series(replayed.given[seated]).replace(RESTORED, None)
+        moves = moves.hstack(said.gather(given))
+    finished = replayed.endings == FINISHED
+    games = pl.DataFrame(
+        {
+            "setup": setups.set(pl.Series(starts == game.start()[0]), None),
+            "first_side": np.maximum(starts["actor"], 0).astype(np.int64),
+            "ending": pl.Series(np.where(finished, "finished", "unfinished"), dtype=pl.String),
+        }
+    )
+    return Played(moves, games, np.where(finished[:, None], replayed.payoffs, np.nan))
+
+
+def replay_stored(game: Game, moves: pl.DataFrame) -> np.ndarray:
+    """The position before each row of `moves`, which holds games from ply 0, in order.
+
+    A `setup` column, if there is one, repeats each game's on all its rows.
+    """
+    steps = moves.select(
+        "game_id", step=pl.concat_list(pl.col("chance").fill_null([]), "action")
+    ).explode("step")
+    lengths = steps["game_id"].rle().struct.field("len").to_numpy()
+    starts = None
+    if "setup" in moves:
+        starts = _starts(game, moves.filter(pl.col("ply") == 0)["setup"], Faults())
+    replayed = replay(game, Steps.of_lengths(steps["step"].to_numpy(), lengths), starts)
+    positions = replayed.states[replayed.by_a_seat]
+    if len(positions) != len(moves):
+        raise ValueError(f"stored games do not replay: {list(replayed.faults.values())[:3]}")
+    return positions
