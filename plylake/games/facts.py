@@ -14,6 +14,9 @@ from plylake.games.interface import (
     view_key,
 )
 from plylake.support.jit import helper, kernel
+from plylake.support.parallel import ordered_map, slices
+
+MOVES_PER_TASK = 10_000
 
 COMMON = {
     "position_key": np.int64,
@@ -67,10 +70,17 @@ def rule_facts(game: Game, positions: np.ndarray, played: np.ndarray) -> dict[st
     if positions.dtype != game.state or positions.shape != played.shape:
         raise ValueError(f"expected one {game.name} state for each action")
     types = {**COMMON, **game.facts}
-    facts = np.zeros((len(positions), len(types)), np.int64)
-    spare, teams = np.zeros(2, game.state), np.array(game.teams)
-    _measure_all(positions, played, teams, spare, game.action_buffer(2), facts)
-    return {name: facts[:, column].astype(types[name]) for column, name in enumerate(types)}
+    columns = {name: np.empty(len(positions), kind) for name, kind in types.items()}
+
+    def measure_part(part: slice) -> None:
+        facts = np.zeros((part.stop - part.start, len(types)), np.int64)
+        spare, teams = np.zeros(2, game.state), np.array(game.teams)
+        _measure_all(positions[part], played[part], teams, spare, game.action_buffer(2), facts)
+        for column, values in zip(columns.values(), facts.T, strict=True):
+            column[part] = values
+
+    list(ordered_map(measure_part, slices(len(positions), MOVES_PER_TASK)))
+    return columns
 
 
 @kernel

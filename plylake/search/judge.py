@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from plylake.games.interface import Game, horizon
 from plylake.search.alphabeta import Scratch, new_scratch, value_moves
+from plylake.search.cases import Cases
 from plylake.search.weights import load_weights, save_weights
 from plylake.support.jit import kernel
 from plylake.support.parallel import ordered_map, slices
@@ -67,6 +68,7 @@ class Judge:
     training_runs: Sequence[str]
     depth: int
     exact_from: int
+    telemetry: ClassVar[tuple[str, ...]] = ()  # it needs nothing that a source states
 
     @cached_property
     def version(self) -> str:
@@ -83,6 +85,11 @@ class Judge:
     def load(cls, game: Game, path: Path) -> Self:
         weights, about = load_weights(game, path)
         return cls(game=game, weights=weights, **about)
+
+    def facts(self, cases: Cases, advance: Callable[[int], None]) -> dict[str, np.ndarray]:
+        """A column for each fact of the wanted moves."""
+        wanted = cases.wanted
+        return self.verdicts(cases.positions[wanted], cases.played[wanted], advance)._asdict()
 
     def verdicts(
         self,

@@ -6,8 +6,7 @@ from datetime import UTC, date, datetime
 
 import polars as pl
 
-from plylake.games import GAMES, get_game
-from plylake.search.judge import Judge
+from plylake.games import GAMES
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import slices
@@ -24,8 +23,8 @@ from plylake.warehouse.lake import new_batch
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.assets import keep_judge, shipped_judge
-from plylake.workflows.judging import facts_of
+from plylake.workflows.assets import AnyJudge, keep_judge, shipped_judge
+from plylake.workflows.judging import facts_of, with_context
 
 log = logging.getLogger(__name__)
 
@@ -79,16 +78,38 @@ _PENDING = """
         and coalesce(earlier + move_no <= $moves_per_player::bigint, true)
 """
 
-_MOVES = """
-    select game_id, ply, action, chance, pending.source_order is not null as wanted
-    from moves
-    join (
-        select distinct game_id, source_order from pending
-        where source_order between $first and $last
-    ) as chosen using (game_id)
-    left join pending using (game_id, ply)
+_BATCH_GAMES = """
+    create or replace temp table batch_games as
+    select game_id, source_order, setup from games
     where game = $game and source = $source
-    order by chosen.source_order, ply
+        and game_id in (select game_id from pending where source_order between $first and $last)
+"""
+
+_MOVES = """
+    select game_id, ply, action, chance, setup, wanted.ply is not null as wanted
+    from moves
+    join batch_games using (game_id)
+    left join (
+        select game_id, ply from pending where source_order between $first and $last
+    ) as wanted using (game_id, ply)
+    where game = $game and source = $source
+    order by source_order, ply
+"""
+
+_TELEMETRY = """
+    select game_id, ply, name, value from telemetry
+    semi join batch_games using (game_id)
+    where game = $game and source = $source and ply is not null and name in $names
+"""
+
+_SOURCES = """
+    select game, source, bool_or(has_games) from (
+        select game, source, true as has_games from games
+        union select game, source, false from ratings
+        union select game, source, false from telemetry
+        union select game, source, false from rejects
+    )
+    group by all order by all
 """
 
 
@@ -105,7 +126,7 @@ def _rated_seats(workspace: Workspace) -> pl.DataFrame:
         )
 
 
-def _refuse_contestant(lake: Connection, judge: Judge, source: str) -> None:
+def _refuse_contestant(lake: Connection, judge: AnyJudge, source: str) -> None:
     query = "select 1 from players where game = ? and source = ? and training_run in ?"
     if has_rows(lake, query, [judge.game.name, source, list(judge.training_runs)]):
         raise PlylakeError(
@@ -114,7 +135,7 @@ def _refuse_contestant(lake: Connection, judge: Judge, source: str) -> None:
         )
 
 
-def _adopt(workspace: Workspace, lake: Connection, judge: Judge) -> None:
+def _adopt(workspace: Workspace, lake: Connection, judge: AnyJudge) -> None:
     """Record that the marts are to use this judge's facts."""
     keep_judge(workspace, judge)
     query = "select arg_max(judge, chosen_at) from judges where game = ?"
@@ -132,8 +153,21 @@ def _adopt(workspace: Workspace, lake: Connection, judge: Judge) -> None:
         writer.add({"judges": pl.DataFrame([row])})
 
 
+def _moves_between(
+    lake: Connection, judge: AnyJudge, source: str, first: int, last: int
+) -> pl.DataFrame:
+    """The games with pending moves between these places in the source, as `facts_of` takes them."""
+    where, places = {"game": judge.game.name, "source": source}, {"first": first, "last": last}
+    lake.execute(_BATCH_GAMES, {**where, **places})
+    moves = fetch(lake, _MOVES, {**where, **places})
+    if not judge.telemetry:
+        return moves
+    telemetry = fetch(lake, _TELEMETRY, {**where, "names": list(judge.telemetry)})
+    return with_context(judge, moves, {"telemetry": telemetry})
+
+
 def _judge_source(
-    workspace: Workspace, lake: Connection, judge: Judge, source: str, limits: Limits
+    workspace: Workspace, lake: Connection, judge: AnyJudge, source: str, limits: Limits
 ) -> int:
     _refuse_contestant(lake, judge, source)
     where = {"game": judge.game.name, "source": source}
@@ -145,27 +179,43 @@ def _judge_source(
     with progress.task(f"Judging {total:,} moves of {source}", total) as advance:
         for part in slices(len(games), GAMES_PER_BATCH):
             order = games["source_order"][part]
-            moves = fetch(lake, _MOVES, {**where, "first": order[0], "last": order[-1]})
+            moves = _moves_between(lake, judge, source, order[0], order[-1])
             facts = facts_of(judge, moves, advance)
             with new_batch(workspace, judge.game.name, source) as writer:
                 writer.add({"facts": facts})
     return total
 
 
+def _sources_to_judge(
+    lake: Connection, game: str | None, source: str | None
+) -> list[tuple[str, str]]:
+    """Each chosen game and source that has rules and games. Raises for a name that is unknown."""
+    present = lake.execute(_SOURCES).fetchall()
+    known = sorted({*GAMES, *(name for name, _, _ in present)})
+    if game is not None and game not in known:
+        raise PlylakeError(f"There is no game called {game!r}. Choose from: {', '.join(known)}.")
+    present = [row for row in present if game in (None, row[0])]
+    sources = sorted({each for _, each, _ in present})
+    if source is not None and source not in sources:
+        raise PlylakeError(
+            f"There is no source called {source!r}{f' for {game}' if game else ''}. The sources "
+            f"are: {', '.join(sources) or 'none'}."
+        )
+    return [
+        (name, each)
+        for name, each, has_games in present
+        if has_games and name in GAMES and source in (None, each)
+    ]
+
+
 def judge_moves(workspace: Workspace, game: str | None, source: str | None, limits: Limits) -> int:
     """Give facts to the chosen moves that lack them, and return how many there were."""
-    names = [get_game(game).name] if game is not None else list(GAMES)
     with workspace.lock("judge"), read_lake(workspace) as lake:
-        query = "select distinct game, source from games where game in ? order by all"
-        present = lake.execute(query, [names]).fetchall()
-        chosen = [(name, each) for name, each in present if source in (None, each)]
-        if source is not None and not chosen:
-            sources = ", ".join(each for _, each in present) or "none"
-            raise PlylakeError(f"No games have the source {source!r}. The sources are: {sources}.")
+        chosen = _sources_to_judge(lake, game, source)
         nobody = pl.DataFrame(schema={"game_id": pl.Int64, "seat": pl.Int16})
-        rated = _rated_seats(workspace) if limits.rated else nobody
+        rated = _rated_seats(workspace) if limits.rated and chosen else nobody
         create_table(lake, "rated_seats", rated.to_arrow())
-        judges = {name: shipped_judge(get_game(name)) for name, _ in chosen}
+        judges = {name: shipped_judge(GAMES[name]) for name, _ in chosen}
         for judge in judges.values():
             _adopt(workspace, lake, judge)
         return sum(

@@ -1,27 +1,61 @@
 """Turn moves into facts. `build` and `estimate` both come through here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
+import numpy as np
 import polars as pl
 
 from plylake.games.facts import rule_facts
-from plylake.search.judge import Judge
+from plylake.games.records import TELEMETRY
+from plylake.search.cases import Cases
+from plylake.workflows.assets import AnyJudge
 from plylake.workflows.tables import described, replay_stored
 
 
-def facts_of(
-    judge: Judge, moves: pl.DataFrame, advance: Callable[[int], None] = lambda _: None
+def with_context(
+    judge: AnyJudge, moves: pl.DataFrame, tables: Mapping[str, pl.DataFrame]
 ) -> pl.DataFrame:
-    """The facts of the rows marked `wanted`. `moves` holds games from ply 0, in order."""
+    """Add what `facts_of` can use of the tables `games` and `telemetry`, where they are given."""
+    if "setup" not in moves and "setup" in tables.get("games", ()):
+        setups = tables["games"].select("game_id", "setup")
+        moves = moves.join(setups, "game_id", "left", maintain_order="left")
+    for name in judge.telemetry if "telemetry" in tables else ():
+        stated = tables["telemetry"].filter(name=name)
+        stated = stated.select("game_id", "ply", pl.col("value").alias(TELEMETRY + name))
+        moves = moves.join(stated, ["game_id", "ply"], "left", maintain_order="left")
+    return moves
+
+
+def _numbers(moves: pl.DataFrame, name: str) -> np.ndarray:
+    if name not in moves:
+        return np.full(len(moves), np.nan)
+    return moves[name].cast(pl.Float64).to_numpy()
+
+
+def facts_of(
+    judge: AnyJudge, moves: pl.DataFrame, advance: Callable[[int], None] = lambda _: None
+) -> pl.DataFrame:
+    """The facts of the rows marked `wanted`. `moves` holds games from ply 0, in order.
+
+    Without the columns from `with_context`, games start as usual and have no stated evaluations.
+    """
     game, wanted = judge.game, moves["wanted"].to_numpy()
-    positions = replay_stored(game, moves)[wanted]
-    played = moves["action"].to_numpy()[wanted]
+    cases = Cases(
+        positions=replay_stored(game, moves),
+        played=moves["action"].to_numpy(),
+        opens_game=moves["ply"].to_numpy() == 0,
+        wanted=wanted,
+        telemetry={name: _numbers(moves, TELEMETRY + name) for name in judge.telemetry},
+    )
     facts = (
         moves.filter("wanted")
         .select("game_id", "ply", judge=pl.lit(judge.version))
         .with_columns(
-            **rule_facts(game, positions, played),
-            **judge.verdicts(positions, played, advance)._asdict(),
+            **rule_facts(game, cases.positions[wanted], cases.played[wanted]),
+            **judge.facts(cases, advance),
         )
+        .fill_nan(None)
     )
+    if "best_action" not in facts:
+        return facts
     return facts.with_columns(best_move=described(facts["best_action"], game.notation))
