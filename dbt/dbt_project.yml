@@ -16,9 +16,12 @@ vars:
   tiers: 6
   # A rating list further than this from a game says too little about its players.
   max_rating_age_days: 2557
-  # Losses are in the game's payoff unit, and phases start at these plies.
+  # Losses are in the judge's unit (discs, centipawns), and phases start at these plies.
   games:
     othello: {mistake_loss: 3, blunder_loss: 8, middle_ply: 20, end_ply: 40}
+    chess: {mistake_loss: 100, blunder_loss: 300, middle_ply: 20, end_ply: 60, decided_value: 800}
+  # The free baseline leaves out a cohort, or a point of its curve, with fewer players than this.
+  baseline_min_players: 30
 
 on-run-end:
   - "{{ record_definitions(results) }}"

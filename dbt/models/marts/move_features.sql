@@ -3,7 +3,8 @@ with moves as (
         *,
         -- With one legal move, or in a position so settled that all moves are worth the same,
         -- anybody plays perfectly. Such a move has no features and counts in no mean.
-        if(average_loss > 0, loss, null) as chosen_loss
+        -- Stated evaluations cover only the move played, so they can tell only the first case.
+        if(coalesce(average_loss > 0, n_legal > 1), loss, null) as chosen_loss
     from {{ ref('int_judged_moves') }}
 )
 

@@ -2,7 +2,8 @@ models:
   - name: move_features
     description: >
       One row per judged move, with the features that every game has. They are null where all
-      legal moves were worth the same.
+      legal moves were worth the same, and where the loss is unknown. Those that compare a move with
+      all the others are null under stated evaluations.
     data_tests:
       - grain: {arguments: {columns: [game_id, ply]}}
       - holds:
@@ -43,8 +44,14 @@ unit_tests:
           - {game: othello, ply: 0, n_legal: 4, n_better: 0, loss: 0, average_loss: 0}
           - {game: othello, ply: 1, n_legal: 3, n_better: 0, loss: 0, average_loss: 2}
           - {game: othello, ply: 2, n_legal: 5, n_better: 3, loss: 4, average_loss: 3}
+          - {game: chess, ply: 3, n_legal: 20, loss: 150}
+          - {game: chess, ply: 4, n_legal: 1, loss: 0}
+          - {game: chess, ply: 5, n_legal: 20}
     expect:
       rows:
         - {ply: 0, is_best: null, is_mistake: null, better_share: null, relative_loss: null}
         - {ply: 1, is_best: true, is_mistake: false, better_share: 0, relative_loss: 0}
         - {ply: 2, is_best: false, is_mistake: true, better_share: 0.75, relative_loss: 1}
+        - {ply: 3, is_best: false, is_mistake: true, better_share: null, relative_loss: null}
+        - {ply: 4, is_best: null, is_mistake: null, better_share: null, relative_loss: null}
+        - {ply: 5, is_best: null, is_mistake: null, better_share: null, relative_loss: null}

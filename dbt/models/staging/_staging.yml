@@ -16,6 +16,7 @@ sources:
       - name: judges
       - name: facts
       - name: othello_facts
+      - name: chess_facts
 
 models:
   - name: stg_games
@@ -45,3 +46,5 @@ models:
       - grain: {arguments: {columns: [game_id, ply]}}
   - name: stg_othello__facts
     description: One row per judged Othello move under that judge, with Othello's own facts too.
+  - name: stg_chess__facts
+    description: One row per judged chess move under that judge, with chess's own facts too.

@@ -1,0 +1,1 @@
+{{ means_over_games(ref('chess_move_features')) }}

@@ -1,0 +1,43 @@
+models:
+  - name: chess_game_features
+    description: >
+      One row per seat in a game: `chess_move_features` averaged over those of its moves that are
+      judged.
+    data_tests:
+      - grain: {arguments: {columns: [game_id, seat]}}
+      - holds:
+          arguments:
+            condition: mean_moved_pawn between 0 and 1
+    columns:
+      - name: game
+        description: "{{ doc('game') }}"
+      - name: source
+        description: "{{ doc('source') }}"
+      - name: game_id
+        description: "{{ doc('game_id') }}"
+      - name: seat
+        description: "{{ doc('seat') }}"
+      - name: mean_moved_pawn
+        description: "Mean per move. {{ doc('moved_pawn') }}"
+      - name: mean_moved_minor_piece
+        description: "Mean per move. {{ doc('moved_minor_piece') }}"
+      - name: mean_moved_rook
+        description: "Mean per move. {{ doc('moved_rook') }}"
+      - name: mean_moved_queen
+        description: "Mean per move. {{ doc('moved_queen') }}"
+      - name: mean_moved_king
+        description: "Mean per move. {{ doc('moved_king') }}"
+      - name: mean_is_castling
+        description: "Mean per move. {{ doc('is_castling') }}"
+      - name: mean_is_capture
+        description: "Mean per move. {{ doc('is_capture') }}"
+      - name: mean_gave_check
+        description: "Mean per move. {{ doc('gave_check') }}"
+      - name: mean_missed_mate
+        description: "Mean per move. {{ doc('missed_mate') }}"
+      - name: mean_allowed_mate
+        description: "Mean per move. {{ doc('allowed_mate') }}"
+      - name: mean_undecided_log_loss
+        description: "Mean per move. {{ doc('undecided_log_loss') }}"
+      - name: mean_log_think_time
+        description: "Mean per move. {{ doc('log_think_time') }}"
