@@ -1,0 +1,1 @@
+{{ axis_scores(ref('baseline_players'), 'game, source, cohort') }}
