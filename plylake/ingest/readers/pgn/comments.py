@@ -2,42 +2,61 @@
 
 import polars as pl
 
-CHESSBASE_MATE = 300  # pawns: it writes a mate as 32767 centipawns, less the distance
+CHESSBASE_MATE = 30_000  # it writes a mate as 32767 centipawns, less the distance
 
-_TEXT = pl.col("text")
+_DURATION = r"([0-9]{1,6}(?::[0-9]{1,2}){0,2}(?:\.[0-9]+)?)\s*\]"
+# ChessBase writes whole centipawns and then a comma. Others write pawns.
+_EVALUATION = r"(#[-+]?[0-9]{1,6}|[-+]?[0-9]{1,6}(?:\.[0-9]+|[,\s\]]))"
+_WRITTEN = pl.col("written")
 
 
-def _milliseconds(command: str) -> pl.Expr:
-    duration = r"[0-9]{1,6}(?::[0-9]{1,2}){0,2}(?:\.[0-9]+)?"
-    parts = _TEXT.str.extract(rf"\[%{command}\s+({duration})\s*\]").str.split(":")
+def _milliseconds() -> pl.Expr:
     hours, minutes, seconds = (
-        parts.list.get(place, null_on_oob=True).cast(pl.Float64) for place in (-3, -2, -1)
+        _WRITTEN.str.split(":").list.get(place, null_on_oob=True).cast(pl.Float64)
+        for place in (-3, -2, -1)
     )
     total = 3600 * hours.fill_null(0) + 60 * minutes.fill_null(0) + seconds
     return (1000 * total).round().cast(pl.Int64)
 
 
-def _pawns(texts: pl.Series) -> pl.Expr:
-    number = r"[-+]?[0-9]{1,6}"
-    pawns = _TEXT.str.extract(rf"\[%eval\s+({number}(?:\.[0-9]+)?)[\s,\]]").cast(pl.Float64)
-    # ChessBase writes whole centipawns, and then the depth.
-    chessbase = rf"\[%eval\s+{number},"
-    if not texts.str.contains(chessbase).any():
-        return pawns
-    scaled = pl.when(pawns.abs() < 100 * CHESSBASE_MATE).then((pawns / 100).round(2))
-    return pl.when(_TEXT.str.contains(chessbase)).then(scaled).otherwise(pawns)
+def _evaluations() -> list[pl.Expr]:
+    number = _WRITTEN.str.strip_chars("#,] \t\n").cast(pl.Float64, strict=False)
+    is_mate, in_centipawns = _WRITTEN.str.starts_with("#"), _WRITTEN.str.ends_with(",")
+    scaled = pl.when(number.abs() < CHESSBASE_MATE).then((number / 100).round(2))
+    return [
+        pl.when(in_centipawns).then(scaled).when(~is_mate).then(number).alias("eval"),
+        pl.when(is_mate).then(number).cast(pl.Int32).alias("mate"),
+    ]
 
 
-def annotations(texts: pl.Series) -> dict[str, pl.Expr]:
-    """Expressions over a move's `text`. Those that no game in `texts` needs cost nothing."""
-    mate = _TEXT.str.extract(r"\[%eval\s+#([-+]?[0-9]{1,6})[\s,\]]").cast(pl.Int32)
-    readers = {
-        "clock_ms": ("[%clk", _milliseconds("clk"), pl.Int64),
-        "elapsed_ms": ("[%emt", _milliseconds("emt"), pl.Int64),
-        "eval": ("[%eval", _pawns(texts), pl.Float64),
-        "mate": ("[%eval", mate, pl.Int32),
-    }
+_COMMANDS = {
+    "clk": (_DURATION, [_milliseconds().alias("clock_ms")]),
+    "emt": (_DURATION, [_milliseconds().alias("elapsed_ms")]),
+    "eval": (_EVALUATION, _evaluations()),
+}
+
+
+def arguments(texts: pl.Series) -> dict[str, pl.Expr]:
+    """What a move's `text` gives to each command that occurs in the games' `texts`."""
     return {
-        name: reader if texts.str.contains(mark, literal=True).any() else pl.lit(None, kind)
-        for name, (mark, reader, kind) in readers.items()
+        command: pl.col("text").str.extract(rf"\[%{command}\s+{argument}")
+        for command, (argument, _) in _COMMANDS.items()
+        if texts.str.contains(f"[%{command}", literal=True).any()
     }
+
+
+def annotated(plies: pl.DataFrame) -> pl.DataFrame:
+    """Turns the `arguments` into `clock_ms`, `elapsed_ms`, `eval` and `mate`."""
+    for command, (_, readings) in _COMMANDS.items():
+        if command in plies.columns:
+            # The same few thousand values come again and again, so each is read once.
+            written = plies[command].alias("written").to_frame()
+            distinct = written.unique().select(_WRITTEN, *readings)
+            values = written.join(distinct, "written", "left", maintain_order="left")
+            plies = plies.drop(command).hstack(values.drop("written"))
+        else:
+            schema = pl.DataFrame(schema={"written": pl.String}).select(readings).schema
+            plies = plies.with_columns(
+                **{name: pl.lit(None, kind) for name, kind in schema.items()}
+            )
+    return plies

@@ -6,7 +6,7 @@ from plylake.ingest import limits
 from plylake.ingest.readers.base import FAULT
 from plylake.ingest.readers.chunks import TOO_MANY_MOVES
 from plylake.ingest.readers.pgn.clocks import think_ms
-from plylake.ingest.readers.pgn.comments import annotations
+from plylake.ingest.readers.pgn.comments import annotated, arguments
 from plylake.ingest.readers.pgn.dates import tag
 
 LISTS = {
@@ -97,8 +97,9 @@ def _plies(games: pl.DataFrame) -> pl.DataFrame:
         .select("game", _TEXT.str.replace(f"^{_FILLER}", "").str.extract_all(_MOVE + _FILLER))
         .explode("text")
         .drop_nulls("text")
-        .with_columns(moves=_TEXT.str.extract(f"^{_MOVE}", 0), **annotations(games["text"]))
+        .with_columns(moves=_TEXT.str.extract(f"^{_MOVE}", 0), **arguments(games["text"]))
         .collect(engine="streaming")
+        .pipe(annotated)
     )
 
 

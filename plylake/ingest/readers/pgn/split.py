@@ -36,9 +36,7 @@ def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[str, bool]]
 def _unglued(lines: pl.DataFrame) -> pl.DataFrame:
     """Tags share a line in one-line games, and where files with no last line end were joined."""
     glued = (
-        pl.when(_IS_TAG)
-        .then(_TEXT.str.contains(r'[^\\]"\]\s*\S'))
-        .otherwise(_TEXT.str.ends_with('"]'))
+        pl.when(_IS_TAG).then(_TEXT.str.contains(r'"\]\s*\S')).otherwise(_TEXT.str.ends_with('"]'))
     )
     if not lines.select(glued.any()).item():
         return lines
@@ -58,24 +56,25 @@ def _tidied(lines: pl.DataFrame) -> pl.DataFrame:
 def _after_a_result(lines: pl.DataFrame, run: pl.Series) -> pl.Series:
     """The lines that begin a record with no tags."""
     last = _TEXT.shift()
-    is_over = last.str.contains(TERMINATOR) & ~last.str.contains(r";[^}]*$")
-    begins = (~_IS_TAG & is_over & ~_TEXT.str.starts_with(")")).fill_null(False)
+    begins = (~_IS_TAG & ~_IS_TAG.shift() & last.str.contains(TERMINATOR)).fill_null(False)
     if lines.select(begins.any()).item():
         last_brace = _TEXT.str.extract(r"([{}])[^{}]*$").forward_fill().shift().over(run)
-        begins &= last_brace.ne_missing("{")
+        in_comment = last_brace.eq_missing("{") | last.str.contains(r";[^}]*$")
+        begins &= ~in_comment & ~_TEXT.str.starts_with(")")
     return lines.select(begins).to_series()
 
 
 def _numbered(lines: pl.DataFrame) -> pl.DataFrame:
     # A damaged tag among sound ones must not cut its game in two.
     among_tags = _IS_TAG.shift(fill_value=False) & _IS_TAG.shift(-1, fill_value=False)
-    lines = lines.with_columns(_IS_TAG | (among_tags & _TEXT.str.contains(r"^\[|\x00")))
+    is_damaged = _TEXT.str.starts_with("[") | _TEXT.str.contains("\0", literal=True)
+    lines = lines.with_columns(_IS_TAG | (among_tags & is_damaged))
     first_tag = lines.select(_IS_TAG & ~_IS_TAG.shift(fill_value=False)).to_series()
     run = first_tag.cum_sum()
     event_of = pl.when(_TEXT.str.starts_with("[Event ")).then(run)
     event_again = (event_of == event_of.forward_fill().shift()).fill_null(False)
     begins = event_again | first_tag | _after_a_result(lines, run)
-    return lines.with_columns(game=begins.cum_sum())
+    return lines.with_columns(game=begins.cum_sum().set_sorted())
 
 
 def games_lines(file: DataFile, encoding: str | None) -> Iterator[pl.DataFrame]:
@@ -85,10 +84,10 @@ def games_lines(file: DataFile, encoding: str | None) -> Iterator[pl.DataFrame]:
         texts = pl.Series("text", [batch]).str.split("\n").explode()
         lines = texts.to_frame().with_columns(line=pl.int_range(pl.len()) + number)
         number += len(texts) - 1
-        lines = _numbered(pl.concat([held, _unglued(_tidied(lines))], how="diagonal"))
+        lines = _numbered(pl.concat([held, _unglued(_tidied(lines))], how="diagonal").rechunk())
         if not is_last and len(lines):
-            in_last = pl.col("game") == lines["game"][-1]
-            held, lines = lines.filter(in_last).drop("game"), lines.filter(~in_last)
+            start = int((lines["game"] < lines["game"][-1]).sum())
+            held, lines = lines[start:].drop("game"), lines[:start]
             if held["text"].str.len_bytes().sum() > limits.RECORD_BYTES:
                 is_tag = held["is_tag"][-1]
                 held = held.head(1).with_columns(text=pl.lit(LONG_LINE), is_tag=is_tag)

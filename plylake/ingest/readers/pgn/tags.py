@@ -15,6 +15,7 @@ from plylake.ingest.readers.chunks import (
     TOO_WIDE,
     empty_file,
     other_kind,
+    read_ahead,
     too_many_names,
 )
 from plylake.ingest.readers.pgn.dates import with_played_at
@@ -98,12 +99,12 @@ def _chunk(games: pl.DataFrame, tags: pl.DataFrame, reasons: dict[int, str]) -> 
     refused = games.filter(is_refused).select(POSITION, "game").iter_rows()
     rejects = [Reject(position, reasons[game]) for position, game in refused]
     games = games.filter(~is_refused)
-    tags = tags.select("game", "name", "value").join(games, "game", "semi", maintain_order="left")
+    tags = tags.select("game", "name", _VALUE.replace("", None))
+    tags = tags.join(games, "game", "semi", maintain_order="left")
     columns = {POSITION: games[POSITION]}
     for (name,), tag in tags.partition_by("name", as_dict=True).items():
         places = games["game"].search_sorted(tag["game"])
         columns[name] = games["movetext"].clear(len(games)).scatter(places, tag["value"])
-        columns[name] = columns[name].replace("", None)
     rows = with_played_at(pl.DataFrame(columns))
     return Chunk(rows.with_columns(games["movetext"].fill_null("")), rejects)
 
@@ -129,7 +130,7 @@ def _chunks(file: DataFile, options: Options) -> Iterator[Chunk]:
 
 
 def read_pgn(file: DataFile, options: Options) -> Iterator[Chunk]:
-    chunks = _chunks(file, options)
+    chunks = read_ahead(_chunks(file, options))
     rejects: list[Reject] = []
     for chunk in chunks:
         rejects += chunk.rejects
