@@ -78,7 +78,7 @@ def probed(
 
 
 def read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-    """Reads the next chunk while the caller works on this one. It helps a reader built on Polars."""
+    """Reads the next chunk while the caller works on this one. Polars lets both run."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, chunks, None)
         while chunk := coming.result():

@@ -47,6 +47,11 @@ def _is_comment(row: Row) -> bool:
     return row.cells[0].startswith(("#", "//")) and len(row.cells[0].strip()) > 1
 
 
+def _is_label(row: Row) -> bool:
+    """Such as `Season, 2024` in a title block."""
+    return extent(row.cells) == 2 and row.cells[1][:1].isdigit()
+
+
 def _agreeing(rows: Sequence[Row], width: int) -> int:
     return sum(len(row.cells) >= width >= extent(row.cells) for row in rows)
 
@@ -70,7 +75,7 @@ def _by_shape(rows: Sequence[Row]) -> Row:
         row
         for row in rows
         if extent(row.cells) == filled
-        or (len(row.cells) == width and extent(row.cells) > filled / 2)
+        or (len(row.cells) == width and extent(row.cells) > filled / 2 and not _is_label(row))
     )
 
 

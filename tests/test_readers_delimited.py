@@ -1,0 +1,112 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from reading import read
+
+from plylake.ingest import limits
+from plylake.ingest.readers import table
+from plylake.ingest.text import TOO_LONG, TRUNCATED
+from plylake.support.errors import PlylakeError
+
+CLEAN = "id,name,elo\n007,Éva,1500\n008,Bo,\n"
+RECORDS = [{"id": "007", "name": "Éva", "elo": "1500"}, {"id": "008", "name": "Bo", "elo": None}]
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "declared separator": "sep=;\n" + CLEAN.replace(",", ";"),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "spaces in the header": CLEAN.replace("name", " name "),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "no last line end": CLEAN[:-1],
+    "title": "Club results\n\n" + CLEAN,
+    "padded title": "Club results,,\n,,\n" + CLEAN,
+    "comment": "# exported, by hand, today\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
+    "empty last column": CLEAN.replace("\n", ",\n"),
+    "header again": CLEAN.replace("008", "id,name,elo\n008"),
+    "zeros guarded": CLEAN.replace("007", '="007"'),
+}
+
+
+@pytest.mark.parametrize("wanted", [(), ("id", "elo")])
+@pytest.mark.parametrize("way", SAVED)
+def test_a_table_as_people_save_it_gives_the_same_rows(way, wanted):
+    found = read("csv", SAVED[way], wanted=wanted)
+    assert (found.records, found.rejects) == (RECORDS, {})
+
+
+def test_decimal_commas_do_not_pass_for_separators():
+    assert read("csv", "a;b\n1,5;2,5\n").records == [{"a": "1,5", "b": "2,5"}]
+
+
+def test_a_quoted_cell_holds_separators_quotes_and_line_ends():
+    found = read("csv", 'a,b\n"x, ""y""\nz",1\n5" disk,2\n')
+    assert (found["a"], found["_position"]) == (['x, "y"\nz', '5" disk'], [2, 4])
+
+
+def test_a_stray_quote_costs_one_row():
+    found = read("csv", 'a,b\n"x,1\ny,2\nz,3\n')
+    assert (found["a"], list(found.rejects)) == (["y", "z"], [2])
+
+
+def test_rows_of_the_wrong_width_are_rejected():
+    found = read("csv", CLEAN + "1,2,3,4\n1\n009,Cy,1\n010,D")
+    assert found.rejects == {
+        4: "the row has 4 fields, not 3",
+        5: "the row has 1 field, not 3",
+        7: TRUNCATED,
+    }
+
+
+def test_a_line_over_the_limit_is_rejected():
+    found = read("csv", CLEAN + "x" * (limits.RECORD_BYTES + 1) + "\n009,Cy,1\n")
+    assert (found["id"], found.rejects) == (["007", "008", "009"], {4: TOO_LONG})
+
+
+@pytest.mark.parametrize("data", [CLEAN, CLEAN.partition("\n")[2]])
+def test_named_columns_serve_with_or_without_a_header(data):
+    assert read("csv", data, columns=("id", "name", "elo")).records == RECORDS
+
+
+def test_nameless_and_repeated_columns_get_names():
+    found = read("tsv", "\ta\ta\t_position\n1\t2\t3\t4\n")
+    assert found.rows.columns == ["_position", "column_1", "a", "a_2", "_position_2"]
+
+
+def test_rows_are_the_same_in_small_chunks(monkeypatch):
+    monkeypatch.setattr(table, "CHUNK_RECORDS", 1)
+    assert read("csv", CLEAN).records == RECORDS
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        ("", {}, "is empty"),
+        ('[{"a": 1}]', {}, "looks like JSON"),
+        ('[Event "x"]\n', {}, "looks like PGN"),
+        ("a,A\n1,2\n", {"wanted": ["a"]}, "row 1: two columns are called"),
+        ("a,b\n1,2\nb,a\n2,1\n", {}, "row 3: the header comes again"),
+        (CLEAN, {"separator": "::"}, "Set `separator`"),
+        pytest.param(",".join(map(str, range(2001))), {}, "2,000 columns", id="wide"),
+    ],
+)
+def test_a_doubtful_table_is_refused(data, options, message):
+    with pytest.raises(PlylakeError, match=message):
+        read("csv", data, **options)
+
+
+CELLS = st.text('xy1,;"é ', max_size=6).map("<{}>".format)
+
+
+@given(st.lists(st.tuples(CELLS, CELLS), max_size=5), st.sampled_from(",;\t"))
+def test_what_the_csv_module_writes_is_read_back(rows, separator):
+    csv.writer(buffer := io.StringIO(), delimiter=separator).writerows([("a", "b"), *rows])
+    assert read("csv", buffer.getvalue(), wanted="ab").rows.drop("_position").rows() == rows
