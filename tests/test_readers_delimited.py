@@ -52,6 +52,20 @@ def test_a_quoted_cell_holds_separators_quotes_and_line_ends():
     assert (found["a"], found["_position"]) == (['x, "y"\nz', '5" disk'], [2, 4])
 
 
+def test_a_cell_of_two_lines_is_not_taken_for_two_rows():
+    assert read("csv", 'a,b,c,d\n"x\ny",1,2,3\n4,5,6,7\n')["a"] == ["x\ny", "4"]
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them():
+    found = read("csv", 'a,b,c\n1,"x,2\n3,y,4\n5,z",6\n')
+    assert (found["a"], list(found.rejects)) == (["3", "5"], [2])
+
+
+def test_a_last_row_of_totals_is_rejected_but_a_player_called_total_is_not():
+    assert read("csv", CLEAN + "Total,,1500\n").rejects == {4: table.TOTAL}
+    assert read("csv", "name,elo\nBo,1400\nTotal,1500\n").rejects == {}
+
+
 def test_a_stray_quote_costs_one_row():
     found = read("csv", 'a,b\n"x,1\ny,2\nz,3\n')
     assert (found["a"], list(found.rejects)) == (["y", "z"], [2])

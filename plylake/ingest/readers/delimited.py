@@ -99,7 +99,8 @@ def _run_on(
         return (Reject(first.number, TRUNCATED) if is_cut else None), taken
     if width and len(cells) != width and any(like_rows):
         return None, taken
-    if width and all(like_rows) and (width - 1) * len(taken) >= SWALLOWED_SEPARATORS:
+    held = sum(cell.count(separator) for cell in cells if "\n" in cell)
+    if width and all(like_rows) and held >= max(SWALLOWED_SEPARATORS, (width - 1) * len(taken)):
         return None, taken
     return Row(first.number, cells, last.ended), taken
 

@@ -1,5 +1,6 @@
 """Rows of cells under a header, as chunks."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import polars as pl
@@ -11,6 +12,10 @@ from plylake.ingest.readers.chunks import CHUNK_CELLS, CHUNK_CHARACTERS, CHUNK_R
 from plylake.ingest.readers.header import Header, Row, column_names, extent, keys
 from plylake.ingest.text import TRUNCATED
 from plylake.support.errors import PlylakeError
+
+TOTAL = "the last row is a total of the others, not a record"
+
+_TOTAL_LABEL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
 def _column(cells: Iterable[str]) -> pl.Series:
@@ -36,6 +41,13 @@ def _misfit(row: Row, width: int) -> Reject:
     if count < width and not row.ended:
         return Reject(row.position, TRUNCATED)
     return Reject(row.position, f"the row has {count} field{'s' * (count > 1)}, not {width}")
+
+
+def _is_total(cells: list[str]) -> bool:
+    """A label, then only numbers, and gaps under the columns that cannot be added up."""
+    label, *rest = filled = [cell.strip() for cell in cells if cell.strip()]
+    has_words = any(each.isalpha() for each in "".join(rest))
+    return bool(_TOTAL_LABEL.fullmatch(label)) and not has_words and len(filled) < len(cells)
 
 
 def table_chunks(
@@ -78,4 +90,7 @@ def table_chunks(
             size += len(text)
         else:
             rejects.append(_misfit(row, width))
+    if positions and _is_total(cells[-width:]):
+        rejects.append(Reject(positions.pop(), TOTAL))
+        del cells[-width:]
     yield chunk()
