@@ -57,6 +57,7 @@ def test_a_game_has_a_column_for_each_tag_and_the_late_columns():
         "{Before 1. d4} 1. {why} e4 {a (b; c} {d} e5{x}2. Nf3 1-0 {after}",
         "1. e4 {wrapped,\n\n[see 1-0\nbelow]} e5 2. Nf3 1-0",
         "1. e4 (1. d4 {:)} d5 (1... f5 2. g3) 2. c4) (1. c4) e5 2. Nf3 1-0",
+        "1. e4 ( {or}\n1. d4 ) {not\n1. c4} e5 2. Nf3 1-0",
         "1. e4 ; not { d4 (\ne5 2. Nf3 1-0",
         "1. e4 ; it ended 1-0\ne5 2. Nf3 1-0",
         "1. e4\n% d4\ne5 2. Nf3 1-0",
@@ -241,6 +242,10 @@ def test_games_need_no_event_tag_and_no_tags_at_all():
     found = read("pgn", game() + game(Event=None) + "1. d4 *\n1. c4 0-1\n" + game())
     assert found["moves"] == [SHORT, SHORT, ["d4"], ["c4"], SHORT]
     assert found["White"] == ["Éva", "Éva", None, None, "Éva"]
+
+
+def test_bare_games_with_no_results_are_told_apart_by_their_numbers():
+    assert read("pgn", "1. e4\n1... e5\n2. Nf3\n1. d4\n")["moves"] == [SHORT, ["d4"]]
 
 
 def test_a_game_with_only_tags_does_not_lend_them_to_the_next():

@@ -53,14 +53,23 @@ def _tidied(lines: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _after_a_result(lines: pl.DataFrame, run: pl.Series) -> pl.Series:
-    """The lines that begin a record with no tags."""
+def _again(test: pl.Expr, run: pl.Series) -> pl.Expr:
+    """Whether a line passes the test, and so did an earlier one of its run."""
+    passed = pl.when(test).then(run)
+    return (passed == passed.forward_fill().shift()).fill_null(False)
+
+
+def _untagged_starts(lines: pl.DataFrame, run: pl.Series) -> pl.Series:
+    """The lines that follow a result, or that number a first move again."""
     last = _TEXT.shift()
-    begins = (~_IS_TAG & ~_IS_TAG.shift() & last.str.contains(TERMINATOR)).fill_null(False)
+    move_one = _again(_TEXT.str.contains(r"^1\.\s*[^.\s]"), run)
+    is_over = last.str.contains(TERMINATOR) | move_one
+    begins = (~_IS_TAG & ~_IS_TAG.shift() & is_over).fill_null(False)
     if lines.select(begins.any()).item():
         last_brace = _TEXT.str.extract(r"([{}])[^{}]*$").forward_fill().shift().over(run)
         in_comment = last_brace.eq_missing("{") | last.str.contains(r";[^}]*$")
-        begins &= ~in_comment & ~_TEXT.str.starts_with(")")
+        opens = last.str.contains(r"\(\s*(?:\{[^}]*\}\s*)*$")
+        begins &= ~in_comment & ~opens & ~_TEXT.str.starts_with(")")
     return lines.select(begins).to_series()
 
 
@@ -71,9 +80,8 @@ def _numbered(lines: pl.DataFrame) -> pl.DataFrame:
     lines = lines.with_columns(_IS_TAG | (among_tags & is_damaged))
     first_tag = lines.select(_IS_TAG & ~_IS_TAG.shift(fill_value=False)).to_series()
     run = first_tag.cum_sum()
-    event_of = pl.when(_TEXT.str.starts_with("[Event ")).then(run)
-    event_again = (event_of == event_of.forward_fill().shift()).fill_null(False)
-    begins = event_again | first_tag | _after_a_result(lines, run)
+    event_again = _again(_TEXT.str.starts_with("[Event "), run)
+    begins = event_again | first_tag | _untagged_starts(lines, run)
     return lines.with_columns(game=begins.cum_sum().set_sorted())
 
 
