@@ -34,6 +34,19 @@ def _scores_table(scores: pl.DataFrame) -> Summary:
     )
 
 
+def _players_table(curve: pl.DataFrame) -> Summary:
+    budgets = sorted(set(curve["n_games"]))
+    counts = {(row["cohort"], row["n_games"]): f"{row['n_players']:,}" for row in curve.to_dicts()}
+    return Summary(
+        "The players at each point.",
+        ["games seen", *map(str, budgets)],
+        [
+            [cohort, *(counts.get((cohort, games), "") for games in budgets)]
+            for cohort in sorted(set(curve["cohort"]))
+        ],
+    )
+
+
 def _heat_map(matrix: pl.DataFrame) -> str:
     cells = _chart(matrix.select("fitted_on", "scored_on", "rho").drop_nulls()).encode(
         x=alt.X("scored_on:N", title="Scored on", axis=alt.Axis(labelAngle=-40, labelLimit=220)),
@@ -103,9 +116,11 @@ def sections(scores: pl.DataFrame, matrix: pl.DataFrame, curve: pl.DataFrame) ->
         )
     if len(lines := curve.filter(pl.len().over("cohort") > 1)):
         shown = _largest(lines.filter(n_games=pl.col("n_games").min().over("cohort")))
+        lines = lines.filter(pl.col("cohort").is_in(shown))
         yield Section(
             "By games seen",
             "The same axes from each player's first games. A point has only the players with that "
             "many games, so later points are of fewer and more active players.",
-            _curves(lines.filter(pl.col("cohort").is_in(shown))),
+            _curves(lines),
+            [_players_table(lines)],
         )
