@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from helpers import ROOT, WIPEOUT, as_lists, write_wof, write_wthor, wthor_record
 from hypothesis import settings
+from mapped import Lake
 
 from plylake import api
 from plylake.agents.policy import DIALS, Policies, play_games
@@ -79,3 +80,8 @@ def built_copy(built, home):
     """The same workspace somewhere else, for tests that change it."""
     shutil.copytree(built, home, symlinks=True)
     return home
+
+
+@pytest.fixture
+def lake(tmp_path):
+    return Lake(tmp_path)

@@ -19,7 +19,11 @@ def _canonical(rows: Rows, name: str) -> pl.Series:
         raw = raw.cast(pl.List(pl.String)).list.join(" ")
     elif raw.dtype.is_nested() or raw.dtype in (pl.Binary, pl.Duration):
         raw = pl.Series([None if each is None else str(each) for each in raw.to_list()])
-    text = cells.present(raw, conventions.mapping.missing)
+    mapping = conventions.mapping
+    players = (text for key, text in mapping.references() if key.endswith("player"))
+    if column_key(name) in map(column_key, players):  # `None` and `NA` are two people
+        return cells.as_text(raw, mapping.missing)
+    text = cells.present(raw, mapping.missing)
     kind = conventions.kind_of(raw, name)
     with suppress(cells.Ambiguous):  # the mapping need not settle a column that it never uses
         if kind in ("number", "flag", "time"):

@@ -48,7 +48,8 @@ def _sorted(waiting: duckdb.DuckDBPyConnection, mapping: Mapping) -> Iterator[pl
     keys = "".join(f"key_{n} nulls last, " for n in range(len(names)))
     query = f"""
         select records.*, game from records
-        join (select {key}, {firsts} min(row) as game from records group by {key}) using ({key})
+        join (select {key} as id, {firsts} min(row) as game from records group by {key})
+            on {key} is not distinct from id
         order by {keys} game, records.row
     """
     held = None

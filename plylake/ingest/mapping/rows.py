@@ -77,7 +77,7 @@ class Rows:
         if name in self.late:
             self._finish()
         if name in self.frame.columns or self.parent is None:
-            return self.frame[name]
+            return self.frame[name].alias("cell")  # Polars reads some names as patterns
         return self.parent.column(name).gather(self.record_of_row)
 
     def parsed(self, name: str) -> list[Any]:

@@ -19,6 +19,7 @@ _YEAR_LAST = r"^([0-9][0-9]?)([-/.]) ?([0-9][0-9]?)[-/.] ?([0-9]{4}|[0-9]{2})([^
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 LOOKS_LIKE_A_DATE = (
     r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
+    r"|\d\d\.\d\d\.\d\d( |$)"
     rf"|\d\d?[- ]{_MONTH}\w*\.?[- ]\d\d|{_MONTH}\w*\.? \d\d?,? \d{{4}})"
 )
 

@@ -171,4 +171,6 @@ def each_item(rows: Rows, named: Mapping[str, str], key: str) -> Rows:
         lists[name], keys = _lists(rows, raw, key)
         if keys is not None:
             lists.setdefault(KEY, keys)
+    if KEY not in lists and KEY not in rows.names:  # no cell here is an object, but others may be
+        lists[KEY] = nested.as_lists([None] * len(rows))
     return items_of(rows, lists, key)
