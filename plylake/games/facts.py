@@ -70,7 +70,9 @@ def rule_facts(game: Game, positions: np.ndarray, played: np.ndarray) -> dict[st
     if positions.dtype != game.state or positions.shape != played.shape:
         raise ValueError(f"expected one {game.name} state for each action")
     types = {**COMMON, **game.facts}
-    columns = {name: np.empty(len(positions), kind) for name, kind in types.items()}
+    columns: dict[str, np.ndarray] = {
+        name: np.empty(len(positions), kind) for name, kind in types.items()
+    }
 
     def measure_part(part: slice) -> None:
         facts = np.zeros((part.stop - part.start, len(types)), np.int64)

@@ -1,12 +1,13 @@
 -- Ranks are centred and scaled to a width of 1, so that weights carry over between cohorts.
+-- s is speed, e efficiency and y the label, and `sy` is the sum of s times y.
 with players as (
     select
-        cohort,
-        player_id,
         {% for name, column in [('s', 'speed'), ('e', 'efficiency'), ('y', 'label')] %}
             ({{ mean_rank(column, 'cohort') }} - 0.5)
             / count(*) over (partition by cohort) - 0.5 as {{ name }},
         {% endfor %}
+        cohort,
+        player_id
     from {{ ref('baseline_players') }}
 ),
 

@@ -56,7 +56,11 @@ measured as (
     union all by name
     select
         seats.*,
-        chess.* exclude (game_id, seat)
+        chess.part,
+        chess.speed_sum,
+        chess.speed_weight,
+        chess.efficiency_sum,
+        chess.efficiency_weight
     from chess
     inner join seats on chess.game_id = seats.game_id and chess.seat = seats.seat
 )

@@ -17,6 +17,11 @@ seats as (
 
 select
     moves.*,
-    seats.* exclude (game_id, seat)
+    seats.score,
+    seats.eco,
+    seats.opening,
+    seats.time_control,
+    seats.speed,
+    seats.url
 from moves
 inner join seats on moves.game_id = seats.game_id and moves.seat = seats.seat
