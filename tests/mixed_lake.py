@@ -10,6 +10,9 @@ from generated_chess import write_lichess
 from helpers import ROOT
 
 from plylake import api
+from plylake.warehouse.dbt_runner import draft_marts
+from plylake.warehouse.workspace import Workspace
+from plylake.workflows.judge_lake import Limits, judge_moves
 
 CORPORA = ROOT.parent / "shared" / "corpora"
 
@@ -149,6 +152,16 @@ def _darts(rng, path, players=36):
     return rows
 
 
+def _build(workspace):
+    """`build --test`, for these marts only. The demo's tests cover the rest."""
+    judged = judge_moves(workspace, None, None, Limits())
+    marts = ["+plylake.marts.chess", "+plylake.marts.baseline", "move_features"]
+    command = ["build", "--select", *marts, "--exclude-resource-type", "unit_test"]
+    with draft_marts(workspace, "Building", *command) as draft:
+        draft.replace(workspace.database)
+    return judged
+
+
 @functools.cache
 def mixed_lake(base):
     """The workspace, with the rows that each of its files was written from."""
@@ -183,5 +196,5 @@ def mixed_lake(base):
             ("nethack", "devnull*"),
         ):
             api.ingest(corpus, *(CORPORA / corpus).glob(files), source="real", home=lake.home)
-    lake.built = api.build(test=True, home=lake.home)
+    lake.judged = _build(Workspace.open(lake.home))
     return lake
