@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # sqlfluff has dbt compile the models, and dbt needs a workspace.
 LINT_HOME := $(CURDIR)/.venv/lint-workspace
 
-.PHONY: install demo test lint shipped benchmark
+.PHONY: install demo test lint shipped benchmark benchmark-chess
 
 install: .venv/installed
 
@@ -28,6 +28,9 @@ shipped: .venv/installed
 
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/othello.py "$(HUMANS)"
+
+benchmark-chess: .venv/installed-dev
+	$(BIN)/python benchmarks/chess_ingest.py "$(PGN)"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

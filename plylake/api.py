@@ -1,6 +1,6 @@
 """plylake's public Python API. Nothing outside this module is promised to stay as it is.
 
-Every function takes `home`, the workspace: by default PLYLAKE_HOME, else ./plylake-data.
+`home` is the workspace: by default PLYLAKE_HOME, else ./plylake-data.
 """
 
 from plylake.ingest.formats import register_reader

@@ -190,7 +190,7 @@ def test_othello_text_and_ggf(lake):
         ("a.csv", "name,mmr,a: #b\nx,1,2\ny,2,3\n", {"per": "player", "rating": "mmr"}, 0),
         (
             "a.json",
-            '{"data": [{"id": 1, "players": [{"name": "a", "place": 1}, {"name": "b", "place": 2}]}]}',
+            '{"data": [{"id": 1, "players": [{"name": "a", "place": 1}, {"name": "b"}]}]}',
             {
                 "records": "data",
                 "seats": {"each": ["players"], "player": "players.name", "place": "players.place"},

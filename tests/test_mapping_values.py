@@ -85,6 +85,12 @@ def test_a_file_saved_another_way_gives_the_same_rows(lake, way):
     assert lake.ingest(MAPPING, saved()) == api.Ingested(duplicates=3, filtered=1)
 
 
+def test_ids_that_pandas_made_floats_are_the_same_ids(lake):
+    mapping = "game: g\nper: seat\nid: id\nplayer: who"
+    lake.ingest(mapping, "id,who\n1.0,7.0\n1.0,\n", keep_names=True)
+    assert lake.seats("source_game_id, name") == [("1", "7"), ("1", None)]
+
+
 def test_a_workbook_gives_the_same_rows(lake):
     book = openpyxl.Workbook()
     for row in (["Export"], [], HEADER):
@@ -257,8 +263,31 @@ def test_a_game_above_the_limits_is_rejected(lake):
 
 
 CELLS = st.sampled_from(
-    ["", "a", "b", "1", "0", "-1", "1e999", "2,5", "nan", "e4", "e5", "e4 e5", "white", "[", "[]"]
-    + ['["e4"]', '[{"a": 1}]', '{"a": [1]}', "2024-01-01", "13/13/13", "9" * 30, "true", "é"]
+    [
+        "",
+        "a",
+        "b",
+        "1",
+        "0",
+        "-1",
+        "1e999",
+        "2,5",
+        "nan",
+        "e4",
+        "e5",
+        "e4 e5",
+        "white",
+        "[",
+        "[]",
+        '["e4"]',
+        '[{"a": 1}]',
+        '{"a": [1]}',
+        "2024-01-01",
+        "13/13/13",
+        "9" * 30,
+        "true",
+        "é",
+    ]
 )
 FUZZED = [
     "game: chess\nid: a\nmoves: b\nwinner: c\nsetup: nullif(d, d)\nplayed_at: e",

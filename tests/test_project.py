@@ -9,6 +9,9 @@ from helpers import ROOT
 
 from plylake import api
 from plylake.cli.commands import app
+from plylake.ingest.corpora import BUILT_IN
+from plylake.ingest.mapping import spec
+from plylake.ingest.readers import FORMATS
 from plylake.warehouse.schema import FACTS, TABLES
 
 FLOORS = [
@@ -57,3 +60,20 @@ def test_the_example_queries_have_answers(built, query):
 def test_the_guide_shows_the_example_models_as_they_are():
     for example in (ROOT / "docs" / "examples").glob("*.sql"):
         assert example.read_text() in DOCS["features.md"]
+
+
+def test_the_mapping_guide_has_every_key_and_shows_its_example_as_it_is():
+    models = (spec.Mapping, spec.Seats, spec.Moves, spec.Join, spec.Value)
+    keys = {field.alias or name for each in models for name, field in each.model_fields.items()}
+    assert [key for key in keys if not re.search(rf"`{key}`|\b{key}:", DOCS["mappings.md"])] == []
+    assert (ROOT / "docs" / "examples" / "kaggle.yml").read_text() in DOCS["mappings.md"]
+    assert [name for name in FORMATS if f"`{name}`" not in DOCS["formats.md"]] == []
+    assert [name for name in BUILT_IN if f"`{name}`" not in DOCS["corpora.md"]] == []
+
+
+def test_the_guides_mapping_of_lists_works(lake):
+    mapping = re.findall(r"```yaml\n(.*?)```", DOCS["mappings.md"], re.DOTALL)[1]
+    results = [{"position": place, "top_speed": 90} for place in (2, 1)]
+    race = {"race": {"id": 1, "start": "2024-03-12"}, "names": ["a", "b"], "ratings": [5, 6]}
+    lake.ingest(mapping, [race | {"results": results}])
+    assert lake.seats("rating, score") == [(5, 0), (6, 1)]

@@ -3,10 +3,13 @@
 import re
 
 import pytest
+from helpers import ROOT
 
 from plylake import api
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.judge_lake import _rated_seats
+
+KAGGLE = ROOT / "docs" / "examples" / "kaggle.yml"
 
 
 @pytest.fixture(scope="module")
@@ -39,3 +42,26 @@ def test_the_scored_years_have_774_rated_people_in_20950_seats(wthor):
     seats = api.sql(query + "where year(played_at) >= 2017 and not is_agent", home=wthor)
     rated = seats.join(_rated_seats(Workspace.open(wthor)), ["game_id", "seat"])
     assert (rated["player_id"].n_unique(), len(rated)) == (774, 20_950)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "path", "counts", "games"),
+    [
+        ("lichess", "chess/lichess_2024-03_cut.pgn", api.Ingested(451, rejected=1), 451),
+        (KAGGLE, "chess/kaggle_games.csv.gz", api.Ingested(19_113, duplicates=945), 19_113),
+        ("skillcraft", "skillcraft", api.Ingested(3395), 0),
+        ("tetrio", "tetrio", api.Ingested(14_775 + 262), 262),
+        ("nethack", "nethack/devnull_*", api.Ingested(24_937), 24_937),
+    ],
+    ids=["lichess", "kaggle", "skillcraft", "tetrio", "nethack"],
+)
+def test_a_corpus_has_its_publishers_counts(corpora, corpus, path, counts, games):
+    found = api.ingest(corpus, corpora.parent / path, dry_run=True)
+    assert (found, found.games) == (counts, games)
+
+
+def test_odd_chess_files_are_read_or_rejected_by_name(corpora, home):
+    api.ingest("pgn", corpora.parent / "chess" / "odd", home=home)
+    reasons = api.sql("select reason from rejects", home=home).to_series()
+    assert reasons.str.contains("variant (Antichess|Crazyhouse|fischerandom)|null move").all()
+    assert api.sql("from games where tags['event'] like 'IBM%'", home=home).height == 6

@@ -1,4 +1,4 @@
-"""Sizes far above real use, past which input is refused at once. docs/mappings.md lists them."""
+"""Sizes far above real use, past which input is refused at once. docs/formats.md lists them."""
 
 RECORD_BYTES = 4 * 2**20
 COLUMNS = 2000

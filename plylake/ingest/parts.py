@@ -11,7 +11,7 @@ from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.readers.base import FAULT, POSITION
 
 REJECTS = pl.Schema({"file": pl.String, "position": pl.Int64, "reason": pl.String})
-ROWS_IN_A_PART = 400_000  # of games, seats and moves together
+ROWS_IN_A_PART = 150_000  # of games, seats and moves together
 
 
 @dataclass(frozen=True)

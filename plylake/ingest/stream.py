@@ -1,5 +1,6 @@
 """Read files through one mapping, a chunk at a time."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -23,6 +24,9 @@ from plylake.ingest.mapping.values import each_item, evaluate
 from plylake.ingest.parts import Part, merged, rejects_in
 from plylake.ingest.readers.base import FAULT, POSITION, Chunk, column_key
 from plylake.ingest.sieve import Sieve
+from plylake.support.parallel import read_ahead
+
+log = logging.getLogger(__name__)
 
 LONGEST_REASON = 200
 
@@ -157,9 +161,14 @@ class Stream:
             filtered = int(records.games[POSITION].filter(~passes).list.len().sum())
             yield replace(part, records=records.keep(passes), filtered=filtered)
         yield from leavings
+        unread = sum(len(each.rejects) for each in leavings)
+        if unread and self.mapping.per != "game":
+            log.warning("%d rows could not be read at all, so a game may lack some rows.", unread)
 
     def parts(self, filters: Filters, advance: Advance) -> Iterator[Part]:
-        read = self._gathered if self.mapping.is_gathered else self._in_order
-        yield from merged(read(filters, advance))
+        if self.mapping.is_gathered:
+            yield from merged(self._gathered(filters, advance))
+        else:
+            yield from merged(read_ahead(self._in_order(filters, advance)))
         for lookup in self._lookups:
             lookup.warn()

@@ -25,6 +25,15 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
         pool.shutdown(cancel_futures=True)
 
 
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Make the next item while the caller works on this one. No item may be None."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
 def slices(length: int, size: int) -> list[slice]:
     """Cut `range(length)` into pieces of at most `size`."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]

@@ -4,16 +4,23 @@ from collections.abc import Sequence
 
 import polars as pl
 
+_MANY = 100_000
 _PADDING = " \t\r\n\u00a0\u200b\u202f\ufeff"
 
 # `NA`, `None` and `null` are also a region and two user names, so in text they stay.
 MISSING_TEXT = ("", "?", "N/A", "n/a", "#N/A", "NULL", "NaN", r"\N")
 _MISSING = (*(each.lower() for each in MISSING_TEXT), "na", "n.a.", "null", "none", "nil", "nat")
 _MISSING += ("-", "--", "–", "—", ".", "<na>", "(null)", "(blank)", "missing", "unknown")
+_MISSING += ("inf", "-inf", "infinity", "-infinity", "#div/0!", "#value!", "#num!", "#ref!")
 
 ID = "^(0[0-9]+|[0-9]{19,})$"  # digits that would not survive as a number
 
 YES, NO = ("true", "yes", "y", "t", "1", "1.0"), ("false", "no", "n", "f", "0", "0.0")
+
+
+def _tidied(text: pl.Series, missing: Sequence[str]) -> pl.Series:
+    text = text.str.strip_chars(_PADDING)
+    return text.set(text.is_in([*MISSING_TEXT, *missing]).fill_null(False), None)
 
 
 def as_text(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
@@ -21,8 +28,11 @@ def as_text(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
         cells = cells.cast(pl.String).str.strip_suffix(".0")
     elif isinstance(cells.dtype, pl.Datetime):
         cells = cells.cast(pl.Datetime("us")).dt.to_string("%Y-%m-%d %H:%M:%S%.f")
-    text = cells.cast(pl.String).str.strip_chars(_PADDING)
-    return text.set(text.is_in([*MISSING_TEXT, *missing]).fill_null(False), None)
+    text = cells.cast(pl.String)
+    # Millions of moves are a few thousand words, and mostly none of those needs a change.
+    if len(text) > _MANY and (distinct := text.unique()).equals(_tidied(distinct, missing)):
+        return text
+    return _tidied(text, missing)
 
 
 def present(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:

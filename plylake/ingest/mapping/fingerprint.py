@@ -40,5 +40,6 @@ def fingerprints(rows: Rows) -> pl.Series:
         names = [name for name in names if column_key(name) not in _UNNAMED] or names
     fields = [pl.lit(f"{column_key(name)}=" + _canonical(rows, name)) for name in names]
     texts = pl.select(pl.concat_str(fields, separator="\0", ignore_nulls=True)).to_series()
+    texts = texts.str.normalize("NFC")
     hashes = [hashlib.blake2b(text.encode(), digest_size=12).hexdigest() for text in texts]
     return pl.Series(hashes, dtype=pl.String)

@@ -100,10 +100,22 @@ def _moment(text: str, day_first: bool, pattern: str | None) -> datetime | None:
         return None
 
 
+def _usual(text: pl.Series) -> pl.Series | None:
+    """The same as `_parse` gives, but quickly, for a column all in one of the commonest forms."""
+    if text.str.contains(r"^[1-9][0-9]{8,9}$").all():
+        return (text.cast(pl.Int64) * 10**6).cast(TIME)
+    if text.str.contains(r"^[12]\d{3}-\d\d-\d\d[ T]\d\d:\d\d:[0-5]\d(\.\d{1,6})?Z?$").all():
+        plain = text.str.replace("T", " ", literal=True).str.strip_suffix("Z")
+        return plain.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+    return None
+
+
 def parse_times(text: pl.Series, day_first: bool | None, pattern: str | None) -> pl.Series:
     """Null where the text is no time. A pattern of the date alone also lets a time follow."""
     if pattern and "%d" in pattern and "%m" in pattern:
         day_first = pattern.index("%d") < pattern.index("%m")
+    if not pattern and (usual := _usual(text)) is not None:
+        return usual
     distinct = text.drop_nulls().unique()
     moments = [
         (pattern and _moment(each, False, pattern)) or _moment(each, bool(day_first), None)

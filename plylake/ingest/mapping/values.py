@@ -93,9 +93,15 @@ def evaluate(rows: Rows, value: Value, key: str, kind: Kind) -> pl.Series:
     return values.fill_null(evaluate(rows, Value(value=value.default), key, kind))
 
 
+def _as_an_id(text: pl.Series) -> pl.Series:
+    """A dash is a gap, and pandas writes 7.0 for every 7 in a column that has one."""
+    text = text.replace("-", None)
+    return text.str.head(-2) if text.str.contains(r"^-?[0-9]+[.,]0$").all() else text
+
+
 def identity(rows: Rows, parts: Sequence[Value], key: str) -> pl.Series:
     """One text for one or more columns. It is null if they all are."""
-    texts = [evaluate(rows, part, key, "text") for part in parts]
+    texts = [_as_an_id(evaluate(rows, part, key, "text")) for part in parts]
     for text in texts:
         reason = f"`{key}` is {{}}: a spreadsheet has rounded it, so it no longer tells ids apart"
         refuse(rows, text.str.contains(ROUNDED), text, reason)

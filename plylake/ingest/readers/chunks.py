@@ -1,7 +1,6 @@
 """Gathering records into chunks of a bounded size."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -75,15 +74,6 @@ def probed(
         raise other_kind(file, kind, rejects[0])
     if not may_be_empty:
         raise empty_file(file)
-
-
-def read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-    """Reads the next chunk while the caller works on this one. Polars lets both run."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, chunks, None)
-        while chunk := coming.result():
-            coming = pool.submit(next, chunks, None)
-            yield chunk
 
 
 def sparse_chunks(

@@ -89,18 +89,22 @@ def _names(games: DataFile, file_name: str, width: int) -> list[str] | None:
     return [data[at : at + width].split(b"\0")[0].decode("latin-1").strip() for at in starts]
 
 
-def _fault(record: np.void, players: list[str] | None) -> str | None:
-    moves = bytes(record["moves"]).rstrip(b"\0")
-    if not moves:
-        return "the game has no moves"
-    if min(squares := _SQUARE_OF_BYTE[list(moves)].tolist()) < 0:
-        at = squares.index(-1)
-        return f"move {at + 1} is the byte {moves[at]}, which names no square"
-    if record["black_discs"] > SQUARES:
-        return f"the score gives Black {record['black_discs']} discs"
-    if players is not None and (number := max(record["players"].tolist())) >= len(players):
-        return f"player {number} is not in {PLAYERS_FILE}, which is too old or cut short"
-    return None
+def _faults(records: np.ndarray, players: list[str] | None) -> dict[int, str]:
+    moves, faults = records["moves"], {}
+    if players is not None:
+        for row in np.flatnonzero(records["players"].max(axis=1) >= len(players)):
+            number = records["players"][row].max()
+            faults[row] = f"player {number} is not in {PLAYERS_FILE}, which is too old or cut short"
+    for row in np.flatnonzero(records["black_discs"] > SQUARES):
+        faults[row] = f"the score gives Black {records['black_discs'][row]} discs"
+    before_the_padding = np.maximum.accumulate(moves[:, ::-1], axis=1)[:, ::-1] > 0
+    unknown = before_the_padding & (_SQUARE_OF_BYTE[moves] < 0)
+    for row in np.flatnonzero(unknown.any(axis=1)):
+        at = unknown[row].argmax()
+        faults[row] = f"move {at + 1} is the byte {moves[row, at]}, which names no square"
+    for row in np.flatnonzero(~before_the_padding[:, 0]):
+        faults[row] = "the game has no moves"
+    return {int(row): fault for row, fault in faults.items()}
 
 
 def _truncation(size: int, promised: int) -> list[Reject]:
@@ -123,9 +127,9 @@ def _player(number: int, players: list[str] | None) -> str | None:
 def _chunk(
     records: np.ndarray, before: int, year: int, players: list[str] | None, tournaments: list[str]
 ) -> Chunk:
-    faults = [_fault(record, players) for record in records]
-    rejects = [Reject(before + row + 1, fault) for row, fault in enumerate(faults) if fault]
-    sound = np.flatnonzero([fault is None for fault in faults])
+    faults = _faults(records, players)
+    rejects = [Reject(before + row + 1, fault) for row, fault in sorted(faults.items())]
+    sound = np.delete(np.arange(len(records)), list(faults))
     records, events = records[sound], dict(enumerate(tournaments))
     played = records["moves"] != 0
     squares = _SQUARE_NAMES.take(_SQUARE_OF_BYTE[records["moves"][played]])

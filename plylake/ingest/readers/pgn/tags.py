@@ -15,13 +15,13 @@ from plylake.ingest.readers.chunks import (
     TOO_WIDE,
     empty_file,
     other_kind,
-    read_ahead,
     too_many_names,
 )
 from plylake.ingest.readers.pgn.dates import with_played_at
 from plylake.ingest.readers.pgn.movetext import LATE_COLUMNS
 from plylake.ingest.readers.pgn.split import TAG_NAME, TERMINATOR, games_lines
 from plylake.ingest.text import TOO_LONG, excerpt, fault_in
+from plylake.support.parallel import read_ahead
 
 KIND = "a PGN file"
 OWN_COLUMNS = ("played_at", "date_precision", "movetext")

@@ -1,0 +1,47 @@
+"""Time `plylake ingest lichess FILE` as a user runs it, beside python-chess reading the same."""
+
+import io
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import chess.pgn
+from othello import seconds
+
+from plylake import api
+from plylake.ingest.files import DataFile
+
+RUNS = 3
+REFERENCE_GAMES = 2000
+
+
+def reference_rate(path: Path) -> float:
+    """python-chess checks each move as it reads it, and stores nothing."""
+    with DataFile(path).open() as stream:
+        text, games, started = io.TextIOWrapper(stream, "utf-8"), 0, time.perf_counter()
+        while games < REFERENCE_GAMES and chess.pgn.read_game(text):
+            games += 1
+        return games / (time.perf_counter() - started)
+
+
+def main(path: Path) -> None:
+    reference = reference_rate(path)
+    print(f"python-chess: {reference:.0f} games a second", flush=True)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        first, *warm = (
+            seconds("ingest", "lichess", path, "--home", folder / str(run), cache=folder / "cache")
+            for run in range(1 + RUNS)
+        )
+        games = api.sources(home=folder / "0")["games"].item()
+    for label, took in (("first run", first), (f"median of {RUNS}", statistics.median(warm))):
+        rate = games / took
+        print(f"plylake, {label}: {took:.1f} s, {rate:.0f} a second, {rate / reference:.1f} times")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2 or not sys.argv[1]:
+        sys.exit("Usage: make benchmark-chess PGN=FILE")
+    main(Path(sys.argv[1]))
