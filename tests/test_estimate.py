@@ -6,7 +6,6 @@ import pytest
 from helpers import WIPEOUT, plylake, random_othello, transcript, write_wof
 
 from plylake import api
-from plylake.games import OTHELLO
 from plylake.models.saved import SkillModel
 from plylake.search.judge import Judge
 from plylake.warehouse.workspace import Workspace
@@ -100,7 +99,7 @@ def test_the_workspaces_model_outlives_a_release_with_another_judge(
 
 
 def test_a_models_sql_cannot_read_files(file, home):
-    model = assets.find_model(Workspace.create(home), OTHELLO)
+    model = assets.find_model(Workspace.create(home), "othello")
     steps = {'"warehouse"."main"."spy"': f"from read_text('{file}')", **model.about.steps}
     spy = replace(model, about=model.about.model_copy(update={"steps": steps}))
     spy.save(home / "models" / "othello.zip")

@@ -9,7 +9,6 @@ from plylake.agents.policy import DIALS, Policies, play_games
 from plylake.games import OTHELLO
 from plylake.games.facts import rule_facts
 from plylake.games.replay import replay
-from plylake.models.ratings import fit_ratings
 from plylake.support import parallel
 from plylake.workflows import ladder as ladder_workflow
 
@@ -18,32 +17,6 @@ GAMES = """
     select source_game_id, string_agg(notation, '' order by ply)
     from games join moves using (game_id) group by all order by all
 """
-
-
-def test_three_wins_in_four_is_a_gap_of_191_elo():
-    fit = fit_ratings(np.zeros(4000, int), np.ones(4000, int), np.tile([1, 1, 1, 0.0], 1000))
-    assert fit.rating.tolist() == pytest.approx([1595.4, 1404.6], abs=0.1)
-
-
-def test_intervals_cover_about_nine_true_ratings_in_ten():
-    rng = np.random.default_rng(0)
-    true = rng.normal(0, 200, 400)
-    first = rng.integers(400, size=20_000)
-    second = (first + rng.integers(1, 400, size=20_000)) % 400
-    won = rng.random(20_000) < 1 / (1 + 10 ** ((true[second] - true[first]) / 400))
-    fit = fit_ratings(first, second, won.astype(float))
-    covered = np.abs(fit.rating - 1500 - (true - true.mean())) < fit.margin
-    assert 0.86 < covered.mean() < 0.94
-
-
-def test_a_player_who_never_lost_has_a_finite_rating():
-    fit = fit_ratings(np.zeros(20, int), np.ones(20, int), np.ones(20))
-    assert 1700 < fit.rating[0] < 2500
-
-
-def test_players_who_never_met_are_not_put_on_one_scale():
-    with pytest.raises(api.PlylakeError, match="2 groups"):
-        fit_ratings(np.array([0, 2]), np.array([1, 3]), np.array([1.0, 0.0]))
 
 
 def test_every_agent_takes_each_seat_equally_often():
@@ -96,6 +69,11 @@ def test_a_league_gives_the_same_games_however_it_was_run(tmp_path, monkeypatch)
     assert api.sql(GAMES, home=tmp_path / "at_once").equals(
         api.sql(GAMES, home=tmp_path / "in_steps")
     )
+
+
+def test_agents_who_never_met_are_not_put_on_one_scale(home):
+    with pytest.raises(api.PlylakeError, match="6 groups"):
+        api.ladder("othello", games=2, home=home, **TINY)
 
 
 def test_running_a_finished_ladder_again_adds_nothing(home):

@@ -7,8 +7,19 @@
     {{ plylake.means_by(
         ['observation_id', 'game', 'source', 'player_id', 'game_id', 'seat', 'n_moves'],
         ref('plylake', 'observed_moves'),
-        'move_game_id',
+        {'move_game_id': 'game_id', 'ply': 'ply'},
         move_features
+    ) }}
+{% endmacro %}
+
+
+{# The same for a model with a row per seat (game_id, seat and features). #}
+{% macro means_over_first_games(seat_features) %}
+    {{ plylake.means_by(
+        ['observation_id', 'game', 'source', 'player_id', 'game_id', 'seat', 'n_moves'],
+        ref('plylake', 'observed_games'),
+        {'move_game_id': 'game_id', 'move_seat': 'seat'},
+        seat_features
     ) }}
 {% endmacro %}
 
@@ -16,14 +27,14 @@
 {% macro means_over_games(move_features) %}
     {{ plylake.means_by(
         ['game', 'source', 'game_id', 'seat'],
-        ref('plylake', 'int_judged_moves'),
-        'game_id',
+        ref('plylake', 'int_steps'),
+        {'game_id': 'game_id', 'ply': 'ply'},
         move_features
     ) }}
 {% endmacro %}
 
 
-{% macro means_by(keys, moves, game_id, move_features) %}
+{% macro means_by(keys, moves, matching, move_features) %}
     {%- set not_features = ['game_id', 'ply', 'seat', 'player_id', 'move_no'] %}
     {%- set names = [] %}
     {%- for column in adapter.get_columns_in_relation(move_features)
@@ -47,7 +58,9 @@
         {%- endfor %}
     from {{ moves }} as moves
     inner join {{ move_features }} as features
-        on moves.{{ game_id }} = features.game_id and moves.ply = features.ply
+        on {% for ours, theirs in matching.items() -%}
+            moves.{{ ours }} = features.{{ theirs }}{{ '' if loop.last else ' and ' }}
+        {%- endfor %}
     group by all
 {% endmacro %}
 

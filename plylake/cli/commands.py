@@ -106,7 +106,7 @@ def build(
     test: Annotated[bool, Option("--test", help="Run the dbt tests too.")] = False,
     home: Home = None,
 ) -> None:
-    """Judge the moves that have no facts yet, then run dbt.
+    """Judge the moves that have no facts yet, rate bots from their results, then run dbt.
 
     The limits choose what is judged now. The marts cover all that has been judged so far.
 
@@ -125,7 +125,7 @@ def build(
         test=test,
         home=home,
     )
-    print(f"Judged {built.judged:,} moves and rebuilt the marts.")
+    output.built(built)
 
 
 @app.command()
@@ -167,12 +167,7 @@ def train(
     from plylake.workflows.train import train
 
     names = None if features is None else [name.strip() for name in features.split(",")]
-    trained = train(game, ladder=ladder, features=names, home=home)
-    print(
-        f"Trained on {trained.observations:,} observations of {trained.agents} agents in "
-        f"{trained.ladder!r}.\nFeatures: {output.printable(', '.join(trained.features))}\n"
-        f"Saved to {trained.path}"
-    )
+    output.trained(train(game, ladder=ladder, features=names, home=home))
 
 
 @app.command()
@@ -197,9 +192,22 @@ def evaluate(
 @app.command()
 def estimate(
     game: Game,
-    file: Annotated[Path, Argument(metavar="FILE", help="One game a line, or a corpus's file.")],
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="One game a line, a corpus's file, or logs.")
+    ],
     moves: Annotated[
         int | None, Option(metavar="N", help="Each player's first N moves. By default up to 120.")
+    ] = None,
+    games: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="Each player's first N games. By default up to 20 where logs have no moves.",
+        ),
+    ] = None,
+    mapping: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="How to read FILE. By default a mapping ingested before."),
     ] = None,
     as_json: AsJson = False,
     features: Annotated[bool, Option("--features", help="Print the features too.")] = False,
@@ -213,7 +221,7 @@ def estimate(
     sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
     from plylake.workflows.estimate import estimate
 
-    estimates = estimate(game, file, moves=moves, home=home)
+    estimates = estimate(game, file, moves=moves, games=games, mapping=mapping, home=home)
     if not as_json:
         output.estimates(estimates, features=features)
         return

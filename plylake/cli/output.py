@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from plylake.api import Estimate, Evaluation, Ingested, Ladder
+    from plylake.api import Built, Estimate, Evaluation, Ingested, Ladder, Trained
 
 # A pipe has no width to fit, so nothing is folded there.
 _UNLIMITED = 100_000
@@ -64,20 +64,53 @@ def evaluation(result: "Evaluation") -> None:
         table(summary.headers, summary.rows)
 
 
-def estimates(players: Sequence["Estimate"], *, features: bool) -> None:
-    rows = (
-        (
-            p.player,
-            str(p.games),
-            str(p.moves),
-            f"{p.rating:.0f}",
-            f"{p.low:.0f} to {p.high:.0f}",
-            str(p.tier),
-        )
-        for p in players
+def built(result: "Built") -> None:
+    for name, bots in result.rated.items():
+        print(f"Rated {bots:,} bots in {name} from their results.")
+    print(
+        f"Judged {result.judged:,} moves and rebuilt the marts."
+        if result.judged
+        else "Rebuilt the marts."
     )
-    table(("player", "games", "moves", "rating", "90% interval", "tier"), rows, left=[0])
-    print("Ratings are Elo on the agents' ladder, whose mean is 1500. Tiers run from 1 to 6.")
+
+
+def trained(model: "Trained") -> None:
+    print(
+        f"Trained on {model.observations:,} observations of {model.agents} agents in "
+        f"{model.ladder!r}, read by the {model.unit}."
+    )
+    if model.reliability is None:
+        print("Labels: as supplied, so their split-half reliability cannot be measured.")
+    else:
+        print(
+            f"Labels: Elo from results, with a split-half reliability of {model.reliability:.2f}."
+        )
+    print(f"Features: {printable(', '.join(model.features))}\nSaved to {model.path}")
+
+
+def estimates(players: Sequence["Estimate"], *, features: bool) -> None:
+    is_elo = all(player.scale == "agent_elo" for player in players)
+
+    def number(rating: float) -> str:
+        return f"{rating:.0f}" if is_elo else str(rating)
+
+    columns = {
+        "player": [p.player for p in players],
+        "games": [str(p.games) for p in players],
+        "moves": [str(p.moves) for p in players],
+        "rating": [number(p.rating) for p in players],
+        "90% interval": [f"{number(p.low)} to {number(p.high)}" for p in players],
+        "tier": [str(p.tier) for p in players],
+    }
+    if not any(player.moves for player in players):
+        del columns["moves"]
+    table(list(columns), zip(*columns.values(), strict=True), left=[0])
+    scale = (
+        "Elo on the agents' ladder, whose mean is 1500"
+        if is_elo
+        else "on the scale of the labels supplied for the agents"
+    )
+    print(f"Ratings are {scale}. Tiers run from 1 to 6.")
     for player in players if features else ():
         print()
         values = player.features.items()

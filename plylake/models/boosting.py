@@ -43,7 +43,8 @@ def fit_rating(
 
 
 def fit_tier(inputs: np.ndarray, tiers: np.ndarray) -> lgb.Booster:
-    own = {"objective": "multiclass", "num_class": int(tiers.max()), "learning_rate": 0.2}
+    classes = max(2, int(tiers.max()))  # a fold of a small ladder may hold only the first tier
+    own = {"objective": "multiclass", "num_class": classes, "learning_rate": 0.2}
     return _train(inputs, tiers - 1, None, ROUGH_TREES, **own)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 import lightgbm as lgb
+import polars as pl
 from pydantic import BaseModel
 
 from plylake.models.reader import Budget, Reader
@@ -24,15 +25,26 @@ class About(BaseModel):
     game: str
     ladder: str
     scale: str
-    judge: str
+    judge: str | None  # None for a game with no rules
     columns: dict[str, str]  # the features in the trees' order, each with its relation
     steps: dict[str, str]  # each relation's compiled SQL, parents first
+    unit: str = "move"  # what N counts
+    decimals: int = 1  # that are worth giving of a rating
+    # The median of each logged feature that was never missing in training. LightGBM would read
+    # a missing value of such a feature as zero, which may lie far from any real one.
+    typical: dict[str, float] = {}
 
 
 @dataclass(frozen=True)
 class SkillModel:
     about: About
     reader: Reader
+
+    def completed(self, observations: pl.DataFrame) -> pl.DataFrame:
+        """The observations with typical values where the trees would not expect a gap."""
+        values = observations["features"].struct.unnest()
+        filled = (values[name].fill_null(value) for name, value in self.about.typical.items())
+        return observations.with_columns(features=values.with_columns(filled).to_struct())
 
     def save(self, path: Path) -> None:
         members = {

@@ -12,7 +12,7 @@ from plylake.support.parallel import ordered_map
 
 # Each split's groups and folds. The first lets a model recognise an agent that it has seen.
 SPLITS = {"opponent": ("opponent", 4), "agent": ("player", 4), "family": ("family", 6)}
-FITS = sum(folds for _, folds in SPLITS.values())
+FEWEST_TO_FIT = 2  # agents: one to fit to, and one to measure the errors on
 
 
 def _scores(rows: pl.DataFrame) -> dict[str, object]:
@@ -43,17 +43,28 @@ def _read_fold(observations: pl.DataFrame, test: np.ndarray) -> pl.DataFrame:
     return held_out.with_columns(read=reader.read(held_out).to_struct())
 
 
+def possible_splits(observations: pl.DataFrame) -> dict[str, list[np.ndarray]]:
+    """Each split's folds, leaving out those that a ladder cannot give, as with one family."""
+    splits = {}
+    for split, (groups, folds) in SPLITS.items():
+        if observations[groups].n_unique() > 1:
+            tests = group_folds(observations[groups].to_numpy(), folds)
+            trained = (observations["player"].filter(~test).n_unique() for test in tests)
+            if min(trained) >= FEWEST_TO_FIT:
+                splits[split] = tests
+    return splits
+
+
 def score_agents(
-    observations: pl.DataFrame, advance: Callable[[int], None]
+    observations: pl.DataFrame, splits: dict[str, list[np.ndarray]], advance: Callable[[int], None]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Scores for each split and N, and one held-out estimate for each agent and N.
 
     Every fold fits the whole model again, intervals included.
     """
     scores, estimates = [], []
-    for split, (groups, folds) in SPLITS.items():
+    for split, tests in splits.items():
         parts = []
-        tests = group_folds(observations[groups].to_numpy(), folds)
         for part in ordered_map(partial(_read_fold, observations), tests):
             parts.append(part)
             advance(1)

@@ -17,6 +17,7 @@ from plylake.warehouse.catalog import (
     create_table,
     fetch,
     has_rows,
+    literal,
     new_connection,
     quoted,
 )
@@ -27,6 +28,8 @@ KEYS = ("observation_id", "game", "source", "player_id", "game_id", "seat", "n_m
 # What is known only once a game is over, or is the answer itself.
 _WITHHELD = {"games": ["n_moves", "ending"], "seats": ["rating", "payoff", "score"]}
 
+# What the marts work out from the whole lake, and a model fixes.
+_UNITS = '"warehouse"."main"."int_units"'
 _BUDGETS = '"warehouse"."main"."int_move_budgets"'
 
 
@@ -65,23 +68,48 @@ def _lineage(name: str, parents: Mapping[str, list[str]]) -> list[str]:
     return list(TopologicalSorter(graph).static_order())
 
 
-def feature_columns(marts: Connection) -> dict[str, str]:
-    """Every numeric column of the models tagged `features`, with its relation."""
+def check_marts(marts: Connection) -> None:
+    if not has_rows(marts, "select 1 from warehouse.model_definitions where name = 'int_units'"):
+        raise PlylakeError("The marts were built by an earlier plylake. Run `plylake build`.")
+
+
+def unit_of(marts: Connection, game: str) -> str:
+    """What N counts in the game's observations."""
+    units = fetch(marts, "select unit from int_units where game = ?", [game])["unit"]
+    return units[0] if len(units) else "move"
+
+
+def _is_long(marts: Connection, relation: str) -> bool:
+    """Whether it has a row for each feature, as it must when the data decides what they are."""
+    return {"feature", "feature_value"} <= set(marts.sql(f"from {relation}").columns)
+
+
+def _names_in(marts: Connection, model: Mapping[str, Any], game: str) -> list[str]:
+    relation, long = model["relation"], _is_long(marts, model["relation"])
+    schema = fetch(marts, f"select * from {relation} limit 0").schema
+    own = f"{relation} semi join (from observations where game = ?) using (observation_id)"
+    key = "observation_id, feature" if long else "observation_id"
+    repeats = f"select 1 from {own} group by {key} having count(*) > 1"
+    if "observation_id" not in schema or has_rows(marts, repeats, [game]):
+        raise PlylakeError(
+            f"The model {model['name']} is tagged `features`, so it needs one row per "
+            "`observation_id`. Use the macro plylake.means_over_first_moves."
+        )
+    if long:
+        return sorted(fetch(marts, f"select distinct feature from {own}", [game])["feature"])
+    if not has_rows(marts, f"select 1 from {own}", [game]):
+        return []
+    numbers = (name for name, kind in schema.items() if kind.is_numeric() or kind == pl.Boolean)
+    return [name for name in numbers if name not in KEYS]
+
+
+def feature_columns(marts: Connection, game: str) -> dict[str, str]:
+    """The game's features in the models tagged `features`, each with its relation."""
     columns: dict[str, str] = {}
     for model in _definitions(marts):
-        if not (model["is_features"] and model["relation"]):
+        if not (model["is_features"] and (relation := model["relation"])):
             continue
-        relation = model["relation"]
-        schema = fetch(marts, f"select * from {relation} limit 0").schema
-        repeats = f"select 1 from {relation} group by observation_id having count(*) > 1"
-        if "observation_id" not in schema or has_rows(marts, repeats):
-            raise PlylakeError(
-                f"The model {model['name']} is tagged `features`, so it needs one row per "
-                "`observation_id`. Use the macro plylake.means_over_first_moves."
-            )
-        for name, kind in schema.items():
-            if name in KEYS or not (kind.is_numeric() or kind == pl.Boolean):
-                continue
+        for name in _names_in(marts, model, game):
             if name in columns:
                 raise PlylakeError(
                     f"The feature {name} is in both {columns[name]} and {relation}. Rename one."
@@ -90,34 +118,52 @@ def feature_columns(marts: Connection) -> dict[str, str]:
     return columns
 
 
+def _wide(marts: Connection, relation: str, names: Sequence[str]) -> pl.DataFrame:
+    """`observation_id`, and a column for each feature."""
+    if _is_long(marts, relation):
+        values = [f"max(feature_value) filter (feature = {literal(name)})" for name in names]
+        rest = f"where feature in ({', '.join(map(literal, names))}) group by observation_id"
+    else:
+        values, rest = [quoted(name) for name in names], ""
+    casts = ", ".join(f"({value})::float as value_{place}" for place, value in enumerate(values))
+    found = fetch(marts, f"select observation_id, {casts} from {relation} {rest}")
+    return found.rename({f"value_{place}": name for place, name in enumerate(names)})
+
+
 def with_features(
     marts: Connection, columns: Mapping[str, str], observations: pl.DataFrame
 ) -> pl.DataFrame:
     """Add the features as one struct column, where a user's names can clash with nothing."""
     rows = observations.select("observation_id")
     for relation in dict.fromkeys(columns.values()):
-        names = [quoted(name) for name, home in columns.items() if home == relation]
-        casts = ", ".join(f"{name}::float as {name}" for name in names)
-        found = fetch(marts, f"select observation_id, {casts} from {relation}")
+        found = _wide(marts, relation, [name for name, home in columns.items() if home == relation])
         rows = rows.join(found, "observation_id", "left", maintain_order="left")
     return observations.with_columns(features=rows.select(list(columns)).to_struct())
 
 
 def first_observations(
-    sql: FeatureSql, game: str, rows: Mapping[str, pl.DataFrame], budgets: Sequence[int]
+    sql: FeatureSql, game: str, rows: Mapping[str, pl.DataFrame], unit: str, budgets: Sequence[int]
 ) -> pl.DataFrame:
     """Run the SQL over `rows` alone, and return the observations that start each career."""
     rows = {name: each.drop(_WITHHELD.get(name, []), strict=False) for name, each in rows.items()}
-    rows["judges"] = rows["facts"].select(pl.col("judge").first(), chosen_at=datetime(2000, 1, 1))
+    if len(rows.get("telemetry", ())):
+        rows["telemetry"] = rows["telemetry"].filter("is_feature").drop_nulls("game_id")
+    units = pl.DataFrame({"game": [game], "unit": [unit]})
+    if "facts" in rows:
+        judge = pl.col("judge").first()
+        rows["judges"] = rows["facts"].select(judge, chosen_at=datetime(2000, 1, 1))
+        units = units.clear()
+    given = {_UNITS: units, _BUDGETS: pl.DataFrame({"unit": unit, "n_moves": budgets})}
     with new_connection() as connection:
         attach_rows(connection, game, rows)
         connection.execute("attach ':memory:' as warehouse; use warehouse")
-        create_table(connection, _BUDGETS, pl.DataFrame({"n_moves": budgets}).to_arrow())
+        for relation, supplied in given.items():
+            create_table(connection, relation, supplied.to_arrow())
         # A model file may come from anywhere, and its SQL has no business with files.
         connection.execute("set enable_external_access = false; set lock_configuration = true")
         try:
             for relation, select in sql.steps.items():
-                if relation != _BUDGETS:
+                if relation not in given:
                     schema = relation.rpartition('."')[0]
                     connection.execute(f"create schema if not exists {schema}")
                     connection.execute(f"create table {relation} as {select}")

@@ -1,6 +1,7 @@
 """Evaluation results: a Parquet file for each table and game, replaced by each evaluation."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import polars as pl
 
@@ -24,15 +25,28 @@ _COLUMNS: dict[str, dict[str, pl.DataType]] = {
         **dict.fromkeys(("rho", "low", "high"), _NUMBER),
         **dict.fromkeys(("n_players", "n_seats"), _COUNT),
         **dict.fromkeys(("since", "until"), pl.Date()),
+        "label": _TEXT,
     },
     "coverage": {"feature": _TEXT, "share_inside": _NUMBER},
-    "estimates": {"player_id": _COUNT, "rating": _NUMBER, "estimate": _NUMBER},
+    "estimates": {
+        "player_id": _COUNT,
+        **dict.fromkeys(("rating", "estimate"), _NUMBER),
+        "is_agent": pl.Boolean(),
+    },
+}
+
+# What results from before a column existed would have held in it.
+_ADDED = {
+    "unit": "'move'",
+    "label": "'stated'",
+    "is_agent": "source in (select source from lake.players where family is not null)",
 }
 
 
 def result_table(name: str, game: str, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """The parts as one table. It has all its columns even when there are no parts."""
-    schema = pl.Schema({"game": _TEXT, "source": _TEXT, "n_moves": _COUNT, **_COLUMNS[name]})
+    schema = pl.Schema({"game": _TEXT, "source": _TEXT, "n_moves": _COUNT})
+    schema.update({**_COLUMNS[name], "unit": _TEXT})
     typed = [
         part.with_columns(game=pl.lit(game)).select(list(schema)).cast(schema) for part in parts
     ]
@@ -50,14 +64,20 @@ def drop_results(workspace: Workspace, game: str) -> None:
         path.unlink()
 
 
+def _select(connection: Connection, name: str, file: Path) -> str:
+    rows = f"read_parquet({file_list([file])}, hive_partitioning = false)"
+    stored = connection.sql(f"from {rows}").columns
+    lacking = [each for each in result_table(name, "", []).columns if each not in stored]
+    added = "".join(f", {_ADDED[each]} as {each}" for each in lacking)
+    return f"select *{added} from {rows}"
+
+
 def attach_results(connection: Connection, workspace: Workspace) -> None:
     connection.execute("attach ':memory:' as results")
     for name in _COLUMNS:
         relation = f"results.main.eval_{name}"
         if files := sorted(workspace.results.glob(f"*/eval_{name}.parquet")):
-            connection.execute(
-                f"create view {relation} as select * from read_parquet({file_list(files)}, "
-                "union_by_name = true, hive_partitioning = false)"
-            )
+            selects = " union all by name ".join(_select(connection, name, file) for file in files)
+            connection.execute(f"create view {relation} as {selects}")
         else:
             create_table(connection, relation, result_table(name, "", []).to_arrow())

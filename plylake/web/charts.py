@@ -6,10 +6,11 @@ import altair as alt
 import polars as pl
 import vl_convert
 
-from plylake.web.summaries import SPLITS
+from plylake.web.summaries import SPLITS, splits_in, units
 
 WIDTH, HEIGHT = 680, 280
 TELLS_SHOWN = 12
+PLAIN = "~f"  # no comma in 1500, and the decimals that a supplied label may need
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#999999"]
@@ -38,14 +39,19 @@ def _svg(chart: Any) -> str:
 def _moves_axis(rows: pl.DataFrame) -> alt.X:
     budgets = sorted(set(rows["n_moves"]))
     scale = alt.Scale(type="log", domain=[budgets[0], budgets[-1]], nice=False)
-    return alt.X("n_moves:Q", title="Moves seen", scale=scale, axis=alt.Axis(values=budgets))
+    return alt.X(
+        "n_moves:Q",
+        title=f"{units(rows).capitalize()} seen",
+        scale=scale,
+        axis=alt.Axis(values=budgets),
+    )
 
 
 def _series(labels: list[str]) -> alt.Color:
     return alt.Color("series:N", title=None, scale=alt.Scale(domain=labels, range=COLOURS))
 
 
-def ladder(agents: pl.DataFrame) -> str:
+def ladder(agents: pl.DataFrame, scale: str) -> str:
     base = _chart(agents.sort("rating").with_row_index("place", 1)).encode(
         x=alt.X("place:Q", title="Agents, weakest first", scale=alt.Scale(nice=False, padding=6)),
         color=alt.Color(
@@ -55,19 +61,23 @@ def ladder(agents: pl.DataFrame) -> str:
             legend=alt.Legend(symbolOpacity=1),
         ),
     )
-    elo = alt.Y("low:Q", title="Elo", scale=alt.Scale(zero=False), axis=alt.Axis(format="d"))
-    intervals = base.mark_rule(opacity=0.4).encode(y=elo, y2="high:Q")
-    points = base.mark_circle(size=18, opacity=1).encode(y="rating:Q")
+    axis: dict[str, Any] = {
+        "title": scale,
+        "scale": alt.Scale(zero=False),
+        "axis": alt.Axis(format=PLAIN),
+    }
+    intervals = base.mark_rule(opacity=0.4).encode(y=alt.Y("low:Q", **axis), y2="high:Q")
+    points = base.mark_circle(size=18, opacity=1).encode(y=alt.Y("rating:Q", **axis))
     return _svg((intervals + points).properties(width=WIDTH, height=HEIGHT))
 
 
 def accuracy(scores: pl.DataFrame, tiers: int) -> str:
-    rows = scores.select("n_moves", "accuracy", series=pl.col("split").replace(SPLITS))
+    rows = scores.select("n_moves", "unit", "accuracy", series=pl.col("split").replace(SPLITS))
     share = alt.Y("accuracy:Q", title="Tier exactly right", axis=alt.Axis(format="%"))
     lines = (
         _chart(rows)
         .mark_line(point=True)
-        .encode(x=_moves_axis(rows), y=share, color=_series(list(SPLITS.values())))
+        .encode(x=_moves_axis(rows), y=share, color=_series(list(splits_in(scores).values())))
     )
     chance = _chart(pl.DataFrame({"accuracy": [1 / tiers]})).encode(y="accuracy:Q")
     label = chance.mark_text(text="chance", align="right", x=WIDTH, dy=-8, color="#666")
@@ -109,7 +119,7 @@ def tells(by_tier: pl.DataFrame) -> str:
 
 def transfer(scores: pl.DataFrame) -> str:
     rows = scores.filter(pl.col("method").is_in(list(METHODS)), player_games="all").select(
-        "n_moves", "rho", "low", "high", series=pl.col("method").replace(METHODS)
+        "n_moves", "unit", "rho", "low", "high", series=pl.col("method").replace(METHODS)
     )
     labels = [label for label in METHODS.values() if label in rows["series"]]
     band = (
@@ -125,15 +135,15 @@ def transfer(scores: pl.DataFrame) -> str:
     return _svg((band + lines).properties(width=WIDTH, height=HEIGHT))
 
 
-def estimates(players: pl.DataFrame) -> str:
+def estimates(players: pl.DataFrame, label: str) -> str:
     def scale() -> dict[str, Any]:
-        return {"scale": alt.Scale(zero=False), "axis": alt.Axis(format="d", tickCount=8)}
+        return {"scale": alt.Scale(zero=False), "axis": alt.Axis(format=PLAIN, tickCount=8)}
 
     chart = (
         _chart(players.select("rating", "estimate"))
         .mark_circle(size=24, opacity=0.5, color=COLOURS[0])
         .encode(
-            x=alt.X("rating:Q", title="True rating", **scale()),
+            x=alt.X("rating:Q", title=label, **scale()),
             y=alt.Y("estimate:Q", title="Estimate, on the agents' scale", **scale()),
         )
     )

@@ -8,9 +8,15 @@ import jinja2
 import polars as pl
 
 from plylake.web import charts, summaries
-from plylake.web.summaries import Summary
+from plylake.web.summaries import Summary, amount, units
 
-HEADLINE_MOVES = 20
+HEADLINE = {"move": 20, "game": 5}
+SPLITS_IN_WORDS = {
+    "opponent": "“By opponent” tests known agents against new opponents. That lets the model "
+    "recognise an agent, so trust it least.",
+    "agent": "“New agents” tests agents that the model never saw.",
+    "family": "“New family” tests a whole family of agents that it never saw.",
+}
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,7 @@ class Section:
 
 
 def _headline(rows: pl.DataFrame) -> int:
-    return min(set(rows["n_moves"]), key=lambda n_moves: abs(n_moves - HEADLINE_MOVES))
+    return min(sorted(set(rows["n_moves"])), key=lambda n: abs(n - HEADLINE[rows["unit"][0]]))
 
 
 def people_sections(
@@ -37,59 +43,80 @@ def people_sections(
     at = {
         row["method"]: row for row in scores.filter(n_moves=n_moves, player_games="all").to_dicts()
     }
-    lead = at["lead_over_best_feature"]
+    lead, stated = at["lead_over_best_feature"], scores["label"][0] == "stated"
+    fitted = (
+        " These people had no ratings, so each is rated from the results of their later games, and "
+        "read from their earlier ones. Luck in those results lowers ρ."
+    )
     yield Section(
         f"Ranking the people in {source}",
-        f"From {n_moves} moves, a model that has seen only agents ranks "
+        f"From {amount(scores, n_moves)}, a model that has seen only agents ranks "
         f"{lead['n_players']:,} rated people at ρ = {at['zero_shot']['rho']:.3f}. Against the best "
         f"single feature that is {lead['rho']:+.3f} (95% interval {lead['low']:+.3f} to "
         f"{lead['high']:+.3f}). Each player counts once, and the band is a 95% "
-        "interval over players.",
+        f"interval over players.{'' if stated else fitted}",
         charts.transfer(scores),
         [*summaries.people(scores, coverage), summaries.people_by_activity(scores, n_moves)],
     )
     yield Section(
         f"Estimate against true rating in {source}",
-        f"Each dot is one person, read from {n_moves} moves of a game drawn at random. The two "
-        "scales differ, so only the order can be compared.",
-        charts.estimates(estimates.filter(source=source, n_moves=n_moves)),
+        f"Each dot is one person, read from {amount(scores, n_moves)}, starting at a game drawn at "
+        "random. The two scales differ, so only the order can be compared.",
+        charts.estimates(
+            estimates.filter(source=source, n_moves=n_moves, is_agent=False),
+            "Stated rating" if stated else "Elo from later results",
+        ),
     )
 
 
-def ladder_sections(
-    agents: pl.DataFrame, scores: pl.DataFrame, tells: pl.DataFrame, estimates: pl.DataFrame
-) -> Iterator[Section]:
+def ladder_section(agents: pl.DataFrame, games: int) -> Section:
     name, ratings = agents["source"][0], agents["rating"].to_numpy()
-    yield Section(
+    if fitted := agents["rating_method"][0] == "bradley_terry":
+        spread = (
+            f"measured Elo runs from {ratings.min():.0f} to {ratings.max():.0f}. Lines are 90% "
+            "intervals."
+        )
+    else:
+        spread = f"supplied ratings run from {ratings.min():g} to {ratings.max():g}."
+    return Section(
         "The ladder" if name == "ladder" else f"The ladder “{name}”",
-        f"{len(agents)} agents played {int(agents['n_games'].sum()) // 2:,} games. Their measured "
-        f"Elo runs from {ratings.min():.0f} to {ratings.max():.0f}. Lines are 90% intervals.",
-        charts.ladder(agents.select("rating", "low", "high", "tier")),
+        f"{len(agents)} agents played {games:,} games. Their {spread}",
+        charts.ladder(
+            agents.select("rating", "low", "high", "tier"), "Elo" if fitted else "Supplied rating"
+        ),
     )
-    if len(scores):
-        yield Section(
-            "Accuracy against moves seen",
-            "The model is tested on games against new opponents, on new agents, and on a whole "
-            "family of agents with a flaw that it has seen little of. The first split lets it "
-            "recognise an agent, so trust the other two. “In interval” is the share of true "
-            "ratings inside the 90% interval.",
-            charts.accuracy(scores, agents["tier"].n_unique()),
-            list(summaries.agents(scores)),
-        )
-        n_moves = _headline(scores)
-        yield Section(
-            "Estimate against true rating for agents",
-            f"Each dot is one agent, read from {n_moves} moves by a model that never saw it.",
-            charts.estimates(estimates.filter(source=name, n_moves=n_moves)),
-        )
-    if len(tells):
-        n_moves = _headline(tells)
-        yield Section(
-            "The tells",
-            f"What agents do in their first {n_moves} moves, from the weakest tier to the "
-            "strongest. The features that part the tiers most come first.",
-            charts.tells(tells.filter(n_moves=n_moves)),
-        )
+
+
+def accuracy_sections(
+    scores: pl.DataFrame, estimates: pl.DataFrame, tiers: int
+) -> Iterator[Section]:
+    tests = " ".join(SPLITS_IN_WORDS[split] for split in summaries.splits_in(scores))
+    yield Section(
+        f"Accuracy against {units(scores)} seen",
+        f"{tests} “In interval” is the share of true ratings inside the 90% interval.",
+        charts.accuracy(scores, tiers),
+        list(summaries.agents(scores)),
+    )
+    n_moves = _headline(scores)
+    yield Section(
+        "Estimate against true rating for agents",
+        f"Each dot is one agent, read from {amount(scores, n_moves)} by a model that never saw it.",
+        charts.estimates(estimates.filter(n_moves=n_moves), "Rating on the ladder"),
+    )
+
+
+def tells_section(tells: pl.DataFrame) -> Section:
+    n_moves = _headline(tells)
+    return Section(
+        "The tells",
+        f"What agents do in their first {amount(tells, n_moves)}, from the weakest tier to the "
+        "strongest. The features that part the tiers most come first.",
+        charts.tells(tells.filter(n_moves=n_moves)),
+    )
+
+
+def contents_section(sources: pl.DataFrame) -> Section:
+    return Section("In the lake", "What each source holds.", tables=[summaries.contents(sources)])
 
 
 def render(games: dict[str, list[Section]]) -> str:

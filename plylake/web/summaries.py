@@ -17,6 +17,19 @@ class Summary:
     rows: list[list[str]]
 
 
+def units(rows: pl.DataFrame) -> str:
+    """What N counts: moves, or games."""
+    return f"{rows['unit'][0]}s"
+
+
+def amount(rows: pl.DataFrame, n_moves: int) -> str:
+    return f"{n_moves} {rows['unit'][0] if n_moves == 1 else units(rows)}"
+
+
+def splits_in(scores: pl.DataFrame) -> dict[str, str]:
+    return {split: label for split, label in SPLITS.items() if split in scores["split"]}
+
+
 def _by(scores: pl.DataFrame, column: str) -> Iterator[tuple[int, dict[str, dict[str, Any]]]]:
     """For each N, its rows by their value in `column`."""
     for rows in scores.sort("n_moves", maintain_order=True).partition_by("n_moves"):
@@ -42,14 +55,15 @@ def _compared(by_method: dict[str, dict[str, Any]]) -> list[str]:
 
 def agents(scores: pl.DataFrame) -> Iterator[Summary]:
     for ladder in scores.partition_by("source"):
+        splits = splits_in(ladder)
         yield Summary(
-            f"Agents in {ladder['source'][0]!r}: tier exactly right / within one, under three "
-            "splits. The last three columns are for new agents.",
-            ["moves", *SPLITS.values(), "ρ", "best feature", "in interval"],
+            f"Agents in {ladder['source'][0]!r}: tier exactly right / within one, under each "
+            "split. The last three columns are for new agents.",
+            [units(ladder), *splits.values(), "ρ", "best feature", "in interval"],
             [
                 [
                     str(n_moves),
-                    *(f"{row[s]['accuracy']:.0%} / {row[s]['within_one']:.0%}" for s in SPLITS),
+                    *(f"{row[s]['accuracy']:.0%} / {row[s]['within_one']:.0%}" for s in splits),
                     _rho(row["agent"]),
                     f"{row['agent']['best_feature_rho']:.3f}",
                     f"{row['agent']['interval_coverage']:.0%}",
@@ -63,7 +77,8 @@ def _who(scores: pl.DataFrame) -> str:
     first = scores.row(0, named=True)
     dates = "".join(f" {end} {first[end]}" for end in ("since", "until") if first[end])
     people = f"{first['n_players']:,} rated people in {first['n_seats']:,} seats"
-    return f"{people} of {first['source']}{dates}"
+    fitted = "" if first["label"] == "stated" else ", each rated from the results of later games"
+    return f"{people} of {first['source']}{dates}{fitted}"
 
 
 def people(scores: pl.DataFrame, coverage: pl.DataFrame) -> Iterator[Summary]:
@@ -75,7 +90,7 @@ def people(scores: pl.DataFrame, coverage: pl.DataFrame) -> Iterator[Summary]:
         yield Summary(
             f"Checks on {source['source'][0]}: people whose features all lie in the agents' range, "
             "and ρ after training on shuffled labels.",
-            ["moves", "in range", "shuffled labels", "best single feature"],
+            [units(source), "in range", "shuffled labels", "best single feature"],
             [
                 [
                     str(n),
@@ -88,7 +103,7 @@ def people(scores: pl.DataFrame, coverage: pl.DataFrame) -> Iterator[Summary]:
         )
         yield Summary(
             f"Spearman's ρ between estimate and rating for {_who(source)}.",
-            ["moves", *_COMPARED],
+            [units(source), *_COMPARED],
             [[str(n), *_compared(row)] for n, row in budgets],
         )
 
@@ -96,11 +111,19 @@ def people(scores: pl.DataFrame, coverage: pl.DataFrame) -> Iterator[Summary]:
 def people_by_activity(scores: pl.DataFrame, n_moves: int) -> Summary:
     groups = scores.filter(n_moves=n_moves).partition_by("player_games")
     return Summary(
-        f"ρ at {n_moves} moves, by how many scored games a player has.",
+        f"ρ at {amount(scores, n_moves)}, by how many scored games a player has.",
         ["games", *_COMPARED],
         [
             [row["zero_shot"]["player_games"], *_compared(row)]
             for group in groups
             for _, row in _by(group, "method")
         ],
+    )
+
+
+def contents(sources: pl.DataFrame) -> Summary:
+    return Summary(
+        "Players include agents.",
+        ["source", "games", "players", "agents"],
+        [[source, *(f"{n:,}" for n in counts)] for source, *counts in sources.iter_rows()],
     )

@@ -6,7 +6,7 @@ from plylake.games.interface import Game
 from plylake.models.saved import SkillModel
 from plylake.search.judge import Judge
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.workspace import Workspace, checked_name
 
 SHIPPED = Path(__file__).parents[1] / "shipped"
 
@@ -33,6 +33,13 @@ def find_judge(workspace: Workspace, game: Game, version: str) -> Judge:
     )
 
 
-def find_model(workspace: Workspace, game: Game) -> SkillModel:
-    own = workspace.model(game.name)
-    return SkillModel.load(own if own.exists() else SHIPPED / game.name / "model.zip")
+def find_model(workspace: Workspace, game: str) -> SkillModel:
+    for path in (workspace.model(checked_name(game, "a game")), SHIPPED / game / "model.zip"):
+        if path.exists():
+            return SkillModel.load(path)
+    known = {path.parent.name for path in SHIPPED.glob("*/model.zip")}
+    known |= {path.name.partition(".")[0] for path in workspace.model(game).parent.glob("*.zip")}
+    raise PlylakeError(
+        f"There is no model of {game!r} in {workspace.root}, and none is shipped. Run `plylake "
+        f"train {game}` on its bots' games, or choose from: {', '.join(sorted(known))}."
+    )

@@ -12,13 +12,12 @@ from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.features import FeatureSql, first_observations, with_features
 
 GAMES = 40
-MOST_MOVES = 12
+MOST_STEPS = {"move": 12, "game": 3}
 
 _OBSERVATIONS = f"""
     select observation_id, game_id, n_moves, judge
     from int_observations join (select game_id, source_order from games) using (game_id)
-    where game = $game and source = $source and first_career_move_no = 1
-        and n_moves <= {MOST_MOVES}
+    where game = $game and source = $source and first_career_move_no = 1 and n_moves <= $most
     qualify n_moves = max(n_moves) over ()
     order by source_order, seat limit {2 * GAMES}
 """
@@ -26,26 +25,46 @@ _CUTS = """
     select move_game_id as game_id, max(ply) as last_ply from observed_moves
     where observation_id in $observations group by move_game_id
 """
+_FINISHED = """
+    select distinct move_game_id as game_id, move_seat as seat from observed_games
+    where observation_id in $observations
+"""
 
 
-def rehearse(marts: Connection, sql: FeatureSql, game: str, source: str) -> None:
-    chosen = fetch(marts, _OBSERVATIONS, {"game": game, "source": source})
+def _known_by_then(telemetry: pl.DataFrame, finished: pl.DataFrame) -> pl.DataFrame:
+    """A figure for a whole seat or game exists only once that game is over."""
+    whole = telemetry.filter(pl.col("ply").is_null())
+    return pl.concat(
+        [
+            telemetry.drop_nulls("ply"),
+            whole.join(finished, ["game_id", "seat"], "semi"),
+            whole.filter(pl.col("seat").is_null()).join(finished, "game_id", "semi"),
+        ]
+    )
+
+
+def rehearse(marts: Connection, sql: FeatureSql, game: str, source: str, unit: str) -> None:
+    chosen = fetch(marts, _OBSERVATIONS, {"game": game, "source": source, "most": MOST_STEPS[unit]})
     if chosen.is_empty():  # the user's own budgets are all larger
         return
-    cuts = fetch(marts, _CUTS, {"observations": chosen["observation_id"].to_list()})
+    observations = {"observations": chosen["observation_id"].to_list()}
+    cuts = fetch(marts, _CUTS, observations)
 
     def rows_of(table: str) -> pl.DataFrame:
         query = f"select * exclude (game, source, batch) from lake.{table} where game_id in ?"
         rows = fetch(marts, query, [cuts["game_id"].to_list()])
         if "ply" not in rows:
             return rows
-        return (
-            rows.join(cuts, "game_id").filter(pl.col("ply") <= pl.col("last_ply")).drop("last_ply")
-        )
+        seen = (pl.col("ply") <= pl.col("last_ply")).fill_null(True)
+        return rows.join(cuts, "game_id").filter(seen).drop("last_ply")
 
     tables = {name: rows_of(name) for name in ("games", "seats", "moves")}
-    tables["facts"] = rows_of(f"{game}_facts").filter(judge=chosen["judge"][0])
-    served = first_observations(sql, game, tables, [chosen["n_moves"][0]])
+    tables["telemetry"] = _known_by_then(
+        rows_of("telemetry"), fetch(marts, _FINISHED, observations)
+    )
+    if (judge := chosen["judge"][0]) is not None:
+        tables["facts"] = rows_of(f"{game}_facts").filter(judge=judge)
+    served = first_observations(sql, game, tables, unit, [chosen["n_moves"][0]])
     both = with_features(marts, sql.columns, chosen).join(served, "observation_id", "left")
     stored, again = (both[name].struct.unnest() for name in ("features", "features_right"))
     differing = [
@@ -55,7 +74,7 @@ def rehearse(marts: Connection, sql: FeatureSql, game: str, source: str) -> None
     ]
     if differing:
         raise PlylakeError(
-            f"{', '.join(differing)} cannot be computed from a player's observed moves alone. A "
-            "feature may not use ratings, results, later moves or other games. Change it, or "
-            "leave it out with --features."
+            f"{', '.join(differing)} cannot be computed from a player's observed {unit}s alone. A "
+            "feature may not use ratings, results, `not_features`, later moves or other games. "
+            "Change it, or leave it out with --features."
         )

@@ -1,6 +1,7 @@
 """Write the report."""
 
 import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import polars as pl
@@ -9,27 +10,75 @@ from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
 from plylake.warehouse.catalog import Connection, fetch
+from plylake.warehouse.features import check_marts, unit_of
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.web import page
 
+_GAMES = """
+    select game from games union select game from telemetry union select game from ratings
+    union select game from eval_people order by game
+"""
+_CONTENTS = """
+    with appearances as (
+        select source, game_id, player_id, is_agent from seats where game = $game
+        union all
+        select source, null, player_id, null from telemetry where game = $game and game_id is null
+        union all
+        select source, null, player_id, null from ratings where game = $game
+    ),
+    counted as (
+        select source, count(distinct game_id) as n_games, count(distinct player_id) as n_players,
+            count(distinct player_id) filter (is_agent) as n_agents
+        from appearances group by source
+    )
+    select * from counted order by source
+"""
+_LADDER_GAMES = """
+    select count(distinct game_id) from seat_ratings where game = ? and source = ? and tier > 0
+"""
 
-def _sections(marts: Connection, game: str) -> list[page.Section]:
-    def table(name: str) -> pl.DataFrame:
-        return fetch(marts, f"select * from {name} where game = ?", [game])
 
-    sections: list[page.Section] = []
-    scores, estimates = table("eval_agents"), table("eval_estimates")
-    for people in table("eval_people").partition_by("source"):
-        sections += page.people_sections(people, table("eval_coverage"), estimates)
-    for agents in table("tiers").sort("source", "name").partition_by("source"):
+def _table(marts: Connection, name: str, game: str) -> pl.DataFrame:
+    return fetch(marts, f"select * from {name} where game = ?", [game])
+
+
+def _people(marts: Connection, game: str) -> Iterator[page.Section]:
+    coverage, estimates = (
+        _table(marts, f"eval_{name}", game) for name in ("coverage", "estimates")
+    )
+    for people in _table(marts, "eval_people", game).partition_by("source"):
+        yield from page.people_sections(people, coverage, estimates)
+
+
+def _ladders(marts: Connection, game: str) -> Iterator[page.Section]:
+    tiers = _table(marts, "tiers", game).sort("source", "name")
+    scores, estimates = _table(marts, "eval_agents", game), _table(marts, "eval_estimates", game)
+    tells = _table(marts, "tells_by_tier", game).with_columns(unit=pl.lit(unit_of(marts, game)))
+    for agents in tiers.partition_by("source"):
         source = agents["source"][0]
-        tells = table("tells_by_tier").filter(source=source)
-        sections += page.ladder_sections(agents, scores.filter(source=source), tells, estimates)
-    if estimates.is_empty():
+        yield page.ladder_section(agents, fetch(marts, _LADDER_GAMES, [game, source]).item())
+        if len(own := scores.filter(source=source)):
+            # People may share the ladder's source.
+            own_estimates = estimates.filter(source=source, is_agent=True)
+            yield from page.accuracy_sections(own, own_estimates, agents["tier"].n_unique())
+        if len(own := tells.filter(source=source)):
+            yield page.tells_section(own)
+    if len(tiers) and estimates.is_empty():
         advice = f"Run `plylake train {game}` and `plylake evaluate {game}` to add the accuracy."
-        sections.append(page.Section("Not evaluated yet", advice))
-    return sections
+        yield page.Section("Not evaluated yet", advice)
+
+
+def _contents(marts: Connection, game: str) -> Iterator[page.Section]:
+    yield page.contents_section(fetch(marts, _CONTENTS, {"game": game}))
+
+
+# Each gives a game's sections on one subject, or none. The page has them in this order.
+SUBJECTS: tuple[Callable[[Connection, str], Iterator[page.Section]], ...] = (
+    _people,
+    _ladders,
+    _contents,
+)
 
 
 def report(*, out: str | os.PathLike[str] | None = None, home: Home = None) -> Path:
@@ -39,13 +88,16 @@ def report(*, out: str | os.PathLike[str] | None = None, home: Home = None) -> P
     if path.is_dir():
         raise PlylakeError(f"{path} is a folder. Name the file to write.")
     with read_all(workspace) as marts, progress.task("Drawing the report"):
-        games = marts.sql("select game from tiers union select game from eval_people order by 1")
-        sections = {game: _sections(marts, game) for (game,) in games.fetchall()}
-    if not sections:
+        check_marts(marts)
+        chapters = {
+            game: [section for subject in SUBJECTS for section in subject(marts, game)]
+            for game in fetch(marts, _GAMES)["game"]
+        }
+    if not chapters:
         raise PlylakeError(
-            "There is nothing to report yet. Run `plylake ladder GAME` and `plylake build`, or "
-            "`plylake evaluate GAME` on rated people."
+            "There is nothing to report yet. Run `plylake ladder GAME` or `plylake ingest`, then "
+            "`plylake build`."
         )
     with replacing(path) as draft:
-        draft.write_text(page.render(sections), encoding="utf-8")
+        draft.write_text(page.render(chapters), encoding="utf-8")
     return path

@@ -1,33 +1,10 @@
 with moves as (select * from {{ ref('stg_moves') }}),
 
-games as (select * from {{ ref('stg_games') }}),
+careers as (select * from {{ ref('int_careers') }}),
 
 facts as (
     select * exclude (position_key, best_action, best_move, best_value)
     from {{ ref('stg_facts') }}
-),
-
--- Unjudged games count too, or an observation could jump over one.
-appearances as (
-    select
-        game_id,
-        seat,
-        player_id,
-        count(move_no) as n_own_moves
-    from moves
-    where player_id is not null
-    group by game_id, seat, player_id
-),
-
-careers as (
-    select
-        appearances.*,
-        sum(appearances.n_own_moves) over (
-            partition by games.game, games.source, appearances.player_id
-            order by games.played_at asc nulls last, games.source_order asc, appearances.seat asc
-        ) - appearances.n_own_moves as n_earlier_moves
-    from appearances
-    inner join games on appearances.game_id = games.game_id
 )
 
 select
@@ -36,7 +13,7 @@ select
     moves.player_id,
     moves.is_agent,
     moves.move_no,
-    (careers.n_earlier_moves + moves.move_no)::bigint as career_move_no
+    careers.n_earlier_steps + moves.move_no as career_move_no
 from facts
 inner join moves on facts.game_id = moves.game_id and facts.ply = moves.ply
 left join careers

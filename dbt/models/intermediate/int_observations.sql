@@ -1,18 +1,18 @@
-with moves as (
-    select * from {{ ref('int_judged_moves') }}
+with steps as (
+    select * from {{ ref('int_steps') }}
     where career_move_no is not null
 ),
 
 budgets as (select * from {{ ref('int_move_budgets') }}),
 
--- The difference stays the same along each unbroken run of judged moves.
+-- The difference stays the same along each unbroken run of steps.
 runs as (
     select
         *,
         career_move_no - row_number() over (
             partition by game, source, player_id order by career_move_no
         ) as run_no
-    from moves
+    from steps
 ),
 
 starts as (
@@ -25,7 +25,7 @@ starts as (
 
 select
     (
-        md5_number(concat_ws(':', starts.game_id, starts.ply, budgets.n_moves)) >> 65
+        md5_number(concat_ws(':', starts.game_id, starts.seat, starts.ply, budgets.n_moves)) >> 65
     )::bigint as observation_id,
     starts.game,
     starts.source,
@@ -33,7 +33,11 @@ select
     starts.game_id,
     starts.seat,
     budgets.n_moves,
+    starts.unit,
     starts.judge,
     starts.career_move_no as first_career_move_no
 from starts
-inner join budgets on starts.career_move_no + budgets.n_moves - 1 <= starts.run_ends_at
+inner join budgets
+    on
+        starts.unit = budgets.unit
+        and starts.career_move_no + budgets.n_moves - 1 <= starts.run_ends_at

@@ -2,7 +2,8 @@ models:
   - name: observations
     description: >
       One row per player, starting game and N, with its labels. It covers the player's own next N
-      moves, running on into their later games, and exists only where all N are judged.
+      moves, running on into their later games, and exists only where all N are judged. A game
+      with no rules needs no judge, and its N may count whole games.
     data_tests:
       - grain: {arguments: {columns: [observation_id]}}
       - holds:
@@ -24,6 +25,8 @@ models:
         description: "{{ doc('seat') }}"
       - name: n_moves
         description: "{{ doc('n_moves') }}"
+      - name: unit
+        description: What N counts, `move` or `game`.
       - name: judge
         description: "{{ doc('judge') }}"
       - name: is_agent

@@ -1,6 +1,6 @@
 {{ config(materialized='view') }}
 
-with moves as (select * from {{ ref('int_judged_moves') }}),
+with moves as (select * from {{ ref('int_steps') }}),
 
 wanted as (
     select
@@ -18,6 +18,7 @@ select
     wanted.seat,
     wanted.n_moves,
     moves.game_id as move_game_id,
+    moves.seat as move_seat,
     moves.ply,
     wanted.career_move_no - wanted.first_career_move_no + 1 as observed_move_no
 from wanted

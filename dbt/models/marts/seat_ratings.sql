@@ -1,6 +1,10 @@
 with games as (select * from {{ ref('stg_games') }}),
 
-ratings as (select * from {{ ref('stg_ratings') }}),
+-- A fit is on its own ladder's scale, so it comes only through `tiers`.
+ratings as (
+    select * from {{ ref('stg_ratings') }}
+    where method != 'bradley_terry'
+),
 
 tiers as (select * from {{ ref('tiers') }}),
 
@@ -77,9 +81,15 @@ select
     seats.played_at,
     seats.source_order,
     tiers.tier,
-    coalesce(seats.rating, listed.rating) as rating,
-    if(seats.rating is null, listed.method, 'stated') as rating_method,
-    if(seats.rating is null, listed.as_of, seats.played_at) as rating_as_of
+    coalesce(tiers.rating, seats.rating, listed.rating) as rating,
+    coalesce(
+        tiers.rating_method, if(seats.rating is null, listed.method, 'stated')
+    ) as rating_method,
+    case
+        when tiers.rating is not null then tiers.rating_as_of
+        when seats.rating is not null then seats.played_at
+        else listed.as_of
+    end as rating_as_of
 from seats
 left join listed on seats.game_id = listed.game_id and seats.seat = listed.seat
 left join tiers

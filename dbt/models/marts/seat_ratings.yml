@@ -1,8 +1,8 @@
 models:
   - name: seat_ratings
     description: >
-      One row per seat in a game, with the player's rating: the one that the game states, else the
-      one in the list dated nearest to the game.
+      One row per seat in a game, with the player's rating: a ladder agent's from `tiers`, else the
+      one that the game states, else the one in the list dated nearest to the game.
     data_tests:
       - grain: {arguments: {columns: [game_id, seat]}}
       - holds:

@@ -9,6 +9,8 @@ features as (
         union all
         {{ long_features(ref(game ~ '_observation_features')) }}
     {% endfor %}
+    union all
+    select * exclude (game) from {{ ref('telemetry_features') }}
 )
 
 select

@@ -1,0 +1,16 @@
+{{ config(materialized='view') }}
+
+select
+    game,
+    source,
+    player_id,
+    game_id,
+    seat,
+    ply,
+    move_no,
+    'move' as unit,
+    career_move_no,
+    judge
+from {{ ref('int_judged_moves') }}
+union all by name
+select * from {{ ref('int_logged_steps') }}
