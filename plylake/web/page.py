@@ -52,8 +52,8 @@ def people_sections(
         f"Ranking the people in {source}",
         f"From {amount(scores, n_moves)}, a model that has seen only agents ranks "
         f"{lead['n_players']:,} rated people at ρ = {at['zero_shot']['rho']:.3f}. Against the best "
-        f"single feature that is {lead['rho']:+.3f} (95% interval {lead['low']:+.3f} to "
-        f"{lead['high']:+.3f}). Each player counts once, and the band is a 95% "
+        f"single feature that is {lead['rho']:+z.3f} (95% interval {lead['low']:+z.3f} to "
+        f"{lead['high']:+z.3f}). Each player counts once, and the band is a 95% "
         f"interval over players.{'' if stated else fitted}",
         charts.transfer(scores),
         [*summaries.people(scores, coverage), summaries.people_by_activity(scores, n_moves)],

@@ -34,8 +34,12 @@ supplied as (
     where seats.rating is not null
     union all by name
     select
-        ratings.* exclude (source),
-        agents.source
+        agents.game,
+        agents.source,
+        agents.player_id,
+        ratings.rating,
+        ratings.method,
+        ratings.as_of
     from ratings
     inner join agents on ratings.game = agents.game and ratings.player_id = agents.player_id
     where ratings.method != 'bradley_terry'
@@ -44,10 +48,11 @@ supplied as (
 -- A bot's strength is fixed, so the last word on it is the best informed.
 latest as (
     select * exclude (source_order) from supplied
-    qualify row_number() over (
-        partition by game, source, player_id, method
-        order by as_of desc nulls last, source_order desc nulls last, rating desc
-    ) = 1
+    qualify
+        row_number() over (
+            partition by game, source, player_id, method
+            order by as_of desc nulls last, source_order desc nulls last, rating desc
+        ) = 1
     union all by name
     select * from fitted
 )

@@ -11,15 +11,17 @@ figures as (
     where seat is not null
     union all by name
     select
-        telemetry.* exclude (seat),
-        seats.seat
+        seats.game,
+        seats.game_id,
+        seats.seat,
+        telemetry.name,
+        telemetry.value
     from telemetry
     inner join seats on telemetry.game_id = seats.game_id
     where telemetry.seat is null
     union all by name
     select
         game,
-        source,
         game_id,
         seat,
         ply,
