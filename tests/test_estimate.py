@@ -111,17 +111,30 @@ def test_bad_lines_are_named_and_the_rest_are_rated(file, caplog):
     file.write_text(f"f5f5\n{WIPEOUT}\nhello\n")
     assert [estimate.player for estimate in api.estimate("othello", file)] == ["2:0", "2:1"]
     assert "record 1 is left out: move 2 (f5) is illegal" in caplog.text
-    assert "record 3 is left out: expected a square" in caplog.text
+    assert "record 3 is left out: move 1: expected a square" in caplog.text
 
 
 @pytest.mark.parametrize(
     "content",
-    [b"", b"a1", b"pass", b"\0\1\2", b"name,rating\n", b'[Event "x"]\n1. f5 d6\n1. f5 f6\n'],
+    [b"", b"a1", b"pass", b"\0\1\2", b"name,rating\n", b'[Event "x"]\n1. f5 d6\n2. f5 f6\n'],
 )
 def test_a_file_with_no_games_is_refused(file, content):
     file.write_bytes(content)
     with pytest.raises(api.PlylakeError, match=r"games\.txt"):
         api.estimate("othello", file)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[Black "ann"]\n[White "bob"]\n\n1. f5 d6\n2. c3 d3\n',
+        "(;GM[Othello]PB[ann]PW[bob]B[f5]W[d6]B[c3]W[d3];)",
+    ],
+)
+def test_a_file_may_be_in_any_format_of_the_game_whatever_its_name(file, text):
+    file.write_text(text)
+    read = [(each.player, each.moves) for each in api.estimate("othello", file)]
+    assert read == [("ann", 2), ("bob", 2)]
 
 
 def test_a_rating_list_is_not_taken_for_games(tmp_path):

@@ -6,7 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-Game = Annotated[str, Argument(metavar="GAME", help="The game: othello.")]
+Game = Annotated[
+    str, Argument(metavar="GAME", help="Such as othello, or the game in your mapping.")
+]
 Home = Annotated[
     Path | None,
     Option(metavar="DIR", help="The workspace. By default PLYLAKE_HOME, else ./plylake-data."),

@@ -27,6 +27,11 @@ from plylake.workflows.tables import Naming, game_tables
 log = logging.getLogger(__name__)
 
 REJECTS_SHOWN = 10
+_A_TAG = "the line is a PGN tag"
+
+
+class _NotGames(PlylakeError):
+    """A mapping did read the file, so this says more than the others' complaints."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,8 @@ def _known_mappings(game: str, workspace: Workspace) -> Iterator[Mapping]:
     yield from sorted(mappings, key=lambda each: any(seat.agent for seat in each.seat_specs))
     if game in GAMES:
         keys: dict[str, Any] = {"format": "lines", "id": POSITION, "moves": "line"}
+        reject = rf"""if(regexp_matches(line, '^\[\w+ "'), '{_A_TAG}', null)"""
+        keys |= {"reject": reject, "types": {"line": "text"}}
         yield Mapping(game=game, source="file", **keys)
     for name in BUILT_IN:
         yield from (each for each in load_corpus(name).mappings if each.game == game)
@@ -79,7 +86,7 @@ def _read(file: DataFile, mapping: Mapping) -> _Reading:
     stream = Stream(unlabelled(mapping, file), [file], [file])
     parts = list(stream.parts(Filters(), lambda _: None))
     if mapping.per == "player" and parts:
-        raise PlylakeError(f"{file.name} is a list of players, which has no games.")
+        raise _NotGames(f"{file.name} is a list of players, which has no games.")
     found = [part.records for part in parts if isinstance(part.records, GameRecords)]
     rejects = [part.rejects for part in parts]
     tables: dict[str, pl.DataFrame] = {}
@@ -93,7 +100,7 @@ def _read(file: DataFile, mapping: Mapping) -> _Reading:
         first = " Record {1}: {2}.".format(*refused.row(0)) if len(refused) else ""
         raise PlylakeError(f"{file.name} has no game that can be read.{first}")
     # In another format, a line here and there may happen to read as an opening.
-    if mapping.format == "lines" and refused["reason"].str.contains("found '[", literal=True).any():
+    if _A_TAG in refused["reason"]:
         raise PlylakeError(f"{file.name} does not hold one game a line.")
     return _Reading(tables, refused)
 
@@ -111,7 +118,7 @@ def _best_reading(file: DataFile, mappings: list[Mapping]) -> _Reading:
         if readings and readings[-1].rejects.is_empty():
             break
     if not readings:
-        raise next((each for each in errors if "has no games" in str(each)), errors[0])
+        raise next((each for each in errors if isinstance(each, _NotGames)), errors[0])
     return max(readings, key=lambda each: each.share_read)
 
 
