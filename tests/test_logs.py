@@ -316,7 +316,7 @@ def test_bots_are_rated_again_only_when_their_results_change(home, monkeypatch):
     assert api.build(source="logs", home=home).rated == {}
     store(workspace, "duel", games[40:])
     assert api.build(home=home).rated == {"duel/logs": 8}
-    with pytest.raises(api.PlylakeError, match="It has: duel/logs"):
+    with pytest.raises(api.PlylakeError, match=r"no game called .dual.*duel"):
         api.build(game="dual", home=home)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import altair as alt
 import polars as pl
 
-from plylake.web.charts import COLOURS, WIDTH, _chart, _svg
+from plylake.web.charts import COLOURS, WIDTH, chart_of, to_svg
 from plylake.web.page import Section
 from plylake.web.summaries import Summary
 
@@ -48,7 +48,7 @@ def _players_table(curve: pl.DataFrame) -> Summary:
 
 
 def _heat_map(matrix: pl.DataFrame) -> str:
-    cells = _chart(matrix.select("fitted_on", "scored_on", "rho").drop_nulls()).encode(
+    cells = chart_of(matrix.select("fitted_on", "scored_on", "rho").drop_nulls()).encode(
         x=alt.X("scored_on:N", title="Scored on", axis=alt.Axis(labelAngle=-40, labelLimit=220)),
         y=alt.Y("fitted_on:N", title="Fitted on", axis=alt.Axis(labelLimit=220)),
     )
@@ -60,7 +60,7 @@ def _heat_map(matrix: pl.DataFrame) -> str:
         text=alt.Text("rho:Q", format=".2f"),
         color=alt.condition(alt.datum.rho > 0.75, alt.value("#fff"), alt.value("#1c1c1c")),
     )
-    return _svg((fills + labels).properties(width=alt.Step(CELL), height=alt.Step(CELL * 0.7)))
+    return to_svg((fills + labels).properties(width=alt.Step(CELL), height=alt.Step(CELL * 0.7)))
 
 
 def _curves(curve: pl.DataFrame) -> str:
@@ -70,7 +70,7 @@ def _curves(curve: pl.DataFrame) -> str:
     budgets = sorted(set(curve["n_games"]))
     columns = min(3, curve["cohort"].n_unique())
     chart = (
-        _chart(rows)
+        chart_of(rows)
         .mark_line(point=True, strokeWidth=1.5)
         .encode(
             x=alt.X(
@@ -89,7 +89,7 @@ def _curves(curve: pl.DataFrame) -> str:
             alt.Facet("cohort:N", title=None, header=alt.Header(labelFontSize=12)), columns=columns
         )
     )
-    return _svg(chart)
+    return to_svg(chart)
 
 
 def sections(scores: pl.DataFrame, matrix: pl.DataFrame, curve: pl.DataFrame) -> Iterator[Section]:

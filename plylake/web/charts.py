@@ -22,12 +22,12 @@ METHODS = {
 }
 
 
-def _chart(rows: pl.DataFrame) -> alt.Chart:
+def chart_of(rows: pl.DataFrame) -> alt.Chart:
     # Given as plain values, rows are not held to Altair's limit of 5,000.
     return alt.Chart({"values": rows.fill_nan(None).to_dicts()})
 
 
-def _svg(chart: Any) -> str:
+def to_svg(chart: Any) -> str:
     styled = (
         chart.configure_view(stroke=None)
         .configure_axis(labelFontSize=12, titleFontSize=12, titleFontWeight=400, gridColor="#eee")
@@ -52,7 +52,7 @@ def _series(labels: list[str]) -> alt.Color:
 
 
 def ladder(agents: pl.DataFrame, scale: str) -> str:
-    base = _chart(agents.sort("rating").with_row_index("place", 1)).encode(
+    base = chart_of(agents.sort("rating").with_row_index("place", 1)).encode(
         x=alt.X("place:Q", title="Agents, weakest first", scale=alt.Scale(nice=False, padding=6)),
         color=alt.Color(
             "tier:O",
@@ -68,21 +68,21 @@ def ladder(agents: pl.DataFrame, scale: str) -> str:
     }
     intervals = base.mark_rule(opacity=0.4).encode(y=alt.Y("low:Q", **axis), y2="high:Q")
     points = base.mark_circle(size=18, opacity=1).encode(y=alt.Y("rating:Q", **axis))
-    return _svg((intervals + points).properties(width=WIDTH, height=HEIGHT))
+    return to_svg((intervals + points).properties(width=WIDTH, height=HEIGHT))
 
 
 def accuracy(scores: pl.DataFrame, tiers: int) -> str:
     rows = scores.select("n_moves", "unit", "accuracy", series=pl.col("split").replace(SPLITS))
     share = alt.Y("accuracy:Q", title="Tier exactly right", axis=alt.Axis(format="%"))
     lines = (
-        _chart(rows)
+        chart_of(rows)
         .mark_line(point=True)
         .encode(x=_moves_axis(rows), y=share, color=_series(list(splits_in(scores).values())))
     )
-    chance = _chart(pl.DataFrame({"accuracy": [1 / tiers]})).encode(y="accuracy:Q")
+    chance = chart_of(pl.DataFrame({"accuracy": [1 / tiers]})).encode(y="accuracy:Q")
     label = chance.mark_text(text="chance", align="right", x=WIDTH, dy=-8, color="#666")
     chart = lines + chance.mark_rule(strokeDash=[4, 4], color="#666") + label
-    return _svg(chart.properties(width=WIDTH, height=HEIGHT))
+    return to_svg(chart.properties(width=WIDTH, height=HEIGHT))
 
 
 def tells(by_tier: pl.DataFrame) -> str:
@@ -96,7 +96,7 @@ def tells(by_tier: pl.DataFrame) -> str:
     ].to_list()
     rows = by_tier.filter(pl.col("feature").is_in(shown))
     chart = (
-        _chart(rows.select("feature", "tier", "mean_value"))
+        chart_of(rows.select("feature", "tier", "mean_value"))
         .mark_line(point=alt.OverlayMarkDef(color=COLOURS[0]), color=COLOURS[0])
         .encode(
             x=alt.X("tier:O", title="Tier", axis=alt.Axis(labelAngle=0)),
@@ -114,7 +114,7 @@ def tells(by_tier: pl.DataFrame) -> str:
         )
         .resolve_scale(y="independent")
     )
-    return _svg(chart)
+    return to_svg(chart)
 
 
 def transfer(scores: pl.DataFrame) -> str:
@@ -123,16 +123,16 @@ def transfer(scores: pl.DataFrame) -> str:
     )
     labels = [label for label in METHODS.values() if label in rows["series"]]
     band = (
-        _chart(rows.filter(series=METHODS["zero_shot"]))
+        chart_of(rows.filter(series=METHODS["zero_shot"]))
         .mark_area(opacity=0.15, color=COLOURS[0])
         .encode(x=_moves_axis(rows), y=alt.Y("low:Q", title="Spearman's ρ"), y2="high:Q")
     )
     lines = (
-        _chart(rows.reverse())
+        chart_of(rows.reverse())
         .mark_line(point=True, strokeWidth=1.5)
         .encode(x=_moves_axis(rows), y="rho:Q", color=_series(labels))
     )
-    return _svg((band + lines).properties(width=WIDTH, height=HEIGHT))
+    return to_svg((band + lines).properties(width=WIDTH, height=HEIGHT))
 
 
 def estimates(players: pl.DataFrame, label: str) -> str:
@@ -140,11 +140,11 @@ def estimates(players: pl.DataFrame, label: str) -> str:
         return {"scale": alt.Scale(zero=False), "axis": alt.Axis(format=PLAIN, tickCount=8)}
 
     chart = (
-        _chart(players.select("rating", "estimate"))
+        chart_of(players.select("rating", "estimate"))
         .mark_circle(size=24, opacity=0.5, color=COLOURS[0])
         .encode(
             x=alt.X("rating:Q", title=label, **scale()),
             y=alt.Y("estimate:Q", title="Estimate, on the agents' scale", **scale()),
         )
     )
-    return _svg(chart.properties(width=WIDTH, height=HEIGHT + 60))
+    return to_svg(chart.properties(width=WIDTH, height=HEIGHT + 60))

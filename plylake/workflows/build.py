@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 from datetime import date
 
-from plylake.games import GAMES
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
-from plylake.warehouse.catalog import fetch
 from plylake.warehouse.dbt_runner import rebuild_marts
-from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.judge_lake import Limits, judge_moves
 from plylake.workflows.rate import rate_ladders
@@ -18,23 +15,6 @@ from plylake.workflows.rate import rate_ladders
 class Built:
     judged: int  # moves that got their facts in this run
     rated: dict[str, int]  # how many bots, in each GAME/SOURCE whose ratings changed
-
-
-def _has_no_rules(workspace: Workspace, game: str | None, source: str | None) -> bool:
-    """Whether the games chosen are in the lake, and no rules module can judge any of them."""
-    query = """
-        select distinct game from games
-        where coalesce(game = $game::text, true) and coalesce(source = $source::text, true)
-    """
-    with read_lake(workspace) as lake:
-        chosen = set(fetch(lake, query, {"game": game, "source": source})["game"])
-        if not chosen and game is not None and game not in GAMES:
-            found = fetch(lake, "select distinct game || '/' || source from games order by 1")
-            raise PlylakeError(
-                f"The lake has no games of {game!r}{f' in {source!r}' if source else ''}. It "
-                f"has: {', '.join(found.to_series()) or 'none'}."
-            )
-    return bool(chosen) and not chosen & GAMES.keys()
 
 
 def build(
@@ -58,8 +38,7 @@ def build(
         raise PlylakeError("A limit per player cannot be negative.")
     workspace = Workspace.open(home)
     limits = Limits(since, until, games_per_player, moves_per_player, rated)
-    logs_only = _has_no_rules(workspace, game, source)
-    judged = 0 if logs_only else judge_moves(workspace, game, source, limits)
+    judged = judge_moves(workspace, game, source, limits)
     bots = rate_ladders(workspace)
     rebuild_marts(workspace, test=test)
     return Built(judged, bots)

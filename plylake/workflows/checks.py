@@ -49,6 +49,11 @@ def why_no_ladder(marts: Connection, game: str) -> str:
     def has(rows: str) -> bool:
         return has_rows(marts, f"select 1 from {rows} and game = ?", [game])
 
+    if game in GAMES and GAMES[game].patterns is None and not has("tiers where true"):
+        return (
+            f"plylake has no agents for {game}. Ingest your own bots' games with `agent: true` "
+            "in their mapping, then run `plylake build`."
+        )
     if game in GAMES:
         return (
             f"The marts have no judged games of a ladder. Run `plylake ladder {game}`, then "

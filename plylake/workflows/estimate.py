@@ -14,7 +14,7 @@ from plylake.support.errors import PlylakeError
 from plylake.warehouse.features import FeatureSql, first_observations
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.assets import find_judge, find_model
-from plylake.workflows.judging import facts_of
+from plylake.workflows.judging import facts_of, with_context
 from plylake.workflows.read_file import tables_in
 
 log = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ def _inputs(
     judge = find_judge(workspace, get_game(about.game), about.judge)
     total = int(marked["wanted"].sum())
     with progress.task("Judging", total, show=total >= MOVES_WORTH_A_BAR) as advance:
-        return {**lake, "facts": facts_of(judge, marked, advance)}
+        return {**lake, "facts": facts_of(judge, with_context(judge, marked, tables), advance)}
 
 
 def _players(tables: Tables, wanted: pl.DataFrame, unit: str) -> pl.DataFrame:

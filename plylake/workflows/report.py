@@ -13,7 +13,7 @@ from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.features import check_marts, unit_of
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.web import page
+from plylake.web import baseline, page
 
 _GAMES = """
     select game from games union select game from telemetry union select game from ratings
@@ -93,6 +93,9 @@ def report(*, out: str | os.PathLike[str] | None = None, home: Home = None) -> P
             game: [section for subject in SUBJECTS for section in subject(marts, game)]
             for game in fetch(marts, _GAMES)["game"]
         }
+        tables = (fetch(marts, f"from baseline_{name}") for name in ("scores", "matrix", "curve"))
+        if sections := list(baseline.sections(*tables)):
+            chapters["the free baseline"] = sections
     if not chapters:
         raise PlylakeError(
             "There is nothing to report yet. Run `plylake ladder GAME` or `plylake ingest`, then "

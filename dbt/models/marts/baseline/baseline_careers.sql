@@ -41,4 +41,7 @@ select
     labels.label
 from halves
 inner join labels on halves.cohort = labels.cohort and halves.player_id = labels.player_id
-where halves.is_observed and isfinite(halves.speed) and isfinite(halves.efficiency)
+where
+    halves.is_observed
+    and isfinite(halves.efficiency)
+    and (isfinite(halves.speed) or ends_with(halves.cohort, ' no clocks'))

@@ -7,7 +7,7 @@ models:
       - grain: {arguments: {columns: [cohort, player_id]}}
       - holds:
           arguments:
-            condition: speed is not null and efficiency is not null and label is not null
+            condition: efficiency is not null and label is not null
     columns:
       - name: game
         description: "{{ doc('game') }}"

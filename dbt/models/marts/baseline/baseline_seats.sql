@@ -40,7 +40,7 @@ chess as (
     select
         game_id,
         seat,
-        time_control as part,
+        time_control || if(count(clock_ms) + count(think_ms) = 0, ' no clocks', '') as part,
         60 * count(think_ms) as speed_sum,
         sum(think_ms) / 1000 as speed_weight,
         -sum(loss) as efficiency_sum,
@@ -48,7 +48,7 @@ chess as (
     from {{ ref('chess_moves') }}
     where not is_agent and rating is not null and time_control is not null
     group by game_id, seat, time_control
-    having count(think_ms) > 0 and count(loss) > 0
+    having (count(think_ms) > 0 or count(clock_ms) = 0) and count(loss) > 0
 ),
 
 measured as (

@@ -7,7 +7,7 @@ models:
       - grain: {arguments: {columns: [cohort, player_id, game_id, seat]}}
       - holds:
           arguments:
-            condition: speed_weight >= 0 and efficiency_weight > 0
+            condition: coalesce(speed_weight, 0) >= 0 and efficiency_weight > 0
     columns:
       - name: game
         description: "{{ doc('game') }}"
