@@ -17,18 +17,20 @@ RUNS = 3
 REFERENCE_GAMES = 2000
 
 
-def reference_rate(path: Path) -> float:
-    """python-chess checks each move as it reads it, and stores nothing."""
+def reference_rate(path: Path, *, rows: bool) -> float:
+    """python-chess checks each move as it reads. With `rows` it also gets what a row holds."""
     with DataFile(path).open() as stream:
         text, games, started = io.TextIOWrapper(stream, "utf-8"), 0, time.perf_counter()
-        while games < REFERENCE_GAMES and chess.pgn.read_game(text):
-            games += 1
+        while games < REFERENCE_GAMES and (game := chess.pgn.read_game(text)):
+            games, board = games + 1, game.board()
+            for node in game.mainline() if rows else ():
+                _ = board.san_and_push(node.move), node.eval(), node.clock()
         return games / (time.perf_counter() - started)
 
 
 def main(path: Path) -> None:
-    reference = reference_rate(path)
-    print(f"python-chess: {reference:.0f} games a second", flush=True)
+    for label, rows in (("reading alone", False), ("with SAN, evaluations and clocks", True)):
+        print(f"python-chess, {label}: {reference_rate(path, rows=rows):.0f} games a second")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         first, *warm = (
@@ -37,8 +39,7 @@ def main(path: Path) -> None:
         )
         games = api.sources(home=folder / "0")["games"].item()
     for label, took in (("first run", first), (f"median of {RUNS}", statistics.median(warm))):
-        rate = games / took
-        print(f"plylake, {label}: {took:.1f} s, {rate:.0f} a second, {rate / reference:.1f} times")
+        print(f"plylake, {label}: {took:.1f} s, {games / took:.0f} games a second")
 
 
 if __name__ == "__main__":

@@ -68,8 +68,10 @@ class BatchWriter:
             fresh["games"] = games.with_columns(source_order=places)
         for name in batch.keys() - fresh.keys():
             if "games" in batch and "game_id" in batch[name]:
-                new_games = fresh["games"].select("game_id")
-                fresh[name] = batch[name].join(new_games, "game_id", "semi", maintain_order="left")
+                fresh[name] = batch[name]
+                if len(fresh["games"]) < len(batch["games"]):
+                    new = fresh["games"]["game_id"].implode()
+                    fresh[name] = batch[name].filter(pl.col("game_id").is_in(new))
             else:
                 fresh[name] = self._unseen(name, batch[name])
         for name, rows in fresh.items():

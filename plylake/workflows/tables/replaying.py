@@ -1,5 +1,6 @@
 """Records' moves through the rules."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -24,8 +25,14 @@ class Played:
 
 def described(codes: pl.Series, describe: Callable[[int], str]) -> pl.Series:
     """Actions as text, asking the game once for each distinct one."""
-    texts = {code: describe(code) for code in codes.drop_nulls().unique().to_list()}
-    return codes.replace_strict(texts, default=None, return_dtype=pl.String).cast(pl.String)
+    encoded = codes.rechunk().cast(pl.Int64).to_arrow().dictionary_encode()
+    texts = pl.Series(list(map(describe, encoded.dictionary.to_pylist())), dtype=pl.String)
+    return texts.gather(pl.Series(encoded.indices))
+
+
+@functools.lru_cache(maxsize=2**16)
+def _code(game: Game, token: str) -> int:
+    return game.parse_move(token)
 
 
 def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
@@ -36,7 +43,7 @@ def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
     codes, errors = {}, {}
     for token in records.moves["move"].drop_nulls().unique().to_list():
         try:
-            codes[token] = game.parse_move(token)
+            codes[token] = _code(game, token)
         except ValueError as error:
             errors[token] = str(error)
     code = pl.col("move").replace_strict(codes, default=None, return_dtype=pl.Int64)
