@@ -5,7 +5,8 @@ import random
 import chess
 import polars as pl
 
-CONTROLS = {"60+0": (60, 0), "180+2": (180, 2), "900+10": (900, 10)}
+CONTROLS = {"60+0": (60, 0), "180+2": (180, 2), "900+10": (900, 10), "600+0": (600, 0)}
+NO_CLOCKS = "600+0"
 OPENINGS = {"Open Game": ["e4", "e5"], "Sicilian": ["e4", "c5"], "Indian": ["d4", "Nf6"]}
 PLAYERS = 40
 BOT = "player0"
@@ -53,12 +54,13 @@ def _game(rng, number, control):
         if board.is_game_over():
             break
         think = None
-        if ply >= 2:
+        if ply >= 2 and control != NO_CLOCKS:
             think = min(clocks[side], rng.randrange(16 - pair[side] // 5))
             clocks[side] += increment - think
         white_cp -= sign * rng.randrange(-60, 500 - 8 * pair[side])
         comment, after = _evaluation(rng, white_cp)
         clock = f"[%clk 0:{clocks[side] // 60:02}:{clocks[side] % 60:02}]"
+        clock = "" if control == NO_CLOCKS else clock
         words.append(f"{ply // 2 + 1}{'...' if side else '.'} {notation} {{ {comment} {clock} }}")
         rows.append(
             {
@@ -75,7 +77,7 @@ def _game(rng, number, control):
                 "n_legal": n_legal,
                 "notation": notation,
                 "think_s": think,
-                "clock_s": clocks[side],
+                "clock_s": clocks[side] if clock else None,
                 "best_value": None if before is None else sign * before,
                 "loss": None if None in (before, after) else max(0, sign * (before - after)),
             }
@@ -86,9 +88,9 @@ def _game(rng, number, control):
 
 
 def write_lichess(path):
-    """Two time controls with enough players for a cohort, and one without."""
+    """Three time controls with enough players for a cohort, and one without."""
     rng = random.Random(0)
-    controls = ["60+0"] * 90 + ["180+2"] * 60 + ["900+10"] * 5
+    controls = ["60+0"] * 90 + ["180+2"] * 60 + ["900+10"] * 5 + [NO_CLOCKS] * 50
     games = [_game(rng, number, control) for number, control in enumerate(controls)]
     path.write_text("".join(text for text, _ in games))
     return pl.DataFrame([row for _, rows in games for row in rows], infer_schema_length=None)

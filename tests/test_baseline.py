@@ -104,7 +104,15 @@ def mart(lake, name):
 
 
 def test_each_source_or_time_control_with_enough_players_is_a_cohort(lake):
-    assert set(mart(lake, "scores").filter(col("source") != "real")["cohort"]) == set(COHORTS)
+    found = mart(lake, "scores").filter(col("source") != "real")["cohort"]
+    assert set(found) == {*COHORTS, "chess/lichess 600+0 no clocks"}
+
+
+def test_chess_with_no_clocks_is_scored_on_efficiency_alone(lake):
+    players = lichess(lake, "600+0")
+    found = mart(lake, "scores").filter(col("cohort").str.ends_with("no clocks"))
+    expected = (len(players), None, rho(players["efficiency"], players["label"]), None)
+    assert found.drop("game", "source", "cohort").row(0) == expected
 
 
 @pytest.mark.parametrize("cohort", COHORTS)

@@ -123,7 +123,7 @@ def test_the_guides_win_rate_by_opening_and_band(lake):
 
 
 def test_the_guides_mean_loss_by_time_control(lake):
-    speeds = {"60+0": "bullet", "180+2": "blitz", "900+10": "rapid"}
+    speeds = {"60+0": "bullet", "180+2": "blitz", "900+10": "rapid", "600+0": "rapid"}
     found = answers(lake, MEAN_LOSS)
     del found[None, None]  # the written games
     assert found == counts_and_means(
@@ -134,7 +134,9 @@ def test_the_guides_mean_loss_by_time_control(lake):
 
 def test_the_guides_blunder_rate_in_time_trouble(lake):
     expected = counts_and_means(
-        ((move["clock_s"] < 10,), move["loss"] >= 300) for move in evaluated(lake)
+        ((move["clock_s"] < 10,), move["loss"] >= 300)
+        for move in evaluated(lake)
+        if move["clock_s"] is not None
     )
     assert len(expected) == 2
     assert answers(lake, TIME_TROUBLE) == expected

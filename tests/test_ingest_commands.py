@@ -177,8 +177,8 @@ def test_othello_text_and_ggf(lake):
         ),
         (
             "a.csv",
-            "match_id,user,team,won,apm\n1,a,x,true,5\n1,b,y,false,6\n2,a,x,true,7\n",
-            {"per": "seat", "player": "user", "score": "won", "telemetry": {"apm": "apm"}},
+            "match_id,user,side,won,apm\n1,a,x,true,5\n1,b,x,true,6\n2,a,x,true,7\n",
+            {"per": "seat", "player": "user", "team": "side", "telemetry": {"apm": "apm"}},
             2,
         ),
         (

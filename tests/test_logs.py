@@ -342,4 +342,4 @@ def test_the_report_covers_every_game_in_its_own_terms(tutorial, lake):
     assert "first 20 moves" in page["Duel"]
     assert "<b>" not in page["Duel"]
     assert "Elo" not in re.sub("base64,[^>]*", "", page["Puzzle"])
-    assert "In the lake" in page["No bots"]
+    assert "no_bots" in page["The lake"]

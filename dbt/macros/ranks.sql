@@ -18,6 +18,7 @@
     with ranked as (
         select
             {{ keys }},
+            speed,
             {{ mean_rank('speed', keys) }} as speed_rank,
             {{ mean_rank('efficiency', keys) }} as efficiency_rank,
             {{ mean_rank('label', keys) }} as label_rank
@@ -36,7 +37,8 @@
         count(*) as n_players,
         {{ rank_correlation('speed_rank', 'label_rank') }} as speed_rho,
         {{ rank_correlation('efficiency_rank', 'label_rank') }} as efficiency_rho,
-        {{ rank_correlation('combined_rank', 'label_rank') }} as combined_rho
+        if(count(speed) > 0, {{ rank_correlation('combined_rank', 'label_rank') }}, null)
+            as combined_rho
     from combined
     group by {{ keys }}
     having count(*) >= {{ var('baseline_min_players') }}

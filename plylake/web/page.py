@@ -49,7 +49,7 @@ def people_sections(
         "read from their earlier ones. Luck in those results lowers ρ."
     )
     yield Section(
-        f"Ranking the people in {source}",
+        f"Ranking the people in “{source}”",
         f"From {amount(scores, n_moves)}, a model that has seen only agents ranks "
         f"{lead['n_players']:,} rated people at ρ = {at['zero_shot']['rho']:.3f}. Against the best "
         f"single feature that is {lead['rho']:+z.3f} (95% interval {lead['low']:+z.3f} to "
@@ -59,7 +59,7 @@ def people_sections(
         [*summaries.people(scores, coverage), summaries.people_by_activity(scores, n_moves)],
     )
     yield Section(
-        f"Estimate against true rating in {source}",
+        f"Estimate against true rating in “{source}”",
         f"Each dot is one person, read from {amount(scores, n_moves)}, starting at a game drawn at "
         "random. The two scales differ, so only the order can be compared.",
         charts.estimates(
@@ -116,7 +116,7 @@ def tells_section(tells: pl.DataFrame) -> Section:
 
 
 def contents_section(sources: pl.DataFrame) -> Section:
-    return Section("In the lake", "What each source holds.", tables=[summaries.contents(sources)])
+    return Section("Sources", "What each one holds.", tables=[summaries.contents(sources)])
 
 
 def render(games: dict[str, list[Section]]) -> str:

@@ -78,7 +78,7 @@ def _who(scores: pl.DataFrame) -> str:
     dates = "".join(f" {end} {first[end]}" for end in ("since", "until") if first[end])
     people = f"{first['n_players']:,} rated people in {first['n_seats']:,} seats"
     fitted = "" if first["label"] == "stated" else ", each rated from the results of later games"
-    return f"{people} of {first['source']}{dates}{fitted}"
+    return f"{people} of {first['source']!r}{dates}{fitted}"
 
 
 def people(scores: pl.DataFrame, coverage: pl.DataFrame) -> Iterator[Summary]:
@@ -124,6 +124,6 @@ def people_by_activity(scores: pl.DataFrame, n_moves: int) -> Summary:
 def contents(sources: pl.DataFrame) -> Summary:
     return Summary(
         "Players include agents.",
-        ["source", "games", "players", "agents"],
-        [[source, *(f"{n:,}" for n in counts)] for source, *counts in sources.iter_rows()],
+        ["game", "source", "games", "players", "agents"],
+        [[*row[:2], *(f"{n:,}" for n in row[2:])] for row in sources.iter_rows()],
     )

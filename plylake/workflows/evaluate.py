@@ -158,7 +158,7 @@ def _score_source(
     model: SkillModel, source: str, people: pl.DataFrame, agents: pl.DataFrame | None
 ) -> dict[str, pl.DataFrame]:
     people = people.with_columns(zero_shot=boosting.predict(model.reader.rating, inputs_of(people)))
-    with progress.task(f"Training on the people in {source}, for comparison"):
+    with progress.task(f"Training on the people in {source!r}, for comparison"):
         on_people = score_people.trained_on_people(people)
     if on_people is not None:
         people = people.with_columns(on_people=on_people)
@@ -168,7 +168,7 @@ def _score_source(
         people = people.with_columns(shuffled=pl.Series(shuffled))
     budgets = people.sort("n_moves", maintain_order=True).partition_by("n_moves")
     scores = []
-    with progress.task(f"Scoring the people in {source}", len(budgets)) as advance:
+    with progress.task(f"Scoring the people in {source!r}", len(budgets)) as advance:
         for rows in ordered_map(score_people.score_budget, budgets):
             scores += rows
             advance(1)

@@ -1,7 +1,7 @@
 """Write the report."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -15,24 +15,18 @@ from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.web import baseline, page
 
-_GAMES = """
-    select game from games union select game from telemetry union select game from ratings
-    union select game from eval_people order by game
-"""
+_GAMES = "select game from tiers union select game from eval_people order by game"
 _CONTENTS = """
     with appearances as (
-        select source, game_id, player_id, is_agent from seats where game = $game
+        select game, source, game_id, player_id, is_agent from seats
         union all
-        select source, null, player_id, null from telemetry where game = $game and game_id is null
+        select game, source, null, player_id, null from telemetry where game_id is null
         union all
-        select source, null, player_id, null from ratings where game = $game
-    ),
-    counted as (
-        select source, count(distinct game_id) as n_games, count(distinct player_id) as n_players,
-            count(distinct player_id) filter (is_agent) as n_agents
-        from appearances group by source
+        select game, source, null, player_id, null from ratings
     )
-    select * from counted order by source
+    select game, source, count(distinct game_id) as n_games, count(distinct player_id) as n_players,
+        count(distinct player_id) filter (is_agent) as n_agents
+    from appearances group by game, source order by game, source
 """
 _LADDER_GAMES = """
     select count(distinct game_id) from seat_ratings where game = ? and source = ? and tier > 0
@@ -69,18 +63,6 @@ def _ladders(marts: Connection, game: str) -> Iterator[page.Section]:
         yield page.Section("Not evaluated yet", advice)
 
 
-def _contents(marts: Connection, game: str) -> Iterator[page.Section]:
-    yield page.contents_section(fetch(marts, _CONTENTS, {"game": game}))
-
-
-# Each gives a game's sections on one subject, or none. The page has them in this order.
-SUBJECTS: tuple[Callable[[Connection, str], Iterator[page.Section]], ...] = (
-    _people,
-    _ladders,
-    _contents,
-)
-
-
 def report(*, out: str | os.PathLike[str] | None = None, home: Home = None) -> Path:
     """Write one HTML page that needs no network, by default report.html in the workspace."""
     workspace = Workspace.open(home)
@@ -90,12 +72,14 @@ def report(*, out: str | os.PathLike[str] | None = None, home: Home = None) -> P
     with read_all(workspace) as marts, progress.task("Drawing the report"):
         check_marts(marts)
         chapters = {
-            game: [section for subject in SUBJECTS for section in subject(marts, game)]
+            game: [*_people(marts, game), *_ladders(marts, game)]
             for game in fetch(marts, _GAMES)["game"]
         }
         tables = (fetch(marts, f"from baseline_{name}") for name in ("scores", "matrix", "curve"))
         if sections := list(baseline.sections(*tables)):
             chapters["the free baseline"] = sections
+        if len(contents := fetch(marts, _CONTENTS)):
+            chapters["the lake"] = [page.contents_section(contents)]
     if not chapters:
         raise PlylakeError(
             "There is nothing to report yet. Run `plylake ladder GAME` or `plylake ingest`, then "

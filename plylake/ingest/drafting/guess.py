@@ -187,6 +187,10 @@ def _listed(fields: list[Field], needed: str, keys: Sequence[str]) -> tuple[Keys
     return {"each": list(lists), **taken}, [f for f in fields if f not in used]
 
 
+def _pairs_differ(one: Field, other: Field) -> bool:
+    return bool(pl.DataFrame({"a": one.values, "b": other.values}).is_unique().all())
+
+
 def _grain(pool: _Pool) -> str:
     game_id, player = pool.find("id"), pool.find("player")
     if player is None:
@@ -195,11 +199,7 @@ def _grain(pool: _Pool) -> str:
         player.values
     ):
         return "player" if player.values.is_unique().all() else "seat"
-    return (
-        "seat"
-        if pl.DataFrame({"a": game_id.values, "b": player.values}).is_unique().all()
-        else "move"
-    )
+    return "seat" if _pairs_differ(game_id, player) else "move"
 
 
 def _counts_own_games(pool: _Pool) -> bool:
@@ -238,6 +238,9 @@ def guess_mapping(sample: Sample, game: str | None, source: str) -> tuple[Keys, 
         keys |= pool.take("player") or {"player": pool.take("id")["id"]}
         return keys | pool.take("rating") | pool.telemetry(), pool.fields + listed
     counted = _counts_own_games(pool)
+    game_id, seat = pool.find("id"), pool.find("seat")
+    if per == "seat" and game_id and seat and not counted and not _pairs_differ(game_id, seat):
+        keys["team"] = pool.take("seat")["seat"]  # several players on one side
     keys |= pool.take(
         "id", "played_at", "winner", *OF_A_SEAT, *(OF_A_MOVE if per == "move" else ())
     )
