@@ -196,4 +196,4 @@ def test_account_names_lose_only_case_and_spare_spaces():
 def test_a_list_that_contradicts_the_stored_one_gets_a_warning(tmp_path, home, caplog):
     for rating in (1000, 1100):
         api.ingest("wof", write_wof(tmp_path, [("A", rating), ("B", 900)]), home=home)
-    assert "1 duplicates differ" in caplog.text
+    assert "came first, which stays: 1." in caplog.text

@@ -197,7 +197,7 @@ def test_othello_text_and_ggf(lake):
             },
             1,
         ),
-        ("a.pgn", pgn(1), {"extends": "pgn"}, 1),
+        ("a.pgn", pgn(1), {"extends": "lichess"}, 1),
     ],
     ids=["game", "seat", "move", "player", "nested", "pgn"],
 )

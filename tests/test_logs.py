@@ -172,6 +172,19 @@ def test_an_estimate_from_logs_has_the_warehouses_features(tutorial, lake):
     assert first.features == dict(api.sql(query, [first.player], home=lake).rows())
 
 
+def test_an_estimate_warns_of_other_units_and_needs_no_result_to_filter_on(
+    tutorial, lake, tmp_path, caplog
+):
+    (tmp_path / "new.yml").write_text(
+        "{game: arena, per: seat, id: match, player: player, where: result != 'aborted', "
+        "telemetry: {apm: 60 * apm, accuracy: accuracy, idle_s: idle_s}}"
+    )
+    read = api.estimate("arena", tutorial[0] / "newcomers.csv", mapping="new.yml", home=lake)
+    assert len(read) == 100
+    assert "lacks a column for `where`" in caplog.text
+    assert "outside the bots' range of mean_apm, so" in caplog.text
+
+
 def test_each_game_is_read_at_the_finest_grain_that_has_features(lake):
     units = dict(api.sql("select distinct game, unit from observations", home=lake).rows())
     assert (units["duel"], units["arena"], units["puzzle"]) == ("move", "game", "game")

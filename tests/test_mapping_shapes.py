@@ -273,7 +273,7 @@ def test_a_row_per_player_gives_ratings_and_telemetry(lake, caplog):
     assert counts == api.Ingested(stored=2, duplicates=1, filtered=1, rejected=1)
     assert lake.rows("select month(as_of), rating from ratings") == [(1, 1500), (2, 1550)]
     assert lake.rows("select month(as_of), value, game_id from telemetry") == [(2, 70, None)]
-    assert "1 duplicates differ" in caplog.text
+    assert "came first, which stays: 1." in caplog.text
 
 
 JOINED = """
@@ -294,7 +294,7 @@ def test_a_join_finds_its_file_beside_the_data_and_keeps_ids_as_text(lake, caplo
             archive.writestr(name, text)
     assert lake.ingest(JOINED, lake.folder / ("in" if where == "folder" else "in.zip")).read == 3
     assert lake.seats("rating") == [(2.5,), (1.5,), (None,)]
-    assert "1 rows match none in people.*" in caplog.text
+    assert "match none in people.*, and so lack its columns: 1." in caplog.text
 
 
 def test_a_join_must_pick_one_row(lake):

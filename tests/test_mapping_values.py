@@ -169,7 +169,7 @@ def test_sql_sees_each_column_as_what_it_holds(lake, sql, values):
         ("where: x > 0", "high", 'x is "high", unlike the rest'),
         ("score: x", "7", "not from 0 to 1"),
         ("played_at: 1700000000 * x", "50", "not a date"),
-        ("id: x", "1.23457E+17", "a spreadsheet has rounded it"),
+        ("id: x", "1.23457E+17", "it has been rounded"),
         ("winning_seat: x - 1", "5", "no seat here"),
         ("reject: if(x > 1, 'too ' || 'much', null)", "2", "too much"),
     ],

@@ -26,7 +26,11 @@ def frame(rows: pl.DataFrame) -> None:
 
 
 def _counts(counts: "Ingested") -> str:
-    games = f" ({counts.games:,} games)" if 0 < counts.games != counts.stored else ""
+    games = (
+        f" ({counts.games:,} game{'s' * (counts.games > 1)})"
+        if 0 < counts.games != counts.stored
+        else ""
+    )
     return (
         f"{counts.source}: {counts.read:,} records read = {counts.stored:,} stored + "
         f"{counts.duplicates:,} duplicates + {counts.filtered:,} filtered + "

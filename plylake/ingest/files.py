@@ -141,6 +141,11 @@ class DataFile:
         return _COMPRESSED_SUFFIX.sub("", _parts(self.name)[-1])
 
     @property
+    def folder_name(self) -> str:
+        place = self.path.absolute() / (self.member or "")
+        return _printable(place.parent.name)
+
+    @property
     def suffix(self) -> str:
         return PurePosixPath(self.plain_name).suffix.lower()
 

@@ -13,14 +13,16 @@ from plylake.ingest.files import DataFile
 from plylake.ingest.filters import Filters
 from plylake.ingest.formats import format_of
 from plylake.ingest.mapping import expressions
+from plylake.ingest.mapping.cells import flags
 from plylake.ingest.mapping.conventions import Conventions
 from plylake.ingest.mapping.gather import gathered
 from plylake.ingest.mapping.joins import Lookup
+from plylake.ingest.mapping.lists import each_item
 from plylake.ingest.mapping.rows import FILE, Rows, Scope
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.mapping.to_games import outline, to_games
 from plylake.ingest.mapping.to_players import to_players
-from plylake.ingest.mapping.values import each_item, evaluate
+from plylake.ingest.mapping.values import evaluate
 from plylake.ingest.parts import Part, merged, rejects_in
 from plylake.ingest.readers.base import FAULT, POSITION, Chunk, column_key
 from plylake.ingest.sieve import Sieve
@@ -91,8 +93,12 @@ class Stream:
         if mapping.where:
             sieve.keep(evaluate(sieve.rows, mapping.where, "where", "flag"))
         if mapping.reject:
-            reasons = evaluate(sieve.rows, mapping.reject, "reject", "text").replace("false", None)
-            reasons = reasons.replace("true", "the mapping rejects it").str.head(LONGEST_REASON)
+            reasons = evaluate(sieve.rows, mapping.reject, "reject", "text").str.head(
+                LONGEST_REASON
+            )
+            said = flags(reasons)
+            reasons = reasons.set(said.eq_missing(False), None)
+            reasons = reasons.set(said.eq_missing(True), "the mapping rejects it")
             sieve.rows.reject(
                 reasons.is_not_null().arg_true().to_numpy(), list(reasons.drop_nulls())
             )
@@ -163,7 +169,9 @@ class Stream:
         yield from leavings
         unread = sum(len(each.rejects) for each in leavings)
         if unread and self.mapping.per != "game":
-            log.warning("%d rows could not be read at all, so a game may lack some rows.", unread)
+            log.warning(
+                "A game may lack a row that could not be split into fields (%d such).", unread
+            )
 
     def parts(self, filters: Filters, advance: Advance) -> Iterator[Part]:
         if self.mapping.is_gathered:

@@ -33,6 +33,7 @@ class About(BaseModel):
     # The median of each logged feature that was never missing in training. LightGBM would read
     # a missing value of such a feature as zero, which may lie far from any real one.
     typical: dict[str, float] = {}
+    ranges: dict[str, tuple[float, float]] = {}  # of each logged feature, in training
 
 
 @dataclass(frozen=True)

@@ -6,5 +6,8 @@ from plylake.support.errors import PlylakeError
 
 
 def check_dates(since: date | None, until: date | None) -> None:
+    for day in (since, until):
+        if not isinstance(day, date | None):
+            raise PlylakeError(f"{day!r} is not a datetime.date.")
     if since and until and since > until:
         raise PlylakeError(f"The period starts ({since}) after it ends ({until}).")

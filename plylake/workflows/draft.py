@@ -1,6 +1,7 @@
 """Draft a mapping from a sample file."""
 
 import os
+import re
 from pathlib import Path
 
 import yaml
@@ -8,10 +9,10 @@ import yaml
 from plylake.ingest.corpora import source_named_for
 from plylake.ingest.drafting.guess import guess_mapping
 from plylake.ingest.drafting.sample import read_sample
-from plylake.ingest.files import find_files
+from plylake.ingest.files import DataFile, find_files
 from plylake.ingest.formats import format_of
 from plylake.ingest.readers import FORMATS
-from plylake.ingest.text import excerpt
+from plylake.ingest.text import excerpt, pieces
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import checked_name
 
@@ -21,6 +22,13 @@ BUILT_IN_FOR = {"pgn": "pgn", "ggf": "ggf", "xlogfile": "nethack", "wthor": "wth
 
 def _comment(text: str) -> str:
     return "# " + "".join(each if each.isprintable() else " " for each in text) + "\n"
+
+
+def _kind_of_pgn(file: DataFile, game: str | None) -> str:
+    start = next(pieces(file))
+    if game == "othello" or re.search(r'\[Result "(?!1-0|0-1|0-0)\d+-\d+"', start):
+        return "othello_pgn"
+    return "lichess" if '[Site "https://lichess.org/' in start else "pgn"
 
 
 def draft(file: str | os.PathLike[str], *, game: str | None = None) -> str:
@@ -33,7 +41,7 @@ def draft(file: str | os.PathLike[str], *, game: str | None = None) -> str:
     source, form = source_named_for(Path(files[0].plain_name)), format_of(files[0], None)
     heading = _comment(f"Drafted from {files[0].name}. Every line is a guess, so check it.")
     if base := BUILT_IN_FOR.get(form.name):
-        base = "othello_pgn" if (base, game) == ("pgn", "othello") else base
+        base = _kind_of_pgn(files[0], game) if base == "pgn" else base
         return heading + yaml.safe_dump({"extends": base, "source": source}, sort_keys=False)
     sample = read_sample(files[0], form)
     keys, unused = guess_mapping(sample, game, source)

@@ -110,6 +110,17 @@ def _readable(rows: pl.DataFrame, model: SkillModel, file: Path) -> pl.DataFrame
             file,
             ", ".join(lacking),
         )
+    if outside := [
+        name
+        for name, (low, high) in model.about.ranges.items()
+        if 2 * (~values[name].is_between(low, high)).sum() > values[name].count()
+    ]:
+        log.warning(
+            "Most players in %s lie outside the bots' range of %s, so their estimates mean "
+            "little. Check its units, and that --mapping is the right one.",
+            file,
+            ", ".join(outside),
+        )
     return rows.filter(readable)
 
 

@@ -1,5 +1,6 @@
 """Bring a corpus into the lake."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.intake import Intake
 from plylake.workflows.tables import Naming
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -119,4 +122,6 @@ def ingest(
         if max_rejects is not None:
             _check_rejects(counts, max_rejects)
         intake.warn(chosen.source)
+    if controls and counts.filtered and not (counts.stored or counts.duplicates):
+        log.warning("No game passes the filters. A time control is like 600+0, or blitz.")
     return counts

@@ -62,7 +62,7 @@ class Intake:
 
     def _add_games(self, part: Part, records: GameRecords, naming: Naming) -> pl.DataFrame:
         mapping = part.mapping
-        tables, faults = game_tables(mapping.game, records, naming, mapping.not_features)
+        tables, faults = game_tables(mapping.game, records, naming, mapping.hidden)
         fresh = self._write(tables)
         sound = records.games.select(id="source_game_id", records=pl.col(POSITION).list.len())
         sound = sound.filter(~pl.int_range(pl.len()).is_in(list(faults)))
@@ -77,7 +77,7 @@ class Intake:
 
     def _add_players(self, part: Part, players: pl.DataFrame, naming: Naming) -> None:
         mapping = part.mapping
-        tables = player_tables(players, naming, mapping.method, mapping.not_features)
+        tables = player_tables(players, naming, mapping.method, mapping.hidden)
         fresh, names = self._write(tables), ("ratings", "telemetry")
 
         def records_in(frames: list[pl.DataFrame]) -> int:
@@ -103,8 +103,8 @@ class Intake:
     def warn(self, source: str) -> None:
         if self._differing:
             log.warning(
-                "%s duplicates differ from the record that came first, which stays. Check that "
-                "the mapping's `id` (or `player` and `as_of`) tells records apart. To replace "
+                "Duplicates that differ from the record that came first, which stays: %s. Check "
+                "that the mapping's `id` (or `player` and `as_of`) tells records apart. To replace "
                 "what is stored, run `plylake remove %s` and ingest again.",
                 f"{self._differing:,}",
                 source,

@@ -15,9 +15,10 @@ from plylake.ingest.corpora import BUILT_IN, load_corpus
 from plylake.ingest.files import DataFile, find_files
 from plylake.ingest.filters import Filters
 from plylake.ingest.formats import patterns_of
+from plylake.ingest.mapping.references import MissingColumn
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.mapping.unlabelled import unlabelled
-from plylake.ingest.parts import rejects_of_games
+from plylake.ingest.parts import Part, rejects_of_games
 from plylake.ingest.readers.base import POSITION
 from plylake.ingest.stream import Stream
 from plylake.support.errors import PlylakeError
@@ -82,9 +83,20 @@ def _with_everybody_named(
     return tables | named
 
 
+def _parts(file: DataFile, mapping: Mapping) -> list[Part]:
+    try:
+        return list(Stream(mapping, [file], [file]).parts(Filters(), lambda _: None))
+    except MissingColumn as error:
+        if error.key not in ("where", "reject"):
+            raise
+        # It may look at a result, which new players' logs need not have.
+        parts = _parts(file, mapping.model_copy(update={error.key: None}))
+        log.warning("%s lacks a column for `%s`, so that is not applied.", file.name, error.key)
+        return parts
+
+
 def _read(file: DataFile, mapping: Mapping) -> _Reading:
-    stream = Stream(unlabelled(mapping, file), [file], [file])
-    parts = list(stream.parts(Filters(), lambda _: None))
+    parts = _parts(file, unlabelled(mapping, file))
     if mapping.per == "player" and parts:
         raise _NotGames(f"{file.name} is a list of players, which has no games.")
     found = [part.records for part in parts if isinstance(part.records, GameRecords)]
@@ -92,7 +104,7 @@ def _read(file: DataFile, mapping: Mapping) -> _Reading:
     tables: dict[str, pl.DataFrame] = {}
     if any(map(len, found)):
         records, naming = GameRecords.joined(found), Naming("file", mapping.namespace or "", b"")
-        tables, faults = game_tables(mapping.game, records, naming, mapping.not_features)
+        tables, faults = game_tables(mapping.game, records, naming, mapping.hidden)
         tables = _with_everybody_named(tables, records, naming)
         rejects.append(rejects_of_games(records.games, faults))
     refused = pl.concat(rejects).sort("position") if rejects else pl.DataFrame()

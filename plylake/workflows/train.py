@@ -84,6 +84,9 @@ def _about(game: str, source: str, sql: FeatureSql, rows: pl.DataFrame) -> About
         unit=rows["unit"][0],
         decimals=1 if fitted else max(1, 2 - math.floor(math.log10(spread))),
         typical={each.name: np.median(each.to_numpy()) for each in logged if not each.has_nulls()},
+        ranges={
+            each.name: (np.nanmin(each.to_numpy()), np.nanmax(each.to_numpy())) for each in logged
+        },
     )
 
 

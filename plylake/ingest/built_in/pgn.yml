@@ -10,7 +10,8 @@ reject: >
 # A game with no address of its own is known by its whole record.
 id: >
   nullif(regexp_extract(
-    coalesce(Link, GameURL, Site), 'lichess\.org/\w{8}$|chess\.com/(\w+/)*game/(\w+/)*\d+'), '')
+    regexp_replace(coalesce(Link, GameURL, Site), '/(analysis|practice|training)$', ''),
+    'lichess\.org/\w{8}$|chess\.com/(\w+/)*game/(\w+/)*\d+'), '')
 played_at: played_at
 setup: FEN
 winning_seat: result

@@ -51,7 +51,7 @@ SIDES = (
 )
 OF_A_SEAT = ("player", "seat", "team", "agent", "rating", "score", "place", "payoff")
 OF_A_MOVE = ("move", "ply", "think_ms", "clock_ms")
-_OUTCOME = r"(?i)^(true|false|yes|no|[01]|0?[.,]5|win|won|loss|lost|draw|tie)$"
+_OUTCOME = r"(?i)^(true|false|yes|no|[01]|0?[.,]5|win|won|lose|loss|lost|draw|tie|victory|defeat)$"
 
 
 def _suits(key: str, field: Field) -> bool:
@@ -219,6 +219,7 @@ def guess_mapping(sample: Sample, game: str | None, source: str) -> tuple[Keys, 
     game = game or _game_of(moves) or source
     keys: Keys = {"game": game, "source": source}
     keys |= {"records": sample.records} if sample.records else {}
+    keys |= {"columns": list(sample.columns)} if sample.columns else {}
 
     listed = [each for each in listed if each is not moves]
     moved, listed = _listed(listed, "move", (*OF_A_MOVE, "player", "seat"))

@@ -59,6 +59,7 @@ class Field:
 class Sample:
     fields: list[Field]
     records: str | None  # where a JSON document keeps them
+    columns: tuple[str, ...] | None  # made-up names, for a table that has none
 
 
 def _fields(
@@ -85,15 +86,23 @@ def _lists_of_objects(path: tuple[str, ...], value: Any) -> Iterator[tuple[int, 
             yield from _lists_of_objects((*path, name), inner)
 
 
+def _first_rows(file: DataFile, form: Format, options: Options) -> pl.DataFrame:
+    for chunk in form.read(file, options):
+        if len(chunk.rows):
+            return chunk.rows
+    raise PlylakeError(f"{file.name} has no records to draft a mapping from.")
+
+
 def read_sample(file: DataFile, form: Format, records: str | None = None) -> Sample:
-    chunks = form.read(file, Options(records=records))
-    rows = next((chunk.rows for chunk in chunks if len(chunk.rows)), None)
-    if rows is None:
-        raise PlylakeError(f"{file.name} has no records to draft a mapping from.")
+    rows, given = _first_rows(file, form, Options(records=records)), None
+    names = pl.Series(rows.drop(POSITION).columns, dtype=pl.String)
+    if not form.sparse and 3 * names.str.contains(r"^-?[0-9]+([.,][0-9]+)?$").sum() >= len(names):
+        given = tuple(f"column_{number + 1}" for number in range(len(names)))  # it has no header
+        rows = _first_rows(file, form, Options(columns=given))
     columns = {each.name: nested.parsed(each) for each in rows.drop(POSITION).head(RECORDS)}
     if form.name == "json" and len(rows) == 1 and records is None:
         inside = [*_lists_of_objects((), {name: values[0] for name, values in columns.items()})]
         if inside:
             return read_sample(file, form, max(inside)[1])
     fields = [each for name, values in columns.items() for each in _fields((name,), values, None)]
-    return Sample(fields, records)
+    return Sample(fields, records, given)

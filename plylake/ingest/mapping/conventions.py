@@ -76,10 +76,14 @@ class Conventions:
         if kind == "number":
             values = numbers.parse_numbers(text, self._mark(text, column))
             values = values.set(~values.is_finite().fill_null(True), None)
-            values = values.fill_null(cells.flags(text).cast(pl.Float64))
+            if values.has_nulls() and values.is_in([0.0, 1.0]).all():  # among ratings, F is no 0
+                values = values.fill_null(cells.flags(text).cast(pl.Float64))
         else:
             values = cells.flags(text) if kind == "flag" else self._times(text, column)
         return values, values.is_null() & text.is_not_null()
+
+    def is_declared(self, column: str) -> bool:
+        return column_key(column) in map(column_key, self.mapping.types)
 
     def kind_of(self, raw: pl.Series, column: str) -> Content | None:
         """What a column of text mostly holds, or None while it has been empty."""

@@ -12,14 +12,18 @@ import polars as pl
 Path = tuple["str | int | Path", ...]
 
 _FORBIDDEN = {"WINDOW", "SUBQUERY", "STAR", "PARAMETER"}
-_COMPARING = {"COMPARISON", "BETWEEN"}
+_EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
 
 
 @dataclass(frozen=True)
 class Expression:
     sql: str  # with the columns renamed c0, c1, ...
     paths: tuple[Path, ...]
-    compares: bool
+    # By their places in `paths`: the columns that take part in a comparison, in one that asks
+    # which is greater, and that are held equal to some text.
+    compared: frozenset[int]
+    ordered: frozenset[int]
+    equal_to_text: frozenset[int]
 
     @property
     def is_a_path(self) -> bool:
@@ -72,6 +76,24 @@ def _rename(tree: Any, local: set[str], paths: list[Path]) -> None:
             _rename(each, local, paths)
 
 
+def _columns(nodes: list[dict[str, Any]], local: set[str]) -> frozenset[int]:
+    names = (node["column_names"][0] for node in nodes if node.get("class") == "COLUMN_REF")
+    return frozenset(int(name[1:]) for name in names if name not in local)
+
+
+def _roles(tree: Any, local: set[str]) -> tuple[frozenset[int], ...]:
+    comparisons = [node for node in _nodes(tree) if str(node.get("type")).startswith("COMPARE_")]
+    orderings = [node for node in comparisons if node["type"] not in _EQUALITIES]
+    with_text: list[dict[str, Any]] = []
+    for node in comparisons:
+        sides = node.get("children") or [node.get("left", {}), node.get("right", {})]
+        if node not in orderings and any(
+            side.get("literal", {}).get("kind") == "STRING" for side in sides
+        ):
+            with_text += sides
+    return tuple(_columns(n, local) for n in (_nodes(comparisons), _nodes(orderings), with_text))
+
+
 @functools.cache
 def parse(text: str) -> Expression:
     """Raises ValueError for anything but one expression."""
@@ -96,13 +118,16 @@ def parse(text: str) -> Expression:
     paths: list[Path] = []
     _rename(query["select_list"], local, paths)
     sql = _ask("select json_deserialize_sql(?)", json.dumps(tree)).removeprefix("SELECT ")
-    return Expression(sql, tuple(paths), bool(classes & _COMPARING))
+    return Expression(sql, tuple(paths), *_roles(query["select_list"], local))
 
 
 def run(
     expression: Expression, columns: list[pl.Series], length: int
 ) -> tuple[pl.Series, pl.Series]:
-    """The values, and where they failed. Raises ValueError if the types do not suit it."""
+    """The values, and where they failed. An interval comes as milliseconds.
+
+    Raises ValueError if the types do not suit the expression.
+    """
     named = {f"c{number}": column for number, column in enumerate(columns)}
     rows = pl.DataFrame({"n": pl.int_range(length, eager=True), **named})
     # The struct tells a failure from a null.
@@ -111,8 +136,11 @@ def run(
     try:
         with _database().cursor() as cursor:
             cursor.register("rows", rows.to_arrow())
-            found = cursor.sql(query).pl()
-    except duckdb.Error as error:
+            answer = cursor.sql(query)
+            if str(answer.types[1]) == "INTERVAL":
+                answer = answer.select("n, epoch(value) * 1000 as value, failed")
+            found = answer.pl()
+    except (duckdb.Error, pl.exceptions.PolarsError) as error:
         raise ValueError(str(error).splitlines()[0]) from error
     if len(found) != length:
         raise ValueError("it must give one value for each row")

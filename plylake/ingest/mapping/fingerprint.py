@@ -1,8 +1,10 @@
 """An id for a record that has none: a hash of all of it, however its file was saved."""
 
 import hashlib
+import zlib
 from contextlib import suppress
 
+import numpy as np
 import polars as pl
 
 from plylake.ingest.mapping import cells
@@ -43,3 +45,13 @@ def fingerprints(rows: Rows) -> pl.Series:
     texts = texts.str.normalize("NFC")
     hashes = [hashlib.blake2b(text.encode(), digest_size=12).hexdigest() for text in texts]
     return pl.Series(hashes, dtype=pl.String)
+
+
+def quick_hashes(rows: Rows) -> pl.Series:
+    """Equal for records that are written alike. They hold only within one run."""
+    hashes = np.zeros(len(rows), np.uint64)
+    for name in rows.written:
+        column = rows.column(name)
+        own = column.hash(zlib.crc32(column_key(name).encode())).to_numpy()
+        hashes += own * column.is_not_null().to_numpy()
+    return pl.Series(hashes)

@@ -5,6 +5,7 @@ The rows wait in DuckDB, which spills to a temporary folder when they outgrow me
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 
 import duckdb
 import polars as pl
@@ -13,14 +14,18 @@ import polars.selectors as cs
 from plylake.games.records import GameRecords
 from plylake.ingest.mapping.rows import FILE
 from plylake.ingest.mapping.spec import Mapping
-from plylake.ingest.mapping.to_games import ORDER
+from plylake.ingest.mapping.to_games import CONTENT, ORDER
 from plylake.ingest.parts import Part, rejects_in
 from plylake.ingest.readers.base import FAULT, POSITION
 
 MEMORY = "1GB"
 ROWS_AT_ONCE = {"game": 10_000, "seat": 200_000, "move": 500_000}
 
-_SEATED_TWICE = "a player has two rows in this game: add to `id`, or map `seat` for self-play"
+SMALLEST_TIME = 10**8  # as a number of seconds
+LONGEST_GAME = timedelta(days=30)
+
+_FAR_APART = "the game's rows are dated over a month apart: add to `id` if they are two games"
+_TWICE = "a player has two rows in this game: add to `id`, or map `seat` for self-play"
 
 
 def _nested(records: GameRecords, start: int) -> pl.DataFrame:
@@ -64,17 +69,42 @@ def _sorted(waiting: duckdb.DuckDBPyConnection, mapping: Mapping) -> Iterator[pl
 
 
 def _without_repeats(rows: pl.DataFrame, mapping: Mapping) -> pl.DataFrame:
-    """A row that repeats another is dropped, if it says which seat or move it is."""
+    """Drop rows that can only be copies: a player may well do the same thing twice."""
     if mapping.per == "game":
         return rows
-    lists = "moves" if mapping.per == "move" else "seats"
-    own = pl.col(lists).list.first()
-    is_told = (
-        pl.lit(bool(mapping.ply)) if mapping.per == "move" else own.struct["name"].is_not_null()
-    )
-    # Otherwise only a second copy of a file can be told from a game that repeats itself.
-    place = pl.when(is_told).then(0).otherwise(pl.int_range(pl.len()).over("game", "file_no"))
-    return rows.filter(pl.struct("game", own, FAULT, place=place).is_first_distinct())
+    own = pl.col("moves" if mapping.per == "move" else "seats").list.first()
+    if mapping.per == "seat":
+        says_which = own.struct["name"].is_not_null()
+    else:  # a time does not, since several moves can share one
+        says_which = own.struct[ORDER] < SMALLEST_TIME if mapping.ply else pl.lit(False)
+    is_repeat = says_which & ~pl.struct("game", CONTENT).is_first_distinct()
+    if rows["file_no"].n_unique() > 1:
+        # A file's share of a game that is the same as an earlier file's, row for row.
+        share = ("game", "file_no")
+        place = pl.int_range(pl.len()).over(share)
+        rows = rows.with_columns(sign=pl.struct(own, place=place).hash() // 2**32)
+        rows = rows.with_columns(pl.col("sign").sum().over(share))
+        is_repeat |= pl.col("file_no") != pl.col("file_no").min().over("game", "sign")
+    return rows.filter(~is_repeat.fill_null(False)).drop(CONTENT, "sign", strict=False)
+
+
+def _two_games_in_one(mapping: Mapping, rows: pl.DataFrame) -> list[pl.Expr]:
+    """Signs that `id` does not tell games apart, when a row is a seat."""
+    seat = pl.col("seats").list.first()
+    name = seat.struct["name"].str.to_lowercase()
+    faults: list[pl.Expr] = []
+    if not mapping.seat:
+        # A bot may play itself, or have itself as a teammate, but then with one result.
+        team = [seat.struct["team"]] if mapping.team else []
+        results = [seat.struct[key] for key in ("score", "place") if getattr(mapping, key)]
+        twice = pl.len().over("game", name, *team) > 1
+        if team:
+            twice = pl.struct(name, *results).n_unique().over("game", name, *team) > 1
+        faults.append(pl.when((twice & name.is_not_null()).any().over("game")).then(pl.lit(_TWICE)))
+    if "played_at" in rows:
+        span = (pl.col("played_at").max() - pl.col("played_at").min()).over("game")
+        faults.append(pl.when(span > LONGEST_GAME).then(pl.lit(_FAR_APART)))
+    return faults
 
 
 def _game_faults(mapping: Mapping, rows: pl.DataFrame) -> pl.Expr:
@@ -84,11 +114,8 @@ def _game_faults(mapping: Mapping, rows: pl.DataFrame) -> pl.Expr:
     for key in {"winner", "winning_seat", "setup"} & set(rows.columns):
         differ = pl.col(key).drop_nulls().n_unique().over("game") > 1
         faults.append(pl.when(differ).then(pl.lit(f"the game's rows differ in `{key}`")))
-    if mapping.per == "seat" and not (mapping.seat or mapping.team):
-        names = pl.col("seats").list.first().struct["name"].str.to_lowercase().drop_nulls()
-        faults.append(
-            pl.when((names.n_unique() < names.len()).over("game")).then(pl.lit(_SEATED_TWICE))
-        )
+    if mapping.per == "seat":
+        faults += _two_games_in_one(mapping, rows)
     return pl.coalesce(FAULT, *faults)
 
 

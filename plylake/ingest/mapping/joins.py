@@ -93,8 +93,8 @@ class Lookup:
     def warn(self) -> None:
         if self._unmatched:
             log.warning(
-                "%s rows match none in %s, so its columns are empty for them.",
-                f"{self._unmatched:,}",
+                "Rows that match none in %s, and so lack its columns: %s.",
                 " or ".join(self.join.files),
+                f"{self._unmatched:,}",
             )
         self._unmatched = 0

@@ -106,7 +106,7 @@ def checked(document: Document, name: str) -> Mapping:
         for reading in (mapping, *mapping.join):
             if reading.format:
                 find_format(reading.format)
-        for hidden in mapping.not_features:
+        for hidden in mapping.hidden:
             if hidden not in (names := mapping.telemetry_names):
                 raise PlylakeError(
                     f"`not_features`: no telemetry is {hidden!r}.{nearest(hidden, names)}"

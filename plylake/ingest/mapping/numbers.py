@@ -38,7 +38,9 @@ def decimal_mark(text: pl.Series, separator: str, of_file: Callable[[], str | No
     if mark := of_file():
         return mark
     # Spreadsheets write semicolons just where the comma is the decimal mark.
-    if separator != ";" and not doubtful.str.contains(",", literal=True).any():
+    # And a program that pads 1.5 to 1.500 would not write a bare 980.
+    padded = doubtful.str.ends_with("0").any() and text.str.contains("^[0-9]{2,3}$").any()
+    if separator != ";" and not padded and not doubtful.str.contains(",", literal=True).any():
         return "."
     cell = doubtful[0]
     raise Ambiguous(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,13 @@ from plylake.ingest.mapping.conventions import Conventions
 from plylake.ingest.readers.base import FAULT, POSITION, Format, column_key
 from plylake.support.errors import PlylakeError
 
-FILE, INDEX, KEY = "_file", "_index", "_key"
+FILE, FOLDER = "_file", "_folder"
+INDEX, OUTER_INDEX, KEY = "_index", "_outer_index", "_key"
+
+
+class Cells(NamedTuple):
+    raw: pl.Series
+    column: str | None  # None for what the mapping made, which follows no file's conventions
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,11 @@ class Rows:
     @classmethod
     def of(cls, scope: Scope, frame: pl.DataFrame) -> Self:
         written = [name for name in frame.columns if name != POSITION]
-        ours = {FAULT: pl.lit(None, pl.String), FILE: pl.lit(scope.file.plain_name)}
+        ours = {
+            FAULT: pl.lit(None, pl.String),
+            FILE: pl.lit(scope.file.plain_name),
+            FOLDER: pl.lit(scope.file.folder_name),
+        }
         return cls(scope, frame.with_columns(**ours), written, scope.format.late_columns)
 
     def __len__(self) -> int:
@@ -58,7 +68,11 @@ class Rows:
     @property
     def their_names(self) -> list[str]:
         """Without those that plylake adds."""
-        return [name for name in self.names if name not in (POSITION, FILE, INDEX, KEY)]
+        return [
+            name
+            for name in self.names
+            if name not in (POSITION, FILE, FOLDER, INDEX, OUTER_INDEX, KEY)
+        ]
 
     def find(self, name: str, *, punctuation: bool = False) -> str | None:
         """The column of this name, whatever its case, spaces and, unless told, punctuation."""

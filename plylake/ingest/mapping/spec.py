@@ -3,6 +3,8 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -29,6 +31,20 @@ def _by_name(given: Any) -> Any:
     return {each if isinstance(each, str) else str(each): each for each in _listed(given)}
 
 
+def _tidy_name(column: Any) -> str:
+    return "_".join(re.findall(r"[a-z0-9]+", str(column).lower())) or str(column)
+
+
+def _by_tidy_name(given: Any) -> Any:
+    """`[APM, Idle Time]` is short for `{apm: APM, idle_time: Idle Time}`."""
+    if isinstance(given, dict):
+        return given
+    named = {_tidy_name(each): each for each in _listed(given)}
+    if len(named) < len(_listed(given)):
+        raise ValueError("two of them would have one name; give names, as in {apm: APM}")
+    return named
+
+
 def _name(name: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,63}", name) or name == "null":
         raise ValueError(
@@ -44,6 +60,14 @@ def _encoding(name: str) -> str:
         return codecs.lookup(name).name
     except LookupError as error:
         raise ValueError(f"{name!r} is not an encoding; try utf-8, utf-16 or cp1252") from error
+
+
+def _date_format(pattern: str) -> str:
+    pattern, known = re.sub("%[-#]", "%", pattern), datetime(2001, 11, 23, tzinfo=UTC)
+    with suppress(ValueError, re.error):
+        if datetime.strptime(known.strftime(pattern), pattern).year == known.year:
+            return pattern
+    raise ValueError("write it with a year, as for strptime: %d/%m/%Y")
 
 
 def _separator(text: str) -> str:
@@ -82,7 +106,7 @@ class Value(Keys):
 
 
 Parts = Annotated[list[Value], BeforeValidator(_listed), Field(min_length=1)]
-Named = Annotated[dict[Name, Value], BeforeValidator(_by_name)]
+Named = Annotated[dict[Name, Value], BeforeValidator(_by_tidy_name)]
 
 
 class Mover(Keys):
@@ -172,7 +196,7 @@ class Mapping(Reading, Seat, Move):
     per: Literal["game", "seat", "move", "player"] = "game"
 
     decimal: Literal[".", ","] | None = None
-    date_format: str | None = None
+    date_format: Annotated[str, AfterValidator(_date_format)] | None = None
     missing: Texts = []
     optional: Texts = []
     types: dict[str, Literal["text", "number", "time"]] = {}
@@ -219,6 +243,12 @@ class Mapping(Reading, Seat, Move):
         if self.seats and own:
             raise ValueError(f"with `seats`, `{min(own)}` belongs under each of them")
         return self
+
+    @property
+    def hidden(self) -> list[str]:
+        """The names in `not_features`, which may be spelt as their columns are."""
+        names = self.telemetry_names
+        return [each if each in names else _tidy_name(each) for each in self.not_features]
 
     @property
     def seat_specs(self) -> list[Seat]:

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
@@ -10,7 +11,7 @@ from dateutil import parser
 from plylake.ingest.mapping.cells import Ambiguous
 
 TIME = pl.Datetime("us")
-LONGEST = 64
+LONGEST = 100
 
 _EPOCH, _SPREADSHEET_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
 _NUMBER = re.compile(r"[0-9]+([.,][0-9]+)?([eE]\+?[0-9]{1,2})?")
@@ -31,6 +32,9 @@ def day_comes_first(text: pl.Series) -> bool | None:
     first, second = (parts.field(group).cast(pl.Int64) for group in "13")
     by_day, by_month = dates.filter(first > 12), dates.filter(second > 12)
     advice = "Set `date_format` in the mapping, such as %d/%m/%Y or %m/%d/%Y"
+    short = dates.filter((parts.field("2") == "-") & (parts.field("4").str.len_chars() == 2))
+    if len(short):
+        raise Ambiguous(short[0], f"could start with the year or end with it. {advice}")
     if len(by_day) and len(by_month):
         raise Ambiguous(
             by_day[0], f"starts with the day and {by_month[0]!r} with the month. {advice}"
@@ -52,7 +56,7 @@ def _from_number(text: str) -> datetime:
         return datetime(int(text), 7, 1)
     if 20_000 <= number < 80_000:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
-    if text.isdigit() and len(text) in (8, 14) and text[:2] in ("19", "20"):
+    if text.isdigit() and len(text) in (8, 12, 14) and text[:2] in ("19", "20"):
         return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S")
     for per_second in (1, 10**3, 10**6, 10**9):
         if 10**8 <= number / per_second < 10**10:
@@ -61,6 +65,8 @@ def _from_number(text: str) -> datetime:
 
 
 def _from_words(text: str) -> datetime:
+    # dateutil takes GMT+2 to be two hours west, as POSIX does. JavaScript adds the zone's name.
+    text = re.sub(r"(?i)\b(?:GMT|UTC) ?([-+]\d[\d:]*)(?: \(.*\))?$", r" \1", text)
     with warnings.catch_warnings():
         warnings.simplefilter("error")  # an unknown zone would be dropped with only a warning
         # What the text leaves out comes from the default, so two defaults must agree.
@@ -90,11 +96,25 @@ def _parse(text: str, day_first: bool) -> datetime:
         return _from_words(date + rest)
 
 
+def _by_pattern(text: str, pattern: str) -> datetime:
+    """A pattern of the date alone also lets a time follow."""
+    with suppress(ValueError):
+        return datetime.strptime(text, pattern)
+    for gap in re.finditer(r"[ T](?=\d\d?:\d\d)", text):
+        with suppress(ValueError):
+            day = datetime.strptime(text[: gap.start()].rstrip(", "), pattern)
+            return _parse(f"{day.date()} {text[gap.end() :]}", day_first=False)
+    # Another column, or a workbook's own dates, may be in a form that leaves no doubt.
+    if re.match(_YEAR_LAST, text) or (_YEAR_FIRST.match(text) and re.match(r"%Y.%d", pattern)):
+        raise ValueError(text)
+    return _parse(text, day_first=False)
+
+
 def _moment(text: str, day_first: bool, pattern: str | None) -> datetime | None:
     try:
         if len(text) > LONGEST:
             return None
-        moment = datetime.strptime(text, pattern) if pattern else _parse(text, day_first)
+        moment = _by_pattern(text, pattern) if pattern else _parse(text, day_first)
         return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     except (ValueError, ArithmeticError, Warning, re.error):
         return None
@@ -111,16 +131,11 @@ def _usual(text: pl.Series) -> pl.Series | None:
 
 
 def parse_times(text: pl.Series, day_first: bool | None, pattern: str | None) -> pl.Series:
-    """Null where the text is no time. A pattern of the date alone also lets a time follow."""
-    if pattern and "%d" in pattern and "%m" in pattern:
-        day_first = pattern.index("%d") < pattern.index("%m")
+    """Null where the text is no time."""
     if not pattern and (usual := _usual(text)) is not None:
         return usual
     distinct = text.drop_nulls().unique()
-    moments = [
-        (pattern and _moment(each, False, pattern)) or _moment(each, bool(day_first), None)
-        for each in distinct
-    ]
+    moments = [_moment(each, bool(day_first), pattern) for each in distinct]
     if not moments:
         return pl.Series([None] * len(text), dtype=TIME)
     return text.replace_strict(distinct, pl.Series(moments, dtype=TIME), default=None)

@@ -9,18 +9,17 @@ from plylake.games import GAMES
 from plylake.games.records import TAG, TELEMETRY, GameRecords
 from plylake.ingest.mapping import cells, nested
 from plylake.ingest.mapping.conventions import Kind
-from plylake.ingest.mapping.fingerprint import fingerprints
-from plylake.ingest.mapping.references import Cells
-from plylake.ingest.mapping.rows import Rows
+from plylake.ingest.mapping.fingerprint import fingerprints, quick_hashes
+from plylake.ingest.mapping.lists import each_item, items_of
+from plylake.ingest.mapping.rows import Cells, Rows
 from plylake.ingest.mapping.spec import Mapping, Move, Mover, Moves, Seat, Seats, Value
 from plylake.ingest.mapping.values import (
     converted,
-    each_item,
     evaluate,
     flat,
     identity,
-    items_of,
     moment,
+    naming_the_row,
     raw_cells,
     refuse,
 )
@@ -28,10 +27,11 @@ from plylake.ingest.readers.base import FAULT
 
 Columns = dict[str, pl.Series]
 
-ORDER = "order"
+ORDER, CONTENT = "order", "content"
 DEFAULT_FAMILY = "bots"
 LONGEST_MS = 10**15
 
+_CLOCK = r"^(?:([0-9]{1,4}):)?([0-9]{1,4}):([0-9]{2}(?:\.[0-9]+)?)$"
 _SCORES = {
     **dict.fromkeys(("win", "won", "w", "victory"), "1"),
     **dict.fromkeys(("loss", "lost", "lose", "l", "defeat"), "0"),
@@ -52,16 +52,20 @@ def telemetry(rows: Rows, named: Dict[str, Value], under: str = "") -> Columns:
 
 
 def _sort_key(rows: Rows, value: Value, key: str) -> pl.Series:
-    """As numbers, if the column holds numbers or times. Otherwise all null."""
+    """A number for each cell that is a number, a date or a time of day."""
     if value.values:
         return evaluate(rows, value, key, "number")
-    given = raw_cells(rows, value, key, "number")
-    kind = rows.conventions(given.column).kind_of(flat(rows, given.raw, key), given.column or key)
-    if kind == "time":
-        return converted(rows, given, key, "time").dt.epoch("us").cast(pl.Float64)
-    if kind == "text":
-        return pl.repeat(None, len(rows), dtype=pl.Float64, eager=True)
-    return converted(rows, given, key, "number")
+    raw, column = raw_cells(rows, value, key, "number")
+    conventions, raw = rows.conventions(column), flat(rows, raw, key)
+    with naming_the_row(rows):
+        if conventions.kind_of(raw, column or key) == "time":
+            return conventions.convert(raw, "time", column)[0].dt.epoch("us").cast(pl.Float64)
+        numbers = conventions.convert(raw, "number", column)[0]
+    if not numbers.has_nulls():
+        return numbers
+    parts = cells.as_text(raw).str.extract_groups(_CLOCK).struct.unnest().cast(pl.Float64)
+    hours, minutes, seconds = parts.get_columns()
+    return numbers.fill_null(3600 * hours.fill_null(0) + 60 * minutes + seconds)
 
 
 def _score(rows: Rows, value: Value, key: str) -> pl.Series:
@@ -179,11 +183,17 @@ def _ids(rows: Rows, mapping: Mapping) -> pl.Series:
     return ids
 
 
+def _natural(text: pl.Series) -> pl.Series:
+    """Padded, so that round 10 comes after round 9."""
+    padded = text.str.replace_all("[0-9]+", "0" * 20 + "$0")
+    return padded.str.replace_all("0*([0-9]{20})", "$1")
+
+
 def _order(rows: Rows, parts: Sequence[Value]) -> Columns:
     columns = {}
     for number, part in enumerate(parts):
         columns[f"{ORDER}.{number}.number"] = _sort_key(rows, part, ORDER)
-        columns[f"{ORDER}.{number}.text"] = evaluate(rows, part, ORDER, "text")
+        columns[f"{ORDER}.{number}.text"] = _natural(evaluate(rows, part, ORDER, "text"))
     return columns
 
 
@@ -216,6 +226,10 @@ def to_games(rows: Rows, mapping: Mapping) -> GameRecords:
         columns["match_id"] = identity(rows, mapping.match, "match")
     columns |= _simple(rows, mapping, "", setup="text", winner="text", winning_seat="text")
     columns |= _simple(rows, mapping, "", given_plies="number")
+    for key in {"winner", "winning_seat"} & columns.keys():  # as pandas writes whole numbers
+        columns[key] = columns[key].str.replace(r"^([0-9]+)[.,]0$", "$1")
+    if mapping.per in ("seat", "move") and mapping.is_gathered:
+        columns[CONTENT] = quick_hashes(rows)
     seats = begun.seats
     if mapping.per == "game":
         own = telemetry(rows, mapping.telemetry)

@@ -22,7 +22,7 @@ def unlabelled(mapping: Mapping, file: DataFile) -> Mapping:
     if mapping.per == "player":
         return mapping
     # A game with rules may have its losses from evaluations, which are no features themselves.
-    hidden = [] if mapping.has_rules else mapping.not_features
+    hidden = [] if mapping.has_rules else mapping.hidden
     changes: dict[str, Any] = {
         **dict.fromkeys(_OF_A_GAME),
         "tags": {},

@@ -1,25 +1,25 @@
 """A mapping's values on some rows. A cell that cannot be read rejects its record."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-import numpy as np
 import polars as pl
 
-from plylake.ingest.mapping import cells, nested
-from plylake.ingest.mapping.conventions import ROUNDED, Kind
-from plylake.ingest.mapping.references import Cells, look_up
-from plylake.ingest.mapping.rows import INDEX, KEY, Rows
+from plylake.ingest.mapping import cells
+from plylake.ingest.mapping.conventions import Kind
+from plylake.ingest.mapping.references import look_up
+from plylake.ingest.mapping.rows import Cells, Rows
 from plylake.ingest.mapping.spec import Value
 from plylake.ingest.readers.base import POSITION
 from plylake.ingest.text import excerpt
 from plylake.support.errors import PlylakeError
 
+_ROUNDED_ID = r"^[0-9]([.,][0-9]+)?[eE]\+[0-9]{2}$"
 _WANTED = {"number": "a number", "time": "a date", "flag": "true or false"}
 
 
 @contextmanager
-def _naming_the_row(rows: Rows) -> Iterator[None]:
+def naming_the_row(rows: Rows) -> Iterator[None]:
     try:
         yield
     except cells.Ambiguous as doubt:
@@ -44,7 +44,7 @@ def refuse(rows: Rows, bad: pl.Series, shown: pl.Series, reason: str) -> None:
 def raw_cells(rows: Rows, value: Value, key: str, kind: Kind) -> Cells:
     if value.column is None:
         return Cells(pl.repeat(value.value, len(rows), dtype=pl.String, eager=True), None)
-    with _naming_the_row(rows):
+    with naming_the_row(rows):
         return look_up(rows, value.column, key, kind)
 
 
@@ -75,7 +75,7 @@ def flat(rows: Rows, raw: pl.Series, key: str) -> pl.Series:
 
 def converted(rows: Rows, given: Cells, key: str, kind: Kind) -> pl.Series:
     raw, column = given
-    with _naming_the_row(rows):
+    with naming_the_row(rows):
         values, unread = rows.conventions(column).convert(flat(rows, raw, key), kind, column)
     if kind != "text":
         refuse(rows, unread, raw, f"`{key}` is {{}}, which is not {_WANTED[kind]}")
@@ -103,8 +103,10 @@ def identity(rows: Rows, parts: Sequence[Value], key: str) -> pl.Series:
     """One text for one or more columns. It is null if they all are."""
     texts = [_as_an_id(evaluate(rows, part, key, "text")) for part in parts]
     for text in texts:
-        reason = f"`{key}` is {{}}: a spreadsheet has rounded it, so it no longer tells ids apart"
-        refuse(rows, text.str.contains(ROUNDED), text, reason)
+        reason = f"`{key}` is {{}}: it has been rounded, so it no longer tells ids apart"
+        refuse(rows, text.str.contains(_ROUNDED_ID), text, reason)
+        reason = f"`{key}` is {{}}, which is a list or an object; name its items in `each`"
+        refuse(rows, text.str.contains(r'^[\[{]"'), text, reason)
     if len(texts) == 1:
         return texts[0]
     escaped = [pl.lit(text.str.replace_all(r"[\\|]", r"\$0").fill_null("")) for text in texts]
@@ -121,62 +123,3 @@ def moment(rows: Rows, parts: Sequence[Value], key: str) -> pl.Series:
     for more in rest:
         text = text + (" " + more).fill_null("")
     return converted(rows, Cells(text, key), key, "time")
-
-
-def _lists(rows: Rows, raw: pl.Series, key: str) -> tuple[pl.Series, pl.Series | None]:
-    """Cells as lists, with the keys of those that are objects."""
-    if isinstance(raw.dtype, pl.List | pl.Array):
-        return raw.cast(pl.List(raw.dtype.inner)), None
-    separator = rows.scope.conventions.mapping.split
-    values = nested.parsed(cells.as_text(flat(rows, raw, key)))
-    plain = [each for each in values if isinstance(each, str)]
-    if separator:
-        between = None if separator == " " else separator
-        values = [each.split(between) if isinstance(each, str) else each for each in values]
-    elif plain and not any(isinstance(each, list | dict) for each in values):
-        raise PlylakeError(
-            f"`{key}` in the mapping needs a list, and {rows.scope.file.name} has "
-            f"{excerpt(plain[0])}. If that is one, set `split` to the text between its items."
-        )
-    broken = [row for row, each in enumerate(values) if not isinstance(each, list | dict | None)]
-    rows.reject(broken, [f"`{key}` is not a list"] * len(broken))
-    values = [each if isinstance(each, list | dict) else None for each in values]
-    if not any(isinstance(each, dict) for each in values):
-        return nested.as_lists(values), None
-    objects = [
-        each if isinstance(each, dict) else dict(enumerate(each or (), 1)) for each in values
-    ]
-    keys = nested.as_lists([list(each) for each in objects])
-    return nested.as_lists([list(each.values()) for each in objects]), keys
-
-
-def items_of(rows: Rows, lists: Mapping[str, pl.Series], key: str) -> Rows:
-    """A row for each item of some lists that run in parallel. An empty list gives nulls."""
-    lengths = {name: each.list.len().fill_null(0).to_numpy() for name, each in lists.items()}
-    longest = np.max(list(lengths.values()), axis=0).astype(np.int64)
-    owners = np.repeat(np.arange(len(rows)), longest)
-    index = np.arange(len(owners)) - (np.cumsum(longest) - longest)[owners]
-    columns = {INDEX: pl.Series(index + 1)}
-    for name, each in lists.items():
-        length = lengths[name].astype(np.int64)
-        uneven = np.flatnonzero((length > 0) & (length < longest))
-        reasons = [f"`{key}`: {name} has {length[i]} items, not {longest[i]}" for i in uneven]
-        rows.reject(uneven, reasons)
-        items = each.filter(pl.Series(length > 0)).explode()
-        if len(items) != len(owners):
-            places = pl.Series((np.cumsum(length) - length)[owners] + index)
-            items = items.gather(places.set(pl.Series(index >= length[owners]), None))
-        columns[name] = items
-    return rows.items(owners, columns)
-
-
-def each_item(rows: Rows, named: Mapping[str, str], key: str) -> Rows:
-    lists = {}
-    for name, text in named.items():
-        raw = raw_cells(rows, Value(column=text), key, "text").raw
-        lists[name], keys = _lists(rows, raw, key)
-        if keys is not None:
-            lists.setdefault(KEY, keys)
-    if KEY not in lists and KEY not in rows.names:  # no cell here is an object, but others may be
-        lists[KEY] = nested.as_lists([None] * len(rows))
-    return items_of(rows, lists, key)

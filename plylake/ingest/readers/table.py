@@ -44,10 +44,14 @@ def _misfit(row: Row, width: int) -> Reject:
 
 
 def _is_total(cells: list[str]) -> bool:
-    """A label, then only numbers, and gaps under the columns that cannot be added up."""
+    """A label, then only numbers: several, or with gaps where a column cannot be added up."""
     label, *rest = filled = [cell.strip() for cell in cells if cell.strip()]
     has_words = any(each.isalpha() for each in "".join(rest))
-    return bool(_TOTAL_LABEL.fullmatch(label)) and not has_words and len(filled) < len(cells)
+    return (
+        bool(_TOTAL_LABEL.fullmatch(label))
+        and not has_words
+        and (len(rest) > 1 or len(filled) < len(cells))
+    )
 
 
 def table_chunks(

@@ -9,7 +9,7 @@ from plylake.workflows.tables.seating import side_named
 
 DRAWS = ("draw", "drawn", "tie", "tied", "stalemate", "1/2-1/2", "½-½", "0.5-0.5", "1/2", "0.5")
 _RESULTS = {"1-0": 0, "0-1": 1}
-_UNDECIDED = "*"
+_UNDECIDED = ("*", "-", "na", "none", "null", "unknown")
 
 
 def _teams(game: Game | None) -> pl.Expr:
@@ -29,7 +29,7 @@ def _winning_team(is_named: pl.Expr) -> pl.Expr:
 
 
 def _by_winner(game: Game | None, seats: pl.DataFrame, key: str, faults: Faults) -> pl.Series:
-    said, side = pl.col(key).str.to_lowercase().replace(_UNDECIDED, None), pl.col("side")
+    said, side = pl.col(key).str.to_lowercase(), pl.col("side")
     sides = pl.coalesce(side_named(game, said), said.replace_strict(_RESULTS, default=None))
     is_seat = (said == pl.col("label")) | (sides == side)
     is_player = pl.lit(False)
@@ -38,13 +38,14 @@ def _by_winner(game: Game | None, seats: pl.DataFrame, key: str, faults: Faults)
             said == pl.col("team").str.to_lowercase()
         )
     else:
-        is_seat |= pl.col("label").is_null() & (said == side.cast(pl.String))
+        numbered = pl.col("label").str.contains("^[0-9]+$").any().over("row")
+        is_seat |= ~numbered & (said == side.cast(pl.String))
     seats = seats.with_columns(is_seat=is_seat, is_player=is_player).with_columns(
         won=_winning_team(pl.col("is_seat") | pl.col("is_player")),
         named=(pl.col("is_seat") | pl.col("is_player")).any().over("row"),
     )
     drawn = said.is_in(DRAWS) & ~pl.col("named")
-    unknown = said.is_not_null() & ~pl.col("named") & ~drawn
+    unknown = ~said.is_in(_UNDECIDED) & ~pl.col("named") & ~drawn
     what = "player, team or seat" if key == "winner" else "seat"
     faults.note(seats, unknown, pl.format(f"`{key}` is {{}}, which is no {what} here", shown(key)))
     reason = pl.format("`winner` is {}, which fits both sides; use `winning_seat`", shown(key))
@@ -61,6 +62,16 @@ def _share_beaten(seats: pl.DataFrame, merit: pl.Expr) -> pl.Series:
     )
     keys = ["row", "team_no"]
     return seats.select(keys).join(teams, keys, "left", maintain_order="left")["share"]
+
+
+def _with_the_other_side(seats: pl.DataFrame) -> pl.DataFrame:
+    """Of two sides, one's score tells the other's."""
+    score = pl.col("score")
+    if seats["score"].null_count() in (0, len(seats)):
+        return seats
+    seats = seats.with_columns(score.fill_null(score.mean().over("row", "team")))
+    rest = pl.when(pl.col("team").n_unique().over("row") == 2).then(1 - score.mean().over("row"))
+    return seats.with_columns(score.fill_null(rest))
 
 
 def _by_the_rules(game: Game, seats: pl.DataFrame, payoffs: np.ndarray) -> pl.DataFrame:
@@ -98,5 +109,5 @@ def score(
         stated = stated.fill_null(_share_beaten(seats, -pl.col("place")))
     if game is None and seats["payoff"].count():
         stated = stated.fill_null(_share_beaten(seats, pl.col("payoff")))
-    seats = seats.with_columns(score=stated, team="team_no")
+    seats = _with_the_other_side(seats.with_columns(score=stated, team="team_no"))
     return seats if game is None or payoffs is None else _by_the_rules(game, seats, payoffs)

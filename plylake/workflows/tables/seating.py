@@ -33,9 +33,13 @@ def _numbered(game: Game | None, seats: pl.DataFrame, games: int, faults: Faults
     """Seats go by their colours, else by their numbers, else as they are listed."""
     label = pl.col("label")
     order = pl.coalesce(side_named(game, label), label.cast(pl.Int64, strict=False))
-    seats = seats.with_columns(order=order).with_columns(
-        ordered=pl.col("order").is_not_null().all().over("row")
-    )
+    seats = seats.with_columns(order=order)
+    if game and game.seats == 2:  # one seat's colour tells the other's
+        other = pl.col("order").max().over("row")
+        seats = seats.with_columns(
+            pl.col("order").fill_null(pl.when(label.is_null()).then(1 - other % 2))
+        )
+    seats = seats.with_columns(ordered=pl.col("order").is_not_null().all().over("row"))
     if game and game.sides:
         reason = pl.format(f"the seat {{}} is not {' or '.join(game.sides)}", shown("label"))
         faults.note(seats, label.is_not_null() & pl.col("order").is_null(), reason)
