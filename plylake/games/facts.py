@@ -31,9 +31,9 @@ _N_COMMON = len(COMMON)
 
 @helper
 def _rival_can_win(states: np.ndarray, team: int, teams: np.ndarray, replies: np.ndarray) -> bool:
-    """Whether a rival is to move in `states[0]` and can win at once. `states[1]` is spare."""
+    """Whether a rival moves next in `states[0]` and can win at once. `states[1]` is spare."""
     rival = states[0].actor
-    if rival in (OVER, CHANCE) or teams[rival] == team:
+    if rival == OVER or (rival != CHANCE and teams[rival] == team):
         return False
     return can_win(states[0], states[1:], replies)
 

@@ -8,6 +8,7 @@ kernel's speed, and can be cached, which closures over a game's functions cannot
 A record may name a move in a way that only the position explains: Nf3 does not say which knight.
 So `Game.parse` returns *written codes*, `resolve` finds the action that a code means, and `spell`
 goes the other way. In a game whose notation needs no position, the codes are the actions.
+A code may also state the chance outcome before its move, as `31: 8/5 6/5` states the dice.
 
 What a game must honour (tests/test_conformance.py checks it):
 
@@ -106,12 +107,22 @@ def patterns(state: State, indices: np.ndarray) -> int:
 def resolve(state: State, code: int, actions: np.ndarray) -> int:
     """The legal action that a written code means, else `NO_ACTION` or `SEVERAL_ACTIONS`.
 
-    Any int64 must be safe as a code. `actions` is spare room for `legal`.
+    Any int64 must be safe as a code. `actions` is spare room for `legal`. At `CHANCE`, a code
+    that states an outcome as well as a move gives the outcome, and is then resolved once more.
     """
     allowed = False
     for index in range(legal(state, actions)):
         allowed |= actions[index] == code
     return code if allowed else NO_ACTION
+
+
+@_optional_operation
+def interrupt(state: State, code: int) -> None:
+    """Make a seat the actor, if `code` is an action that it may take here unasked.
+
+    Only replay calls this. It serves a right that is mostly left unused, such as doubling, which
+    would otherwise put a refusal before every turn. Any int64 must be safe as a code.
+    """
 
 
 @_optional_operation
@@ -122,7 +133,11 @@ def spell(before: State, action: int, after: State) -> int:
 
 @_optional_operation
 def can_win(state: State, spare: np.ndarray, actions: np.ndarray) -> bool:
-    """Whether the seat to move can win with one action. `spare` and `actions` are spare room."""
+    """Whether the seat to move can win with one action. `spare` and `actions` are spare room.
+
+    At `CHANCE` this says no. A game in which a rival of the last mover always comes next may say
+    instead whether some outcome lets that rival win.
+    """
     for index in range(legal(state, actions)):
         spare[0] = state
         play(spare[0], actions[index])

@@ -13,6 +13,7 @@ from plylake.games.interface import (
     SEVERAL_ACTIONS,
     Game,
     State,
+    interrupt,
     legal,
     payoff,
     play,
@@ -68,7 +69,10 @@ class _Output(NamedTuple):
 
 @dataclass(frozen=True)
 class Replay:
-    """The games with their omitted passes restored. A game that broke the rules has no steps."""
+    """The games with their omitted passes restored, and a step for each outcome that a move states.
+
+    A game that broke the rules has no steps.
+    """
 
     steps: Steps  # plain actions, however they were written
     states: np.ndarray  # [step] the position before it
@@ -102,12 +106,16 @@ def _replay_one(
 ) -> int:
     codes = given.actions[given.offsets[game] : given.offsets[game + 1]]
     at, accepted, ending = out.offsets[game], 0, UNFINISHED
-    full = at + room
+    full, stated = at + room, False
     while accepted < len(codes) and state.actor != OVER:
+        interrupt(state, codes[accepted])
         action = resolve(state, codes[accepted], choices)
         forced = (action < 0 or action == pass_action) and _must_pass(state, pass_action, choices)
-        restored = forced and action < 0
-        if restored:
+        # A move that stated the outcome just played is this seat's, so no pass can come before it.
+        omitted = forced and action < 0 and not stated
+        stated = state.actor == CHANCE and action != codes[accepted]
+        restored = omitted or stated
+        if omitted:
             action = pass_action
         elif action < 0:
             ending = AMBIGUOUS if action == SEVERAL_ACTIONS else ILLEGAL
@@ -147,7 +155,10 @@ def _replay_all(
 
 
 def _rooms(game: Game, given: Steps) -> np.ndarray:
-    """[game] The most steps that it can come to: each given one may follow a round of passes."""
+    """[game] The most steps that it can come to: each given one may follow a round of passes.
+
+    That also leaves room for an outcome that it states, in a game with passes.
+    """
     growth = 1 if game.pass_action == NO_ACTION else 1 + game.seats
     return np.clip(growth * np.diff(given.offsets), 0, game.max_steps)
 
