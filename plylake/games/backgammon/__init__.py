@@ -1,0 +1,1 @@
+"""Backgammon under the full rules, with the doubling cube for recorded games."""

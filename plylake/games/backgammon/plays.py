@@ -1,0 +1,136 @@
+"""The legal plays of a roll: one for each position that it can lead to.
+
+A legal play stays legal when its hops are sorted from the highest origin down, since entering and
+bearing off depend only on the checkers further back. So only that order is tried.
+"""
+
+from math import comb
+
+import numpy as np
+
+from plylake.games.backgammon.board import (
+    BAR,
+    CHECKERS,
+    OFF,
+    Obstacles,
+    Side,
+    hopped,
+    origins,
+    up_to,
+)
+from plylake.games.backgammon.codes import (
+    MOST_HOPS,
+    TURN,
+    ends_of,
+    hop_at,
+    hop_count,
+    hop_of,
+    with_hop,
+)
+from plylake.games.bits import highest_bit
+from plylake.support.jit import helper, subroutine
+
+# A play of a double is fixed by how many of its hops each checker makes, and at most four hops can
+# be shared among 15 checkers in C(18, 4) = 3,060 ways. With two different dice, each goes to one
+# checker, in either order if it is the same one: 15 × 15 + 15 = 240 ways.
+MOST_PLAYS = comb(CHECKERS + MOST_HOPS - 1, MOST_HOPS)
+
+
+@helper
+def outcome(side: Side, blots: int, code: int) -> tuple[int, int, int]:
+    """Where a turn leaves the mover's checkers, as two words of counts, and the blots it hits."""
+    landings = 0
+    for place in range(hop_count(code)):
+        origin, target = ends_of(hop_at(code, place))
+        side = hopped(side, origin, target)
+        landings |= 1 << target
+    return side.near, side.far, landings & blots
+
+
+@helper
+def _target(origin: int, die: int) -> int:
+    return max(origin - die, OFF)
+
+
+@helper
+def _write_doubles(side: Side, open_points: int, code: int, die: int, actions: np.ndarray) -> int:
+    """A depth-first walk with `code` as its stack. Only the longest plays are kept."""
+    count = depth = longest = 0
+    allowed = up_to(BAR)
+    while True:
+        choices = origins(side, open_points, die) & allowed if depth < MOST_HOPS else 0
+        if choices:
+            origin = highest_bit(choices)
+            target = _target(origin, die)
+            side, code = hopped(side, origin, target), with_hop(code, depth, hop_of(origin, target))
+            depth, allowed = depth + 1, up_to(origin)
+            if depth > longest:
+                count, longest = 0, depth
+            if depth == longest:
+                actions[count] = code
+                count += 1
+        elif depth:
+            depth -= 1
+            origin, target = ends_of(hop_at(code, depth))
+            side, code = hopped(side, target, origin), with_hop(code, depth, 0)
+            allowed = up_to(origin - 1)
+        else:
+            return count
+
+
+@helper
+def _is_new(side: Side, blots: int, code: int, actions: np.ndarray, start: int, stop: int) -> bool:
+    reached = outcome(side, blots, code)
+    while start < stop and outcome(side, blots, actions[start]) != reached:
+        start += 1
+    return start == stop
+
+
+@helper
+def _write_both_dice(
+    side: Side, obstacles: Obstacles, code: int, high: int, low: int, actions: np.ndarray
+) -> int:
+    count, firsts = 0, side.held
+    while firsts:
+        first = highest_bit(firsts)
+        firsts ^= 1 << first
+        # Two plays can meet only if they start from the same point with different dice.
+        start = count
+        for die in (high, low):
+            if not origins(side, obstacles.open, die) >> first & 1:
+                continue
+            stop, other, target = count, high + low - die, _target(first, die)
+            begun = with_hop(code, 0, hop_of(first, target))
+            seconds = origins(hopped(side, first, target), obstacles.open, other) & up_to(first)
+            while seconds:
+                second = highest_bit(seconds)
+                seconds ^= 1 << second
+                whole = with_hop(begun, 1, hop_of(second, _target(second, other)))
+                if _is_new(side, obstacles.blots, whole, actions, start, stop):
+                    actions[count] = whole
+                    count += 1
+    return count
+
+
+@helper
+def _write_one_die(side: Side, open_points: int, code: int, die: int, actions: np.ndarray) -> int:
+    count, choices = 0, origins(side, open_points, die)
+    while choices:
+        origin = highest_bit(choices)
+        choices ^= 1 << origin
+        actions[count] = with_hop(code, 0, hop_of(origin, _target(origin, die)))
+        count += 1
+    return count
+
+
+@subroutine
+def write_plays(side: Side, obstacles: Obstacles, roll: int, actions: np.ndarray) -> int:
+    """Write the plays of `roll` and return their number, which may be 0."""
+    code, high, low = TURN | roll, roll // 10, roll % 10
+    if high == low:
+        return _write_doubles(side, obstacles.open, code, high, actions)
+    count = _write_both_dice(side, obstacles, code, high, low, actions)
+    if count:
+        return count
+    die = high if origins(side, obstacles.open, high) else low
+    return _write_one_die(side, obstacles.open, code, die, actions)
