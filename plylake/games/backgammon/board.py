@@ -13,7 +13,7 @@ import numpy as np
 
 from plylake.games.bits import highest_bit
 from plylake.games.interface import CHANCE, State
-from plylake.support.jit import helper
+from plylake.support.jit import helper, subroutine
 
 OFF, BAR = 0, 25
 CHECKERS, HOME_SIZE = 15, 6
@@ -58,7 +58,7 @@ def up_to(point: int) -> int:
     return (2 << point) - 1
 
 
-@helper
+@subroutine
 def own_points(state: State, seat: int, least: int) -> int:
     """Where `seat` has `least` checkers or more. The bar counts as a point here."""
     points = 0
@@ -74,7 +74,7 @@ class Obstacles(NamedTuple):
     blots: int
 
 
-@helper
+@subroutine
 def obstacles_to(state: State, seat: int) -> Obstacles:
     open_points = blots = 0
     for point in range(1, BAR):
@@ -107,7 +107,7 @@ def _added(side: Side, point: int, count: int) -> Side:
     return Side(near, far, held | 1 << point if left and point != OFF else held & ~(1 << point))
 
 
-@helper
+@subroutine
 def side_of(state: State, seat: int) -> Side:
     side = Side(0, 0, 0)
     for point in range(BAR + 1):

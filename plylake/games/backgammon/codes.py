@@ -28,11 +28,6 @@ def is_turn(code: int) -> bool:
 
 
 @helper
-def roll_of(one: int, other: int) -> int:
-    return 10 * max(one, other) + min(one, other)
-
-
-@helper
 def hop_of(origin: int, target: int) -> int:
     return origin | target << POINT_BITS
 

@@ -13,7 +13,7 @@ from plylake.games.backgammon.board import (
 from plylake.games.backgammon.codes import ends_of, hop_at, hop_count
 from plylake.games.bits import popcount
 from plylake.games.interface import State
-from plylake.support.jit import helper
+from plylake.support.jit import helper, subroutine
 
 DIRECT_RANGE = 6  # what one die can reach
 FULL_STACK = 3  # a made point and one spare checker
@@ -37,7 +37,7 @@ FACTS: dict[str, type[np.generic]] = {
 }
 
 
-@helper
+@subroutine
 def _within_reach(state: State, seat: int, reach: int) -> int:
     """The points of `seat` that lie up to `reach` pips ahead of an opposing checker."""
     points = 0
@@ -64,7 +64,7 @@ def _stacked(state: State, seat: int) -> int:
     return total
 
 
-@helper
+@subroutine
 def _pips(state: State, seat: int) -> int:
     total = 0
     for point in range(1, BAR + 1):

@@ -36,7 +36,7 @@ from plylake.support.jit import helper, subroutine
 MOST_PLAYS = comb(CHECKERS + MOST_HOPS - 1, MOST_HOPS)
 
 
-@helper
+@subroutine
 def outcome(side: Side, blots: int, code: int) -> tuple[int, int, int]:
     """Where a turn leaves the mover's checkers, as two words of counts, and the blots it hits."""
     landings = 0
@@ -79,11 +79,11 @@ def _write_doubles(side: Side, open_points: int, code: int, die: int, actions: n
 
 
 @helper
-def _is_new(side: Side, blots: int, code: int, actions: np.ndarray, start: int, stop: int) -> bool:
-    reached = outcome(side, blots, code)
-    while start < stop and outcome(side, blots, actions[start]) != reached:
-        start += 1
-    return start == stop
+def _is_new(side: Side, blots: int, code: int, plays: np.ndarray) -> bool:
+    index, reached = 0, outcome(side, blots, code)
+    while index < len(plays) and outcome(side, blots, plays[index]) != reached:
+        index += 1
+    return index == len(plays)
 
 
 @helper
@@ -99,14 +99,14 @@ def _write_both_dice(
         for die in (high, low):
             if not origins(side, obstacles.open, die) >> first & 1:
                 continue
-            stop, other, target = count, high + low - die, _target(first, die)
+            earlier, other, target = actions[start:count], high + low - die, _target(first, die)
             begun = with_hop(code, 0, hop_of(first, target))
             seconds = origins(hopped(side, first, target), obstacles.open, other) & up_to(first)
             while seconds:
                 second = highest_bit(seconds)
                 seconds ^= 1 << second
                 whole = with_hop(begun, 1, hop_of(second, _target(second, other)))
-                if _is_new(side, obstacles.blots, whole, actions, start, stop):
+                if _is_new(side, obstacles.blots, whole, earlier):
                     actions[count] = whole
                     count += 1
     return count
@@ -134,3 +134,16 @@ def write_plays(side: Side, obstacles: Obstacles, roll: int, actions: np.ndarray
         return count
     die = high if origins(side, obstacles.open, high) else low
     return _write_one_die(side, obstacles.open, code, die, actions)
+
+
+@subroutine
+def bears_off_all(side: Side, open_points: int, die: int, next_die: int) -> bool:
+    """Whether the dice, in this order, win. Every checker must go, so the last one moves first."""
+    hops = MOST_HOPS if die == next_die else 2
+    while hops and side.held:
+        origin = highest_bit(side.held)
+        if not origins(side, open_points, die) >> origin & 1:
+            return False
+        side = hopped(side, origin, _target(origin, die))
+        hops, die, next_die = hops - 1, next_die, die
+    return side.held == 0

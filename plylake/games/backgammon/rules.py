@@ -4,6 +4,8 @@ A turn is a roll by chance and then one action. Before the roll a record may `in
 double, which `legal` never offers unasked: so agents play cubeless, and not doubling is no move.
 """
 
+from itertools import permutations
+
 import numpy as np
 
 from plylake.games import interface
@@ -30,14 +32,17 @@ from plylake.games.backgammon.codes import (
     ends_of,
     hop_at,
     hop_count,
-    roll_of,
 )
-from plylake.games.backgammon.plays import MOST_PLAYS, write_plays
+from plylake.games.backgammon.plays import MOST_PLAYS, bears_off_all, write_plays
 from plylake.games.interface import CHANCE, OVER, Game, State
 from plylake.support.chance import mix
 from plylake.support.jit import helper
 
-FACES = 6
+FACES = range(1, 7)
+DICE = np.array([*permutations(FACES, 2), *zip(FACES, FACES, strict=True)])  # doubles come last
+ROLLS = 10 * DICE.max(axis=1) + DICE.min(axis=1)
+OPENING_ROLLS = len(ROLLS) - len(FACES)
+
 SINGLE, GAMMON, BACKGAMMON_WIN = 1, 2, 3
 
 # Hits can prolong a game for ever, and kernels write into fixed room. So it is drawn at this
@@ -48,12 +53,9 @@ MOST_DOUBLES = 16
 
 @helper
 def _write_rolls(is_opening: bool, actions: np.ndarray) -> int:
-    count = 0
-    for one in range(1, FACES + 1):
-        for other in range(1, FACES + 1):
-            if one != other or not is_opening:
-                actions[count] = roll_of(one, other)
-                count += 1
+    count = OPENING_ROLLS if is_opening else len(ROLLS)
+    for index in range(count):
+        actions[index] = ROLLS[index]
     return count
 
 
@@ -70,8 +72,8 @@ def _legal(state: State, actions: np.ndarray) -> int:
         actions[0] = DOUBLE
         return 1
     actions[0] = PASS
-    roll = np.int64(state.roll)
-    return max(write_plays(side_of(state, seat), obstacles_to(state, seat), roll, actions), 1)
+    count = write_plays(side_of(state, seat), obstacles_to(state, seat), state.roll, actions)
+    return max(count, 1)
 
 
 def _interrupt(state: State, code: int) -> None:
@@ -139,27 +141,16 @@ def _view_key(state: State, seat: int) -> np.int64:
     return np.int64(key)
 
 
-@helper
-def _bears_off_all(state: State, roll: int, actions: np.ndarray) -> bool:
-    seat = on_turn(state)
-    for index in range(write_plays(side_of(state, seat), obstacles_to(state, seat), roll, actions)):
-        left = CHECKERS - state.checkers[seat, OFF]
-        for place in range(hop_count(actions[index])):
-            left -= ends_of(hop_at(actions[index], place))[1] == OFF
-        if left == 0:
-            return True
-    return False
-
-
 def _can_win(state: State, spare: np.ndarray, actions: np.ndarray) -> bool:
-    if state.actor == OVER or state.checkers[on_turn(state), OFF] < CHECKERS - MOST_HOPS:
+    """With the roll in hand, or with any roll if it is still to come."""
+    seat = on_turn(state)
+    if state.checkers[seat, OFF] < CHECKERS - MOST_HOPS:
         return False
-    if state.actor != CHANCE:
-        return state.roll != NO_ROLL and _bears_off_all(state, np.int64(state.roll), actions)
-    for high in range(FACES, 0, -1):
-        for low in range(high, 0, -1):
-            if _bears_off_all(state, roll_of(high, low), actions):
-                return True
+    side, obstacles = side_of(state, seat), obstacles_to(state, seat)
+    for index in range(len(ROLLS)):
+        is_possible = state.actor == CHANCE or state.roll == ROLLS[index]
+        if is_possible and bears_off_all(side, obstacles.open, DICE[index, 0], DICE[index, 1]):
+            return True
     return False
 
 

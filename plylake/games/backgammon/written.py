@@ -74,6 +74,24 @@ def _last_to_reach(code: int, point: int) -> int:
     return place
 
 
+@helper
+def _precedence(hop: int) -> tuple[int, int, int]:
+    origin, target = ends_of(hop)
+    return origin, target, hop & HIT
+
+
+@helper
+def _in_order(code: int) -> int:
+    """Higher origins first, then shorter hops, and of equal ones the one that hits."""
+    place = 1
+    while place < hop_count(code):
+        first, second = hop_at(code, place - 1), hop_at(code, place)
+        if _precedence(first) < _precedence(second):
+            code, place = with_hop(with_hop(code, place - 1, second), place, first), 0
+        place += 1
+    return code
+
+
 def spell(before: State, action: int, after: State) -> int:
     """Hits are marked, and a checker's hops are joined except where it hits on the way."""
     if before.roll == NO_ROLL:
@@ -89,4 +107,4 @@ def spell(before: State, action: int, after: State) -> int:
             origin, _ = ends_of(hop_at(code, place))
         code = with_hop(code, place, hop_of(origin, target) | HIT * (blots >> target & 1))
         blots &= ~(1 << target)
-    return code
+    return _in_order(code)
