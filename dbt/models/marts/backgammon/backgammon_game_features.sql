@@ -1,0 +1,1 @@
+{{ means_over_games(ref('backgammon_move_features')) }}

@@ -1,0 +1,1 @@
+{{ moves_with_facts(ref('stg_backgammon__facts')) }}
