@@ -1,20 +1,25 @@
-"""One workspace with chess and the corpora of the baseline, built once for all its tests."""
+"""One workspace with chess, Connect Four and the baseline's corpora, built once for all tests."""
 
 import functools
 import json
+import re
 from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 from generated_chess import write_lichess
-from helpers import ROOT
+from helpers import ROOT, as_lists
 
 from plylake import api
+from plylake.games import CONNECT_FOUR
+from plylake.games.playout import random_games
 from plylake.warehouse.dbt_runner import draft_marts
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.judge_lake import Limits, judge_moves
 
 CORPORA = ROOT.parent / "shared" / "corpora"
+CONNECT_FOUR_GUIDE = (ROOT / "docs" / "connect_four.md").read_text()
+(COMMUNITY_MAPPING,) = re.findall(r"```yaml\n(.*?)```", CONNECT_FOUR_GUIDE, re.S)
 
 # They have no ratings or clocks, so that only the tests that name them see them.
 WRITTEN = """
@@ -152,10 +157,24 @@ def _darts(rng, path, players=36):
     return rows
 
 
+def _community(path, count=40):
+    """Random Connect Four games in the community game's layout. Returns each one's columns."""
+    games = as_lists(random_games(CONNECT_FOUR, count))
+    rows = [
+        {"game": game, "ply": ply + 1, "player": f"u{ply % 2}", "is_bot": ply % 2}
+        | {"colour": ("red", "blue")[ply % 2], "column": column + 1, "unix_time": 16 * 10**8 + game}
+        for game, columns in enumerate(games)
+        for ply, column in enumerate(columns)
+    ]
+    pl.DataFrame(rows).write_csv(path)
+    return games
+
+
 def _build(workspace):
     """`build --test`, for these marts only. The demo's tests cover the rest."""
     judged = judge_moves(workspace, None, None, Limits())
-    marts = ["+plylake.marts.chess", "+plylake.marts.baseline", "move_features"]
+    marts = ["+plylake.marts.chess", "+plylake.marts.connect_four", "+plylake.marts.baseline"]
+    marts += ["move_features", "tactical_density"]
     command = ["build", "--select", *marts, "--exclude-resource-type", "unit_test"]
     with draft_marts(workspace, "Building", *command) as draft:
         draft.replace(workspace.database)
@@ -169,6 +188,7 @@ def mixed_lake(base):
     folder.mkdir()
     (folder / "written.pgn").write_text(WRITTEN)
     (folder / "darts.yml").write_text(OWN_MAPPING)
+    (folder / "community.yml").write_text(COMMUNITY_MAPPING)
     lake = SimpleNamespace(
         home=folder / "home",
         folder=folder,
@@ -178,6 +198,7 @@ def mixed_lake(base):
         league=_league(rng, folder / "league.json"),
         nethack=_nethack(rng, folder / "games.xlogfile"),
         darts=_darts(rng, folder / "darts.csv"),
+        community=_community(folder / "community.csv"),
     )
     for corpus, *names in (
         ("lichess", "lichess.pgn"),
@@ -186,6 +207,7 @@ def mixed_lake(base):
         ("tetrio", "leaderboard.csv", "league.json"),
         ("nethack", "games.xlogfile"),
         (folder / "darts.yml", "darts.csv"),
+        (folder / "community.yml", "community.csv"),
     ):
         api.ingest(corpus, *(folder / name for name in names), max_rejects=0, home=lake.home)
     # Under a source of their own, the real files need no second run of dbt.

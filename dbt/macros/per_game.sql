@@ -1,7 +1,7 @@
-{# One of the settings under `vars.games`, for the row's game. #}
+{# One of the settings under `vars.games`, for the row's game. Null for a game without it. #}
 {% macro game_setting(name) -%}
     case game
-        {%- for game, settings in var('games').items() %} when '{{ game }}' then {{ settings[name] }}
+        {%- for game, settings in var('games').items() if name in settings %} when '{{ game }}' then {{ settings[name] }}
         {%- endfor %} end
 {%- endmacro %}
 

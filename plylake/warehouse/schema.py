@@ -163,6 +163,15 @@ GAME_FACTS = {
         "own_material": pa.int16(),
         "opponent_material": pa.int16(),
     },
+    "connect_four": {
+        "centre_distance": pa.int8(),
+        "height": pa.int8(),
+        "threats_faced": pa.int8(),
+        "blocked": pa.bool_(),
+        "opened_win": pa.bool_(),
+        "threats_made": pa.int8(),
+        "threes_made": pa.int8(),
+    },
 }
 
 

@@ -17,6 +17,7 @@ sources:
       - name: facts
       - name: othello_facts
       - name: chess_facts
+      - name: connect_four_facts
 
 models:
   - name: stg_games
@@ -48,3 +49,5 @@ models:
     description: One row per judged Othello move under that judge, with Othello's own facts too.
   - name: stg_chess__facts
     description: One row per judged chess move under that judge, with chess's own facts too.
+  - name: stg_connect_four__facts
+    description: One row per judged Connect Four move under that judge, with its own facts too.

@@ -1,0 +1,1 @@
+{{ means_over_games(ref('connect_four_move_features')) }}

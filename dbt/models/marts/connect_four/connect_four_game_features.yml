@@ -1,0 +1,35 @@
+models:
+  - name: connect_four_game_features
+    description: >
+      One row per seat in a game: `connect_four_move_features` averaged over those of its moves that
+      are judged.
+    data_tests:
+      - grain: {arguments: {columns: [game_id, seat]}}
+      - holds:
+          arguments:
+            condition: mean_centre_distance between 0 and 3
+    columns:
+      - name: game
+        description: "{{ doc('game') }}"
+      - name: source
+        description: "{{ doc('source') }}"
+      - name: game_id
+        description: "{{ doc('game_id') }}"
+      - name: seat
+        description: "{{ doc('seat') }}"
+      - name: mean_took_win
+        description: "Mean per move. {{ doc('took_win') }}"
+      - name: mean_missed_win
+        description: "Mean per move. {{ doc('missed_win') }}"
+      - name: mean_missed_block
+        description: "Mean per move. {{ doc('missed_block') }}"
+      - name: mean_handed_win
+        description: "Mean per move. {{ doc('handed_win') }}"
+      - name: mean_opened_win
+        description: "Mean per move. {{ doc('opened_win') }}"
+      - name: mean_made_threat
+        description: "Mean per move. {{ doc('made_threat') }}"
+      - name: mean_made_three
+        description: "Mean per move. {{ doc('made_three') }}"
+      - name: mean_centre_distance
+        description: "Mean per move. {{ doc('centre_distance') }}"

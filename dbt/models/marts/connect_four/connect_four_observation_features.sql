@@ -1,0 +1,3 @@
+{{ config(tags=['features']) }}
+
+{{ means_over_first_moves(ref('connect_four_move_features')) }}

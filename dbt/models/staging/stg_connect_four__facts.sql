@@ -1,0 +1,1 @@
+{{ current_facts(source('lake', 'connect_four_facts')) }}

@@ -1,0 +1,1 @@
+"""Connect Four: the bitboards and the rules."""

@@ -1,0 +1,130 @@
+"""Connect Four. An action is a column from 0. The payoff is 1 for a win, -1 for a loss, else 0."""
+
+import re
+
+import numpy as np
+
+from plylake.games import interface
+from plylake.games.bits import lowest_bit, popcount
+from plylake.games.connect_four.board import (
+    CELLS,
+    CENTRE,
+    COLUMNS,
+    FULL,
+    STRIDE,
+    UP,
+    cells_of,
+    has_four,
+    playable,
+    winning_cells,
+)
+from plylake.games.interface import OVER, Game, State
+from plylake.support.chance import mix
+
+NOBODY = -1
+
+# `own` is the side whose turn it is, or would be if the game went on.
+STATE = np.dtype([("own", "u8"), ("other", "u8"), ("actor", "i1"), ("winner", "i1")], align=True)
+
+FACTS: dict[str, type[np.generic]] = {
+    "centre_distance": np.int8,
+    "height": np.int8,
+    "threats_faced": np.int8,
+    "blocked": np.bool_,
+    "opened_win": np.bool_,
+    "threats_made": np.int8,
+    "threes_made": np.int8,
+}
+
+
+def _legal(state: State, actions: np.ndarray) -> int:
+    if state.actor == OVER:
+        return 0
+    cells, count = playable(state.own | state.other), 0
+    for column in range(COLUMNS):
+        if cells & cells_of(column):
+            actions[count] = column
+            count += 1
+    return count
+
+
+def _play(state: State, action: int) -> None:
+    stones = state.own | playable(state.own | state.other) & cells_of(action)
+    state.own, state.other = state.other, stones
+    if has_four(stones):
+        state.winner, state.actor = state.actor, OVER
+    else:
+        state.actor = OVER if state.own | stones == FULL else 1 - state.actor
+
+
+def _payoff(state: State, seat: int) -> float:
+    if state.winner == NOBODY:
+        return 0.0
+    return 1.0 if seat == state.winner else -1.0
+
+
+def _view_key(state: State, seat: int) -> np.int64:
+    return np.int64(mix(mix(state.own) ^ state.other))
+
+
+def _horizon(state: State) -> int:
+    return CELLS - popcount(state.own | state.other)
+
+
+def _can_win(state: State, spare: np.ndarray, actions: np.ndarray) -> bool:
+    occupied = state.own | state.other
+    return state.actor != OVER and winning_cells(state.own, occupied) & playable(occupied) != 0
+
+
+def _measure(before: State, action: int, after: State, facts: np.ndarray) -> None:
+    old, new = before.own | before.other, after.own | after.other
+    stone = old ^ new
+    theirs, ours = winning_cells(before.other, old), winning_cells(before.own, old)
+    ours_now = winning_cells(after.other, new)
+    goes_on = after.actor != OVER
+    facts[0] = abs(action - CENTRE)
+    facts[1] = lowest_bit(stone) % STRIDE
+    facts[2] = popcount(theirs & playable(old))
+    facts[3] = popcount(theirs & stone)
+    facts[4] = goes_on * popcount(theirs & stone << UP)
+    facts[5] = goes_on * popcount(ours_now & playable(new) & ~(ours & playable(old)))
+    facts[6] = goes_on * popcount(ours_now & ~ours)
+
+
+_WORD_PATTERN = r"[^\s,;]"
+_ACTIONS = {str(column + 1): column for column in range(COLUMNS)}
+
+
+def _parse(text: str) -> list[int]:
+    try:
+        return [_ACTIONS[word] for word in re.findall(_WORD_PATTERN, text)]
+    except KeyError as error:
+        raise ValueError(f"expected a column from 1 to {COLUMNS}, found {error}") from None
+
+
+# It has no `sides`: sources disagree on which colour starts.
+CONNECT_FOUR = Game(
+    name="connect_four",
+    version=1,
+    teams=(0, 1),
+    state=STATE,
+    start=lambda: np.array([(0, 0, 0, NOBODY)], STATE),
+    operations={
+        interface.legal: _legal,
+        interface.play: _play,
+        interface.payoff: _payoff,
+        interface.view_key: _view_key,
+        interface.measure: _measure,
+        interface.horizon: _horizon,
+        interface.can_win: _can_win,
+    },
+    max_actions=COLUMNS,
+    max_steps=CELLS,
+    notation=lambda action: str(action + 1),
+    parse=_parse,
+    kind=lambda action: "play",
+    score=interface.win_draw_loss,
+    facts=FACTS,
+    win_payoff=1,
+    word_pattern=_WORD_PATTERN,
+)
