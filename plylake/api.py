@@ -15,6 +15,7 @@ from plylake.workflows.evaluate import Evaluation, evaluate
 from plylake.workflows.ingest import Ingested, ingest
 from plylake.workflows.ladder import Ladder, ladder
 from plylake.workflows.report import report
+from plylake.workflows.solve import Solved, solve
 from plylake.workflows.sources import Removed, remove, sources
 from plylake.workflows.sql import sql
 from plylake.workflows.train import Trained, train
@@ -28,6 +29,7 @@ __all__ = [
     "Ladder",
     "PlylakeError",
     "Removed",
+    "Solved",
     "Trained",
     "build",
     "demo",
@@ -41,6 +43,7 @@ __all__ = [
     "remove",
     "report",
     "show_progress",
+    "solve",
     "sources",
     "sql",
     "train",

@@ -233,6 +233,31 @@ def estimate(
 
 
 @app.command()
+def solve(
+    game: Annotated[str, Argument(metavar="GAME", help="Only connect_four has a solver.")],
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="One position a line, as the columns played: 4453.")
+    ],
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    home: Home = None,  # unused, but scripts may give it to every command
+) -> None:
+    """Print the exact score of each position in a file, for the side to move.
+
+    A draw is 0. A win is 22 minus the winner's stones at the end, and a loss is its negative.
+
+    Example: plylake solve connect_four positions.txt --csv
+    """
+    from plylake.workflows.solve import solve
+
+    header = ("position", "score")
+    rows = [(each.position, str(each.score)) for each in solve(game, file)]
+    if as_csv:
+        print("\n".join(map(",".join, [header, *rows])))
+    else:
+        output.table(header, rows, left=[0])
+
+
+@app.command()
 def report(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="By default report.html in the workspace.")
