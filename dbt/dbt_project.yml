@@ -21,6 +21,7 @@ vars:
     othello: {mistake_loss: 3, blunder_loss: 8, middle_ply: 20, end_ply: 40}
     chess: {mistake_loss: 100, blunder_loss: 300, middle_ply: 20, end_ply: 60, decided_value: 800}
     connect_four: {middle_ply: 10, end_ply: 24}
+    backgammon: {middle_ply: 12, end_ply: 36}
   # The free baseline leaves out a cohort, or a point of its curve, with fewer players than this.
   baseline_min_players: 30
 

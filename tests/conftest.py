@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import numpy as np
@@ -11,6 +12,7 @@ from plylake.agents.policy import DIALS, Policies, play_games
 from plylake.games import OTHELLO
 from plylake.workflows.assets import shipped_judge
 
+gc.set_threshold(100_000)  # as the command line does; it speeds up compiling
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

@@ -1,4 +1,4 @@
-"""One workspace with chess, Connect Four and the baseline's corpora, built once for all tests."""
+"""One workspace with the games besides Othello and the baseline's corpora, built once."""
 
 import functools
 import json
@@ -46,6 +46,8 @@ WRITTEN = """
 
 *
 """
+
+BACKGAMMON_GAME = "31: 8/5 6/5 21: 24/23 13/11 double take 64: 8/2* 6/2"
 
 OWN_MAPPING = """
 game: darts
@@ -172,13 +174,12 @@ def _community(path, count=40):
 
 def _build(workspace):
     """`build --test`, for these marts only. The demo's tests cover the rest."""
-    judged = judge_moves(workspace, None, None, Limits())
+    judge_moves(workspace, None, None, Limits())
     marts = ["+plylake.marts.chess", "+plylake.marts.connect_four", "+plylake.marts.baseline"]
-    marts += ["move_features", "tactical_density"]
+    marts += ["+plylake.marts.backgammon", "move_features", "tactical_density"]
     command = ["build", "--select", *marts, "--exclude-resource-type", "unit_test"]
     with draft_marts(workspace, "Building", *command) as draft:
         draft.replace(workspace.database)
-    return judged
 
 
 @functools.cache
@@ -189,6 +190,8 @@ def mixed_lake(base):
     (folder / "written.pgn").write_text(WRITTEN)
     (folder / "darts.yml").write_text(OWN_MAPPING)
     (folder / "community.yml").write_text(COMMUNITY_MAPPING)
+    (folder / "gammon.yml").write_text("game: backgammon\nmoves: moves")
+    (folder / "gammon.jsonl").write_text(json.dumps({"moves": BACKGAMMON_GAME}))
     lake = SimpleNamespace(
         home=folder / "home",
         folder=folder,
@@ -208,6 +211,7 @@ def mixed_lake(base):
         ("nethack", "games.xlogfile"),
         (folder / "darts.yml", "darts.csv"),
         (folder / "community.yml", "community.csv"),
+        (folder / "gammon.yml", "gammon.jsonl"),
     ):
         api.ingest(corpus, *(folder / name for name in names), max_rejects=0, home=lake.home)
     # Under a source of their own, the real files need no second run of dbt.
@@ -218,5 +222,5 @@ def mixed_lake(base):
             ("nethack", "devnull*"),
         ):
             api.ingest(corpus, *(CORPORA / corpus).glob(files), source="real", home=lake.home)
-    lake.judged = _build(Workspace.open(lake.home))
+    _build(Workspace.open(lake.home))
     return lake

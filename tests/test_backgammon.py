@@ -4,8 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import as_lists
+from mixed_lake import mixed_lake
 from plain_backgammon import positions_after
 
+from plylake import api
 from plylake.games.backgammon.rules import BACKGAMMON, MOST_DOUBLES, MOST_TURNS
 from plylake.games.facts import rule_facts
 from plylake.games.interface import CHANCE, legal
@@ -330,3 +332,17 @@ def test_the_position_key_is_the_movers_view_of_board_dice_and_cube():
         ]
     ]
     assert keys[0] == keys[1] and len(set(keys)) == 3
+
+
+def test_a_mapped_game_reaches_the_marts_and_its_cube_actions_are_not_turns(tmp_path_factory):
+    home = mixed_lake(tmp_path_factory.getbasetemp()).home
+    query = "select seat, kind, move_no, chance from moves where game = 'backgammon' order by ply"
+    assert api.sql(query, home=home).rows() == [
+        (0, "play", 1, [31]),
+        (1, "play", 1, [21]),
+        (0, "cube", None, None),
+        (1, "cube", None, None),
+        (0, "play", 2, [64]),
+    ]
+    query = "select ply, n_hits, home_points, own_pips from backgammon_moves order by ply"
+    assert api.sql(query, home=home).rows() == [(0, 0, 2, 163), (1, 0, 1, 164), (4, 1, 3, 153)]

@@ -193,7 +193,7 @@ def test_judging_in_stages_gives_the_same_facts(lake, home):
         shutil.rmtree(facts.parent)
     stages = [Limits(moves_per_player=3), Limits()]
     counts = [judge_moves(Workspace.open(home), "chess", None, limits) for limits in stages]
-    assert 0 < counts[0] < sum(counts) == lake.judged - sum(map(len, lake.community))
+    assert 0 < counts[0] < sum(counts) == len(api.sql("from chess_facts", home=lake.home))
     query = "select * exclude (batch) from chess_facts order by game_id, ply"
     assert api.sql(query, home=home).equals(api.sql(query, home=lake.home))
 

@@ -18,6 +18,9 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the project inside the package. A checkout has it beside the package.
 PROJECT = _PACKAGE / "dbt" if (_PACKAGE / "dbt").exists() else _PACKAGE.parent / "dbt"
 
+# Collecting garbage less often saves dbt a tenth of its time.
+_START = "import gc; gc.set_threshold(100_000); from dbt.cli.main import cli; cli()"
+
 
 def _dbt(
     workspace: Workspace, database: Path, arguments: Sequence[str], advance: Callable[[int], None]
@@ -25,7 +28,7 @@ def _dbt(
     logs = workspace.scratch / "dbt_logs"
     # -P keeps the current folder off the import path. The user's DBT_* settings are for their
     # own projects.
-    command = [sys.executable, "-P", "-c", "from dbt.cli.main import cli; cli()", *arguments]
+    command = [sys.executable, "-P", "-c", _START, *arguments]
     command += ["--project-dir", str(PROJECT), "--profiles-dir", str(PROJECT)]
     command += ["--target-path", str(workspace.scratch / "dbt_target")]
     command += ["--log-path", str(logs), "--log-format", "json"]

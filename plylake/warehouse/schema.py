@@ -172,6 +172,23 @@ GAME_FACTS = {
         "threats_made": pa.int8(),
         "threes_made": pa.int8(),
     },
+    "backgammon": {
+        "had_contact": pa.bool_(),
+        "was_on_bar": pa.bool_(),
+        "n_entered": pa.int8(),
+        "n_hits": pa.int8(),
+        "n_borne_off": pa.int8(),
+        "moved_back_checker": pa.bool_(),
+        "n_blots": pa.int8(),
+        "n_blots_in_range": pa.int8(),
+        "points_made": pa.int8(),
+        "points_broken": pa.int8(),
+        "home_points": pa.int8(),
+        "longest_prime": pa.int8(),
+        "n_stacked": pa.int8(),
+        "own_pips": pa.int16(),
+        "opponent_pips": pa.int16(),
+    },
 }
 
 

@@ -18,6 +18,7 @@ sources:
       - name: othello_facts
       - name: chess_facts
       - name: connect_four_facts
+      - name: backgammon_facts
 
 models:
   - name: stg_games
@@ -51,3 +52,5 @@ models:
     description: One row per judged chess move under that judge, with chess's own facts too.
   - name: stg_connect_four__facts
     description: One row per judged Connect Four move under that judge, with its own facts too.
+  - name: stg_backgammon__facts
+    description: One row per judged backgammon turn under that judge, with the game's own facts too.

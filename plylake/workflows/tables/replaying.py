@@ -100,6 +100,7 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
             "chance": _chance_before_each_move(replayed),
         }
     )
+    moves = moves.with_columns(pl.col("chosen") & (pl.col("kind") != "cube"))  # a move is a turn
     if records.moves is not None and (said := records.moves.drop("row", "move")).width:
         given = pl.Series(replayed.given[seated]).replace(RESTORED, None)
         moves = moves.hstack(said.gather(given))
