@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet $(PIP_FLAGS) --constraint constraints.txt --editable
 # sqlfluff has dbt compile the models, and dbt needs a workspace.
 LINT_HOME := $(CURDIR)/.venv/lint-workspace
 
@@ -13,7 +13,7 @@ demo: .venv/installed
 	$(BIN)/plylake demo $(if $(HUMANS),--humans "$(HUMANS)")
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -19,6 +19,14 @@ settings.load_profile("seeded")
 PEOPLE = 40
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a workspace go to one process, so that it is built once."""
+    for item in items:
+        group = "mixed" if hasattr(item.module, "mixed_lake") else item.module.__name__
+        item.add_marker(pytest.mark.xdist_group("demo" if "demo" in item.fixturenames else group))
+
+
 @pytest.fixture(autouse=True)
 def _no_real_workspace(tmp_path, monkeypatch):
     monkeypatch.delenv("PLYLAKE_HOME", raising=False)
