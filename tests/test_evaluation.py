@@ -115,7 +115,7 @@ def test_a_model_refuses_facts_from_another_judge(built_copy, tmp_path):
 
 
 def test_a_misspelled_feature_gets_the_nearest_name(built):
-    with pytest.raises(api.PlylakeError, match="nearest is mean_loss"):
+    with pytest.raises(api.PlylakeError, match="nearest is 'mean_loss'"):
         api.train("othello", features=["mean_los"], home=built)
 
 

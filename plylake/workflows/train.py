@@ -1,6 +1,5 @@
 """Fit a game's model on a ladder's observations, and save it in the workspace."""
 
-import difflib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from plylake.models.reader import Reader
 from plylake.models.saved import About, SkillModel
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
+from plylake.support.names import nearest
 from plylake.warehouse.features import FeatureSql, check_marts, feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.results import drop_results
@@ -40,10 +40,7 @@ class Trained:
 def _chosen(available: dict[str, str], names: Sequence[str] | None) -> dict[str, str]:
     for name in names or ():
         if name not in available:
-            nearest = difflib.get_close_matches(name, available, n=1, cutoff=0)
-            raise PlylakeError(
-                f"The marts have no feature {name!r}. The nearest is {', '.join(nearest)}."
-            )
+            raise PlylakeError(f"The marts have no feature {name!r}.{nearest(name, available)}")
     return {name: available[name] for name in names} if names else available
 
 
