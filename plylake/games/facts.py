@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from plylake.games.engine import Adapter
 from plylake.games.interface import (
     CHANCE,
     OVER,
@@ -13,10 +14,14 @@ from plylake.games.interface import (
     play,
     view_key,
 )
+from plylake.games.lockstep import tactics
 from plylake.support.jit import helper, kernel
 from plylake.support.parallel import ordered_map, slices
 
 MOVES_PER_TASK = 10_000
+BYTES_PER_TASK = 2**26  # of the positions that an adapter looks ahead to
+# In an adapter's game with more first moves, trying every reply to every move would take hours.
+MOST_MOVES_FOR_EVERY_REPLY = 20
 
 COMMON = {
     "position_key": np.int64,
@@ -65,10 +70,32 @@ def _measure_all(
         facts[row, 4], facts[row, 5] = could_give_win, gave_win
 
 
+def _adapted_facts(
+    game: Game, adapter: Adapter, positions: np.ndarray, played: np.ndarray
+) -> dict[str, np.ndarray]:
+    every_reply = game.start()["legal_action_mask"].sum() <= MOST_MOVES_FOR_EVERY_REPLY
+    width = int(adapter.options(positions[:MOVES_PER_TASK]).counts.max())
+    size = BYTES_PER_TASK // (game.state.itemsize * width ** (1 + every_reply)) + 1
+
+    def measure_part(part: slice) -> dict[str, np.ndarray]:
+        states, actions = positions[part], played[part]
+        own = adapter.measure(states, actions)
+        return {
+            "position_key": adapter.keys(states),
+            **tactics(adapter, states, actions, every_reply=every_reply),
+            **{name: own[name].astype(kind) for name, kind in game.facts.items()},
+        }
+
+    parts = list(ordered_map(measure_part, slices(len(positions), size)))
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
 def rule_facts(game: Game, positions: np.ndarray, played: np.ndarray) -> dict[str, np.ndarray]:
     """A column for each fact. The positions and their actions must come from a replay."""
     if positions.dtype != game.state or positions.shape != played.shape:
         raise ValueError(f"expected one {game.name} state for each action")
+    if game.adapter and len(positions):
+        return _adapted_facts(game, game.adapter, positions, played)
     types = {**COMMON, **game.facts}
     columns: dict[str, np.ndarray] = {
         name: np.empty(len(positions), kind) for name, kind in types.items()
@@ -94,4 +121,4 @@ def position_key(game: Game, states: np.ndarray) -> int:
     """The `position_key` fact of an array of one state. With no seat to move, seat 0's view."""
     if states.dtype != game.state or states.shape != (1,):
         raise ValueError(f"expected an array of one {game.name} state")
-    return int(_first_key(states))
+    return int(game.adapter.keys(states)[0] if game.adapter else _first_key(states))

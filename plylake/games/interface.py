@@ -10,6 +10,8 @@ So `Game.parse` returns *written codes*, `resolve` finds the action that a code 
 goes the other way. In a game whose notation needs no position, the codes are the actions.
 A code may also state the chance outcome before its move, as `31: 8/5 6/5` states the dice.
 
+A game from pgx has no kernels. It has an `adapter` instead, which works on arrays of positions.
+
 What a game must honour (tests/test_conformance.py checks it):
 
 - Seat 0 acts first from the usual start, and a seat may act several times in a row.
@@ -29,6 +31,7 @@ import numba
 import numpy as np
 from numba.extending import overload
 
+from plylake.games.engine import Adapter, View
 from plylake.support.jit import INLINED, helper
 
 if TYPE_CHECKING:
@@ -103,6 +106,18 @@ def patterns(state: State, indices: np.ndarray) -> int:
     raise NotImplementedError
 
 
+@_operation
+def observe(state: State, seat: int, out: np.ndarray) -> None:
+    """Write `Game.view` for the seat that has just moved, flattened, over zeros."""
+    raise NotImplementedError
+
+
+@_optional_operation
+def standing(state: State, seat: int) -> float:
+    """At the end, the payoff in the evaluator's unit. Before it, what a greedy player counts."""
+    return payoff(state, seat)
+
+
 @_optional_operation
 def resolve(state: State, code: int, actions: np.ndarray) -> int:
     """The legal action that a written code means, else `NO_ACTION` or `SEVERAL_ACTIONS`.
@@ -158,6 +173,7 @@ class Patterns:
     weights: int
     active: int  # room enough for `patterns` to write into
     twins: Callable[[], np.ndarray]  # for each weight, its mirror image, which must stay equal
+    per_payoff: int = 1  # the evaluator's units in one of the payoff's
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,9 +194,13 @@ class Game:
     score: Callable[[np.ndarray], np.ndarray]  # payoffs scaled to 0..1
     facts: Mapping[str, type[np.generic]]
     sides: tuple[str, ...] = ()  # what records call the seats, in lower case
+    stake: float | None = None  # the payoff that scores 1, where the score is linear in it
     win_payoff: float | None = None  # in a game where all wins are worth the same
     pass_action: int = NO_ACTION
     patterns: Patterns | None = None
+    view: View | None = None  # in a game that networks can play
+    adapter: Adapter | None = None  # in place of `operations`
+    has_secrets: bool = False  # whether a seat cannot see the whole position
     usual_setup: str | None = None  # `start` as text, in a game that has setups
     read_setup: Callable[[str], np.ndarray] | None = None  # see `position`
     # For `split`, in Rust's regex syntax: no look-arounds. Only separators may lie between words.
@@ -188,6 +208,8 @@ class Game:
     filler_pattern: str = ""  # the words that `parse` skips, such as move numbers
 
     def __post_init__(self) -> None:
+        if self.adapter:
+            return
         if _rules.setdefault(numba.from_dtype(self.state), self.operations) != self.operations:
             raise ValueError(f"{self.name} needs a state type that no other game has")
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from plylake.games.interface import OVER, Game, legal, play
+from plylake.games.lockstep import play_out
 from plylake.games.replay import Steps
-from plylake.support.chance import below, seed_of
+from plylake.support.chance import below, offshoots, seed_of
 from plylake.support.jit import kernel
 
 
@@ -20,8 +21,12 @@ def _play_out(states: np.ndarray, stream: np.ndarray, choices: np.ndarray, out: 
 
 
 def random_games(game: Game, count: int, *, seed: int = 0) -> Steps:
-    out = Steps(np.empty(count * game.max_steps, np.int64), np.zeros(count + 1, np.int64))
     stream = np.array([seed_of("random games", seed)], np.uint64)
+    if game.adapter:
+        seeds = offshoots(stream, np.arange(count))
+        actions, lengths, _ = play_out(game, seeds)
+        return Steps.of_lengths(actions, lengths)
+    out = Steps(np.empty(count * game.max_steps, np.int64), np.zeros(count + 1, np.int64))
     _play_out(np.repeat(game.start(), count), stream, game.action_buffer(), out)
     return Steps(out.actions[: out.offsets[-1]], out.offsets)
 

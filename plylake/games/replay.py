@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from plylake.games.engine import Engine
 from plylake.games.interface import (
     CHANCE,
     NO_ACTION,
@@ -20,6 +21,7 @@ from plylake.games.interface import (
     resolve,
     spell,
 )
+from plylake.games.lockstep import follow
 from plylake.support.jit import helper, kernel
 
 # How a replay ended.
@@ -154,6 +156,19 @@ def _replay_all(
             out.payoffs[game, seat] = payoff(state, seat)
 
 
+def _replay_in_step(engine: Engine, states: np.ndarray, given: Steps, out: _Output) -> None:
+    """The same for a game with no kernels, in which every code is a plain action."""
+    before, out.accepted[:] = follow(engine, states, *given)
+    is_over, is_whole = states["actor"] == OVER, out.accepted == np.diff(given.offsets)
+    endings = [FINISHED, UNFINISHED, AFTER_THE_END]
+    out.endings[:] = np.select([is_whole & is_over, is_whole, is_over], endings, ILLEGAL)
+    out.offsets[1:], out.payoffs[:] = np.cumsum(out.accepted * is_whole), engine.payoffs(states)
+    kept = np.flatnonzero(is_whole[given.game_of_step])
+    used = slice(len(kept))
+    out.states[used], out.given[used], out.forced[used] = before[kept], kept, False
+    out.actions[used] = out.written[used] = given.actions[kept]
+
+
 def _rooms(game: Game, given: Steps) -> np.ndarray:
     """[game] The most steps that it can come to: each given one may follow a round of passes.
 
@@ -184,7 +199,10 @@ def replay(game: Game, given: Steps, starts: np.ndarray | None = None) -> Replay
         accepted=np.empty(games, np.int64),
         payoffs=np.empty((games, game.seats)),
     )
-    _replay_all(states, given, rooms, game.pass_action, game.action_buffer(), out)
+    if game.adapter:
+        _replay_in_step(game.adapter, states, given, out)
+    else:
+        _replay_all(states, given, rooms, game.pass_action, game.action_buffer(), out)
     faults = {}
     for index in np.flatnonzero(out.endings >= ILLEGAL):
         move = game.notation(int(given.actions[given.offsets[index] + out.accepted[index]]))

@@ -1,6 +1,6 @@
 """Alpha-beta over a linear pattern evaluator, for two seats with no chance or hidden cards.
 
-Values are in the game's payoff unit. The sign flips only when the mover changes, and a forced
+Values are in the unit of `standing`. The sign flips only when the mover changes, and a forced
 move costs no depth.
 """
 
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plylake.games.interface import OVER, Game, State, horizon, legal, patterns, payoff, play
+from plylake.games.interface import OVER, Game, State, horizon, legal, patterns, play, standing
 from plylake.support.errors import PlylakeError
 from plylake.support.jit import helper
 
@@ -55,7 +55,7 @@ def weigh(weights: np.ndarray, indices: np.ndarray, count: int) -> float:
 def evaluate(state: State, seat: int, weights: np.ndarray, indices: np.ndarray) -> float:
     """The position's worth to `seat`, with no search."""
     if state.actor == OVER:
-        return payoff(state, seat)
+        return standing(state, seat)
     total = weigh(weights, indices, patterns(state, indices))
     return total if state.actor == seat else -total
 

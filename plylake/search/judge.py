@@ -1,74 +1,47 @@
-"""The judge: the search that says what each move lost. It never plays in a league."""
+"""The judge that searches over a pattern evaluator. It never plays in a league."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from plylake.games.interface import Game, horizon
+from plylake.games.kernel_engine import engine_of
 from plylake.search.alphabeta import Scratch, new_scratch, value_moves
-from plylake.search.cases import Cases
+from plylake.search.verdicts import Valued, ValuingJudge
 from plylake.search.weights import load_weights, save_weights
 from plylake.support.jit import kernel
-from plylake.support.parallel import ordered_map, slices
-
-MOVES_PER_TASK = 500
-
-
-class Verdicts(NamedTuple):
-    """A column for each fact that the judge gives."""
-
-    best_action: np.ndarray
-    best_value: np.ndarray
-    loss: np.ndarray
-    average_loss: np.ndarray
-    n_better: np.ndarray
-    is_exact: np.ndarray
 
 
 @kernel
-def _judge_all(
+def _value_all(
     positions: np.ndarray,
-    played: np.ndarray,
+    offsets: np.ndarray,
     weights: np.ndarray,
     depth: int,
     exact_from: int,
     scratch: Scratch,
     values: np.ndarray,
-    out: Verdicts,
+    is_exact: np.ndarray,
 ) -> None:
     for row, position in enumerate(positions):
         scratch.states[0] = position
-        count = value_moves(scratch, weights, depth, exact_from, values)
-        actions = scratch.actions[0]
-        chosen = 0
-        while actions[chosen] != played[row]:
-            chosen += 1
-        best, n_better, total = chosen, 0, 0.0
-        for index in range(count):
-            n_better += values[index] > values[chosen]
-            total += values[index]
-            if values[index] > values[best]:
-                best = index
-        out.best_action[row], out.best_value[row] = actions[best], values[best]
-        out.loss[row], out.n_better[row] = values[best] - values[chosen], n_better
-        out.average_loss[row] = values[best] - total / count
-        out.is_exact[row] = horizon(position) <= exact_from
+        value_moves(scratch, weights, depth, exact_from, values[offsets[row] :])
+        is_exact[row] = horizon(position) <= exact_from
 
 
 @dataclass(frozen=True)
-class Judge:
+class Judge(ValuingJudge):
     game: Game
     name: str
     weights: np.ndarray
     training_runs: Sequence[str]
     depth: int
     exact_from: int
-    telemetry: ClassVar[tuple[str, ...]] = ()  # it needs nothing that a source states
 
     @cached_property
     def version(self) -> str:
@@ -86,34 +59,10 @@ class Judge:
         weights, about = load_weights(game, path)
         return cls(game=game, weights=weights, **about)
 
-    def facts(self, cases: Cases, advance: Callable[[int], None]) -> dict[str, np.ndarray]:
-        """A column for each fact of the wanted moves."""
-        wanted = cases.wanted
-        return self.verdicts(cases.positions[wanted], cases.played[wanted], advance)._asdict()
-
-    def verdicts(
-        self,
-        positions: np.ndarray,
-        played: np.ndarray,
-        advance: Callable[[int], None] = lambda _: None,
-    ) -> Verdicts:
-        """Judge each move. The positions and their actions must come from a replay."""
-        types = (np.int64, np.float32, np.float32, np.float32, np.int16, np.bool_)
-        out = Verdicts(*(np.empty(len(positions), kind) for kind in types))
-
-        def judge(part: slice) -> int:
-            _judge_all(
-                positions[part],
-                played[part],
-                self.weights,
-                self.depth,
-                self.exact_from,
-                new_scratch(self.game),
-                np.empty(self.game.max_actions),
-                Verdicts(*(column[part] for column in out)),
-            )
-            return part.stop - part.start
-
-        for done in ordered_map(judge, slices(len(positions), MOVES_PER_TASK)):
-            advance(done)
-        return out
+    def value(self, positions: np.ndarray) -> Valued:
+        assert self.game.patterns is not None
+        options = engine_of(self.game).options(positions)
+        values, is_exact = np.empty(len(options.actions)), np.empty(len(positions), np.bool_)
+        search = (self.weights, self.depth, self.exact_from, new_scratch(self.game))
+        _value_all(np.ascontiguousarray(positions), options.offsets, *search, values, is_exact)
+        return Valued(options, values / self.game.patterns.per_payoff, is_exact)

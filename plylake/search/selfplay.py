@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.games.interface import OVER, Game, patterns, payoff, play
+from plylake.games.interface import OVER, Game, patterns, play, standing
 from plylake.search.alphabeta import WEIGHT_STEP, Scratch, new_scratch, value_moves, weigh
 from plylake.support.chance import below, seed_of, softmax_choice, uniform
 from plylake.support.jit import helper, kernel
@@ -22,6 +22,7 @@ EXACT_FROM = 4
 FIRST_STEP = 0.012
 STEP_HALVED_AFTER = 100  # visits
 SMALLEST_STEP = 0.0001
+STEPS_SUIT = 48  # active patterns; with more, each takes a smaller share of the error
 
 GAMES_PER_CALL = 1000
 
@@ -60,6 +61,7 @@ def _play_game(learner: _Learner, scratch: Scratch, depth: int, stream: np.ndarr
 @helper
 def _nudge(learner: _Learner, indices: np.ndarray, target: float) -> None:
     error = (target - weigh(learner.weights, indices, len(indices))) / WEIGHT_STEP
+    error *= min(1, STEPS_SUIT / len(indices))
     for index in indices:
         step = FIRST_STEP / np.sqrt(1 + 3 * learner.visits[index] / STEP_HALVED_AFTER)
         weight = learner.precise[index] + max(step, SMALLEST_STEP) * error
@@ -76,7 +78,7 @@ def _learn(
     for start in starts:
         scratch.states[0] = start
         steps = _play_game(learner, scratch, depth, stream)
-        target = payoff(scratch.states[0], 0)
+        target = standing(scratch.states[0], 0)
         for step in range(steps - 1, -1, -1):
             # What followed a worse move says nothing about the position before it.
             decay = 0.0 if learner.explored[step] else TRACE_DECAY

@@ -6,28 +6,21 @@ from typing import ClassVar
 
 import numpy as np
 
-from plylake.games.interface import OVER, Game, payoff, play
+from plylake.games.interface import OVER, Game
+from plylake.games.kernel_engine import engine_of
 from plylake.search.cases import Cases
-from plylake.support.jit import kernel
 
 REVISION = 1  # goes up with any change here that could change a fact
 DECISIVE = 800  # hundredths of the source's unit: a lead beyond this counts as a win
 
 
-@kernel
-def _play_last(states: np.ndarray, played: np.ndarray, payoffs: np.ndarray) -> None:
-    for row, state in enumerate(states):
-        mover = state.actor
-        play(state, played[row])
-        payoffs[row] = payoff(state, mover) if state.actor == OVER else np.nan
-
-
-def _outcomes(cases: Cases) -> np.ndarray:
+def _outcomes(game: Game, cases: Cases) -> np.ndarray:
     """[move] 1, 0 or -1 for the mover where the move ends the game by the rules, else NaN."""
-    last = np.flatnonzero(np.roll(cases.opens_game, -1))
-    payoffs, outcomes = np.empty(len(last)), np.full(len(cases.played), np.nan)
-    _play_last(cases.positions[last], cases.played[last], payoffs)
-    outcomes[last] = np.sign(payoffs)
+    last, engine = np.flatnonzero(np.roll(cases.opens_game, -1)), engine_of(game)
+    after = engine.play(cases.positions[last], cases.played[last])
+    payoffs = engine.payoffs(after)[np.arange(len(last)), cases.positions["actor"][last]]
+    outcomes = np.full(len(cases.played), np.nan)
+    outcomes[last] = np.where(after["actor"] == OVER, np.sign(payoffs), np.nan)
     return outcomes
 
 
@@ -56,7 +49,7 @@ class StatedJudge:
         sign = np.where(teams[cases.positions["actor"]] == teams[0], 1, -1)
         # No source evaluates the start, and a value made up for it would pass for a measurement.
         before = sign * np.where(cases.opens_game, np.nan, np.roll(stated, 1))
-        outcomes = _outcomes(cases)
+        outcomes = _outcomes(self.game, cases)
         after = np.where(np.isnan(outcomes), sign * stated, outcomes * DECISIVE)
         advance(int(cases.wanted.sum()))
         facts = {"best_value": before, "loss": np.maximum(before - after, 0)}

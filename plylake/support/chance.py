@@ -1,4 +1,4 @@
-"""Random numbers for kernels (SplitMix64).
+"""Random numbers for kernels and for arrays of games (SplitMix64).
 
 A stream is a one-element uint64 array. Every game gets its own, so results do not depend on how
 the games were shared among the cores.
@@ -9,6 +9,8 @@ import hashlib
 import numpy as np
 
 from plylake.support.jit import helper
+
+_STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
 
 def seed_of(*parts: object) -> int:
@@ -27,7 +29,7 @@ def mix(bits: np.uint64) -> np.uint64:
 @helper
 def uniform(stream: np.ndarray) -> float:
     """A number in [0, 1)."""
-    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    stream[0] += _STRIDE
     return float(mix(stream[0]) >> np.uint64(11)) / 2.0**53
 
 
@@ -46,3 +48,14 @@ def softmax_choice(values: np.ndarray, temperature: float, stream: np.ndarray) -
         if noisy > best:
             choice, best = index, noisy
     return choice
+
+
+def offshoots(seeds: np.ndarray, number: np.ndarray | int) -> np.ndarray:
+    """A new seed from each of `seeds`, different for each `number`. For use outside kernels."""
+    steps = np.atleast_1d(np.asarray(number + 1, np.uint64))
+    return mix.py_func(seeds + steps * _STRIDE)  # type: ignore[attr-defined]
+
+
+def lots(seeds: np.ndarray) -> np.ndarray:
+    """A number in [0, 1) from each seed that `offshoots` gave."""
+    return (seeds >> np.uint64(11)) / 2.0**53

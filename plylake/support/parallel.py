@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -37,3 +38,10 @@ def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
 def slices(length: int, size: int) -> list[slice]:
     """Cut `range(length)` into pieces of at most `size`."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For matrix products inside `ordered_map`, where BLAS's own threads would fight ours."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")

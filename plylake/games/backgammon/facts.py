@@ -38,7 +38,7 @@ FACTS: dict[str, type[np.generic]] = {
 
 
 @subroutine
-def _within_reach(state: State, seat: int, reach: int) -> int:
+def within_reach(state: State, seat: int, reach: int) -> int:
     """The points of `seat` that lie up to `reach` pips ahead of an opposing checker."""
     points = 0
     for point in range(BAR):
@@ -48,7 +48,7 @@ def _within_reach(state: State, seat: int, reach: int) -> int:
 
 
 @helper
-def _longest_run(points: int) -> int:
+def longest_run(points: int) -> int:
     length = 0
     while points:
         points &= points >> 1
@@ -65,7 +65,7 @@ def _stacked(state: State, seat: int) -> int:
 
 
 @subroutine
-def _pips(state: State, seat: int) -> int:
+def pips(state: State, seat: int) -> int:
     total = 0
     for point in range(1, BAR + 1):
         total += point * state.checkers[seat, point]
@@ -86,18 +86,18 @@ def measure(before: State, action: int, after: State, facts: np.ndarray) -> None
     held_before = own_points(before, seat, 1)
     made_before, made = own_points(before, seat, 2) & POINTS, own_points(after, seat, 2) & POINTS
     blots = own_points(after, seat, 1) & POINTS & ~made
-    facts[0] = held_before & _within_reach(before, seat, BAR) != 0
+    facts[0] = held_before & within_reach(before, seat, BAR) != 0
     facts[1] = before.checkers[seat, BAR] > 0
     facts[2] = before.checkers[seat, BAR] - after.checkers[seat, BAR]
     facts[3] = after.checkers[1 - seat, BAR] - before.checkers[1 - seat, BAR]
     facts[4] = after.checkers[seat, OFF] - before.checkers[seat, OFF]
     facts[5] = _points_left(action) & OPPONENTS_HOME != 0
     facts[6] = popcount(blots)
-    facts[7] = popcount(blots & _within_reach(after, seat, DIRECT_RANGE))
+    facts[7] = popcount(blots & within_reach(after, seat, DIRECT_RANGE))
     facts[8] = popcount(made & ~made_before)
     facts[9] = popcount(made_before & ~made)
     facts[10] = popcount(made & HOME)
-    facts[11] = _longest_run(made)
+    facts[11] = longest_run(made)
     facts[12] = _stacked(after, seat)
-    facts[13] = _pips(after, seat)
-    facts[14] = _pips(after, 1 - seat)
+    facts[13] = pips(after, seat)
+    facts[14] = pips(after, 1 - seat)

@@ -9,7 +9,7 @@ from itertools import permutations
 import numpy as np
 
 from plylake.games import interface
-from plylake.games.backgammon import facts, notation, written
+from plylake.games.backgammon import facts, notation, view, written
 from plylake.games.backgammon.board import (
     BAR,
     CENTRED,
@@ -171,6 +171,7 @@ BACKGAMMON = Game(
         interface.payoff: _payoff,
         interface.view_key: _view_key,
         interface.measure: facts.measure,
+        interface.observe: view.observe,
         interface.interrupt: _interrupt,
         interface.resolve: written.resolve,
         interface.spell: written.spell,
@@ -183,7 +184,9 @@ BACKGAMMON = Game(
     kind=notation.kind,
     score=_score,
     facts=facts.FACTS,
+    stake=BACKGAMMON_WIN,
     pass_action=PASS,
+    view=view.VIEW,
     word_pattern=notation.WORD_PATTERN,
     filler_pattern=notation.FILLER_PATTERN,
 )

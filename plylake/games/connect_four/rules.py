@@ -6,18 +6,22 @@ import numpy as np
 
 from plylake.games import interface
 from plylake.games.bits import lowest_bit, popcount
+from plylake.games.connect_four import patterns
 from plylake.games.connect_four.board import (
     CELLS,
     CENTRE,
     COLUMNS,
     FULL,
+    ROWS,
     STRIDE,
     UP,
+    Board,
     cells_of,
     has_four,
     playable,
     winning_cells,
 )
+from plylake.games.engine import View
 from plylake.games.interface import OVER, Game, State
 from plylake.support.chance import mix
 
@@ -35,6 +39,8 @@ FACTS: dict[str, type[np.generic]] = {
     "threats_made": np.int8,
     "threes_made": np.int8,
 }
+
+PLANES = 4  # the mover's stones, the opponent's, empty cells, and which seat moved
 
 
 def _legal(state: State, actions: np.ndarray) -> int:
@@ -61,6 +67,23 @@ def _payoff(state: State, seat: int) -> float:
     if state.winner == NOBODY:
         return 0.0
     return 1.0 if seat == state.winner else -1.0
+
+
+def _standing(state: State, seat: int) -> float:
+    if state.actor == OVER:
+        return patterns.WIN * interface.payoff(state, seat)
+    occupied = state.own | state.other
+    lead = popcount(winning_cells(state.own, occupied))
+    lead -= popcount(winning_cells(state.other, occupied))
+    return float(lead if seat == state.actor else -lead)
+
+
+def _observe(state: State, seat: int, out: np.ndarray) -> None:
+    for row in range(ROWS):
+        for column in range(COLUMNS):
+            cell, at = Board(1) << Board(STRIDE * column + row), PLANES * (COLUMNS * row + column)
+            out[at + (0 if state.other & cell else 1 if state.own & cell else 2)] = 1
+            out[at + 3] = seat
 
 
 def _view_key(state: State, seat: int) -> np.int64:
@@ -116,6 +139,9 @@ CONNECT_FOUR = Game(
         interface.view_key: _view_key,
         interface.measure: _measure,
         interface.horizon: _horizon,
+        interface.patterns: patterns.active,
+        interface.standing: _standing,
+        interface.observe: _observe,
         interface.can_win: _can_win,
     },
     max_actions=COLUMNS,
@@ -125,6 +151,9 @@ CONNECT_FOUR = Game(
     kind=lambda action: "play",
     score=interface.win_draw_loss,
     facts=FACTS,
+    stake=1,
     win_payoff=1,
+    patterns=patterns.PATTERNS,
+    view=View((ROWS, COLUMNS, PLANES), symmetries=2),
     word_pattern=_WORD_PATTERN,
 )

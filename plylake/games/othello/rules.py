@@ -6,6 +6,7 @@ import numpy as np
 
 from plylake.games import interface
 from plylake.games.bits import lowest_bit, popcount
+from plylake.games.engine import View
 from plylake.games.interface import OVER, Game, State
 from plylake.games.othello import patterns
 from plylake.games.othello.board import (
@@ -24,6 +25,7 @@ from plylake.support.jit import kernel
 
 SQUARES = 64
 PASS = 64
+PLANES = 4  # the mover's discs, the opponent's, empty squares, and the opponent's moves
 
 # `own` is the actor's side and `moves` its legal squares. `colour` outlasts the end of the game.
 STATE = np.dtype(
@@ -102,6 +104,13 @@ def _view_key(state: State, seat: int) -> np.int64:
     return np.int64(mix(mix(mix(state.own) ^ state.other) + Board(state.colour)))
 
 
+def _observe(state: State, seat: int, out: np.ndarray) -> None:
+    for square in range(SQUARES):
+        disc, at = disc_at(square), PLANES * square
+        out[at + (0 if state.other & disc else 1 if state.own & disc else 2)] = 1
+        out[at + 3] = state.moves & disc != 0
+
+
 def _horizon(state: State) -> int:
     return SQUARES - popcount(state.own | state.other)
 
@@ -166,6 +175,7 @@ OTHELLO = Game(
         interface.measure: _measure,
         interface.horizon: _horizon,
         interface.patterns: patterns.active,
+        interface.observe: _observe,
     },
     max_actions=SQUARES,
     max_steps=120,
@@ -177,6 +187,7 @@ OTHELLO = Game(
     sides=("black", "white"),
     pass_action=PASS,
     patterns=patterns.PATTERNS,
+    view=View((8, 8, PLANES), symmetries=8),
     usual_setup=USUAL_SETUP,
     read_setup=_read_setup,
     word_pattern=_WORD_PATTERN,

@@ -174,10 +174,11 @@ def _next_goal(lower: int, upper: int) -> int:
 
 
 @subroutine
-def score(state: State, search: State, table: np.ndarray) -> int:
+def score_within(state: State, reach: int, search: State, table: np.ndarray) -> int:
     """The score of a position from a replay, or `UNKNOWN`. A finished game has one too.
 
-    What a search learns before it gives up stays in the table for the next.
+    Beyond ±`reach` it is only a bound, so a reach of 1 tells who wins and not how soon. What a
+    search learns before it gives up stays in the table for the next.
     """
     own, other = state.own, state.other
     occupied = own | other
@@ -191,7 +192,7 @@ def score(state: State, search: State, table: np.ndarray) -> int:
         return 0
     if not safe_moves(occupied, their_wins):
         return -_quickest_win(empty - 1)
-    lower, upper = -_quickest_win(empty - 3), _quickest_win(empty - 2)
+    lower, upper = max(-_quickest_win(empty - 3), -reach), min(_quickest_win(empty - 2), reach)
     while lower < upper:
         goal = _next_goal(lower, upper)
         bound = _bound(own, other, own_wins, their_wins, goal, search, table)
@@ -199,3 +200,8 @@ def score(state: State, search: State, table: np.ndarray) -> int:
             return UNKNOWN
         lower, upper = (bound, upper) if bound >= goal else (lower, bound)
     return lower
+
+
+@helper
+def score(state: State, search: State, table: np.ndarray) -> int:
+    return score_within(state, np.int64(WIDEST), search, table)  # type: ignore[arg-type]

@@ -1,0 +1,83 @@
+"""A game's rules applied to whole arrays of positions, which is how networks and pgx work."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class View:
+    """What a network is shown: a vector, or a board as [row, column, plane]."""
+
+    shape: tuple[int, ...]
+    outputs: int = 1  # values that a network gives for one view
+    symmetries: int = 1  # 2 if columns may be mirrored, and 8 if the board may be turned too
+
+
+@dataclass(frozen=True)
+class Options:
+    """Positions' legal actions, end to end. Position p has `offsets[p]:offsets[p + 1]`."""
+
+    actions: np.ndarray
+    offsets: np.ndarray
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def position(self) -> np.ndarray:
+        """[option] Whose it is."""
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """[position] The sum of its options' values."""
+        return np.bincount(self.position, values, len(self.counts))
+
+    def first(self, marked: np.ndarray) -> np.ndarray:
+        """[position] Its first marked option. Every position must have one."""
+        found = np.flatnonzero(marked)
+        return found[np.searchsorted(found, self.offsets[:-1])]
+
+    def best(self, values: np.ndarray) -> np.ndarray:
+        """[position] Its first option of the highest value."""
+        return self.first(values == np.maximum.reduceat(values, self.offsets[:-1])[self.position])
+
+    def drawn(self, lots: np.ndarray) -> np.ndarray:
+        """[position] The option that a number in [0, 1) falls on."""
+        return self.offsets[:-1] + (lots * self.counts).astype(np.int64)
+
+
+class Choices(NamedTuple):
+    """Options as a network takes them: option i is worth `network(views)[rows[i], slots[i]]`."""
+
+    options: Options
+    views: np.ndarray
+    rows: np.ndarray
+    slots: np.ndarray
+
+
+class Engine(Protocol):
+    """Actions must be legal, and `choices` needs a seat to move in every position."""
+
+    def options(self, states: np.ndarray) -> Options: ...
+
+    def play(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """The positions after the actions, in a new array."""
+
+    def payoffs(self, states: np.ndarray) -> np.ndarray:
+        """[position, seat]"""
+
+    def choices(self, states: np.ndarray) -> Choices: ...
+
+
+class Adapter(Engine, Protocol):
+    """The engine of a game with no kernels, which must therefore give the facts as well."""
+
+    def keys(self, states: np.ndarray) -> np.ndarray:
+        """[position] A 64-bit key of all that the seat to move can see."""
+
+    def measure(self, states: np.ndarray, actions: np.ndarray) -> dict[str, np.ndarray]:
+        """A column for each of the game's own facts."""
