@@ -4,9 +4,12 @@ INSTALL := $(BIN)/python -m pip install --quiet $(PIP_FLAGS) --constraint constr
 # sqlfluff has dbt compile the models, and dbt needs a workspace.
 LINT_HOME := $(CURDIR)/.venv/lint-workspace
 
-.PHONY: install demo test lint shipped benchmark benchmark-chess
+.PHONY: install install-study demo test lint shipped benchmark benchmark-chess
 
 install: .venv/installed
+
+# With torch and pgx, which `plylake study` needs.
+install-study: .venv/installed-study
 
 # `make demo HUMANS=DIR` also scores the WTHOR players under DIR.
 demo: .venv/installed
@@ -22,8 +25,8 @@ lint: .venv/installed-dev
 	$(BIN)/python -c "from plylake.warehouse.workspace import Workspace; Workspace.create('$(LINT_HOME)')"
 	PLYLAKE_HOME="$(LINT_HOME)" $(BIN)/sqlfluff lint dbt/models dbt/tests/*.sql
 
-# `make shipped PARTS=model` keeps the judge.
-shipped: .venv/installed
+# `make shipped PARTS=model` keeps the judges, and `PARTS=backgammon` makes that game's alone.
+shipped: .venv/installed-study
 	$(BIN)/python -m plylake.workflows.ship $(PARTS)
 
 benchmark: .venv/installed
@@ -39,6 +42,10 @@ $(BIN)/python:
 	$(INSTALL) .
 	touch $@
 
+.venv/installed-study: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[study]"
+	touch $@ .venv/installed
+
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[dev]"
-	touch $@ .venv/installed
+	touch $@ .venv/installed .venv/installed-study

@@ -16,12 +16,16 @@ vars:
   tiers: 6
   # A rating list further than this from a game says too little about its players.
   max_rating_age_days: 2557
-  # Losses are in the judge's unit (discs, centipawns), and phases start at these plies.
+  # Losses are in the judge's unit (discs, centipawns, wins, points, chips), and phases start at
+  # these plies.
   games:
     othello: {mistake_loss: 3, blunder_loss: 8, middle_ply: 20, end_ply: 40}
     chess: {mistake_loss: 100, blunder_loss: 300, middle_ply: 20, end_ply: 60, decided_value: 800}
-    connect_four: {middle_ply: 10, end_ply: 24}
-    backgammon: {middle_ply: 12, end_ply: 36}
+    connect_four: {mistake_loss: 0.3, blunder_loss: 1, middle_ply: 10, end_ply: 24}
+    backgammon: {mistake_loss: 0.08, blunder_loss: 0.16, middle_ply: 12, end_ply: 36}
+    leduc_holdem: {mistake_loss: 0.25, blunder_loss: 1, middle_ply: 2, end_ply: 4}
+  # The same for a game from pgx that has no entry above.
+  other_games: {middle_ply: 10, end_ply: 30}
   # The free baseline leaves out a cohort, or a point of its curve, with fewer players than this.
   baseline_min_players: 30
 

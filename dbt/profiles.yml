@@ -7,7 +7,8 @@ plylake:
       path: >-
         {{ env_var('PLYLAKE_DATABASE',
         env_var('PLYLAKE_HOME', '../plylake-data') ~ '/warehouse.duckdb') }}
-      keep_open: false
+      # Reopening would attach the lake again for each model, and might find a batch more.
+      keep_open: true
       config_options:
         autoinstall_known_extensions: false
       plugins:

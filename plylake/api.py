@@ -18,6 +18,7 @@ from plylake.workflows.report import report
 from plylake.workflows.solve import Solved, solve
 from plylake.workflows.sources import Removed, remove, sources
 from plylake.workflows.sql import sql
+from plylake.workflows.study import Study, study
 from plylake.workflows.train import Trained, train
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "PlylakeError",
     "Removed",
     "Solved",
+    "Study",
     "Trained",
     "build",
     "demo",
@@ -46,5 +48,6 @@ __all__ = [
     "solve",
     "sources",
     "sql",
+    "study",
     "train",
 ]

@@ -135,9 +135,11 @@ def test_an_observation_is_the_mean_of_a_players_first_moves(lake):
     assert api.sql(query, home=lake.home).item() == pytest.approx(expected)
 
 
-def test_moves_have_no_loss_yet(lake):
-    query = "select count(*), count(loss) from move_features where game = 'connect_four'"
-    assert api.sql(query, home=lake.home).row(0) == (sum(map(len, lake.community)), 0)
+def test_the_solver_judges_from_the_nineteenth_move_and_a_win_loses_nothing(lake):
+    moves = api.sql("from connect_four_moves", home=lake.home)
+    assert (moves["is_exact"] == (moves["ply"] >= 18)).all()
+    assert set(moves.filter("is_exact")["loss"]) == {0, 1, 2}
+    assert set(moves.filter("took_win").select("best_value", "loss").rows()) == {(1, 0)}
 
 
 def test_the_guides_queries_have_answers(lake):

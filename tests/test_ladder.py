@@ -11,6 +11,7 @@ from plylake.games.facts import rule_facts
 from plylake.games.replay import replay
 from plylake.support import parallel
 from plylake.workflows import ladder as ladder_workflow
+from plylake.workflows import league as league_workflow
 
 TINY = {"agents": 12, "training_games": 300}
 GAMES = """
@@ -23,6 +24,14 @@ def test_every_agent_takes_each_seat_equally_often():
     lineups = league.schedule(20, 7, seed=0)["lineup"].to_numpy()
     assert np.bincount(lineups[:, 0]).tolist() == np.bincount(lineups[:, 1]).tolist() == [7] * 20
     assert (lineups[::2] == lineups[1::2, ::-1]).all()
+
+
+def test_in_a_duplicate_league_both_legs_have_the_same_luck_and_an_odd_agent_sits_out():
+    fixtures = league.schedule(5, 30, seed=0, duplicate=True)
+    seeds = fixtures["seed"].to_numpy()
+    assert (seeds[::2] == seeds[1::2]).all()
+    assert len(set(seeds)) == 60
+    assert set(fixtures["lineup"].to_numpy().ravel()) == set(range(5))
 
 
 def test_dials_vary_independently_within_a_family():
@@ -62,7 +71,8 @@ def test_an_agent_keeps_its_own_style_from_game_to_game(judge):
 def test_a_league_gives_the_same_games_however_it_was_run(tmp_path, monkeypatch):
     api.ladder("othello", games=8, home=tmp_path / "at_once", **TINY)
     monkeypatch.setattr(parallel, "cores", lambda: 1)
-    monkeypatch.setattr(ladder_workflow, "GAMES_PER_BATCH", 10)
+    monkeypatch.setattr(ladder_workflow, "GAMES_PER_TASK", 3)
+    monkeypatch.setattr(league_workflow, "GAMES_PER_BATCH", 10)
     api.ladder("othello", games=6, home=tmp_path / "in_steps", **TINY)
     extended = api.ladder("othello", games=8, home=tmp_path / "in_steps", **TINY)
     assert extended.games == 48
@@ -93,12 +103,22 @@ def test_the_judge_refuses_agents_from_its_own_training_run(home, judge, monkeyp
 
 
 @pytest.mark.parametrize(
-    "options", [{"agents": 13}, {"agents": 2}, {"games": 0}, {"name": "../up"}, {"name": "wthor"}]
+    "options",
+    [
+        *({"agents": 13}, {"agents": 2}, {"games": 0}, {"name": "../up"}, {"name": "wthor"}),
+        *({"kind": "magic"}, {"kind": "checkpoints", "agents": 20}),
+    ],
 )
 def test_bad_settings_are_refused_before_anything_is_written(home, options):
     with pytest.raises(api.PlylakeError):
         api.ladder("othello", home=home, **options)
     assert not home.exists()
+
+
+def test_a_name_keeps_its_kind_of_ladder(home):
+    api.ladder("othello", games=8, home=home, **TINY)
+    with pytest.raises(api.PlylakeError, match="--kind dials"):
+        api.ladder("othello", kind="checkpoints", home=home)
 
 
 def test_new_agents_cannot_take_over_a_league_whose_own_are_lost(home):

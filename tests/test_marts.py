@@ -26,7 +26,8 @@ def test_the_dbt_tests_pass_in_a_workspace_that_was_moved(built_copy):
 @pytest.mark.parametrize("mart", MARTS)
 def test_every_mart_has_rows_a_stated_grain_and_described_columns(built, mart):
     # Othello fills none of these. Their own tests do.
-    if not mart.startswith(("telemetry_", "chess_", "connect_four_", "backgammon_", "baseline_")):
+    others = ("chess", "connect_four", "backgammon", "leduc_holdem", "pgx")
+    if not mart.startswith((*others, "telemetry_", "reference_", "baseline_")):
         assert api.sql(f"select count(*) from {mart}", home=built).item() > 0
     columns = api.sql(
         "select comment from duckdb_columns() where table_name = ?", [mart], home=built

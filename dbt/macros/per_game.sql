@@ -6,6 +6,11 @@
 {%- endmacro %}
 
 
+{% macro phase_start(name) -%}
+    coalesce({{ game_setting(name) }}, {{ var('other_games')[name] }})
+{%- endmacro %}
+
+
 {# A game's judged moves with their facts and the mover's rating, so that queries need no join. #}
 {% macro moves_with_facts(facts) %}
     select

@@ -5,34 +5,43 @@ level, and with it the label.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from plylake.agents.policy import Policies, play_games
-from plylake.agents.roster import Agent
-from plylake.games.interface import Game
 from plylake.games.records import GameRecords
 from plylake.games.replay import Steps
 from plylake.support.chance import seed_of
-from plylake.support.parallel import ordered_map, slices
+from plylake.support.parallel import one_blas_thread, ordered_map, slices
 
 GAMES_PER_ROUND = 2  # for each agent
-GAMES_PER_TASK = 50
 
 
-def schedule(agents: int, rounds: int, *, seed: int) -> pl.DataFrame:
+@dataclass(frozen=True)
+class Field:
+    """A league's agents, ready to play."""
+
+    names: Sequence[str]
+    play: Callable[[np.ndarray, np.ndarray], Steps]  # from lineups [game, seat] and seeds [game]
+    games_per_task: int
+    opening: int = 0  # plies that chance plays, and nobody is judged by
+
+
+def schedule(agents: int, rounds: int, *, seed: int, duplicate: bool = False) -> pl.DataFrame:
     """A row a game: `source_game_id`, `match_id`, `lineup` and `seed`.
 
-    A longer league begins with the shorter one's games, so a league can be extended.
+    With `duplicate`, a pair's two games have one seed, so that each agent gets the other's luck. A
+    longer league begins with the shorter one's games, so a league can be extended.
     """
     rows = []
     for round_no in range(rounds):
         order = np.random.default_rng(seed_of("round", seed, round_no)).permutation(agents)
-        for table, pair in enumerate(order.reshape(-1, 2).tolist()):
+        for table, pair in enumerate(order[: agents // 2 * 2].reshape(-1, 2).tolist()):
             match = f"round{round_no}-table{table}"
             for leg, lineup in enumerate((pair, pair[::-1])):
-                rows.append((f"{match}-leg{leg}", match, lineup, seed_of(seed, match, leg)))
+                luck = seed_of(seed, match, 0 if duplicate else leg)
+                rows.append((f"{match}-leg{leg}", match, lineup, luck))
     columns = {
         "source_game_id": pl.String(),
         "match_id": pl.String(),
@@ -43,28 +52,26 @@ def schedule(agents: int, rounds: int, *, seed: int) -> pl.DataFrame:
 
 
 def play_fixtures(
-    game: Game,
-    agents: Sequence[Agent],
-    policies: Policies,
-    fixtures: pl.DataFrame,
-    advance: Callable[[int], None] = lambda _: None,
+    field: Field, fixtures: pl.DataFrame, advance: Callable[[int], None] = lambda _: None
 ) -> GameRecords:
     """Play some rows of a schedule."""
     lineups, seeds = fixtures["lineup"].to_numpy(), fixtures["seed"].to_numpy()
     actions, lengths = [], []
-    for played in ordered_map(
-        lambda part: play_games(game, policies, lineups[part], seeds[part]),
-        slices(len(fixtures), GAMES_PER_TASK),
-    ):
-        actions.append(played.actions)
-        lengths.append(np.diff(played.offsets))
-        advance(len(lengths[-1]))
+    with one_blas_thread():
+        for played in ordered_map(
+            lambda part: field.play(lineups[part], seeds[part]),
+            slices(len(fixtures), field.games_per_task),
+        ):
+            actions.append(played.actions)
+            lengths.append(np.diff(played.offsets))
+            advance(len(lengths[-1]))
     seats = pl.DataFrame(
         {
-            "row": np.repeat(np.arange(len(fixtures)), game.seats),
-            "name": [agents[agent].name for agent in lineups.ravel()],
+            "row": np.repeat(np.arange(len(fixtures)), lineups.shape[1]),
+            "name": pl.Series(field.names).gather(lineups.ravel()),
             "is_agent": True,
         }
     )
+    games = fixtures.select("source_game_id", "match_id", given_plies=field.opening)
     steps = Steps.of_lengths(np.concatenate(actions), np.concatenate(lengths))
-    return GameRecords(fixtures.drop("lineup", "seed"), seats, steps=steps)
+    return GameRecords(games, seats, steps=steps)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.games.interface import OVER, Game, legal, measure, payoff, play
+from plylake.games.interface import OVER, Game, legal, measure, play, standing
 from plylake.games.replay import Steps
 from plylake.search.alphabeta import Scratch, descend, new_scratch, value_moves
 from plylake.support.chance import below, mix, softmax_choice, uniform
@@ -15,7 +15,7 @@ DIALS = np.dtype(
         ("snapshot", "i8"),  # which of the training run's weights it plays with
         ("depth", "i8"),  # plies searched
         ("exact_from", "i8"),  # plies from the end at which it stops guessing
-        ("temperature", "f8"),  # softmax noise, in the payoff's unit
+        ("temperature", "f8"),  # softmax noise, in the evaluator's unit
         ("lapse", "f8"),  # chance of a random move
         ("greed", "f8"),  # weight on what the move gains at once
         ("quirk", "f8"),  # size of a fixed liking for each action
@@ -48,7 +48,8 @@ def _bias(policies: Policies, agent: int, table: _Table, action: int) -> float:
     dials, before = policies.dials[agent], table.scratch.states[0]
     after = descend(table.scratch, 0, action)
     measure(before, action, after, table.facts)
-    bias = dials.greed * payoff(after, before.actor) + dials.quirk * _liking(dials.identity, action)
+    bias = dials.greed * standing(after, before.actor)
+    bias += dials.quirk * _liking(dials.identity, action)
     for index, fact in enumerate(table.facts):
         bias += policies.tastes[agent, index] * fact
     return bias

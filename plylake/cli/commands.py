@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Context, Option
 
-from plylake.cli import corpora, output
+from plylake.cli import agents, corpora, output
 from plylake.cli.options import AsJson, Game, Home, Since, Until, day, given
 from plylake.support.errors import PlylakeError
 
@@ -66,32 +66,7 @@ def demo(
 
 
 app.add_typer(corpora.app)
-
-
-@app.command()
-def ladder(
-    game: Game,
-    name: Annotated[str | None, Option(help="Its source in the lake. [default: ladder]")] = None,
-    agents: Annotated[int | None, Option(help="How many agents. [default: 300]")] = None,
-    games: Annotated[int | None, Option(help="Games for each agent. [default: 48]")] = None,
-    training_games: Annotated[
-        int | None, Option(help="Self-play games behind the strongest. [default: 150000]")
-    ] = None,
-    seed: Annotated[int | None, Option(help="[default: 0]")] = None,
-    home: Home = None,
-) -> None:
-    """Train agents, play their league into the lake, and rate them.
-
-    Run it again to resume, or with more --games to extend the league.
-
-    Example: plylake ladder othello --games 100
-    """
-    from plylake.workflows.ladder import ladder
-
-    settings = given(
-        name=name, agents=agents, games=games, training_games=training_games, seed=seed
-    )
-    output.ladder(ladder(game, home=home, **settings))
+app.add_typer(agents.app)
 
 
 @app.command()

@@ -10,7 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from plylake.api import Built, Estimate, Evaluation, Ingested, Ladder, Trained
+    from plylake.api import Built, Estimate, Evaluation, Ingested, Ladder, Study, Trained
+    from plylake.web.summaries import Summary
 
 # A pipe has no width to fit, so nothing is folded there.
 _UNLIMITED = 100_000
@@ -51,17 +52,40 @@ def ladder(rungs: "Ladder") -> None:
         f"{rungs.lowest:.0f} to {rungs.highest:.0f}, each ±{rungs.margin:.0f} (90%); "
         f"reliability {rungs.reliability:.2f}."
     )
+    if rungs.concordance is not None:
+        print(
+            f"It passes the gate with a concordance of {rungs.concordance:.2f}, and climbs from "
+            f"{rungs.climbs_from:,} games of self-play."
+        )
+
+
+def _summaries(*summaries: "Summary") -> None:
+    for summary in summaries:
+        print(f"\n{summary.title}")
+        table(summary.headers, summary.rows)
+
+
+def study(result: "Study") -> None:
+    from plylake.web import study_tables
+
+    for row in result.ladders.to_dicts():
+        print(
+            f"{row['game']}: the ladder passes the gate, and climbs from {row['climbs_from']:,} of "
+            f"{row['training_games']:,} games of self-play."
+        )
+    _summaries(
+        study_tables.density(result.density),
+        *study_tables.ways(result.ways),
+        study_tables.tells(result.tells),
+        study_tables.accuracy(result.ladders, result.accuracy),
+    )
+    print(f"\nReport: {result.report}")
 
 
 def evaluation(result: "Evaluation") -> None:
     from plylake.web import summaries
 
-    for summary in (
-        *summaries.agents(result.agents),
-        *summaries.people(result.people, result.coverage),
-    ):
-        print(f"\n{summary.title}")
-        table(summary.headers, summary.rows)
+    _summaries(*summaries.agents(result.agents), *summaries.people(result.people, result.coverage))
 
 
 def built(result: "Built") -> None:

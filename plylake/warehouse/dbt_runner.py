@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import duckdb
+
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.user_models import link_user_models
@@ -72,6 +74,8 @@ def draft_marts(workspace: Workspace, description: str, *arguments: str) -> Iter
         try:
             with progress.task(description) as advance:
                 _dbt(workspace, draft, ["--no-use-colors", *arguments], advance)
+            if draft.with_suffix(".duckdb.wal").exists():  # dbt does not insist on its checkpoint
+                duckdb.connect(draft).close()
             yield draft
         finally:
             shutil.rmtree(folder, ignore_errors=True)

@@ -9,6 +9,7 @@ import duckdb
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, attach_lake, literal, new_connection
 from plylake.warehouse.results import attach_results
+from plylake.warehouse.studies import attach_studies
 from plylake.warehouse.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,7 @@ def read_lake(workspace: Workspace) -> Iterator[Connection]:
 def read_all(workspace: Workspace, *, need_marts: bool = True) -> Iterator[Connection]:
     with _connection(workspace) as connection:
         attach_results(connection, workspace)
+        attach_studies(connection, workspace)
         schemas = ["memory.main", "lake.main", "results.main"]
         try:
             _attach_marts(connection, workspace)

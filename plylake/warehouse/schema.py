@@ -108,6 +108,13 @@ TABLES = {
     "judges": Table(
         _schema({"judge": pa.string(), "chosen_at": _TIME}), key=("judge", "chosen_at")
     ),
+    "regrets": Table(
+        _schema(
+            {"game_id": pa.int64(), "ply": pa.int32(), "reference": pa.string()},
+            regret=pa.float32(),
+        ),
+        key=("game_id", "ply"),
+    ),
     "rejects": Table(
         _schema({"file": pa.string(), "position": pa.int64(), "reason": pa.string()}),
         key=("file", "position", "reason"),
@@ -124,9 +131,9 @@ FACTS = _schema(
         "n_legal": pa.int16(),
         "had_win": pa.bool_(),
         "took_win": pa.bool_(),
-        "could_give_win": pa.bool_(),
         "gave_win": pa.bool_(),
     },
+    could_give_win=pa.bool_(),
     best_action=pa.int64(),
     best_move=pa.string(),
     best_value=pa.float32(),
@@ -188,6 +195,17 @@ GAME_FACTS = {
         "n_stacked": pa.int8(),
         "own_pips": pa.int16(),
         "opponent_pips": pa.int16(),
+    },
+    "leduc_holdem": {
+        "betting_round": pa.int8(),
+        "hand": pa.int8(),
+        "was_ahead": pa.bool_(),
+        "faced_raise": pa.bool_(),
+        "called": pa.bool_(),
+        "raised": pa.bool_(),
+        "folded": pa.bool_(),
+        "chips_added": pa.int8(),
+        "chips_committed": pa.int8(),
     },
 }
 

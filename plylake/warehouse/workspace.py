@@ -138,8 +138,11 @@ class Workspace:
     def judges(self, game: str) -> Path:
         return self.root / "judges" / game
 
+    def ladders(self, game: str) -> Path:
+        return self.root / "ladders" / game
+
     def ladder(self, game: str, name: str) -> Path:
-        return self.root / "ladders" / game / checked_name(name, "a ladder's name")
+        return self.ladders(game) / checked_name(name, "a ladder's name")
 
     def mappings(self, game: str, source: str = "") -> Path:
         return self.root / "mappings" / game / source

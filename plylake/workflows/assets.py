@@ -3,36 +3,53 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from plylake.games import CHECKED, CONNECT_FOUR, PLAYABLE
 from plylake.games.interface import Game
 from plylake.models.saved import SkillModel
+from plylake.search.connect_four.judge import SolvingJudge
+from plylake.search.equilibrium_judge import EquilibriumJudge
 from plylake.search.judge import Judge
+from plylake.search.network_judge import NetworkJudge
 from plylake.search.stated import StatedJudge
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace, checked_name
 
 SHIPPED = Path(__file__).parents[1] / "shipped"
 
-AnyJudge = Judge | StatedJudge
+StoredJudge = Judge | NetworkJudge
+AnyJudge = StoredJudge | EquilibriumJudge | StatedJudge
+
+
+def has_rules(workspace: Workspace, game: str) -> bool:
+    """A name from pgx means pgx's game only in a workspace whose agents have played it."""
+    return game in CHECKED or (game in PLAYABLE and any(workspace.ladders(game).glob("*")))
+
+
+def _load_judge(game: Game, path: Path) -> StoredJudge:
+    if game.patterns is None:
+        return NetworkJudge.load(game, path)
+    return (SolvingJudge if game is CONNECT_FOUR else Judge).load(game, path)
 
 
 def shipped_judge(game: Game) -> AnyJudge:
-    """The search, in a game that has an evaluator for it. Else the evaluations of the sources."""
-    if game.patterns is None:
-        return StatedJudge(game)
-    return Judge.load(game, SHIPPED / game.name / "judge.npz")
+    """A card game's equilibrium, else the shipped evaluator, else the sources' own evaluations."""
+    if game.has_secrets:
+        return EquilibriumJudge(game)
+    path = SHIPPED / game.name / "judge.npz"
+    return _load_judge(game, path) if path.exists() else StatedJudge(game)
 
 
 def keep_judge(workspace: Workspace, judge: AnyJudge) -> None:
     """Copy a judge into the workspace, so that its models outlive a release with a new one."""
     path = workspace.judges(judge.game.name) / f"{judge.version}.npz"
-    if isinstance(judge, Judge) and not path.exists():
+    if isinstance(judge, StoredJudge) and not path.exists():
         judge.save(path)
 
 
 def _judges(workspace: Workspace, game: Game) -> Iterator[AnyJudge]:
     yield shipped_judge(game)
     for path in workspace.judges(game.name).glob("*.npz"):
-        yield Judge.load(game, path)
+        yield _load_judge(game, path)
 
 
 def find_judge(workspace: Workspace, game: Game, version: str) -> AnyJudge:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from plylake.games import GAMES
+from plylake.games import CHECKED, GAMES, PLAYABLE
 from plylake.models.ranking import spearman
 from plylake.models.ratings import split_half_reliability
 from plylake.warehouse.catalog import Connection, fetch, has_rows
@@ -49,18 +49,18 @@ def why_no_ladder(marts: Connection, game: str) -> str:
     def has(rows: str) -> bool:
         return has_rows(marts, f"select 1 from {rows} and game = ?", [game])
 
-    if game in GAMES and GAMES[game].patterns is None and not has("tiers where true"):
+    if game in GAMES and GAMES[game].view is None and not has("tiers where true"):
         return (
             f"plylake has no agents for {game}. Ingest your own bots' games with `agent: true` "
             "in their mapping, then run `plylake build`."
         )
-    if game in GAMES:
+    if game in CHECKED or (game in PLAYABLE and not has("moves where action is null")):
         return (
             f"The marts have no judged games of a ladder. Run `plylake ladder {game}`, then "
             "`plylake build`."
         )
     if not has("games where true"):
-        known = {*GAMES, *fetch(marts, "select distinct game from games")["game"]}
+        known = {*CHECKED, *fetch(marts, "select distinct game from games")["game"]}
         return f"The lake has no games of {game!r}. Choose from: {', '.join(sorted(known))}."
     if not has("players where family is not null"):
         return (

@@ -9,6 +9,7 @@ from datetime import date
 
 import polars as pl
 
+from plylake.games import CHECKED
 from plylake.ingest.corpora import Corpus, load_corpus
 from plylake.ingest.filters import Filters
 from plylake.ingest.parts import Part
@@ -18,6 +19,7 @@ from plylake.support.errors import PlylakeError
 from plylake.warehouse.lake import BatchWriter, new_batch
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Home, Workspace
+from plylake.workflows.assets import has_rules
 from plylake.workflows.intake import Intake
 from plylake.workflows.tables import Naming
 
@@ -47,6 +49,11 @@ def _check_source(workspace: Workspace, corpus: Corpus) -> None:
         raise PlylakeError(
             f"The source {corpus.source!r} is taken by a ladder or by plylake itself. Set "
             "`source` in the mapping, or give --source."
+        )
+    if corpus.game not in CHECKED and has_rules(workspace, corpus.game):
+        raise PlylakeError(
+            f"In this workspace {corpus.game} is pgx's game, and its logs would be read without "
+            "rules. Give the game another name in the mapping."
         )
 
 

@@ -62,7 +62,7 @@ class Intake:
 
     def _add_games(self, part: Part, records: GameRecords, naming: Naming) -> pl.DataFrame:
         mapping = part.mapping
-        tables, faults = game_tables(mapping.game, records, naming, mapping.hidden)
+        tables, faults = game_tables(mapping.rules, records, naming, mapping.hidden)
         fresh = self._write(tables)
         sound = records.games.select(id="source_game_id", records=pl.col(POSITION).list.len())
         sound = sound.filter(~pl.int_range(pl.len()).is_in(list(faults)))

@@ -1,12 +1,12 @@
 """Find the lake's moves that have no facts yet, and judge them."""
 
-import logging
 from dataclasses import asdict, dataclass
-from datetime import UTC, date, datetime
+from datetime import date
 
 import polars as pl
 
-from plylake.games import GAMES
+from plylake.games import CHECKED, get_game
+from plylake.games.interface import Game
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import slices
@@ -14,21 +14,19 @@ from plylake.warehouse.catalog import (
     Connection,
     create_table,
     fetch,
-    has_rows,
     literal,
     new_connection,
 )
 from plylake.warehouse.dbt_runner import draft_marts
 from plylake.warehouse.lake import new_batch
 from plylake.warehouse.queries import read_lake
-from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.assets import AnyJudge, keep_judge, shipped_judge
+from plylake.workflows.assets import AnyJudge, has_rules
+from plylake.workflows.judges import adopt_judge, current_judge, refuse_contestant
 from plylake.workflows.judging import facts_of, with_context
 
-log = logging.getLogger(__name__)
-
 GAMES_PER_BATCH = 4000  # the most that an interruption can cost
+BYTES_PER_BATCH = 2**29  # of positions, which in some of pgx's games are large
 
 
 @dataclass(frozen=True)
@@ -126,31 +124,10 @@ def _rated_seats(workspace: Workspace) -> pl.DataFrame:
         )
 
 
-def _refuse_contestant(lake: Connection, judge: AnyJudge, source: str) -> None:
-    query = "select 1 from players where game = ? and source = ? and training_run in ?"
-    if has_rows(lake, query, [judge.game.name, source, list(judge.training_runs)]):
-        raise PlylakeError(
-            f"The agents in {source!r} come from the judge's own training run, so it would "
-            "favour them. Make a ladder with another seed."
-        )
-
-
-def _adopt(workspace: Workspace, lake: Connection, judge: AnyJudge) -> None:
-    """Record that the marts are to use this judge's facts."""
-    keep_judge(workspace, judge)
-    query = "select arg_max(judge, chosen_at) from judges where game = ?"
-    if (current := fetch(lake, query, [judge.game.name]).item()) == judge.version:
-        return
-    if current is not None:
-        log.warning(
-            "The judge changes from %s to %s. The marts will hold only the moves that it has "
-            "judged, and models must be trained again to be evaluated.",
-            current,
-            judge.version,
-        )
-    row = {"judge": judge.version, "chosen_at": datetime.now(UTC).replace(tzinfo=None)}
-    with new_batch(workspace, judge.game.name, OWN_SOURCE) as writer:
-        writer.add({"judges": pl.DataFrame([row])})
+def games_per_batch(game: Game) -> int:
+    if game.adapter is None:
+        return GAMES_PER_BATCH
+    return min(GAMES_PER_BATCH, BYTES_PER_BATCH // (game.state.itemsize * game.max_steps) + 1)
 
 
 def _moves_between(
@@ -169,7 +146,7 @@ def _moves_between(
 def _judge_source(
     workspace: Workspace, lake: Connection, judge: AnyJudge, source: str, limits: Limits
 ) -> int:
-    _refuse_contestant(lake, judge, source)
+    refuse_contestant(lake, judge, source)
     where = {"game": judge.game.name, "source": source}
     lake.execute(_PENDING, {**where, **asdict(limits), "judge": judge.version})
     games = fetch(lake, "select source_order, count(*) as n from pending group by 1 order by 1")
@@ -177,7 +154,7 @@ def _judge_source(
     if not total:
         return 0
     with progress.task(f"Judging {total:,} moves of {source}", total) as advance:
-        for part in slices(len(games), GAMES_PER_BATCH):
+        for part in slices(len(games), games_per_batch(judge.game)):
             order = games["source_order"][part]
             moves = _moves_between(lake, judge, source, order[0], order[-1])
             facts = facts_of(judge, moves, advance)
@@ -187,11 +164,11 @@ def _judge_source(
 
 
 def _sources_to_judge(
-    lake: Connection, game: str | None, source: str | None
+    workspace: Workspace, lake: Connection, game: str | None, source: str | None
 ) -> list[tuple[str, str]]:
     """Each chosen game and source that has rules and games. Raises for a name that is unknown."""
     present = lake.execute(_SOURCES).fetchall()
-    known = sorted({*GAMES, *(name for name, _, _ in present)})
+    known = sorted({*CHECKED, *(name for name, _, _ in present)})
     if game is not None and game not in known:
         raise PlylakeError(f"There is no game called {game!r}. Choose from: {', '.join(known)}.")
     present = [row for row in present if game in (None, row[0])]
@@ -204,20 +181,20 @@ def _sources_to_judge(
     return [
         (name, each)
         for name, each, has_games in present
-        if has_games and name in GAMES and source in (None, each)
+        if has_games and has_rules(workspace, name) and source in (None, each)
     ]
 
 
 def judge_moves(workspace: Workspace, game: str | None, source: str | None, limits: Limits) -> int:
     """Give facts to the chosen moves that lack them, and return how many there were."""
     with workspace.lock("judge"), read_lake(workspace) as lake:
-        chosen = _sources_to_judge(lake, game, source)
+        chosen = _sources_to_judge(workspace, lake, game, source)
         nobody = pl.DataFrame(schema={"game_id": pl.Int64, "seat": pl.Int16})
         rated = _rated_seats(workspace) if limits.rated and chosen else nobody
         create_table(lake, "rated_seats", rated.to_arrow())
-        judges = {name: shipped_judge(GAMES[name]) for name, _ in chosen}
+        judges = {name: current_judge(workspace, get_game(name)) for name in dict(chosen)}
         for judge in judges.values():
-            _adopt(workspace, lake, judge)
+            adopt_judge(workspace, judge)
         return sum(
             _judge_source(workspace, lake, judges[name], each, limits) for name, each in chosen
         )

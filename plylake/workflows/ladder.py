@@ -1,31 +1,38 @@
 """Build agents, play their league into the lake, and measure their strength."""
 
 import logging
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 
 import numpy as np
-import polars as pl
 
 from plylake.agents import league, roster
+from plylake.agents.policy import play_games
+from plylake.agents.profiles import CHECKPOINTS, profile_of
 from plylake.games import get_game
 from plylake.games.interface import Game
-from plylake.ingest.corpora import BUILT_IN
+from plylake.models.ratings import Ratings
 from plylake.search.selfplay import train_evaluator
 from plylake.search.weights import load_weights, save_weights
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
-from plylake.support.parallel import slices
-from plylake.warehouse import ids
-from plylake.warehouse.lake import live_files, new_batch
-from plylake.warehouse.schema import OWN_SOURCE
-from plylake.warehouse.workspace import Home, Workspace, checked_name
+from plylake.warehouse.workspace import Home, Workspace
+from plylake.workflows.checkpoints import ROSTER, RUNS, checkpoint_ladder
+from plylake.workflows.league import (
+    check_name,
+    check_settings,
+    play_league,
+    players_of,
+    refuse_orphans,
+)
 from plylake.workflows.rate import rate_from_results
-from plylake.workflows.tables import Naming, as_map, game_tables
 
 log = logging.getLogger(__name__)
 
+DIALS, CHECKPOINTED = "dials", "checkpoints"
+STORED_AS = {DIALS: "rungs.npz", CHECKPOINTED: ROSTER}
 FEWEST_AGENTS = 12  # two for each tier and each family
-GAMES_PER_BATCH = 2400  # the most that an interruption can cost
+GAMES_PER_TASK = 50
 LOW_RELIABILITY = 0.8
 
 
@@ -38,6 +45,15 @@ class Ladder:
     highest: float
     margin: float  # the median half-width of an agent's 90% interval
     reliability: float  # the share of the ratings' variance that is not noise
+    concordance: float | None = None  # of checkpoints: the share of pairs in training order
+    climbs_from: int | None = None  # and the games of self-play from which they are stronger
+
+
+@dataclass(frozen=True)
+class _Size:
+    agents: int
+    games: int
+    training_games: int
 
 
 def _training_run(seed: int) -> str:
@@ -48,13 +64,9 @@ def _rungs(
     workspace: Workspace, game: Game, name: str, settings: dict[str, int]
 ) -> tuple[list[roster.Agent], np.ndarray]:
     """The ladder's agents and their weights, trained now unless they are stored."""
-    path = workspace.ladder(game.name, name) / "rungs.npz"
+    path = workspace.ladder(game.name, name) / STORED_AS[DIALS]
     if not path.exists():
-        if live_files(workspace, "games", game.name, name):
-            raise PlylakeError(
-                f"The lake has games of {name!r}, but its agents ({path}) are gone. Restore "
-                "them, or give --name to start another ladder."
-            )
+        refuse_orphans(workspace, game, name, path)
         games, seed = settings["training_games"], settings["seed"]
         with progress.task("Training the rungs by self-play", games) as advance:
             snapshots = train_evaluator(
@@ -67,84 +79,11 @@ def _rungs(
         agents = [asdict(agent) for agent in roster.draw_agents(settings["agents"], seed=seed)]
         save_weights(path, weights, {"settings": settings, "agents": agents})
     weights, about = load_weights(game, path)
-    if about["settings"] != settings:
-        flags = " ".join(f"--{k.replace('_', '-')} {v}" for k, v in about["settings"].items())
-        raise PlylakeError(
-            f"The ladder {name!r} was made with {flags}. Repeat those to extend it, or give "
-            "--name to start another."
-        )
+    check_settings(name, about["settings"], settings)
     return [roster.Agent(**agent) for agent in about["agents"]], weights
 
 
-def _players(agents: list[roster.Agent], seed: int) -> pl.DataFrame:
-    dials = pl.DataFrame([agent.dials for agent in agents]).cast(pl.Float64)
-    return pl.DataFrame(
-        {
-            "name": [agent.name for agent in agents],
-            "family": [agent.family for agent in agents],
-            "training_run": _training_run(seed),
-            "dials": as_map(dials, dials.columns),
-        }
-    )
-
-
-def _play_league(
-    workspace: Workspace, game: Game, name: str, rounds: int, settings: dict[str, int]
-) -> None:
-    agents, weights = _rungs(workspace, game, name, settings)
-    seed, secret, namespace = settings["seed"], workspace.secret(), f"{game.name}/{name}"
-    with new_batch(workspace, game.name, name) as writer:
-        played = set(writer.known("games")["game_id"])
-    fixtures = league.schedule(len(agents), rounds, seed=seed)
-    fixtures = fixtures.filter(
-        pl.Series(
-            ids.game_id(game.name, name, each) not in played for each in fixtures["source_game_id"]
-        )
-    )
-    if fixtures.is_empty():
-        return
-    policies = roster.make_policies(game, agents, weights, seed=seed)
-    naming = Naming(name, namespace, secret)
-    players = naming.with_player_ids(_players(agents, seed))
-    with progress.task("Playing the league", len(fixtures)) as advance:
-        for part in slices(len(fixtures), GAMES_PER_BATCH):
-            records = league.play_fixtures(game, agents, policies, fixtures[part], advance)
-            tables, _ = game_tables(game, records, naming)
-            with new_batch(workspace, game.name, name) as writer:
-                writer.add({**tables, "players": players})
-
-
-def ladder(
-    game: str,
-    *,
-    name: str = "ladder",
-    agents: int = 300,
-    games: int = 48,
-    training_games: int = 150_000,
-    seed: int = 0,
-    home: Home = None,
-) -> Ladder:
-    """Train `agents` agents, have each play `games` games, and rate them from the results.
-
-    The games go into the lake under the source `name`. Calling it again resumes the league, or
-    extends it if `games` is larger.
-    """
-    rules = get_game(game)
-    if checked_name(name, "a ladder's name") in (*BUILT_IN, OWN_SOURCE):
-        raise PlylakeError(f"{name!r} is taken. Give the ladder another name.")
-    if agents < FEWEST_AGENTS or agents % 2:
-        raise PlylakeError(f"A ladder needs an even number of agents, at least {FEWEST_AGENTS}.")
-    if games < 2 or games % 2:
-        raise PlylakeError("Agents play both seats, so they need an even number of games.")
-    if training_games < 1:
-        raise PlylakeError("The rungs need at least one training game.")
-    workspace = Workspace.create(home)
-    if workspace.mappings(rules.name, name).exists():
-        raise PlylakeError(f"{name!r} is a corpus in this workspace. Give the ladder another name.")
-    settings = {"agents": agents, "training_games": training_games, "seed": seed}
-    with workspace.lock(f"ladder-{rules.name}-{name}"):
-        _play_league(workspace, rules, name, games // league.GAMES_PER_ROUND, settings)
-        rated, fit = rate_from_results(workspace, rules.name, name)
+def _summary(name: str, fit: Ratings, games: int) -> Ladder:
     if fit.reliability < LOW_RELIABILITY:
         log.warning(
             "%.0f%% of the spread in this ladder's ratings is noise. Play more games.",
@@ -152,10 +91,93 @@ def ladder(
         )
     return Ladder(
         name=name,
-        agents=len(rated),
-        games=int(rated["n_games"].sum()) // rules.seats,
+        agents=len(fit.rating),
+        games=games,
         lowest=float(fit.rating.min()),
         highest=float(fit.rating.max()),
         margin=float(np.median(fit.margin)),
         reliability=fit.reliability,
     )
+
+
+def _of_dials(workspace: Workspace, game: Game, name: str, size: _Size, seed: int) -> Ladder:
+    settings = {"agents": size.agents, "training_games": size.training_games, "seed": seed}
+    agents, weights = _rungs(workspace, game, name, settings)
+    play = partial(play_games, game, roster.make_policies(game, agents, weights, seed=seed))
+    field = league.Field([agent.name for agent in agents], play, GAMES_PER_TASK)
+    players = players_of(field.names, agents, [_training_run(seed)] * len(agents))
+    fixtures = league.schedule(len(agents), size.games // league.GAMES_PER_ROUND, seed=seed)
+    play_league(workspace, game, name, field, players, fixtures)
+    rated, fit = rate_from_results(workspace, game.name, name)
+    return _summary(name, fit, int(rated["n_games"].sum()) // game.seats)
+
+
+def _of_checkpoints(workspace: Workspace, game: Game, name: str, size: _Size, seed: int) -> Ladder:
+    made = checkpoint_ladder(
+        workspace,
+        game,
+        name,
+        runs=size.agents // CHECKPOINTS,
+        games=size.games,
+        training_games=size.training_games,
+        seed=seed,
+    )
+    summary = _summary(name, made.rated.fit, made.rated.games)
+    return replace(summary, concordance=made.climb.concordance, climbs_from=made.climbs_from)
+
+
+def _kind(game: Game, asked: str | None) -> str:
+    needs = {DIALS: game.patterns, CHECKPOINTED: game.view}
+    if not (kinds := [kind for kind, need in needs.items() if need]):
+        raise PlylakeError(f"plylake has no agents for {game.name}.")
+    if asked not in (None, *kinds):
+        raise PlylakeError(f"{game.name} has no ladder of {asked!r}. Choose {' or '.join(kinds)}.")
+    return asked or kinds[0]
+
+
+def _size(game: Game, kind: str, **asked: int | None) -> _Size:
+    usual = _Size(agents=300, games=48, training_games=150_000)
+    if kind == CHECKPOINTED:
+        profile = profile_of(game)
+        usual = _Size(RUNS * CHECKPOINTS, profile.quick.league, profile.full.training)
+    size = replace(usual, **{key: value for key, value in asked.items() if value is not None})
+    if kind == DIALS and (size.agents < FEWEST_AGENTS or size.agents % 2):
+        raise PlylakeError(f"A ladder needs an even number of agents, at least {FEWEST_AGENTS}.")
+    if kind == CHECKPOINTED and (size.agents < 1 or size.agents % CHECKPOINTS):
+        raise PlylakeError(f"A run has {CHECKPOINTS} checkpoints, so give a multiple of that.")
+    if size.games < 2 or size.games % 2:
+        raise PlylakeError("Agents play both seats, so they need an even number of games.")
+    if size.training_games < 1:
+        raise PlylakeError("The rungs need at least one training game.")
+    return size
+
+
+def ladder(
+    game: str,
+    *,
+    name: str = "ladder",
+    kind: str | None = None,
+    agents: int | None = None,
+    games: int | None = None,
+    training_games: int | None = None,
+    seed: int = 0,
+    home: Home = None,
+) -> Ladder:
+    """Train `agents` agents, have each play `games` games, and rate them from the results.
+
+    `kind` is "dials", for searching agents with various flaws, or "checkpoints", for networks at
+    stages of their training. The default is the first that the game has.
+
+    The games go into the lake under the source `name`. Calling it again resumes the league, or
+    extends it if `games` is larger.
+    """
+    rules = get_game(game)
+    kind = _kind(rules, kind)
+    check_name(Workspace.locate(home), rules, name)
+    size = _size(rules, kind, agents=agents, games=games, training_games=training_games)
+    workspace = Workspace.create(home)
+    with workspace.lock(f"ladder-{rules.name}-{name}"):
+        for other, file in STORED_AS.items():
+            if other != kind and (workspace.ladder(rules.name, name) / file).exists():
+                check_settings(name, {"kind": other}, {"kind": kind})
+        return (_of_dials if kind == DIALS else _of_checkpoints)(workspace, rules, name, size, seed)

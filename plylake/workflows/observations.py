@@ -89,14 +89,18 @@ def choose_ladder(marts: Connection, game: str, name: str | None) -> str:
     return name or built[0]
 
 
+def labelled_agents(marts: Connection, game: str, source: str) -> pl.DataFrame:
+    """A ladder's observations, without their features."""
+    rows = fetch(marts, _AGENTS, {"game": game, "source": source})
+    return rows.with_columns(
+        player=_numbered(rows["player_id"]), opponent=_numbered(rows["opponent_id"])
+    )
+
+
 def agent_observations(
     marts: Connection, game: str, source: str, columns: Mapping[str, str]
 ) -> pl.DataFrame:
-    rows = fetch(marts, _AGENTS, {"game": game, "source": source})
-    rows = rows.with_columns(
-        player=_numbered(rows["player_id"]), opponent=_numbered(rows["opponent_id"])
-    )
-    return with_features(marts, columns, rows)
+    return with_features(marts, columns, labelled_agents(marts, game, source))
 
 
 def people_observations(

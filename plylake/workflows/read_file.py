@@ -9,7 +9,6 @@ from typing import Any
 
 import polars as pl
 
-from plylake.games import GAMES
 from plylake.games.records import GameRecords
 from plylake.ingest.corpora import BUILT_IN, load_corpus
 from plylake.ingest.files import DataFile, find_files
@@ -23,6 +22,7 @@ from plylake.ingest.readers.base import POSITION
 from plylake.ingest.stream import Stream
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace
+from plylake.workflows.assets import has_rules
 from plylake.workflows.tables import Naming, game_tables
 
 log = logging.getLogger(__name__)
@@ -45,6 +45,12 @@ class _Reading:
         return len(self.tables["games"]) / (len(self.tables["games"]) + len(self.rejects))
 
 
+class _WithRules(Mapping):
+    @property
+    def has_rules(self) -> bool:
+        return True
+
+
 def _known_mappings(game: str, workspace: Workspace) -> Iterator[Mapping]:
     """People's mappings come before bots', and newer ones before older."""
     stored = sorted(
@@ -52,11 +58,11 @@ def _known_mappings(game: str, workspace: Workspace) -> Iterator[Mapping]:
     )
     mappings = [each for path in stored for each in load_corpus(path).mappings]
     yield from sorted(mappings, key=lambda each: any(seat.agent for seat in each.seat_specs))
-    if game in GAMES:
+    if has_rules(workspace, game):
         keys: dict[str, Any] = {"format": "lines", "id": POSITION, "moves": "line"}
         reject = rf"""if(regexp_matches(line, '^\[\w+ "'), '{_A_TAG}', null)"""
         keys |= {"reject": reject, "types": {"line": "text"}}
-        yield Mapping(game=game, source="file", **keys)
+        yield _WithRules(game=game, source="file", **keys)
     for name in BUILT_IN:
         yield from (each for each in load_corpus(name).mappings if each.game == game)
 
@@ -104,7 +110,7 @@ def _read(file: DataFile, mapping: Mapping) -> _Reading:
     tables: dict[str, pl.DataFrame] = {}
     if any(map(len, found)):
         records, naming = GameRecords.joined(found), Naming("file", mapping.namespace or "", b"")
-        tables, faults = game_tables(mapping.game, records, naming, mapping.hidden)
+        tables, faults = game_tables(mapping.rules, records, naming, mapping.hidden)
         tables = _with_everybody_named(tables, records, naming)
         rejects.append(rejects_of_games(records.games, faults))
     refused = pl.concat(rejects).sort("position") if rejects else pl.DataFrame()

@@ -10,6 +10,7 @@ import polars as pl
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.features import FeatureSql, first_observations, with_features
+from plylake.warehouse.schema import GAME_FACTS
 
 GAMES = 40
 MOST_STEPS = {"move": 12, "game": 3}
@@ -63,7 +64,8 @@ def rehearse(marts: Connection, sql: FeatureSql, game: str, source: str, unit: s
         rows_of("telemetry"), fetch(marts, _FINISHED, observations)
     )
     if (judge := chosen["judge"][0]) is not None:
-        tables["facts"] = rows_of(f"{game}_facts").filter(judge=judge)
+        facts = f"{game}_facts" if game in GAME_FACTS else "facts"
+        tables["facts"] = rows_of(facts).filter(judge=judge)
     served = first_observations(sql, game, tables, unit, [chosen["n_moves"][0]])
     both = with_features(marts, sql.columns, chosen).join(served, "observation_id", "left")
     stored, again = (both[name].struct.unnest() for name in ("features", "features_right"))

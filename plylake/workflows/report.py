@@ -12,10 +12,12 @@ from plylake.support.files import replacing
 from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.features import check_marts, unit_of
 from plylake.warehouse.queries import read_all
+from plylake.warehouse.studies import Sources, study_tables
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.web import baseline, page
+from plylake.web import baseline, page, study
 
 _GAMES = "select game from tiers union select game from eval_people order by game"
+_STUDIES = "select study, list(game order by game) from study_ladders group by study order by study"
 _CONTENTS = """
     with appearances as (
         select game, source, game_id, player_id, is_agent from seats
@@ -48,6 +50,11 @@ def _people(marts: Connection, game: str) -> Iterator[page.Section]:
 def _ladders(marts: Connection, game: str) -> Iterator[page.Section]:
     tiers = _table(marts, "tiers", game).sort("source", "name")
     scores, estimates = _table(marts, "eval_agents", game), _table(marts, "eval_estimates", game)
+    # A study shows its own ladders, unless a model has been evaluated on one.
+    studied = {
+        s for name in _table(marts, "study_ladders", game)["study"] for s in Sources.of(name)
+    }
+    tiers = tiers.filter(~pl.col("source").is_in(list(studied - {*scores["source"]})))
     tells = _table(marts, "tells_by_tier", game).with_columns(unit=pl.lit(unit_of(marts, game)))
     for agents in tiers.partition_by("source"):
         source = agents["source"][0]
@@ -75,6 +82,9 @@ def report(*, out: str | os.PathLike[str] | None = None, home: Home = None) -> P
             game: [*_people(marts, game), *_ladders(marts, game)]
             for game in fetch(marts, _GAMES)["game"]
         }
+        for name, games in marts.execute(_STUDIES).fetchall():
+            title = "the study" if name == "study" else f"the study “{name}”"
+            chapters[title] = list(study.sections(name, study_tables(marts, name, games)))
         tables = (fetch(marts, f"from baseline_{name}") for name in ("scores", "matrix", "curve"))
         if sections := list(baseline.sections(*tables)):
             chapters["the free baseline"] = sections
@@ -86,5 +96,7 @@ def report(*, out: str | os.PathLike[str] | None = None, home: Home = None) -> P
             "`plylake build`."
         )
     with replacing(path) as draft:
-        draft.write_text(page.render(chapters), encoding="utf-8")
+        draft.write_text(
+            page.render({title: each for title, each in chapters.items() if each}), encoding="utf-8"
+        )
     return path

@@ -13,6 +13,7 @@ from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.results import drop_results
 from plylake.warehouse.schema import OWN_SOURCE
+from plylake.warehouse.studies import drop_study
 from plylake.warehouse.workspace import Home, Workspace
 
 _SOURCES = """
@@ -85,6 +86,7 @@ def remove(source: str, *, game: str | None = None, home: Home = None) -> Remove
             target.parent.mkdir(parents=True, exist_ok=True)
             folder.rename(target)
     drop_results(workspace, game)  # they may rest on its games, its ratings or its agents
+    drop_study(workspace, game, source)
     if workspace.database.exists():
         rebuild_marts(workspace)
     return Removed(game, source, aside)

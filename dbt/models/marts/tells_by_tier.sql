@@ -5,7 +5,9 @@ with observations as (
 
 features as (
     {{ long_features(ref('observation_features')) }}
-    {% for game in var('games') %}
+    union all
+    {{ long_features(ref('reference_features')) }}
+    {% for game in var('games') | list + ['pgx'] %}
         union all
         {{ long_features(ref(game ~ '_observation_features')) }}
     {% endfor %}

@@ -12,7 +12,7 @@ models:
       - name: n_moves
         description: "{{ doc('n_moves') }}"
       - name: feature
-        description: A column of `observation_features` or of the game's own, or a telemetry feature.
+        description: A column of a mart of features per observation, or a telemetry feature.
       - name: tier
         description: "{{ doc('tier') }}"
         data_tests: [not_null]

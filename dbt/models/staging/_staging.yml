@@ -14,11 +14,13 @@ sources:
       - name: players
       - name: rejects
       - name: judges
+      - name: regrets
       - name: facts
       - name: othello_facts
       - name: chess_facts
       - name: connect_four_facts
       - name: backgammon_facts
+      - name: leduc_holdem_facts
 
 models:
   - name: stg_games
@@ -54,3 +56,7 @@ models:
     description: One row per judged Connect Four move under that judge, with its own facts too.
   - name: stg_backgammon__facts
     description: One row per judged backgammon turn under that judge, with the game's own facts too.
+  - name: stg_leduc_holdem__facts
+    description: One row per judged Leduc bet under that judge, with the game's own facts too.
+  - name: stg_regrets
+    description: One row per move that a study's reference network has valued.

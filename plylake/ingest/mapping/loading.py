@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import yaml
 from pydantic import ValidationError
 
-from plylake.games import GAMES
+from plylake.games import CHECKED
 from plylake.ingest import limits
 from plylake.ingest.formats import find_format
 from plylake.ingest.mapping import spec
@@ -86,7 +86,7 @@ def _explain(error: Any) -> str:
 
 def _check_game(mapping: Mapping) -> None:
     moves = mapping.move_spec
-    if mapping.game in GAMES:
+    if mapping.has_rules:
         if moves and not moves.move:
             raise PlylakeError(f"{mapping.game} has rules to check, so its moves need `move`.")
     elif mapping.setup or mapping.given_plies:
@@ -94,7 +94,7 @@ def _check_game(mapping: Mapping) -> None:
     elif mapping.per == "game" and not mapping.seats:
         raise PlylakeError(
             f"`seats` is needed, since there are no rules for {mapping.game!r}."
-            f"{nearest(mapping.game, GAMES)}"
+            f"{nearest(mapping.game, CHECKED)}"
         )
     elif mapping.per == "move" and not (mapping.player or mapping.seat):
         raise PlylakeError("`player` or `seat` is needed, to say whose a move is.")

@@ -16,7 +16,8 @@ from pydantic import (
     model_validator,
 )
 
-from plylake.games import GAMES
+from plylake.games import CHECKED, get_game
+from plylake.games.interface import Game
 from plylake.ingest.readers.base import Options
 
 
@@ -260,7 +261,12 @@ class Mapping(Reading, Seat, Move):
 
     @property
     def has_rules(self) -> bool:
-        return self.game in GAMES
+        return self.game in CHECKED
+
+    @property
+    def rules(self) -> Game | str:
+        """The game's rules, or only its name if it has none."""
+        return get_game(self.game) if self.has_rules else self.game
 
     @property
     def is_ladder(self) -> bool:

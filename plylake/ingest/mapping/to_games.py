@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from plylake.games import GAMES
+from plylake.games import get_game
 from plylake.games.records import TAG, TELEMETRY, GameRecords
 from plylake.ingest.mapping import cells, nested
 from plylake.ingest.mapping.conventions import Kind
@@ -131,7 +131,7 @@ def _written_moves(rows: Rows, mapping: Mapping, value: Value) -> pl.Series:
     if mapping.split not in (None, " "):
         lists = text.str.split(mapping.split or "")
     elif mapping.has_rules:
-        lists = pl.select(GAMES[mapping.game].split(pl.lit(text))).to_series()
+        lists = pl.select(get_game(mapping.game).split(pl.lit(text))).to_series()
     else:
         lists = text.str.extract_all(r"\S+" if mapping.split else r"[^\s,;]+")
     if (listed := text.str.starts_with("[").fill_null(False)).any():

@@ -7,7 +7,6 @@ import polars as pl
 import polars.selectors as cs
 import pyarrow as pa
 
-from plylake.games import GAMES
 from plylake.games.interface import Game
 from plylake.games.records import TAG, TELEMETRY, GameRecords
 from plylake.ingest import limits
@@ -87,11 +86,11 @@ def _moves(moves: pl.DataFrame, seats: pl.DataFrame) -> pl.DataFrame:
 def game_tables(
     rules: Game | str, records: GameRecords, naming: Naming, not_features: Collection[str] = ()
 ) -> tuple[Tables, Faults]:
-    """Check the records, by the game's rules if it has some, and make the lake's tables.
+    """Check the records, by the rules unless the game is only a name, and make the lake's tables.
 
     Of games with one id, only the first is in them.
     """
-    game, name = (GAMES.get(rules), rules) if isinstance(rules, str) else (rules, rules.name)
+    game, name = (None, rules) if isinstance(rules, str) else (rules, rules.name)
     faults, games = Faults(), records.games
     seats, moves, payoffs = records.seats, records.moves, None
     if game:

@@ -68,7 +68,7 @@ models:
       - name: n_better
         description: The number of legal moves that were better.
       - name: is_exact
-        description: Whether the judge searched to the end of the game.
+        description: Always false, since the judge does not search.
       - name: had_contact
         description: Whether the sides had yet to pass each other before the turn.
       - name: was_on_bar

@@ -55,6 +55,20 @@ models:
         description: Whether some move let the opponent win at once.
       - name: gave_win
         description: Whether this one did.
+      - name: best_action
+        description: The judge's move. Among equals, the one played.
+      - name: best_move
+        description: The judge's move as players write it.
+      - name: best_value
+        description: "The best move's value for the mover, from -1 for a loss to 1 for a win."
+      - name: loss
+        description: "{{ doc('loss') }}"
+      - name: average_loss
+        description: The mean loss of all legal moves.
+      - name: n_better
+        description: The number of legal moves that were better.
+      - name: is_exact
+        description: Whether the solver gave the values.
       - name: centre_distance
         description: "{{ doc('centre_distance') }}"
       - name: height

@@ -1,0 +1,1 @@
+{{ means_over_games(ref('leduc_holdem_move_features')) }}

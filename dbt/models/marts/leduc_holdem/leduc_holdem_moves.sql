@@ -1,0 +1,1 @@
+{{ moves_with_facts(ref('stg_leduc_holdem__facts')) }}

@@ -1,0 +1,1 @@
+{{ current_facts(source('lake', 'leduc_holdem_facts')) }}

@@ -1,0 +1,1 @@
+select * exclude (batch) from {{ source('lake', 'regrets') }}

@@ -1,0 +1,1 @@
+"""Training networks. Only the worker process imports torch: beside LightGBM it can crash."""

@@ -1,0 +1,70 @@
+"""The process that trains. It prints how many games it has played, and so dies with its reader."""
+
+import gc
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from plylake.agents.profiles import Profile, checkpoint_games, profile_of
+from plylake.agents.training.learner import Learner
+from plylake.agents.training.lessons import Imitation, Lesson, SelfPlay
+from plylake.agents.training.runs import Run
+from plylake.games import get_game
+from plylake.games.interface import Game
+from plylake.search.network import Network
+from plylake.support.chance import offshoots, seed_of
+from plylake.support.errors import PlylakeError
+
+# A round of games is played by one network, so early rounds are short.
+ROUND_SHARE, FEWEST_MOVES, MOST_MOVES = 0.1, 400, 5000
+
+
+def _round(profile: Profile, played: int) -> int:
+    moves = np.clip(ROUND_SHARE * played * profile.moves, FEWEST_MOVES, MOST_MOVES)
+    return max(1, int(moves // profile.moves))
+
+
+def train(game: Game, profile: Profile, run: Run, advance: Callable[[int], None]) -> None:
+    """Write the run's checkpoints. After an interruption it goes on from the last, unchanged."""
+    assert game.view is not None
+    lesson: Lesson = SelfPlay(game, profile)
+    if run.teacher:
+        lesson = Imitation(game, profile, Network.load(game, Path(run.teacher))[0])
+        profile = replace(profile, batch=profile.batch // 4)  # an example has a view for each move
+    seed, state = seed_of(game.name, run.name), Path(run.folder) / "state.pt"
+    learner = Learner(game.view, profile, lesson, seed)
+    if state.exists():
+        learner.restore(state)
+        advance(learner.games)
+    for number, games in enumerate(checkpoint_games(profile, run.games)):
+        if learner.games > games:
+            continue
+        while count := min(games - learner.games, _round(profile, learner.games)):
+            seeds = offshoots(np.array([seed], np.uint64), learner.games + np.arange(count))
+            learner.learn(seeds, learner.games / run.games)
+            advance(count)
+        learner.target.exported().save(run.checkpoint(number), {"run": run.name, "games": games})
+        learner.save(state)
+    state.unlink()
+
+
+def main(name: str, runs: str) -> None:
+    gc.set_threshold(100_000)
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # Adam's dead weights would otherwise slow it manyfold
+    torch.backends.cudnn.deterministic = True
+    try:
+        game = get_game(name)
+        for run in json.loads(runs):
+            train(game, profile_of(game), Run(**run), lambda games: print(games, flush=True))
+    except PlylakeError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,77 @@
+"""The commands that train agents."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from plylake.cli import output
+from plylake.cli.options import Game, Home, given
+
+app = typer.Typer()
+
+Seed = Annotated[int | None, Option(help="[default: 0]")]
+
+
+@app.command()
+def ladder(
+    game: Game,
+    name: Annotated[str | None, Option(help="Its source in the lake. [default: ladder]")] = None,
+    kind: Annotated[
+        str | None, Option(help="dials, the default in Othello and Connect Four, or checkpoints.")
+    ] = None,
+    agents: Annotated[
+        int | None, Option(help="How many agents. [default: 300, or 57 checkpoints]")
+    ] = None,
+    games: Annotated[
+        int | None, Option(help="Games for each agent. [default: 48; for checkpoints, by game]")
+    ] = None,
+    training_games: Annotated[
+        int | None,
+        Option(
+            help="Self-play games behind the strongest. [default: 150000; for checkpoints, by game]"
+        ),
+    ] = None,
+    seed: Seed = None,
+    home: Home = None,
+) -> None:
+    """Train agents, play their league into the lake, and rate them.
+
+    Run it again to resume, or with more --games to extend the league.
+
+    Example: plylake ladder othello --games 100
+    """
+    from plylake.workflows.ladder import ladder
+
+    size = given(agents=agents, games=games, training_games=training_games)
+    output.ladder(ladder(game, home=home, **given(name=name, kind=kind, seed=seed), **size))
+
+
+@app.command()
+def study(
+    games: Annotated[
+        list[str],
+        Argument(
+            metavar="GAME...",
+            help="connect_four, othello, backgammon, leduc_holdem, or a two-player game in pgx.",
+        ),
+    ],
+    quick: Annotated[
+        bool, Option("--quick", help="Use a small budget, for rough figures in minutes.")
+    ] = False,
+    name: Annotated[
+        str | None, Option(help="Begins its sources' names. [default: study, or quick]")
+    ] = None,
+    seed: Seed = None,
+    home: Home = None,
+) -> None:
+    """Measure how many moves it takes to tell a player's skill in each game.
+
+    It trains ladders of networks, judges their games, runs dbt and writes the report. Run it again
+    to resume.
+
+    Example: plylake study connect_four leduc_holdem --quick
+    """
+    from plylake.workflows.study import study
+
+    output.study(study(*games, quick=quick, home=home, **given(name=name, seed=seed)))

@@ -1,0 +1,113 @@
+"""Studies' results: a Parquet file for each table, game and study. Also their rows of the marts."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import polars as pl
+
+from plylake.support.files import replacing
+from plylake.warehouse.catalog import Connection, create_table, fetch, file_list
+from plylake.warehouse.workspace import Workspace
+
+TELLS_AT = 20  # moves
+
+_TEXT, _COUNT, _NUMBER = pl.String(), pl.Int64(), pl.Float64()
+_SCORES = {"n_observations": _COUNT, "accuracy": _NUMBER, "within_one": _NUMBER}
+# In the order of writing: a study counts as finished once it has a ladder.
+_COLUMNS: dict[str, dict[str, pl.DataType]] = {
+    "accuracy": {
+        "n_moves": _COUNT,
+        **dict.fromkeys(("features", "split", "labels"), _TEXT),
+        **_SCORES,
+    },
+    "ways": {
+        "n_moves": _COUNT,
+        **dict.fromkeys(("trained_on", "tested_on", "split"), _TEXT),
+        **_SCORES,
+    },
+    "ladders": {
+        **dict.fromkeys(("elo_range", "tier_gap", "concordance"), _NUMBER),
+        **dict.fromkeys(("climbs_from", "training_games"), _COUNT),
+    },
+}
+
+_AGENTS = """
+    select game, source, name, family, dials['training_games'] as training_games,
+        dials['rung'] as rung, rating, low, high, tier
+    from tiers where game in $games and source in $sources order by game, source, name
+"""
+_TELLS = f"""
+    select game, feature, arg_min(mean_value, tier) as bottom, arg_max(mean_value, tier) as top,
+        abs(top - bottom) / nullif(avg(deviation), 0) as gap
+    from tells_by_tier where game in $games and source = $source and n_moves = {TELLS_AT}
+    group by game, feature order by game, gap desc nulls last, feature
+"""
+_DENSITY = """
+    select * from tactical_density where game in ? order by game, source, players, tier, phase
+"""
+
+
+class Sources(NamedTuple):
+    """Where in the lake a study keeps its games."""
+
+    checkpoints: str  # every checkpoint, to rate them
+    rungs: str  # six of each run's, to be read
+    candidates: str  # every agent of the five ways, to rate them
+    ways: str  # six of each way's and run's, to be read
+    random: str
+
+    @classmethod
+    def of(cls, study: str) -> Self:
+        return cls(*(f"{study}_{part}" for part in cls._fields))
+
+    @property
+    def study(self) -> str:
+        return self.random.removesuffix("_random")
+
+
+def _table(name: str, rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
+    return pl.DataFrame(rows, {"game": _TEXT, "study": _TEXT, **_COLUMNS[name]})
+
+
+def _folder(workspace: Workspace, game: str, study: str) -> Path:
+    return workspace.results / game / "studies" / study
+
+
+def save_study(
+    workspace: Workspace, game: str, study: str, tables: Mapping[str, Sequence[Mapping[str, Any]]]
+) -> None:
+    for name in _COLUMNS:
+        rows = [{"game": game, "study": study, **row} for row in tables[name]]
+        with replacing(_folder(workspace, game, study) / f"study_{name}.parquet") as draft:
+            _table(name, rows).write_parquet(draft)
+
+
+def drop_study(workspace: Workspace, game: str, source: str) -> None:
+    """Forget the results of the study that this source belongs to, if there is one."""
+    if source in Sources.of(study := source.rpartition("_")[0]) and study:
+        shutil.rmtree(_folder(workspace, game, study), ignore_errors=True)
+
+
+def attach_studies(connection: Connection, workspace: Workspace) -> None:
+    for name in _COLUMNS:
+        relation = f"results.main.study_{name}"
+        if files := sorted(workspace.results.glob(f"*/studies/*/study_{name}.parquet")):
+            rows = f"read_parquet({file_list(files)}, hive_partitioning = false)"
+            connection.execute(f"create view {relation} as from {rows}")
+        else:
+            create_table(connection, relation, _table(name, []).to_arrow())
+
+
+def study_tables(marts: Connection, study: str, games: Sequence[str]) -> dict[str, pl.DataFrame]:
+    """The stored tables, and from the marts `agents`, `tells` and `density`."""
+    sources, games = Sources.of(study), list(games)
+    return {
+        name: fetch(marts, f"from study_{name} where study = ? and game in ?", [study, games])
+        for name in _COLUMNS
+    } | {
+        "agents": fetch(marts, _AGENTS, {"games": games, "sources": list(sources)}),
+        "tells": fetch(marts, _TELLS, {"games": games, "source": sources.rungs}),
+        "density": fetch(marts, _DENSITY, [games]),
+    }

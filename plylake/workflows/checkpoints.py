@@ -1,0 +1,157 @@
+"""Leagues of networks, and the ladder that self-play's checkpoints make."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from plylake.agents import league, ways
+from plylake.agents.profiles import CHECKPOINTS
+from plylake.agents.training.runs import Run, train_runs
+from plylake.agents.ways import Contestant
+from plylake.games.interface import Game
+from plylake.models.gate import Climb
+from plylake.models.ratings import Ratings
+from plylake.search.network import Network
+from plylake.search.network_judge import NetworkJudge
+from plylake.search.stated import StatedJudge
+from plylake.support import progress
+from plylake.support.chance import seed_of
+from plylake.support.errors import PlylakeError
+from plylake.support.files import replacing
+from plylake.warehouse.workspace import Workspace
+from plylake.workflows.assets import shipped_judge
+from plylake.workflows.judges import adopt_judge
+from plylake.workflows.league import (
+    check_settings,
+    naming_of,
+    play_league,
+    players_of,
+    refuse_orphans,
+)
+from plylake.workflows.rate import rate_from_results
+
+RUNS = 3  # so that a model can be tested on a run that it never saw
+ROSTER = "agents.json"
+
+
+@dataclass(frozen=True)
+class Rated:
+    agents: list[Contestant]
+    fit: Ratings  # in the agents' order
+    games: int
+
+    @property
+    def by_name(self) -> dict[str, float]:
+        return {a.name: float(x) for a, x in zip(self.agents, self.fit.rating, strict=True)}
+
+
+def roster(
+    workspace: Workspace,
+    game: Game,
+    name: str,
+    settings: Mapping[str, Any],
+    choose: Callable[[], list[Contestant]],
+) -> list[Contestant]:
+    """A league's agents: those that are stored, else those chosen now."""
+    path = workspace.ladder(game.name, name) / ROSTER
+    if not path.exists():
+        refuse_orphans(workspace, game, name, path)
+        agents = [asdict(agent) for agent in choose()]
+        with replacing(path) as draft:
+            draft.write_text(json.dumps({"settings": settings, "agents": agents}))
+    try:
+        stored = json.loads(path.read_text())
+        check_settings(name, stored["settings"], settings)
+        return [Contestant(**agent) for agent in stored["agents"]]
+    except (ValueError, KeyError, TypeError) as error:
+        raise PlylakeError(f"{path} is damaged. Restore it.") from error
+
+
+def train(game: Game, runs: Sequence[Run], description: str) -> None:
+    waiting = not all(run.is_finished for run in runs)
+    with progress.task(description, sum(run.games for run in runs), show=waiting) as advance:
+        train_runs(game.name, runs, advance)
+
+
+def rate(
+    workspace: Workspace, game: Game, name: str, agents: list[Contestant], games: int, seed: int
+) -> Rated:
+    """Have each agent play `games` games, and rate them all."""
+    field = ways.field_of(game, workspace.ladders(game.name), agents)
+    players = players_of(field.names, agents, [agent.training_run for agent in agents])
+    rounds, luck = games // league.GAMES_PER_ROUND, seed_of("league", seed, len(agents))
+    fixtures = league.schedule(len(agents), rounds, seed=luck, duplicate=True)
+    play_league(workspace, game, name, field, players, fixtures)
+    rows, fit = rate_from_results(workspace, game.name, name)
+    if len(rows) < len(agents):
+        raise PlylakeError(f"Some agents of {name!r} have not played. Play more games.")
+    ids = naming_of(workspace, game, name).player_ids(pl.Series(field.names))
+    order = ids.replace_strict(rows["player_id"], np.arange(len(rows))).to_numpy()
+    played = int(rows["n_games"].sum()) // game.seats
+    return Rated(agents, Ratings(fit.rating[order], fit.error[order]), played)
+
+
+@dataclass(frozen=True)
+class CheckpointLadder:
+    rated: Rated
+    climb: Climb
+    reference: Run
+
+    @property
+    def climbs_from(self) -> int:
+        """Games of self-play."""
+        return int(self.rated.agents[self.climb.start or 0].dials["training_games"])
+
+
+def reference_judge(game: Game, run: Run) -> NetworkJudge:
+    network, about = Network.load(game, run.checkpoint())
+    return NetworkJudge(game, "reference", network, [about["run"]])
+
+
+def checkpoint_ladder(
+    workspace: Workspace,
+    game: Game,
+    name: str,
+    *,
+    runs: int,
+    games: int,
+    training_games: int,
+    seed: int,
+    needs_reference: bool = False,
+) -> CheckpointLadder:
+    """Train, play and rate the checkpoints of several runs, and refuse a flat ladder.
+
+    In a game that has no judge of its own, the reference network becomes the judge.
+    """
+    root, folder = workspace.ladders(game.name), workspace.ladder(game.name, name)
+    own = [Run(f"rungs/{seed}/{n}", training_games, str(folder / f"run{n}")) for n in range(runs)]
+    reference = Run(f"reference/{seed}", training_games, str(folder / "reference"))
+    settings = {"agents": runs * CHECKPOINTS, "training_games": training_games, "seed": seed}
+    agents = roster(
+        workspace,
+        game,
+        name,
+        settings,
+        lambda: [
+            agent
+            for number, run in enumerate(own)
+            for agent in ways.checkpoints(game, root, run, number, "checkpoint", f"run{number}")
+        ],
+    )
+    needs_judge = isinstance(shipped_judge(game), StatedJudge)
+    wanted = [*own, reference] if needs_judge or needs_reference else own
+    train(game, wanted, f"Training {len(wanted)} {game.name} networks by self-play")
+    rated = rate(workspace, game, name, agents, games, seed)
+    climb = Climb.of(rated.fit.rating.reshape(runs, -1), rated.fit.error.reshape(runs, -1))
+    if climb.fault:
+        raise PlylakeError(
+            f"The {game.name} ladder {name!r} is refused as flat: {climb.fault}. Its games are "
+            "kept. Train for longer or play more games, or try another --seed and --name."
+        )
+    if needs_judge:
+        adopt_judge(workspace, reference_judge(game, reference))
+    return CheckpointLadder(rated, climb, reference)

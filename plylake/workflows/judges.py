@@ -1,0 +1,58 @@
+"""Which judge a workspace uses for a game, and whom that judge may score."""
+
+import logging
+from datetime import UTC, datetime
+
+import polars as pl
+
+from plylake.games.interface import Game
+from plylake.search.stated import StatedJudge
+from plylake.support.errors import PlylakeError
+from plylake.warehouse.catalog import Connection, fetch, has_rows
+from plylake.warehouse.lake import new_batch
+from plylake.warehouse.queries import read_lake
+from plylake.warehouse.schema import OWN_SOURCE
+from plylake.warehouse.workspace import Workspace
+from plylake.workflows.assets import AnyJudge, find_judge, keep_judge, shipped_judge
+
+log = logging.getLogger(__name__)
+
+
+def _adopted(workspace: Workspace, game: Game) -> str | None:
+    with read_lake(workspace) as lake:
+        query = "select arg_max(judge, chosen_at) from judges where game = ?"
+        return fetch(lake, query, [game.name]).item()
+
+
+def current_judge(workspace: Workspace, game: Game) -> AnyJudge:
+    """The shipped one. A pgx game that has none is judged by its last ladder's reference."""
+    judge = shipped_judge(game)
+    if game.adapter and isinstance(judge, StatedJudge) and (version := _adopted(workspace, game)):
+        return find_judge(workspace, game, version)
+    return judge
+
+
+def adopt_judge(workspace: Workspace, judge: AnyJudge) -> None:
+    """Record that the marts are to use this judge's facts."""
+    keep_judge(workspace, judge)
+    if (current := _adopted(workspace, judge.game)) == judge.version:
+        return
+    if current is not None:
+        log.warning(
+            "The judge changes from %s to %s. The marts will hold only the moves that it has "
+            "judged, and models must be trained again to be evaluated.",
+            current,
+            judge.version,
+        )
+    row = {"judge": judge.version, "chosen_at": datetime.now(UTC).replace(tzinfo=None)}
+    with new_batch(workspace, judge.game.name, OWN_SOURCE) as writer:
+        writer.add({"judges": pl.DataFrame([row])})
+
+
+def refuse_contestant(lake: Connection, judge: AnyJudge, source: str) -> None:
+    query = "select 1 from players where game = ? and source = ? and training_run in ?"
+    if has_rows(lake, query, [judge.game.name, source, list(judge.training_runs)]):
+        raise PlylakeError(
+            f"The agents in {source!r} come from the judge's own training run, so it would "
+            "favour them. Make a ladder with another seed."
+        )

@@ -1,0 +1,102 @@
+"""Play a league into the lake, resuming it if some of its games are there."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import polars as pl
+
+from plylake.agents import league
+from plylake.games import CHECKED
+from plylake.games.interface import Game
+from plylake.ingest.corpora import BUILT_IN
+from plylake.support import progress
+from plylake.support.errors import PlylakeError
+from plylake.support.parallel import slices
+from plylake.warehouse.lake import live_files, new_batch
+from plylake.warehouse.schema import OWN_SOURCE
+from plylake.warehouse.workspace import Workspace, checked_name
+from plylake.workflows.tables import Naming, as_map, game_tables
+
+# A batch is the most that an interruption can cost.
+GAMES_PER_BATCH, TASKS_PER_BATCH = 2400, 4
+
+
+class Entrant(Protocol):
+    @property
+    def family(self) -> str: ...
+
+    @property
+    def dials(self) -> Mapping[str, float]: ...
+
+
+def check_name(workspace: Workspace, game: Game, name: str) -> None:
+    if checked_name(name, "a ladder's name") in (*BUILT_IN, OWN_SOURCE):
+        raise PlylakeError(f"{name!r} is taken. Give the ladder another name.")
+    if workspace.mappings(game.name, name).exists():
+        raise PlylakeError(f"{name!r} is a corpus in this workspace. Give the ladder another name.")
+    if game.name not in CHECKED and any(workspace.mappings(game.name).glob("*")):
+        raise PlylakeError(
+            f"This workspace has logs of a game called {game.name}, read without rules. They "
+            "cannot share a name with pgx's game, so give --home for another workspace."
+        )
+
+
+def refuse_orphans(workspace: Workspace, game: Game, name: str, lost: object) -> None:
+    """Call it before making a ladder's agents."""
+    if live_files(workspace, "games", game.name, name):
+        raise PlylakeError(
+            f"The lake has games of {name!r}, but its agents ({lost}) are gone. Restore "
+            "them, or give --name to start another ladder."
+        )
+
+
+def check_settings(name: str, stored: Mapping[str, object], asked: Mapping[str, object]) -> None:
+    if stored != asked:
+        flags = " ".join(f"--{key.replace('_', '-')} {value}" for key, value in stored.items())
+        raise PlylakeError(
+            f"The ladder {name!r} was made with {flags}. Repeat those to extend it, or give "
+            "--name to start another."
+        )
+
+
+def naming_of(workspace: Workspace, game: Game, name: str) -> Naming:
+    return Naming(name, f"{game.name}/{name}", workspace.secret())
+
+
+def players_of(
+    names: Sequence[str], agents: Sequence[Entrant], training_runs: Sequence[str]
+) -> pl.DataFrame:
+    dials = pl.DataFrame([agent.dials for agent in agents], infer_schema_length=None)
+    return pl.DataFrame(
+        {
+            "name": names,
+            "family": [agent.family for agent in agents],
+            "training_run": training_runs,
+            "dials": as_map(dials.cast(pl.Float64), dials.columns),
+        }
+    )
+
+
+def play_league(
+    workspace: Workspace,
+    game: Game,
+    name: str,
+    field: league.Field,
+    players: pl.DataFrame,
+    fixtures: pl.DataFrame,
+) -> None:
+    with new_batch(workspace, game.name, name) as writer:
+        played = writer.committed("games", ["source_game_id"])
+    fixtures = fixtures.join(played, "source_game_id", "anti", maintain_order="left")
+    if fixtures.is_empty():
+        return
+    naming = naming_of(workspace, game, name)
+    players = naming.with_player_ids(players)
+    size = TASKS_PER_BATCH * field.games_per_task
+    size = size if game.adapter else max(size, GAMES_PER_BATCH)  # pgx's positions are large
+    with progress.task(f"Playing {len(fixtures):,} games of {name}", len(fixtures)) as advance:
+        for part in slices(len(fixtures), size):
+            records = league.play_fixtures(field, fixtures[part], advance)
+            tables, _ = game_tables(game, records, naming)
+            with new_batch(workspace, game.name, name) as writer:
+                writer.add({**tables, "players": players})

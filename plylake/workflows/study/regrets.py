@@ -1,0 +1,40 @@
+"""What the reference network says of a ladder's moves: whether it agrees, and its regret."""
+
+import polars as pl
+
+from plylake.search.network_judge import NetworkJudge
+from plylake.support import progress
+from plylake.warehouse.catalog import fetch
+from plylake.warehouse.lake import new_batch
+from plylake.warehouse.queries import read_lake
+from plylake.warehouse.workspace import Workspace
+from plylake.workflows.judge_lake import games_per_batch
+from plylake.workflows.judges import refuse_contestant
+from plylake.workflows.tables import replay_stored
+
+_PENDING = """
+    select source_order, game_id, ply, action, chance, move_no is not null as wanted
+    from moves join games using (game, source, game_id) anti join regrets using (game_id)
+    where game = ? and source = ? order by source_order, ply
+"""
+
+
+def record_regrets(workspace: Workspace, reference: NetworkJudge, source: str) -> None:
+    game = reference.game
+    with read_lake(workspace) as lake:
+        refuse_contestant(lake, reference, source)
+        moves = fetch(lake, _PENDING, [game.name, source])
+    moves = moves.with_columns(batch=pl.col("source_order") // games_per_batch(game))
+    total = int(moves["wanted"].sum())
+    with progress.task(f"Asking the reference about {source}", total, show=total > 0) as advance:
+        for rows in moves.partition_by("batch"):
+            wanted = rows.filter("wanted")
+            positions = replay_stored(game, rows)[rows["wanted"].to_numpy()]
+            verdicts = reference.verdicts(positions, wanted["action"].to_numpy(), advance)
+            # As with the judge, a move that could lose nothing says nothing.
+            regret = pl.when(pl.Series(verdicts.average_loss > 0)).then(pl.Series(verdicts.loss))
+            regrets = wanted.select(
+                "game_id", "ply", reference=pl.lit(reference.version), regret=regret
+            )
+            with new_batch(workspace, game.name, source) as writer:
+                writer.add({"regrets": regrets})
