@@ -137,7 +137,7 @@ def test_leducs_equilibrium_can_be_exploited_by_under_a_hundredth_of_a_chip(ledu
     tree = Tree(leduc)
     strategy = tree.solve()
     assert 0 <= tree.exploitability(strategy) < 0.01
-    # The game's value, its 288 information sets and what uniform play gives away are OpenSpiel's.
+    # The game's value, and half the NashConv of uniform play, are those in OpenSpiel's tests.
     assert tree.payoff(strategy) == pytest.approx(-0.0856, abs=0.001)
     assert len(set(tree.keys)) == 288
     assert tree.exploitability(tree.shares(np.ones(len(strategy)))) == pytest.approx(2.3736, 1e-4)
