@@ -40,7 +40,7 @@ def features(game):
     empty = set() if won else THROUGH.keys() - own_now - other
     replies = wins(other, cells_now & empty)
     return {
-        "took_win": won,
+        "took_win": won if (had) else None,
         "missed_win": bool(had) and not won,
         "missed_block": bool(faced) and not had and not stone <= faced,
         "handed_win": bool(replies),

@@ -10,7 +10,9 @@ from plylake.agents.profiles import CHECKPOINTS
 from plylake.games import get_game
 from plylake.games.lockstep import play_out
 from plylake.games.replay import Steps
+from plylake.models.comparisons import Comparisons
 from plylake.models.gate import Climb
+from plylake.models.ratings import fit_ratings
 from plylake.search.network import Network
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.league import play_league
@@ -38,6 +40,27 @@ def test_a_rise_within_the_noise_is_refused_though_it_is_in_order():
     assert "not measurably stronger" in climb(0, 1, 2, 3, error=10).fault
 
 
+def test_intervals_fit_the_scatter_of_small_stakes_whose_luck_cancels_in_a_match():
+    rng, truth, inside = np.random.default_rng(0), np.linspace(-20, 20, 40), []
+    for seed in range(10):
+        fixtures = league.schedule(len(truth), 60, seed=seed)
+        lineups = fixtures["lineup"].to_numpy()
+        cards = np.repeat(rng.normal(0, 0.1, len(lineups) // 2), 2)
+        first = 1 / (1 + 10 ** (np.diff(truth[lineups])[:, 0] / 400))
+        first += cards + rng.normal(0, 0.05, len(lineups))
+        seats = {
+            "game_id": np.arange(lineups.size) // 2,
+            "match_id": np.repeat(fixtures["match_id"].to_list(), 2),
+            "team": np.arange(lineups.size) % 2,
+            "player_id": lineups.ravel(),
+            **dict.fromkeys(("score", "payoff"), np.column_stack([first, 1 - first]).ravel()),
+        }
+        results = Comparisons.of(pl.DataFrame(seats))
+        fit = fit_ratings(results)
+        inside += list(np.abs(fit.rating - 1500 - truth[results.players]) < fit.margin)
+    assert np.mean(inside) == pytest.approx(0.9, abs=0.04)
+
+
 def test_the_gate_refuses_a_ladder_of_untrained_networks(home):
     game, rng = get_game("connect_four"), np.random.default_rng(0)
     folder = Workspace.create(home).ladder(game.name, "ladder") / "run0"
@@ -47,6 +70,7 @@ def test_the_gate_refuses_a_ladder_of_untrained_networks(home):
         network.save(folder / f"{number:02}.npz", {})
     with pytest.raises(api.PlylakeError, match="refused as flat: only"):
         api.ladder(game.name, kind="checkpoints", agents=CHECKPOINTS, games=100, home=home)
+    assert "refused as flat" in Workspace.open(home).refusal(game.name, "ladder").read_text()
     # They do differ in strength. It is only that training had nothing to do with it.
     assert api.sql("select max(rating) - min(rating) from ratings", home=home).item() > 200
 

@@ -78,7 +78,7 @@ def test_a_view_shows_the_board_after_the_move_from_the_movers_side():
 
 @pytest.mark.parametrize("profile", PROFILES.values(), ids=PROFILES)
 def test_nineteen_checkpoints_are_evenly_spaced_in_the_logarithm(profile):
-    games = np.array(checkpoint_games(profile, profile.full.training))
+    games = np.array(checkpoint_games(profile.full.training, profile.head_start))
     assert (len(games), games[0], games[-1]) == (19, 0, profile.full.training)
     steps = np.diff(np.log(games + profile.head_start))
     assert steps.min() > 0.95 * steps.max()
@@ -103,6 +103,16 @@ def test_an_interrupted_run_ends_with_the_same_weights_and_another_seed_does_not
     assert (first == again).all()
     assert not (first == unlike).any()
     assert len(list((tmp_path / "broken").iterdir())) == CHECKPOINTS
+
+
+@pytest.mark.parametrize(("game", "games"), [(OTHELLO, 150), (BACKGAMMON, 200)])
+def test_self_play_soon_beats_the_untrained_network(game, games, tmp_path):
+    run, profile = Run("a", games, str(tmp_path)), PROFILES[game.name]
+    train(game, replace(profile, channels=profile.channels[:1]), run, lambda _: None)
+    policies = [NetworkPolicy(Network.load(game, run.checkpoint(n))[0]) for n in (0, 18)]
+    lineups = np.tile([[0, 1], [1, 0]], (40, 1))
+    played = replay(game, play_games(game, policies, profile.opening, lineups, np.arange(80) // 2))
+    assert np.mean(played.payoffs[lineups == 1] > 0) > 0.65
 
 
 def test_a_workers_failure_is_reported_in_one_line(tmp_path):
@@ -139,7 +149,7 @@ def test_both_legs_of_a_match_get_the_same_dice():
 
 def test_rungs_are_picked_at_the_same_ratings_within_what_every_way_reaches():
     def agent(way, level):
-        return ways.Contestant(f"{way}-0-{level:02}", way, "run", "", {"run": 0, "level": level})
+        return ways.Contestant(f"{way}-0-{level:02}", way, way, "run", "", {"run": 0})
 
     ratings = {agent("wide", n).name: 50 * n for n in range(19)}
     ratings |= {agent("narrow", n).name: 700 - 25 * n for n in range(21)}

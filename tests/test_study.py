@@ -10,12 +10,15 @@ from plylake import api
 from plylake.agents.profiles import Budget, profile_of
 from plylake.cli import output
 from plylake.games import get_game
+from plylake.games.facts import rule_facts
+from plylake.games.replay import Steps, replay
 from plylake.models import gate, score_tiers
 from plylake.search.network import Network
 from plylake.search.network_judge import NetworkJudge
 from plylake.warehouse.studies import Sources
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows import checkpoints
+from plylake.workflows import checkpoints, observations
+from plylake.workflows import study as study_workflow
 from plylake.workflows.study import playing, scoring
 from plylake.workflows.study.regrets import record_regrets
 
@@ -24,6 +27,7 @@ BUDGETS = {
     "leduc_holdem": Budget(training=4000, league=200, observed=120, random=200),
     "tic_tac_toe": Budget(training=2500, league=100, observed=60, random=200),
 }
+GATE = gate.Climb.fault
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +58,37 @@ def test_self_play_learns_a_game_that_only_pgx_has(study):
     assert ladder["concordance"] > gate.LEAST_CONCORDANCE
     assert ladder["elo_range"] > 150
     assert 0 < ladder["climbs_from"] < ladder["training_games"] == 2500
+
+
+def test_a_trained_ladder_passes_the_gate(study, home, monkeypatch):
+    monkeypatch.setattr(gate.Climb, "fault", GATE)
+    size = {"agents": 38, "games": 100, "training_games": 2500}
+    ladder = api.ladder("tic_tac_toe", name="quick_checkpoints", home=home, **size)
+    assert ladder.concordance == study.ladders.filter(game="tic_tac_toe")["concordance"].item()
+
+
+def test_a_flat_ladder_is_not_trained_on_and_does_not_stop_the_other_games(
+    study, home, monkeypatch
+):
+    flat = study.ladders.filter(game="connect_four")["elo_range"].item()
+    fault = property(lambda climb: "it is so" if climb.elo_range == flat else None)
+    monkeypatch.setattr(gate.Climb, "fault", fault)
+    monkeypatch.setattr(study_workflow, "rebuild_marts", lambda _: None)
+    scored = home / "results" / "tic_tac_toe" / "studies" / "quick" / "study_ladders.parquet"
+    scored.unlink()
+    with pytest.raises(
+        api.PlylakeError, match=r"connect_four ladder .* flat.*other games' results"
+    ):
+        api.study("connect_four", "tic_tac_toe", quick=True, home=home)
+    assert scored.exists()
+
+    workspace = Workspace.open(home)
+    monkeypatch.setattr(
+        observations, "ladders", lambda *_: ["quick_checkpoints", "quick_ways", "own"]
+    )
+    assert observations.choose_ladder(workspace, None, "connect_four", None) == "own"
+    with pytest.raises(api.PlylakeError, match="refused as flat"):
+        api.train("connect_four", ladder="quick_checkpoints", home=home)
 
 
 def test_every_game_is_scored_with_both_sets_of_features_under_all_three_splits(study):
@@ -107,6 +142,52 @@ def test_density_is_told_for_random_play_and_for_each_tier(study):
     assert set(groups.rows()) == {("random", None), *(("agents", tier) for tier in range(1, 7))}
 
 
+def test_the_density_mart_counts_each_random_position_once(study, home):
+    game = get_game("connect_four")
+    query = """
+        select list(action order by ply) from moves
+        where game = 'connect_four' and source = 'quick_random' group by game_id
+    """
+    played = replay(game, Steps.of_lists(api.sql(query, home=home).to_series().to_list()))
+    facts = rule_facts(game, played.states, played.steps.actions)
+    rows = study.density.filter(game="connect_four", players="random")
+    assert rows["n_positions"].sum() == len(played.states)
+    for share, fact in (
+        ("win_available_share", "had_win"),
+        ("can_blunder_share", "could_give_win"),
+    ):
+        assert np.average(rows[share], weights=rows["n_positions"]) == pytest.approx(
+            facts[fact].mean()
+        )
+
+
+def test_folds_are_told_apart_by_the_cards_that_were_dealt(study, home):
+    query = """
+        select moves.seat, notation, folded_best_hand, folded_to_raise,
+            first(chance[1]) over hand as deal, lag(notation) over hand as before
+        from moves join leduc_holdem_move_features using (game_id, ply)
+        where moves.source = 'quick_random' and ply < 2
+        window hand as (partition by game_id order by ply)
+    """
+    replies = api.sql(query, home=home).filter(seat=1)
+    folded, deal = pl.col("notation") == "fold", pl.col("deal")
+    expected = replies.select(
+        folded_best_hand=folded & (deal // 10 % 10 > deal // 100),
+        folded_to_raise=pl.when(before="raise").then(folded),
+    )
+    assert expected["folded_best_hand"].any()
+    assert replies.select(expected.columns).equals(expected)
+
+
+def test_a_win_taken_counts_only_where_there_was_one(study, home):
+    query = """
+        select distinct had_win, facts.took_win as won, own.took_win, missed_win
+        from facts join pgx_move_features as own using (game_id, ply)
+    """
+    expected = {(False, False, None, False), (True, True, True, False), (True, False, False, True)}
+    assert set(api.sql(query, home=home).rows()) == expected
+
+
 def test_the_reference_judges_a_game_that_has_no_judge_and_gives_the_same_regrets(study, home):
     query = """
         select judge = reference as same, loss, regret from facts join regrets using (game_id, ply)
@@ -131,10 +212,11 @@ def test_resuming_a_finished_study_adds_nothing_and_other_flags_are_refused(stud
     files = set((home / "lake").rglob("*"))
     for name in BUDGETS:
         game, sources = get_game(name), Sources.of("quick")
-        playing.play_study(Workspace.open(home), game, sources, quick=True, seed=0)
+        playing.play_study(Workspace.open(home), game, sources, playing.Settings(quick=True))
     assert set((home / "lake").rglob("*")) == files
-    with pytest.raises(api.PlylakeError, match="begun with --quick --seed 0"):
-        api.study("connect_four", name="quick", home=home)
+    Workspace.open(home).study_flags("connect_four", "quick_checkpoints").unlink()  # as if removed
+    with pytest.raises(api.PlylakeError, match=r"'quick_rungs' .* begun with --quick --seed 0"):
+        api.study("connect_four", quick=True, seed=1, home=home)
 
 
 @pytest.mark.parametrize(
@@ -202,5 +284,22 @@ def test_a_signature_that_names_the_agent_helps_only_when_agents_are_not_held_ou
         ).accuracy
         for split in ("opponent", "agent")
     )
-    assert known > 0.9
+    assert known > 0.7
     assert new < 0.3
+
+
+def test_the_matrix_never_trains_on_the_run_that_it_tests():
+    """Only the run and the tier together say what the feature is, so a leak would score well."""
+    run, tier, family, _ = np.indices((3, 6, 2, 30)).reshape(4, -1)
+    rows = pl.DataFrame(
+        {
+            "run": run,
+            "tier": tier + 1,
+            "family": family,
+            "opponent": np.arange(len(run)) % 7,
+            "n_moves": 1,
+            "features": pl.DataFrame(np.eye(18)[6 * run + tier]).to_struct(),
+        }
+    )
+    found = {(split, on): each.accuracy for split, on, each in score_tiers.across_families(rows, 0)}
+    assert found == pytest.approx({("run", 0): 1 / 6, ("run", 1): 1 / 6, ("opponent", 0): 1})

@@ -124,12 +124,11 @@ def profile_of(game: Game) -> Profile:
     )
 
 
-def checkpoint_games(profile: Profile, games: int) -> list[int]:
+def checkpoint_games(games: int, head_start: int) -> list[int]:
     """After how many of a run's games each checkpoint is taken: the first after none.
 
     They are evenly spaced in the logarithm of the games played plus a head start, which keeps
     the first few from falling before the network has learnt anything.
     """
-    start = profile.head_start
-    spaced = np.rint(np.geomspace(start, games + start, CHECKPOINTS) - start).astype(int)
-    return np.maximum(spaced, np.minimum(np.arange(CHECKPOINTS), games)).tolist()
+    spaced = np.rint(np.geomspace(head_start, games + head_start, CHECKPOINTS) - head_start)
+    return np.maximum(spaced, np.minimum(np.arange(CHECKPOINTS), games)).astype(int).tolist()

@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 
 from plylake.agents.league import Field
 from plylake.agents.networks import NetworkPolicy, blind_spot, play_games
-from plylake.agents.profiles import CHECKPOINTS, checkpoint_games, profile_of
+from plylake.agents.profiles import CHECKPOINTS, profile_of
 from plylake.agents.training.runs import Run
 from plylake.games.interface import Game
 from plylake.search.network import Network
@@ -25,6 +25,7 @@ BYTES_PER_TASK = 2**27  # of the positions in its games, which replay holds all 
 @dataclass(frozen=True)
 class Contestant:
     name: str
+    way: str
     family: str
     training_run: str  # the self-play that it goes back to
     network: str  # a file, from the folder of the game's ladders
@@ -37,12 +38,13 @@ def checkpoints(
     return [
         Contestant(
             f"{way}-{number}-{level:02}",
+            way,
             family,
             run.name,
             run.checkpoint(level).relative_to(root).as_posix(),
             {"run": number, "level": level, "training_games": games},
         )
-        for level, games in enumerate(checkpoint_games(profile_of(game), run.games))
+        for level, games in enumerate(run.schedule(profile_of(game)))
     ]
 
 
@@ -60,6 +62,7 @@ def handicapped(game: Game, teacher: Contestant) -> list[Contestant]:
         replace(
             teacher,
             name=f"{way}-{run}-{level:02}",
+            way=way,
             family=way,
             dials={"run": run, "level": level, way: round(float(setting), 4)},
         )
@@ -69,14 +72,13 @@ def handicapped(game: Game, teacher: Contestant) -> list[Contestant]:
 
 
 def pick_rungs(agents: Sequence[Contestant], ratings: Mapping[str, float]) -> list[Contestant]:
-    """From each family's run, the agents nearest to six evenly spaced ratings.
+    """For each way and run, the agents nearest to six evenly spaced ratings.
 
-    The ratings span what every way reaches, on average over its runs. Each run of checkpoints may
-    be a family of its own, so a way is the first word of a name.
+    The ratings span what every way reaches, on average over its runs.
     """
 
     def line_of(agent: Contestant) -> tuple[str, float]:
-        return agent.name.partition("-")[0], agent.dials["run"]
+        return agent.way, agent.dials["run"]
 
     lines = {key: list(line) for key, line in groupby(sorted(agents, key=line_of), line_of)}
     measured = {key: np.array([ratings[each.name] for each in line]) for key, line in lines.items()}

@@ -59,6 +59,9 @@ def study(
     quick: Annotated[
         bool, Option("--quick", help="Use a small budget, for rough figures in minutes.")
     ] = False,
+    training_games: Annotated[
+        int | None, Option(help="Self-play games in each run. [default: by game]")
+    ] = None,
     name: Annotated[
         str | None, Option(help="Begins its sources' names. [default: study, or quick]")
     ] = None,
@@ -74,4 +77,5 @@ def study(
     """
     from plylake.workflows.study import study
 
-    output.study(study(*games, quick=quick, home=home, **given(name=name, seed=seed)))
+    settings = given(training_games=training_games, name=name, seed=seed)
+    output.study(study(*games, quick=quick, home=home, **settings))

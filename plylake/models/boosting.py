@@ -43,10 +43,10 @@ def fit_rating(
 
 
 def fit_tier(
-    inputs: np.ndarray, tiers: np.ndarray, *, weights: np.ndarray | None = None
+    inputs: np.ndarray, tiers: np.ndarray, *, weights: np.ndarray | None = None, **settings: object
 ) -> lgb.Booster:
     classes = max(2, int(tiers.max()))  # a fold of a small ladder may hold only the first tier
-    own = {"objective": "multiclass", "num_class": classes, "learning_rate": 0.2}
+    own = {"objective": "multiclass", "num_class": classes, "learning_rate": 0.2, **settings}
     return _train(inputs, tiers - 1, weights, ROUGH_TREES, **own)
 
 

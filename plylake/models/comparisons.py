@@ -14,7 +14,10 @@ MOST_RIVALS = 11
 def _sides(seats: pl.DataFrame) -> pl.DataFrame:
     """The sides that have a result and a known player, in random order within each game."""
     sides = seats.group_by("game_id", "team", maintain_order=True).agg(
-        pl.col("score", "payoff").mean(), size=pl.len(), known=pl.col("player_id").count()
+        pl.col("score", "payoff").mean(),
+        size=pl.len(),
+        known=pl.col("player_id").count(),
+        match=pl.first("match_id") if "match_id" in seats else pl.lit(None, pl.String),
     )
     scored = pl.col("score").is_not_null().any().over("game_id")
     sides = sides.with_columns(
@@ -26,6 +29,11 @@ def _sides(seats: pl.DataFrame) -> pl.DataFrame:
     return (
         sides.filter(pl.col("result").is_finite(), pl.col("known") > 0)
         .with_columns(pl.col("game").min().over("game_id"), n_sides=pl.len().over("game_id"))
+        .with_columns(
+            match=pl.when(pl.col("match").is_null())
+            .then("game")
+            .otherwise(pl.min("game").over("match"))
+        )
         .sort("game", "lot")
         .with_row_index("side")
     )
@@ -61,10 +69,14 @@ class Comparisons:
     score: np.ndarray  # [comparison] the first side's, from 0 to 1
     weight: np.ndarray  # [comparison]
     game: np.ndarray  # [comparison] a number that follows the games' order
+    match: np.ndarray  # [comparison] that of its match's first game
 
     @classmethod
     def of(cls, seats: pl.DataFrame) -> Self:
-        """From `game_id`, `team`, `player_id`, `score` and `payoff`, which stands in for it."""
+        """From `game_id`, `team`, `player_id`, `score` and `payoff`, which stands in for it.
+
+        There may be a `match_id` too.
+        """
         sides = _sides(seats)
         game, result = sides["game"].to_numpy(), sides["result"].to_numpy()
         first, second = _pairs(game)
@@ -88,7 +100,8 @@ class Comparisons:
             (1 / members["size"].to_numpy(), (members["side"].to_numpy(), number.to_numpy())),
             shape=(len(sides), len(players)),
         )
-        every = cls(players.to_numpy(), shares[first] - shares[second], score, weight, game[first])
+        rest = (score, weight, game[first], sides["match"].to_numpy()[first])
+        every = cls(players.to_numpy(), shares[first] - shares[second], *rest)
         return every.where(np.diff(every.sides.indptr) > 0)  # a bot against itself shows nothing
 
     def __len__(self) -> int:
@@ -98,7 +111,7 @@ class Comparisons:
         """Some of the comparisons, with only the players who are in them."""
         sides = self.sides[np.flatnonzero(kept)]
         present = np.unique(sides.indices)
-        rest = (self.score[kept], self.weight[kept], self.game[kept])
+        rest = (self.score[kept], self.weight[kept], self.game[kept], self.match[kept])
         return type(self)(self.players[present], sides[:, present], *rest)
 
     def pools(self) -> np.ndarray:

@@ -13,6 +13,7 @@ ELO_PER_LOGIT = 400 / np.log(10)
 PRIOR_DEVIATION = 1000.0
 LEVEL = 0.9
 MOST_FOR_EXACT_ERRORS = 3000  # players: the errors need a dense inverse
+FEWEST_MATCHES_FOR_SCATTER = 10  # for each player
 HALVINGS = 5
 FEWEST_IN_BOTH_HALVES = 4
 
@@ -30,7 +31,7 @@ class Ratings:
     @property
     def reliability(self) -> float:
         """The share of the ratings' variance that is not measurement noise."""
-        noise = float(np.mean(self.error**2))
+        noise = max(float(np.mean(self.error**2)), 1e-9)
         return 1 - noise / max(float(np.var(self.rating)), noise)
 
 
@@ -51,6 +52,21 @@ def _strengths(results: Comparisons, deviation: float) -> tuple[np.ndarray, spar
     return strength, curvature
 
 
+def _scatter(results: Comparisons, strength: np.ndarray) -> float:
+    """How much the results vary, as a share of what independent wins and losses would.
+
+    Chips and points vary far less, and so does a match whose games share their luck.
+    """
+    matches, match = np.unique(results.match, return_inverse=True)
+    if len(matches) < FEWEST_MATCHES_FOR_SCATTER * len(strength):
+        return 1.0
+    expected = special.expit(results.sides @ strength)
+    surprises = results.weight * (results.score - expected)
+    slopes = sparse.csr_array((surprises, (match, np.arange(len(match))))) @ results.sides
+    usual = (results.weight * expected * (1 - expected)) @ results.sides.power(2).sum(axis=1)
+    return float(slopes.power(2).sum() / usual / (1 - len(strength) / len(matches)))
+
+
 def fit_ratings(results: Comparisons, *, deviation: float = PRIOR_DEVIATION) -> Ratings:
     """Rate `results.players`. Pools that never met each get the same mean, for want of better."""
     strength, curvature = _strengths(results, deviation)
@@ -62,7 +78,7 @@ def fit_ratings(results: Comparisons, *, deviation: float = PRIOR_DEVIATION) -> 
         variance = np.diag(covariance) - 2 * covariance.mean(axis=0) + covariance.mean()
     return Ratings(
         rating=MEAN_RATING + ELO_PER_LOGIT * (strength - strength.mean()),
-        error=ELO_PER_LOGIT * np.sqrt(variance),
+        error=ELO_PER_LOGIT * np.sqrt(variance * _scatter(results, strength)),
     )
 
 

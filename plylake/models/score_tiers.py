@@ -15,6 +15,9 @@ from plylake.models.reader import group_folds, inputs_of
 MOST_PER_AGENT, FEWEST_PER_AGENT = 400, 8  # observations, at each N
 OPPONENT_FOLDS, AGENT_FOLDS = 4, 3
 
+# A study has few observations, and its tiers differ smoothly, which suits small linear trees.
+_TREES = {"linear_tree": True, "linear_lambda": 1, "num_leaves": 4, "learning_rate": 0.15}
+
 Fold = tuple[np.ndarray, np.ndarray]  # masks of the rows to train on and to test on
 
 
@@ -63,7 +66,8 @@ def likeliest_tiers(rows: pl.DataFrame, folded: Iterable[Fold]) -> np.ndarray:
     read = np.zeros(len(rows), int)
     for train, test in folded:
         weights = 1 / np.bincount(tiers[train])[tiers[train]]
-        model = boosting.fit_tier(inputs[train], tiers[train], weights=weights / weights.mean())
+        weights /= weights.mean()
+        model = boosting.fit_tier(inputs[train], tiers[train], weights=weights, **_TREES)
         read[test] = boosting.predict(model, inputs[test]).argmax(axis=1) + 1
     return read
 

@@ -144,6 +144,14 @@ class Workspace:
     def ladder(self, game: str, name: str) -> Path:
         return self.ladders(game) / checked_name(name, "a ladder's name")
 
+    def refusal(self, game: str, name: str) -> Path:
+        """Holds the reason, while the gate refuses the ladder."""
+        return self.ladder(game, name) / "refused.txt"
+
+    def study_flags(self, game: str, name: str) -> Path:
+        """Holds the flags of the study that made the ladder, if one did."""
+        return self.ladder(game, name) / "flags.txt"
+
     def mappings(self, game: str, source: str = "") -> Path:
         return self.root / "mappings" / game / source
 

@@ -16,7 +16,9 @@ WAYS = {
     "blind_spot": "blind spot",
 }
 PHASES = ("opening", "middle", "end")
-TELLS_SHOWN = 8
+TELLS_SHOWN = 9
+# These say much the same as the mean loss and the agreement, and would crowd out the game's own.
+_LIKE_LOSS = "^mean_(.*_loss|better_share|is_(best|below_average|mistake|blunder)|regret)$"
 
 
 def moves(n_moves: int) -> str:
@@ -61,7 +63,8 @@ def controls(scores: pl.DataFrame) -> Summary:
 
 
 def tells(by_feature: pl.DataFrame) -> Summary:
-    shown = by_feature.drop_nulls("gap").group_by("game", maintain_order=True).head(TELLS_SHOWN)
+    shown = by_feature.drop_nulls("gap").filter(~pl.col("feature").str.contains(_LIKE_LOSS))
+    shown = shown.group_by("game", maintain_order=True).head(TELLS_SHOWN)
     return Summary(
         "The tells: means per move over 20 moves, in the bottom tier and the top. The gap between "
         "them is in standard deviations within a tier.",

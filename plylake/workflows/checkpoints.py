@@ -38,6 +38,10 @@ RUNS = 3  # so that a model can be tested on a run that it never saw
 ROSTER = "agents.json"
 
 
+class FlatLadder(PlylakeError):
+    pass
+
+
 @dataclass(frozen=True)
 class Rated:
     agents: list[Contestant]
@@ -112,6 +116,19 @@ def reference_judge(game: Game, run: Run) -> NetworkJudge:
     return NetworkJudge(game, "reference", network, [about["run"]])
 
 
+def _apply_gate(workspace: Workspace, game: Game, name: str, climb: Climb) -> None:
+    if climb.fault is None:
+        workspace.refusal(game.name, name).unlink(missing_ok=True)
+        return
+    reason = (
+        f"The {game.name} ladder {name!r} is refused as flat: {climb.fault}. Try more "
+        "--training-games or another --seed, under a new --name."
+    )
+    with replacing(workspace.refusal(game.name, name)) as draft:
+        draft.write_text(reason)
+    raise FlatLadder(reason)
+
+
 def checkpoint_ladder(
     workspace: Workspace,
     game: Game,
@@ -144,14 +161,10 @@ def checkpoint_ladder(
     )
     needs_judge = isinstance(shipped_judge(game), StatedJudge)
     wanted = [*own, reference] if needs_judge or needs_reference else own
-    train(game, wanted, f"Training {len(wanted)} {game.name} networks by self-play")
+    train(game, wanted, f"Training {game.name} networks by self-play")
     rated = rate(workspace, game, name, agents, games, seed)
     climb = Climb.of(rated.fit.rating.reshape(runs, -1), rated.fit.error.reshape(runs, -1))
-    if climb.fault:
-        raise PlylakeError(
-            f"The {game.name} ladder {name!r} is refused as flat: {climb.fault}. Its games are "
-            "kept. Train for longer or play more games, or try another --seed and --name."
-        )
+    _apply_gate(workspace, game, name, climb)
     if needs_judge:
         adopt_judge(workspace, reference_judge(game, reference))
     return CheckpointLadder(rated, climb, reference)

@@ -144,7 +144,9 @@ def _size(game: Game, kind: str, **asked: int | None) -> _Size:
     if kind == DIALS and (size.agents < FEWEST_AGENTS or size.agents % 2):
         raise PlylakeError(f"A ladder needs an even number of agents, at least {FEWEST_AGENTS}.")
     if kind == CHECKPOINTED and (size.agents < 1 or size.agents % CHECKPOINTS):
-        raise PlylakeError(f"A run has {CHECKPOINTS} checkpoints, so give a multiple of that.")
+        raise PlylakeError(
+            f"--agents must be a multiple of {CHECKPOINTS}, the checkpoints in a run."
+        )
     if size.games < 2 or size.games % 2:
         raise PlylakeError("Agents play both seats, so they need an even number of games.")
     if size.training_games < 1:

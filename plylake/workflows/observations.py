@@ -9,6 +9,7 @@ import polars as pl
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.features import with_features
+from plylake.warehouse.workspace import Workspace
 from plylake.workflows.checks import why_no_ladder
 
 _AGENTS = """
@@ -80,13 +81,23 @@ def ladders(marts: Connection, game: str) -> list[str]:
     return [source for (source,) in marts.execute(query, [game]).fetchall()]
 
 
-def choose_ladder(marts: Connection, game: str, name: str | None) -> str:
+def choose_ladder(workspace: Workspace, marts: Connection, game: str, name: str | None) -> str:
+    """By default the largest, but a study's few networks only if there is nothing else."""
     built = ladders(marts, game)
     if not built:
         raise PlylakeError(why_no_ladder(marts, game))
     if name is not None and name not in built:
         raise PlylakeError(f"No ladder called {name!r} is built. Choose from: {', '.join(built)}.")
-    return name or built[0]
+    name = name or min(
+        built,
+        key=lambda each: (
+            workspace.refusal(game, each).exists(),
+            workspace.study_flags(game, each).exists(),
+        ),
+    )
+    if (refusal := workspace.refusal(game, name)).exists():
+        raise PlylakeError(refusal.read_text(errors="replace"))
+    return name
 
 
 def labelled_agents(marts: Connection, game: str, source: str) -> pl.DataFrame:

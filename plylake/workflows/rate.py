@@ -25,7 +25,7 @@ FEWEST_GAMES_FOR_A_PERSON = 6
 PEOPLE_DEVIATION = 350.0
 
 _SEATS = """
-    select game_id, coalesce(team, seat) as team, player_id, is_agent, score, payoff
+    select game_id, match_id, coalesce(team, seat) as team, player_id, is_agent, score, payoff
     from seats join games using (game, source, game_id)
     where game = $game and source = $source
     order by played_at nulls last, source_order, seat

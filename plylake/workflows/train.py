@@ -112,7 +112,7 @@ def train(
     workspace = Workspace.open(home)
     with read_all(workspace) as marts, progress.task("Training LightGBM"):
         check_marts(marts)
-        source = choose_ladder(marts, game, ladder)
+        source = choose_ladder(workspace, marts, game, ladder)
         columns = _chosen(feature_columns(marts, game), features)
         rows = _learnable(agent_observations(marts, game, source, columns), source)
         used, unit = rows["features"].struct.fields, rows["unit"][0]

@@ -6,12 +6,12 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from plylake.agents.profiles import CHECKPOINTS
+from plylake.agents.profiles import CHECKPOINTS, Profile, checkpoint_games
 from plylake.support.errors import PlylakeError
 from plylake.support.extras import require_study
 from plylake.support.parallel import cores
@@ -22,6 +22,8 @@ _SETTINGS = {
     "JAX_PLATFORMS": "cpu",
     "CUBLAS_WORKSPACE_CONFIG": ":4096:8",
 }
+
+IMITATORS_HEAD_START = 10  # games; a teacher's first few already teach a lot
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,16 @@ class Run:
     def checkpoint(self, number: int = CHECKPOINTS - 1) -> Path:
         return Path(self.folder) / f"{number:02}.npz"
 
+    def schedule(self, profile: Profile) -> list[int]:
+        """The games before each checkpoint."""
+        head_start = IMITATORS_HEAD_START if self.teacher else profile.head_start
+        return checkpoint_games(self.games, head_start)
+
+    @property
+    def state(self) -> Path:
+        """What an unfinished run resumes from."""
+        return Path(self.folder) / "state.pt"
+
     @property
     def is_finished(self) -> bool:
         return all(self.checkpoint(number).exists() for number in range(CHECKPOINTS))
@@ -44,7 +56,10 @@ def train_runs(game: str, runs: Sequence[Run], advance: Callable[[int], None]) -
 
     Workers are new programs, not `multiprocessing`'s, which would import the caller's script again.
     """
-    advance(sum(run.games for run in runs if run.is_finished))
+    for run in runs:
+        if run.is_finished:
+            run.state.unlink(missing_ok=True)
+            advance(run.games)
     if not (waiting := [asdict(run) for run in runs if not run.is_finished]):
         return
     require_study("torch", "Training networks needs torch")
@@ -74,5 +89,5 @@ def train_runs(game: str, runs: Sequence[Run], advance: Callable[[int], None]) -
             )
             stack.callback(worker.kill)
             followed.append(pool.submit(follow, worker, errors))
-        for each in followed:
+        for each in as_completed(followed):
             each.result()

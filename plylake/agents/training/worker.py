@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from plylake.agents.profiles import Profile, checkpoint_games, profile_of
+from plylake.agents.profiles import Profile, profile_of
 from plylake.agents.training.learner import Learner
 from plylake.agents.training.lessons import Imitation, Lesson, SelfPlay
 from plylake.agents.training.runs import Run
@@ -36,12 +36,12 @@ def train(game: Game, profile: Profile, run: Run, advance: Callable[[int], None]
     if run.teacher:
         lesson = Imitation(game, profile, Network.load(game, Path(run.teacher))[0])
         profile = replace(profile, batch=profile.batch // 4)  # an example has a view for each move
-    seed, state = seed_of(game.name, run.name), Path(run.folder) / "state.pt"
+    seed, state = seed_of(game.name, run.name), run.state
     learner = Learner(game.view, profile, lesson, seed)
     if state.exists():
         learner.restore(state)
         advance(learner.games)
-    for number, games in enumerate(checkpoint_games(profile, run.games)):
+    for number, games in enumerate(run.schedule(profile)):
         if learner.games > games:
             continue
         while count := min(games - learner.games, _round(profile, learner.games)):

@@ -1,5 +1,6 @@
 """Everything that a study puts in the lake. Each step skips what is already there."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,8 +30,35 @@ from plylake.workflows.tables import game_tables
 COMPARED_ON = "connect_four"
 # The five ways have five times as many agents, so each plays only a share of the games.
 WAYS_SHARE = 0.6
-IMITATION_SHARE = 0.15  # of the self-play's games, since a teacher's game costs more to learn from
+IMITATION_SHARE = 0.1  # of the self-play's games, since a teacher's game costs more to learn from
 RANDOM_BYTES = 2**26  # of the positions that are replayed at once
+
+
+@dataclass(frozen=True)
+class Settings:
+    quick: bool = False
+    training_games: int | None = None
+    seed: int = 0
+
+    @property
+    def flags(self) -> str:
+        training = f"--training-games {self.training_games} " if self.training_games else ""
+        return f"{'--quick ' if self.quick else ''}{training}--seed {self.seed}"
+
+    def budget(self, game: Game) -> Budget:
+        usual = profile_of(game).quick if self.quick else profile_of(game).full
+        return replace(usual, training=self.training_games or usual.training)
+
+
+def check_settings(workspace: Workspace, game: Game, sources: Sources, settings: Settings) -> None:
+    """In every source, since some may have been removed."""
+    for source in sources:
+        path = workspace.study_flags(game.name, source)
+        if path.exists() and (stored := path.read_text(errors="replace")) != settings.flags:
+            raise PlylakeError(
+                f"{source!r} in {game.name} was begun with {stored}. Repeat just that to resume "
+                "its study, or give --name to start another."
+            )
 
 
 @dataclass(frozen=True)
@@ -40,8 +68,14 @@ class _Plan:
     sources: Sources
     budget: Budget
     seed: int
+    flags: str
+
+    def claim(self, source: str) -> None:
+        with replacing(self.workspace.study_flags(self.game.name, source)) as draft:
+            draft.write_text(self.flags)
 
     def rate(self, source: str, agents: list[Contestant], games: float) -> Rated:
+        self.claim(source)
         stored = checkpoints.roster(self.workspace, self.game, source, {}, lambda: agents)
         return checkpoints.rate(self.workspace, self.game, source, stored, int(games), self.seed)
 
@@ -49,24 +83,12 @@ class _Plan:
         self.rate(source, ways.pick_rungs(among.agents, among.by_name), games)
 
 
-def _check_settings(plan: _Plan, quick: bool) -> None:
-    path = plan.workspace.ladder(plan.game.name, plan.sources.checkpoints) / "flags.txt"
-    flags = f"{'--quick ' if quick else ''}--seed {plan.seed}"
-    if not path.exists():
-        with replacing(path) as draft:
-            draft.write_text(flags)
-    if (stored := path.read_text(errors="replace").strip()) != flags:
-        raise PlylakeError(
-            f"The study {plan.sources.study!r} of {plan.game.name} was begun with {stored}. Repeat "
-            "just that to resume it, or give --name to start another."
-        )
-
-
 def _candidates(plan: _Plan, trained: list[Contestant]) -> list[Contestant]:
     """The checkpoints, and the four other ways' agents, made from each run's last checkpoint."""
     game, root = plan.game, plan.workspace.ladders(plan.game.name)
     folder = plan.workspace.ladder(game.name, plan.sources.candidates)
-    games = round(IMITATION_SHARE * plan.budget.training)
+    games = math.ceil(IMITATION_SHARE * plan.budget.training)
+    plan.claim(plan.sources.candidates)
     agents, pupils = [replace(agent, family="checkpoint") for agent in trained], []
     for number, teacher in enumerate(trained[CHECKPOINTS - 1 :: CHECKPOINTS]):
         name, home = f"imitator/{plan.seed}/{number}", folder / f"imitator{number}"
@@ -97,11 +119,11 @@ def _play_at_random(plan: _Plan) -> None:
 
 
 def play_study(
-    workspace: Workspace, game: Game, sources: Sources, *, quick: bool, seed: int
+    workspace: Workspace, game: Game, sources: Sources, settings: Settings
 ) -> CheckpointLadder:
-    budget = profile_of(game).quick if quick else profile_of(game).full
-    plan = _Plan(workspace, game, sources, budget, seed)
-    _check_settings(plan, quick)
+    budget = settings.budget(game)
+    plan = _Plan(workspace, game, sources, budget, settings.seed, settings.flags)
+    plan.claim(sources.checkpoints)
     ladder = checkpoints.checkpoint_ladder(
         workspace,
         game,
@@ -109,7 +131,7 @@ def play_study(
         runs=checkpoints.RUNS,
         games=budget.league,
         training_games=budget.training,
-        seed=seed,
+        seed=plan.seed,
         needs_reference=True,
     )
     plan.pick(sources.rungs, ladder.rated, budget.observed)

@@ -21,10 +21,11 @@ SPLITS = ("opponent", "agent", "family")
 HEADLINES = (1, 20)  # the values of N at which ways are compared and labels are shuffled
 SHUFFLES = 3
 
-_JUDGED = '"warehouse"."main"."observation_features"'
+_OWN = '_observation_features"'  # how the name of a game's own mart ends
 _REFERENCE = dict.fromkeys(("mean_agreement", "mean_regret"), "reference_features")
 _PLACES = """
-    select observation_id, first_career_move_no as first_move, dials['run'] as run
+    select observation_id, first_career_move_no as first_move, dials['run'] as run,
+        dials['rung']::bigint as rung
     from int_observations join tiers using (game, source, player_id) where game = ? and source = ?
 """
 _TIERS = "select avg(rating) from tiers where game = ? and source = ? group by tier order by tier"
@@ -63,6 +64,9 @@ def _accuracy(rungs: pl.DataFrame, own: list[str]) -> list[dict[str, Any]]:
 
 
 def _ways(agents: pl.DataFrame) -> list[dict[str, Any]]:
+    # Sixths of all the ways together could leave one way without some tier.
+    agents = agents.with_columns(tier="rung")
+
     def score(job: tuple[int, str]) -> list[dict[str, Any]]:
         n_moves, way = job
         return [
@@ -83,7 +87,7 @@ def score_study(
 ) -> dict[str, list[dict[str, Any]]]:
     """The rows of each of the study's tables. A game's own features need no judge or reference."""
     columns = feature_columns(marts, game.name)
-    own = [name for name, relation in columns.items() if relation != _JUDGED]
+    own = [name for name, relation in columns.items() if relation.endswith(_OWN)]
     columns |= _REFERENCE
     tiers = fetch(marts, _TIERS, [game.name, sources.rungs]).to_series().to_numpy()
     summary = {

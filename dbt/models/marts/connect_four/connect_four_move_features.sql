@@ -6,9 +6,10 @@ select
     game_id,
     ply,
     centre_distance,
-    took_win,
     opened_win,
     gave_win as handed_win,
+    -- As a share of all moves it would count the games won, and a feature may not use results.
+    if(had_win, took_win, null) as took_win,
     had_win and not took_win as missed_win,
     threats_faced > 0 and not had_win and not blocked as missed_block,
     threats_made > 0 as made_threat,

@@ -1,4 +1,11 @@
-with facts as (select * from {{ ref('stg_facts') }})
+with facts as (
+    select
+        *,
+        -- Where cards are hidden, a win at once is the result under another name.
+        game != 'kuhn_poker' as is_open
+    from {{ ref('stg_facts') }}
+    where game not in ('{{ var('games') | join("', '") }}')
+)
 
 select
     game,
@@ -6,8 +13,7 @@ select
     game_id,
     ply,
     n_legal,
-    took_win,
-    gave_win as handed_win,
-    had_win and not took_win as missed_win
+    if(is_open and had_win, took_win, null) as took_win,
+    if(is_open, gave_win, null) as handed_win,
+    if(is_open, had_win and not took_win, null) as missed_win
 from facts
-where game not in ('{{ var('games') | join("', '") }}')
