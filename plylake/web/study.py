@@ -12,8 +12,8 @@ from plylake.web.charts import COLOURS, PLAIN, chart_of, to_svg
 from plylake.web.page import Section
 from plylake.web.summaries import SPLITS
 
-PANEL = {"width": 300, "height": 170}
-RUNG_TICKS = [1, 2, 5, 10, 20, 60, 120]
+PANEL = {"width": 380, "height": 190}
+MOVE_TICKS = [1, 2, 5, 10, 20, 60, 120]
 
 
 def _by_game(chart: Any) -> Any:
@@ -33,7 +33,7 @@ def _accuracy(scores: pl.DataFrame) -> str:
             "n_moves:Q",
             title="Moves seen",
             scale=alt.Scale(type="log", nice=False),
-            axis=alt.Axis(values=RUNG_TICKS),
+            axis=alt.Axis(values=MOVE_TICKS),
         ),
         y=alt.Y("accuracy:Q", title="Tier exactly right", axis=alt.Axis(format="%")),
         color=alt.Color(
@@ -53,7 +53,7 @@ def _climbs(agents: pl.DataFrame) -> str:
         "training_games:Q",
         title="Games of self-play",
         scale=alt.Scale(type="symlog", constant=100, nice=False),
-        axis=alt.Axis(values=ticks, format="~s"),
+        axis=alt.Axis(values=ticks, format=",d", labelOverlap=True),
     )
     elo: dict[str, Any] = {
         "title": "Elo",

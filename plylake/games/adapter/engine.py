@@ -21,7 +21,7 @@ from plylake.support.chance import offshoots
 from plylake.support.parallel import slices
 
 # JAX compiles again for each size of batch, so all batches are padded to one.
-MOST_LANES, FEWEST_LANES, BYTES_PER_CALL = 1024, 128, 2**18
+MOST_LANES, FEWEST_LANES, BYTES_PER_CALL = 1024, 16, 2**18
 
 
 class PgxEngine:
