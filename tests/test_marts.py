@@ -13,7 +13,7 @@ from helpers import ROOT, WIPEOUT, random_othello, write_wthor, wthor_record
 from plylake import api
 from plylake.games import OTHELLO
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows import judge_lake
+from plylake.workflows import judges
 from plylake.workflows.judge_lake import Limits, judge_moves
 
 MARTS = sorted(path.stem for path in (ROOT / "dbt" / "models" / "marts").rglob("*.sql"))
@@ -163,7 +163,7 @@ def test_the_marts_follow_the_judge_last_used_and_never_mix_two(built_copy, judg
     before = api.sql(query, home=built_copy).rows()
     other, workspace = replace(judge, depth=1), Workspace.open(built_copy)
     with monkeypatch.context() as patch:
-        patch.setattr(judge_lake, "shipped_judge", lambda _: other)
+        patch.setattr(judges, "shipped_judge", lambda _: other)
         judge_moves(workspace, None, "quick", Limits(moves_per_player=2))
     assert api.sql(query, home=built_copy).rows() == [(other.version, 72)]
     assert judge_moves(workspace, None, "quick", Limits()) == 0

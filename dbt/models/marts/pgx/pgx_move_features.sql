@@ -4,7 +4,11 @@ with facts as (
         -- Where cards are hidden, a win at once is the result under another name.
         game != 'kuhn_poker' as is_open
     from {{ ref('stg_facts') }}
-    where game not in ('{{ var('games') | join("', '") }}')
+    where game not in (
+        {%- for name in var('games') %}
+            '{{ name }}'{{ '' if loop.last else ',' }}
+        {%- endfor %}
+    )
 )
 
 select
