@@ -19,6 +19,7 @@ from plylake.warehouse.studies import Sources
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows import checkpoints, observations
 from plylake.workflows import study as study_workflow
+from plylake.workflows.judge_lake import Limits, judge_moves
 from plylake.workflows.study import playing, scoring
 from plylake.workflows.study.regrets import record_regrets
 
@@ -130,6 +131,12 @@ def test_a_players_first_moves_run_on_across_hands(study, home):
     assert api.sql(query, moves.row(0)[:2], home=home).row(0) == pytest.approx(
         (moves["raised"].mean(), bluffs.mean(), moves.filter(hand=2)["raised"].mean())
     )
+
+
+def test_a_build_leaves_the_leagues_that_only_rate_unjudged(study, home):
+    assert judge_moves(Workspace.open(home), None, None, Limits()) == 0
+    judged = api.sql("select distinct source from facts", home=home).to_series()
+    assert set(judged) == {"quick_rungs", "quick_ways", "quick_random"}
 
 
 def test_the_random_opening_is_nobodys_move(study, home):

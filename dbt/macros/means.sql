@@ -65,9 +65,16 @@
 {% endmacro %}
 
 
-{# A model of means, as a row for each observation and feature. #}
-{% macro long_features(means) %}
-    select observation_id, feature, feature_value
-    from {{ means }}
+{#
+    A model of means, as a row for each observation and feature. The join comes first: after the
+    unpivot it would hold many times as many rows in memory.
+#}
+{% macro features_with_tiers(means, observations) %}
+    select game, source, n_moves, tier, feature, feature_value
+    from (
+        select means.*, labels.tier
+        from {{ means }} as means
+        inner join {{ observations }} as labels on means.observation_id = labels.observation_id
+    )
     unpivot (feature_value for feature in (columns('^mean_')))
 {% endmacro %}

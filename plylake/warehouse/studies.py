@@ -67,6 +67,13 @@ class Sources(NamedTuple):
         return self.random.removesuffix("_random")
 
 
+def only_rates(workspace: Workspace, game: str, source: str) -> bool:
+    """Whether it is one of a study's large leagues, whose moves nothing reads."""
+    sources = Sources.of(source.rpartition("_")[0])
+    is_league = source in (sources.checkpoints, sources.candidates)
+    return is_league and workspace.study_flags(game, source).exists()
+
+
 def _table(name: str, rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
     return pl.DataFrame(rows, {"game": _TEXT, "study": _TEXT, **_COLUMNS[name]})
 

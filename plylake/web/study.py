@@ -60,7 +60,9 @@ def _climbs(agents: pl.DataFrame) -> str:
         "scale": alt.Scale(zero=False),
         "axis": alt.Axis(format=PLAIN),
     }
-    base = base.encode(x=x, color=alt.Color("family:N", title=None, scale=alt.Scale(range=COLOURS)))
+    legend = alt.Legend(symbolOpacity=1)
+    runs = alt.Color("family:N", title=None, scale=alt.Scale(range=COLOURS), legend=legend)
+    base = base.encode(x=x, color=runs)
     bands = base.mark_area(opacity=0.15).encode(y=alt.Y("low:Q", **elo), y2="high:Q")
     lines = base.mark_line(point=True, strokeWidth=1.5).encode(y=alt.Y("rating:Q", **elo))
     return to_svg(_by_game(alt.layer(bands, lines)).resolve_scale(x="independent", y="independent"))

@@ -20,6 +20,7 @@ from plylake.warehouse.catalog import (
 from plylake.warehouse.dbt_runner import draft_marts
 from plylake.warehouse.lake import new_batch
 from plylake.warehouse.queries import read_lake
+from plylake.warehouse.studies import only_rates
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.assets import AnyJudge, has_rules
 from plylake.workflows.judges import adopt_judge, current_judge, refuse_contestant
@@ -181,7 +182,9 @@ def _sources_to_judge(
     return [
         (name, each)
         for name, each, has_games in present
-        if has_games and has_rules(workspace, name) and source in (None, each)
+        if has_games
+        and has_rules(workspace, name)
+        and (source == each or (source is None and not only_rates(workspace, name, each)))
     ]
 
 

@@ -4,31 +4,33 @@ with observations as (
 ),
 
 features as (
-    {{ long_features(ref('observation_features')) }}
+    select
+        observations.game,
+        observations.source,
+        observations.n_moves,
+        observations.tier,
+        telemetry.feature,
+        telemetry.feature_value
+    from {{ ref('telemetry_features') }} as telemetry
+    inner join observations on telemetry.observation_id = observations.observation_id
     union all
-    {{ long_features(ref('reference_features')) }}
+    {{ features_with_tiers(ref('observation_features'), 'observations') }}
+    union all
+    {{ features_with_tiers(ref('reference_features'), 'observations') }}
     {% for game in var('games') | list + ['pgx'] %}
         union all
-        {{ long_features(ref(game ~ '_observation_features')) }}
+        {{ features_with_tiers(ref(game ~ '_observation_features'), 'observations') }}
     {% endfor %}
-    union all
-    select * exclude (game) from {{ ref('telemetry_features') }}
 )
 
 select
-    observations.game,
-    observations.source,
-    observations.n_moves,
-    features.feature,
-    observations.tier,
+    game,
+    source,
+    n_moves,
+    feature,
+    tier,
     count(*) as n_observations,
-    avg(features.feature_value)::float as mean_value,
-    stddev_samp(features.feature_value)::float as deviation
-from observations
-inner join features on observations.observation_id = features.observation_id
-group by
-    observations.game,
-    observations.source,
-    observations.n_moves,
-    features.feature,
-    observations.tier
+    avg(feature_value)::float as mean_value,
+    stddev_samp(feature_value)::float as deviation
+from features
+group by game, source, n_moves, feature, tier
