@@ -1,7 +1,7 @@
 """A network as a judge: backgammon's evaluator, and the reference network of any study."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,8 +12,7 @@ import numpy as np
 from plylake.games.interface import Game
 from plylake.games.kernel_engine import engine_of
 from plylake.search.network import Network
-from plylake.search.verdicts import Valued, ValuingJudge, Verdicts
-from plylake.support.parallel import one_blas_thread
+from plylake.search.verdicts import Valued, ValuingJudge
 
 # Matrix products round differently in batches of different sizes. This hides nearly all of that.
 VALUE_STEP = 2**-10
@@ -47,12 +46,3 @@ class NetworkJudge(ValuingJudge):
         choices = engine_of(self.game).choices(positions)
         steps = np.rint(self.network.values(choices) * (self.game.stake or 1) / VALUE_STEP)
         return Valued(choices.options, steps * VALUE_STEP, np.zeros(len(positions), np.bool_))
-
-    def verdicts(
-        self,
-        positions: np.ndarray,
-        played: np.ndarray,
-        advance: Callable[[int], None] = lambda _: None,
-    ) -> Verdicts:
-        with one_blas_thread():
-            return super().verdicts(positions, played, advance)

@@ -8,7 +8,7 @@ import numpy as np
 
 from plylake.games.engine import Options
 from plylake.search.cases import Cases
-from plylake.support.parallel import ordered_map, slices
+from plylake.support.parallel import one_blas_thread, ordered_map, slices
 
 MOVES_PER_TASK = 500
 
@@ -73,6 +73,7 @@ class ValuingJudge(ABC):
                 column[part] = values
             return part.stop - part.start
 
-        for done in ordered_map(judge, slices(len(positions), MOVES_PER_TASK)):
-            advance(done)
+        with one_blas_thread():
+            for done in ordered_map(judge, slices(len(positions), MOVES_PER_TASK)):
+                advance(done)
         return out
