@@ -3,6 +3,8 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet $(PIP_FLAGS) --constraint constraints.txt --editable
 # sqlfluff has dbt compile the models, and dbt needs a workspace.
 LINT_HOME := $(CURDIR)/.venv/lint-workspace
+# The ladders behind the shipped models. Delete it after a change to the agents.
+LADDERS ?= .venv/ladders
 
 .PHONY: install install-study demo test lint shipped benchmark benchmark-chess
 
@@ -25,9 +27,9 @@ lint: .venv/installed-dev
 	$(BIN)/python -c "from plylake.warehouse.workspace import Workspace; Workspace.create('$(LINT_HOME)')"
 	PLYLAKE_HOME="$(LINT_HOME)" $(BIN)/sqlfluff lint dbt/models dbt/tests/*.sql
 
-# `make shipped PARTS=model` keeps the judges, and `PARTS=backgammon` makes that game's alone.
+# `make shipped PARTS=model` keeps the judges. `PARTS=judge/backgammon` makes that one alone.
 shipped: .venv/installed-study
-	$(BIN)/python -m plylake.workflows.ship $(PARTS)
+	$(BIN)/python -m plylake.workflows.ship "$(LADDERS)" $(PARTS)
 
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/othello.py "$(HUMANS)"

@@ -11,8 +11,13 @@ flags:
 vars:
   # A player's first N moves. Past about 30, an Othello observation runs on into later games.
   move_budgets: [1, 2, 3, 5, 8, 12, 16, 20, 30, 60, 120]
+  more_move_budgets:
+    chess: [10]
   # The same where a source records only whole games.
   game_budgets: [1, 2, 3, 5, 8, 12, 20]
+  # People are also observed over so many whole games, where games are short.
+  whole_game_budgets:
+    four_in_a_row: [1, 2, 3, 5, 10]
   tiers: 6
   # A rating list further than this from a game says too little about its players.
   max_rating_age_days: 2557
@@ -22,6 +27,7 @@ vars:
     othello: {mistake_loss: 3, blunder_loss: 8, middle_ply: 20, end_ply: 40}
     chess: {mistake_loss: 100, blunder_loss: 300, middle_ply: 20, end_ply: 60, decided_value: 800}
     connect_four: {mistake_loss: 0.3, blunder_loss: 1, middle_ply: 10, end_ply: 24}
+    four_in_a_row: {mistake_loss: 0.3, blunder_loss: 1, middle_ply: 6, end_ply: 14}
     backgammon: {mistake_loss: 0.08, blunder_loss: 0.16, middle_ply: 12, end_ply: 36}
     leduc_holdem: {mistake_loss: 0.25, blunder_loss: 1, middle_ply: 2, end_ply: 4}
   # The same for a game from pgx that has no entry above.

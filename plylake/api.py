@@ -7,6 +7,7 @@ from plylake.ingest.formats import register_reader
 from plylake.support.errors import PlylakeError
 from plylake.support.progress import show_progress
 from plylake.workflows.build import Built, build
+from plylake.workflows.calibrate import Calibrated, calibrate, uncalibrate
 from plylake.workflows.demo import Demo, demo
 from plylake.workflows.download import download
 from plylake.workflows.draft import draft
@@ -14,6 +15,7 @@ from plylake.workflows.estimate import Estimate, estimate
 from plylake.workflows.evaluate import Evaluation, evaluate
 from plylake.workflows.ingest import Ingested, ingest
 from plylake.workflows.ladder import Ladder, ladder
+from plylake.workflows.place import Placement, place, win_probability
 from plylake.workflows.report import report
 from plylake.workflows.solve import Solved, solve
 from plylake.workflows.sources import Removed, remove, sources
@@ -23,17 +25,20 @@ from plylake.workflows.train import Trained, train
 
 __all__ = [
     "Built",
+    "Calibrated",
     "Demo",
     "Estimate",
     "Evaluation",
     "Ingested",
     "Ladder",
+    "Placement",
     "PlylakeError",
     "Removed",
     "Solved",
     "Study",
     "Trained",
     "build",
+    "calibrate",
     "demo",
     "download",
     "draft",
@@ -41,6 +46,7 @@ __all__ = [
     "evaluate",
     "ingest",
     "ladder",
+    "place",
     "register_reader",
     "remove",
     "report",
@@ -50,4 +56,6 @@ __all__ = [
     "sql",
     "study",
     "train",
+    "uncalibrate",
+    "win_probability",
 ]

@@ -109,3 +109,17 @@ def write_wof(folder, ratings, day="2020-06-01"):
 def plylake(*arguments, **options):
     command = [sys.executable, "-m", "plylake", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, **options)
+
+
+BOARDS_HEADER = "participant,game,black,white,colour,move,rt_s"
+
+
+def board_rows(name, number, game, side, seconds="1.5"):
+    def board(cells):
+        return sum(1 << cell for cell in cells)
+
+    return [
+        f"{name},{number},{board(game[:ply:2])},{board(game[1:ply:2])},{('black', 'white')[side]},"
+        f"{game[ply]},{seconds}"
+        for ply in range(side, len(game), 2)
+    ]

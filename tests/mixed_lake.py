@@ -2,16 +2,15 @@
 
 import functools
 import json
-import re
 from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 from generated_chess import write_lichess
-from helpers import ROOT, as_lists
+from helpers import BOARDS_HEADER, ROOT, as_lists, board_rows
 
 from plylake import api
-from plylake.games import CONNECT_FOUR
+from plylake.games import CONNECT_FOUR, FOUR_IN_A_ROW
 from plylake.games.playout import random_games
 from plylake.warehouse.dbt_runner import draft_marts
 from plylake.warehouse.workspace import Workspace
@@ -19,7 +18,6 @@ from plylake.workflows.judge_lake import Limits, judge_moves
 
 CORPORA = ROOT.parent / "shared" / "corpora"
 CONNECT_FOUR_GUIDE = (ROOT / "docs" / "connect_four.md").read_text()
-(COMMUNITY_MAPPING,) = re.findall(r"```yaml\n(.*?)```", CONNECT_FOUR_GUIDE, re.S)
 
 # They have no ratings or clocks, so that only the tests that name them see them.
 WRITTEN = """
@@ -172,11 +170,29 @@ def _community(path, count=40):
     return games
 
 
+def _boards(path):
+    """One person's games as black, the first for practice."""
+    games = as_lists(random_games(FOUR_IN_A_ROW, 5))
+    names = ("pre0", *range(4))
+    rows = [
+        row
+        for name, game in zip(names, games, strict=True)
+        for row in board_rows("ann", name, game, 0)
+    ]
+    path.write_text("\n".join([BOARDS_HEADER, *rows]))
+    return games
+
+
 def _build(workspace):
     """`build --test`, for these marts only. The demo's tests cover the rest."""
     judge_moves(workspace, None, None, Limits())
     marts = ["+plylake.marts.chess", "+plylake.marts.connect_four", "+plylake.marts.baseline"]
-    marts += ["+plylake.marts.backgammon", "move_features", "tactical_density"]
+    marts += [
+        "+plylake.marts.backgammon",
+        "+plylake.marts.four_in_a_row",
+        "move_features",
+        "tactical_density",
+    ]
     command = ["build", "--select", *marts, "--exclude-resource-type", "unit_test"]
     with draft_marts(workspace, "Building", *command) as draft:
         draft.replace(workspace.database)
@@ -189,7 +205,6 @@ def mixed_lake(base):
     folder.mkdir()
     (folder / "written.pgn").write_text(WRITTEN)
     (folder / "darts.yml").write_text(OWN_MAPPING)
-    (folder / "community.yml").write_text(COMMUNITY_MAPPING)
     (folder / "gammon.yml").write_text("game: backgammon\nmoves: moves")
     (folder / "gammon.jsonl").write_text(json.dumps({"moves": BACKGAMMON_GAME}))
     lake = SimpleNamespace(
@@ -201,6 +216,7 @@ def mixed_lake(base):
         league=_league(rng, folder / "league.json"),
         nethack=_nethack(rng, folder / "games.xlogfile"),
         darts=_darts(rng, folder / "darts.csv"),
+        boards=_boards(folder / "boards.csv"),
         community=_community(folder / "community.csv"),
     )
     for corpus, *names in (
@@ -210,7 +226,8 @@ def mixed_lake(base):
         ("tetrio", "leaderboard.csv", "league.json"),
         ("nethack", "games.xlogfile"),
         (folder / "darts.yml", "darts.csv"),
-        (folder / "community.yml", "community.csv"),
+        ("community", "community.csv"),
+        ("four_in_a_row", "boards.csv"),
         (folder / "gammon.yml", "gammon.jsonl"),
     ):
         api.ingest(corpus, *(folder / name for name in names), max_rejects=0, home=lake.home)

@@ -8,7 +8,7 @@ import plain_four
 import polars as pl
 import pytest
 from helpers import legal
-from mixed_lake import COMMUNITY_MAPPING, CONNECT_FOUR_GUIDE, CORPORA, mixed_lake
+from mixed_lake import CONNECT_FOUR_GUIDE, CORPORA, mixed_lake
 
 from plylake import api
 from plylake.games import CONNECT_FOUR
@@ -151,8 +151,7 @@ def test_the_community_games_ingest_with_the_results_that_they_state(tmp_path, h
     path = CORPORA / "connect_four" / "community_moves.csv"
     if not path.exists():
         pytest.skip("the public corpora are not in ../shared/corpora")
-    (tmp_path / "community.yml").write_text(COMMUNITY_MAPPING)
-    counts = api.ingest(tmp_path / "community.yml", path, home=home)
+    counts = api.ingest("community", path, home=home)
     assert (counts.games, counts.stored, counts.rejected) == (998, 19_895, 0)
     scores = {"first": 1, "second": 0, "draw": 0.5, "unfinished": None}
     stated = pl.read_csv(path).select("game", "result").rows()

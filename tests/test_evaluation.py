@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 from plylake import api
+from plylake.models.on_people import people_folds
 from plylake.models.ranking import Draws, resampled_ranks, spearman
 from plylake.models.reader import Reader, group_folds
 from plylake.models.saved import SkillModel
-from plylake.models.score_people import people_folds
 
 
 def test_rho_agrees_with_scipy_with_ties_and_repeated_players():

@@ -6,6 +6,7 @@ from scipy import stats
 from plylake import api
 from plylake.agents import league, roster
 from plylake.agents.policy import DIALS, Policies, play_games
+from plylake.agents.ranges import RANGES
 from plylake.games import OTHELLO
 from plylake.games.facts import rule_facts
 from plylake.games.replay import replay
@@ -35,7 +36,11 @@ def test_in_a_duplicate_league_both_legs_have_the_same_luck_and_an_odd_agent_sit
 
 
 def test_dials_vary_independently_within_a_family():
-    mixed = [agent.dials for agent in roster.draw_agents(3000, seed=0) if agent.family == "mixed"]
+    mixed = [
+        agent.dials
+        for agent in roster.draw_agents(RANGES["othello"], 3000, seed=0)
+        if agent.family == "mixed"
+    ]
     names = ("snapshot", "depth", "temperature", "lapse", "greed", "style")
     between = stats.spearmanr([[dials[name] for name in names] for dials in mixed]).statistic
     assert np.abs(between - np.eye(len(names))).max() < 0.15

@@ -26,7 +26,7 @@ def test_the_dbt_tests_pass_in_a_workspace_that_was_moved(built_copy):
 @pytest.mark.parametrize("mart", MARTS)
 def test_every_mart_has_rows_a_stated_grain_and_described_columns(built, mart):
     # Othello fills none of these. Their own tests do.
-    others = ("chess", "connect_four", "backgammon", "leduc_holdem", "pgx")
+    others = ("chess", "connect_four", "four_in_a_row", "backgammon", "leduc_holdem", "pgx")
     if not mart.startswith((*others, "telemetry_", "reference_", "baseline_")):
         assert api.sql(f"select count(*) from {mart}", home=built).item() > 0
     columns = api.sql(
@@ -163,7 +163,7 @@ def test_the_marts_follow_the_judge_last_used_and_never_mix_two(built_copy, judg
     before = api.sql(query, home=built_copy).rows()
     other, workspace = replace(judge, depth=1), Workspace.open(built_copy)
     with monkeypatch.context() as patch:
-        patch.setattr(judges, "shipped_judge", lambda _: other)
+        patch.setattr(judges, "shipped_judge", lambda *_: other)
         judge_moves(workspace, None, "quick", Limits(moves_per_player=2))
     assert api.sql(query, home=built_copy).rows() == [(other.version, 72)]
     assert judge_moves(workspace, None, "quick", Limits()) == 0

@@ -26,6 +26,8 @@ class Field:
     play: Callable[[np.ndarray, np.ndarray], Steps]  # from lineups [game, seat] and seeds [game]
     games_per_task: int
     opening: int = 0  # plies that chance plays, and nobody is judged by
+    games_per_batch: int = 2400  # the most that an interruption can cost
+    finish: Callable[[GameRecords], GameRecords] = lambda records: records
 
 
 def schedule(agents: int, rounds: int, *, seed: int, duplicate: bool = False) -> pl.DataFrame:
@@ -74,4 +76,4 @@ def play_fixtures(
     )
     games = fixtures.select("source_game_id", "match_id", given_plies=field.opening)
     steps = Steps.of_lengths(np.concatenate(actions), np.concatenate(lengths))
-    return GameRecords(games, seats, steps=steps)
+    return field.finish(GameRecords(games, seats, steps=steps))

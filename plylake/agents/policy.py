@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.games.interface import OVER, Game, legal, measure, play, standing
+from plylake.games.interface import OVER, Game, can_win, has_won, legal, measure, play, standing
 from plylake.games.replay import Steps
-from plylake.search.alphabeta import Scratch, descend, new_scratch, value_moves
+from plylake.search.alphabeta import UNBOUNDED, Scratch, descend, new_scratch, value_moves
 from plylake.support.chance import below, mix, softmax_choice, uniform
 from plylake.support.jit import helper, kernel
 
@@ -17,6 +17,8 @@ DIALS = np.dtype(
         ("exact_from", "i8"),  # plies from the end at which it stops guessing
         ("temperature", "f8"),  # softmax noise, in the evaluator's unit
         ("lapse", "f8"),  # chance of a random move
+        ("oversight", "f8"),  # chance that it does not notice a move
+        ("urgency", "f8"),  # worth of winning at once, and of not letting the opponent
         ("greed", "f8"),  # weight on what the move gains at once
         ("quirk", "f8"),  # size of a fixed liking for each action
         ("identity", "u8"),  # seeds those likings
@@ -50,6 +52,10 @@ def _bias(policies: Policies, agent: int, table: _Table, action: int) -> float:
     measure(before, action, after, table.facts)
     bias = dials.greed * standing(after, before.actor)
     bias += dials.quirk * _liking(dials.identity, action)
+    if dials.urgency and has_won(after, before.actor):
+        bias += dials.urgency
+    elif dials.urgency and can_win(after, table.scratch.states[2:], table.scratch.actions[1]):
+        bias -= dials.urgency
     for index, fact in enumerate(table.facts):
         bias += policies.tastes[agent, index] * fact
     return bias
@@ -65,6 +71,8 @@ def _choose(policies: Policies, agent: int, table: _Table, stream: np.ndarray) -
     value_moves(table.scratch, weights, dials.depth, dials.exact_from, table.values)
     for index in range(count):
         table.values[index] += _bias(policies, agent, table, actions[index])
+        if dials.oversight and uniform(stream) < dials.oversight:
+            table.values[index] -= UNBOUNDED
     return actions[softmax_choice(table.values[:count], dials.temperature, stream)]
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plylake.agents.policy import DIALS, Policies
+from plylake.agents.ranges import RANGES, Ranges
 from plylake.games.facts import rule_facts
 from plylake.games.interface import Game
 from plylake.games.playout import random_games
@@ -20,13 +21,8 @@ SNAPSHOTS = 10
 FIRST_SNAPSHOT_GAMES = 500
 
 # Each flaw runs from 0 to 1. Outside its family it stays below MILD.
-FLAWS = ("untrained", "noisy", "careless", "greedy", "quirky")
-FAMILIES = (*FLAWS, "mixed")
 MILD = 0.35
 MIXED = 0.7
-
-MOST_DEPTH = 4
-MOST_EXACT = 8  # plies from the end
 
 
 @dataclass(frozen=True)
@@ -42,31 +38,35 @@ def snapshot_games(training_games: int) -> list[int]:
     return [round(games) for games in np.geomspace(first, training_games, SNAPSHOTS)]
 
 
-def _draw_dials(family: str, random: Callable[[], float]) -> dict[str, float]:
+def _draw_dials(ranges: Ranges, family: str, random: Callable[[], float]) -> dict[str, float]:
     flaw = {
         name: random() * (1 if name == family else MIXED if family == "mixed" else MILD)
-        for name in FLAWS
+        for name in ranges.flaws
     }
     # No agent is free of noise. Rungs and judge learn alike and share tastes among near-equal
     # moves, so a noiseless rung would teach a model that small losses matter. For people they
     # do not.
-    return {
-        "snapshot": SNAPSHOTS - 1 - int(flaw["untrained"] * SNAPSHOTS),
-        "temperature": round(0.6 + 5 * flaw["noisy"] ** 2, 3),
+    dials = {
+        "temperature": round(ranges.unit * (0.6 + 5 * flaw["noisy"] ** 2), 5),
         "lapse": round(0.25 * flaw["careless"] ** 3, 4),
-        "greed": round(1.5 * flaw["greedy"] ** 2, 3),
-        "style": round(0.3 + 5 * flaw["quirky"] ** 2, 3),
+        "greed": round(ranges.unit * 1.5 * flaw["greedy"] ** 2, 5),
+        "style": round(ranges.unit * (0.3 + 5 * flaw["quirky"] ** 2), 5),
     }
+    if "untrained" in flaw:
+        dials["snapshot"] = SNAPSHOTS - 1 - int(flaw["untrained"] * SNAPSHOTS)
+    if "inattentive" in flaw:
+        dials["oversight"] = round(0.6 * flaw["inattentive"] ** 2, 4)
+    return dials
 
 
-def draw_agents(count: int, *, seed: int) -> list[Agent]:
-    agents = []
+def draw_agents(ranges: Ranges, count: int, *, seed: int) -> list[Agent]:
+    agents, families = [], (*ranges.flaws, "mixed")
     for number in range(count):
         rng = np.random.default_rng(seed_of("agent", seed, number))
-        family = FAMILIES[number % len(FAMILIES)]
-        depth = int(rng.integers(1, MOST_DEPTH + 1))
-        search = {"depth": depth, "exact_from": int(rng.integers(depth, MOST_EXACT + 1))}
-        dials = {**search, **_draw_dials(family, rng.random)}
+        family = families[number % len(families)]
+        depth = int(rng.integers(1, ranges.most_depth + 1))
+        search = {"depth": depth, "exact_from": int(rng.integers(depth, ranges.most_exact + 1))}
+        dials = {**search, **_draw_dials(ranges, family, rng.random)}
         agents.append(Agent(f"{family}-{number:03}", family, dials))
     return agents
 
@@ -82,13 +82,15 @@ def _fact_spreads(game: Game) -> np.ndarray:
 def make_policies(
     game: Game, agents: Sequence[Agent], snapshots: np.ndarray, *, seed: int
 ) -> Policies:
-    dials = np.zeros(len(agents), DIALS)
+    ranges, dials = RANGES[game.name], np.zeros(len(agents), DIALS)
+    dials["urgency"] = ranges.urgency
     tastes = np.empty((len(agents), len(game.facts)))
     for row, agent in enumerate(agents):
-        for name in ("snapshot", "depth", "exact_from", "temperature", "lapse", "greed"):
+        for name in agent.dials.keys() & set(DIALS.names or ()):
             dials[name][row] = agent.dials[name]
         identity = seed_of("style", seed, agent.name)
         dials["identity"][row], dials["quirk"][row] = identity, agent.dials["style"]
         direction = np.random.default_rng(identity).normal(size=len(game.facts))
         tastes[row] = agent.dials["style"] * direction / np.linalg.norm(direction)
-    return Policies(dials, tastes / _fact_spreads(game), snapshots)
+    lures = np.outer(dials["greed"], [ranges.lures.get(name, 0) for name in game.facts])
+    return Policies(dials, tastes / _fact_spreads(game) + lures, snapshots)

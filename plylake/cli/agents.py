@@ -18,19 +18,13 @@ def ladder(
     game: Game,
     name: Annotated[str | None, Option(help="Its source in the lake. [default: ladder]")] = None,
     kind: Annotated[
-        str | None, Option(help="dials, the default in Othello and Connect Four, or checkpoints.")
+        str | None, Option(help="dials, the default where a game has them, or checkpoints.")
     ] = None,
-    agents: Annotated[
-        int | None, Option(help="How many agents. [default: 300, or 57 checkpoints]")
-    ] = None,
-    games: Annotated[
-        int | None, Option(help="Games for each agent. [default: 48; for checkpoints, by game]")
-    ] = None,
+    agents: Annotated[int | None, Option(help="How many agents. [default: by game]")] = None,
+    games: Annotated[int | None, Option(help="Games for each agent. [default: by game]")] = None,
     training_games: Annotated[
         int | None,
-        Option(
-            help="Self-play games behind the strongest. [default: 150000; for checkpoints, by game]"
-        ),
+        Option(help="Self-play games behind the strongest. [default: by game]"),
     ] = None,
     seed: Seed = None,
     home: Home = None,

@@ -1,9 +1,6 @@
 """The commands. Each imports its workflow only when it runs, which keeps the others quick."""
 
-import json
 import signal
-import sys
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Context, Option
 
-from plylake.cli import agents, corpora, output
+from plylake.cli import agents, corpora, output, placement
 from plylake.cli.options import AsJson, Game, Home, Since, Until, day, given
 from plylake.support.errors import PlylakeError
 
@@ -78,6 +75,9 @@ def build(
     games_per_player: Annotated[int | None, Option(help="Each player's first games.")] = None,
     moves_per_player: Annotated[int | None, Option(help="Each player's first moves.")] = None,
     rated: Annotated[bool, Option("--rated", help="Only moves by rated players.")] = False,
+    judge: Annotated[
+        str | None, Option(help="fast, strong, or in chess stated. It stays chosen.")
+    ] = None,
     test: Annotated[bool, Option("--test", help="Run the dbt tests too.")] = False,
     home: Home = None,
 ) -> None:
@@ -97,6 +97,7 @@ def build(
         games_per_player=games_per_player,
         moves_per_player=moves_per_player,
         rated=rated,
+        judge=judge,
         test=test,
         home=home,
     )
@@ -130,19 +131,34 @@ def sql(
 def train(
     game: Game,
     ladder: Annotated[str | None, Option(help="The ladder. By default the largest.")] = None,
+    people: Annotated[
+        str | None, Option(metavar="SOURCE", help="Train on its rated people instead.")
+    ] = None,
+    since: Since = None,
+    until: Until = None,
     features: Annotated[
         str | None, Option(metavar="A,B", help="Use only these feature columns.")
     ] = None,
     home: Home = None,
 ) -> None:
-    """Fit the rating and tier models on a ladder's games.
+    """Fit the rating and tier models on a ladder's games, or on rated people's.
 
     Example: plylake train othello
     """
     from plylake.workflows.train import train
 
     names = None if features is None else [name.strip() for name in features.split(",")]
-    output.trained(train(game, ladder=ladder, features=names, home=home))
+    output.trained(
+        train(
+            game,
+            ladder=ladder,
+            people=people,
+            since=day(since),
+            until=day(until),
+            features=names,
+            home=home,
+        )
+    )
 
 
 @app.command()
@@ -164,47 +180,7 @@ def evaluate(
     output.evaluation(evaluate(game, source=source, since=day(since), until=day(until), home=home))
 
 
-@app.command()
-def estimate(
-    game: Game,
-    file: Annotated[
-        Path, Argument(metavar="FILE", help="One game a line, a corpus's file, or logs.")
-    ],
-    moves: Annotated[
-        int | None, Option(metavar="N", help="Each player's first N moves. By default up to 120.")
-    ] = None,
-    games: Annotated[
-        int | None,
-        Option(
-            metavar="N",
-            help="Each player's first N games. By default up to 20 where logs have no moves.",
-        ),
-    ] = None,
-    mapping: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="How to read FILE. By default a mapping ingested before."),
-    ] = None,
-    as_json: AsJson = False,
-    features: Annotated[bool, Option("--features", help="Print the features too.")] = False,
-    home: Home = None,
-) -> None:
-    """Rate the players in a file, and store nothing.
-
-    Example: plylake estimate othello games.txt --moves 20
-    """
-    # LightGBM imports scikit-learn if it can, which takes a second that this process never uses.
-    sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
-    from plylake.workflows.estimate import estimate
-
-    estimates = estimate(game, file, moves=moves, games=games, mapping=mapping, home=home)
-    if not as_json:
-        output.estimates(estimates, features=features)
-        return
-    players = [
-        {name: value for name, value in asdict(each).items() if features or name != "features"}
-        for each in estimates
-    ]
-    print(json.dumps(players, indent=2))
+app.add_typer(placement.app)
 
 
 @app.command()

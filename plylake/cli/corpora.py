@@ -7,17 +7,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from plylake.cli.options import AsJson, Home, Since, Until, day
-from plylake.support.errors import PlylakeError
+from plylake.cli.options import AsJson, Home, Since, Until, day, share
 
 app = typer.Typer()
-
-
-def _share(text: str | None) -> float | None:
-    try:
-        return None if text is None else float(text.rstrip("%")) / (100 if "%" in text else 1)
-    except ValueError as error:
-        raise PlylakeError(f"{text!r} is not a share, such as 0.05 or 5%.") from error
 
 
 @app.command()
@@ -26,8 +18,8 @@ def ingest(
         str,
         Argument(
             metavar="CORPUS",
-            help="A mapping file, or ggf, lichess, nethack, othello_pgn, pgn, skillcraft, tetrio, "
-            "wof or wthor.",
+            help="A mapping file, or community, four_in_a_row, ggf, lichess, mat, nethack, "
+            "othello_pgn, pgn, skillcraft, tetrio, wof or wthor.",
         ),
     ],
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, folders or globs.")],
@@ -42,6 +34,7 @@ def ingest(
         list[str] | None, Option(help="Such as 600+0 or blitz. May be repeated.")
     ] = None,
     limit: Annotated[int | None, Option(metavar="N", help="The first N games or players.")] = None,
+    skip: Annotated[int, Option(metavar="N", help="Leave out the first N, before --limit.")] = 0,
     max_rejects: Annotated[
         str | None, Option(metavar="SHARE", help="Store nothing above this share, such as 5%.")
     ] = None,
@@ -68,7 +61,8 @@ def ingest(
         max_rating=max_rating,
         time_control=time_control or (),
         limit=limit,
-        max_rejects=_share(max_rejects),
+        skip=skip,
+        max_rejects=None if max_rejects is None else share(max_rejects),
         keep_names=keep_names,
         dry_run=dry_run,
         home=home,

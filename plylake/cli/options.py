@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from plylake.support.errors import PlylakeError
+
 Game = Annotated[
     str, Argument(metavar="GAME", help="Such as othello, or the game in your mapping.")
 ]
@@ -16,6 +18,31 @@ Home = Annotated[
 Since = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="Games from this day on.")]
 Until = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="Games up to this day.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+File = Annotated[Path, Argument(metavar="FILE", help="One game a line, a corpus's file, or logs.")]
+FirstMoves = Annotated[
+    int | None, Option(metavar="N", help="Each player's first N moves. By default up to 120.")
+]
+FirstGames = Annotated[
+    int | None,
+    Option(
+        metavar="N",
+        help="Each player's first N games. By default up to 20 where logs have no moves.",
+    ),
+]
+Mapping = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="How to read FILE. By default a mapping ingested before."),
+]
+Judge = Annotated[
+    str | None, Option(help="Use the model for this judge: fast, strong, or in chess stated.")
+]
+
+
+def share(text: str) -> float:
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError as error:
+        raise PlylakeError(f"{text!r} is not a share, such as 0.05 or 5%.") from error
 
 
 def day(moment: datetime | None) -> date | None:

@@ -10,11 +10,28 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from plylake.api import Built, Estimate, Evaluation, Ingested, Ladder, Study, Trained
+    from plylake.api import (
+        Built,
+        Calibrated,
+        Estimate,
+        Evaluation,
+        Ingested,
+        Ladder,
+        Placement,
+        Study,
+        Trained,
+    )
     from plylake.web.summaries import Summary
 
 # A pipe has no width to fit, so nothing is folded there.
 _UNLIMITED = 100_000
+
+SCALES = {
+    "agent_elo": "Elo on the agents' ladder, whose mean is 1500",
+    "supplied_rating": "on the scale of the labels supplied for the agents",
+    "site_rating": "on the site's scale",
+    "minus_error_rate": "minus the error rate",
+}
 
 
 def printable(text: str) -> str:
@@ -83,9 +100,12 @@ def study(result: "Study") -> None:
 
 
 def evaluation(result: "Evaluation") -> None:
-    from plylake.web import summaries
+    from plylake.web import placement, summaries
 
-    _summaries(*summaries.agents(result.agents), *summaries.people(result.people, result.coverage))
+    _summaries(*summaries.checks(result.people, result.coverage), *summaries.agents(result.agents))
+    for source in result.people["source"].unique(maintain_order=True):
+        _summaries(*placement.tables(vars(result), source))
+    _summaries(*summaries.people(result.people))
 
 
 def built(result: "Built") -> None:
@@ -100,10 +120,13 @@ def built(result: "Built") -> None:
 
 def trained(model: "Trained") -> None:
     print(
-        f"Trained on {model.observations:,} observations of {model.agents} agents in "
-        f"{model.ladder!r}, read by the {model.unit}."
+        f"Trained on {model.observations:,} observations of {model.agents:,} "
+        f"{'people' if model.on_people else 'agents'} in {model.ladder!r}, "
+        f"read by the {model.unit}."
     )
-    if model.reliability is None:
+    if model.on_people:
+        print(f"Estimates are now {SCALES[model.scale]}.")
+    elif model.reliability is None:
         print("Labels: as supplied, so their split-half reliability cannot be measured.")
     else:
         print(
@@ -113,7 +136,10 @@ def trained(model: "Trained") -> None:
 
 
 def estimates(players: Sequence["Estimate"], *, features: bool) -> None:
-    is_elo = all(player.scale == "agent_elo" for player in players)
+    is_elo = all(
+        player.scale in ("agent_elo", "site_rating") and player.high - player.low > 20
+        for player in players
+    )
 
     def number(rating: float) -> str:
         return f"{rating:.0f}" if is_elo else str(rating)
@@ -129,14 +155,42 @@ def estimates(players: Sequence["Estimate"], *, features: bool) -> None:
     if not any(player.moves for player in players):
         del columns["moves"]
     table(list(columns), zip(*columns.values(), strict=True), left=[0])
-    scale = (
-        "Elo on the agents' ladder, whose mean is 1500"
-        if is_elo
-        else "on the scale of the labels supplied for the agents"
-    )
-    print(f"Ratings are {scale}. Tiers run from 1 to 6.")
+    print(f"Ratings are {SCALES[players[0].scale]}. Tiers run from 1 to 6.")
     for player in players if features else ():
         print()
         values = player.features.items()
         rows_of_features = ((name, "" if x is None else f"{x:.3f}") for name, x in values)
         table((player.player, "value"), rows_of_features, left=[0])
+
+
+def placements(players: Sequence["Placement"], *, explain: bool) -> None:
+    headers = ["player", "moves", "results", "rating", "deviation", "Elo K", "mu", "sigma", "smurf"]
+    rows = (
+        [
+            each.player,
+            *map(str, (each.moves, each.results)),
+            *(f"{value:.0f}" for value in (each.rating, each.deviation, each.elo["k"])),
+            *(f"{value:.1f}" for value in each.openskill.values()),
+            "yes" if each.smurf else "no",
+        ]
+        for each in players
+    )
+    table(headers, rows, left=[0])
+    print(f"Ratings are {SCALES[players[0].scale]}.")
+    print("Glicko-2 takes the rating and deviation, and TrueSkill and OpenSkill take mu and sigma.")
+    for each in players if explain else ():
+        print(
+            f"\n{printable(each.player)}: {each.weak_share:.1%} of the weaker half play this well."
+        )
+        print(*(f"  {printable(reason)}" for reason in each.reasons), sep="\n")
+
+
+def calibrated(result: "Calibrated") -> None:
+    people = (
+        f"{result.players:,} {'rated' if result.rated else 'unrated'} people in {result.source!r}"
+    )
+    print(
+        f"Estimates are now {SCALES[result.scale]}, by {people if result.source else 'the agents'}."
+    )
+    table(["seen", "90% interval"], ([str(n), f"±{x:g}"] for n, x in result.margins.items()))
+    print(f"Saved to {result.path}")

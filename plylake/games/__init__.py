@@ -4,11 +4,13 @@ from plylake.games.adapter import PGX_GAMES, pgx_game
 from plylake.games.backgammon.rules import BACKGAMMON
 from plylake.games.chess.rules import CHESS
 from plylake.games.connect_four.rules import CONNECT_FOUR
+from plylake.games.four_in_a_row.rules import FOUR_IN_A_ROW
 from plylake.games.interface import Game
 from plylake.games.othello.rules import OTHELLO
 from plylake.support.errors import PlylakeError
 
-GAMES = {game.name: game for game in (OTHELLO, CHESS, CONNECT_FOUR, BACKGAMMON)}  # with kernels
+# The games with kernels.
+GAMES = {game.name: game for game in (OTHELLO, CHESS, CONNECT_FOUR, FOUR_IN_A_ROW, BACKGAMMON)}
 PLAYABLE = (*GAMES, *PGX_GAMES)
 # The games whose rules check a corpus. pgx's others write moves as numbers that no log would use,
 # so a mapping with one of their names is read like any game with no rules.

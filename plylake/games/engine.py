@@ -32,6 +32,13 @@ class Options:
         """[option] Whose it is."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
+    def of(self, positions: np.ndarray) -> tuple["Options", np.ndarray]:
+        """Some positions' options, and where each lies among these."""
+        counts = self.counts[positions]
+        offsets = np.concatenate([[0], np.cumsum(counts)])
+        picked = np.arange(offsets[-1]) + np.repeat(self.offsets[positions] - offsets[:-1], counts)
+        return Options(self.actions[picked], offsets), picked
+
     def total(self, values: np.ndarray) -> np.ndarray:
         """[position] The sum of its options' values."""
         return np.bincount(self.position, values, len(self.counts))

@@ -196,6 +196,7 @@ class Game:
     sides: tuple[str, ...] = ()  # what records call the seats, in lower case
     stake: float | None = None  # the payoff that scores 1, where the score is linear in it
     win_payoff: float | None = None  # in a game where all wins are worth the same
+    slip: float = 0.05  # in a judge's unit: a loss that even a strong player often makes
     pass_action: int = NO_ACTION
     patterns: Patterns | None = None
     view: View | None = None  # in a game that networks can play

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plylake.games.engine import Choices, Engine, Options
-from plylake.games.interface import Game, legal, observe, payoff, play
+from plylake.games.interface import Game, legal, measure, observe, payoff, play
 from plylake.support.jit import kernel
 
 
@@ -43,6 +43,14 @@ def _view_all(
             observe(spare[0], state.actor, out[option])
 
 
+@kernel
+def _measure_all(
+    before: np.ndarray, actions: np.ndarray, after: np.ndarray, out: np.ndarray
+) -> None:
+    for row, action in enumerate(actions):
+        measure(before[row], action, after[row], out[row])
+
+
 @dataclass(frozen=True)
 class KernelEngine:
     game: Game
@@ -62,6 +70,13 @@ class KernelEngine:
         payoffs = np.empty((len(states), self.game.seats))
         _pay_all(np.ascontiguousarray(states), payoffs)
         return payoffs
+
+    def measure(self, states: np.ndarray, options: Options) -> np.ndarray:
+        """[option, fact] The game's own facts."""
+        before = states[options.position]
+        facts = np.zeros((len(before), len(self.game.facts)), np.int64)
+        _measure_all(before, options.actions, self.play(before, options.actions), facts)
+        return facts
 
     def choices(self, states: np.ndarray) -> Choices:
         assert self.game.view is not None

@@ -1,13 +1,13 @@
 """Many games advanced together, a step at a time, on an engine."""
 
 from collections.abc import Callable
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from plylake.games.engine import Engine
-from plylake.games.interface import CHANCE, OVER, Game
+from plylake.games.interface import CHANCE, NO_ACTION, OVER, Game
 from plylake.games.kernel_engine import engine_of
 from plylake.support.chance import lots, offshoots
 
@@ -32,15 +32,17 @@ def play_out(
     choose: Callable[[Turn], np.ndarray] | None = None,
     *,
     random_steps: int = 0,
+    most_steps: int | None = None,
 ) -> Outcome:
     """Play a game from each seed. After `random_steps`, seats act by `choose` if there is one.
 
-    Games with one seed get the same opening, cards and dice, whatever is chosen in them.
+    Games with one seed get the same opening, cards and dice, whatever is chosen in them. A game
+    stops unfinished, with no payoffs, after `most_steps` or if `choose` gives NO_ACTION.
     """
     engine, seeds = engine_of(game), np.asarray(seeds, np.uint64)
     states, live = np.repeat(game.start(), len(seeds)), np.arange(len(seeds))
-    payoffs, played, owners = np.empty((len(seeds), game.seats)), [], []
-    for step in count():
+    payoffs, played, owners = np.full((len(seeds), game.seats), np.nan), [], []
+    for step in islice(count(), most_steps):
         own_seeds, actions = offshoots(seeds[live], step), np.empty(len(live), np.int64)
         drawn = (states["actor"] == CHANCE) | (step < random_steps or choose is None)
         if drawn.any():
@@ -48,6 +50,8 @@ def play_out(
             actions[drawn] = options.actions[options.drawn(lots(own_seeds[drawn]))]
         if choose and not drawn.all():
             actions[~drawn] = choose(Turn(live[~drawn], states[~drawn], own_seeds[~drawn]))
+        if (stopped := actions == NO_ACTION).any():
+            states, live, actions = states[~stopped], live[~stopped], actions[~stopped]
         played.append(actions)
         owners.append(live)
         states = engine.play(states, actions)

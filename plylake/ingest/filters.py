@@ -24,6 +24,7 @@ class Filters:
     max_rating: float | None = None
     time_controls: tuple[str, ...] = ()
     limit: int | None = None
+    skip: int = 0  # of the records that pass, before `limit` begins to count
 
     def __post_init__(self) -> None:
         check_dates(self.since, self.until)
@@ -31,6 +32,8 @@ class Filters:
             raise PlylakeError("The lowest rating is above the highest.")
         if self.limit is not None and self.limit < 1:
             raise PlylakeError("The limit must be at least 1.")
+        if self.skip < 0:
+            raise PlylakeError("The number to skip cannot be negative.")
 
     @property
     def _lowest(self) -> float:

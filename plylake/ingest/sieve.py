@@ -1,6 +1,7 @@
 """Taking rows out of a chunk, while keeping count of each."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import polars as pl
@@ -25,6 +26,19 @@ class Sieve:
         refused = [(scope.file.name, each.position, each.reason) for each in chunk.rejects]
         rejects = pl.DataFrame(refused, REJECTS, orient="row")
         return cls(Rows.of(scope, chunk.rows), rejects, chunk.filtered)
+
+    @classmethod
+    def pooled(cls, sieves: Sequence[Self]) -> Self:
+        """Untouched sieves of files that lie together, as one."""
+        if len(sieves) == 1:
+            return sieves[0]
+        rows = replace(
+            sieves[0].rows,
+            frame=pl.concat((each.rows.frame for each in sieves), how="diagonal"),
+            written=list(dict.fromkeys(name for each in sieves for name in each.rows.written)),
+        )
+        rejects = pl.concat(each.rejects for each in sieves)
+        return cls(rows, rejects, sum(each.unwanted for each in sieves))
 
     def leavings(self, mapping: Mapping) -> Part:
         return Part(mapping, None, self.rejects, self.unwanted + sum(map(len, self.filtered)))

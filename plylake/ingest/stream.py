@@ -31,6 +31,7 @@ from plylake.support.parallel import read_ahead
 log = logging.getLogger(__name__)
 
 LONGEST_REASON = 200
+ROWS_IN_A_POOL = 2000
 
 Advance = Callable[[int], None]
 
@@ -55,6 +56,7 @@ class Stream:
         self.files = [file for file in files if not self.looks_up(file)]
         self._found: set[object] = set()
         self.taken = 0  # games or players that have passed the filters
+        self.skipped = 0
 
     def looks_up(self, file: DataFile) -> bool:
         return any(each.is_looked_up(file) for each in self._lookups)
@@ -75,13 +77,12 @@ class Stream:
                 with_records.append(file)
                 if len(chunk.rows) and (names := tuple(chunk.rows.columns)) not in checked:
                     checked.add(names)
-                    self._map(self._sieve(Chunk(chunk.rows.clear()), scope).rows)
+                    self._map(self._sifted(Sieve.of(Chunk(chunk.rows.clear()), scope)).rows)
                 break
         self.files = with_records
 
-    def _sieve(self, chunk: Chunk, scope: Scope) -> Sieve:
+    def _sifted(self, sieve: Sieve) -> Sieve:
         mapping = self.mapping
-        sieve = Sieve.of(chunk, scope)
         if mapping.unnest:
             items = each_item(sieve.rows, mapping.unnest, "unnest")
             unnested = items.as_records()
@@ -107,14 +108,30 @@ class Stream:
     def _map(self, rows: Rows) -> GameRecords | pl.DataFrame:
         return (to_players if self.mapping.per == "player" else to_games)(rows, self.mapping)
 
-    def _sieves(self, advance: Advance) -> Iterator[tuple[int, Sieve]]:
+    def _pools(self, may_pool: bool) -> Iterator[tuple[int, list[Sieve]]]:
+        """Chunks that can be mapped together, with the number of the last one's file."""
+        pool: list[Sieve] = []
+        place, size, number = None, 0, 0
         for file_no, file in enumerate(self.files):
+            folder = file.path.parent if file.member is None else (file.path, file.folder_name)
             for chunk, scope in self._chunks(file):
-                yield (
-                    file_no,
-                    self._sieve(chunk, scope) if len(chunk.rows) else Sieve.of(chunk, scope),
-                )
-                advance(len(chunk.rows) + len(chunk.rejects))
+                if pool and (folder != place or size >= ROWS_IN_A_POOL):
+                    yield number, pool
+                    pool, size = [], 0
+                pool.append(Sieve.of(chunk, scope))
+                place, size, number = folder, size + len(chunk.rows), file_no
+                if not (may_pool and scope.format.pooled):
+                    yield number, pool
+                    pool, size = [], 0
+        if pool:
+            yield number, pool
+
+    def _sieves(self, advance: Advance, *, may_pool: bool = False) -> Iterator[tuple[int, Sieve]]:
+        for file_no, pool in self._pools(may_pool):
+            sieve = Sieve.pooled(pool)
+            read = len(sieve.rows) + len(sieve.rejects)
+            yield file_no, self._sifted(sieve) if len(sieve.rows) else sieve
+            advance(read)
 
     def _passing(self, rows: Rows, filters: Filters) -> pl.Series:
         if self.mapping.per == "player":
@@ -136,11 +153,19 @@ class Stream:
         without = int(sound.sum()) - len(players)
         return replace(left, records=players, filtered=left.filtered + without)
 
+    def _after_skipping(self, passes: pl.Series, filters: Filters) -> pl.Series:
+        kept = passes & (passes.cum_sum() > min(filters.skip - self.skipped, len(passes)))
+        self.skipped += int((passes & ~kept).sum())
+        return kept
+
     def _in_order(self, filters: Filters, advance: Advance) -> Iterator[Part]:
-        for _, sieve in self._sieves(advance):
+        # A limit stops at a place in one file.
+        for _, sieve in self._sieves(advance, may_pool=not filters.limit):
             if len(sieve.rows) and filters.look_at_records:
                 sieve.keep(self._passing(sieve.rows, filters))
             sieve.drop_faulty()
+            if self.skipped < filters.skip:
+                sieve.keep(self._after_skipping(sieve.rows.frame[FAULT].is_null(), filters))
             if filters.limit:
                 sieve.stop_after(filters.limit - self.taken)
             self.taken += len(sieve.rows)
@@ -160,7 +185,7 @@ class Stream:
         for part in gathered(self.mapping, mapped()):
             records = part.records
             assert isinstance(records, GameRecords)
-            passes = filters.games_passing(records)
+            passes = self._after_skipping(filters.games_passing(records), filters)
             if filters.limit:
                 passes &= passes.cum_sum() <= filters.limit - self.taken
             self.taken += int(passes.sum())

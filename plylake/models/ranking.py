@@ -1,14 +1,20 @@
-"""Spearman's ρ with each player counted once, and its bootstrap interval over players."""
+"""Figures in which each player counts once: Spearman's ρ with its interval, and quantiles."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
 DRAWS = 50
 RESAMPLES = 400
 TAILS = (0.025, 0.975)
+
+LEVEL = 0.9  # of a rating's interval
+SHARES = np.concatenate([np.arange(1, 90) / 100, np.arange(900, 1000) / 1000])
 
 _TINY = 1e-12  # makes ρ 0 where a side never varies
 
@@ -79,3 +85,37 @@ def one_draw(rows: pl.DataFrame, estimate: pl.Expr) -> pl.DataFrame:
     """One observation per player, for plotting."""
     draws = Draws(rows["player"].to_numpy(), rows["rating"].to_numpy())
     return rows[draws.rows[0]].select("n_moves", "player_id", "rating", estimate=estimate)
+
+
+def weights_of(players: np.ndarray) -> np.ndarray:
+    """A player with 300 observations should not count for 300 players."""
+    _, player, counts = np.unique(players, return_inverse=True, return_counts=True)
+    return 1 / counts[player]
+
+
+def for_a_newcomer(players: np.ndarray, values: np.ndarray, shares: ArrayLike) -> Any:
+    """The values that one more player stays under with these chances.
+
+    Of n players, the kth lowest is above a newcomer k times in n + 1, whatever their distribution.
+    """
+    drawn = values[Draws(players, values).rows]
+    return np.quantile(drawn, np.asarray(shares), axis=1, method="weibull").mean(axis=-1)
+
+
+def weaker_half(players: np.ndarray, readings: np.ndarray, ratings: np.ndarray) -> list[float]:
+    """The readings of the players who are rated no higher than the median, at `SHARES`."""
+    median = np.quantile(ratings, 0.5, weights=weights_of(players), method="inverted_cdf")
+    weak = ratings <= median
+    return for_a_newcomer(players[weak], readings[weak], SHARES).round(4).tolist()
+
+
+def share_as_high(weak: list[float], readings: np.ndarray) -> np.ndarray:
+    """The share of the weaker half who read at least as high as each of these."""
+    return (1 - np.append(0, SHARES)[np.searchsorted(weak, readings, side="left")]).round(3)
+
+
+def first_reached(amounts: Sequence[float], curve: Sequence[float], level: float) -> float | None:
+    """The amount at which a curve, joined by straight lines, first reaches a level, if it does."""
+    if (at := next((n for n, value in enumerate(curve) if value >= level), None)) is None:
+        return None
+    return float(np.interp(level, curve[max(at - 1, 0) : at + 1], amounts[max(at - 1, 0) : at + 1]))

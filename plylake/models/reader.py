@@ -14,12 +14,15 @@ import polars as pl
 from pydantic import BaseModel
 
 from plylake.models import boosting
+from plylake.models.ranking import Draws, spearman, weaker_half
 
 TAILS = (0.05, 0.95)
 CALIBRATION_FOLDS = 4
 MOST_BANDS = 5
 ROWS_PER_BAND = 400
 USUAL_RANGE = (0.005, 0.995)
+
+Folds = list[tuple[np.ndarray, np.ndarray]]  # masks for training and test
 
 
 class Budget(BaseModel):
@@ -31,12 +34,30 @@ class Budget(BaseModel):
     below: list[float]
     above: list[float]
     usual: dict[str, tuple[float, float]]  # where the training set's features lie
+    typical: dict[str, float] = {}  # and their medians
+    # Of the held-out estimates: their mean, their spread, and their correlation with the ratings.
+    mean: float = 0
+    spread: float = 0
+    correlation: float = 0
+    weak: list[float] = []  # the weaker half's, at `SHARES`
+
+    def outside(self, observations: pl.DataFrame) -> pl.DataFrame:
+        """For each feature, whether it lies beyond its usual range."""
+        features = observations["features"].struct.unnest()
+        return features.select(
+            ~features[name].is_between(*self.usual.get(name, (-np.inf, np.inf))).fill_null(True)
+            for name in features.columns
+        )
 
 
 def inputs_of(observations: pl.DataFrame) -> np.ndarray:
     """[observation, feature], with N as the last column."""
     features = observations["features"].struct.unnest().to_numpy()
     return np.column_stack([features, observations["n_moves"].to_numpy()]).astype(np.float32)
+
+
+def weights_by_player(observations: pl.DataFrame) -> np.ndarray:
+    return observations.select(1 / pl.len().over("player", "n_moves")).to_series().to_numpy()
 
 
 def group_folds(groups: np.ndarray, folds: int) -> list[np.ndarray]:
@@ -46,6 +67,11 @@ def group_folds(groups: np.ndarray, folds: int) -> list[np.ndarray]:
     splitter = GroupKFold(min(folds, len(np.unique(groups))), shuffle=True, random_state=0)
     rows = np.arange(len(groups))
     return [np.isin(rows, test) for _, test in splitter.split(rows, groups=groups)]
+
+
+def _evened_out(rows: pl.DataFrame) -> pl.DataFrame:
+    """Two draws of each player."""
+    return rows[Draws(rows["player"].to_numpy(), rows["rating"].to_numpy()).rows[:2].ravel()]
 
 
 def _budget(rows: pl.DataFrame) -> Budget:
@@ -67,6 +93,11 @@ def _budget(rows: pl.DataFrame) -> Budget:
             for column in features
             if len(column)
         },
+        typical={each.name: np.median(each.to_numpy()) for each in features if len(each)},
+        mean=estimates.mean(),
+        spread=estimates.std(),
+        correlation=float(spearman(estimates, rows["rating"].to_numpy())),
+        weak=weaker_half(rows["player"].to_numpy(), estimates, rows["rating"].to_numpy()),
     )
 
 
@@ -77,17 +108,27 @@ class Reader:
     budgets: list[Budget]  # by rising N
 
     @classmethod
-    def fit(cls, observations: pl.DataFrame) -> Self:
+    def fit(cls, observations: pl.DataFrame, folds: Folds | None = None) -> Self:
+        """Agents all play as much. People come with their `folds`, and each counts once."""
         inputs, ratings = inputs_of(observations), observations["rating"].to_numpy()
-        # Errors on the agents that a model trained on would make its intervals too narrow.
+        weights = weights_by_player(observations) if folds else None
+        if not folds:
+            tests = group_folds(observations["player"].to_numpy(), CALIBRATION_FOLDS)
+            folds = [(~test, test) for test in tests]
+        # Errors on the players that a model trained on would make its intervals too narrow.
         held_out = np.empty(len(ratings))
-        for test in group_folds(observations["player"].to_numpy(), CALIBRATION_FOLDS):
-            rough = boosting.fit_rating(inputs[~test], ratings[~test], trees=boosting.ROUGH_TREES)
+        for train, test in folds:
+            own = None if weights is None else weights[train]
+            rough = boosting.fit_rating(
+                inputs[train], ratings[train], weights=own, trees=boosting.ROUGH_TREES
+            )
             held_out[test] = boosting.predict(rough, inputs[test])
         by_budget = observations.with_columns(held_out=held_out).partition_by("n_moves")
+        if weights is not None:
+            by_budget = list(map(_evened_out, by_budget))
         return cls(
-            rating=boosting.fit_rating(inputs, ratings),
-            tier=boosting.fit_tier(inputs, observations["tier"].to_numpy()),
+            rating=boosting.fit_rating(inputs, ratings, weights=weights),
+            tier=boosting.fit_tier(inputs, observations["tier"].to_numpy(), weights=weights),
             budgets=sorted(map(_budget, by_budget), key=lambda budget: budget.n_moves),
         )
 
@@ -96,12 +137,25 @@ class Reader:
         reached = [budget for budget in self.budgets if budget.n_moves <= n_moves]
         return reached[-1] if reached else self.budgets[0]
 
+    def _inputs(self, observations: pl.DataFrame) -> np.ndarray:
+        inputs = inputs_of(observations)
+        for n_moves in np.unique(inputs[:, -1]):
+            inputs[observations["n_moves"] == int(n_moves), -1] = self.budget_for(n_moves).n_moves
+        return inputs
+
+    def reading(self, observations: pl.DataFrame) -> np.ndarray:
+        """The rating alone, on the scale that was trained on."""
+        return boosting.predict(self.rating, self._inputs(observations))
+
+    def effects(self, observations: pl.DataFrame) -> np.ndarray:
+        """[observation, feature] What each adds to the reading: its SHAP value."""
+        inputs = self._inputs(observations)
+        return np.asarray(self.rating.predict(inputs, pred_contrib=True, num_threads=1))[:, :-2]
+
     def read(self, observations: pl.DataFrame) -> pl.DataFrame:
         """`rating`, `low`, `high` and `tier` for each observation."""
-        inputs, n_moves = inputs_of(observations), observations["n_moves"].to_numpy()
+        inputs, n_moves = self._inputs(observations), observations["n_moves"].to_numpy()
         budgets = [(n_moves == n, self.budget_for(n)) for n in np.unique(n_moves)]
-        for rows, budget in budgets:
-            inputs[rows, -1] = budget.n_moves
         rating = boosting.predict(self.rating, inputs)
         low, high = rating.copy(), rating.copy()
         for rows, budget in budgets:

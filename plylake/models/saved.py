@@ -4,18 +4,28 @@ import json
 import zipfile
 import zlib
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
 import lightgbm as lgb
+import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
+from plylake.models.calibration import Calibration, Line
+from plylake.models.popularity import ENTRIES, Book
+from plylake.models.ranking import share_as_high
 from plylake.models.reader import Budget, Reader
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
 
 MODEL_FORMAT = 1
+_OPTIONAL = ("calibration.json", "book.json")
+
+# The scales that a model can be on.
+AGENT_ELO, SUPPLIED_RATING = "agent_elo", "supplied_rating"
+SITE_RATING, MINUS_ERROR_RATE = "site_rating", "minus_error_rate"
 
 
 class About(BaseModel):
@@ -23,7 +33,8 @@ class About(BaseModel):
 
     format_version: int = MODEL_FORMAT
     game: str
-    ladder: str
+    ladder: str  # or the source of the people that it was trained on
+    on_people: bool = False
     scale: str
     judge: str | None  # None for a game with no rules
     columns: dict[str, str]  # the features in the trees' order, each with its relation
@@ -40,6 +51,51 @@ class About(BaseModel):
 class SkillModel:
     about: About
     reader: Reader
+    calibration: Calibration | None = None
+    book: Book | None = None  # if opening popularity is among the features
+
+    def line_for(self, n_moves: int) -> Line | None:
+        """As with budgets, that of the largest N not above `n_moves`."""
+        lines = self.calibration.lines if self.calibration else []
+        return next(
+            (each for each in lines[::-1] if each.n_moves <= n_moves), lines[0] if lines else None
+        )
+
+    def _read_alike(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Observations of one N."""
+        budget, line = self.reader.budget_for(rows["n_moves"][0]), self.line_for(rows["n_moves"][0])
+        # A line holds only for readings at its own N.
+        read = self.reader.read(rows.with_columns(n_moves=line.n_moves) if line else rows)
+        readings, marks = read["rating"].to_numpy(), budget.outside(rows)
+        outside = [list(compress(marks.columns, row)) for row in marks.iter_rows()]
+        if line:
+            rating = line.rating(readings)
+            read = read.with_columns(
+                rating=rating, low=rating - line.margin, high=rating + line.margin
+            )
+        return read.with_columns(
+            rows["place"],
+            weak_share=share_as_high((line or budget).weak, readings),
+            outside=pl.Series(outside, dtype=pl.List(pl.String)),
+        )
+
+    def read(self, observations: pl.DataFrame) -> pl.DataFrame:
+        """For each: `rating`, `low` and `high` on its scale, `tier`, `weak_share` and `outside`."""
+        rows = self.completed(observations).with_row_index("place")
+        return (
+            pl.concat(map(self._read_alike, rows.partition_by("n_moves")))
+            .sort("place")
+            .drop("place")
+        )
+
+    def effects(self, observations: pl.DataFrame) -> pl.DataFrame:
+        """What each feature adds to each observation's rating."""
+        rows, slopes = self.completed(observations), np.ones(len(observations))
+        if lines := [line for n_moves in rows["n_moves"] if (line := self.line_for(n_moves))]:
+            rows = rows.with_columns(n_moves=pl.Series([line.n_moves for line in lines]))
+            slopes = np.array([line.slope for line in lines])
+        names = rows["features"].struct.fields
+        return pl.DataFrame(self.reader.effects(rows) * slopes[:, None], names, orient="row")
 
     def completed(self, observations: pl.DataFrame) -> pl.DataFrame:
         """The observations with typical values where the trees would not expect a gap."""
@@ -54,6 +110,10 @@ class SkillModel:
             "rating.txt": self.reader.rating.model_to_string(),
             "tier.txt": self.reader.tier.model_to_string(),
         }
+        if self.calibration:
+            members["calibration.json"] = self.calibration.model_dump_json()
+        if self.book:
+            members["book.json"] = json.dumps(self.book.entries.to_dict(as_series=False))
         with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
             for name, text in members.items():
                 # ZipInfo's fixed date gives the same model the same bytes.
@@ -71,7 +131,18 @@ class SkillModel:
                     tier=lgb.Booster(model_str=archive.read("tier.txt").decode()),
                     budgets=[Budget(**each) for each in json.loads(archive.read("budgets.json"))],
                 )
-            return cls(About(**about), reader)
+                added = {
+                    name: json.loads(archive.read(name))
+                    for name in archive.namelist()
+                    if name in _OPTIONAL
+                }
+            fitted, book = (added.get(name) for name in _OPTIONAL)
+            return cls(
+                About(**about),
+                reader,
+                fitted and Calibration(**fitted),
+                book and Book(pl.DataFrame(book, ENTRIES)),
+            )
         except (
             zipfile.BadZipFile,
             zlib.error,

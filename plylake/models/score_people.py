@@ -8,49 +8,17 @@ import polars as pl
 from scipy import stats
 
 from plylake.models import boosting
-from plylake.models.ranking import TAILS, Draws, filled, with_interval
-from plylake.models.reader import Reader, group_folds, inputs_of
+from plylake.models.on_people import FEWEST_PLAYERS
+from plylake.models.ranking import TAILS, Draws, filled, weights_of, with_interval
+from plylake.models.reader import Budget, inputs_of
 from plylake.support.parallel import ordered_map
 
-FEWEST_PLAYERS = 10
-FOLDS = 5
 SHUFFLES = 40
 ROWS_PER_SHUFFLE = 40_000
 
 # Players by how many scored games they have. Regulars are stronger, and more alike.
 ACTIVITY = {"all": (1, np.inf), "1-9": (1, 9), "10-29": (10, 29), "30+": (30, np.inf)}
 USUAL_BASELINES = ("mean_loss", "mean_log_loss")
-
-
-def people_folds(people: pl.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Masks for training and test. Training has no game that a test player is in.
-
-    Opponents' ratings go together, so the other side of a test player's game would leak it.
-    `present` lists everybody in the games that an observation covers.
-    """
-    for test in group_folds(people["player"].to_numpy(), FOLDS):
-        tested = people["player_id"].filter(test).unique().implode()
-        met = people["present"].list.eval(pl.element().is_in(tested)).list.any()
-        yield ~met.to_numpy() & ~test, test
-
-
-def trained_on_people(people: pl.DataFrame) -> np.ndarray | None:
-    """Estimates from the same trees fitted on other people, if there are enough of them."""
-    inputs, ratings = inputs_of(people), people["rating"].to_numpy()
-    # A player with 300 games should not count for 300 players.
-    weights = people.select(1 / pl.len().over("player", "n_moves")).to_series().to_numpy()
-    folds = list(people_folds(people))
-    if any(train.sum() < FEWEST_PLAYERS for train, _ in folds):
-        return None
-    estimates = np.empty(len(people))
-
-    def fill(fold: tuple[np.ndarray, np.ndarray]) -> None:
-        train, test = fold
-        model = boosting.fit_rating(inputs[train], ratings[train], weights=weights[train])
-        estimates[test] = boosting.predict(model, inputs[test])
-
-    list(ordered_map(fill, folds))
-    return estimates
 
 
 def shuffled_estimates(
@@ -81,7 +49,7 @@ def _methods(rows: pl.DataFrame, everyone: bool) -> Iterator[dict[str, Any]]:
     alone = {name: draws.rho(values) for name, values in features.items()}
     best = max(alone, key=lambda name: abs(alone[name]))
     single = draws.bootstrap(features[best] * np.sign(alone[best]))
-    zero_shot = draws.bootstrap(rows["zero_shot"].to_numpy())
+    zero_shot = draws.bootstrap(rows["reading"].to_numpy())
     yield {"method": "zero_shot", **with_interval(zero_shot)}
     yield {"method": "best_feature", "feature": best, **with_interval(single)}
     yield {"method": "lead_over_best_feature", "feature": best, **with_interval(zero_shot - single)}
@@ -113,21 +81,16 @@ def score_budget(rows: pl.DataFrame) -> list[dict[str, Any]]:
         if players >= FEWEST_PLAYERS:
             size = {"player_games": activity, "n_players": players, "n_seats": len(group)}
             for score in _methods(group, everyone=activity == "all"):
-                scores.append({"n_moves": rows["n_moves"][0], **size, "feature": None, **score})
+                scores.append({**size, "feature": None, **score})
     return scores
 
 
-def coverage(reader: Reader, rows: pl.DataFrame) -> list[dict[str, Any]]:
+def coverage(budget: Budget, rows: pl.DataFrame) -> list[dict[str, Any]]:
     """The share of people whose features lie where the agents' do, at one N."""
-    n_moves = rows["n_moves"][0]
-    features = rows["features"].struct.unnest()
-    inside = {
-        name: features[name].is_between(low, high).fill_null(True).to_numpy()
-        for name, (low, high) in reader.budget_for(n_moves).usual.items()
-    }
+    inside = {each.name: ~each.to_numpy() for each in budget.outside(rows)}
     inside["all"] = np.all(list(inside.values()), axis=0)
-    weights = rows.select(1 / pl.len().over("player")).to_series().to_numpy()
+    weights = weights_of(rows["player"].to_numpy())
     return [
-        {"n_moves": n_moves, "feature": name, "share_inside": np.average(each, weights=weights)}
+        {"feature": name, "share_inside": np.average(each, weights=weights)}
         for name, each in inside.items()
     ]

@@ -1,7 +1,8 @@
 """Alpha-beta over a linear pattern evaluator, for two seats with no chance or hidden cards.
 
 Values are in the unit of `standing`. The sign flips only when the mover changes, and a forced
-move costs no depth.
+move costs no depth. With a `margin` the search is selective: it gives up on a line whose static
+value lies that far outside the bounds.
 """
 
 from typing import Any, NamedTuple
@@ -28,9 +29,10 @@ class Scratch(NamedTuple):
     actions: np.ndarray  # [level, action]
     guesses: np.ndarray  # [level, action]
     indices: np.ndarray  # [active pattern]
+    margin: float
 
 
-def new_scratch(game: Game) -> Scratch:
+def new_scratch(game: Game, margin: float | None = None) -> Scratch:
     if game.patterns is None:
         raise PlylakeError(f"{game.name} has no evaluator to search with.")
     levels = game.max_steps + 2
@@ -39,6 +41,7 @@ def new_scratch(game: Game) -> Scratch:
         actions=game.action_buffer(levels),
         guesses=np.empty((levels, game.max_actions)),
         indices=np.empty(game.patterns.active, np.uint32),
+        margin=float(margin or UNBOUNDED),
     )
 
 
@@ -96,6 +99,10 @@ def _search(
     state = scratch.states[level]
     if depth == 0 or state.actor == OVER:
         return evaluate(state, seat, weights, scratch.indices)
+    if scratch.margin < UNBOUNDED and depth < horizon(state):
+        static = evaluate(state, seat, weights, scratch.indices)
+        if not alpha - scratch.margin < static < beta + scratch.margin:
+            return static
     mover = np.int64(state.actor)
     if mover != seat:
         alpha, beta = -beta, -alpha

@@ -10,7 +10,9 @@ from plylake.games.interface import Game
 from plylake.search.equilibrium import Tree
 from plylake.search.verdicts import Valued, ValuingJudge
 
-REVISION = 1  # goes up with any change, here or in the solver, that could change a fact
+REVISION = (
+    2  # goes up with any change, here, in the solver or in verdicts, that could change a fact
+)
 # The actions that an equilibrium mixes are worth the same, and the solver comes only near that.
 SMALLEST_LOSS = 0.02
 DECIMALS = 3

@@ -69,15 +69,25 @@ def attach_lake(connection: Connection, workspace: Workspace) -> None:
     batches = set(workspace.lake.glob("game=*/source=*/batch=*"))
     for name, table, game, schema in _relations():
         files = [path for path in live_files(workspace, table, game) if path.parent in batches]
+        empty = _with_partitions(schema.empty_table(), [""] * len(PARTITIONS))
         if not files:
-            empty = _with_partitions(schema.empty_table(), [""] * len(PARTITIONS))
             create_table(connection, f"lake.main.{name}", empty)
             continue
+        # An earlier judge's facts may have fewer columns.
+        by_name = table == "facts"
+        stored = (
+            f"read_parquet({file_list(files)}, hive_partitioning = true, "
+            f"hive_types_autocast = false, union_by_name = {by_name})"
+        )
+        present = connection.sql(f"from {stored}").columns if by_name else empty.column_names
+        columns = (
+            quoted(each) if each in present else f"null::{kind} as {quoted(each)}"
+            for each, kind in zip(
+                empty.column_names, connection.from_arrow(empty).types, strict=True
+            )
+        )
         connection.execute(
-            f"create view lake.main.{name} as "
-            f"select {', '.join(map(quoted, (*PARTITIONS, *schema.names)))} "
-            f"from read_parquet({file_list(files)}, "
-            "hive_partitioning = true, hive_types_autocast = false)"
+            f"create view lake.main.{name} as select {', '.join(columns)} from {stored}"
         )
 
 

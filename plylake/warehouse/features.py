@@ -69,7 +69,8 @@ def _lineage(name: str, parents: Mapping[str, list[str]]) -> list[str]:
 
 
 def check_marts(marts: Connection) -> None:
-    if not has_rows(marts, "select 1 from warehouse.model_definitions where name = 'int_units'"):
+    newest = "select 1 from warehouse.model_definitions where contains(sql, 'n_whole_games')"
+    if not has_rows(marts, newest):
         raise PlylakeError("The marts were built by an earlier plylake. Run `plylake build`.")
 
 

@@ -1,6 +1,6 @@
 """Evaluation results: a Parquet file for each table and game, replaced by each evaluation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -26,6 +26,22 @@ _COLUMNS: dict[str, dict[str, pl.DataType]] = {
         **dict.fromkeys(("n_players", "n_seats"), _COUNT),
         **dict.fromkeys(("since", "until"), pl.Date()),
         "label": _TEXT,
+        "judge": _TEXT,
+    },
+    "labels": {"method": _TEXT, "n_players": _COUNT, "rho": _NUMBER, "worth_players": _NUMBER},
+    "intervals": {
+        **dict.fromkeys(("method", "players"), _TEXT),
+        "n_rated": _COUNT,
+        **dict.fromkeys(("coverage", "width", "mean_error"), _NUMBER),
+    },
+    "smurfs": {
+        "n_rated": _COUNT,
+        **dict.fromkeys(("rate", "weak_flagged", "strong_flagged"), _NUMBER),
+    },
+    "launch": {
+        "method": _TEXT,
+        "n_players": _COUNT,
+        **dict.fromkeys(("rho", "log_loss", "worth_games"), _NUMBER),
     },
     "coverage": {"feature": _TEXT, "share_inside": _NUMBER},
     "estimates": {
@@ -39,8 +55,25 @@ _COLUMNS: dict[str, dict[str, pl.DataType]] = {
 _ADDED = {
     "unit": "'move'",
     "label": "'stated'",
+    "judge": "null::varchar",
     "is_agent": "source in (select source from lake.players where family is not null)",
 }
+
+TABLE_NAMES = tuple(_COLUMNS)
+
+# How much is seen in a headline figure, by unit, and where a game differs.
+_HEADLINES: dict[object, int] = {
+    "move": 20,
+    "game": 5,
+    ("chess", "move"): 10,
+    ("four_in_a_row", "game"): 3,
+}
+
+
+def headline(game: str, unit: str, amounts: Iterable[int]) -> int:
+    """The one of `amounts` that is nearest to the usual."""
+    usual = _HEADLINES.get((game, unit), _HEADLINES[unit])
+    return min(sorted(set(amounts)), key=lambda amount: abs(amount - usual))
 
 
 def result_table(name: str, game: str, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -141,6 +141,10 @@ FACTS = _schema(
     average_loss=pa.float32(),
     n_better=pa.int16(),
     is_exact=pa.bool_(),
+    expected_loss=pa.float32(),
+    weak_likelihood=pa.float32(),
+    middle_likelihood=pa.float32(),
+    strong_likelihood=pa.float32(),
 )
 
 # A game's own facts. They are stored columns, so they are fixed here with the rest of the format.
@@ -178,6 +182,15 @@ GAME_FACTS = {
         "opened_win": pa.bool_(),
         "threats_made": pa.int8(),
         "threes_made": pa.int8(),
+    },
+    "four_in_a_row": {
+        "centre_distance": pa.int8(),
+        "on_outer_row": pa.bool_(),
+        "own_neighbours": pa.int8(),
+        "opponent_neighbours": pa.int8(),
+        "threats_faced": pa.int8(),
+        "blocked": pa.bool_(),
+        "threats_made": pa.int8(),
     },
     "backgammon": {
         "had_contact": pa.bool_(),

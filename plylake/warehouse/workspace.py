@@ -157,3 +157,7 @@ class Workspace:
 
     def model(self, game: str) -> Path:
         return self.root / "models" / f"{game}.zip"
+
+    def site_model(self, game: str) -> Path:
+        """The one that is calibrated, or trained on people."""
+        return self.root / "models" / f"{game}.site.zip"

@@ -148,3 +148,21 @@ def estimates(players: pl.DataFrame, label: str) -> str:
         )
     )
     return to_svg(chart.properties(width=WIDTH, height=HEIGHT + 60))
+
+
+def curves(
+    rows: pl.DataFrame, x: str, title: str, labels: dict[str, str], *, log: bool = False
+) -> str:
+    """`rho` against a count, with a line for each `method`."""
+    counts = sorted(set(rows[x]))
+    scale = alt.Scale(type="log" if log else "linear", domain=[counts[0], counts[-1]], nice=False)
+    chart = (
+        chart_of(rows.select(x, "rho", series=pl.col("method").replace(labels)).sort(x, "series"))
+        .mark_line(point=True, strokeWidth=1.5)
+        .encode(
+            x=alt.X(f"{x}:Q", title=title, scale=scale, axis=alt.Axis(values=counts, format="d")),
+            y=alt.Y("rho:Q", title="Spearman's ρ"),
+            color=_series(list(labels.values())),
+        )
+    )
+    return to_svg(chart.properties(width=WIDTH, height=HEIGHT))

@@ -7,10 +7,22 @@ from dataclasses import dataclass, field
 import jinja2
 import polars as pl
 
+from plylake.warehouse.results import headline
 from plylake.web import charts, summaries
 from plylake.web.summaries import Summary, amount, units
 
-HEADLINE = {"move": 20, "game": 5}
+LABELS = {  # the axis, and a remark
+    "stated": ("Stated rating", ""),
+    "later_results": (
+        "Elo from later results",
+        " These people had no ratings, so each is rated from the results of their later games, and "
+        "read from their earlier ones. Luck in those results lowers ρ.",
+    ),
+    "other_matches": (
+        "Minus the error rate in other matches",
+        " These people had no ratings, so each is rated by their error rate in other matches.",
+    ),
+}
 SPLITS_IN_WORDS = {
     "opponent": "“By opponent” tests known agents against new opponents. That lets the model "
     "recognise an agent, so trust it least.",
@@ -33,38 +45,53 @@ class Section:
 
 
 def _headline(rows: pl.DataFrame) -> int:
-    return min(sorted(set(rows["n_moves"])), key=lambda n: abs(n - HEADLINE[rows["unit"][0]]))
+    return headline(rows["game"][0], rows["unit"][0], rows["n_moves"])
+
+
+def transfer_section(scores: pl.DataFrame, coverage: pl.DataFrame) -> Section:
+    return Section(
+        "Does a model that has seen only agents rank people?",
+        "“In range” is the share of people whose every feature lies where the agents' do. The best "
+        "single feature is picked on the people scored, which favours it.",
+        tables=[summaries.transfer(scores, coverage)],
+    )
 
 
 def people_sections(
     scores: pl.DataFrame, coverage: pl.DataFrame, estimates: pl.DataFrame
 ) -> Iterator[Section]:
+    """For one source. Where it is scored both by games and by moves, the games lead."""
+    yield Section(
+        f"Do the people in “{scores['source'][0]}” lie where the agents do?",
+        "A model can only extrapolate to people outside the middle 99% of its agents.",
+        tables=list(summaries.checks(scores, coverage)),
+    )
+    tables = list(summaries.people(scores))
+    scores = scores.filter(unit=scores["unit"].min())
     source, n_moves = scores["source"][0], _headline(scores)
     at = {
         row["method"]: row for row in scores.filter(n_moves=n_moves, player_games="all").to_dicts()
     }
-    lead, stated = at["lead_over_best_feature"], scores["label"][0] == "stated"
-    fitted = (
-        " These people had no ratings, so each is rated from the results of their later games, and "
-        "read from their earlier ones. Luck in those results lowers ρ."
-    )
+    lead, (axis, fitted) = at["lead_over_best_feature"], LABELS[scores["label"][0]]
     yield Section(
         f"Ranking the people in “{source}”",
         f"From {amount(scores, n_moves)}, a model that has seen only agents ranks "
         f"{lead['n_players']:,} rated people at ρ = {at['zero_shot']['rho']:.3f}. Against the best "
         f"single feature that is {lead['rho']:+z.3f} (95% interval {lead['low']:+z.3f} to "
         f"{lead['high']:+z.3f}). Each player counts once, and the band is a 95% "
-        f"interval over players.{'' if stated else fitted}",
+        f"interval over players.{fitted}",
         charts.transfer(scores),
-        [*summaries.people(scores, coverage), summaries.people_by_activity(scores, n_moves)],
+        [*tables, summaries.people_by_activity(scores, n_moves)],
     )
     yield Section(
         f"Estimate against true rating in “{source}”",
         f"Each dot is one person, read from {amount(scores, n_moves)}, starting at a game drawn at "
         "random. The two scales differ, so only the order can be compared.",
         charts.estimates(
-            estimates.filter(source=source, n_moves=n_moves, is_agent=False),
-            "Stated rating" if stated else "Elo from later results",
+            estimates.filter(
+                source=source, unit=scores["unit"][0], n_moves=n_moves, is_agent=False
+            ),
+            axis,
         ),
     )
 

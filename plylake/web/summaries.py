@@ -6,8 +6,16 @@ from typing import Any
 
 import polars as pl
 
+from plylake.warehouse.results import headline
+
 SPLITS = {"opponent": "by opponent", "agent": "new agents", "family": "new family"}
-_COMPARED = ["players", "zero-shot (95%)", "best single feature", "trained on people"]
+LABELS = {
+    "stated": "",
+    "later_results": ", each rated from the results of later games",
+    "other_matches": ", each rated by their error rate in other matches",
+}
+ALSO_SHOWN = {"move": (5, 20, 60), "game": (1, 10)}  # beside the headline
+_COMPARED = ["players", "zero-shot", "best single feature", "trained on people"]
 
 
 @dataclass(frozen=True)
@@ -48,8 +56,8 @@ def _compared(by_method: dict[str, dict[str, Any]]) -> list[str]:
     return [
         f"{by_method['zero_shot']['n_players']:,}",
         _rho_between(by_method["zero_shot"]),
-        _rho(by_method["best_feature"]),
-        _rho(by_method.get("trained_on_people")),
+        _rho_between(by_method["best_feature"]),
+        _rho_between(by_method.get("trained_on_people")),
     ]
 
 
@@ -77,35 +85,78 @@ def _who(scores: pl.DataFrame) -> str:
     first = scores.row(0, named=True)
     dates = "".join(f" {end} {first[end]}" for end in ("since", "until") if first[end])
     people = f"{first['n_players']:,} rated people in {first['n_seats']:,} seats"
-    fitted = "" if first["label"] == "stated" else ", each rated from the results of later games"
-    return f"{people} of {first['source']!r}{dates}{fitted}"
+    return f"{people} of {first['source']!r}{dates}{LABELS[first['label']]}"
 
 
-def people(scores: pl.DataFrame, coverage: pl.DataFrame) -> Iterator[Summary]:
-    """For each source: the checks, then the headline."""
-    for source in scores.filter(player_games="all").partition_by("source"):
-        covered = coverage.filter(source=source["source"][0], feature="all")
-        inside = dict(covered.select("n_moves", "share_inside").iter_rows())
-        budgets = list(_by(source, "method"))
+def _parts(scores: pl.DataFrame) -> list[pl.DataFrame]:
+    return scores.filter(player_games="all").partition_by("game", "source", "unit")
+
+
+def _least_covered(shares: pl.DataFrame) -> str:
+    name, share = (
+        shares.filter(pl.col("feature") != "all")
+        .sort("share_inside", "feature")["feature", "share_inside"]
+        .row(0)
+    )
+    return f"{name} ({share:.0%})" if share < 0.995 else ""
+
+
+def checks(scores: pl.DataFrame, coverage: pl.DataFrame) -> Iterator[Summary]:
+    for part in _parts(scores):
+        covered = coverage.filter(source=part["source"][0], unit=part["unit"][0])
         yield Summary(
-            f"Checks on {source['source'][0]}: people whose features all lie in the agents' range, "
+            f"Checks on {part['source'][0]}: people whose features all lie in the agents' range, "
             "and ρ after training on shuffled labels.",
-            [units(source), "in range", "shuffled labels", "best single feature"],
+            [units(part), "in range", "least so", "shuffled labels", "best single feature"],
             [
                 [
                     str(n),
-                    f"{inside[n]:.0%}",
+                    f"{covered.filter(n_moves=n, feature='all')['share_inside'][0]:.0%}",
+                    _least_covered(covered.filter(n_moves=n)),
                     _rho(row.get("shuffled_labels")),
                     row["best_feature"]["feature"],
                 ]
-                for n, row in budgets
+                for n, row in _by(part, "method")
             ],
         )
+
+
+def people(scores: pl.DataFrame) -> Iterator[Summary]:
+    for part in _parts(scores):
         yield Summary(
-            f"Spearman's ρ between estimate and rating for {_who(source)}.",
-            [units(source), *_COMPARED],
-            [[str(n), *_compared(row)] for n, row in budgets],
+            f"Spearman's ρ between estimate and rating, with 95% intervals, for {_who(part)}.",
+            [units(part), *_COMPARED],
+            [[str(n), *_compared(row)] for n, row in _by(part, "method")],
         )
+
+
+def _verdict(by_method: dict[str, dict[str, Any]]) -> str:
+    lead = by_method["lead_over_best_feature"]
+    if by_method["zero_shot"]["low"] <= 0:
+        return "no transfer"
+    return "ahead" if lead["low"] > 0 else "behind" if lead["high"] < 0 else "level"
+
+
+def transfer(scores: pl.DataFrame, coverage: pl.DataFrame) -> Summary:
+    """Every game's people in one table."""
+    rows = []
+    for part in _parts(scores):
+        where = part.select("game", "source", "unit").row(0, named=True)
+        shown = {
+            *ALSO_SHOWN[where["unit"]],
+            headline(where["game"], where["unit"], part["n_moves"]),
+        }
+        for n, row in _by(part.filter(pl.col("n_moves").is_in(shown)), "method"):
+            inside = coverage.filter(**where, n_moves=n, feature="all")["share_inside"][0]
+            who = dict.fromkeys(where[key].replace("_", " ") for key in ("game", "source"))
+            rows.append(
+                [", ".join(who), amount(part, n), f"{inside:.0%}", *_compared(row), _verdict(row)]
+            )
+    return Summary(
+        "Spearman's ρ between estimate and rating, with 95% intervals over players.",
+        ["game", "seen", "in range", *_COMPARED, "zero-shot against the feature"],
+        rows,
+    )
 
 
 def people_by_activity(scores: pl.DataFrame, n_moves: int) -> Summary:

@@ -1,9 +1,10 @@
-"""Finding a game's judge and model: in the workspace, or among those shipped."""
+"""Finding a game's judges and model: in the workspace, or among those shipped."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from plylake.games import CHECKED, CONNECT_FOUR, PLAYABLE
+from plylake.games import BACKGAMMON, CHECKED, CHESS, CONNECT_FOUR, OTHELLO, PLAYABLE, get_game
 from plylake.games.interface import Game
 from plylake.models.saved import SkillModel
 from plylake.search.connect_four.judge import SolvingJudge
@@ -11,18 +12,42 @@ from plylake.search.equilibrium_judge import EquilibriumJudge
 from plylake.search.judge import Judge
 from plylake.search.network_judge import NetworkJudge
 from plylake.search.stated import StatedJudge
+from plylake.search.uci import find_program
+from plylake.search.uci_judge import DEPTHS, UciJudge
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace, checked_name
 
 SHIPPED = Path(__file__).parents[1] / "shipped"
 
 StoredJudge = Judge | NetworkJudge
-AnyJudge = StoredJudge | EquilibriumJudge | StatedJudge
+AnyJudge = StoredJudge | EquilibriumJudge | StatedJudge | UciJudge
+
+FAST, STRONG, STATED = "fast", "strong", "stated"
+# The games that have a choice of judges, with the usual one first.
+CHOICES = {
+    OTHELLO.name: (FAST, STRONG),
+    CHESS.name: (STATED, *DEPTHS),
+    BACKGAMMON.name: (STRONG, FAST),
+}
 
 
 def has_rules(workspace: Workspace, game: str) -> bool:
     """A name from pgx means pgx's game only in a workspace whose agents have played it."""
     return game in CHECKED or (game in PLAYABLE and any(workspace.ladders(game).glob("*")))
+
+
+def name_of(version: str | None) -> str | None:
+    """The judge's name, with which its version begins."""
+    return version and version.partition("-")[0]
+
+
+def choices_of(game: str) -> tuple[str, ...]:
+    return CHOICES.get(game, (FAST,))
+
+
+def check_choice(game: str, name: str | None) -> None:
+    if name not in (None, *choices_of(game)):
+        raise PlylakeError(f"{game} has no judge {name!r}. Choose {' or '.join(choices_of(game))}.")
 
 
 def _load_judge(game: Game, path: Path) -> StoredJudge:
@@ -31,12 +56,21 @@ def _load_judge(game: Game, path: Path) -> StoredJudge:
     return (SolvingJudge if game is CONNECT_FOUR else Judge).load(game, path)
 
 
-def shipped_judge(game: Game) -> AnyJudge:
-    """A card game's equilibrium, else the shipped evaluator, else the sources' own evaluations."""
+def shipped_judge(game: Game, name: str | None = None) -> AnyJudge:
+    """By default a card game's equilibrium, else the evaluator, else the sources' evaluations."""
+    check_choice(game.name, name)
     if game.has_secrets:
         return EquilibriumJudge(game)
+    if game is CHESS and name in DEPTHS:
+        return UciJudge(game, name, find_program())
     path = SHIPPED / game.name / "judge.npz"
-    return _load_judge(game, path) if path.exists() else StatedJudge(game)
+    judge = _load_judge(game, path) if path.exists() else StatedJudge(game)
+    name = name or choices_of(game.name)[0]
+    if name == STRONG and isinstance(judge, NetworkJudge):
+        return replace(judge, name=STRONG, looks_ahead=True)
+    if name == STRONG and isinstance(judge, Judge):
+        return replace(judge, name=STRONG, depth=7, exact_from=12, margin=4)
+    return judge
 
 
 def keep_judge(workspace: Workspace, judge: AnyJudge) -> None:
@@ -46,28 +80,70 @@ def keep_judge(workspace: Workspace, judge: AnyJudge) -> None:
         judge.save(path)
 
 
-def _judges(workspace: Workspace, game: Game) -> Iterator[AnyJudge]:
-    yield shipped_judge(game)
+def _judges(workspace: Workspace, game: Game, name: str | None) -> Iterator[AnyJudge]:
+    yield shipped_judge(game, name if name in choices_of(game.name) else None)
     for path in workspace.judges(game.name).glob("*.npz"):
         yield _load_judge(game, path)
 
 
 def find_judge(workspace: Workspace, game: Game, version: str) -> AnyJudge:
-    for judge in _judges(workspace, game):
+    for judge in _judges(workspace, game, name_of(version)):
         if judge.version == version:
             return judge
+        if isinstance(judge, UciJudge):
+            raise PlylakeError(
+                f"The model needs judge {version}, and {judge.program} gives {judge.version}. Set "
+                "PLYLAKE_UCI to that engine, or make a model for yours: `plylake ladder chess`, "
+                f"`plylake build --judge {judge.name}` and `plylake train chess`."
+            )
     raise PlylakeError(
         f"The model needs judge {version}, which is not in {workspace.judges(game.name)}. "
         f"Restore it, or run `plylake build` and `plylake train {game.name}`."
     )
 
 
-def find_model(workspace: Workspace, game: str) -> SkillModel:
-    for path in (workspace.model(checked_name(game, "a game")), SHIPPED / game / "model.zip"):
-        if path.exists():
-            return SkillModel.load(path)
+def shipped_model(game: str, judge: str | None = None) -> Path:
+    is_usual = judge not in choices_of(game)[1:]
+    return SHIPPED / game / ("model.zip" if is_usual else f"model-{judge}.zip")
+
+
+def retire(path: Path) -> None:
+    """Keep a model that is no longer used, in place of the one before it."""
+    path.replace(path.with_suffix(".previous.zip"))
+
+
+def install(workspace: Workspace, path: Path, model: SkillModel) -> bool:
+    """Save a model with its judge, keep the last one, and say whether the two differ."""
+    if model.about.judge:
+        keep_judge(workspace, find_judge(workspace, get_game(model.about.game), model.about.judge))
+    before = path.read_bytes() if path.exists() else None
+    model.save(path)
+    if (differs := before != path.read_bytes()) and before is not None:
+        path.with_suffix(".previous.zip").write_bytes(before)
+    return differs
+
+
+def find_model(
+    workspace: Workspace, game: str, judge: str | None = None, *, for_site: bool = False
+) -> SkillModel:
+    """The workspace's, unless it is for another judge than the one named, else the shipped one.
+
+    It has seen only agents, unless `for_site` lets one come first that was fitted to people.
+    """
+    own = workspace.model(checked_name(game, "a game"))
+    for path in filter(Path.exists, [workspace.site_model(game), own] if for_site else [own]):
+        model = SkillModel.load(path)
+        if game not in CHOICES or judge in (None, name_of(model.about.judge)):
+            return model
+    if (path := shipped_model(game, judge)).exists():
+        return SkillModel.load(path)
+    if game in CHOICES:
+        raise PlylakeError(
+            f"No model of {game} ships for the judge {judge!r}. Run `plylake ladder {game}`, "
+            f"`plylake build --judge {judge}` and `plylake train {game}`."
+        )
     known = {path.parent.name for path in SHIPPED.glob("*/model.zip")}
-    known |= {path.name.partition(".")[0] for path in workspace.model(game).parent.glob("*.zip")}
+    known |= {path.name.partition(".")[0] for path in own.parent.glob("*.zip")}
     raise PlylakeError(
         f"There is no model of {game!r} in {workspace.root}, and none is shipped. Run `plylake "
         f"train {game}` on its bots' games, or choose from: {', '.join(sorted(known))}."

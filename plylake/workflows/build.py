@@ -26,11 +26,13 @@ def build(
     games_per_player: int | None = None,
     moves_per_player: int | None = None,
     rated: bool = False,
+    judge: str | None = None,
     test: bool = False,
     home: Home = None,
 ) -> Built:
     """Judge new moves, rate bots from their results, then run dbt, and with `test` its tests.
 
+    `judge` names one for the games that have it, and stays chosen.
     The other arguments limit what is judged now. The marts always cover all facts so far.
     """
     check_dates(since, until)
@@ -38,7 +40,7 @@ def build(
         raise PlylakeError("A limit per player cannot be negative.")
     workspace = Workspace.open(home)
     limits = Limits(since, until, games_per_player, moves_per_player, rated)
-    judged = judge_moves(workspace, game, source, limits)
+    judged = judge_moves(workspace, game, source, limits, judge)
     bots = rate_ladders(workspace)
     rebuild_marts(workspace, test=test)
     return Built(judged, bots)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from plylake.games import CHECKED, GAMES, PLAYABLE
+from plylake.games import CHECKED, PLAYABLE
 from plylake.models.ranking import spearman
 from plylake.models.ratings import split_half_reliability
 from plylake.warehouse.catalog import Connection, fetch, has_rows
@@ -49,11 +49,6 @@ def why_no_ladder(marts: Connection, game: str) -> str:
     def has(rows: str) -> bool:
         return has_rows(marts, f"select 1 from {rows} and game = ?", [game])
 
-    if game in GAMES and GAMES[game].view is None and not has("tiers where true"):
-        return (
-            f"plylake has no agents for {game}. Ingest your own bots' games with `agent: true` "
-            "in their mapping, then run `plylake build`."
-        )
     if game in CHECKED or (game in PLAYABLE and not has("moves where action is null")):
         return (
             f"The marts have no judged games of a ladder. Run `plylake ladder {game}`, then "

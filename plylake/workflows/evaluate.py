@@ -1,37 +1,35 @@
 """Score a game's model on held-out agents and on rated people."""
 
 import logging
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
 
-from plylake.models import boosting, score_agents, score_people
-from plylake.models.ranking import one_draw
-from plylake.models.reader import inputs_of
-from plylake.models.saved import SkillModel
+from plylake.models import score_agents
+from plylake.models.on_people import FEWEST_PLAYERS
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
-from plylake.support.parallel import ordered_map
 from plylake.support.periods import check_dates
 from plylake.warehouse.catalog import Connection, has_rows
-from plylake.warehouse.features import FeatureSql, check_marts, feature_columns, unit_of
+from plylake.warehouse.features import check_marts, feature_columns
 from plylake.warehouse.queries import read_all
-from plylake.warehouse.results import result_table, save_results
+from plylake.warehouse.results import TABLE_NAMES, result_table, save_results
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.assets import find_model
+from plylake.workflows.assets import find_model, name_of
 from plylake.workflows.checks import FEWEST_BOTS
-from plylake.workflows.observations import (
-    agent_observations,
-    ladders,
+from plylake.workflows.observations import agent_observations, ladders, split_features
+from plylake.workflows.people import (
+    Period,
+    check_model_fits,
+    marts_judge,
     people_observations,
-    with_something_to_read,
+    people_sources,
+    with_moves,
 )
-from plylake.workflows.rate import FEWEST_GAMES_FOR_A_PERSON, later_ratings
+from plylake.workflows.transfer import Site, duels_of, score_site
 
 log = logging.getLogger(__name__)
-
-Period = tuple[date | None, date | None]
 
 # The games on which published figures are scored. Others may have been used for tuning.
 SCORED = {"wthor": (date(2017, 1, 1), date(2023, 12, 31))}
@@ -39,12 +37,16 @@ SCORED = {"wthor": (date(2017, 1, 1), date(2023, 12, 31))}
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The tables `eval_agents`, `eval_people`, `eval_coverage` and `eval_estimates`."""
+    """The tables `eval_agents`, `eval_people` and so on."""
 
     agents: pl.DataFrame
     people: pl.DataFrame
     coverage: pl.DataFrame
     estimates: pl.DataFrame
+    labels: pl.DataFrame
+    intervals: pl.DataFrame
+    smurfs: pl.DataFrame
+    launch: pl.DataFrame
 
 
 def scored_period(connection: Connection, game: str, source: str) -> Period:
@@ -54,37 +56,6 @@ def scored_period(connection: Connection, game: str, source: str) -> Period:
     if period and has_rows(connection, query, [game, source, *period]):
         return period
     return None, None
-
-
-def _check_model_fits(marts: Connection, model: SkillModel, columns: dict[str, str]) -> None:
-    about = model.about
-    again = f"Run `plylake train {about.game}` again."
-    judges = marts.execute("select judge from stg_judges where game = ?", [about.game]).fetchall()
-    if judges and judges[0][0] != about.judge:
-        raise PlylakeError(
-            f"The model was trained on facts from judge {about.judge}, and the marts hold those "
-            f"of {judges[0][0]}. {again}"
-        )
-    if (unit := unit_of(marts, about.game)) != about.unit:
-        raise PlylakeError(
-            f"The model reads {about.unit}s, and the marts now count {unit}s: the finest grain "
-            f"that all the sources have. {again}"
-        )
-    if missing := dict(about.columns.items() - columns.items()):
-        raise PlylakeError(f"The marts no longer have {', '.join(sorted(missing))}. {again}")
-    if FeatureSql.of(marts, about.columns).steps != about.steps:
-        log.warning("The feature SQL has changed since the model was trained. %s", again)
-
-
-def _split_features(rows: pl.DataFrame, model: SkillModel) -> pl.DataFrame:
-    """`features` are the model's. `baselines` are all that the marts have, used or not."""
-    values = rows["features"].struct.unnest()
-    known = [column.name for column in values if column.null_count() < len(rows)]
-    rows = rows.with_columns(
-        features=values.select(list(model.about.columns)).to_struct(),
-        baselines=values.select(known or values.columns).to_struct(),
-    )
-    return with_something_to_read(rows)
 
 
 def _period(marts: Connection, game: str, source: str, asked: Period) -> Period:
@@ -101,32 +72,12 @@ def _period(marts: Connection, game: str, source: str, asked: Period) -> Period:
     return period
 
 
-def _people_sources(marts: Connection, game: str, source: str | None) -> list[str]:
-    """Where a game has no rules, people with no rating count too: results can rate them."""
-    query = """
-        select distinct source from observations
-        where game = ? and (rating is not null or judge is null) and not is_agent order by source
-    """
-    found = [each for (each,) in marts.execute(query, [game]).fetchall()]
-    if source is not None and source not in found:
-        raise PlylakeError(
-            f"The marts have no observations of rated people in {source!r}. Ingest their games "
-            "and ratings, then run `plylake build`."
-        )
-    return found if source is None else [source]
-
-
-def _people(
-    marts: Connection, model: SkillModel, source: str, columns: dict[str, str], period: Period
-) -> pl.DataFrame | None:
-    """A source's observations with their `label`'s origin, if enough people have one."""
-    game, fewest = model.about.game, score_people.FEWEST_PLAYERS
-    rows, label = people_observations(marts, game, source, columns, period), "stated"
-    if rows["player"].n_unique() < fewest and model.about.judge is None:
-        labels, label = later_ratings(marts, game, source), "later_results"
-        rows = people_observations(marts, game, source, columns, period, labels)
-    rows = _split_features(rows, model)
-    if rows["player"].n_unique() < fewest:
+def _site(
+    marts: Connection, game: str, source: str, columns: dict[str, str], asked: Period
+) -> Site | None:
+    period = _period(marts, game, source, asked)
+    people = people_observations(marts, game, source, columns, period)
+    if people["player"].n_unique() < FEWEST_PLAYERS:
         log.warning(
             "%s has too few rated people with features from %s to %s to score.",
             source,
@@ -134,17 +85,8 @@ def _people(
             period[1] or "the end",
         )
         return None
-    if label != "stated":
-        log.warning(
-            "Too few people in %s have a rating, so those with %d games or more are rated from "
-            "the results of their later half, and only their earlier half is observed.",
-            source,
-            FEWEST_GAMES_FOR_A_PERSON,
-        )
-    values = rows["features"].struct.unnest()
-    if lacking := [name for name in model.about.typical if values[name].count() == 0]:
-        log.warning("%s has no %s, so the bots' median stands in.", source, ", ".join(lacking))
-    return model.completed(rows).with_columns(label=pl.lit(label))
+    duels = duels_of(marts, game, source, period)
+    return Site(source, period, *with_moves(marts, game, source, people), duels)
 
 
 def _score_ladder(agents: pl.DataFrame) -> dict[str, pl.DataFrame]:
@@ -152,37 +94,6 @@ def _score_ladder(agents: pl.DataFrame) -> dict[str, pl.DataFrame]:
     with progress.task("Scoring held-out agents", sum(map(len, splits.values()))) as advance:
         scores, estimates = score_agents.score_agents(agents, splits, advance)
     return {"agents": scores, "estimates": estimates.with_columns(is_agent=True)}
-
-
-def _score_source(
-    model: SkillModel, source: str, people: pl.DataFrame, agents: pl.DataFrame | None
-) -> dict[str, pl.DataFrame]:
-    people = people.with_columns(zero_shot=boosting.predict(model.reader.rating, inputs_of(people)))
-    with progress.task(f"Training on the people in {source!r}, for comparison"):
-        on_people = score_people.trained_on_people(people)
-    if on_people is not None:
-        people = people.with_columns(on_people=on_people)
-    if agents is not None:
-        with progress.task("Training on shuffled labels", score_people.SHUFFLES) as advance:
-            shuffled = score_people.shuffled_estimates(agents, people, advance)
-        people = people.with_columns(shuffled=pl.Series(shuffled))
-    budgets = people.sort("n_moves", maintain_order=True).partition_by("n_moves")
-    scores = []
-    with progress.task(f"Scoring the people in {source!r}", len(budgets)) as advance:
-        for rows in ordered_map(score_people.score_budget, budgets):
-            scores += rows
-            advance(1)
-    return {
-        "people": pl.DataFrame(scores, infer_schema_length=None).with_columns(
-            label=pl.lit(people["label"][0])
-        ),
-        "coverage": pl.DataFrame(
-            [row for rows in budgets for row in score_people.coverage(model.reader, rows)]
-        ),
-        "estimates": pl.concat(
-            one_draw(rows, pl.col("zero_shot")) for rows in budgets
-        ).with_columns(is_agent=False),
-    }
 
 
 def evaluate(
@@ -195,48 +106,41 @@ def evaluate(
 ) -> Evaluation:
     """Score the workspace's model, else the shipped one, and store the results as tables.
 
-    People are scored in every source that has ratings, or in `source`. In a game with no rules,
-    results stand in for missing ratings. Without dates, WTHOR is scored on 2017-2023, since
-    earlier years were used for tuning.
+    The model is the one that has seen only agents. People are scored in every source that has
+    ratings, error rates or results to label them by, or in `source`. Without dates, WTHOR is scored
+    on 2017-2023, since earlier years were used for tuning.
     """
     check_dates(since, until)
     workspace = Workspace.open(home)
-    model = find_model(workspace, game)
-    ladder = model.about.ladder
     nothing = PlylakeError(
         f"There is nothing to score. Run `plylake ladder {game}` or ingest rated games, then "
         "`plylake build`."
     )
-    people, agents = {}, None
+    agents = None
     with read_all(workspace) as marts:
         check_marts(marts)
-        sources, columns = _people_sources(marts, game, source), feature_columns(marts, game)
+        model = find_model(workspace, game, name_of(marts_judge(marts, game)))
+        ladder = model.about.ladder
+        sources, columns = people_sources(marts, game, source), feature_columns(marts, game)
         if not columns:
             raise nothing
-        _check_model_fits(marts, model, columns)
+        check_model_fits(marts, model, columns)
         if ladder in ladders(marts, game):
-            rows = _split_features(agent_observations(marts, game, ladder, columns), model)
+            rows = split_features(model, agent_observations(marts, game, ladder, columns))
             agents = rows if rows["player"].n_unique() >= FEWEST_BOTS else None
-        for name in sources:
-            period = _period(marts, game, name, (since, until))
-            if (scored := _people(marts, model, name, columns, period)) is not None:
-                people[name] = scored, period
-    if not people and (source or since or until):
+        found = (_site(marts, game, name, columns, (since, until)) for name in sources)
+        sites = list(filter(None, found))
+    if not sites and (source or since or until):
         raise PlylakeError("No people were scored, so the earlier results are kept.")
-    if agents is None and not people:
+    if agents is None and not sites:
         raise nothing
 
-    by_source = [(ladder, _score_ladder(agents))] if agents is not None else []
-    for name, (rows, period) in people.items():
-        tables = _score_source(model, name, rows, agents)
-        tables["people"] = tables["people"].with_columns(since=period[0], until=period[1])
-        by_source.append((name, tables))
-    parts: dict[str, list[pl.DataFrame]] = {field.name: [] for field in fields(Evaluation)}
-    for name, tables in by_source:
-        for table, scores in tables.items():
-            parts[table].append(
-                scores.with_columns(source=pl.lit(name), unit=pl.lit(model.about.unit))
-            )
+    parts: dict[str, list[pl.DataFrame]] = {name: [] for name in TABLE_NAMES}
+    for name, rows in _score_ladder(agents).items() if agents is not None else ():
+        parts[name].append(rows.with_columns(source=pl.lit(ladder), unit=pl.lit(model.about.unit)))
+    for site in sites:
+        for name, rows in score_site(model, site, agents):
+            parts[name].append(rows.with_columns(source=pl.lit(site.source)))
     results = {name: result_table(name, game, frames) for name, frames in parts.items()}
     save_results(workspace, game, results)
     return Evaluation(**results)

@@ -61,6 +61,7 @@ def _parts(streams: Sequence[Stream], filters: Filters, source: str) -> Iterator
     with progress.task(f"Ingesting {source}") as advance:
         for stream in streams:
             yield from stream.parts(filters, advance)
+            filters = replace(filters, skip=filters.skip - stream.skipped)
             if filters.limit:
                 if stream.taken == filters.limit:
                     return
@@ -102,6 +103,7 @@ def ingest(
     max_rating: float | None = None,
     time_control: str | Sequence[str] = (),
     limit: int | None = None,
+    skip: int = 0,
     max_rejects: float | None = None,
     keep_names: bool = False,
     dry_run: bool = False,
@@ -116,7 +118,7 @@ def ingest(
     if max_rejects is not None and not 0 <= max_rejects <= 1:
         raise PlylakeError("The share of rejects must be from 0 to 1, such as 0.05 or 5%.")
     controls = (time_control,) if isinstance(time_control, str) else tuple(time_control)
-    filters = Filters(since, until, min_rating, max_rating, controls, limit)
+    filters = Filters(since, until, min_rating, max_rating, controls, limit, skip)
     chosen = load_corpus(corpus, source)
     streams = chosen.streams(paths)
     for stream in streams:

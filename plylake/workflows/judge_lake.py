@@ -22,7 +22,7 @@ from plylake.warehouse.lake import new_batch
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.studies import only_rates
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.assets import AnyJudge, has_rules
+from plylake.workflows.assets import AnyJudge, check_choice, choices_of, has_rules
 from plylake.workflows.judges import adopt_judge, current_judge, refuse_contestant
 from plylake.workflows.judging import facts_of, with_context
 
@@ -188,16 +188,25 @@ def _sources_to_judge(
     ]
 
 
-def judge_moves(workspace: Workspace, game: str | None, source: str | None, limits: Limits) -> int:
+def judge_moves(
+    workspace: Workspace,
+    game: str | None,
+    source: str | None,
+    limits: Limits,
+    judge: str | None = None,
+) -> int:
     """Give facts to the chosen moves that lack them, and return how many there were."""
     with workspace.lock("judge"), read_lake(workspace) as lake:
         chosen = _sources_to_judge(workspace, lake, game, source)
         nobody = pl.DataFrame(schema={"game_id": pl.Int64, "seat": pl.Int16})
         rated = _rated_seats(workspace) if limits.rated and chosen else nobody
         create_table(lake, "rated_seats", rated.to_arrow())
-        judges = {name: current_judge(workspace, get_game(name)) for name in dict(chosen)}
-        for judge in judges.values():
-            adopt_judge(workspace, judge)
+        games = list(dict.fromkeys(name for name, _ in chosen))
+        if not any(judge in choices_of(name) for name in games):
+            check_choice(games[0] if games else game or "the lake", judge)
+        judges = {name: current_judge(workspace, get_game(name), judge) for name in games}
+        for each in judges.values():
+            adopt_judge(workspace, each)
         return sum(
             _judge_source(workspace, lake, judges[name], each, limits) for name, each in chosen
         )

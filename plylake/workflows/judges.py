@@ -13,21 +13,33 @@ from plylake.warehouse.lake import new_batch
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.assets import AnyJudge, find_judge, keep_judge, shipped_judge
+from plylake.workflows.assets import (
+    AnyJudge,
+    choices_of,
+    find_judge,
+    keep_judge,
+    name_of,
+    shipped_judge,
+)
 
 log = logging.getLogger(__name__)
 
 
-def _adopted(workspace: Workspace, game: Game) -> str | None:
+def adopted(workspace: Workspace, game: Game) -> str | None:
     with read_lake(workspace) as lake:
         query = "select arg_max(judge, chosen_at) from judges where game = ?"
         return fetch(lake, query, [game.name]).item()
 
 
-def current_judge(workspace: Workspace, game: Game) -> AnyJudge:
-    """The shipped one. A pgx game that has none is judged by its last ladder's reference."""
-    judge = shipped_judge(game)
-    if game.adapter and isinstance(judge, StatedJudge) and (version := _adopted(workspace, game)):
+def current_judge(workspace: Workspace, game: Game, name: str | None = None) -> AnyJudge:
+    """The shipped one of that name, else of the name last used.
+
+    A pgx game that has none is judged by its last ladder's reference.
+    """
+    version = adopted(workspace, game)
+    wishes = (each for each in (name, name_of(version)) if each in choices_of(game.name))
+    judge = shipped_judge(game, next(wishes, None))
+    if game.adapter and isinstance(judge, StatedJudge) and version:
         return find_judge(workspace, game, version)
     return judge
 
@@ -35,7 +47,7 @@ def current_judge(workspace: Workspace, game: Game) -> AnyJudge:
 def adopt_judge(workspace: Workspace, judge: AnyJudge) -> None:
     """Record that the marts are to use this judge's facts."""
     keep_judge(workspace, judge)
-    if (current := _adopted(workspace, judge.game)) == judge.version:
+    if (current := adopted(workspace, judge.game)) == judge.version:
         return
     if current is not None:
         log.warning(

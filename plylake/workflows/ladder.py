@@ -1,38 +1,31 @@
 """Build agents, play their league into the lake, and measure their strength."""
 
 import logging
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from plylake.agents import league, roster
-from plylake.agents.policy import play_games
 from plylake.agents.profiles import CHECKPOINTS, profile_of
+from plylake.agents.ranges import RANGES
 from plylake.games import get_game
 from plylake.games.interface import Game
 from plylake.models.ratings import Ratings
-from plylake.search.selfplay import train_evaluator
-from plylake.search.weights import load_weights, save_weights
-from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.checkpoints import ROSTER, RUNS, checkpoint_ladder
+from plylake.workflows.dials import ROSTER as DIAL_ROSTER
+from plylake.workflows.dials import Size, play_dials
 from plylake.workflows.league import (
     check_name,
     check_settings,
-    play_league,
-    players_of,
-    refuse_orphans,
 )
 from plylake.workflows.rate import rate_from_results
 
 log = logging.getLogger(__name__)
 
 DIALS, CHECKPOINTED = "dials", "checkpoints"
-STORED_AS = {DIALS: "rungs.npz", CHECKPOINTED: ROSTER}
+STORED_AS = {DIALS: DIAL_ROSTER, CHECKPOINTED: ROSTER}
 FEWEST_AGENTS = 12  # two for each tier and each family
-GAMES_PER_TASK = 50
 LOW_RELIABILITY = 0.8
 
 
@@ -47,40 +40,6 @@ class Ladder:
     reliability: float  # the share of the ratings' variance that is not noise
     concordance: float | None = None  # of checkpoints: the share of pairs in training order
     climbs_from: int | None = None  # and the games of self-play from which they are stronger
-
-
-@dataclass(frozen=True)
-class _Size:
-    agents: int
-    games: int
-    training_games: int
-
-
-def _training_run(seed: int) -> str:
-    return f"rungs/{seed}"
-
-
-def _rungs(
-    workspace: Workspace, game: Game, name: str, settings: dict[str, int]
-) -> tuple[list[roster.Agent], np.ndarray]:
-    """The ladder's agents and their weights, trained now unless they are stored."""
-    path = workspace.ladder(game.name, name) / STORED_AS[DIALS]
-    if not path.exists():
-        refuse_orphans(workspace, game, name, path)
-        games, seed = settings["training_games"], settings["seed"]
-        with progress.task("Training the rungs by self-play", games) as advance:
-            snapshots = train_evaluator(
-                game,
-                run=_training_run(seed),
-                snapshots=roster.snapshot_games(games),
-                advance=advance,
-            )
-            weights = np.stack(list(snapshots))
-        agents = [asdict(agent) for agent in roster.draw_agents(settings["agents"], seed=seed)]
-        save_weights(path, weights, {"settings": settings, "agents": agents})
-    weights, about = load_weights(game, path)
-    check_settings(name, about["settings"], settings)
-    return [roster.Agent(**agent) for agent in about["agents"]], weights
 
 
 def _summary(name: str, fit: Ratings, games: int) -> Ladder:
@@ -100,19 +59,13 @@ def _summary(name: str, fit: Ratings, games: int) -> Ladder:
     )
 
 
-def _of_dials(workspace: Workspace, game: Game, name: str, size: _Size, seed: int) -> Ladder:
-    settings = {"agents": size.agents, "training_games": size.training_games, "seed": seed}
-    agents, weights = _rungs(workspace, game, name, settings)
-    play = partial(play_games, game, roster.make_policies(game, agents, weights, seed=seed))
-    field = league.Field([agent.name for agent in agents], play, GAMES_PER_TASK)
-    players = players_of(field.names, agents, [_training_run(seed)] * len(agents))
-    fixtures = league.schedule(len(agents), size.games // league.GAMES_PER_ROUND, seed=seed)
-    play_league(workspace, game, name, field, players, fixtures)
+def _of_dials(workspace: Workspace, game: Game, name: str, size: Size, seed: int) -> Ladder:
+    play_dials(workspace, game, name, size, seed)
     rated, fit = rate_from_results(workspace, game.name, name)
     return _summary(name, fit, int(rated["n_games"].sum()) // game.seats)
 
 
-def _of_checkpoints(workspace: Workspace, game: Game, name: str, size: _Size, seed: int) -> Ladder:
+def _of_checkpoints(workspace: Workspace, game: Game, name: str, size: Size, seed: int) -> Ladder:
     made = checkpoint_ladder(
         workspace,
         game,
@@ -127,7 +80,7 @@ def _of_checkpoints(workspace: Workspace, game: Game, name: str, size: _Size, se
 
 
 def _kind(game: Game, asked: str | None) -> str:
-    needs = {DIALS: game.patterns, CHECKPOINTED: game.view}
+    needs = {DIALS: game.name in RANGES, CHECKPOINTED: game.view}
     if not (kinds := [kind for kind, need in needs.items() if need]):
         raise PlylakeError(f"plylake has no agents for {game.name}.")
     if asked not in (None, *kinds):
@@ -135,12 +88,14 @@ def _kind(game: Game, asked: str | None) -> str:
     return asked or kinds[0]
 
 
-def _size(game: Game, kind: str, **asked: int | None) -> _Size:
-    usual = _Size(agents=300, games=48, training_games=150_000)
+def _size(game: Game, kind: str, **asked: int | None) -> Size:
     if kind == CHECKPOINTED:
         profile = profile_of(game)
-        usual = _Size(RUNS * CHECKPOINTS, profile.quick.league, profile.full.training)
-    size = replace(usual, **{key: value for key, value in asked.items() if value is not None})
+        usual = Size(RUNS * CHECKPOINTS, profile.quick.league, profile.full.training)
+    else:
+        ranges = RANGES[game.name]
+        usual = Size(ranges.agents, ranges.games, ranges.training_games)
+    size = usual._replace(**{key: value for key, value in asked.items() if value is not None})
     if kind == DIALS and (size.agents < FEWEST_AGENTS or size.agents % 2):
         raise PlylakeError(f"A ladder needs an even number of agents, at least {FEWEST_AGENTS}.")
     if kind == CHECKPOINTED and (size.agents < 1 or size.agents % CHECKPOINTS):
@@ -167,7 +122,7 @@ def ladder(
 ) -> Ladder:
     """Train `agents` agents, have each play `games` games, and rate them from the results.
 
-    `kind` is "dials", for searching agents with various flaws, or "checkpoints", for networks at
+    `kind` is "dials", for agents with various flaws, or "checkpoints", for networks at
     stages of their training. The default is the first that the game has.
 
     The games go into the lake under the source `name`. Calling it again resumes the league, or

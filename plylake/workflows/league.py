@@ -9,6 +9,7 @@ from plylake.agents import league
 from plylake.games import CHECKED
 from plylake.games.interface import Game
 from plylake.ingest.corpora import BUILT_IN
+from plylake.search.stated import StatedJudge
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import slices
@@ -17,8 +18,7 @@ from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Workspace, checked_name
 from plylake.workflows.tables import Naming, as_map, game_tables
 
-# A batch is the most that an interruption can cost.
-GAMES_PER_BATCH, TASKS_PER_BATCH = 2400, 4
+TASKS_PER_BATCH = 4
 
 
 class Entrant(Protocol):
@@ -93,10 +93,10 @@ def play_league(
     naming = naming_of(workspace, game, name)
     players = naming.with_player_ids(players)
     size = TASKS_PER_BATCH * field.games_per_task
-    size = size if game.adapter else max(size, GAMES_PER_BATCH)  # pgx's positions are large
+    size = size if game.adapter else max(size, field.games_per_batch)  # pgx's positions are large
     with progress.task(f"Playing {len(fixtures):,} games of {name}", len(fixtures)) as advance:
         for part in slices(len(fixtures), size):
             records = league.play_fixtures(field, fixtures[part], advance)
-            tables, _ = game_tables(game, records, naming)
+            tables, _ = game_tables(game, records, naming, StatedJudge.telemetry)
             with new_batch(workspace, game.name, name) as writer:
                 writer.add({**tables, "players": players})

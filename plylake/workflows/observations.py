@@ -1,15 +1,16 @@
 """Labelled observations from the marts, in an order that does not depend on the id secret."""
 
 from collections.abc import Mapping
-from datetime import date
 
 import numpy as np
 import polars as pl
 
+from plylake.models.saved import SkillModel
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.features import with_features
 from plylake.warehouse.workspace import Workspace
+from plylake.workflows.assets import STATED
 from plylake.workflows.checks import why_no_ladder
 
 _AGENTS = """
@@ -32,44 +33,33 @@ _AGENTS = """
     order by source_order, seat, n_moves
 """
 
-_PEOPLE = """
-    with scored as (
-        select * from observations
-        where game = $game and source = $source and not is_agent and (rating is not null or $any)
-            and ($since::date is null or played_at::date >= $since::date)
-            and ($until::date is null or played_at::date <= $until::date)
-    ),
-    covered as (
-        select observation_id, move_game_id as game_id, max(observed_move_no) as place
-        from observed_moves semi join scored using (observation_id)
-        group by all
-    ),
-    company as (
-        select observation_id, list(distinct player_id) filter (player_id is not null) as present,
-            arg_max(game_id, place) as last_game_id
-        from covered join seat_ratings using (game_id)
-        group by observation_id
-        -- An observation that runs on past the period's end would read games outside it.
-        having $until::date is null or max(played_at)::date <= $until::date
-    )
-    select observation_id, player_id, n_moves, judge, rating, present, last_game_id,
-        count(distinct game_id) over (partition by player_id) as n_games
-    from scored join company using (observation_id)
-    order by played_at, source_order, seat, n_moves
-"""
 
-
-def _numbered(ids: pl.Series) -> pl.Series:
+def numbered(ids: pl.Series) -> pl.Series:
     """Number players by first appearance, so that folds and draws are the same in any workspace."""
     distinct = ids.unique(maintain_order=True)
     return ids.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.Int64)
 
 
 def with_something_to_read(rows: pl.DataFrame) -> pl.DataFrame:
-    """Leave out observations whose logs hold no feature. Judged moves always count."""
+    """Leave out observations of logs that hold no feature, or of games with no evaluations."""
     values = rows["features"].struct.unnest()
     logged = values.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-    return rows.filter(logged | rows["judge"].is_not_null())
+    rows = rows.filter(logged | rows["judge"].is_not_null())
+    if "mean_loss" not in values:
+        return rows
+    is_stated = pl.col("judge").str.starts_with(STATED).fill_null(False)
+    return rows.filter(~is_stated | pl.col("features").struct["mean_loss"].is_not_null())
+
+
+def split_features(model: SkillModel, rows: pl.DataFrame) -> pl.DataFrame:
+    """`features` become the model's. `baselines` are all that have a value, used or not."""
+    values = rows["features"].struct.unnest()
+    known = [column.name for column in values if column.null_count() < len(rows)]
+    rows = rows.with_columns(
+        features=values.select(list(model.about.columns)).to_struct(),
+        baselines=values.select(known or values.columns).to_struct(),
+    )
+    return with_something_to_read(rows)
 
 
 def ladders(marts: Connection, game: str) -> list[str]:
@@ -104,7 +94,7 @@ def labelled_agents(marts: Connection, game: str, source: str) -> pl.DataFrame:
     """A ladder's observations, without their features."""
     rows = fetch(marts, _AGENTS, {"game": game, "source": source})
     return rows.with_columns(
-        player=_numbered(rows["player_id"]), opponent=_numbered(rows["opponent_id"])
+        player=numbered(rows["player_id"]), opponent=numbered(rows["opponent_id"])
     )
 
 
@@ -112,23 +102,3 @@ def agent_observations(
     marts: Connection, game: str, source: str, columns: Mapping[str, str]
 ) -> pl.DataFrame:
     return with_features(marts, columns, labelled_agents(marts, game, source))
-
-
-def people_observations(
-    marts: Connection,
-    game: str,
-    source: str,
-    columns: Mapping[str, str],
-    period: tuple[date | None, date | None],
-    labels: pl.DataFrame | None = None,
-) -> pl.DataFrame:
-    """With their own ratings, or with `labels`: a rating for each game that may be observed."""
-    where = {"game": game, "source": source, "since": period[0], "until": period[1]}
-    rows = fetch(marts, _PEOPLE, {**where, "any": labels is not None})
-    if labels is not None:
-        rows = rows.drop("rating").join(
-            labels.unique().rename({"game_id": "last_game_id"}),
-            ["last_game_id", "player_id"],
-            maintain_order="left",
-        )
-    return with_features(marts, columns, rows.with_columns(player=_numbered(rows["player_id"])))

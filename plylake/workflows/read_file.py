@@ -101,8 +101,17 @@ def _parts(file: DataFile, mapping: Mapping) -> list[Part]:
         return parts
 
 
-def _read(file: DataFile, mapping: Mapping) -> _Reading:
-    parts = _parts(file, unlabelled(mapping, file))
+def _read(file: DataFile, mapping: Mapping, with_results: bool) -> _Reading:
+    try:
+        parts = _parts(file, unlabelled(mapping, file, with_results=with_results))
+    except MissingColumn:
+        if not with_results:
+            raise
+        reading = _read(file, mapping, with_results=False)
+        log.warning(
+            "%s lacks a column for the results, so those it states are not used.", file.name
+        )
+        return reading
     if mapping.per == "player" and parts:
         raise _NotGames(f"{file.name} is a list of players, which has no games.")
     found = [part.records for part in parts if isinstance(part.records, GameRecords)]
@@ -123,14 +132,14 @@ def _read(file: DataFile, mapping: Mapping) -> _Reading:
     return _Reading(tables, refused)
 
 
-def _best_reading(file: DataFile, mappings: list[Mapping]) -> _Reading:
+def _best_reading(file: DataFile, mappings: list[Mapping], with_results: bool) -> _Reading:
     """By the first mapping that reads every record, else by the one that reads the most."""
     readings, errors = [], []
     for mapping in sorted(
         mappings, key=lambda each: not any(map(file.matches, patterns_of(each.format)))
     ):
         try:
-            readings.append(_read(file, mapping))
+            readings.append(_read(file, mapping, with_results))
         except PlylakeError as error:
             errors.append(error)
         if readings and readings[-1].rejects.is_empty():
@@ -141,7 +150,12 @@ def _best_reading(file: DataFile, mappings: list[Mapping]) -> _Reading:
 
 
 def tables_in(
-    game: str, path: Path, workspace: Workspace, mapping: str | os.PathLike[str] | None = None
+    game: str,
+    path: Path,
+    workspace: Workspace,
+    mapping: str | os.PathLike[str] | None = None,
+    *,
+    with_results: bool = False,
 ) -> dict[str, pl.DataFrame]:
     """Without `mapping`, the file may be in any form that a corpus of this game has."""
     given = list(load_corpus(mapping).mappings if mapping else _known_mappings(game, workspace))
@@ -154,7 +168,7 @@ def tables_in(
     )
     if len(files) != 1:
         raise PlylakeError(f"{path} stands for {len(files)} files of games. Give one.")
-    reading = _best_reading(files[0], mappings)
+    reading = _best_reading(files[0], mappings, with_results)
     for file, position, reason in reading.rejects.head(REJECTS_SHOWN).iter_rows():
         log.warning("%s, record %d is left out: %s.", file, position, reason)
     if len(reading.rejects) > REJECTS_SHOWN:

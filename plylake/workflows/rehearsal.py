@@ -19,6 +19,7 @@ _OBSERVATIONS = f"""
     select observation_id, game_id, n_moves, judge
     from int_observations join (select game_id, source_order from games) using (game_id)
     where game = $game and source = $source and first_career_move_no = 1 and n_moves <= $most
+        and n_whole_games is null
     qualify n_moves = max(n_moves) over ()
     order by source_order, seat limit {2 * GAMES}
 """

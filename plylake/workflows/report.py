@@ -12,9 +12,10 @@ from plylake.support.files import replacing
 from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.features import check_marts, unit_of
 from plylake.warehouse.queries import read_all
+from plylake.warehouse.results import TABLE_NAMES
 from plylake.warehouse.studies import Sources, study_tables
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.web import baseline, page, study
+from plylake.web import baseline, page, placement, study
 
 _GAMES = "select game from tiers union select game from eval_people order by game"
 _STUDIES = "select study, list(game order by game) from study_ladders group by study order by study"
@@ -40,11 +41,10 @@ def _table(marts: Connection, name: str, game: str) -> pl.DataFrame:
 
 
 def _people(marts: Connection, game: str) -> Iterator[page.Section]:
-    coverage, estimates = (
-        _table(marts, f"eval_{name}", game) for name in ("coverage", "estimates")
-    )
-    for people in _table(marts, "eval_people", game).partition_by("source"):
-        yield from page.people_sections(people, coverage, estimates)
+    results = {name: _table(marts, f"eval_{name}", game) for name in TABLE_NAMES}
+    for people in results["people"].partition_by("source"):
+        yield from page.people_sections(people, results["coverage"], results["estimates"])
+        yield from placement.sections(results, people["source"][0])
 
 
 def _ladders(marts: Connection, game: str) -> Iterator[page.Section]:
@@ -78,7 +78,11 @@ def report(*, out: str | os.PathLike[str] | None = None, home: Home = None) -> P
         raise PlylakeError(f"{path} is a folder. Name the file to write.")
     with read_all(workspace) as marts, progress.task("Drawing the report"):
         check_marts(marts)
-        chapters = {
+        chapters: dict[str, list[page.Section]] = {}
+        if len(people := fetch(marts, "from eval_people")):
+            coverage = fetch(marts, "from eval_coverage")
+            chapters["from agents to people"] = [page.transfer_section(people, coverage)]
+        chapters |= {
             game: [*_people(marts, game), *_ladders(marts, game)]
             for game in fetch(marts, _GAMES)["game"]
         }

@@ -1,4 +1,4 @@
-"""Make the judges and the model that ship. Not public: run it with `make shipped`."""
+"""Make the judges and the models that ship. Not public: run it with `make shipped`."""
 
 import shutil
 import sys
@@ -18,12 +18,19 @@ from plylake.search.network_judge import NetworkJudge
 from plylake.search.selfplay import train_evaluator
 from plylake.support import progress
 from plylake.support.parallel import ordered_map
-from plylake.workflows.assets import SHIPPED
+from plylake.workflows.assets import FAST, SHIPPED, STATED, STRONG, shipped_model
 from plylake.workflows.build import build
 from plylake.workflows.ladder import ladder
 from plylake.workflows.train import train
 
-MODEL = "othello"
+# Each game's judges that have a model, the usual one first.
+MODELS = {
+    "othello": (FAST, STRONG),
+    "chess": (STATED, FAST),
+    "connect_four": (FAST,),
+    "four_in_a_row": (FAST,),
+    "backgammon": (STRONG, FAST),
+}
 
 # The weights of separate runs are averaged, which cancels some of the noise in each.
 RUNS = ("judge/0", "judge/1")
@@ -31,7 +38,7 @@ TRAINING_DEPTH = 2
 DEPTH = 4
 
 
-def _pattern_judge(game: Game, *, games: int, exact_from: int) -> Judge:
+def _pattern_judge(game: Game, *, games: int, exact_from: int, depth: int = DEPTH) -> Judge:
     with progress.task(f"Training the {game.name} judge", len(RUNS) * games) as advance:
 
         def weights_of(run: str) -> np.ndarray:
@@ -41,7 +48,7 @@ def _pattern_judge(game: Game, *, games: int, exact_from: int) -> Judge:
             return weights
 
         weights = np.rint(np.mean(list(ordered_map(weights_of, RUNS)), axis=0)).astype(np.int16)
-    return Judge(game, "fast", weights, RUNS, DEPTH, exact_from)
+    return Judge(game, "fast", weights, RUNS, depth, exact_from)
 
 
 def _network_judge(game: Game, *, games: int) -> NetworkJudge:
@@ -57,27 +64,37 @@ def _network_judge(game: Game, *, games: int) -> NetworkJudge:
 JUDGES: dict[str, Callable[[Game], Judge | NetworkJudge]] = {
     "othello": partial(_pattern_judge, games=1_200_000, exact_from=10),
     "connect_four": partial(_pattern_judge, games=500_000, exact_from=24),
+    "four_in_a_row": partial(_pattern_judge, games=150_000, exact_from=8, depth=3),
     "backgammon": partial(_network_judge, games=150_000),
 }
 
 
-def make_model(game: Game, destination: Path) -> None:
-    """A fresh workspace makes sure that nothing but agents goes in."""
-    with tempfile.TemporaryDirectory() as home:
-        ladder(game.name, home=home)
-        build(home=home)
-        shutil.copyfile(train(game.name, home=home).path, destination)
+def make_models(game: str, folder: Path) -> None:
+    """A workspace for each game and judge makes sure that nothing but agents goes in."""
+    played = folder / game
+    ladder(game, home=played)
+    for judge in MODELS[game]:
+        home = folder / f"{game}_{judge}" if judge != MODELS[game][0] else played
+        if not home.exists():
+            shutil.copytree(played, home, symlinks=True)
+        build(judge=judge, home=home)
+        (path := shipped_model(game, judge)).parent.mkdir(exist_ok=True)
+        shutil.copyfile(train(game, home=home).path, path)
 
 
-def main(parts: list[str]) -> None:
-    """A part is `model`, or a game's name for its judge."""
+def main(folder: str, *parts: str) -> None:
+    """A part is `judge/GAME` or `model/GAME`, or either word for every game's.
+
+    The ladders stay in `folder`, so that a change of features needs no new games.
+    """
     with progress.show_progress():
-        for part in parts:
-            if part == "model":
-                make_model(get_game(MODEL), SHIPPED / MODEL / "model.zip")
-            else:
-                JUDGES[part](get_game(part)).save(SHIPPED / part / "judge.npz")
+        for kind, _, only in (part.partition("/") for part in parts or ("judge", "model")):
+            for game in [only] if only else [*MODELS] if kind == "model" else [*JUDGES]:
+                if kind == "model":
+                    make_models(game, Path(folder))
+                else:
+                    JUDGES[game](get_game(game)).save(SHIPPED / game / "judge.npz")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [*JUDGES, "model"])
+    main(*sys.argv[1:])

@@ -1,40 +1,62 @@
-"""Fit a game's model on a ladder's observations, and save it in the workspace."""
+"""Fit a game's model on a ladder or on rated people, and save it in the workspace."""
 
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from plylake.models import popularity
+from plylake.models.on_people import usable_folds
 from plylake.models.reader import Reader
-from plylake.models.saved import About, SkillModel
+from plylake.models.saved import AGENT_ELO, SUPPLIED_RATING, About, SkillModel
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.names import nearest
+from plylake.support.periods import check_dates
+from plylake.warehouse.catalog import Connection
 from plylake.warehouse.features import FeatureSql, check_marts, feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.results import drop_results
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows import checks
+from plylake.workflows.assets import install
 from plylake.workflows.observations import agent_observations, choose_ladder, with_something_to_read
+from plylake.workflows.people import SCALES, Period, people_observations, people_sources, with_moves
 from plylake.workflows.rate import METHOD
 from plylake.workflows.rehearsal import rehearse
 
-FITTED_SCALE, SUPPLIED_SCALE = "agent_elo", "supplied_rating"
+log = logging.getLogger(__name__)
+
+TIERS = 6
+FEWEST_PEOPLE = 50
+# Features that carry over badly from agents: without them, a model ranks the people who are set
+# aside for tuning better. --features can bring them back.
+LEFT_OUT = {
+    "othello": {"mean_excess_loss", "mean_relative_loss"},
+    "chess": {
+        *("mean_log_loss", "mean_is_best", "mean_is_capture", "mean_gave_check"),
+        *("mean_moved_pawn", "mean_moved_minor_piece", "mean_moved_rook"),
+    },
+}
+THINK_TIME = "mean_log_think_time"
 
 
 @dataclass(frozen=True)
 class Trained:
     path: Path
-    ladder: str
-    agents: int
+    ladder: str  # or the people's source
+    agents: int  # or people
     observations: int
     features: tuple[str, ...]
     unit: str  # what the model reads: "move" or "game"
     scale: str
     reliability: float | None  # split-half, of labels fitted to results; None for supplied ones
+    on_people: bool = False
 
 
 def _chosen(available: dict[str, str], names: Sequence[str] | None) -> dict[str, str]:
@@ -67,71 +89,124 @@ def _learnable(rows: pl.DataFrame, source: str) -> pl.DataFrame:
     return rows
 
 
-def _about(game: str, source: str, sql: FeatureSql, rows: pl.DataFrame) -> About:
-    fitted, judge = rows["rating_method"][0] == METHOD, rows["judge"][0]
-    spread = float(rows["rating"].to_numpy().std())
-    logged = rows["features"].struct.unnest().get_columns() if judge is None else []
+def _about(game: str, source: str, sql: FeatureSql, rows: pl.DataFrame, scale: str) -> About:
+    judge, spread = rows["judge"][0], float(rows["rating"].to_numpy().std())
+    features = rows["features"].struct.unnest()
+    logged = features.get_columns() if judge is None else []
+    # A file may have no think times, whatever the games trained on had.
+    timed = features.select(pl.selectors.by_name(THINK_TIME, require_all=False)).drop_nulls()
     return About(
         game=game,
         ladder=source,
-        scale=FITTED_SCALE if fitted else SUPPLIED_SCALE,
+        on_people="label" in rows,
+        scale=scale,
         judge=judge,
         columns=sql.columns,
         steps=sql.steps,
         unit=rows["unit"][0],
-        decimals=1 if fitted else max(1, 2 - math.floor(math.log10(spread))),
-        typical={each.name: np.median(each.to_numpy()) for each in logged if not each.has_nulls()},
+        decimals=1 if scale == AGENT_ELO else max(1, 2 - math.floor(math.log10(spread))),
+        typical={
+            each.name: np.median(each.to_numpy())
+            for each in (*logged, *timed)
+            if not each.has_nulls()
+        },
         ranges={
             each.name: (np.nanmin(each.to_numpy()), np.nanmax(each.to_numpy())) for each in logged
         },
     )
 
 
-def _install(workspace: Workspace, model: SkillModel) -> None:
-    """Make it the workspace's model. The last one is kept, but its scores no longer apply."""
-    path = workspace.model(model.about.game)
-    before = path.read_bytes() if path.exists() else None
-    model.save(path)
-    if before != path.read_bytes():
-        drop_results(workspace, model.about.game)
-        if before is not None:
-            path.with_suffix(".previous.zip").write_bytes(before)
+def _on_agents(
+    workspace: Workspace,
+    marts: Connection,
+    game: str,
+    ladder: str | None,
+    features: Sequence[str] | None,
+) -> Trained:
+    source = choose_ladder(workspace, marts, game, ladder)
+    columns = _chosen(feature_columns(marts, game), features)
+    left_out = () if features else LEFT_OUT.get(game, ())
+    columns = {name: home for name, home in columns.items() if name not in left_out}
+    rows = _learnable(agent_observations(marts, game, source, columns), source)
+    used, unit = rows["features"].struct.fields, rows["unit"][0]
+    sql = FeatureSql.of(marts, {name: columns[name] for name in used})
+    rehearse(marts, sql, game, source, unit)
+
+    bots = rows["player_id"].unique()
+    checks.warn_of_few_bots(len(bots))
+    checks.warn_of_giveaways(marts, game, source, used)
+    reliability = checks.label_reliability(marts, game, source, bots)
+    scale = AGENT_ELO if rows["rating_method"][0] == METHOD else SUPPLIED_RATING
+    model = SkillModel(_about(game, source, sql, rows, scale), Reader.fit(rows))
+    if install(workspace, path := workspace.model(game), model):
+        drop_results(workspace, game)
+    if workspace.site_model(game).exists():
+        log.warning(
+            "Estimates still come from the site's model. To use this one, run `plylake calibrate "
+            "%s` again, or with --clear.",
+            game,
+        )
+    return Trained(path, source, len(bots), len(rows), tuple(used), unit, scale, reliability)
+
+
+def _on_people(
+    workspace: Workspace,
+    marts: Connection,
+    game: str,
+    source: str,
+    features: Sequence[str] | None,
+    period: Period,
+) -> Trained:
+    people_sources(marts, game, source)
+    columns = _chosen(feature_columns(marts, game), features)
+    rows = people_observations(marts, game, source, columns, period)
+    rows = rows.filter(pl.col("n_whole_games").is_null())
+    rows = rows.filter(pl.col("player").n_unique().over("n_moves") >= FEWEST_PEOPLE)
+    if rows["rating"].n_unique() < 2 or not (folds := usable_folds(rows)):
+        raise PlylakeError(
+            f"Training on people needs {FEWEST_PEOPLE} with different ratings and judged moves, "
+            f"and {source!r} has fewer. `plylake calibrate {game}` needs only ten."
+        )
+    used = [each.name for each in rows["features"].struct.unnest() if each.count()]
+    rows = rows.with_columns(features=rows["features"].struct.unnest()[used].to_struct())
+    sql, unit = FeatureSql.of(marts, {name: columns[name] for name in used}), rows["unit"][0]
+    rehearse(marts, sql, game, source, unit)
+    about, book = _about(game, source, sql, rows, SCALES[rows["label"][0]]), None
+    rows, moves = with_moves(marts, game, source, rows)
+    if moves is not None:
+        book, own = popularity.learn(moves, rows)
+        rows = popularity.with_popularity(rows, own)
+    ratings = rows.group_by("player").agg(pl.mean("rating"))["rating"].to_numpy()
+    cuts = np.quantile(ratings, np.arange(1, TIERS) / TIERS)
+    rows = rows.with_columns(tier=1 + np.searchsorted(cuts, rows["rating"].to_numpy()))
+    path, names = workspace.site_model(game), tuple(rows["features"].struct.fields)
+    install(workspace, path, SkillModel(about, Reader.fit(rows, folds), book=book))
+    return Trained(path, source, len(ratings), len(rows), names, unit, about.scale, None, True)
 
 
 def train(
     game: str,
     *,
     ladder: str | None = None,
+    people: str | None = None,
+    since: date | None = None,
+    until: date | None = None,
     features: Sequence[str] | None = None,
     home: Home = None,
 ) -> Trained:
-    """Fit the rating, its interval and the tier on agents alone.
+    """Fit the rating, its interval and the tier on agents alone, or on the source `people`.
 
     It uses the largest ladder and every column of the dbt models tagged `features`, unless told.
+    People also bring their opening popularity, and the dates choose among their games.
     """
+    check_dates(since, until)
+    if people is not None and ladder is not None:
+        raise PlylakeError("Choose --ladder or --people, not both.")
+    if people is None and (since or until):
+        raise PlylakeError("A ladder's games have no dates. --since and --until need --people.")
     workspace = Workspace.open(home)
     with read_all(workspace) as marts, progress.task("Training LightGBM"):
         check_marts(marts)
-        source = choose_ladder(workspace, marts, game, ladder)
-        columns = _chosen(feature_columns(marts, game), features)
-        rows = _learnable(agent_observations(marts, game, source, columns), source)
-        used, unit = rows["features"].struct.fields, rows["unit"][0]
-        sql = FeatureSql.of(marts, {name: columns[name] for name in used})
-        rehearse(marts, sql, game, source, unit)
-
-        bots = rows["player_id"].unique()
-        checks.warn_of_few_bots(len(bots))
-        checks.warn_of_giveaways(marts, game, source, used)
-        reliability = checks.label_reliability(marts, game, source, bots)
-        about = _about(game, source, sql, rows)
-        _install(workspace, SkillModel(about, Reader.fit(rows)))
-    return Trained(
-        path=workspace.model(game),
-        ladder=source,
-        agents=len(bots),
-        observations=len(rows),
-        features=tuple(used),
-        unit=unit,
-        scale=about.scale,
-        reliability=reliability,
-    )
+        if people is None:
+            return _on_agents(workspace, marts, game, ladder, features)
+        return _on_people(workspace, marts, game, people, features, (since, until))

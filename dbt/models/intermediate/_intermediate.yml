@@ -1,6 +1,8 @@
 models:
   - name: int_move_budgets
-    description: One row per unit and N. `plylake estimate` supplies its own rows in place of these.
+    description: >
+      One row per unit and N. The units `move of GAME` and `whole GAME` are for that game alone.
+      `plylake estimate` supplies its own rows in place of these.
   - name: int_feature_telemetry
     description: One row per telemetry figure that may go into a feature.
   - name: int_units
@@ -36,6 +38,7 @@ models:
     description: >
       One row per judged move. `career_move_no` counts the player's moves across all their games
       in the source. The position's raw value is left out, since no feature may use it.
+      `is_decided` says only whether it reaches the game's `decided_value`.
     data_tests:
       - grain: {arguments: {columns: [game_id, ply]}}
       - holds: {arguments: {condition: loss >= 0 and n_better < n_legal}}

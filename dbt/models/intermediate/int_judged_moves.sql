@@ -3,7 +3,9 @@ with moves as (select * from {{ ref('stg_moves') }}),
 careers as (select * from {{ ref('int_careers') }}),
 
 facts as (
-    select * exclude (position_key, best_action, best_move, best_value)
+    select
+        * exclude (position_key, best_action, best_move, best_value),
+        coalesce(abs(best_value) >= {{ game_setting('decided_value') }}, false) as is_decided
     from {{ ref('stg_facts') }}
 )
 
@@ -13,6 +15,7 @@ select
     moves.player_id,
     moves.is_agent,
     moves.move_no,
+    moves.think_ms,
     careers.n_earlier_steps + moves.move_no as career_move_no
 from facts
 inner join moves on facts.game_id = moves.game_id and facts.ply = moves.ply

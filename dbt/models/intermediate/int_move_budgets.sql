@@ -5,3 +5,11 @@ union all
 select
     'game' as unit,
     unnest({{ var('game_budgets') }}) as n_moves
+{%- for prefix, name in {'move of': 'more_move_budgets', 'whole': 'whole_game_budgets'}.items() %}
+    {%- for game, budgets in var(name).items() %}
+        union all
+        select
+            '{{ prefix }} {{ game }}' as unit,
+            unnest({{ budgets }}) as n_moves
+    {%- endfor %}
+{%- endfor %}

@@ -4,6 +4,7 @@ select
     game,
     source,
     player_id,
+    is_agent,
     game_id,
     seat,
     ply,

@@ -33,3 +33,15 @@ models:
         description: "Mean per move. {{ doc('is_mistake') }}"
       - name: mean_is_blunder
         description: "Mean per move. {{ doc('is_blunder') }}"
+      - name: mean_capped_loss
+        description: "Mean per move. {{ doc('capped_loss') }}"
+      - name: mean_excess_loss
+        description: "Mean per move. {{ doc('excess_loss') }}"
+      - name: mean_weak_log_likelihood
+        description: "Mean per move. {{ doc('weak_log_likelihood') }}"
+      - name: mean_middle_log_likelihood
+        description: "Mean per move. {{ doc('middle_log_likelihood') }}"
+      - name: mean_strong_log_likelihood
+        description: "Mean per move. {{ doc('strong_log_likelihood') }}"
+      - name: mean_log_think_time
+        description: "Mean per move. {{ doc('log_think_time') }}"

@@ -3,8 +3,9 @@ with moves as (
         *,
         -- With one legal move, or in a position so settled that all moves are worth the same,
         -- anybody plays perfectly. Such a move has no features and counts in no mean.
-        -- Stated evaluations cover only the move played, so they can tell only the first case.
-        if(coalesce(average_loss > 0, n_legal > 1), loss, null) as chosen_loss
+        -- Chess evaluates only the move played, so there the position's value must tell.
+        if(coalesce(average_loss > 0, n_legal > 1) and is_decided is not true, loss, null)
+            as chosen_loss
     from {{ ref('int_judged_moves') }}
 )
 
@@ -20,5 +21,11 @@ select
     chosen_loss = 0 as is_best,
     chosen_loss > average_loss as is_below_average,
     chosen_loss >= {{ game_setting('mistake_loss') }} as is_mistake,
-    chosen_loss >= {{ game_setting('blunder_loss') }} as is_blunder
+    chosen_loss >= {{ game_setting('blunder_loss') }} as is_blunder,
+    if(chosen_loss is null, null, least(loss, {{ game_setting('blunder_loss') }})) as capped_loss,
+    capped_loss - expected_loss as excess_loss,
+    if(chosen_loss is null, null, ln(weak_likelihood)) as weak_log_likelihood,
+    if(chosen_loss is null, null, ln(middle_likelihood)) as middle_log_likelihood,
+    if(chosen_loss is null, null, ln(strong_likelihood)) as strong_log_likelihood,
+    if(think_ms >= 0, ln(1 + think_ms / 1000), null)::float as log_think_time
 from moves

@@ -2,8 +2,8 @@ models:
   - name: move_features
     description: >
       One row per judged move, with the features that every game has. They are null where all
-      legal moves were worth the same, and where the loss is unknown. Those that compare a move with
-      all the others are null under stated evaluations.
+      legal moves were worth the same, where the game is decided, and where the loss is unknown.
+      Those that compare a move with all the others are null in chess.
     data_tests:
       - grain: {arguments: {columns: [game_id, ply]}}
       - holds:
@@ -34,6 +34,18 @@ models:
         description: "{{ doc('is_mistake') }}"
       - name: is_blunder
         description: "{{ doc('is_blunder') }}"
+      - name: capped_loss
+        description: "{{ doc('capped_loss') }}"
+      - name: excess_loss
+        description: "{{ doc('excess_loss') }}"
+      - name: weak_log_likelihood
+        description: "{{ doc('weak_log_likelihood') }}"
+      - name: middle_log_likelihood
+        description: "{{ doc('middle_log_likelihood') }}"
+      - name: strong_log_likelihood
+        description: "{{ doc('strong_log_likelihood') }}"
+      - name: log_think_time
+        description: "{{ doc('log_think_time') }}"
 
 unit_tests:
   - name: a_move_that_could_lose_nothing_is_not_counted_as_a_best_move
@@ -47,6 +59,7 @@ unit_tests:
           - {game: chess, ply: 3, n_legal: 20, loss: 150}
           - {game: chess, ply: 4, n_legal: 1, loss: 0}
           - {game: chess, ply: 5, n_legal: 20}
+          - {game: chess, ply: 6, n_legal: 20, loss: 0, is_decided: true}
     expect:
       rows:
         - {ply: 0, is_best: null, is_mistake: null, better_share: null, relative_loss: null}
@@ -55,3 +68,4 @@ unit_tests:
         - {ply: 3, is_best: false, is_mistake: true, better_share: null, relative_loss: null}
         - {ply: 4, is_best: null, is_mistake: null, better_share: null, relative_loss: null}
         - {ply: 5, is_best: null, is_mistake: null, better_share: null, relative_loss: null}
+        - {ply: 6, is_best: null, is_mistake: null, better_share: null, relative_loss: null}

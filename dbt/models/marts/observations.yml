@@ -25,6 +25,8 @@ models:
         description: "{{ doc('seat') }}"
       - name: n_moves
         description: "{{ doc('n_moves') }}"
+      - name: n_whole_games
+        description: Set where the observation is of so many whole games by a person, and N is what they come to.
       - name: unit
         description: What N counts, `move` or `game`.
       - name: judge

@@ -19,6 +19,7 @@ sources:
       - name: othello_facts
       - name: chess_facts
       - name: connect_four_facts
+      - name: four_in_a_row_facts
       - name: backgammon_facts
       - name: leduc_holdem_facts
 
@@ -54,6 +55,8 @@ models:
     description: One row per judged chess move under that judge, with chess's own facts too.
   - name: stg_connect_four__facts
     description: One row per judged Connect Four move under that judge, with its own facts too.
+  - name: stg_four_in_a_row__facts
+    description: One row per judged four-in-a-row move under that judge, with its own facts too.
   - name: stg_backgammon__facts
     description: One row per judged backgammon turn under that judge, with the game's own facts too.
   - name: stg_leduc_holdem__facts

@@ -185,6 +185,7 @@ BACKGAMMON = Game(
     score=_score,
     facts=facts.FACTS,
     stake=BACKGAMMON_WIN,
+    slip=0.015,
     pass_action=PASS,
     view=view.VIEW,
     word_pattern=notation.WORD_PATTERN,

@@ -13,7 +13,7 @@ from plylake.games.chess.board import (
     checkers,
     occupied,
 )
-from plylake.games.chess.squares import NO_SQUARE, NOWHERE, ONE_RANK, square_named
+from plylake.games.chess.squares import NO_SQUARE, NOWHERE, ONE_RANK, name_of, square_named
 from plylake.games.chess.state import MOST_QUIET_PLIES, STATE, board_of, enter
 from plylake.support.jit import kernel
 
@@ -151,3 +151,19 @@ def read_fen(text: str) -> np.ndarray:
     if not _settle(states):
         raise ValueError("the side that is not to move is in check")
     return states
+
+
+def write_fen(state: np.void) -> str:
+    """With fresh move counters, so that equal positions have equal texts."""
+    own, ones, twos, fours, colour, castling, passant, *_ = state.item()
+    whites = own if colour == WHITE else ~own
+    letters = []
+    for square in range(64):
+        piece = (ones >> square & 1) | (twos >> square & 1) << 1 | (fours >> square & 1) << 2
+        letter = PIECE_LETTERS[piece]
+        letters.append(letter if whites >> square & 1 else letter.lower())
+    ranks = "/".join("".join(letters[at : at + ONE_RANK]) for at in range(56, -1, -ONE_RANK))
+    board = re.sub(" +", lambda gap: str(len(gap[0])), ranks)
+    rights = "".join(right for bit, right in enumerate(_RIGHTS) if castling >> bit & 1)
+    target = "-" if passant == NO_SQUARE else name_of(passant)
+    return f"{board} {'wb'[colour]} {rights or '-'} {target} 0 1"

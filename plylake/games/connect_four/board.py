@@ -11,12 +11,8 @@
 In code, columns and rows count from 0.
 """
 
-import numpy as np
-
-from plylake.games.bits import lanes, merged
+from plylake.games.fours import Board, completing_bits, has_line
 from plylake.support.jit import helper
-
-Board = np.uint64
 
 COLUMNS, ROWS = 7, 6
 CELLS = COLUMNS * ROWS
@@ -43,18 +39,10 @@ def playable(occupied: Board) -> Board:
 
 @helper
 def has_four(stones: Board) -> bool:
-    steps, each = lanes(UP, ACROSS, RISING, FALLING), lanes(stones, stones, stones, stones)
-    pairs = each & (each >> steps)
-    return merged(pairs & (pairs >> steps >> steps)) != 0
+    return has_line(stones, STRIDE)
 
 
 @helper
 def winning_cells(stones: Board, occupied: Board) -> Board:
     """The empty cells that would make four with `stones`, whether or not they are playable yet."""
-    steps, each = lanes(UP, ACROSS, RISING, FALLING), lanes(stones, stones, stones, stones)
-    one_behind, one_ahead = each << steps, each >> steps
-    two_behind = one_behind & (one_behind << steps)
-    two_ahead = one_ahead & (one_ahead >> steps)
-    cells = two_behind & (two_behind << steps | one_ahead)
-    cells = cells | two_ahead & (two_ahead >> steps | one_behind)
-    return merged(cells) & FULL & ~occupied
+    return completing_bits(stones, STRIDE) & FULL & ~occupied

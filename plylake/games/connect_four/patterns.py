@@ -11,9 +11,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from plylake.games.connect_four.board import BOTTOM, COLUMNS, ROWS, STRIDE, Board
+from plylake.games.fours import WIN
 from plylake.games.interface import Patterns, State
-
-WIN = 16  # in the evaluator's unit, which makes the training's settings suit it as they do Othello
 
 Shape = tuple[tuple[int, int], ...]  # (column, row) of each cell
 

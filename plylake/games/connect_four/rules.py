@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from plylake.games import interface
+from plylake.games import fours, interface
 from plylake.games.bits import lowest_bit, popcount
 from plylake.games.connect_four import patterns
 from plylake.games.connect_four.board import (
@@ -22,12 +22,9 @@ from plylake.games.connect_four.board import (
     winning_cells,
 )
 from plylake.games.engine import View
+from plylake.games.fours import NOBODY, WIN
 from plylake.games.interface import OVER, Game, State
-from plylake.support.chance import mix
 
-NOBODY = -1
-
-# `own` is the side whose turn it is, or would be if the game went on.
 STATE = np.dtype([("own", "u8"), ("other", "u8"), ("actor", "i1"), ("winner", "i1")], align=True)
 
 FACTS: dict[str, type[np.generic]] = {
@@ -63,15 +60,9 @@ def _play(state: State, action: int) -> None:
         state.actor = OVER if state.own | stones == FULL else 1 - state.actor
 
 
-def _payoff(state: State, seat: int) -> float:
-    if state.winner == NOBODY:
-        return 0.0
-    return 1.0 if seat == state.winner else -1.0
-
-
 def _standing(state: State, seat: int) -> float:
     if state.actor == OVER:
-        return patterns.WIN * interface.payoff(state, seat)
+        return WIN * interface.payoff(state, seat)
     occupied = state.own | state.other
     lead = popcount(winning_cells(state.own, occupied))
     lead -= popcount(winning_cells(state.other, occupied))
@@ -84,10 +75,6 @@ def _observe(state: State, seat: int, out: np.ndarray) -> None:
             cell, at = Board(1) << Board(STRIDE * column + row), PLANES * (COLUMNS * row + column)
             out[at + (0 if state.other & cell else 1 if state.own & cell else 2)] = 1
             out[at + 3] = seat
-
-
-def _view_key(state: State, seat: int) -> np.int64:
-    return np.int64(mix(mix(state.own) ^ state.other))
 
 
 def _horizon(state: State) -> int:
@@ -135,8 +122,8 @@ CONNECT_FOUR = Game(
     operations={
         interface.legal: _legal,
         interface.play: _play,
-        interface.payoff: _payoff,
-        interface.view_key: _view_key,
+        interface.payoff: fours.payoff,
+        interface.view_key: fours.view_key,
         interface.measure: _measure,
         interface.horizon: _horizon,
         interface.patterns: patterns.active,

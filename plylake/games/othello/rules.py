@@ -185,6 +185,7 @@ OTHELLO = Game(
     score=interface.win_draw_loss,
     facts=FACTS,
     sides=("black", "white"),
+    slip=1,
     pass_action=PASS,
     patterns=patterns.PATTERNS,
     view=View((8, 8, PLANES), symmetries=8),

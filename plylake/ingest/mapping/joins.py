@@ -73,6 +73,8 @@ class Lookup:
 
     def add_to(self, rows: Rows) -> Rows:
         if not (files := self.files_for(rows.scope.file)):
+            if not self.join.required:
+                return rows
             raise PlylakeError(
                 f"`join.files` in the mapping: there is no {' or '.join(self.join.files)} beside "
                 f"{rows.scope.file.name}. Put it there, or give its path too."
@@ -81,7 +83,8 @@ class Lookup:
             self._tables = {files: self._load(files)}
         table, conventions = self._tables[files]
         key = _key(rows, list(self.join.on))
-        self._unmatched += int((~key.is_in(table[_KEY].implode())).sum())
+        if self.join.required:
+            self._unmatched += int((~key.is_in(table[_KEY].implode())).sum())
         found = key.to_frame().join(table, _KEY, "left", maintain_order="left").drop(_KEY)
         if self.join.prefix:
             found = found.rename(lambda name: f"{self.join.prefix}.{name}")

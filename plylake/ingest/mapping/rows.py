@@ -15,6 +15,7 @@ from plylake.ingest.readers.base import FAULT, POSITION, Format, column_key
 from plylake.support.errors import PlylakeError
 
 FILE, FOLDER = "_file", "_folder"
+_ORIGIN = "\0origin"  # the file's name in full. No file can have a column of this name
 INDEX, OUTER_INDEX, KEY = "_index", "_outer_index", "_key"
 
 
@@ -52,6 +53,7 @@ class Rows:
         ours = {
             FAULT: pl.lit(None, pl.String),
             FILE: pl.lit(scope.file.plain_name),
+            _ORIGIN: pl.lit(scope.file.name),
             FOLDER: pl.lit(scope.file.folder_name),
         }
         return cls(scope, frame.with_columns(**ours), written, scope.format.late_columns)
@@ -62,7 +64,7 @@ class Rows:
     @property
     def names(self) -> list[str]:
         inherited = self.parent.names if self.parent is not None else []
-        own = (name for name in (*self.frame.columns, *self.late) if name != FAULT)
+        own = (name for name in (*self.frame.columns, *self.late) if name not in (FAULT, _ORIGIN))
         return list(dict.fromkeys((*own, *inherited)))
 
     @property
@@ -113,7 +115,7 @@ class Rows:
     @property
     def origins(self) -> pl.DataFrame:
         """Where each record is, and why it is refused if it is."""
-        return self.frame.select(pl.lit(self.scope.file.name).alias(FILE), POSITION, FAULT)
+        return self.frame.select(pl.col(_ORIGIN).alias(FILE), POSITION, FAULT)
 
     def conventions(self, column: str | None) -> Conventions:
         return self.scope.joined.get(column or "", self.scope.conventions)

@@ -174,6 +174,7 @@ class Join(Reading):
     files: Texts = Field(min_length=1)
     on: Lists = Field(min_length=1)  # the other file's column, for each of ours
     prefix: Name | None = Field(None, alias="as")
+    required: bool = True
 
 
 _READING = {*Reading.model_fields, "decimal", "date_format", "missing", "optional", "types"}

@@ -50,6 +50,8 @@ class Format:
     # A record may leave a field out, so chunks may differ in their columns.
     sparse: bool = False
     usual_columns: tuple[str, ...] = ()  # a mapping may name these even if no record has them
+    # Its files are many and small, and all write values alike, so they are mapped together.
+    pooled: bool = False
     # The costly part of reading, done only for the records that pass the filters. It keeps the
     # rows and their order, and adds `late_columns` and FAULT.
     finish: Callable[[pl.DataFrame], pl.DataFrame] | None = None

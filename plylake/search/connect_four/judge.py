@@ -37,7 +37,7 @@ class SolvingJudge(Judge):
         options, stones = engine.options(positions), positions["own"] | positions["other"]
         is_exact = CELLS - np.bitwise_count(stones) <= self.exact_from
         solved, values = is_exact[options.position], np.empty(len(options.actions))
-        values[~solved] = super().value(positions[~is_exact]).values.clip(-1, 1)
+        values[~solved] = super().value(positions[~is_exact]).values
         after = engine.play(positions[options.position[solved]], options.actions[solved])
         search, outcomes = np.zeros(1, SEARCH), np.empty(len(after), np.int64)
         search["limit"] = NO_LIMIT

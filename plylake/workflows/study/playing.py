@@ -21,8 +21,10 @@ from plylake.warehouse.lake import live_files, new_batch
 from plylake.warehouse.studies import Sources
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows import checkpoints
+from plylake.workflows.assets import FAST
 from plylake.workflows.checkpoints import CheckpointLadder, Rated
 from plylake.workflows.judge_lake import Limits, judge_moves
+from plylake.workflows.judges import adopted
 from plylake.workflows.league import naming_of
 from plylake.workflows.study.regrets import record_regrets
 from plylake.workflows.tables import game_tables
@@ -143,7 +145,9 @@ def play_study(
         observed.append(sources.ways)
     _play_at_random(plan)
     for source in (*observed, sources.random):
-        judge_moves(workspace, game.name, source, Limits())
+        # A study judges millions of moves.
+        judge = None if adopted(workspace, game) else FAST
+        judge_moves(workspace, game.name, source, Limits(), judge)
     reference = checkpoints.reference_judge(game, ladder.reference)
     for source in observed:
         record_regrets(workspace, reference, source)

@@ -1,5 +1,6 @@
 """A study's scores, from the marts."""
 
+import re
 from collections.abc import Mapping
 from itertools import product
 from typing import Any
@@ -23,6 +24,8 @@ SHUFFLES = 3
 
 _OWN = '_observation_features"'  # how the name of a game's own mart ends
 _REFERENCE = dict.fromkeys(("mean_agreement", "mean_regret"), "reference_features")
+# The study compares games on the plain measures of loss. These are tuned for reading people.
+_FOR_PEOPLE = re.compile(r"^mean_(capped_loss|excess_loss|\w+_log_likelihood|log_think_time)$")
 _PLACES = """
     select observation_id, first_career_move_no as first_move, dials['run'] as run,
         dials['rung']::bigint as rung
@@ -88,6 +91,7 @@ def score_study(
     """The rows of each of the study's tables. A game's own features need no judge or reference."""
     columns = feature_columns(marts, game.name)
     own = [name for name, relation in columns.items() if relation.endswith(_OWN)]
+    columns = {name: home for name, home in columns.items() if not _FOR_PEOPLE.search(name)}
     columns |= _REFERENCE
     tiers = fetch(marts, _TIERS, [game.name, sources.rungs]).to_series().to_numpy()
     summary = {

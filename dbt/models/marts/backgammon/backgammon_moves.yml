@@ -69,6 +69,14 @@ models:
         description: The number of legal moves that were better.
       - name: is_exact
         description: Always false, since the judge does not search.
+      - name: expected_loss
+        description: "{{ doc('expected_loss') }}"
+      - name: weak_likelihood
+        description: "{{ doc('weak_likelihood') }}"
+      - name: middle_likelihood
+        description: "{{ doc('middle_likelihood') }}"
+      - name: strong_likelihood
+        description: "{{ doc('strong_likelihood') }}"
       - name: had_contact
         description: Whether the sides had yet to pass each other before the turn.
       - name: was_on_bar

@@ -37,7 +37,7 @@ models:
         description: "Mean per move. {{ doc('missed_mate') }}"
       - name: mean_allowed_mate
         description: "Mean per move. {{ doc('allowed_mate') }}"
-      - name: mean_undecided_log_loss
-        description: "Mean per move. {{ doc('undecided_log_loss') }}"
-      - name: mean_log_think_time
-        description: "Mean per move. {{ doc('log_think_time') }}"
+      - name: mean_opening_loss
+        description: "Mean per move. {{ doc('opening_loss') }}"
+      - name: mean_serious_loss
+        description: "Mean per move. {{ doc('serious_loss') }}"

@@ -1,35 +1,28 @@
-with facts as (select * from {{ ref('stg_chess__facts') }}),
+{% set chess = var('games').chess %}
 
-moves as (
+with facts as (
     select
-        game_id,
-        ply,
-        think_ms
-    from {{ ref('stg_moves') }}
-    where game = 'chess' and think_ms >= 0
+        *,
+        if(n_legal > 1 and abs(best_value) < {{ chess.decided_value }}, loss, null) as chosen_loss
+    from {{ ref('stg_chess__facts') }}
 )
 
 select
-    facts.game,
-    facts.source,
-    facts.game_id,
-    facts.ply,
-    facts.piece = 1 as moved_pawn,
-    facts.piece in (2, 3) as moved_minor_piece,
-    facts.piece = 4 as moved_rook,
-    facts.piece = 5 as moved_queen,
-    facts.piece = 6 and not facts.is_castling as moved_king,
-    facts.is_castling,
-    facts.is_capture,
-    facts.gave_check,
-    facts.had_win and not facts.took_win as missed_mate,
-    facts.gave_win as allowed_mate,
-    -- Where the evaluation is clipped, nearly every move looks free of loss.
-    if(
-        facts.n_legal > 1 and abs(facts.best_value) < {{ var('games').chess.decided_value }},
-        ln(1 + facts.loss),
-        null
-    )::float as undecided_log_loss,
-    ln(1 + moves.think_ms / 1000)::float as log_think_time
+    game,
+    source,
+    game_id,
+    ply,
+    piece = 1 as moved_pawn,
+    piece in (2, 3) as moved_minor_piece,
+    piece = 4 as moved_rook,
+    piece = 5 as moved_queen,
+    piece = 6 and not is_castling as moved_king,
+    is_castling,
+    is_capture,
+    gave_check,
+    had_win and not took_win as missed_mate,
+    gave_win as allowed_mate,
+    if(ply < {{ chess.middle_ply }}, chosen_loss, null) as opening_loss,
+    -- People differ in their large errors. The small ones are mostly the engine's own noise.
+    if(chosen_loss is null, null, least(greatest(chosen_loss - 20, 0), 500)) as serious_loss
 from facts
-left join moves on facts.game_id = moves.game_id and facts.ply = moves.ply

@@ -7,7 +7,7 @@ models:
       - grain: {arguments: {columns: [game_id, ply]}}
       - holds:
           arguments:
-            condition: undecided_log_loss >= 0 and not (is_castling and is_capture)
+            condition: serious_loss >= 0 and not (is_castling and is_capture)
     columns:
       - name: game
         description: "{{ doc('game') }}"
@@ -37,7 +37,7 @@ models:
         description: "{{ doc('missed_mate') }}"
       - name: allowed_mate
         description: "{{ doc('allowed_mate') }}"
-      - name: undecided_log_loss
-        description: "{{ doc('undecided_log_loss') }}"
-      - name: log_think_time
-        description: "{{ doc('log_think_time') }}"
+      - name: opening_loss
+        description: "{{ doc('opening_loss') }}"
+      - name: serious_loss
+        description: "{{ doc('serious_loss') }}"

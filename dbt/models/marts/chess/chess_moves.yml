@@ -81,6 +81,14 @@ models:
         description: Always null, since a source evaluates only the move played.
       - name: is_exact
         description: Always null, since a source does not say how far it searched.
+      - name: expected_loss
+        description: "{{ doc('expected_loss') }}"
+      - name: weak_likelihood
+        description: "{{ doc('weak_likelihood') }}"
+      - name: middle_likelihood
+        description: "{{ doc('middle_likelihood') }}"
+      - name: strong_likelihood
+        description: "{{ doc('strong_likelihood') }}"
       - name: is_white
         description: Whether White moved.
       - name: piece

@@ -69,6 +69,14 @@ models:
         description: The number of legal moves that were better.
       - name: is_exact
         description: Whether the solver gave the values.
+      - name: expected_loss
+        description: "{{ doc('expected_loss') }}"
+      - name: weak_likelihood
+        description: "{{ doc('weak_likelihood') }}"
+      - name: middle_likelihood
+        description: "{{ doc('middle_likelihood') }}"
+      - name: strong_likelihood
+        description: "{{ doc('strong_likelihood') }}"
       - name: centre_distance
         description: "{{ doc('centre_distance') }}"
       - name: height

@@ -69,6 +69,14 @@ models:
         description: The number of legal moves that were better.
       - name: is_exact
         description: Always false, since the equilibrium is only approached.
+      - name: expected_loss
+        description: "{{ doc('expected_loss') }}"
+      - name: weak_likelihood
+        description: "{{ doc('weak_likelihood') }}"
+      - name: middle_likelihood
+        description: "{{ doc('middle_likelihood') }}"
+      - name: strong_likelihood
+        description: "{{ doc('strong_likelihood') }}"
       - name: betting_round
         description: 1, or 2 once the public card is turned over.
       - name: hand

@@ -1,0 +1,1 @@
+{{ means_over_games(ref('four_in_a_row_move_features')) }}

@@ -1,0 +1,1 @@
+{{ moves_with_facts(ref('stg_four_in_a_row__facts')) }}

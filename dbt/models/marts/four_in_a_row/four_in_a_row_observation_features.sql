@@ -1,0 +1,3 @@
+{{ config(tags=['features']) }}
+
+{{ means_over_first_moves(ref('four_in_a_row_move_features')) }}

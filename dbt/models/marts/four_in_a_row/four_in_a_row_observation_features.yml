@@ -1,0 +1,39 @@
+models:
+  - name: four_in_a_row_observation_features
+    description: >
+      One row per four-in-a-row observation: `four_in_a_row_move_features` averaged over its N moves.
+    data_tests:
+      - grain: {arguments: {columns: [observation_id]}}
+      - holds:
+          arguments:
+            condition: mean_centre_distance between 0 and 4
+    columns:
+      - name: observation_id
+        description: "{{ doc('observation_id') }}"
+        data_tests: [not_null]
+      - name: game
+        description: "{{ doc('game') }}"
+      - name: source
+        description: "{{ doc('source') }}"
+      - name: player_id
+        description: "{{ doc('player_id') }}"
+      - name: game_id
+        description: "{{ doc('start_game_id') }}"
+      - name: seat
+        description: "{{ doc('seat') }}"
+      - name: n_moves
+        description: "{{ doc('n_moves') }}"
+      - name: mean_centre_distance
+        description: "Mean per move. {{ doc('centre_distance') }}"
+      - name: mean_on_outer_row
+        description: "Mean per move. {{ doc('on_outer_row') }}"
+      - name: mean_own_neighbours
+        description: "Mean per move. {{ doc('own_neighbours') }}"
+      - name: mean_opponent_neighbours
+        description: "Mean per move. {{ doc('opponent_neighbours') }}"
+      - name: mean_missed_win
+        description: "Mean per move. {{ doc('missed_win') }}"
+      - name: mean_missed_block
+        description: "Mean per move. {{ doc('missed_block') }}"
+      - name: mean_made_threat
+        description: "Mean per move. {{ doc('made_threat') }}"
