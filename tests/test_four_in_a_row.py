@@ -110,13 +110,17 @@ def test_ratings_results_times_and_practice_games(lake):
 
 def test_a_game_that_lacks_its_first_rows_is_set_up_and_one_with_a_gap_is_refused(lake):
     rows = [board_rows("ann", n, GAME.parse("a1 e2 b1 e3 c1 i4 d1"), 0) for n in range(3)]
-    ingest(lake, [*rows[0][2:], *rows[1][::2], rows[2][0].replace("black", "red")])
+    ingest(
+        lake,
+        [*rows[0][2:], *rows[1][::2], rows[2][0].replace("black", "red"), "bo,0,0,0,white,4,1"],
+    )
     assert lake.rows("select setup[:15], n_moves, ending from games") == [
         ("XX-----------O-", 3, "finished")
     ]
     assert list(lake.reasons().values()) == [
         "two boards differ by other than a move each: is a row missing?",
         '`colour` is "red", not black or white',
+        "black moves first, so it is not white's turn",
     ]
 
 

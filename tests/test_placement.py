@@ -8,7 +8,7 @@ from openskill.models import ThurstoneMostellerFull
 from plylake.models import calibration, on_people, popularity
 from plylake.models.launch import replay_launch
 from plylake.models.ranking import first_reached, share_as_high, spearman
-from plylake.models.reader import Budget
+from plylake.models.reader import Budget, Reader
 from plylake.models.score_placement import score_flag, score_intervals
 from plylake.models.systems import Belief
 
@@ -67,6 +67,16 @@ def test_rated_players_and_a_stated_spread_both_find_the_true_line():
         )
         flagged = share_as_high(line.weak, rows.filter(pl.col("rating") < 1000)["reading"]) <= 0.05
         assert flagged.mean() == pytest.approx(0.05, abs=0.01)
+
+
+def test_the_stronger_people_who_play_on_are_not_pulled_back_to_the_sites_mean():
+    rows = people(1000)
+    regulars = rows.filter(pl.col("rating") > 1000).with_columns(n_moves=60)
+    reader = Reader(None, None, [BUDGET])
+    early, late = calibration.by_populations([rows, regulars], reader, 1000, 200)
+    reading = regulars["reading"].mean()
+    assert late.rating(reading) == pytest.approx(early.rating(reading))
+    assert late.rating(reading) > 1080
 
 
 @pytest.mark.parametrize("skewed", [False, True])

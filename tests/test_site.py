@@ -72,6 +72,8 @@ def test_a_calibrated_shipped_model_needs_no_lake_and_outlives_a_release(
 ):
     assert api.calibrate("othello", mean=1200, spread=200, home=home).source is None
     assert "the agents stand in" in caplog.text
+    api.place("othello", games, moves=5, home=home)
+    assert "holds only for agents" in caplog.text
     before = api.estimate("othello", games, moves=5, home=home)
     replace(judge, depth=1).save(tmp_path / "othello" / "judge.npz")
     monkeypatch.setattr(assets, "SHIPPED", tmp_path)
@@ -127,6 +129,16 @@ def test_a_win_raises_a_placement_and_a_loss_lowers_it(lake):
     assert placed[1].rating < read[1].rating
     with pytest.raises(api.PlylakeError, match="smurf rate"):
         api.place("othello", file, smurf_rate=5)
+
+
+def test_on_a_sites_scale_even_a_favourites_plain_win_in_backgammon_is_a_gain(lake):
+    api.calibrate("backgammon", mean=1500, spread=2000, judge="fast", home=lake.home)
+    match = "Game 1\n a : 0   b : 0\n 1) 31: 8/5 6/5         61: 8/2 2/1\n 2) Wins 1 point\n"
+    file = lake.write("match.mat", match)
+    read, placed = (api.place("backgammon", file, results=x, home=lake.home) for x in (False, True))
+    assert read[0].rating > read[1].rating
+    assert placed[0].rating > read[0].rating
+    assert placed[0].reasons[-1].startswith("Scoring 1 out of 1")
 
 
 def test_the_command_gives_the_odds_of_two_players(lake):

@@ -100,6 +100,10 @@ def test_with_no_engine_a_files_own_evaluations_still_serve(lake, no_engine, cap
         api.ladder("chess", home=lake.home)
     with pytest.raises(api.PlylakeError, match=r"has no evaluations.*apt install stockfish"):
         api.estimate("chess", lake.write("plain.pgn", PLAIN))
+    with pytest.raises(api.PlylakeError, match="most of a game's moves"):
+        api.estimate("chess", lake.write("one.pgn", PLAIN.replace("e4", "e4 { [%eval 0.3] }")))
+    first = api.estimate("chess", lake.write("first.pgn", ANNOTATED), moves=1)
+    assert [each.player for each in first] == ["b"]
     found = api.estimate("chess", lake.write("both.pgn", ANNOTATED + PLAIN))
     assert [(each.player, each.features["mean_loss"]) for each in found] == [("a", 70), ("b", 0)]
     assert "1 games in" in caplog.text

@@ -132,6 +132,7 @@ def calibrate(
     spread: Annotated[float | None, Option(help="Their standard deviation.")] = None,
     since: Since = None,
     until: Until = None,
+    judge: Judge = None,
     clear: Annotated[bool, Option("--clear", help="Go back to the agents' scale.")] = False,
     home: Home = None,
 ) -> None:
@@ -144,9 +145,11 @@ def calibrate(
     if not clear:
         dates = {"since": day(since), "until": day(until)}
         output.calibrated(
-            calibrate(game, source=source, mean=mean, spread=spread, home=home, **dates)
+            calibrate(
+                game, source=source, mean=mean, spread=spread, judge=judge, home=home, **dates
+            )
         )
-    elif any(each is not None for each in (source, mean, spread, since, until)):
+    elif any(each is not None for each in (source, mean, spread, since, until, judge)):
         raise PlylakeError("--clear takes no other setting.")
     else:
         uncalibrate(game, home=home)

@@ -4,6 +4,7 @@ Observations are a frame of one N, with `player` and `reading`. Each player has 
 however many observations they have.
 """
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from pydantic import BaseModel
 from scipy import stats
 
 from plylake.models.ranking import LEVEL, SHARES, for_a_newcomer, weaker_half, weights_of
-from plylake.models.reader import Budget
+from plylake.models.reader import Budget, Reader
 
 DEVIATIONS_IN_A_MARGIN = float(stats.norm.ppf((1 + LEVEL) / 2))
 FEWEST_RATED = 10  # with fewer, no error seen so far bounds 90% of those to come
@@ -109,6 +110,19 @@ def by_population(rows: pl.DataFrame, budget: Budget, mean: float, spread: float
     places = stats.skewnorm.ppf(SHARES, -correlation / np.sqrt(1 - correlation**2))
     weak = np.quantile(readings, stats.norm.cdf(places), weights=weights, method="inverted_cdf")
     return line.model_copy(update={"n_players": rows["player"].n_unique(), "weak": weak.tolist()})
+
+
+def by_populations(
+    budgets: Sequence[pl.DataFrame], reader: Reader, mean: float, spread: float
+) -> list[Line]:
+    """For each rising N. Those who play on may not be average, so they keep the mean they had."""
+    lines: list[Line] = []
+    for place, rows in enumerate(budgets):
+        if place and len(own := budgets[place - 1].join(rows, "player", "semi")):
+            weights = weights_of(own["player"].to_numpy())
+            mean = np.average(lines[-1].rating(own["reading"].to_numpy()), weights=weights)
+        lines.append(by_population(rows, reader.budget_for(rows["n_moves"][0]), mean, spread))
+    return lines
 
 
 def by_ladder(budget: Budget, mean: float, spread: float) -> Line:

@@ -35,6 +35,7 @@ class Budget(BaseModel):
     above: list[float]
     usual: dict[str, tuple[float, float]]  # where the training set's features lie
     typical: dict[str, float] = {}  # and their medians
+    n_players: int = 0
     # Of the held-out estimates: their mean, their spread, and their correlation with the ratings.
     mean: float = 0
     spread: float = 0
@@ -94,6 +95,7 @@ def _budget(rows: pl.DataFrame) -> Budget:
             if len(column)
         },
         typical={each.name: np.median(each.to_numpy()) for each in features if len(each)},
+        n_players=rows["player"].n_unique(),
         mean=estimates.mean(),
         spread=estimates.std(),
         correlation=float(spearman(estimates, rows["rating"].to_numpy())),

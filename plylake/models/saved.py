@@ -54,6 +54,12 @@ class SkillModel:
     calibration: Calibration | None = None
     book: Book | None = None  # if opening popularity is among the features
 
+    def check_placeable(self) -> None:
+        if not self.reader.budgets[0].weak:
+            raise PlylakeError(
+                f"The model is from an earlier plylake. Run `plylake train {self.about.game}`."
+            )
+
     def line_for(self, n_moves: int) -> Line | None:
         """As with budgets, that of the largest N not above `n_moves`."""
         lines = self.calibration.lines if self.calibration else []

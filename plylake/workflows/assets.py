@@ -97,8 +97,9 @@ def find_judge(workspace: Workspace, game: Game, version: str) -> AnyJudge:
                 f"`plylake build --judge {judge.name}` and `plylake train chess`."
             )
     raise PlylakeError(
-        f"The model needs judge {version}, which is not in {workspace.judges(game.name)}. "
-        f"Restore it, or run `plylake build` and `plylake train {game.name}`."
+        f"The model needs judge {version}, and none in {workspace.judges(game.name)} gives "
+        "its facts. Restore it if it was lost, or run `plylake build` and "
+        f"`plylake train {game.name}`."
     )
 
 
@@ -138,6 +139,7 @@ def find_model(
     if (path := shipped_model(game, judge)).exists():
         return SkillModel.load(path)
     if game in CHOICES:
+        judge = judge or CHOICES[game][0]
         raise PlylakeError(
             f"No model of {game} ships for the judge {judge!r}. Run `plylake ladder {game}`, "
             f"`plylake build --judge {judge}` and `plylake train {game}`."

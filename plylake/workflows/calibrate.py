@@ -16,7 +16,7 @@ from plylake.support.periods import check_dates
 from plylake.warehouse.features import check_marts, feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Home, Workspace, checked_name
-from plylake.workflows.assets import find_model, install, name_of, retire
+from plylake.workflows.assets import check_choice, find_model, install, name_of, retire
 from plylake.workflows.people import (
     SCALES,
     Period,
@@ -41,19 +41,29 @@ class Calibrated:
 
 
 def _people(
-    workspace: Workspace, game: str, source: str | None, period: Period, *, rated: bool
+    workspace: Workspace,
+    game: str,
+    source: str | None,
+    period: Period,
+    judge: str | None,
+    *,
+    rated: bool,
 ) -> tuple[SkillModel, str | None, list[pl.DataFrame]]:
     """The model, and the source's readings at each N that enough people have."""
     if not (rated or source or workspace.database.exists()):
-        return find_model(workspace, game), None, []
+        return find_model(workspace, game, judge), None, []
     with read_all(Workspace.open(workspace.root)) as marts:
         check_marts(marts)
-        model = find_model(workspace, game, name_of(marts_judge(marts, game)))
+        model = find_model(workspace, game, judge or name_of(marts_judge(marts, game)))
         sources, columns = people_sources(marts, game, source), feature_columns(marts, game)
         if len(sources) > 1:
             raise PlylakeError(f"Choose a site with --source: {', '.join(sources)}.")
         if not sources:
             return model, None, []
+        if judge not in (None, name_of(marts_judge(marts, game))):
+            raise PlylakeError(
+                f"The marts are by another judge. Run `plylake build --judge {judge}`."
+            )
         check_model_fits(marts, model, columns)
         rows = people_observations(marts, game, sources[0], columns, period, labelled=rated)
     if (rows := rows.filter(pl.col("n_whole_games").is_null())).is_empty():
@@ -68,11 +78,7 @@ def _unrated_lines(
     model: SkillModel, budgets: list[pl.DataFrame], mean: float, spread: float
 ) -> list[Line]:
     if budgets:
-        budget_for = model.reader.budget_for
-        return [
-            calibration.by_population(rows, budget_for(rows["n_moves"][0]), mean, spread)
-            for rows in budgets
-        ]
+        return calibration.by_populations(budgets, model.reader, mean, spread)
     log.warning(
         "The marts have fewer than %d people of %s, so the agents stand in for them. People often "
         "fill a narrower range, so calibrate again once some have played.",
@@ -90,6 +96,7 @@ def calibrate(
     spread: float | None = None,
     since: date | None = None,
     until: date | None = None,
+    judge: str | None = None,
     home: Home = None,
 ) -> Calibrated:
     """Fit the agents' model to a site's scale, for `estimate` and `place` to use from now on.
@@ -97,13 +104,15 @@ def calibrate(
     With the `mean` and `spread` (standard deviation) of the site's ratings, it needs no rated
     player. Otherwise it needs ten or more in `source`, which may be left out if there is one only.
     """
+    check_choice(game, judge)
     check_dates(since, until)
     if (mean is None) != (spread is None):
         raise PlylakeError("Give both --mean and --spread, or neither to use rated players.")
     if mean is not None and spread is not None and not (abs(mean) < 1e9 and 0 < spread < 1e9):
         raise PlylakeError("The mean must be a number, and the spread a number above 0.")
     workspace, rated = Workspace.locate(home), mean is None
-    model, source, budgets = _people(workspace, game, source, (since, until), rated=rated)
+    model, source, budgets = _people(workspace, game, source, (since, until), judge, rated=rated)
+    model.check_placeable()
     if mean is not None and spread is not None:
         lines, scale = _unrated_lines(model, budgets, mean, spread), SITE_RATING
     elif budgets:

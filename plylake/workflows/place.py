@@ -56,6 +56,8 @@ def _with_results(reading: Reading, beliefs: dict[int, Belief]) -> dict[int, lis
         pl.col("team").n_unique().over("game_id") == 2,
     )
     is_sites = reading.model.about.scale == SITE_RATING
+    if is_sites:  # which counts wins, where the agents' scale may count points
+        seats = seats.with_columns(score=((pl.col("score") - 0.5).sign() + 1) / 2)
     rows = seats.to_dicts()
     for duel in zip(rows[::2], rows[1::2], strict=True):
         rivals = [
@@ -71,23 +73,26 @@ def _with_results(reading: Reading, beliefs: dict[int, Belief]) -> dict[int, lis
     return scores
 
 
-def _warn_of_scale(model: SkillModel, smurf_rate: float) -> None:
-    game, scale = model.about.game, model.about.scale
-    if scale == AGENT_ELO:
-        log.warning(
-            "These ratings are on the agents' scale, and the smurf flag's rate holds only for "
-            "agents. `plylake calibrate %s` fits both to your players.",
-            game,
-        )
-    elif scale != SITE_RATING:
+def _check_model(model: SkillModel, smurf_rate: float, budgets: list[int]) -> None:
+    game, scale, fitted = model.about.game, model.about.scale, model.calibration
+    model.check_placeable()
+    if scale not in (AGENT_ELO, SITE_RATING):
         raise PlylakeError(
             f"The model's scale, {scale}, is not Elo's, so no rating system can start from it. "
             f"Run `plylake calibrate {game} --mean 1500 --spread 350`, or with your own figures."
         )
-    elif (line := model.line_for(1)) and 0 < line.n_players < 2 / smurf_rate - 2:
+    known = min((model.line_for(n) or model.reader.budget_for(n)).n_players for n in budgets)
+    if scale == AGENT_ELO or (fitted and fitted.source is None):
         log.warning(
-            "%d people are too few to hold a rate of %g, so more than that may be flagged.",
-            line.n_players,
+            "The smurf flag's rate holds only for agents, and may be far off for people. Ingest "
+            "and build some of your players' games, then run `plylake calibrate %s`.",
+            game,
+        )
+    elif known / 2 + 1 < 1 / smurf_rate:
+        log.warning(
+            "The flag was set on as few as %d people, which cannot hold a rate of %g, so more may "
+            "be flagged. More people reach a smaller --moves.",
+            known,
             smurf_rate,
         )
 
@@ -113,7 +118,7 @@ def place(
         raise PlylakeError(f"The smurf rate must be from {LOWEST_RATE} to 0.5, such as 0.05 or 5%.")
     reading = read_players(game, file, moves, games, mapping, judge, home, with_results=results)
     model, rows = reading.model, reading.players.to_dicts()
-    _warn_of_scale(model, smurf_rate)
+    _check_model(model, smurf_rate, reading.players["n_moves"].unique().to_list())
     beliefs = {
         row["player_id"]: Belief(
             row["rating"], (row["high"] - row["low"]) / 2 / DEVIATIONS_IN_A_MARGIN, 0

@@ -18,6 +18,7 @@ from plylake.warehouse.features import FeatureSql, first_observations
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.assets import FAST, STATED, check_choice, find_judge, find_model, name_of
 from plylake.workflows.judging import facts_of, with_context
+from plylake.workflows.observations import with_something_to_read
 from plylake.workflows.read_file import tables_in
 
 log = logging.getLogger(__name__)
@@ -164,8 +165,12 @@ def _readable(rows: pl.DataFrame, model: SkillModel, file: Path) -> pl.DataFrame
 
 
 def _with_evaluations(tables: Tables) -> Tables:
-    """Only the games that state some."""
-    stated = tables["telemetry"].filter(pl.col("name").is_in(StatedJudge.telemetry))
+    """Only the games in which most moves have one."""
+    if "moves" not in tables:
+        return tables
+    told = tables["telemetry"].filter(pl.col("name").is_in(StatedJudge.telemetry))
+    counts = told.group_by("game_id").agg(told=pl.col("ply").n_unique())
+    stated = tables["games"].join(counts, "game_id").filter(2 * pl.col("told") >= pl.col("n_moves"))
     return {
         name: rows.join(stated, "game_id", "semi", maintain_order="left")
         if "game_id" in rows
@@ -191,9 +196,19 @@ def _for_stated_model(
     except PlylakeError as error:
         advice = str(error)
     if lacking == played:
-        raise PlylakeError(f"{file} has no evaluations. {advice}")
-    log.warning("%d games in %s have no evaluations, and are left out. %s", lacking, file, advice)
+        raise PlylakeError(f"{file} has no evaluations of most of a game's moves. {advice}")
+    log.warning("%d games in %s lack evaluations, and are left out. %s", lacking, file, advice)
     return model, evaluated
+
+
+def _with_losses(rows: pl.DataFrame, file: Path) -> pl.DataFrame:
+    """An unknown loss would be read as none at all."""
+    known = with_something_to_read(rows)
+    if known.is_empty():
+        raise PlylakeError(f"None of the moves read in {file} has an evaluation before and after.")
+    if len(known) < len(rows):
+        log.warning("%d players have no evaluated move, and are left out.", len(rows) - len(known))
+    return known
 
 
 def _judged(tables: Tables, marked: pl.DataFrame) -> pl.DataFrame:
@@ -221,7 +236,10 @@ def read_players(
     check_choice(game, judge)
     model = find_model(workspace, game, judge, for_site=True)
     if not model.calibration and not model.about.on_people and workspace.site_model(game).exists():
-        log.warning("The site's model is for another judge, so these are on the agents' scale.")
+        log.warning(
+            "The site's model is for another judge, so these are on the agents' scale. `plylake "
+            "calibrate` takes --judge too."
+        )
     tables = tables_in(game, Path(file), workspace, mapping, with_results=with_results)
     if name_of(model.about.judge) == STATED:
         may_change = not (judge or workspace.site_model(game).exists())
@@ -248,6 +266,8 @@ def read_players(
     rows = players.join(observations, ["player_id", "n_moves"], maintain_order="left")
     if about.judge is None:
         rows = _readable(rows, model, Path(file))
+    elif name_of(about.judge) == STATED:
+        rows = _with_losses(rows, Path(file))
     judged = _judged(inputs, marked)
     if model.book:
         first = np.searchsorted(judged["player_id"], rows["player_id"])

@@ -19,7 +19,8 @@ from plylake.warehouse.results import headline
 from plylake.workflows.people import STATED, Period, read_by
 
 _DUELS = """
-    select game_id, arg_min(player_id, seat), arg_max(player_id, seat), arg_min(score, seat)
+    select game_id, arg_min(player_id, seat), arg_max(player_id, seat),
+        (sign(arg_min(score, seat) - 0.5) + 1) / 2
     from seats join games using (game, source, game_id)
     where game = $game and source = $source
         and ($since::date is null or played_at::date >= $since::date)
@@ -66,12 +67,12 @@ def _by_unit(model: SkillModel, site: Site) -> list[pl.DataFrame]:
 
 
 def _readings(model: SkillModel, people: pl.DataFrame) -> Readings:
-    """Of each player's games from their first, on Glicko-2's usual scale. No rating is used."""
+    """Of each player's games from their first, on Glicko-2's usual scale. No rating sets it."""
     people = people.with_columns(opens=pl.col("first_move") == pl.min("first_move").over("player"))
     readings = {}
-    for rows in people.partition_by("n_moves"):
-        budget = model.reader.budget_for(rows["read_as"][0])
-        line = calibration.by_population(rows, budget, MEAN_RATING, USUAL_DEVIATION)
+    budgets = people.partition_by("n_moves")
+    lines = calibration.by_populations(budgets, model.reader, MEAN_RATING, USUAL_DEVIATION)
+    for rows, line in zip(budgets, lines, strict=True):
         deviation = line.margin / calibration.DEVIATIONS_IN_A_MARGIN
         for game, player, reading in rows.filter("opens")[
             "last_game_id", "player_id", "reading"

@@ -82,6 +82,8 @@ def _game(rows: list[Cells]) -> dict[str, object]:
     side, first = turns[0].side, turns[0].boards
     if any(turn.side != side for turn in turns):
         raise ValueError("the person's colour changes within the game")
+    if first[0].bit_count() - first[1].bit_count() != side:
+        raise ValueError(f"black moves first, so it is not {FOUR_IN_A_ROW.sides[side]}'s turn")
     # Where the first rows are lost, nothing tells in what order the stones so far were placed.
     is_whole = first[side] == 0 and first[1 - side].bit_count() == side
     boards = start = (0, 0) if is_whole else first
