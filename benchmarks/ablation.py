@@ -18,7 +18,7 @@ from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.observations import agent_observations
 from plylake.workflows.people import people_observations, with_moves
-from plylake.workflows.train import LEFT_OUT
+from plylake.workflows.train import usual_columns
 
 
 def only(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
@@ -33,7 +33,7 @@ def main(home: str, game: str, source: str, *budgets: str) -> None:
         people = people.filter(pl.col("n_moves").is_in(list(map(int, budgets))))
         people, moves = with_moves(marts, game, source, people)
     used = pl.Series([each.name for each in agents["features"].struct.unnest() if each.count()])
-    varying, used = used, used.filter(~used.is_in(list(LEFT_OUT.get(game, ()))))
+    varying, used = used, used.filter(used.is_in(list(usual_columns(game, columns))))
     general = [name for name in used if columns[name] == columns["mean_loss"]]
     variants = {
         "as shipped": (agents, used),

@@ -103,7 +103,7 @@ def test_stalemate_throws_a_win_away_though_no_evaluation_follows_it(lake):
 
 def test_features_leave_out_only_moves_and_decided_positions(lake):
     query = """
-        select count(loss), avg(loss), avg(undecided_log_loss)
+        select count(loss), avg(loss), avg(serious_loss)
         from move_features join chess_move_features as own using (game_id, ply)
         where own.source = 'lichess'
     """
@@ -111,7 +111,7 @@ def test_features_leave_out_only_moves_and_decided_positions(lake):
     undecided = chosen.filter(pl.col("best_value").abs() < 800)
     assert len(undecided) < len(chosen) < len(evaluated(lake))
     assert api.sql(query, home=lake.home).row(0) == pytest.approx(
-        (len(chosen), chosen["loss"].mean(), undecided["loss"].log1p().mean())
+        (len(undecided), undecided["loss"].mean(), (undecided["loss"] - 20).clip(0, 500).mean())
     )
 
 

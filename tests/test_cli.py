@@ -13,7 +13,7 @@ from plylake.cli import output
     [
         (["ingest", "wthor", "note.txt"], "note.txt is not a WTHOR file"),
         (["ingest", "wof", "missing"], "missing does not exist"),
-        (["ingest", "chess", "note.txt"], "Choose from: ggf, lichess"),
+        (["ingest", "chess", "note.txt"], "four_in_a_row, ggf, lichess"),
         (["ladder", "go"], "Choose from: othello"),
         (["ladder", "othello", "--home", "note.txt"], "Not a directory"),
         (["sql", "select 1"], "There is no workspace"),

@@ -33,7 +33,7 @@ def test_a_fresh_install_rates_a_file_and_stores_nothing(file, tmp_path):
     assert " ".join(players[0]) == "player games moves rating low high tier scale"
     assert all(p["low"] < p["rating"] < p["high"] and p["tier"] in range(1, 7) for p in players)
     assert max(players[0]["rating"], players[1]["rating"]) < 1300  # they moved at random
-    assert done.stderr == ""
+    assert "2:1 lies outside the agents' range" in done.stderr
     assert list(tmp_path.iterdir()) == [file]
 
 
@@ -48,7 +48,8 @@ def test_an_estimate_has_the_warehouses_features(built, people, moves):
     """
     for estimate in estimates[:4]:
         stored = api.sql(query, [estimate.player, moves], home=built).row(0, named=True)
-        assert estimate.features == stored
+        assert len(estimate.features) > 20
+        assert estimate.features.items() <= stored.items()
 
 
 def test_an_estimate_uses_nothing_after_the_moves_that_it_reads(file, tmp_path):

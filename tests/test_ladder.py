@@ -11,8 +11,7 @@ from plylake.games import OTHELLO
 from plylake.games.facts import rule_facts
 from plylake.games.replay import replay
 from plylake.support import parallel
-from plylake.workflows import ladder as ladder_workflow
-from plylake.workflows import league as league_workflow
+from plylake.workflows import dials as dials_workflow
 
 TINY = {"agents": 12, "training_games": 300}
 GAMES = """
@@ -76,8 +75,10 @@ def test_an_agent_keeps_its_own_style_from_game_to_game(judge):
 def test_a_league_gives_the_same_games_however_it_was_run(tmp_path, monkeypatch):
     api.ladder("othello", games=8, home=tmp_path / "at_once", **TINY)
     monkeypatch.setattr(parallel, "cores", lambda: 1)
-    monkeypatch.setattr(ladder_workflow, "GAMES_PER_TASK", 3)
-    monkeypatch.setattr(league_workflow, "GAMES_PER_BATCH", 10)
+    field = league.Field
+    monkeypatch.setattr(
+        league, "Field", lambda names, play, **_: field(names, play, 3, games_per_batch=10)
+    )
     api.ladder("othello", games=6, home=tmp_path / "in_steps", **TINY)
     extended = api.ladder("othello", games=8, home=tmp_path / "in_steps", **TINY)
     assert extended.games == 48
@@ -101,7 +102,7 @@ def test_running_a_finished_ladder_again_adds_nothing(home):
 
 
 def test_the_judge_refuses_agents_from_its_own_training_run(home, judge, monkeypatch):
-    monkeypatch.setattr(ladder_workflow, "_training_run", lambda _: judge.training_runs[0])
+    monkeypatch.setattr(dials_workflow, "_training_run", lambda _: judge.training_runs[0])
     api.ladder("othello", games=8, home=home, **TINY)
     with pytest.raises(api.PlylakeError, match="judge's own training run"):
         api.build(home=home)

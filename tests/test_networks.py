@@ -1,6 +1,7 @@
 """Networks: their targets, their training, and the agents and judges made of them."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import torch
 from helpers import as_lists
 
 from plylake import api
-from plylake.agents import ways
+from plylake.agents import networks, ways
 from plylake.agents.networks import NetworkPolicy, blind_spot, play_games
 from plylake.agents.profiles import CHECKPOINTS, PROFILES, checkpoint_games
 from plylake.agents.training.model import Model
@@ -20,6 +21,7 @@ from plylake.games.kernel_engine import engine_of
 from plylake.games.playout import random_games
 from plylake.games.replay import Steps, replay
 from plylake.search.network import Network
+from plylake.search.polish import polished
 from plylake.workflows.assets import shipped_judge
 
 SMALL = replace(PROFILES["connect_four"], channels=(4,), hidden=(8,), batch=32, head_start=4)
@@ -169,3 +171,13 @@ def test_backgammons_judge_makes_the_points_that_the_opening_books_make():
     )
     assert loss[:5].tolist() == [0] * 5
     assert loss[5:].min() > 0.08
+
+
+def test_more_self_play_teaches_a_random_network_to_beat_what_it_was():
+    rng, sizes = np.random.default_rng(0), (*BACKGAMMON.view.shape, 32, 16, 1)
+    weights = tuple(rng.normal(0, 0.1, shape).astype(np.float32) for shape in pairwise(sizes))
+    raw = Network(weights, tuple(np.zeros(size, np.float32) for size in sizes[1:]))
+    taught = polished(BACKGAMMON, raw, run="test", games=2000, advance=lambda _: None)
+    policies = [networks.NetworkPolicy(each) for each in (taught, raw)]
+    games = networks.play_games(BACKGAMMON, policies, 0, np.tile([0, 1], (60, 1)), np.arange(60))
+    assert (replay(BACKGAMMON, games).payoffs[:, 0] > 0).mean() > 0.8

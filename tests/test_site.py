@@ -23,7 +23,7 @@ SHIPPED = [(game, judge) for game, judges in MODELS.items() for judge in judges]
 
 @pytest.fixture
 def games(people):
-    return next(people.glob("*2020*"))
+    return people / "WTH_2020.wtb"
 
 
 def errors(found):
@@ -33,12 +33,12 @@ def errors(found):
     return np.abs([each.rating for each in rated] - truth).mean(), np.mean(inside)
 
 
-@pytest.mark.parametrize(("game", "judge"), SHIPPED)
-def test_each_shipped_model_is_of_agents_and_of_todays_judge_and_sql(built, game, judge):
-    about = SkillModel.load(assets.shipped_model(game, judge)).about
+@pytest.mark.parametrize(("game", "name"), SHIPPED)
+def test_each_shipped_model_is_of_agents_and_of_todays_judge_and_sql(built, game, name):
+    about = SkillModel.load(assets.shipped_model(game, name)).about
     assert (about.game, about.scale, about.on_people) == (game, "agent_elo", False)
-    if (game, judge) != ("chess", "fast"):  # which depends on the engine installed
-        assert about.judge == assets.shipped_judge(GAMES[game], judge).version
+    if (game, name) != ("chess", "fast"):  # which depends on the engine installed
+        assert about.judge == assets.shipped_judge(GAMES[game], name).version
     with read_all(Workspace.open(built)) as marts:
         assert FeatureSql.of(marts, about.columns).steps == about.steps
 
@@ -133,7 +133,7 @@ def test_a_win_raises_a_placement_and_a_loss_lowers_it(lake):
 
 def test_on_a_sites_scale_even_a_favourites_plain_win_in_backgammon_is_a_gain(lake):
     api.calibrate("backgammon", mean=1500, spread=2000, judge="fast", home=lake.home)
-    match = "Game 1\n a : 0   b : 0\n 1) 31: 8/5 6/5         61: 8/2 2/1\n 2) Wins 1 point\n"
+    match = "Game 1\n a : 0   b : 0\n 1) 31: 8/5 6/5         61: 8/2 6/5\n 2) Wins 1 point\n"
     file = lake.write("match.mat", match)
     read, placed = (api.place("backgammon", file, results=x, home=lake.home) for x in (False, True))
     assert read[0].rating > read[1].rating

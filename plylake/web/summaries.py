@@ -82,7 +82,7 @@ def agents(scores: pl.DataFrame) -> Iterator[Summary]:
 
 
 def _who(scores: pl.DataFrame) -> str:
-    first = scores.row(0, named=True)
+    first = scores.sort("n_seats").row(-1, named=True)
     dates = "".join(f" {end} {first[end]}" for end in ("since", "until") if first[end])
     people = f"{first['n_players']:,} rated people in {first['n_seats']:,} seats"
     return f"{people} of {first['source']!r}{dates}{LABELS[first['label']]}"

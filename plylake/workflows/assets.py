@@ -63,11 +63,11 @@ def shipped_judge(game: Game, name: str | None = None) -> AnyJudge:
         return EquilibriumJudge(game)
     if game is CHESS and name in DEPTHS:
         return UciJudge(game, name, find_program())
+    name = name or choices_of(game.name)[0]
+    if (own := SHIPPED / game.name / f"judge-{name}.npz").exists():
+        return _load_judge(game, own)
     path = SHIPPED / game.name / "judge.npz"
     judge = _load_judge(game, path) if path.exists() else StatedJudge(game)
-    name = name or choices_of(game.name)[0]
-    if name == STRONG and isinstance(judge, NetworkJudge):
-        return replace(judge, name=STRONG, looks_ahead=True)
     if name == STRONG and isinstance(judge, Judge):
         return replace(judge, name=STRONG, depth=7, exact_from=12, margin=4)
     return judge

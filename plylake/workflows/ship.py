@@ -15,10 +15,11 @@ from plylake.games.interface import Game
 from plylake.search.judge import Judge
 from plylake.search.network import Network
 from plylake.search.network_judge import NetworkJudge
+from plylake.search.polish import polished
 from plylake.search.selfplay import train_evaluator
 from plylake.support import progress
 from plylake.support.parallel import ordered_map
-from plylake.workflows.assets import FAST, SHIPPED, STATED, STRONG, shipped_model
+from plylake.workflows.assets import FAST, SHIPPED, STATED, STRONG, shipped_judge, shipped_model
 from plylake.workflows.build import build
 from plylake.workflows.ladder import ladder
 from plylake.workflows.train import train
@@ -31,6 +32,8 @@ MODELS = {
     "four_in_a_row": (FAST,),
     "backgammon": (STRONG, FAST),
 }
+# Backgammon's agents play many games only to be rated, and this judge is slow.
+MOVES_PER_AGENT = {("backgammon", STRONG): 1600}
 
 # The weights of separate runs are averaged, which cancels some of the noise in each.
 RUNS = ("judge/0", "judge/1")
@@ -61,7 +64,18 @@ def _network_judge(game: Game, *, games: int) -> NetworkJudge:
         return NetworkJudge(game, "fast", Network.load(game, run.checkpoint())[0], [run.name])
 
 
-JUDGES: dict[str, Callable[[Game], Judge | NetworkJudge]] = {
+def _polished_judge(game: Game, *, games: int) -> NetworkJudge:
+    fast = shipped_judge(game, FAST)
+    assert isinstance(fast, NetworkJudge)
+    with progress.task(f"Training the strong {game.name} judge", games) as advance:
+        network = polished(game, fast.network, run=RUNS[1], games=games, advance=advance)
+    return NetworkJudge(game, STRONG, network, list(RUNS), looks_ahead=True)
+
+
+Maker = Callable[[Game], Judge | NetworkJudge]
+
+STRONG_JUDGES: dict[str, Maker] = {"backgammon": partial(_polished_judge, games=240_000)}
+JUDGES: dict[str, Maker] = {
     "othello": partial(_pattern_judge, games=1_200_000, exact_from=10),
     "connect_four": partial(_pattern_judge, games=500_000, exact_from=24),
     "four_in_a_row": partial(_pattern_judge, games=150_000, exact_from=8, depth=3),
@@ -77,7 +91,7 @@ def make_models(game: str, folder: Path) -> None:
         home = folder / f"{game}_{judge}" if judge != MODELS[game][0] else played
         if not home.exists():
             shutil.copytree(played, home, symlinks=True)
-        build(judge=judge, home=home)
+        build(judge=judge, moves_per_player=MOVES_PER_AGENT.get((game, judge)), home=home)
         (path := shipped_model(game, judge)).parent.mkdir(exist_ok=True)
         shutil.copyfile(train(game, home=home).path, path)
 
@@ -94,6 +108,8 @@ def main(folder: str, *parts: str) -> None:
                     make_models(game, Path(folder))
                 else:
                     JUDGES[game](get_game(game)).save(SHIPPED / game / "judge.npz")
+                    if make := STRONG_JUDGES.get(game):
+                        make(get_game(game)).save(SHIPPED / game / "judge-strong.npz")
 
 
 if __name__ == "__main__":

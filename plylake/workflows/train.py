@@ -34,9 +34,10 @@ log = logging.getLogger(__name__)
 
 TIERS = 6
 FEWEST_PEOPLE = 50
-# Features that carry over badly from agents: without them, a model ranks the people who are set
-# aside for tuning better. --features can bring them back.
+# Features, or whole marts of them, without which a model ranks better: the people who are set aside
+# for tuning, or in backgammon the stronger half of held-out agents. --features brings them back.
 LEFT_OUT = {
+    "backgammon": {"backgammon_observation_features"},
     "othello": {"mean_excess_loss", "mean_relative_loss"},
     "chess": {
         *("mean_log_loss", "mean_is_best", "mean_is_capture", "mean_gave_check"),
@@ -57,6 +58,16 @@ class Trained:
     scale: str
     reliability: float | None  # split-half, of labels fitted to results; None for supplied ones
     on_people: bool = False
+
+
+def usual_columns(game: str, columns: dict[str, str]) -> dict[str, str]:
+    """Those that a model of agents gets unless it is told."""
+    names = LEFT_OUT.get(game, set())
+    return {
+        name: home
+        for name, home in columns.items()
+        if name not in names and home.rpartition(".")[2].strip('"') not in names
+    }
 
 
 def _chosen(available: dict[str, str], names: Sequence[str] | None) -> dict[str, str]:
@@ -125,8 +136,8 @@ def _on_agents(
 ) -> Trained:
     source = choose_ladder(workspace, marts, game, ladder)
     columns = _chosen(feature_columns(marts, game), features)
-    left_out = () if features else LEFT_OUT.get(game, ())
-    columns = {name: home for name, home in columns.items() if name not in left_out}
+    if not features:
+        columns = usual_columns(game, columns)
     rows = _learnable(agent_observations(marts, game, source, columns), source)
     used, unit = rows["features"].struct.fields, rows["unit"][0]
     sql = FeatureSql.of(marts, {name: columns[name] for name in used})
