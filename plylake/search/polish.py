@@ -89,7 +89,7 @@ def _play_game(learner: _Learner, states: np.ndarray, stake: float, stream: np.n
     """Play out `states[0]`, fill in the history, and return its length. Dice do the exploring."""
     state, steps = states[0], 0
     while state.actor != OVER:
-        count, seat = legal(state, learner.actions), np.int64(state.actor)
+        count, seat = legal(state, learner.actions), int(state.actor)
         if seat == CHANCE:
             play(state, learner.actions[below(stream, count)])
             continue
