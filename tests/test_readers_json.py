@@ -144,7 +144,7 @@ def test_an_empty_list_has_no_records():
     [
         '[{"id": 1}, {"id": 2}, {"id": "a',
         '{"id": 1}\n{"id": 2}\n{"id',
-        gzip.compress(b'[{"id": 1}, {"id": 2}, {"id": 3')[:-8],
+        gzip.compress(b'[{"id": 1}, {"id": 2}, {"id": 3', mtime=0)[:-8],
     ],
 )
 def test_a_cut_file_keeps_its_whole_records(data):
