@@ -6,12 +6,16 @@ LINT_HOME := $(CURDIR)/.venv/lint-workspace
 # The ladders behind the shipped models. Delete it after a change to the agents.
 LADDERS ?= .venv/ladders
 
-.PHONY: install install-study demo test lint shipped benchmark benchmark-chess
+.PHONY: install install-study install-cluster demo test lint shipped crashes benchmark benchmark-scale
 
 install: .venv/installed
 
 # With torch and pgx, which `plylake study` needs.
 install-study: .venv/installed-study
+
+# With Dask, which `--cluster` needs.
+install-cluster: .venv/installed
+	$(INSTALL) ".[cluster]"
 
 # `make demo HUMANS=DIR` also scores the WTHOR players under DIR.
 demo: .venv/installed
@@ -19,6 +23,10 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+# Every seeded kill, where `make test` has a few.
+crashes: .venv/installed-dev
+	ALL_CRASHES=1 $(BIN)/pytest tests/test_crashes.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -34,8 +42,9 @@ shipped: .venv/installed-study
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/othello.py "$(HUMANS)"
 
-benchmark-chess: .venv/installed-dev
-	$(BIN)/python benchmarks/chess_ingest.py "$(PGN)"
+# `make benchmark-scale STAGES="play judge"` runs some stages. The stage ingest needs PGN=FILE.
+benchmark-scale: .venv/installed-dev
+	$(BIN)/python benchmarks/scale.py $(STAGES) $(if $(PGN),--pgn "$(PGN)")
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

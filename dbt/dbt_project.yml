@@ -47,3 +47,16 @@ models:
     marts:
       +materialized: table
       +persist_docs: {relation: true, columns: true}
+      # `games` spares an incremental model the games of which it can have no rows.
+      backgammon:
+        +meta: {games: "select 'backgammon'"}
+      chess:
+        +meta: {games: "select 'chess'"}
+      connect_four:
+        +meta: {games: "select 'connect_four'"}
+      four_in_a_row:
+        +meta: {games: "select 'four_in_a_row'"}
+      leduc_holdem:
+        +meta: {games: "select 'leduc_holdem'"}
+      othello:
+        +meta: {games: "select 'othello'"}

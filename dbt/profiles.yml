@@ -11,7 +11,10 @@ plylake:
       keep_open: true
       config_options:
         autoinstall_known_extensions: false
+        memory_limit: "{{ env_var('PLYLAKE_MEMORY', '4GB') }}"
       plugins:
         - module: plylake.warehouse.dbt_plugin
+          alias: plylake
           config:
             home: "{{ env_var('PLYLAKE_HOME', '../plylake-data') }}"
+            slice_moves: "{{ env_var('PLYLAKE_SLICE_MOVES', '') }}"

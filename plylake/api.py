@@ -8,9 +8,12 @@ from plylake.support.errors import PlylakeError
 from plylake.support.progress import show_progress
 from plylake.workflows.build import Built, build
 from plylake.workflows.calibrate import Calibrated, calibrate, uncalibrate
+from plylake.workflows.check import Checked, check
+from plylake.workflows.compact import Compacted, compact
 from plylake.workflows.demo import Demo, demo
 from plylake.workflows.download import download
 from plylake.workflows.draft import draft
+from plylake.workflows.erase import Erased, erase
 from plylake.workflows.estimate import Estimate, estimate
 from plylake.workflows.evaluate import Evaluation, evaluate
 from plylake.workflows.ingest import Ingested, ingest
@@ -22,11 +25,15 @@ from plylake.workflows.sources import Removed, remove, sources
 from plylake.workflows.sql import sql
 from plylake.workflows.study import Study, study
 from plylake.workflows.train import Trained, train
+from plylake.workflows.void import Voided, void
 
 __all__ = [
     "Built",
     "Calibrated",
+    "Checked",
+    "Compacted",
     "Demo",
+    "Erased",
     "Estimate",
     "Evaluation",
     "Ingested",
@@ -37,11 +44,15 @@ __all__ = [
     "Solved",
     "Study",
     "Trained",
+    "Voided",
     "build",
     "calibrate",
+    "check",
+    "compact",
     "demo",
     "download",
     "draft",
+    "erase",
     "estimate",
     "evaluate",
     "ingest",
@@ -57,5 +68,6 @@ __all__ = [
     "study",
     "train",
     "uncalibrate",
+    "void",
     "win_probability",
 ]

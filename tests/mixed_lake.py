@@ -14,7 +14,8 @@ from plylake.games import CONNECT_FOUR, FOUR_IN_A_ROW
 from plylake.games.playout import random_games
 from plylake.warehouse.dbt_runner import draft_marts
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.judge_lake import Limits, judge_moves
+from plylake.workflows.judge_lake import judge_moves
+from plylake.workflows.pending import Limits
 
 CORPORA = ROOT.parent / "shared" / "corpora"
 CONNECT_FOUR_GUIDE = (ROOT / "docs" / "connect_four.md").read_text()
@@ -191,6 +192,7 @@ def _build(workspace):
         "+plylake.marts.backgammon",
         "+plylake.marts.four_in_a_row",
         "move_features",
+        "int_density",
         "tactical_density",
     ]
     command = ["build", "--select", *marts, "--exclude-resource-type", "unit_test"]

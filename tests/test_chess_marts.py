@@ -15,8 +15,9 @@ from plylake import api
 from plylake.games import CHESS, OTHELLO
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.assets import find_judge, shipped_judge
-from plylake.workflows.judge_lake import Limits, judge_moves
+from plylake.workflows.judge_lake import judge_moves
 from plylake.workflows.judging import facts_of, with_context
+from plylake.workflows.pending import Limits
 
 GUIDE = (ROOT / "docs" / "chess.md").read_text()
 WIN_RATE, MEAN_LOSS, TIME_TROUBLE, POSITION, WORST = re.findall(r"```sql\n(.*?)```", GUIDE, re.S)

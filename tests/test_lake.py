@@ -82,8 +82,9 @@ def test_a_players_telemetry_is_stored_once_for_each_date(home):
 
 def test_a_killed_ingest_leaves_nothing_and_can_be_run_again(home, games):
     script = (
-        "import os, sys; from plylake.warehouse import lake; from plylake.workflows import ingest;"
-        "lake.sync = lambda _: os.kill(os.getpid(), 9);"
+        "import os, sys; from plylake.warehouse import batches;"
+        "from plylake.workflows import ingest;"
+        "batches.sync = lambda _: os.kill(os.getpid(), 9);"
         "ingest.ingest('wthor', sys.argv[1], home=sys.argv[2])"
     )
     assert subprocess.run([sys.executable, "-c", script, games, home]).returncode == -signal.SIGKILL

@@ -14,7 +14,8 @@ from plylake import api
 from plylake.games import OTHELLO
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows import judges
-from plylake.workflows.judge_lake import Limits, judge_moves
+from plylake.workflows.judge_lake import judge_moves
+from plylake.workflows.pending import Limits
 
 MARTS = sorted(path.stem for path in (ROOT / "dbt" / "models" / "marts").rglob("*.sql"))
 

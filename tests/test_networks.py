@@ -177,7 +177,7 @@ def test_more_self_play_teaches_a_random_network_to_beat_what_it_was():
     rng, sizes = np.random.default_rng(0), (*BACKGAMMON.view.shape, 32, 16, 1)
     weights = tuple(rng.normal(0, 0.1, shape).astype(np.float32) for shape in pairwise(sizes))
     raw = Network(weights, tuple(np.zeros(size, np.float32) for size in sizes[1:]))
-    taught = polished(BACKGAMMON, raw, run="test", games=2000, advance=lambda _: None)
+    (taught,) = polished(BACKGAMMON, raw, run="test", snapshots=[2000], advance=lambda _: None)
     policies = [networks.NetworkPolicy(each) for each in (taught, raw)]
     games = networks.play_games(BACKGAMMON, policies, 0, np.tile([0, 1], (60, 1)), np.arange(60))
     assert (replay(BACKGAMMON, games).payoffs[:, 0] > 0).mean() > 0.8

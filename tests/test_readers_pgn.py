@@ -1,11 +1,17 @@
 import gzip
+from unittest import mock
 
+import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from reading import read
 
 from plylake.ingest import limits, text
 from plylake.ingest.readers import FORMATS
+from plylake.ingest.readers.pgn import movetext as full_way
 from plylake.ingest.readers.pgn import split
+from plylake.ingest.readers.pgn.plain import plain_plies
 from plylake.support.errors import PlylakeError
 
 LICHESS = "https://lichess.org/abcd1234"
@@ -309,3 +315,28 @@ def test_a_game_that_outgrows_the_limit_over_several_batches_is_one_reject(monke
 def test_another_kind_of_file_is_refused(data, message):
     with pytest.raises(PlylakeError, match=message):
         read("pgn", data)
+
+
+PIECES = [
+    *("e4", "Nf3+", "O-O", "0-0", "exd8=Q#", "N", "e.p.", "+-", "=", "--", "1-0", "*", "33-31"),
+    *("1.", "12...", "7", "07", "!?", "$1", "$", " ", " ", " ", "\n", "\t", "é", "(", ")", ";"),
+    *("{", "}", "{é}", "{[%eval 0.3]}", "{[%eval #-2] [%clk 0:01:02]}", "{[%eval 30,9]}", "["),
+    *("{[%emt 0:00:03]}", "{[%evalx 1]}", "{[%clk}", "{[%eval x]}", "{[[%eval 1]]}", "{(;)}"),
+]
+SOUND = ["e4 ", "Nf3+ ", "1. ", "2...", "$1 ", "{[%eval 0.3]} ", "{ [%clk 0:01:02] }", "!"]
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from([*PIECES, *SOUND * 15]), max_size=10).map("".join),
+        min_size=20,
+        max_size=20,
+    )
+)
+def test_the_quick_way_reads_what_the_full_way_does(texts):
+    rows = pl.DataFrame({"movetext": [*texts, *(text + " 1-0" for text in texts), "1. e4 1-0"]})
+    assert plain_plies(rows["movetext"])[1].any()
+    nothing = plain_plies(pl.Series([""] * len(rows)))
+    with mock.patch.object(full_way, "plain_plies", return_value=nothing):
+        full = full_way.finish(rows)
+    assert full_way.finish(rows).equals(full)

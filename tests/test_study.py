@@ -19,7 +19,8 @@ from plylake.warehouse.studies import Sources
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows import checkpoints, observations
 from plylake.workflows import study as study_workflow
-from plylake.workflows.judge_lake import Limits, judge_moves
+from plylake.workflows.judge_lake import judge_moves
+from plylake.workflows.pending import Limits
 from plylake.workflows.study import playing, scoring
 from plylake.workflows.study.regrets import record_regrets
 

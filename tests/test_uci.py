@@ -15,7 +15,8 @@ from plylake.models.saved import SkillModel
 from plylake.search import uci
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.assets import shipped_judge, shipped_model
-from plylake.workflows.judge_lake import Limits, judge_moves
+from plylake.workflows.judge_lake import judge_moves
+from plylake.workflows.pending import Limits
 
 COUNTER = """
 import sys, chess

@@ -3,13 +3,49 @@
     number and boolean becomes mean_<name>, and a null leaves its move out of that mean.
 #}
 
+{#
+    It gives what `observed_moves` would, several times as fast: each move meets its features once
+    and not once for each observation, and a career is one number in the large join.
+#}
 {% macro means_over_first_moves(move_features) %}
-    {{ plylake.means_by(
-        ['observation_id', 'game', 'source', 'player_id', 'game_id', 'seat', 'n_moves'],
-        ref('plylake', 'observed_moves'),
-        {'move_game_id': 'game_id', 'ply': 'ply'},
-        move_features
-    ) }}
+    {%- set names = plylake.feature_names(move_features) %}
+    {%- set observations = ref('plylake', 'int_observations') %}
+    select
+        observations.observation_id,
+        observations.game,
+        observations.source,
+        observations.player_id,
+        observations.game_id,
+        observations.seat,
+        observations.n_moves,
+        means.* exclude (observation_id)
+    from (
+        select
+            wanted.observation_id,
+            {{- plylake.means_of(names) }}
+        from (
+            select
+                observation_id,
+                hash(game, source, player_id) as career,
+                unnest(range(first_career_move_no, first_career_move_no + n_moves)) as step
+            from {{ observations }}
+        ) as wanted
+        inner join (
+            select
+                hash(steps.game, steps.source, steps.player_id) as "of career",
+                steps.career_move_no as "at step",
+                {%- for name in names %}
+                    features.{{ adapter.quote(name) }},
+                {%- endfor %}
+            from {{ ref('plylake', 'int_career_steps') }} as steps
+            inner join {{ move_features }} as features
+                on steps.game_id = features.game_id and steps.ply = features.ply
+        ) as features
+            on wanted.career = features."of career" and wanted.step = features."at step"
+        group by wanted.observation_id
+    ) as means
+    inner join {{ observations }} as observations
+        on means.observation_id = observations.observation_id
 {% endmacro %}
 
 
@@ -34,7 +70,7 @@
 {% endmacro %}
 
 
-{% macro means_by(keys, moves, matching, move_features) %}
+{% macro feature_names(move_features) %}
     {%- set not_features = ['game_id', 'ply', 'seat', 'player_id', 'move_no'] %}
     {%- set names = [] %}
     {%- for column in adapter.get_columns_in_relation(move_features)
@@ -47,15 +83,24 @@
             move_features.identifier ~ ' has no number or boolean to average, or is not a table or a view.'
         ) %}
     {%- endif %}
+    {{- return(names) }}
+{% endmacro %}
+
+
+{% macro means_of(names) %}
+    {%- for name in names %}
+        {#- Single precision hides the last bits, which vary with the order of the sum. #}
+        avg(features.{{ adapter.quote(name) }}::double)::float as {{ adapter.quote('mean_' ~ name) }},
+    {%- endfor %}
+{%- endmacro %}
+
+
+{% macro means_by(keys, moves, matching, move_features) %}
     select
         {%- for key in keys %}
             moves.{{ key }},
         {%- endfor %}
-        {%- for name in names %}
-            {#- Single precision hides the last bits, which vary with the order of the sum. #}
-            avg(features.{{ adapter.quote(name) }}::double)::float
-                as {{ adapter.quote('mean_' ~ name) }},
-        {%- endfor %}
+        {{- plylake.means_of(plylake.feature_names(move_features)) }}
     from {{ moves }} as moves
     inner join {{ move_features }} as features
         on {% for ours, theirs in matching.items() -%}

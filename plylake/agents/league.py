@@ -26,7 +26,6 @@ class Field:
     play: Callable[[np.ndarray, np.ndarray], Steps]  # from lineups [game, seat] and seeds [game]
     games_per_task: int
     opening: int = 0  # plies that chance plays, and nobody is judged by
-    games_per_batch: int = 2400  # the most that an interruption can cost
     finish: Callable[[GameRecords], GameRecords] = lambda records: records
 
 

@@ -30,8 +30,8 @@ RANGES = {
     # Dice hide most differences in strength, so fewer agents play more games.
     "backgammon": Ranges(
         agents=120,
-        games=160,
-        training_games=30_000,
+        games=320,
+        training_games=200_000,
         most_depth=1,
         most_exact=1,
         unit=0.01,

@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 from plylake.cli import output
-from plylake.cli.options import Game, Home, given
+from plylake.cli.options import Cluster, Game, Home, Workers, given
 
 app = typer.Typer()
 
@@ -27,6 +27,8 @@ def ladder(
         Option(help="Self-play games behind the strongest. [default: by game]"),
     ] = None,
     seed: Seed = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
     home: Home = None,
 ) -> None:
     """Train agents, play their league into the lake, and rate them.
@@ -38,7 +40,8 @@ def ladder(
     from plylake.workflows.ladder import ladder
 
     size = given(agents=agents, games=games, training_games=training_games)
-    output.ladder(ladder(game, home=home, **given(name=name, kind=kind, seed=seed), **size))
+    settings = given(name=name, kind=kind, seed=seed, workers=workers, cluster=cluster)
+    output.ladder(ladder(game, home=home, **settings, **size))
 
 
 @app.command()

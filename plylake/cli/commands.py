@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Context, Option
 
-from plylake.cli import agents, corpora, output, placement
-from plylake.cli.options import AsJson, Game, Home, Since, Until, day, given
+from plylake.cli import agents, corpora, output, placement, upkeep
+from plylake.cli.options import AsJson, Cluster, Game, Home, Since, Until, Workers, day, given
 from plylake.support.errors import PlylakeError
 
 app = typer.Typer(
@@ -76,9 +76,15 @@ def build(
     moves_per_player: Annotated[int | None, Option(help="Each player's first moves.")] = None,
     rated: Annotated[bool, Option("--rated", help="Only moves by rated players.")] = False,
     judge: Annotated[
-        str | None, Option(help="fast, strong, or in chess stated. It stays chosen.")
+        str | None, Option(help="fast, strong, rules, or in chess stated. It stays chosen.")
     ] = None,
     test: Annotated[bool, Option("--test", help="Run the dbt tests too.")] = False,
+    full: Annotated[bool, Option("--full", help="Make the marts anew, from nothing.")] = False,
+    memory: Annotated[
+        str | None, Option(metavar="SIZE", help="DuckDB's limit for the marts. [default: 4GB]")
+    ] = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
     home: Home = None,
 ) -> None:
     """Judge the moves that have no facts yet, rate bots from their results, then run dbt.
@@ -99,6 +105,10 @@ def build(
         rated=rated,
         judge=judge,
         test=test,
+        full=full,
+        memory=memory,
+        workers=workers,
+        cluster=cluster,
         home=home,
     )
     output.built(built)
@@ -181,6 +191,7 @@ def evaluate(
 
 
 app.add_typer(placement.app)
+app.add_typer(upkeep.app)
 
 
 @app.command()

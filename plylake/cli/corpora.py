@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from plylake.cli.options import AsJson, Home, Since, Until, day, share
+from plylake.cli.options import AsJson, Cluster, Home, OfGame, Since, Until, Workers, day, share
 
 app = typer.Typer()
 
@@ -42,9 +42,16 @@ def ingest(
     keep_names: Annotated[
         bool, Option("--keep-names", help="Store players' names too, in the table `players`.")
     ] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="Let records take the place of stored ones with their id.")
+    ] = False,
+    workers: Workers = None,
+    cluster: Cluster = None,
     home: Home = None,
 ) -> None:
     """Add a corpus's games or players to the lake.
+
+    Run it again to resume, or to take what a log has gained.
 
     Example: plylake ingest lichess games.pgn.zst --time-control blitz --limit 50000
     """
@@ -65,6 +72,9 @@ def ingest(
         max_rejects=None if max_rejects is None else share(max_rejects),
         keep_names=keep_names,
         dry_run=dry_run,
+        replace=replace,
+        workers=workers,
+        cluster=cluster,
         home=home,
     )
     (ingested.dry_run if dry_run else ingested.summary)(counts)
@@ -107,7 +117,7 @@ def sources(as_json: AsJson = False, home: Home = None) -> None:
 @app.command()
 def remove(
     source: Annotated[str, Argument(metavar="SOURCE", help="As `plylake sources` lists it.")],
-    game: Annotated[str | None, Option(help="Needed if two games have such a source.")] = None,
+    game: OfGame = None,
     home: Home = None,
 ) -> None:
     """Take a source out of the lake and the marts.

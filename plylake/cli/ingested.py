@@ -26,16 +26,16 @@ def frame(rows: pl.DataFrame) -> None:
 
 
 def _counts(counts: "Ingested") -> str:
-    games = (
-        f" ({counts.games:,} game{'s' * (counts.games > 1)})"
-        if 0 < counts.games != counts.stored
-        else ""
+    games = f" ({output.counted(counts.games, 'game')})" * (0 < counts.games != counts.stored)
+    notes = (
+        (counts.replaced, "Stored in place of an earlier version"),
+        (counts.passed_over, "Known from an earlier run, and not read again"),
     )
     return (
         f"{counts.source}: {counts.read:,} records read = {counts.stored:,} stored + "
         f"{counts.duplicates:,} duplicates + {counts.filtered:,} filtered + "
         f"{counts.rejected:,} rejected{games}"
-    )
+    ) + "".join(f"\n  {note}: {count:,}" for count, note in notes if count)
 
 
 def summary(counts: "Ingested") -> None:

@@ -36,6 +36,13 @@ Mapping = Annotated[
 Judge = Annotated[
     str | None, Option(help="Use the model for this judge: fast, strong, or in chess stated.")
 ]
+OfGame = Annotated[str | None, Option(help="Needed if two games have such a source.")]
+Workers = Annotated[
+    int | None, Option(metavar="N", help="Use N processes. By default, threads on every core.")
+]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
+]
 
 
 def share(text: str) -> float:

@@ -214,6 +214,12 @@ class Game:
         if _rules.setdefault(numba.from_dtype(self.state), self.operations) != self.operations:
             raise ValueError(f"{self.name} needs a state type that no other game has")
 
+    def __reduce__(self) -> tuple[Callable[[str], "Game"], tuple[str]]:
+        """A worker process has its own copy of the rules, with their compiled kernels."""
+        from plylake.games import get_game
+
+        return get_game, (self.name,)
+
     @property
     def seats(self) -> int:
         return len(self.teams)

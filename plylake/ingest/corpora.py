@@ -47,7 +47,7 @@ class Corpus:
         return 0 if file.named and len(self.mappings) == 1 else None
 
     def streams(self, paths: Iterable[str | os.PathLike[str]]) -> list[Stream]:
-        """The files to read. All are checked first, so a wrong one is refused before any work."""
+        """The files to read, by mapping. They are not yet opened."""
         if not (given := [Path(each) for each in paths]):
             raise PlylakeError("Name at least one file or folder.")
         own = [pattern for mapping in self.mappings for pattern in _patterns(mapping)]
@@ -61,14 +61,18 @@ class Corpus:
             looked_up = any(stream.looks_up(file) for stream in streams)
             if file.named and self._mapping_of(file) is None and not looked_up:
                 raise PlylakeError(f"{file.name} is named like none of {', '.join(own)}.")
+        return [stream for stream in streams if stream.files]
+
+    def check(self, streams: Sequence[Stream], paths: Sequence[str | os.PathLike[str]]) -> None:
+        """Refuse a wrong file before any work."""
         for stream in streams:
             stream.check()
-        if not (streams := [stream for stream in streams if stream.files]):
+        if not any(stream.files for stream in streams):
+            own = [pattern for mapping in self.mappings for pattern in _patterns(mapping)]
             form = self.mappings[0].format if len(self.mappings) == 1 else None
             kind = find_format(form).kind if form else "a file for this mapping"
-            where = given[0] if len(given) == 1 else "those paths"
+            where = Path(paths[0]) if len(paths) == 1 else "those paths"
             raise PlylakeError(f"Nothing under {where} is {kind} ({', '.join(own)}).")
-        return streams
 
     def save(self, folder: Path) -> None:
         """Keep a copy that needs no other file. It is named for its content."""

@@ -130,6 +130,7 @@ class DataFile:
     path: Path
     member: str | None = None  # its path inside the zip archive at `path`
     named: bool = field(default=False, compare=False)  # by the user, rather than found by search
+    passed_over: range = field(default=range(0), compare=False)  # lines that were read before
 
     @property
     def name(self) -> str:

@@ -1,7 +1,7 @@
 """A corpus comes in parts. Each record read is in one part: mapped, refused or counted out."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -11,7 +11,7 @@ from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.readers.base import FAULT, POSITION
 
 REJECTS = pl.Schema({"file": pl.String, "position": pl.Int64, "reason": pl.String})
-ROWS_IN_A_PART = 150_000  # of games, seats and moves together
+ROWS_IN_A_PART = 300_000  # of games, seats and moves together
 
 
 @dataclass(frozen=True)
@@ -30,20 +30,29 @@ class Part:
             frames += [self.records.seats, self.records.moves]
         return sum(len(each) for each in frames if each is not None)
 
+    def divided(self) -> list["Part"]:
+        """Parts of a usual size. The last has the records that were taken out."""
+        records, count = self.records, round(self.size / ROWS_IN_A_PART)
+        if not isinstance(records, GameRecords) or min(count, len(records)) < 2:
+            return [self]
+        share = pl.int_range(len(records), eager=True) * min(count, len(records)) // len(records)
+        *others, last = (records.keep(share == each) for each in share.unique().sort())
+        return [*(Part(self.mapping, each) for each in others), replace(self, records=last)]
 
-def rejects_in(rows: pl.DataFrame) -> pl.DataFrame:
-    faulty = rows.filter(pl.col(FAULT).is_not_null())
-    return faulty.select(file=FILE, position=POSITION, reason=FAULT)
+
+def rejects_in(rows: pl.DataFrame, *kept: str) -> pl.DataFrame:
+    faulty = rows.filter(pl.col(FAULT).is_not_null()).select(FILE, POSITION, FAULT, *kept)
+    return faulty.rename({FILE: "file", POSITION: "position", FAULT: "reason"})
 
 
-def rejects_of_games(games: pl.DataFrame, faults: dict[int, str]) -> pl.DataFrame:
+def rejects_of_games(games: pl.DataFrame, faults: dict[int, str], *kept: str) -> pl.DataFrame:
     """A reject for each record of the games at these rows."""
     reasons = pl.Series(FAULT, list(faults.values()), pl.String)
-    faulty = games.select(FILE, POSITION).gather(list(faults)).with_columns(reasons)
-    return rejects_in(faulty.explode(FILE, POSITION))
+    faulty = games.select(FILE, POSITION, *kept).gather(list(faults)).with_columns(reasons)
+    return rejects_in(faulty.explode(FILE, POSITION), *kept)
 
 
-def _joined(parts: list[Part]) -> Part:
+def joined(parts: Sequence[Part]) -> Part:
     games = [each.records for each in parts if isinstance(each.records, GameRecords)]
     players = [each.records for each in parts if isinstance(each.records, pl.DataFrame)]
     return Part(
@@ -53,17 +62,3 @@ def _joined(parts: list[Part]) -> Part:
         sum(each.filtered for each in parts),
         sum(each.duplicates for each in parts),
     )
-
-
-def merged(parts: Iterable[Part]) -> Iterator[Part]:
-    """Fewer and larger parts, so that a thousand small files cost little more than one."""
-    waiting: list[Part] = []
-    size = 0
-    for part in parts:
-        waiting.append(part)
-        size += part.size
-        if size >= ROWS_IN_A_PART:
-            yield _joined(waiting)
-            waiting, size = [], 0
-    if waiting:
-        yield _joined(waiting)

@@ -43,6 +43,16 @@ class Sieve:
     def leavings(self, mapping: Mapping) -> Part:
         return Part(mapping, None, self.rejects, self.unwanted + sum(map(len, self.filtered)))
 
+    def divided(self, size: int) -> list[Self]:
+        """For workers, with at most so many rows each. The last has those that were taken out."""
+        frames = list(self.rows.frame.iter_slices(size)) or [self.rows.frame]
+        *others, last = (
+            replace(self.rows, scope=self.rows.scope.copy(), frame=each, _parsed={})
+            for each in frames
+        )
+        nothing = self.rejects.clear()
+        return [*(type(self)(each, nothing, 0) for each in others), replace(self, rows=last)]
+
     def keep(self, passes: pl.Series) -> None:
         """A row with a fault stays, since its fault may be why it does not pass."""
         passes = passes.fill_null(False) | self.rows.frame[FAULT].is_not_null()

@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from plylake.games.records import TELEMETRY, GameRecords
+from plylake.games.records import GameRecords
+from plylake.ingest.chunking import Reading
 from plylake.ingest.files import DataFile
 from plylake.ingest.filters import Filters
 from plylake.ingest.formats import format_of
@@ -18,15 +19,15 @@ from plylake.ingest.mapping.conventions import Conventions
 from plylake.ingest.mapping.gather import gathered
 from plylake.ingest.mapping.joins import Lookup
 from plylake.ingest.mapping.lists import each_item
-from plylake.ingest.mapping.rows import FILE, Rows, Scope
+from plylake.ingest.mapping.rows import Rows, Scope
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.mapping.to_games import outline, to_games
 from plylake.ingest.mapping.to_players import to_players
 from plylake.ingest.mapping.values import evaluate
-from plylake.ingest.parts import Part, merged, rejects_in
+from plylake.ingest.parts import Part
+from plylake.ingest.pieces import Piece, Place, mapped, part_of, rows_in_a_task
 from plylake.ingest.readers.base import FAULT, POSITION, Chunk, column_key
 from plylake.ingest.sieve import Sieve
-from plylake.support.parallel import read_ahead
 
 log = logging.getLogger(__name__)
 
@@ -54,32 +55,47 @@ class Stream:
         self.mapping, self._wanted = mapping, _wanted(mapping)
         self._lookups = [Lookup(mapping, each, self._wanted, given) for each in mapping.join]
         self.files = [file for file in files if not self.looks_up(file)]
+        self.starts: dict[DataFile, Place] = {}  # of the files that are read on from a place
         self._found: set[object] = set()
+        self._checked: set[DataFile] = set()
+        self._begun: Reading | None = None  # so that a check does not cost a second reading
         self.taken = 0  # games or players that have passed the filters
         self.skipped = 0
 
     def looks_up(self, file: DataFile) -> bool:
         return any(each.is_looked_up(file) for each in self._lookups)
 
-    def _chunks(self, file: DataFile) -> Iterator[tuple[Chunk, Scope]]:
-        form, scope = format_of(file, self.mapping.format), None
-        for chunk in form.read(file, self.mapping.options(self._wanted)):
-            if scope is None:
-                conventions = Conventions(self.mapping, file.name, chunk)
-                scope = Scope(file, form, conventions, found=self._found)
-            yield chunk, scope
+    def joined_to(self, file: DataFile) -> list[DataFile]:
+        return [each for lookup in self._lookups for each in lookup.files_for(file)]
+
+    def _reading(self, file: DataFile) -> Reading:
+        begun, start = self._begun, self.starts.get(file)
+        if begun and (begun.file, begun.start) == (file, start):
+            self._begun = None
+            return begun
+        form = format_of(file, self.mapping.format)
+        return Reading(file, form, self.mapping.options(self._wanted), start)
+
+    def _scope(self, reading: Reading) -> Scope:
+        assert reading.first is not None
+        conventions = Conventions(self.mapping, reading.file.name, reading.first)
+        conventions.recall(reading.start.learnt if reading.start else {})
+        found = None if self.starts else self._found
+        return Scope(reading.file, reading.format, conventions, found=found)
 
     def check(self) -> None:
         """Refuse a wrong file or a wrong column before any work. Drops files with no records."""
-        with_records, checked = [], set()
-        for file in self.files:
-            for chunk, scope in self._chunks(file):
-                with_records.append(file)
-                if len(chunk.rows) and (names := tuple(chunk.rows.columns)) not in checked:
-                    checked.add(names)
-                    self._map(self._sifted(Sieve.of(Chunk(chunk.rows.clear()), scope)).rows)
-                break
-        self.files = with_records
+        layouts = set()
+        for file in [each for each in self.files if each not in self._checked]:
+            if (first := (reading := self._reading(file)).first) is None:
+                continue
+            self._checked.add(file)
+            self._begun = self._begun or reading
+            if len(first.rows) and (names := tuple(first.rows.columns)) not in layouts:
+                layouts.add(names)
+                sieve = Sieve.of(Chunk(first.rows.clear()), self._scope(reading))
+                mapped(self._sifted(sieve).rows, self.mapping)
+        self.files = [file for file in self.files if file in self._checked]
 
     def _sifted(self, sieve: Sieve) -> Sieve:
         mapping = self.mapping
@@ -105,32 +121,33 @@ class Stream:
             )
         return sieve
 
-    def _map(self, rows: Rows) -> GameRecords | pl.DataFrame:
-        return (to_players if self.mapping.per == "player" else to_games)(rows, self.mapping)
-
-    def _pools(self, may_pool: bool) -> Iterator[tuple[int, list[Sieve]]]:
+    def _pools(self, may_pool: bool) -> Iterator[tuple[int, list[Sieve], Place | None]]:
         """Chunks that can be mapped together, with the number of the last one's file."""
         pool: list[Sieve] = []
-        place, size, number = None, 0, 0
+        home, size, number = None, 0, 0
         for file_no, file in enumerate(self.files):
             folder = file.path.parent if file.member is None else (file.path, file.folder_name)
-            for chunk, scope in self._chunks(file):
-                if pool and (folder != place or size >= ROWS_IN_A_POOL):
-                    yield number, pool
+            reading, scope = self._reading(file), None
+            for chunk, place in reading.chunks():
+                scope = scope or self._scope(reading)
+                if pool and (folder != home or size >= ROWS_IN_A_POOL):
+                    yield number, pool, None
                     pool, size = [], 0
                 pool.append(Sieve.of(chunk, scope))
-                place, size, number = folder, size + len(chunk.rows), file_no
+                home, size, number = folder, size + len(chunk.rows), file_no
                 if not (may_pool and scope.format.pooled):
-                    yield number, pool
+                    yield number, pool, place
                     pool, size = [], 0
         if pool:
-            yield number, pool
+            yield number, pool, None
 
-    def _sieves(self, advance: Advance, *, may_pool: bool = False) -> Iterator[tuple[int, Sieve]]:
-        for file_no, pool in self._pools(may_pool):
+    def _sieves(
+        self, advance: Advance, *, may_pool: bool = False
+    ) -> Iterator[tuple[int, Sieve, Place | None]]:
+        for file_no, pool, place in self._pools(may_pool):
             sieve = Sieve.pooled(pool)
             read = len(sieve.rows) + len(sieve.rejects)
-            yield file_no, self._sifted(sieve) if len(sieve.rows) else sieve
+            yield file_no, self._sifted(sieve) if len(sieve.rows) else sieve, place
             advance(read)
 
     def _passing(self, rows: Rows, filters: Filters) -> pl.Series:
@@ -138,51 +155,55 @@ class Stream:
             return filters.players_passing(to_players(rows, self.mapping))
         return filters.games_passing(outline(rows, self.mapping))
 
-    def _part(self, sieve: Sieve) -> Part:
-        if not len(sieve.rows):
-            return sieve.leavings(self.mapping)
-        records, left = self._map(sieve.rows), sieve.leavings(self.mapping)
-        rows = records.games if isinstance(records, GameRecords) else records
-        left = replace(left, rejects=pl.concat([left.rejects, rejects_in(rows)]))
-        sound = rows[FAULT].is_null()
-        if isinstance(records, GameRecords):
-            games = rows.drop(FAULT).with_columns(pl.concat_list(each) for each in (FILE, POSITION))
-            return replace(left, records=replace(records, games=games).keep(sound))
-        figures = pl.selectors.by_name("rating") | pl.selectors.starts_with(TELEMETRY)
-        players = rows.filter(sound, pl.any_horizontal(figures.is_not_null()))
-        without = int(sound.sum()) - len(players)
-        return replace(left, records=players, filtered=left.filtered + without)
-
     def _after_skipping(self, passes: pl.Series, filters: Filters) -> pl.Series:
         kept = passes & (passes.cum_sum() > min(filters.skip - self.skipped, len(passes)))
         self.skipped += int((passes & ~kept).sum())
         return kept
 
-    def _in_order(self, filters: Filters, advance: Advance) -> Iterator[Part]:
+    def _choose(self, sieve: Sieve, filters: Filters) -> None:
+        if len(sieve.rows) and filters.look_at_records:
+            sieve.keep(self._passing(sieve.rows, filters))
+        sieve.drop_faulty()
+        if self.skipped < filters.skip:
+            sieve.keep(self._after_skipping(sieve.rows.frame[FAULT].is_null(), filters))
+        if filters.limit:
+            sieve.stop_after(filters.limit - self.taken)
+        self.taken += len(sieve.rows)
+
+    def _in_order(self, filters: Filters, advance: Advance) -> Iterator[Piece]:
+        mapping, size, taught_by = self.mapping, rows_in_a_task(self.mapping), None
         # A limit stops at a place in one file.
-        for _, sieve in self._sieves(advance, may_pool=not filters.limit):
-            if len(sieve.rows) and filters.look_at_records:
-                sieve.keep(self._passing(sieve.rows, filters))
-            sieve.drop_faulty()
-            if self.skipped < filters.skip:
-                sieve.keep(self._after_skipping(sieve.rows.frame[FAULT].is_null(), filters))
-            if filters.limit:
-                sieve.stop_after(filters.limit - self.taken)
-            self.taken += len(sieve.rows)
-            yield self._part(sieve)
+        for file_no, sieve, place in self._sieves(advance, may_pool=not filters.limit):
+            self._choose(sieve, filters)
+            conventions, contents = sieve.rows.scope.conventions, list[Sieve | Part]()
+            has_sequel = len(sieve.rows) > size or (place and not place.is_end)
+            # The first rows are mapped here, to learn what the workers need for the rest.
+            if len(sieve.rows) and (taught_by is None or (taught_by != file_no and has_sequel)):
+                contents += part_of(sieve, mapping).divided()
+                taught_by = file_no
+            else:
+                conventions.look_at(sieve.rows.frame)
+                contents += sieve.divided(size)
+            file = self.files[file_no]
+            yield from (Piece(mapping, each, file) for each in contents[:-1])
+            place = place and replace(place, learnt=conventions.copy().learnt)
+            yield Piece(mapping, contents[-1], file, place)
             if self.taken == filters.limit:
                 return
 
-    def _gathered(self, filters: Filters, advance: Advance) -> Iterator[Part]:
-        leavings = []
+    def _gathered(self, filters: Filters, advance: Advance) -> Iterator[Piece]:
+        leavings, unread = [], 0
 
-        def mapped() -> Iterator[tuple[int, GameRecords]]:
-            for file_no, sieve in self._sieves(advance):
-                leavings.append(sieve.leavings(self.mapping))
+        def read() -> Iterator[tuple[int, GameRecords]]:
+            nonlocal unread
+            for file_no, sieve, place in self._sieves(advance):
+                unread += len(sieve.rejects)
+                left = sieve.leavings(self.mapping)
+                leavings.append(Piece(self.mapping, left, self.files[file_no], place))
                 if len(sieve.rows):
                     yield file_no, to_games(sieve.rows, self.mapping)
 
-        for part in gathered(self.mapping, mapped()):
+        for part in gathered(self.mapping, read()):
             records = part.records
             assert isinstance(records, GameRecords)
             passes = self._after_skipping(filters.games_passing(records), filters)
@@ -190,18 +211,17 @@ class Stream:
                 passes &= passes.cum_sum() <= filters.limit - self.taken
             self.taken += int(passes.sum())
             filtered = int(records.games[POSITION].filter(~passes).list.len().sum())
-            yield replace(part, records=records.keep(passes), filtered=filtered)
+            part = replace(part, records=records.keep(passes), filtered=filtered)
+            yield from (Piece(self.mapping, each) for each in part.divided())
         yield from leavings
-        unread = sum(len(each.rejects) for each in leavings)
         if unread and self.mapping.per != "game":
             log.warning(
                 "A game may lack a row that could not be split into fields (%d such).", unread
             )
 
-    def parts(self, filters: Filters, advance: Advance) -> Iterator[Part]:
-        if self.mapping.is_gathered:
-            yield from merged(self._gathered(filters, advance))
-        else:
-            yield from merged(read_ahead(self._in_order(filters, advance)))
+    def pieces(self, filters: Filters, advance: Advance) -> Iterator[Piece]:
+        yield from (self._gathered if self.mapping.is_gathered else self._in_order)(
+            filters, advance
+        )
         for lookup in self._lookups:
             lookup.warn()

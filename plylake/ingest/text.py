@@ -158,6 +158,20 @@ def blocks(file: DataFile, encoding: str | None) -> Iterator[str]:
         yield LONG_LINE if too_long else begun
 
 
+def numbered_blocks(file: DataFile, encoding: str | None) -> Iterator[tuple[int, str]]:
+    """The same, each with its first line's number, and without the lines that are passed over."""
+    number, start, stop = 1, file.passed_over.start, file.passed_over.stop
+    for block in blocks(file, encoding):
+        after = number + block.count("\n")
+        if after < start or number >= stop:
+            yield number, block
+        elif number < start or after >= stop:
+            texts = list(io.StringIO(block))
+            yield number, "".join(texts[: max(0, start - number)])
+            yield stop, "".join(texts[stop - number :])
+        number = after
+
+
 def raw_lines(file: DataFile, encoding: str | None = None) -> Iterator[str]:
     """Lines with their ends, at speed. Ask `fault_in` about any that holds a NUL."""
     return chain.from_iterable(map(io.StringIO, blocks(file, encoding)))
@@ -169,6 +183,7 @@ def fault_in(raw_line: str) -> str | None:
 
 def lines(file: DataFile, encoding: str | None = None) -> Iterator[Line]:
     """Every line, blank ones too. Raises PlylakeError for a file that is not text."""
-    for number, line in enumerate(raw_lines(file, encoding), 1):
-        fault = fault_in(line)
-        yield Line(number, "" if fault else line.removesuffix("\n"), line[-1] == "\n", fault)
+    for first, block in numbered_blocks(file, encoding):
+        for number, line in enumerate(io.StringIO(block), first):
+            fault = fault_in(line)
+            yield Line(number, "" if fault else line.removesuffix("\n"), line[-1] == "\n", fault)

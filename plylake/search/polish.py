@@ -1,9 +1,10 @@
-"""Go on training a network of two hidden layers by TD(λ), in a game with dice and no secrets.
+"""Train a network of two hidden layers by TD(λ), in a game with dice and no secrets.
 
 A view is mostly zeros, and a kernel that skips them plays four times as many games as torch does.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,9 @@ from plylake.support.jit import helper, kernel, subroutine
 
 TRACE_DECAY = 0.4
 FIRST_STEP, LAST_STEP = 0.01, 0.001
+HIDDEN = (128, 64)
 GAMES_PER_CALL = 500
-AVERAGED_SHARE = 0.1  # the result is the mean of the weights over this last part of the run
+AVERAGED_SHARE = 0.1  # a snapshot is the mean of the weights over this last part of the run so far
 
 
 class _Layer(NamedTuple):
@@ -128,10 +130,23 @@ def _learn(
             target *= 1 if step and learner.movers[step - 1] == seat else -1
 
 
+def untrained(game: Game, run: str) -> Network:
+    assert game.view is not None
+    rng, sizes = np.random.default_rng(seed_of(game.name, run)), (*game.view.shape, *HIDDEN, 1)
+    weights = (rng.normal(0, shape[0] ** -0.5 / 2, shape) for shape in pairwise(sizes))
+    biases = (np.zeros(size, np.float32) for size in sizes[1:])
+    return Network(tuple(each.astype(np.float32) for each in weights), tuple(biases))
+
+
 def polished(
-    game: Game, network: Network, *, run: str, games: int, advance: Callable[[int], None]
-) -> Network:
-    """The network after so many more games against itself. `run` is the seed."""
+    game: Game,
+    network: Network,
+    *,
+    run: str,
+    snapshots: Sequence[int],
+    advance: Callable[[int], None],
+) -> Iterator[Network]:
+    """The network after each of these numbers of games against itself. `run` is the seed."""
     layers = [
         _Layer(np.array(weights, np.float32, order="C"), bias.copy(), 0 * bias, 0 * bias)
         for weights, bias in zip(network.weights, network.biases, strict=True)
@@ -142,12 +157,15 @@ def polished(
     learner = _Learner(first, second, last, view, history, movers, values, game.action_buffer())
     stream = np.array([seed_of(game.name, run)], np.uint64)
     arrays = [*(layer.weights for layer in layers), *(layer.bias for layer in layers)]
-    rates, kept = np.geomspace(FIRST_STEP, LAST_STEP, max(1, games // GAMES_PER_CALL)), []
-    for call, rate in enumerate(rates, 1):
-        starts = np.repeat(game.start(), GAMES_PER_CALL)
+    stops = sorted({*range(GAMES_PER_CALL, snapshots[-1], GAMES_PER_CALL), *snapshots})
+    kept: dict[int, list[np.ndarray]] = {}
+    for played, stop in pairwise([0, *stops]):
+        rate = FIRST_STEP * (LAST_STEP / FIRST_STEP) ** (played / snapshots[-1])
+        starts = np.repeat(game.start(), stop - played)
         _learn(learner, starts, float(game.stake or 1), rate, stream)
-        advance(GAMES_PER_CALL)
-        if call > (1 - AVERAGED_SHARE) * len(rates):
-            kept.append([each.copy() for each in arrays])
-    means = [np.mean(each, axis=0) for each in zip(*kept, strict=True)]
-    return Network(tuple(means[: len(layers)]), tuple(means[len(layers) :]))
+        advance(stop - played)
+        kept = {at: each for at, each in kept.items() if at > (1 - AVERAGED_SHARE) * stop}
+        kept[stop] = [each.copy() for each in arrays]
+        for _ in range(snapshots.count(stop)):
+            means = [np.mean(each, axis=0) for each in zip(*kept.values(), strict=True)]
+            yield Network(tuple(means[: len(layers)]), tuple(means[len(layers) :]))

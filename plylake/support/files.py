@@ -1,10 +1,16 @@
 """Writes that a reader never sees half done."""
 
+import ctypes
+import errno
 import os
 import secrets
+import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+_HERE, _EXCHANGE = -100, 2  # Linux's AT_FDCWD and RENAME_EXCHANGE
 
 
 def sync(path: Path) -> None:
@@ -29,3 +35,34 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def link_or_copy(source: str | Path, target: str | Path) -> None:
+    """For a file that never changes."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copyfile(source, target)
+        sync(Path(target))
+
+
+def copy_quickly(source: Path, target: Path) -> None:
+    """Where the file system can share blocks, as XFS and Btrfs do, this copies no data."""
+    try:
+        with source.open("rb") as old, target.open("wb") as new:
+            while os.copy_file_range(old.fileno(), new.fileno(), 2**30):
+                continue
+    except (AttributeError, OSError):  # only Linux has it, and not between all file systems
+        shutil.copyfile(source, target)
+
+
+def exchanged(one: Path, other: Path) -> bool:
+    """Give two folders each other's place in one step, and say whether the system could."""
+    library = ctypes.CDLL(None, use_errno=True) if sys.platform == "linux" else None
+    if (rename := getattr(library, "renameat2", None)) is None:
+        return False
+    if rename(_HERE, os.fsencode(one), _HERE, os.fsencode(other), _EXCHANGE) == 0:
+        return True
+    if (code := ctypes.get_errno()) in (errno.EINVAL, errno.ENOSYS, errno.EOPNOTSUPP):
+        return False
+    raise OSError(code, os.strerror(code), str(one))

@@ -9,9 +9,19 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_is_confined = False
+
+
+def confine() -> None:
+    """Keep this process to one core, because it is one worker among others."""
+    global _is_confined
+    _is_confined = True
+
 
 def cores() -> int:
     """The cores that this process may use."""
+    if _is_confined:
+        return 1
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

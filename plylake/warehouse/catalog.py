@@ -1,18 +1,25 @@
 """Shows the lake to DuckDB as a database called `lake`, the same for dbt, queries and estimates."""
 
 import glob
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import duckdb
 import polars as pl
 import pyarrow as pa
 
-from plylake.warehouse.lake import live_files
+from plylake.warehouse.batches import live_batches, part_of, tables_in
 from plylake.warehouse.schema import FACTS, GAME_FACTS, PARTITIONS, TABLES, conform, table_of
 from plylake.warehouse.workspace import Workspace
 
 Connection = duckdb.DuckDBPyConnection
+
+# For each relation: the table that it reads, the one game that it is of, and its columns.
+RELATIONS: dict[str, tuple[str, str | None, pa.Schema]] = {
+    **{name: (name, None, table.schema) for name, table in TABLES.items()},
+    "facts": ("facts", None, FACTS),
+    **{f"{game}_facts": ("facts", game, table_of("facts", game).schema) for game in GAME_FACTS},
+}
 
 
 def new_connection() -> Connection:
@@ -41,15 +48,6 @@ def file_list(paths: Sequence[Path]) -> str:
     return "[" + ", ".join(literal(glob.escape(str(path))) for path in paths) + "]"
 
 
-def _relations() -> Iterator[tuple[str, str, str, pa.Schema]]:
-    """Each relation's name, the table that it reads, the game that it is of, and its columns."""
-    for name, table in TABLES.items():
-        yield name, name, "*", table.schema
-    yield "facts", "facts", "*", FACTS
-    for game in GAME_FACTS:
-        yield f"{game}_facts", "facts", game, table_of("facts", game).schema
-
-
 def create_table(connection: Connection, name: str, rows: pa.Table) -> None:
     connection.register("incoming", rows)
     connection.execute(f"create or replace table {name} as select * from incoming")
@@ -62,40 +60,51 @@ def _with_partitions(rows: pa.Table, values: Sequence[str]) -> pa.Table:
     return rows
 
 
-def attach_lake(connection: Connection, workspace: Workspace) -> None:
-    """Attach views of the batches that are live now. Later commits do not change them."""
-    connection.execute("attach ':memory:' as lake")
-    # A batch that commits between two listings would show in some tables and not in others.
-    batches = set(workspace.lake.glob("game=*/source=*/batch=*"))
-    for name, table, game, schema in _relations():
-        files = [path for path in live_files(workspace, table, game) if path.parent in batches]
+class LakeFiles:
+    """The batches that are live now. Use it inside `reading`, so that they stay."""
+
+    def __init__(self, workspace: Workspace, game: str = "*", source: str = "*") -> None:
+        self.batches = {each: tables_in(each) for each in live_batches(workspace, game, source)}
+
+    def select(
+        self, connection: Connection, relation: str, batches: Iterable[Path] | None = None
+    ) -> str:
+        """A query for the rows of one of the lake's relations, in all batches or in some."""
+        table, game, schema = RELATIONS[relation]
+        files = [
+            self.batches[batch][table]
+            for batch in (self.batches if batches is None else batches)
+            if table in self.batches[batch] and game in (None, part_of(batch.parents[1]))
+        ]
         empty = _with_partitions(schema.empty_table(), [""] * len(PARTITIONS))
-        if not files:
-            create_table(connection, f"lake.main.{name}", empty)
-            continue
         # An earlier judge's facts may have fewer columns.
         by_name = table == "facts"
         stored = (
             f"read_parquet({file_list(files)}, hive_partitioning = true, "
             f"hive_types_autocast = false, union_by_name = {by_name})"
         )
-        present = connection.sql(f"from {stored}").columns if by_name else empty.column_names
+        if files and not by_name:
+            return f"select {', '.join(map(quoted, empty.column_names))} from {stored}"
+        present = connection.sql(f"from {stored}").columns if files else []
+        kinds = zip(empty.column_names, connection.from_arrow(empty).types, strict=True)
         columns = (
-            quoted(each) if each in present else f"null::{kind} as {quoted(each)}"
-            for each, kind in zip(
-                empty.column_names, connection.from_arrow(empty).types, strict=True
-            )
+            quoted(name) if name in present else f"null::{kind} as {quoted(name)}"
+            for name, kind in kinds
         )
-        connection.execute(
-            f"create view lake.main.{name} as select {', '.join(columns)} from {stored}"
-        )
+        return f"select {', '.join(columns)} {f'from {stored}' if files else 'where false'}"
+
+
+def attach_lake(connection: Connection, files: LakeFiles) -> None:
+    connection.execute("attach ':memory:' as lake")
+    for name in RELATIONS:
+        connection.execute(f"create view lake.main.{name} as {files.select(connection, name)}")
 
 
 def attach_rows(connection: Connection, game: str, rows: Mapping[str, pl.DataFrame]) -> None:
     """Attach a lake that holds only `rows` and lives only in memory."""
     connection.execute("attach ':memory:' as lake")
-    for name, table, of_game, schema in _relations():
-        if table in rows and of_game in ("*", game):
+    for name, (table, of_game, schema) in RELATIONS.items():
+        if table in rows and of_game in (None, game):
             arrow = conform(rows[table].to_arrow(), table_of(table, game).schema)
         else:
             arrow = schema.empty_table()

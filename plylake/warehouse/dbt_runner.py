@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,6 +14,9 @@ import duckdb
 
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
+from plylake.support.files import copy_quickly, sync
+from plylake.warehouse.catalog import literal, new_connection
+from plylake.warehouse.increments import drop_all_but_incremental
 from plylake.warehouse.user_models import link_user_models
 from plylake.warehouse.workspace import Workspace
 
@@ -21,21 +25,31 @@ _PACKAGE = Path(__file__).parents[1]
 PROJECT = _PACKAGE / "dbt" if (_PACKAGE / "dbt").exists() else _PACKAGE.parent / "dbt"
 
 # Collecting garbage less often saves dbt a tenth of its time.
-_START = "import gc; gc.set_threshold(100_000); from dbt.cli.main import cli; cli()"
+_START = """
+import gc, sys
+gc.set_threshold(100_000)
+from plylake.support.pools import end_with
+end_with(int(sys.argv.pop(1)))
+from dbt.cli.main import cli
+cli()
+"""
 
 
 def _dbt(
-    workspace: Workspace, database: Path, arguments: Sequence[str], advance: Callable[[int], None]
+    workspace: Workspace,
+    settings: Mapping[str, str],
+    arguments: Sequence[str],
+    advance: Callable[[int], None],
 ) -> None:
     logs = workspace.scratch / "dbt_logs"
     # -P keeps the current folder off the import path. The user's DBT_* settings are for their
     # own projects.
-    command = [sys.executable, "-P", "-c", _START, *arguments]
+    command = [sys.executable, "-P", "-c", _START, str(os.getpid()), *arguments]
     command += ["--project-dir", str(PROJECT), "--profiles-dir", str(PROJECT)]
     command += ["--target-path", str(workspace.scratch / "dbt_target")]
     command += ["--log-path", str(logs), "--log-format", "json"]
     environment = {name: value for name, value in os.environ.items() if name[:4] != "DBT_"}
-    environment |= {"PLYLAKE_HOME": str(workspace.root), "PLYLAKE_DATABASE": str(database)}
+    environment |= {"PLYLAKE_HOME": str(workspace.root), **settings}
     problems = []
     with subprocess.Popen(
         command,
@@ -62,28 +76,60 @@ def _dbt(
         )
 
 
+def check_memory(memory: str | None) -> None:
+    if memory is not None and not re.fullmatch(r"(?i)[0-9]+(\.[0-9]+)? ?[MGT]i?B", memory):
+        raise PlylakeError(f"{memory!r} is not an amount of memory, such as 4GB or 500MB.")
+
+
+def _copy_marts(workspace: Workspace, draft: Path) -> None:
+    """Leaves no copy of marts that are missing, damaged or being written."""
+    try:
+        with new_connection() as connection:  # which keeps writers out
+            connection.execute(f"attach {literal(str(workspace.database))} as live (read_only)")
+            copy_quickly(workspace.database, draft)
+        with duckdb.connect(draft) as marts:
+            drop_all_but_incremental(marts)
+    except duckdb.Error:
+        draft.unlink(missing_ok=True)
+        draft.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+
+
 @contextmanager
-def draft_marts(workspace: Workspace, description: str, *arguments: str) -> Iterator[Path]:
-    """Run a dbt command into a new database, which lasts until the block ends."""
+def draft_marts(
+    workspace: Workspace,
+    description: str,
+    *arguments: str,
+    full: bool = False,
+    memory: str | None = None,
+) -> Iterator[Path]:
+    """Run a dbt command on a copy of the marts, or with `full` on none, for this block only."""
     folder = workspace.scratch / "marts"
     with workspace.lock("dbt"):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         link_user_models(workspace.root)
         draft = folder / workspace.database.name  # compiled SQL has the file's name in it
+        settings = {"PLYLAKE_DATABASE": str(draft)} | ({"PLYLAKE_MEMORY": memory} if memory else {})
         try:
             with progress.task(description) as advance:
-                _dbt(workspace, draft, ["--no-use-colors", *arguments], advance)
+                if not full:
+                    _copy_marts(workspace, draft)
+                _dbt(workspace, settings, ["--no-use-colors", *arguments], advance)
             if draft.with_suffix(".duckdb.wal").exists():  # dbt does not insist on its checkpoint
-                duckdb.connect(draft).close()
+                with duckdb.connect(draft) as marts:
+                    marts.execute("checkpoint")
             yield draft
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def rebuild_marts(workspace: Workspace, *, test: bool = False) -> None:
+def rebuild_marts(
+    workspace: Workspace, *, test: bool = False, full: bool = False, memory: str | None = None
+) -> None:
     """Any reader of a database file makes dbt fail, so it never works on the live one."""
-    with draft_marts(workspace, "Building the marts with dbt", "build" if test else "run") as draft:
+    description, command = "Building the marts with dbt", "build" if test else "run"
+    with draft_marts(workspace, description, command, full=full, memory=memory) as draft:
+        sync(draft)
         # A log left by an interrupted `dbt run` would be replayed into the new file.
         workspace.database.with_suffix(".duckdb.wal").unlink(missing_ok=True)
         draft.replace(workspace.database)

@@ -69,7 +69,7 @@ def _lineage(name: str, parents: Mapping[str, list[str]]) -> list[str]:
 
 
 def check_marts(marts: Connection) -> None:
-    newest = "select 1 from warehouse.model_definitions where contains(sql, 'n_whole_games')"
+    newest = "select 1 from warehouse.model_definitions where name = 'int_career_steps'"
     if not has_rows(marts, newest):
         raise PlylakeError("The marts were built by an earlier plylake. Run `plylake build`.")
 

@@ -1,125 +1,292 @@
-"""The lake's folders, and the one writer.
+"""The writers. Agents' games and people's go into the lake through the same one."""
 
-    lake/game=othello/source=wthor/batch=b20260101T120000000000/games.parquet, moves.parquet, ...
-
-A batch is written under scratch/ and then renamed into the lake, which commits all its tables at
-once. It never changes afterwards.
-"""
-
-import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from time import monotonic
 
 import polars as pl
-import pyarrow.parquet as pq
 
-from plylake.support.files import sync
-from plylake.warehouse.schema import FORMAT_VERSION, conform, table_of
-from plylake.warehouse.workspace import Workspace, checked_name
+from plylake.warehouse.bans import Bans
+from plylake.warehouse.batches import Draft, live_batches, part_of
+from plylake.warehouse.commits import Drafts, add_batch, drafting, reading, swap_batches
+from plylake.warehouse.keys import FIGURES, KeyIndex, key_index, keyed
+from plylake.warehouse.rewriting import (
+    among,
+    copy_merged,
+    copy_without,
+    digests,
+    stored_games,
+)
+from plylake.warehouse.schema import conform, table_of
+from plylake.warehouse.workspace import Workspace
 
 Batch = Mapping[str, pl.DataFrame]  # rows by table name
 
+# A long job commits this often, which is the most that an interruption can cost.
+ROWS_IN_A_BATCH = 4_000_000
+SECONDS_IN_A_BATCH = 30
 
-def live_files(workspace: Workspace, table: str, game: str = "*", source: str = "*") -> list[Path]:
-    return sorted(workspace.lake.glob(f"game={game}/source={source}/batch=*/{table}.parquet"))
+
+@dataclass(frozen=True)
+class Replacing:
+    """Which stored rows give way to new ones that differ from them."""
+
+    everything: bool = False
+    keys: Collection[int] = ()
+    if_no_shorter: Collection[int] = ()  # games
 
 
-class BatchWriter:
-    """Adds rows to one batch, leaving out those that the source already has.
+@dataclass
+class Added:
+    """What became of the rows offered, by table. Keys are `key_of`'s."""
 
-    With no `draft` folder it only tells which rows are new.
-    """
+    fresh: dict[str, pl.DataFrame] = field(default_factory=dict)  # written
+    offered: dict[str, pl.DataFrame] = field(default_factory=dict)  # not banned, and with `key`
+    replaced: set[int] = field(default_factory=set)
+    differing: set[int] = field(default_factory=set)  # left out, though unlike what is stored
+    banned: set[int] = field(default_factory=set)  # games
 
-    def __init__(self, workspace: Workspace, game: str, source: str, draft: Path | None) -> None:
-        self._workspace, self._game, self._source, self._draft = workspace, game, source, draft
-        self._files: dict[str, pq.ParquetWriter] = {}
-        self._keys: dict[str, pl.DataFrame] = {}
 
-    def known(self, name: str) -> pl.DataFrame:
-        """The keys of a table's rows in this source, this batch's included."""
-        if name not in self._keys:
-            self._keys[name] = self.committed(name, list(table_of(name, self._game).key))
-        return self._keys[name]
+class Appender:
+    """Adds rows that the caller knows to be new."""
 
-    def committed(self, name: str, columns: list[str]) -> pl.DataFrame:
-        """Some columns of a table's rows in this source, before this batch."""
-        parts = [pl.DataFrame(table_of(name, self._game).schema.empty_table().select(columns))]
-        for path in live_files(self._workspace, name, self._game, self._source):
-            parts.append(pl.read_parquet(path, columns=columns, glob=False))
-        return pl.concat(parts)
+    def __init__(self, workspace: Workspace, game: str, source: str, drafts: Drafts) -> None:
+        self.workspace, self.game, self.source = workspace, game, source
+        self.folder, self._drafts = workspace.source(game, source), drafts
+        self.committed: list[Path] = []
+        self._begin()
 
-    def _unseen(self, name: str, rows: pl.DataFrame) -> pl.DataFrame:
-        known = self.known(name)
-        rows = pl.DataFrame(conform(rows.to_arrow(), table_of(name, self._game).schema))
-        rows = rows.unique(known.columns, keep="first", maintain_order=True)
-        rows = rows.join(known, known.columns, "anti", nulls_equal=True, maintain_order="left")
-        self._keys[name] = pl.concat([known, rows.select(known.columns)])
-        return rows
+    def _begin(self) -> None:
+        self._draft, self._begun = self._drafts.new(self.game), monotonic()
 
-    def add(self, batch: Batch) -> Batch:
-        """Write the rows that are new, and return them."""
-        fresh = {}
-        if "games" in batch:
-            # Places are given out after duplicates are dropped, so that they have no gaps.
-            places = len(self.known("games")) + pl.int_range(pl.len())
-            games = self._unseen("games", batch["games"].with_columns(source_order=0))
-            fresh["games"] = games.with_columns(source_order=places)
-        for name in batch.keys() - fresh.keys():
-            if "games" in batch and "game_id" in batch[name]:
-                fresh[name] = batch[name]
-                if len(fresh["games"]) < len(batch["games"]):
-                    new = fresh["games"]["game_id"].implode()
-                    fresh[name] = batch[name].filter(pl.col("game_id").is_in(new))
+    def write(self, name: str, rows: pl.DataFrame) -> None:
+        self._draft.write(name, rows.to_arrow())
+
+    def commit(self) -> None:
+        if batch := self._draft.seal():
+            add_batch(self.workspace, self.folder, batch)
+            self.committed.append(self.folder / batch.name)
+        self._begin()
+
+    def commit_if_due(self) -> None:
+        is_old = monotonic() - self._begun >= SECONDS_IN_A_BATCH
+        if is_old or self._draft.rows.total() >= ROWS_IN_A_BATCH:
+            self.commit()
+
+
+class BatchWriter(Appender):
+    """Adds the rows that a source lacks, and takes rows out of it."""
+
+    def __init__(
+        self, workspace: Workspace, game: str, source: str, drafts: Drafts, index: KeyIndex
+    ) -> None:
+        super().__init__(workspace, game, source, drafts)
+        self.index = index
+        self._unwanted: dict[str, set[int]] = {}
+        with reading(workspace):
+            self.bans = Bans.of(workspace, game, source)
+        self.keeps_a_copy = True  # of the rows taken out, under removed/
+        self.before_commit: Callable[[], None] = lambda: None
+
+    def _conformed(self, name: str, rows: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame(conform(rows.to_arrow(), table_of(name, self.game).schema))
+
+    def _compared(self, batch: Batch, known: pl.DataFrame) -> pl.DataFrame:
+        """For known games: `key`, `source_order`, `is_same`, and `is_shorter` than the stored."""
+        ids = known["key"].to_list()
+        folders = [self.folder / f"batch={name}" for name in known["batch"].unique()]
+        stored = stored_games(folders, ids)
+        both = digests(batch, ids).join(digests(stored, ids), "game_id", suffix="_stored")
+        return both.join(stored["games"], "game_id").select(
+            "source_order",
+            key="game_id",
+            is_same=pl.col("digest") == pl.col("digest_stored"),
+            is_shorter=pl.col("size") < pl.col("size_stored"),
+        )
+
+    def same_games(self, batch: Batch, ids: Collection[int]) -> list[int]:
+        """Those of a batch's games that are committed just as it has them."""
+        if (known := self.index.find(ids).drop_nulls("batch")).is_empty():
+            return []
+        return self._compared(batch, known).filter("is_same")["key"].to_list()
+
+    def _giving_way(
+        self, name: str, batch: Batch, known: pl.DataFrame, replacing: Replacing
+    ) -> pl.DataFrame:
+        """The `key` of each known row that is to be replaced, with a game's `source_order`."""
+        named = among(pl.col("key"), replacing.keys) | replacing.everything
+        if name != "games":
+            return known.filter(named, pl.col("figure") != pl.col("stored"))
+        known = known.filter(named | among(pl.col("key"), replacing.if_no_shorter))
+        if known.is_empty():
+            return known.select("key", source_order=pl.lit(0, pl.Int64))
+        return self._compared(batch, known).filter(
+            ~pl.col("is_same"), named | ~pl.col("is_shorter")
+        )
+
+    def _add_keyed(
+        self, name: str, rows: pl.DataFrame, batch: Batch, replacing: Replacing, added: Added
+    ) -> None:
+        rows = self._conformed(name, rows.with_columns(source_order=0) if name == "games" else rows)
+        if "player_id" in rows:
+            rows = rows.filter(~among(pl.col("player_id"), self.bans.players))
+        keys = keyed(name, rows, batch.get("seats") if name == "games" else None)
+        added.offered[name] = rows.with_columns(keys["key"])
+        is_chosen = keys["key"].is_first_distinct()
+        if replacing.everything:
+            is_chosen = keys["key"].is_last_distinct()
+        chosen = keys.filter(is_chosen)
+        known = chosen.join(
+            self.index.find(chosen["key"].to_list()).rename({"figure": "stored"}), "key"
+        )
+        # A row of this same draft stays, and so does the first spelling of a name.
+        committed = known.drop_nulls("batch").filter(name != "players")
+        way = self._giving_way(name, batch, committed, replacing)
+        self.drop(name, way["key"].to_list())
+        staying = known.join(way, "key", "anti")
+        is_fresh = is_chosen & ~keys["key"].is_in(staying["key"].implode())
+        fresh, places = rows.filter(is_fresh), self.index.next_place()
+        if name == "games":
+            # Places are given out after duplicates are dropped. A corrected game keeps its own.
+            old = pl.col("game_id").replace_strict(way["key"], way["source_order"], default=None)
+            place = old.cast(pl.Int64).fill_null(
+                old.is_null().cum_sum().cast(pl.Int64) + places - 1
+            )
+            fresh = fresh.with_columns(source_order=place)
+            places += len(fresh) - len(way)
+        if len(fresh):
+            self.index.add(keys.filter(is_fresh), places)
+        standing = pl.concat([staying.select("key", figure="stored"), keys.filter(is_fresh)])
+        if name != "players" and not replacing.everything:
+            added.differing.update(keys.join(standing, ["key", "figure"], "anti")["key"])
+        added.replaced.update(way["key"])
+        added.fresh[name] = fresh
+
+    def _commit_what_is_corrected(self, batch: Batch) -> None:
+        """Only a committed row can be replaced."""
+        for name in ("games",) if "games" in batch else batch.keys() & {"ratings", "telemetry"}:
+            rows = batch[name].with_columns(source_order=0) if name == "games" else batch[name]
+            keys = keyed(name, self._conformed(name, rows))["key"].to_list()
+            if self.index.find(keys)["batch"].has_nulls():
+                self.commit()
+
+    def add(self, batch: Batch, replacing: Replacing | None = None) -> Added:
+        """Write the rows that are new. Those with a `game_id` follow their game, if it is given."""
+        added, replacing = Added(), replacing or Replacing()
+        if replacing.everything:
+            self._commit_what_is_corrected(batch)
+        if has_games := "games" in batch:
+            added.banned = self.bans.games_in(batch)
+            games = batch["games"].filter(~among(pl.col("game_id"), added.banned))
+            self._add_keyed("games", games, batch, replacing, added)
+        for name, rows in batch.items():
+            if name == "games":
+                continue
+            if has_games and "game_id" in rows:
+                if len(new := added.fresh["games"]["game_id"]) < len(batch["games"]):
+                    rows = rows.filter(pl.col("game_id").is_in(new.implode()))
+                added.fresh[name] = rows
+            elif name in FIGURES:
+                self._add_keyed(name, rows, batch, replacing, added)
             else:
-                fresh[name] = self._unseen(name, batch[name])
-        for name, rows in fresh.items():
-            if len(rows):
-                self._write(name, rows)
-        return fresh
+                added.fresh[name] = rows
+        for name, rows in added.fresh.items():
+            self.write(name, rows)
+        return added
 
-    def _write(self, name: str, rows: pl.DataFrame) -> None:
-        schema = table_of(name, self._game).schema
-        schema = schema.with_metadata({"plylake.format_version": str(FORMAT_VERSION)})
-        table = conform(rows.to_arrow(), schema)
-        if self._draft is None:
-            return
-        if name not in self._files:
-            path = self._draft / f"{name}.parquet"
-            self._files[name] = pq.ParquetWriter(path, schema, compression="zstd")
-        self._files[name].write_table(table)
+    def drop(self, name: str, keys: Collection[int]) -> None:
+        """Take committed rows out at the next commit, and with a game all that belongs to it."""
+        if keys and (known := self.index.find(keys).drop_nulls("batch")["key"].to_list()):
+            self.index.forget(known)
+            self._unwanted.setdefault(name, set()).update(known)
 
-    def close(self) -> None:
-        for file in self._files.values():
-            file.close()
+    def _set_aside(self, rows: Draft) -> None:
+        if rows.rows.keys() - {"rejects"} and (batch := rows.seal()):
+            name = f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{self.game}-{self.source}-rows"
+            folder = self.workspace.removed / name / self.folder.relative_to(self.workspace.root)
+            add_batch(self.workspace, folder, batch)
+
+    def _swap(self, successors: Mapping[Path, Path | None], draft: Path | None) -> None:
+        new = list(dict.fromkeys(filter(None, [*successors.values(), draft])))
+        swap_batches(self.workspace, self.folder, new, successors.keys(), self._drafts)
+        for old, successor in successors.items():
+            self.index.supersede([part_of(old)], part_of(successor) if successor else None)
+
+    def _commit_with_removals(self) -> Path | None:
+        left_out = self._drafts.new(self.game)
+        with self.workspace.lock("judge"):  # or facts of a game could arrive after it has left
+            successors = {}
+            for batch in live_batches(self.workspace, self.game, self.source):
+                kept = self._drafts.new(self.game)
+                if copy_without(
+                    batch, self._unwanted, kept, left_out if self.keeps_a_copy else None
+                ):
+                    successors[batch] = kept.seal([batch])
+            self._set_aside(left_out)
+            draft = self._draft.seal([batch for batch, kept in successors.items() if not kept])
+            self._swap(successors, draft)
+        self._unwanted = {}
+        return draft
+
+    def commit(self) -> None:
+        self.before_commit()
+        if self._unwanted:
+            batch = self._commit_with_removals()
+        elif batch := self._draft.seal():
+            add_batch(self.workspace, self.folder, batch)
+        self.index.commit(part_of(batch) if batch else None)
+        self._drafts.clear()
+        self._begin()
+
+    def merge(self, batches: Sequence[Path]) -> None:
+        """Commit one batch in place of these."""
+        copy_merged(batches, merged := self._drafts.new(self.game))
+        successor = merged.seal(batches)
+        with self.workspace.lock("judge"):
+            self._swap(dict.fromkeys(batches, successor), None)
+        self.index.commit(None)
+
+
+class _DryWriter(BatchWriter):
+    def write(self, name: str, rows: pl.DataFrame) -> None:
+        conform(rows.to_arrow(), table_of(name, self.game).schema)
+
+    def commit(self) -> None:
+        """It only tells which rows are new."""
+
+
+def index_path(workspace: Workspace, game: str, source: str) -> Path:
+    return workspace.scratch / "keys" / f"{game}-{source}.sqlite"
 
 
 @contextmanager
 def new_batch(workspace: Workspace, game: str, source: str) -> Iterator[BatchWriter]:
-    """Commit what the block adds, or nothing if it fails. A source has one writer at a time."""
-    name = f"{checked_name(game, 'a game')}-{checked_name(source, 'a source')}"
-    draft = workspace.scratch / "batches" / name
-    with workspace.lock(f"source-{name}"):
-        shutil.rmtree(draft, ignore_errors=True)  # left by a writer that was killed
-        draft.mkdir(parents=True)
-        writer = BatchWriter(workspace, game, source, draft)
-        try:
-            try:
-                yield writer
-            finally:
-                writer.close()
-            _commit(draft, workspace.lake / f"game={game}" / f"source={source}")
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+    """Commit what the block adds, or nothing more if it fails. A source has one such writer."""
+    workspace.source(game, source)  # checks the names
+    with (
+        workspace.lock(f"source-{game}-{source}"),
+        drafting(workspace, f"{game}-{source}") as drafts,
+    ):
+        (path := index_path(workspace, game, source)).parent.mkdir(exist_ok=True)
+        with key_index(path, live_batches(workspace, game, source)) as index:
+            writer = BatchWriter(workspace, game, source, drafts, index)
+            yield writer
+            writer.commit()
 
 
-def _commit(draft: Path, source_folder: Path) -> None:
-    if not (files := list(draft.iterdir())):
-        return
-    for path in (*files, draft):
-        sync(path)
-    source_folder.mkdir(parents=True, exist_ok=True)
-    # The letter keeps readers from taking the id for a number.
-    draft.rename(source_folder / f"batch=b{datetime.now(UTC):%Y%m%dT%H%M%S%f}")
-    sync(source_folder)
+@contextmanager
+def appending(workspace: Workspace, game: str, source: str) -> Iterator[Appender]:
+    """The same for the holder of the lock `judge`, who need not wait for an ingest to end."""
+    with drafting(workspace, "judge") as drafts:
+        writer = Appender(workspace, game, source, drafts)
+        yield writer
+        writer.commit()
+
+
+@contextmanager
+def dry_batch(workspace: Workspace, game: str, source: str) -> Iterator[BatchWriter]:
+    with reading(workspace), key_index(None, live_batches(workspace, game, source)) as index:
+        yield _DryWriter(workspace, game, source, Drafts(workspace, "none"), index)

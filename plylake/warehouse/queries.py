@@ -1,13 +1,16 @@
 """Connections for reading: the lake, the marts and the evaluation results, by their bare names."""
 
 import logging
+import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import duckdb
 
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.catalog import Connection, attach_lake, literal, new_connection
+from plylake.warehouse.catalog import Connection, LakeFiles, attach_lake, literal, new_connection
+from plylake.warehouse.commits import reading
 from plylake.warehouse.results import attach_results
 from plylake.warehouse.studies import attach_studies
 from plylake.warehouse.workspace import Workspace
@@ -16,10 +19,13 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def _connection(workspace: Workspace) -> Iterator[Connection]:
+def read_files(workspace: Workspace) -> Iterator[Connection]:
+    """A connection with nothing attached, for which the lake's batches stay where they are."""
     try:
-        with new_connection() as connection:
-            attach_lake(connection, workspace)
+        with reading(workspace), new_connection() as connection:
+            if os.access(workspace.scratch, os.W_OK):  # else DuckDB spills into the current folder
+                spill = workspace.scratch / f"spill-{secrets.token_hex(4)}"
+                connection.execute(f"set temp_directory = {literal(str(spill))}")
             yield connection
     except duckdb.Error as error:
         if ".parquet" not in str(error):
@@ -36,14 +42,16 @@ def _connection(workspace: Workspace) -> Iterator[Connection]:
 
 @contextmanager
 def read_lake(workspace: Workspace) -> Iterator[Connection]:
-    with _connection(workspace) as connection:
+    with read_files(workspace) as connection:
+        attach_lake(connection, LakeFiles(workspace))
         connection.execute("use lake")
         yield connection
 
 
 @contextmanager
 def read_all(workspace: Workspace, *, need_marts: bool = True) -> Iterator[Connection]:
-    with _connection(workspace) as connection:
+    with read_files(workspace) as connection:
+        attach_lake(connection, LakeFiles(workspace))
         attach_results(connection, workspace)
         attach_studies(connection, workspace)
         schemas = ["memory.main", "lake.main", "results.main"]

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 # Goes up with any change that an older plylake could misread, together with a migration.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 PARTITIONS = ("game", "source", "batch")
 
-# The source under which the table `judges` is kept. No corpus or ladder may take its name.
+# The source of the tables `judges` and `erasures`. No corpus or ladder may take its name.
 OWN_SOURCE = "plylake"
 
 _TIME = pa.timestamp("us")  # UTC
@@ -22,8 +22,8 @@ _TIME = pa.timestamp("us")  # UTC
 @dataclass(frozen=True)
 class Table:
     schema: pa.Schema
-    # Rows whose key is already in the source are duplicates. Rows that come with their game
-    # need no key: they are stored or dropped with it.
+    # No two rows of a source share it. Rows that come with their game are stored or dropped
+    # with it.
     key: tuple[str, ...] = ()
 
 
@@ -55,7 +55,8 @@ TABLES = {
             rating=pa.float64(),
             payoff=pa.float64(),
             score=pa.float64(),
-        )
+        ),
+        key=("game_id", "seat"),
     ),
     "moves": Table(
         _schema(
@@ -73,7 +74,8 @@ TABLES = {
             chance=pa.list_(pa.int32()),
             think_ms=pa.int64(),
             clock_ms=pa.int64(),
-        )
+        ),
+        key=("game_id", "ply"),
     ),
     "telemetry": Table(
         _schema(
@@ -84,7 +86,7 @@ TABLES = {
             ply=pa.int32(),
             as_of=_TIME,
         ),
-        key=("player_id", "game_id", "as_of", "name"),
+        key=("player_id", "game_id", "seat", "ply", "as_of", "name"),
     ),
     "ratings": Table(
         _schema(
@@ -108,6 +110,8 @@ TABLES = {
     "judges": Table(
         _schema({"judge": pa.string(), "chosen_at": _TIME}), key=("judge", "chosen_at")
     ),
+    "erasures": Table(_schema({"player_id": pa.int64(), "erased_at": _TIME})),
+    "voids": Table(_schema({"game_id": pa.int64(), "is_void": pa.bool_(), "changed_at": _TIME})),
     "regrets": Table(
         _schema(
             {"game_id": pa.int64(), "ply": pa.int32(), "reference": pa.string()},

@@ -65,9 +65,17 @@ class Workspace:
                         draft.touch(0o600)
                         draft.write_text(secrets.token_hex(32))
                 link_user_models(workspace.root)
-                with replacing(workspace._format_file) as draft:
-                    draft.write_text(json.dumps({"format_version": FORMAT_VERSION}))
+                workspace._write_format()
         return workspace
+
+    def _write_format(self) -> None:
+        with replacing(self._format_file) as draft:
+            draft.write_text(json.dumps({"format_version": FORMAT_VERSION}))
+
+    def upgrade(self) -> None:
+        """Call it before a write. Format 1 is read as it is, and knows nothing of erasures."""
+        if self._check_format() < FORMAT_VERSION:
+            self._write_format()
 
     def exists(self) -> bool:
         return self._format_file.exists()
@@ -81,7 +89,7 @@ class Workspace:
                     "folder for one of the lake's partitions."
                 )
 
-    def _check_format(self) -> None:
+    def _check_format(self) -> int:
         try:
             version = int(json.loads(self._format_file.read_text())["format_version"])
         except (ValueError, KeyError, TypeError) as error:
@@ -91,11 +99,15 @@ class Workspace:
                 f"{self.root} has format {version}, and this plylake reads up to "
                 f"{FORMAT_VERSION}. Upgrade plylake."
             )
+        return version
 
     def lock(self, name: str) -> FileLock:
-        """A lock between processes. The system frees it when its holder dies."""
-        (self.scratch / "locks").mkdir(parents=True, exist_ok=True)
-        return FileLock(self.scratch / "locks" / f"{name}.lock")
+        """A lock between processes. The system frees it when its holder dies.
+
+        Take a source's before `judge`, and either before reading the lake.
+        """
+        self.locks.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.locks / f"{name}.lock")
 
     def secret(self) -> bytes:
         """The key under which players' names are hashed."""
@@ -134,6 +146,14 @@ class Workspace:
     @property
     def scratch(self) -> Path:
         return self.root / "scratch"
+
+    @property
+    def locks(self) -> Path:
+        return self.scratch / "locks"
+
+    def source(self, game: str, source: str) -> Path:
+        game, source = checked_name(game, "a game"), checked_name(source, "a source")
+        return self.lake / f"game={game}" / f"source={source}"
 
     def judges(self, game: str) -> Path:
         return self.root / "judges" / game

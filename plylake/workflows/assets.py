@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from plylake.games import BACKGAMMON, CHECKED, CHESS, CONNECT_FOUR, OTHELLO, PLAYABLE, get_game
+from plylake.games import BACKGAMMON, CHESS, CONNECT_FOUR, OTHELLO, get_game
 from plylake.games.interface import Game
 from plylake.models.saved import SkillModel
 from plylake.search.connect_four.judge import SolvingJudge
 from plylake.search.equilibrium_judge import EquilibriumJudge
 from plylake.search.judge import Judge
 from plylake.search.network_judge import NetworkJudge
+from plylake.search.rules_judge import RulesJudge
 from plylake.search.stated import StatedJudge
 from plylake.search.uci import find_program
 from plylake.search.uci_judge import DEPTHS, UciJudge
@@ -20,9 +21,9 @@ from plylake.warehouse.workspace import Workspace, checked_name
 SHIPPED = Path(__file__).parents[1] / "shipped"
 
 StoredJudge = Judge | NetworkJudge
-AnyJudge = StoredJudge | EquilibriumJudge | StatedJudge | UciJudge
+AnyJudge = StoredJudge | EquilibriumJudge | RulesJudge | StatedJudge | UciJudge
 
-FAST, STRONG, STATED = "fast", "strong", "stated"
+FAST, STRONG, STATED, RULES = "fast", "strong", "stated", "rules"
 # The games that have a choice of judges, with the usual one first.
 CHOICES = {
     OTHELLO.name: (FAST, STRONG),
@@ -31,18 +32,13 @@ CHOICES = {
 }
 
 
-def has_rules(workspace: Workspace, game: str) -> bool:
-    """A name from pgx means pgx's game only in a workspace whose agents have played it."""
-    return game in CHECKED or (game in PLAYABLE and any(workspace.ladders(game).glob("*")))
-
-
 def name_of(version: str | None) -> str | None:
     """The judge's name, with which its version begins."""
     return version and version.partition("-")[0]
 
 
 def choices_of(game: str) -> tuple[str, ...]:
-    return CHOICES.get(game, (FAST,))
+    return (*CHOICES.get(game, (FAST,)), RULES)
 
 
 def check_choice(game: str, name: str | None) -> None:
@@ -59,6 +55,8 @@ def _load_judge(game: Game, path: Path) -> StoredJudge:
 def shipped_judge(game: Game, name: str | None = None) -> AnyJudge:
     """By default a card game's equilibrium, else the evaluator, else the sources' evaluations."""
     check_choice(game.name, name)
+    if name == RULES:
+        return RulesJudge(game)
     if game.has_secrets:
         return EquilibriumJudge(game)
     if game is CHESS and name in DEPTHS:

@@ -1,13 +1,15 @@
-"""Judge the moves that have no facts yet, rate the ladders, then rebuild the marts."""
+"""Judge the moves that have no facts yet, rate the ladders, then update the marts."""
 
 from dataclasses import dataclass
 from datetime import date
 
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
-from plylake.warehouse.dbt_runner import rebuild_marts
+from plylake.support.workers import using
+from plylake.warehouse.dbt_runner import check_memory, rebuild_marts
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.judge_lake import Limits, judge_moves
+from plylake.workflows.judge_lake import judge_moves
+from plylake.workflows.pending import Limits
 from plylake.workflows.rate import rate_ladders
 
 
@@ -28,19 +30,26 @@ def build(
     rated: bool = False,
     judge: str | None = None,
     test: bool = False,
+    full: bool = False,
+    memory: str | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
     home: Home = None,
 ) -> Built:
     """Judge new moves, rate bots from their results, then run dbt, and with `test` its tests.
 
     `judge` names one for the games that have it, and stays chosen.
-    The other arguments limit what is judged now. The marts always cover all facts so far.
+    The arguments before it limit what is judged now. The marts always cover all facts so far, and
+    are only brought up to date, unless `full`. `memory`, such as "4GB", is DuckDB's limit.
     """
     check_dates(since, until)
+    check_memory(memory)
     if any(limit is not None and limit < 0 for limit in (games_per_player, moves_per_player)):
         raise PlylakeError("A limit per player cannot be negative.")
     workspace = Workspace.open(home)
     limits = Limits(since, until, games_per_player, moves_per_player, rated)
-    judged = judge_moves(workspace, game, source, limits, judge)
+    with using(workers, cluster):
+        judged = judge_moves(workspace, game, source, limits, judge, memory)
     bots = rate_ladders(workspace)
-    rebuild_marts(workspace, test=test)
+    rebuild_marts(workspace, test=test, full=full, memory=memory)
     return Built(judged, bots)

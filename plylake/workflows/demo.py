@@ -12,8 +12,9 @@ from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.evaluate import Evaluation, evaluate, scored_period
 from plylake.workflows.ingest import Ingested, ingest
-from plylake.workflows.judge_lake import Limits, judge_moves
+from plylake.workflows.judge_lake import judge_moves
 from plylake.workflows.ladder import Ladder, ladder
+from plylake.workflows.pending import Limits
 from plylake.workflows.report import report
 from plylake.workflows.train import train
 
@@ -40,7 +41,8 @@ def _ingest_people(folder: Path, home: Home) -> dict[str, Ingested]:
         raise PlylakeError(f"{folder} is not a folder.")
     names = (GAMES_CORPUS, RATINGS_CORPUS)
     for name in names:  # find both before storing either
-        load_corpus(name).streams([folder])
+        corpus = load_corpus(name)
+        corpus.check(corpus.streams([folder]), [folder])
     return {name: ingest(name, folder, home=home) for name in names}
 
 

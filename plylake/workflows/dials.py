@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from plylake.agents import chess, flaws, league, policy, roster
-from plylake.agents.profiles import CHECKPOINTS
 from plylake.agents.ranges import RANGES
-from plylake.agents.training.runs import Run, train_runs
 from plylake.games.interface import Game
 from plylake.search.network import Network
+from plylake.search.polish import polished, untrained
 from plylake.search.selfplay import train_evaluator
 from plylake.search.uci import find_program
 from plylake.search.uci_judge import UciJudge
@@ -46,11 +45,16 @@ def _evaluators(game: Game, games: int, seed: int) -> np.ndarray:
 
 
 def _networks(game: Game, folder: Path, games: int, seed: int) -> list[Network]:
-    run = Run(_training_run(seed), games, str(folder / "run"))
-    with progress.task(_TRAINING, games, show=not run.is_finished) as advance:
-        train_runs(game.name, [run], advance)
-    latest = range(CHECKPOINTS)[-roster.SNAPSHOTS :]
-    return [Network.load(game, run.checkpoint(number))[0] for number in latest]
+    paths = [folder / f"network-{number}.npz" for number in range(roster.SNAPSHOTS)]
+    if not all(map(Path.exists, paths)):
+        run, snapshots = _training_run(seed), roster.snapshot_games(games)
+        with progress.task(_TRAINING, games) as advance:
+            made = polished(
+                game, untrained(game, run), run=run, snapshots=snapshots, advance=advance
+            )
+            for path, network in zip(paths, made, strict=True):
+                network.save(path, {})
+    return [Network.load(game, path)[0] for path in paths]
 
 
 def _roster(
@@ -81,7 +85,7 @@ def play_dials(workspace: Workspace, game: Game, name: str, size: Size, seed: in
         value = chess.by_engine(game, program)
         play = partial(flaws.play_games, game, policies, value, most_steps=chess.MOST_PLIES)
         finish = partial(chess.annotated, UciJudge(game, "fast", program))
-        field = league.Field(names, play, games_per_task=10, games_per_batch=200, finish=finish)
+        field = league.Field(names, play, games_per_task=10, finish=finish)
     elif game.patterns:
         field = league.Field(names, partial(policy.play_games, game, policies), games_per_task=50)
     else:

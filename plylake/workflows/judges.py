@@ -9,11 +9,12 @@ from plylake.games.interface import Game
 from plylake.search.stated import StatedJudge
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, fetch, has_rows
-from plylake.warehouse.lake import new_batch
+from plylake.warehouse.lake import appending
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.assets import (
+    RULES,
     AnyJudge,
     choices_of,
     find_judge,
@@ -25,10 +26,11 @@ from plylake.workflows.assets import (
 log = logging.getLogger(__name__)
 
 
-def adopted(workspace: Workspace, game: Game) -> str | None:
+def adopted(workspace: Workspace, game: Game, *, but: str = "") -> str | None:
+    """The version last chosen, passing over the judges called `but`."""
+    query = "select arg_max(judge, chosen_at) from judges where game = ? and judge not like ?"
     with read_lake(workspace) as lake:
-        query = "select arg_max(judge, chosen_at) from judges where game = ?"
-        return fetch(lake, query, [game.name]).item()
+        return fetch(lake, query, [game.name, f"{but}-%"]).item()
 
 
 def current_judge(workspace: Workspace, game: Game, name: str | None = None) -> AnyJudge:
@@ -39,13 +41,14 @@ def current_judge(workspace: Workspace, game: Game, name: str | None = None) -> 
     version = adopted(workspace, game)
     wishes = (each for each in (name, name_of(version)) if each in choices_of(game.name))
     judge = shipped_judge(game, next(wishes, None))
-    if game.adapter and isinstance(judge, StatedJudge) and version:
-        return find_judge(workspace, game, version)
+    if game.adapter and isinstance(judge, StatedJudge):
+        version = adopted(workspace, game, but=RULES)
+        return find_judge(workspace, game, version) if version else judge
     return judge
 
 
 def adopt_judge(workspace: Workspace, judge: AnyJudge) -> None:
-    """Record that the marts are to use this judge's facts."""
+    """Record that the marts are to use this judge's facts. The caller holds the lock `judge`."""
     keep_judge(workspace, judge)
     if (current := adopted(workspace, judge.game)) == judge.version:
         return
@@ -57,8 +60,8 @@ def adopt_judge(workspace: Workspace, judge: AnyJudge) -> None:
             judge.version,
         )
     row = {"judge": judge.version, "chosen_at": datetime.now(UTC).replace(tzinfo=None)}
-    with new_batch(workspace, judge.game.name, OWN_SOURCE) as writer:
-        writer.add({"judges": pl.DataFrame([row])})
+    with appending(workspace, judge.game.name, OWN_SOURCE) as writer:
+        writer.write("judges", pl.DataFrame([row]))
 
 
 def refuse_contestant(lake: Connection, judge: AnyJudge, source: str) -> None:

@@ -11,6 +11,7 @@ from plylake.games import get_game
 from plylake.games.interface import Game
 from plylake.models.ratings import Ratings
 from plylake.support.errors import PlylakeError
+from plylake.support.workers import using
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.checkpoints import ROSTER, RUNS, checkpoint_ladder
 from plylake.workflows.dials import ROSTER as DIAL_ROSTER
@@ -118,6 +119,8 @@ def ladder(
     games: int | None = None,
     training_games: int | None = None,
     seed: int = 0,
+    workers: int | None = None,
+    cluster: str | None = None,
     home: Home = None,
 ) -> Ladder:
     """Train `agents` agents, have each play `games` games, and rate them from the results.
@@ -132,8 +135,10 @@ def ladder(
     kind = _kind(rules, kind)
     check_name(Workspace.locate(home), rules, name)
     size = _size(rules, kind, agents=agents, games=games, training_games=training_games)
-    workspace = Workspace.create(home)
-    with workspace.lock(f"ladder-{rules.name}-{name}"):
+    with (
+        using(workers, cluster),
+        (workspace := Workspace.create(home)).lock(f"ladder-{game}-{name}"),
+    ):
         for other, file in STORED_AS.items():
             if other != kind and (workspace.ladder(rules.name, name) / file).exists():
                 check_settings(name, {"kind": other}, {"kind": kind})

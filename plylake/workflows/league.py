@@ -1,6 +1,7 @@
 """Play a league into the lake, resuming it if some of its games are there."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Protocol
 
 import polars as pl
@@ -13,12 +14,14 @@ from plylake.search.stated import StatedJudge
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import slices
-from plylake.warehouse.lake import live_files, new_batch
+from plylake.support.workers import Advance, spread
+from plylake.warehouse.batches import live_files
+from plylake.warehouse.lake import new_batch
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Workspace, checked_name
 from plylake.workflows.tables import Naming, as_map, game_tables
 
-TASKS_PER_BATCH = 4
+TASKS_AT_ONCE = 4  # of a field's, for one worker
 
 
 class Entrant(Protocol):
@@ -77,6 +80,13 @@ def players_of(
     )
 
 
+def _play(
+    game: Game, field: league.Field, naming: Naming, fixtures: pl.DataFrame, advance: Advance
+) -> dict[str, pl.DataFrame]:
+    records = league.play_fixtures(field, fixtures, advance)
+    return game_tables(game, records, naming, StatedJudge.telemetry)[0]
+
+
 def play_league(
     workspace: Workspace,
     game: Game,
@@ -85,18 +95,16 @@ def play_league(
     players: pl.DataFrame,
     fixtures: pl.DataFrame,
 ) -> None:
-    with new_batch(workspace, game.name, name) as writer:
-        played = writer.committed("games", ["source_game_id"])
-    fixtures = fixtures.join(played, "source_game_id", "anti", maintain_order="left")
-    if fixtures.is_empty():
-        return
     naming = naming_of(workspace, game, name)
     players = naming.with_player_ids(players)
-    size = TASKS_PER_BATCH * field.games_per_task
-    size = size if game.adapter else max(size, field.games_per_batch)  # pgx's positions are large
-    with progress.task(f"Playing {len(fixtures):,} games of {name}", len(fixtures)) as advance:
-        for part in slices(len(fixtures), size):
-            records = league.play_fixtures(field, fixtures[part], advance)
-            tables, _ = game_tables(game, records, naming, StatedJudge.telemetry)
-            with new_batch(workspace, game.name, name) as writer:
+    with new_batch(workspace, game.name, name) as writer:
+        ids = naming.game_ids(game.name, fixtures["source_game_id"])
+        played = [*writer.index.find(ids.to_list())["key"], *writer.bans.games]
+        fixtures = fixtures.filter(~ids.is_in(played))
+        if not (total := len(fixtures)):
+            return
+        parts = (fixtures[each] for each in slices(total, TASKS_AT_ONCE * field.games_per_task))
+        with progress.task(f"Playing {total:,} games of {name}", total) as advance:
+            for tables in spread(partial(_play, game, field, naming), parts, advance):
                 writer.add({**tables, "players": players})
+                writer.commit_if_due()

@@ -60,10 +60,10 @@ _ERROR_RATES = """
 """
 _MOVES = """
     select judged.player_id, career_move_no, game_id, judged.move_no, position_key, action
-    from int_judged_moves as judged
+    from int_career_steps as judged
     join stg_facts using (game, source, game_id, ply)
     join stg_moves using (game, source, game_id, ply)
-    where game = ? and source = ? and not judged.is_agent and career_move_no is not null
+    where game = ? and source = ? and not judged.is_agent
     order by judged.player_id, career_move_no
 """
 

@@ -79,8 +79,9 @@ def _fit(results: Comparisons, bots: np.ndarray) -> tuple[pl.DataFrame, Ratings]
 
 def _store(workspace: Workspace, game: str, source: str, rows: pl.DataFrame) -> bool:
     """Store a fit unless the last one was the same, and say whether it was stored."""
-    with new_batch(workspace, game, source) as writer, read_lake(workspace) as lake:
-        last = fetch(lake, _LAST_FIT, {"game": game, "source": source, "method": METHOD})
+    with new_batch(workspace, game, source) as writer:
+        with read_lake(workspace) as lake:
+            last = fetch(lake, _LAST_FIT, {"game": game, "source": source, "method": METHOD})
         if sorted(last.rows()) == sorted(rows.rows()):
             return False
         now = datetime.now(UTC).replace(tzinfo=None)
@@ -132,15 +133,15 @@ def rate_ladders(workspace: Workspace) -> dict[str, int]:
     query = "select distinct game, source from players where family is not null order by all"
     rated = {}
     with read_lake(workspace) as lake:
-        for game, source in lake.execute(query).fetchall():
-            league, name = league_of(lake, game, source), f"{game}/{source}"
-            linked = league.linked()
-            if not np.isin(linked.players, league.bots).any():
-                continue
-            rows, _ = _fit(linked, league.bots)
-            if _store(workspace, game, source, rows):
-                rated[name] = len(rows)
-                _warn(name, league, linked)
+        leagues = {each: league_of(lake, *each) for each in lake.execute(query).fetchall()}
+    for (game, source), league in leagues.items():
+        linked, name = league.linked(), f"{game}/{source}"
+        if not np.isin(linked.players, league.bots).any():
+            continue
+        rows, _ = _fit(linked, league.bots)
+        if _store(workspace, game, source, rows):
+            rated[name] = len(rows)
+            _warn(name, league, linked)
     return rated
 
 

@@ -22,7 +22,7 @@ from plylake.ingest.readers.base import POSITION
 from plylake.ingest.stream import Stream
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.assets import has_rules
+from plylake.workflows.rules import has_rules
 from plylake.workflows.tables import Naming, game_tables
 
 log = logging.getLogger(__name__)
@@ -91,7 +91,8 @@ def _with_everybody_named(
 
 def _parts(file: DataFile, mapping: Mapping) -> list[Part]:
     try:
-        return list(Stream(mapping, [file], [file]).parts(Filters(), lambda _: None))
+        pieces = Stream(mapping, [file], [file]).pieces(Filters(), lambda _: None)
+        return [piece.done()[0] for piece in pieces]
     except MissingColumn as error:
         if error.key not in ("where", "reject"):
             raise

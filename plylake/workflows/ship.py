@@ -4,24 +4,44 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from plylake.agents.training.runs import Run, train_runs
 from plylake.games import get_game
 from plylake.games.interface import Game
+from plylake.games.playout import random_games
+from plylake.games.records import TELEMETRY, GameRecords
+from plylake.models.saved import SkillModel
 from plylake.search.judge import Judge
 from plylake.search.network import Network
 from plylake.search.network_judge import NetworkJudge
 from plylake.search.polish import polished
 from plylake.search.selfplay import train_evaluator
 from plylake.support import progress
+from plylake.support.errors import PlylakeError
 from plylake.support.parallel import ordered_map
-from plylake.workflows.assets import FAST, SHIPPED, STATED, STRONG, shipped_judge, shipped_model
+from plylake.warehouse.dbt_runner import rebuild_marts
+from plylake.warehouse.features import FeatureSql, first_observations
+from plylake.warehouse.queries import read_all
+from plylake.warehouse.workspace import Workspace
+from plylake.workflows.assets import (
+    FAST,
+    SHIPPED,
+    STATED,
+    STRONG,
+    AnyJudge,
+    shipped_judge,
+    shipped_model,
+)
 from plylake.workflows.build import build
+from plylake.workflows.judging import facts_of
 from plylake.workflows.ladder import ladder
+from plylake.workflows.tables import Naming, game_tables
 from plylake.workflows.train import train
 
 # Each game's judges that have a model, the usual one first.
@@ -68,13 +88,13 @@ def _polished_judge(game: Game, *, games: int) -> NetworkJudge:
     fast = shipped_judge(game, FAST)
     assert isinstance(fast, NetworkJudge)
     with progress.task(f"Training the strong {game.name} judge", games) as advance:
-        network = polished(game, fast.network, run=RUNS[1], games=games, advance=advance)
+        (network,) = polished(game, fast.network, run=RUNS[1], snapshots=[games], advance=advance)
     return NetworkJudge(game, STRONG, network, list(RUNS), looks_ahead=True)
 
 
 Maker = Callable[[Game], Judge | NetworkJudge]
 
-STRONG_JUDGES: dict[str, Maker] = {"backgammon": partial(_polished_judge, games=240_000)}
+STRONG_JUDGES: dict[str, Maker] = {"backgammon": partial(_polished_judge, games=1_200_000)}
 JUDGES: dict[str, Maker] = {
     "othello": partial(_pattern_judge, games=1_200_000, exact_from=10),
     "connect_four": partial(_pattern_judge, games=500_000, exact_from=24),
@@ -96,16 +116,50 @@ def make_models(game: str, folder: Path) -> None:
         shutil.copyfile(train(game, home=home).path, path)
 
 
+def _features(sql: FeatureSql, game: Game, judge: AnyJudge) -> pl.DataFrame:
+    """Of two random games, with random evaluations for a judge that reads them."""
+    games = pl.DataFrame({"source_game_id": ["1", "2"]})
+    seats = pl.DataFrame({"row": [0, 0, 1, 1], "name": ["a", "b", "b", "a"]})
+    records = GameRecords(games, seats, steps=random_games(game, len(games)))
+    tables = game_tables(game, records, Naming("random", "random", b""))[0]
+    tables["games"] = tables["games"].with_columns(source_order=pl.int_range(pl.len()))
+    said = np.random.default_rng(0).normal(size=len(tables["moves"]))
+    moves = tables["moves"].with_columns(
+        pl.Series(f"{TELEMETRY}eval", said), wanted=pl.col("move_no") <= 20
+    )
+    rows = {name: tables[name] for name in ("games", "seats", "moves")}
+    rows["facts"] = facts_of(judge, moves.with_columns(pl.col("wanted").fill_null(False)))
+    return first_observations(sql, game.name, rows, "move", [1, 5, 20]).sort("observation_id")
+
+
+def renew_sql(name: str, folder: Path) -> None:
+    """Give the models today's SQL without training them again, if no feature differs for it."""
+    if not (workspace := Workspace.create(folder / "empty")).database.exists():
+        rebuild_marts(workspace)
+    for choice in MODELS[name]:
+        model, game = SkillModel.load(path := shipped_model(name, choice)), get_game(name)
+        with read_all(workspace) as marts:
+            today = FeatureSql.of(marts, model.about.columns)
+        old, judge = FeatureSql(model.about.columns, model.about.steps), shipped_judge(game, choice)
+        before = _features(old, game, judge)["features"]
+        if before.is_empty() or not before.equals(_features(today, game, judge)["features"]):
+            raise PlylakeError(f"The features of {path} have changed. Use PARTS=model/{name}.")
+        replace(model, about=model.about.model_copy(update={"steps": today.steps})).save(path)
+
+
 def main(folder: str, *parts: str) -> None:
-    """A part is `judge/GAME` or `model/GAME`, or either word for every game's.
+    """A part is `judge/GAME`, `model/GAME` or `sql/GAME`, or one such word for every game's.
 
     The ladders stay in `folder`, so that a change of features needs no new games.
     """
+    shutil.rmtree(Path(folder) / "empty", ignore_errors=True)
     with progress.show_progress():
         for kind, _, only in (part.partition("/") for part in parts or ("judge", "model")):
-            for game in [only] if only else [*MODELS] if kind == "model" else [*JUDGES]:
+            for game in [only] if only else [*JUDGES] if kind == "judge" else [*MODELS]:
                 if kind == "model":
                     make_models(game, Path(folder))
+                elif kind == "sql":
+                    renew_sql(game, Path(folder))
                 else:
                     JUDGES[game](get_game(game)).save(SHIPPED / game / "judge.npz")
                     if make := STRONG_JUDGES.get(game):

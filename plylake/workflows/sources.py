@@ -8,8 +8,11 @@ import polars as pl
 
 from plylake.support.errors import PlylakeError
 from plylake.support.names import nearest
+from plylake.warehouse.batches import live_sources
 from plylake.warehouse.catalog import fetch
+from plylake.warehouse.commits import alone, reading
 from plylake.warehouse.dbt_runner import rebuild_marts
+from plylake.warehouse.lake import index_path
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.results import drop_results
 from plylake.warehouse.schema import OWN_SOURCE
@@ -54,16 +57,22 @@ def sources(*, home: Home = None) -> pl.DataFrame:
         return fetch(lake, _SOURCES)
 
 
-def _game_of(workspace: Workspace, source: str, game: str | None) -> str:
-    folders = workspace.lake.glob("game=*/source=*")
-    present = {
-        (each.parent.name.partition("=")[2], each.name.partition("=")[2]) for each in folders
-    }
-    present = {each for each in present if game in (None, each[0]) and each[1] != OWN_SOURCE}
-    games = sorted(of_game for of_game, name in present if name == source)
-    if not games:
-        names = (name for _, name in present)
-        raise PlylakeError(f"The lake has no source called {source!r}.{nearest(source, names)}")
+def chosen_sources(
+    workspace: Workspace, source: str | None, game: str | None
+) -> list[tuple[str, str]]:
+    """The game and name of each source that fits. Raises for a name that is unknown."""
+    with reading(workspace):
+        present = [each for each in live_sources(workspace) if each[1] != OWN_SOURCE]
+    for at, (what, name) in enumerate((("game", game), ("source", source))):
+        if name is not None:
+            if name not in (names := [each[at] for each in present]):
+                raise PlylakeError(f"The lake has no {what} called {name!r}.{nearest(name, names)}")
+            present = [each for each in present if each[at] == name]
+    return present
+
+
+def game_of(workspace: Workspace, source: str, game: str | None) -> str:
+    games = [of_game for of_game, _ in chosen_sources(workspace, source, game)]
     if len(games) > 1:
         raise PlylakeError(f"{' and '.join(games)} each have a source {source!r}. Give --game.")
     return games[0]
@@ -72,14 +81,15 @@ def _game_of(workspace: Workspace, source: str, game: str | None) -> str:
 def remove(source: str, *, game: str | None = None, home: Home = None) -> Removed:
     """Move a source out of the lake, into removed/ in the workspace, and rebuild the marts."""
     workspace = Workspace.open(home)
-    game = _game_of(workspace, source, game)
+    game = game_of(workspace, source, game)
     aside = workspace.removed / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{game}-{source}"
     own = (
-        workspace.lake / f"game={game}" / f"source={source}",
         workspace.mappings(game, source),
         workspace.ladder(game, source),
+        workspace.source(game, source),  # last, so that an interrupted removal can be repeated
     )
-    with workspace.lock("judge"), workspace.lock(f"source-{game}-{source}"):
+    with workspace.lock(f"source-{game}-{source}"), workspace.lock("judge"), alone(workspace):
+        index_path(workspace, game, source).unlink(missing_ok=True)
         for folder in filter(Path.exists, own):
             # Laid out as in the workspace, so that copying it back restores the source.
             target = aside / folder.relative_to(workspace.root)

@@ -2,14 +2,7 @@
 
 with telemetry as (select * from {{ ref('stg_telemetry') }}),
 
--- What one mapping bars is barred in the whole game, or it would come back as a baseline.
-barred as (
-    select distinct
-        game,
-        name
-    from telemetry
-    where not is_feature
-)
+barred as (select * from {{ ref('int_barred_telemetry') }})
 
 select
     telemetry.game,

@@ -1,6 +1,6 @@
-with moves as (select * from {{ ref('stg_moves') }}),
+{{ config(materialized='by_game') }}
 
-careers as (select * from {{ ref('int_careers') }}),
+with moves as (select * from {{ ref('stg_moves') }}),
 
 facts as (
     select
@@ -15,12 +15,6 @@ select
     moves.player_id,
     moves.is_agent,
     moves.move_no,
-    moves.think_ms,
-    careers.n_earlier_steps + moves.move_no as career_move_no
+    moves.think_ms
 from facts
 inner join moves on facts.game_id = moves.game_id and facts.ply = moves.ply
-left join careers
-    on
-        moves.game_id = careers.game_id
-        and moves.seat = careers.seat
-        and moves.player_id = careers.player_id

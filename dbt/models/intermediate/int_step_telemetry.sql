@@ -1,3 +1,5 @@
+{{ config(materialized='by_game', meta={'games': 'select game from int_units'}) }}
+
 with units as (select * from {{ ref('int_units') }}),
 
 telemetry as (select * from {{ ref('int_feature_telemetry') }}),

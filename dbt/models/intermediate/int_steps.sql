@@ -10,7 +10,6 @@ select
     ply,
     move_no,
     'move' as unit,
-    career_move_no,
     judge
 from {{ ref('int_judged_moves') }}
 union all by name

@@ -1,23 +1,26 @@
-with moves as (select * from {{ ref('stg_moves') }}),
+with movers as (select * from {{ ref('int_movers') }}),
 
-telemetry as (select * from {{ ref('int_feature_telemetry') }}),
+telemetry as (select * from {{ ref('int_telemetry_names') }}),
+
+barred as (select * from {{ ref('int_barred_telemetry') }}),
 
 from_telemetry as (
     select
-        game,
-        source,
-        bool_or(ply is not null) as by_move
+        telemetry.game,
+        telemetry.source,
+        bool_or(telemetry.by_move) as by_move
     from telemetry
-    group by game, source
+    anti join barred on telemetry.game = barred.game and telemetry.name = barred.name
+    group by telemetry.game, telemetry.source
 ),
 
 from_moves as (
     select
         game,
         source,
-        bool_or(action is not null) as has_rules,
-        bool_or(think_ms is not null) as is_timed
-    from moves
+        bool_or(has_rules) as has_rules,
+        bool_or(is_timed) as is_timed
+    from movers
     group by game, source
 ),
 

@@ -1,1 +1,3 @@
+{{ config(materialized='by_game') }}
+
 {{ means_over_games(ref('move_features')) }}

@@ -1,3 +1,3 @@
-{{ config(tags=['features']) }}
+{{ config(materialized='by_observation', tags=['features']) }}
 
 {{ means_over_first_moves(ref('move_features')) }}

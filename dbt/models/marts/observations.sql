@@ -1,3 +1,5 @@
+{{ config(materialized='by_game') }}
+
 with observations as (select * exclude (first_career_move_no) from {{ ref('int_observations') }}),
 
 seats as (select * from {{ ref('seat_ratings') }})

@@ -1,6 +1,6 @@
 {{ config(materialized='view') }}
 
-with moves as (select * from {{ ref('int_steps') }}),
+with moves as (select * from {{ ref('int_career_steps') }}),
 
 wanted as (
     select

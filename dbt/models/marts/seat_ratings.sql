@@ -1,3 +1,5 @@
+{{ config(materialized='by_game') }}
+
 with games as (select * from {{ ref('stg_games') }}),
 
 -- A fit is on its own ladder's scale, so it comes only through `tiers`.

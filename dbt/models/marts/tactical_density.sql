@@ -1,33 +1,12 @@
-with moves as (
-    select
-        *,
-        case
-            when ply < {{ phase_start('middle_ply') }} then 'opening'
-            when ply < {{ phase_start('end_ply') }} then 'middle'
-            else 'end'
-        end as phase
-    from {{ ref('int_judged_moves') }}
-),
-
-seats as (select * from {{ ref('seat_ratings') }}),
-
-games as (select * from {{ ref('stg_games') }})
-
 select
-    moves.game,
-    moves.source,
-    moves.is_agent,
-    seats.tier,
-    moves.phase,
-    case
-        when not moves.is_agent then 'people'
-        when games.tags['play'] = 'random' then 'random'
-        else 'agents'
-    end as players,
-    count(*) as n_positions,
-    avg(moves.had_win::int) as win_available_share,
-    avg(moves.could_give_win::int) as can_blunder_share
-from moves
-inner join seats on moves.game_id = seats.game_id and moves.seat = seats.seat
-inner join games on moves.game_id = games.game_id
-group by moves.game, moves.source, moves.is_agent, seats.tier, moves.phase, players
+    game,
+    source,
+    is_agent,
+    tier,
+    phase,
+    players,
+    sum(n_positions)::bigint as n_positions,
+    sum(n_with_win) / sum(n_positions) as win_available_share,
+    sum(n_with_risk) / nullif(sum(n_with_known_risk), 0) as can_blunder_share
+from {{ ref('int_density') }}
+group by game, source, is_agent, tier, phase, players

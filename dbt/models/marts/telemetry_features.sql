@@ -1,4 +1,8 @@
-{{ config(tags=['features']) }}
+{{ config(
+    materialized='by_observation',
+    meta={'games': 'select game from int_units'},
+    tags=['features']
+) }}
 
 with telemetry as (select * from {{ ref('int_step_telemetry') }}),
 

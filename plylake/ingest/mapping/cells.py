@@ -28,9 +28,13 @@ ID = "^(0[0-9]+|[0-9]{19,})$"  # digits that would not survive as a number
 YES, NO = ("true", "yes", "y", "t", "1", "1.0"), ("false", "no", "n", "f", "0", "0.0")
 
 
+def _without(text: pl.Series, unwanted: pl.Series) -> pl.Series:
+    return text.set(unwanted.fill_null(False), None) if unwanted.any() else text
+
+
 def _tidied(text: pl.Series, missing: Sequence[str]) -> pl.Series:
     text = text.str.strip_chars(_PADDING)
-    return text.set(text.is_in([*MISSING_TEXT, *missing]).fill_null(False), None)
+    return _without(text, text.is_in([*MISSING_TEXT, *missing]))
 
 
 def as_text(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
@@ -48,12 +52,13 @@ def as_text(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
 def present(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     """Text that should be a number, a time or a flag, with every spelling of nothing as null."""
     text = as_text(cells, missing)
-    return text.set(text.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
+    return _without(text, text.str.to_lowercase().is_in(_MISSING))
 
 
 def flags(text: pl.Series) -> pl.Series:
-    spellings = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
-    return text.str.to_lowercase().replace_strict(spellings, default=None, return_dtype=pl.Boolean)
+    word = pl.first().str.to_lowercase()
+    flag = pl.when(word.is_in(YES)).then(True).when(word.is_in(NO)).then(False)
+    return text.to_frame().select(flag.alias(text.name)).to_series()
 
 
 class Ambiguous(Exception):

@@ -1,8 +1,10 @@
 """How one file writes its values. What a column has shown once holds for the rest of the file."""
 
 import logging
+from contextlib import suppress
+from copy import copy
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, Self
 
 import polars as pl
 
@@ -14,6 +16,7 @@ log = logging.getLogger(__name__)
 
 Kind = Literal["text", "number", "time", "flag"]
 Content = Kind | Literal["id"]  # digits that are text, unless SQL needs a number
+Learnt = dict[str, dict[str, Any]]  # plain enough for JSON
 
 SAMPLE_ROWS = 2000
 # What a spreadsheet leaves of a long number: 1.50421E+12.
@@ -23,11 +26,36 @@ ROUNDED = r"^[0-9]([.,][0-9]{1,9})?E\+[0-9]{2}$"
 class Conventions:
     def __init__(self, mapping: Mapping, name: str, first: Chunk) -> None:
         self.mapping, self.name = mapping, name
-        self._separator, self._sample = first.separator, first.rows.head(SAMPLE_ROWS)
+        self._separator = first.separator
+        self._sample = first.rows.head(SAMPLE_ROWS) if first.separator else pl.DataFrame()
         self._marks: dict[str, str | None] = {}
         self._day_first: dict[str, bool | None] = {}
         self._kinds: dict[str, Content] = {column_key(k): v for k, v in mapping.types.items()}
         self._warned = False
+
+    @property
+    def learnt(self) -> Learnt:
+        return {"marks": self._marks, "day_first": self._day_first, "kinds": self._kinds}
+
+    def recall(self, learnt: Learnt) -> None:
+        for name, own in self.learnt.items():
+            own.update(learnt.get(name, {}))
+
+    def copy(self) -> Self:
+        """What a copy learns stays with it, so the order in which workers finish cannot matter."""
+        twin = copy(self)
+        twin._marks, twin._day_first, twin._kinds = (dict(each) for each in self.learnt.values())
+        return twin
+
+    def look_at(self, rows: pl.DataFrame) -> None:
+        """Learn what these rows show of the columns that have left a question open."""
+        for column in rows.select(pl.selectors.string()):
+            with suppress(cells.Ambiguous):  # whoever maps the rows will say so
+                if self._marks.get(column.name, "") is None:
+                    self._mark(cells.present(column, self.mapping.missing), column.name)
+                if self._day_first.get(column.name, "") is None:
+                    text = cells.present(column, self.mapping.missing)
+                    self._day_first[column.name] = times.day_comes_first(text)
 
     @cached_property
     def _mark_of_file(self) -> str | None:
@@ -76,7 +104,8 @@ class Conventions:
         if kind == "number":
             values = numbers.parse_numbers(text, self._mark(text, column))
             values = values.set(~values.is_finite().fill_null(True), None)
-            if values.has_nulls() and values.is_in([0.0, 1.0]).all():  # among ratings, F is no 0
+            if values.null_count() > text.null_count() and values.is_in([0.0, 1.0]).all():
+                # Only among other flags: among ratings, F is no 0.
                 values = values.fill_null(cells.flags(text).cast(pl.Float64))
         else:
             values = cells.flags(text) if kind == "flag" else self._times(text, column)

@@ -33,7 +33,7 @@ class Expression:
 @functools.cache
 def _database() -> duckdb.DuckDBPyConnection:
     off = ("enable_external_access", "autoinstall_known_extensions", "python_enable_replacements")
-    connection = duckdb.connect()
+    connection = duckdb.connect(config={"threads": 1})  # its callers already use every core
     for setting in off:
         connection.execute(f"set global {setting} = false")
     return connection.execute("set lock_configuration = true")

@@ -18,7 +18,7 @@ from plylake.ingest.mapping.to_games import CONTENT, ORDER
 from plylake.ingest.parts import Part, rejects_in
 from plylake.ingest.readers.base import FAULT, POSITION
 
-MEMORY = "1GB"
+MEMORY = "500MB"
 ROWS_AT_ONCE = {"game": 10_000, "seat": 200_000, "move": 500_000}
 
 SMALLEST_TIME = 10**8  # as a number of seconds

@@ -70,6 +70,8 @@ def _follow(rows: Rows, path: Path, key: str) -> Cells:
             values = list(map(nested.child, values, names))
             continue
         before, values = values, [nested.child(value, step) for value in values]
+        if rows.scope.found is None:
+            continue
         if any(value is not nested.ABSENT for value in values):
             rows.scope.found.add((path, at))
         elif isinstance(step, str) and not (optional or (path, at) in rows.scope.found):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -32,7 +33,18 @@ class Scope:
     format: Format
     conventions: Conventions
     joined: dict[str, Conventions] = field(default_factory=dict)  # for other files' columns
-    found: set[Any] = field(default_factory=set)  # the nested paths that some record has had
+    # The nested paths that some record has had. None once the first rows have vouched for them.
+    found: set[Any] | None = field(default_factory=set)
+
+    def copy(self) -> Self:
+        """For a worker, which reads no file and shares nothing."""
+        return replace(
+            self,
+            format=replace(self.format, read=lambda *_: iter(())),
+            conventions=self.conventions.copy(),
+            joined={column: each.copy() for column, each in self.joined.items()},
+            found=None,
+        )
 
 
 @dataclass
@@ -150,5 +162,6 @@ class Rows:
         return replace(self.parent, frame=frame, written=written, _parsed={})
 
 
+@lru_cache(maxsize=2**12)
 def _spelling(name: str) -> str:
     return re.sub(r"[\s_]", "", name.casefold())

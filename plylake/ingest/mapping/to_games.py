@@ -145,7 +145,9 @@ def _move_columns(rows: Rows, spec: Move, under: str) -> Columns:
     columns = _mover(rows, spec, under) | _simple(rows, spec, under, move="text")
     for key, times in _simple(rows, spec, under, think_ms="number", clock_ms="number").items():
         sound = times.is_between(0 if key == "think_ms" else -LONGEST_MS, LONGEST_MS)
-        refuse(rows, ~sound, cells.as_text(times), f"`{under}{key}` is {{}}, which is out of range")
+        if not sound.all():
+            reason = f"`{under}{key}` is {{}}, which is out of range"
+            refuse(rows, ~sound, cells.as_text(times), reason)
         columns[key] = times.round().cast(pl.Int64, strict=False)
     if spec.ply:
         columns[ORDER] = _sort_key(rows, spec.ply, under + "ply")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import polars as pl
 
@@ -38,6 +39,8 @@ class Chunk:
     filtered: int = 0  # sound records that the format says are never wanted
     # The field separator, if this is delimited text, where a number may have a decimal comma.
     separator: str | None = None
+    # Whether each position is a line that its record begins, so that reading can go on from there.
+    on_lines: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,12 +55,15 @@ class Format:
     usual_columns: tuple[str, ...] = ()  # a mapping may name these even if no record has them
     # Its files are many and small, and all write values alike, so they are mapped together.
     pooled: bool = False
+    # A record depends on no other file, and is a row or a reject, so it need not be read twice.
+    resumable: bool = False
     # The costly part of reading, done only for the records that pass the filters. It keeps the
     # rows and their order, and adds `late_columns` and FAULT.
     finish: Callable[[pl.DataFrame], pl.DataFrame] | None = None
     late_columns: tuple[str, ...] = ()
 
 
+@lru_cache(maxsize=2**12)
 def column_key(name: str) -> str:
     """`White Rating `, `white_rating` and `WhiteRating` name one column."""
     return "".join(each for each in name.casefold() if each.isalnum()) or name

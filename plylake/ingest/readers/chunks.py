@@ -82,6 +82,7 @@ def sparse_chunks(
     *,
     types: Mapping[str, Any] | None = None,
     most: int = CHUNK_RECORDS,
+    on_lines: bool = False,
 ) -> Iterator[Chunk]:
     """At least one chunk, with a column for each field: of text, unless `types` names it."""
     types = types or {}
@@ -96,7 +97,7 @@ def sparse_chunks(
             name: pl.Series([each.get(name) for each in fields], dtype=types.get(name, pl.String))
             for name in names
         }
-        return Chunk(frame([row.position for row in rows], columns), rejects)
+        return Chunk(frame([row.position for row in rows], columns), rejects, on_lines=on_lines)
 
     for record in records:
         count = len(rows) + len(rejects)

@@ -192,7 +192,17 @@ def read_delimited(file: DataFile, options: Options, *, separators: str) -> Iter
     yield from table_chunks(file, header, rows, options, separator=separator)
 
 
-CSV = Format("csv", "a CSV file", (".csv", ".txt"), partial(read_delimited, separators=",;\t|"))
+CSV = Format(
+    "csv",
+    "a CSV file",
+    (".csv", ".txt"),
+    partial(read_delimited, separators=",;\t|"),
+    resumable=True,
+)
 TSV = Format(
-    "tsv", "a tab-separated file", (".tsv", ".tab"), partial(read_delimited, separators="\t,;|")
+    "tsv",
+    "a tab-separated file",
+    (".tsv", ".tab"),
+    partial(read_delimited, separators="\t,;|"),
+    resumable=True,
 )

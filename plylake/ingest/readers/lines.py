@@ -24,7 +24,7 @@ def _records(file: DataFile, options: Options) -> Iterator[Record | Reject]:
 
 
 def _read(file: DataFile, options: Options) -> Iterator[Chunk]:
-    return sparse_chunks(file, probed(file, _records(file, options), KIND))
+    return sparse_chunks(file, probed(file, _records(file, options), KIND), on_lines=True)
 
 
-LINES = Format("lines", KIND, (".txt",), _read)
+LINES = Format("lines", KIND, (".txt",), _read, resumable=True)

@@ -145,4 +145,4 @@ def read_parquet(file: DataFile, options: Options) -> Iterator[Chunk]:
             ) from error
 
 
-PARQUET = Format("parquet", "a Parquet file", (".parquet", ".pq"), read_parquet)
+PARQUET = Format("parquet", "a Parquet file", (".parquet", ".pq"), read_parquet, resumable=True)

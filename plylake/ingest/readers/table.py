@@ -74,7 +74,9 @@ def table_chunks(
 
     def chunk() -> Chunk:
         columns = {name: _column(cells[place::width]) for place, name in enumerate(names)}
-        return Chunk(frame(positions, columns), rejects, separator=separator)
+        return Chunk(
+            frame(positions, columns), rejects, separator=separator, on_lines=bool(separator)
+        )
 
     for row in rows:
         if len(positions) + len(rejects) >= most or size >= CHUNK_CHARACTERS:

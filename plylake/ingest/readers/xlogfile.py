@@ -57,9 +57,15 @@ def _records(file: DataFile, options: Options) -> Iterator[Record | Reject]:
 
 
 def read_xlogfile(file: DataFile, options: Options) -> Iterator[Chunk]:
-    yield from sparse_chunks(file, probed(file, _records(file, options), KIND))
+    yield from sparse_chunks(file, probed(file, _records(file, options), KIND), on_lines=True)
 
 
 XLOGFILE = Format(
-    "xlogfile", KIND, (".xlogfile", ".xlog"), read_xlogfile, sparse=True, usual_columns=USUAL_FIELDS
+    "xlogfile",
+    KIND,
+    (".xlogfile", ".xlog"),
+    read_xlogfile,
+    sparse=True,
+    usual_columns=USUAL_FIELDS,
+    resumable=True,
 )

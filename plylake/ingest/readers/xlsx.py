@@ -178,4 +178,4 @@ def read_xlsx(file: DataFile, options: Options) -> Iterator[Chunk]:
             yield from table_chunks(file, table.header, _below(table), options)
 
 
-XLSX = Format("xlsx", "an Excel workbook", WORKBOOK_SUFFIXES, read_xlsx)
+XLSX = Format("xlsx", "an Excel workbook", WORKBOOK_SUFFIXES, read_xlsx, resumable=True)

@@ -17,15 +17,17 @@ from plylake.support.chance import seed_of
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
 from plylake.support.parallel import slices
-from plylake.warehouse.lake import live_files, new_batch
+from plylake.warehouse.batches import live_files
+from plylake.warehouse.lake import new_batch
 from plylake.warehouse.studies import Sources
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows import checkpoints
 from plylake.workflows.assets import FAST
 from plylake.workflows.checkpoints import CheckpointLadder, Rated
-from plylake.workflows.judge_lake import Limits, judge_moves
+from plylake.workflows.judge_lake import judge_moves
 from plylake.workflows.judges import adopted
 from plylake.workflows.league import naming_of
+from plylake.workflows.pending import Limits
 from plylake.workflows.study.regrets import record_regrets
 from plylake.workflows.tables import game_tables
 

@@ -8,8 +8,8 @@ from plylake.warehouse.catalog import fetch
 from plylake.warehouse.lake import new_batch
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.judge_lake import games_per_batch
 from plylake.workflows.judges import refuse_contestant
+from plylake.workflows.pending import games_per_task
 from plylake.workflows.tables import replay_stored
 
 _PENDING = """
@@ -24,9 +24,12 @@ def record_regrets(workspace: Workspace, reference: NetworkJudge, source: str) -
     with read_lake(workspace) as lake:
         refuse_contestant(lake, reference, source)
         moves = fetch(lake, _PENDING, [game.name, source])
-    moves = moves.with_columns(batch=pl.col("source_order") // games_per_batch(game))
+    moves = moves.with_columns(batch=pl.col("source_order") // games_per_task(game))
     total = int(moves["wanted"].sum())
-    with progress.task(f"Asking the reference about {source}", total, show=total > 0) as advance:
+    with (
+        new_batch(workspace, game.name, source) as writer,
+        progress.task(f"Asking the reference about {source}", total, show=total > 0) as advance,
+    ):
         for rows in moves.partition_by("batch"):
             wanted = rows.filter("wanted")
             positions = replay_stored(game, rows)[rows["wanted"].to_numpy()]
@@ -36,5 +39,5 @@ def record_regrets(workspace: Workspace, reference: NetworkJudge, source: str) -
             regrets = wanted.select(
                 "game_id", "ply", reference=pl.lit(reference.version), regret=regret
             )
-            with new_batch(workspace, game.name, source) as writer:
-                writer.add({"regrets": regrets})
+            writer.write("regrets", regrets)
+            writer.commit_if_due()

@@ -15,7 +15,7 @@ from plylake.workflows.tables.faults import Faults
 from plylake.workflows.tables.naming import Naming
 from plylake.workflows.tables.replaying import play
 from plylake.workflows.tables.scoring import score
-from plylake.workflows.tables.seating import SEAT, seat
+from plylake.workflows.tables.seating import seat
 
 Tables = dict[str, pl.DataFrame]
 
@@ -74,21 +74,31 @@ def _numbered(moves: pl.DataFrame, games: pl.DataFrame, faults: Faults) -> pl.Da
 
 def _moves(moves: pl.DataFrame, seats: pl.DataFrame) -> pl.DataFrame:
     """With the player of the seat, where the source names no other."""
-    columns = ("game_id", "seat", "player_id", "is_agent")
-    own = seats.select(*SEAT, *columns)
-    joined = moves.join(own, SEAT, suffix="_of_seat", maintain_order="left")
-    told = [name for name in columns if name in moves]
-    joined = joined.with_columns(pl.coalesce(name, f"{name}_of_seat") for name in told)
-    chosen, mover = pl.col("chosen"), ["player_id"] if "player_id" in told else []
-    return joined.with_columns(move_no=pl.when(chosen).then(chosen.cum_sum().over(*SEAT, *mover)))
+    # `seats` has all those of the games that are kept, in order, so no join is needed.
+    row = moves["row"].to_numpy()
+    counts = np.bincount(seats["row"].to_numpy(), minlength=row.max(initial=0) + 1)
+    moves = moves.with_columns(place=pl.col("side") + pl.lit((np.cumsum(counts) - counts)[row]))
+    if not counts.all():
+        moves = moves.filter(pl.Series(counts[row] > 0))
+    own = seats.select("game_id", "seat", "player_id", "is_agent").gather(moves["place"])
+    chosen, mover = pl.col("chosen"), ["player_id"] if "player_id" in moves else []
+    moves = moves.with_columns(
+        pl.coalesce(each.name, pl.lit(each)) if each.name in moves else each for each in own
+    )
+    return moves.with_columns(move_no=pl.when(chosen).then(chosen.cum_sum().over("place", *mover)))
 
 
 def game_tables(
-    rules: Game | str, records: GameRecords, naming: Naming, not_features: Collection[str] = ()
+    rules: Game | str,
+    records: GameRecords,
+    naming: Naming,
+    not_features: Collection[str] = (),
+    *,
+    last_wins: bool = False,
 ) -> tuple[Tables, Faults]:
     """Check the records, by the rules unless the game is only a name, and make the lake's tables.
 
-    Of games with one id, only the first is in them.
+    Of games with one id, only the first is in them, or only the last.
     """
     game, name = (None, rules) if isinstance(rules, str) else (rules, rules.name)
     faults, games = Faults(), records.games
@@ -118,7 +128,8 @@ def game_tables(
         tags=as_map(games, tags, TAG),
     )
     games = games.filter(~pl.col("row").is_in(list(faults)))
-    games = games.filter(pl.col("game_id").is_first_distinct())
+    ids = pl.col("game_id")
+    games = games.filter(ids.is_last_distinct() if last_wins else ids.is_first_distinct())
     of_game = games.select("row", "game_id", cs.matches("^first_side$"))
     seats = seats.join(of_game, "row", maintain_order="left").with_columns(
         seat=(pl.col("side") - pl.col("first_side")) % game.seats if game else "side"

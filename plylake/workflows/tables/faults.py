@@ -8,6 +8,8 @@ class Faults(dict[int, str]):
 
     def note(self, rows: pl.DataFrame, bad: pl.Expr, reason: str | pl.Expr) -> None:
         """`rows` have `row`, and the columns that the expressions name."""
+        if not rows.select(bad.any()).item():  # filtering would touch every column
+            return
         text = pl.lit(reason) if isinstance(reason, str) else reason
         found = rows.filter(bad).unique("row", keep="first").select("row", reason=text)
         for row, why in found.iter_rows() if len(found) else ():

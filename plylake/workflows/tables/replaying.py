@@ -40,14 +40,15 @@ def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
         return records.steps
     if records.moves is None:
         return Steps.of_lists([[]] * len(records))
-    codes, errors = {}, {}
-    for token in records.moves["move"].drop_nulls().unique().to_list():
+    tokens = records.moves["move"].rechunk().to_arrow().dictionary_encode()
+    codes, errors = dict.fromkeys(tokens.dictionary.to_pylist()), {}
+    for token in codes:
         try:
             codes[token] = _code(game, token)
         except ValueError as error:
             errors[token] = str(error)
-    code = pl.col("move").replace_strict(codes, default=None, return_dtype=pl.Int64)
-    moves = records.moves.select("row", "move", code=code.cast(pl.Int64))
+    code = pl.Series(list(codes.values()), dtype=pl.Int64).gather(pl.Series(tokens.indices))
+    moves = records.moves.select("row", "move", code=code)
     if moves["code"].has_nulls():
         cause = pl.col("move").replace_strict(errors, default="it is missing")
         numbered = moves.with_columns(number=pl.int_range(1, pl.len() + 1).over("row"))
@@ -102,8 +103,10 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
     )
     moves = moves.with_columns(pl.col("chosen") & (pl.col("kind") != "cube"))  # a move is a turn
     if records.moves is not None and (said := records.moves.drop("row", "move")).width:
-        given = pl.Series(replayed.given[seated]).replace(RESTORED, None)
-        moves = moves.hstack(said.gather(given))
+        given = replayed.given[seated]
+        if len(given) != len(said) or RESTORED in given:
+            said = said.gather(pl.Series(given).replace(RESTORED, None))
+        moves = moves.hstack(said)
     finished = replayed.endings == FINISHED
     games = pl.DataFrame(
         {

@@ -1,3 +1,5 @@
+{{ config(materialized='by_player') }}
+
 with seats as (
     select
         *,

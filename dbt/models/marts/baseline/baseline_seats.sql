@@ -1,3 +1,5 @@
+{{ config(materialized='by_game') }}
+
 with seats as (
     select * from {{ ref('seat_ratings') }}
     where player_id is not null

@@ -1,3 +1,5 @@
+{{ config(materialized='by_game') }}
+
 {% set chess = var('games').chess %}
 
 with facts as (

@@ -1,3 +1,5 @@
+{{ config(materialized='by_game') }}
+
 with moves as ({{ moves_with_facts(ref('stg_chess__facts')) }}),
 
 seats as (

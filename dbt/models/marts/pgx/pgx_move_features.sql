@@ -1,3 +1,5 @@
+{{ config(materialized='by_game') }}
+
 with facts as (
     select
         *,

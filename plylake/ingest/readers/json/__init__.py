@@ -43,18 +43,26 @@ def _is_in_lines(file: DataFile, options: Options, *, expected: bool) -> bool:
 
 
 def read_json(file: DataFile, options: Options, *, in_lines: bool) -> Iterator[Chunk]:
-    if _is_in_lines(file, options, expected=in_lines):
+    if on_lines := _is_in_lines(file, options, expected=in_lines):
         records = probed(file, line_records(file, options), "JSON Lines")
     else:
         records = probed(file, document_records(file, options), "JSON", may_be_empty=True)
-    yield from sparse_chunks(file, records)
+    yield from sparse_chunks(file, records, on_lines=on_lines)
 
 
-JSON = Format("json", "a JSON file", (".json",), partial(read_json, in_lines=False), sparse=True)
+JSON = Format(
+    "json",
+    "a JSON file",
+    (".json",),
+    partial(read_json, in_lines=False),
+    sparse=True,
+    resumable=True,
+)
 JSONL = Format(
     "jsonl",
     "a JSON Lines file",
     (".jsonl", ".ndjson"),
     partial(read_json, in_lines=True),
     sparse=True,
+    resumable=True,
 )

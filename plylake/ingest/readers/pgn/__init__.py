@@ -11,6 +11,7 @@ PGN = Format(
     read_pgn,
     sparse=True,
     usual_columns=(*USUAL_TAGS, *OWN_COLUMNS),
+    resumable=True,
     finish=finish,
     late_columns=LATE_COLUMNS,
 )

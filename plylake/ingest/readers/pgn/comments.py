@@ -34,6 +34,11 @@ _COMMANDS = {
     "emt": (_DURATION, [_milliseconds().alias("elapsed_ms")]),
     "eval": (_EVALUATION, _evaluations()),
 }
+# The columns that each command gives.
+READINGS = {
+    command: [each.meta.output_name() for each in readings]
+    for command, (_, readings) in _COMMANDS.items()
+}
 
 
 def arguments(texts: pl.Series) -> dict[str, pl.Expr]:

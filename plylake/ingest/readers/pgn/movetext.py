@@ -1,6 +1,8 @@
 """The costly part of reading: the main line's moves, and what their comments say."""
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from plylake.ingest import limits
 from plylake.ingest.readers.base import FAULT
@@ -8,6 +10,7 @@ from plylake.ingest.readers.chunks import TOO_MANY_MOVES
 from plylake.ingest.readers.pgn.clocks import think_ms
 from plylake.ingest.readers.pgn.comments import annotated, arguments
 from plylake.ingest.readers.pgn.dates import tag
+from plylake.ingest.readers.pgn.plain import plain_plies
 
 LISTS = {
     "moves": pl.String,
@@ -127,14 +130,14 @@ def _with_results(games: pl.DataFrame, plies: pl.DataFrame) -> tuple[pl.DataFram
     is_result = token.is_in([*DECIDED, UNFINISHED, *SPELLINGS])
     # 0-0 is castling, unless it is the stated result of a double forfeit.
     is_score = token.str.contains(_SCORE) & ((token != "0-0") | (pl.col("stated") == "0-0"))
-    ends = plies.with_row_index("row").filter(is_last)
+    ends = plies.select("game", "moves", "text").with_row_index("row").filter(is_last)
     ends = ends.select(
         "game",
         "moves",
         tokens=pl.col("row").cast(pl.Int64).diff().fill_null(pl.col("row") + 1),
         dangling=_TEXT.str.contains(r"\s[0-9]+\.*\s*$"),
     )
-    early = plies.filter(is_result, ~is_last)["game"]
+    early = plies["game"].filter(plies.select(is_result & ~is_last).to_series())
     games = (
         games.join(ends, "game", "left", maintain_order="left")
         .with_columns(result=pl.when(is_result | is_score).then(token.replace(SPELLINGS)))
@@ -149,18 +152,31 @@ def _with_results(games: pl.DataFrame, plies: pl.DataFrame) -> tuple[pl.DataFram
     return games, plies.drop("text").filter(is_sound, ~(is_last & has_result))
 
 
+def _read(texts: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Each `game` with its fault, and the plies of the sound ones."""
+    games = texts.to_frame("text").with_row_index("game")
+    games = games.with_columns(pl.lit(None, pl.String).alias(FAULT))
+    plies, is_plain = plain_plies(texts)
+    plies = plies.with_columns(text="moves")
+    if is_plain.all():
+        return games.drop("text"), plies
+    others = games.filter(pl.Series(~is_plain)).with_columns(_TEXT + "\n")
+    others = _checked(_main_lines(others))
+    plies = plies.merge_sorted(_plies(others).select(plies.columns), "game")
+    return games.drop("text").update(others.drop("text"), on="game"), plies
+
+
+def _lists(values: pl.Series, offsets: pa.Array) -> pl.Series:
+    items = values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+    return pl.Series(values.name, pa.LargeListArray.from_arrays(offsets, items))
+
+
 def finish(rows: pl.DataFrame) -> pl.DataFrame:
     """Adds LATE_COLUMNS and FAULT. A game with a fault has empty lists."""
-    games = rows.select(
-        pl.int_range(pl.len(), dtype=pl.UInt32).alias("game"),
-        pl.lit(None, pl.String).alias(FAULT),
-        text=pl.col("movetext").fill_null("") + "\n",
-        stated=tag(rows, "Result").replace(SPELLINGS),
-    )
-    games = _checked(_main_lines(games.drop("stated"))).with_columns(games["stated"])
-    games, plies = _with_results(games, _plies(games))
-    plies = plies.with_columns(think_ms=think_ms(rows, plies))
-    lists = plies.with_columns(pl.col("game").set_sorted()).group_by("game").agg(*LISTS)
-    games = games.select("game", "result", FAULT).join(lists, "game", "left", maintain_order="left")
-    filled = (pl.col(name).fill_null(pl.lit([], pl.List(kind))) for name, kind in LISTS.items())
-    return rows.with_columns(games.select(*filled, "result", FAULT))
+    games, plies = _read(rows["movetext"].fill_null(""))
+    stated = rows.with_columns(stated=tag(rows, "Result").replace(SPELLINGS))["stated"]
+    games, plies = _with_results(games.with_columns(stated), plies)
+    plies = plies.with_columns(think_ms=think_ms(rows, plies)).select(*LISTS, "game")
+    offsets = pa.array(np.searchsorted(plies["game"].to_numpy(), np.arange(len(rows) + 1)))
+    lists = (_lists(plies[name].cast(kind), offsets) for name, kind in LISTS.items())
+    return rows.with_columns(*lists, *games.select("result", FAULT))

@@ -5,12 +5,14 @@ A tag after moves begins a game even inside a comment, so that one lost brace co
 
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.chunks import CHUNK_CHARACTERS
-from plylake.ingest.text import LONG_LINE, blocks
+from plylake.ingest.text import LONG_LINE, numbered_blocks
 
 TAG_NAME = r"[A-Za-z0-9_][A-Za-z0-9_+#=:-]*"
 TERMINATOR = r"(?:^|[\s})])(?:1-0|0-1|1/2-1/2|½-½|\*)$"
@@ -20,17 +22,27 @@ _TAG = rf'{_OPENING}(?:[^"\\]|\\.)*"\s*\]'
 _TEXT, _IS_TAG = pl.col("text"), pl.col("is_tag")
 
 
-def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[str, bool]]:
-    """Whole lines, and whether they are the last."""
-    held: list[str] = []
-    size = 0
-    for block in blocks(file, encoding):
-        if size >= CHUNK_CHARACTERS:
-            yield "".join(held), False
-            held, size = [], 0
-        held.append(block)
+def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[int, bytes, bool]]:
+    """The number of a line, whole lines from that one on, and whether they are the last."""
+    held: list[bytes] = []
+    size, first = 0, 1
+    for number, block in numbered_blocks(file, encoding):
+        # The first batch is read and mapped before any worker can start.
+        most = CHUNK_CHARACTERS // 8 if first == 1 else CHUNK_CHARACTERS * 3 // 2
+        if size >= most or (number == file.passed_over.stop and held):
+            yield first, b"".join(held), False
+            held, size, first = [], 0, number
+        held.append(block.encode())
         size += len(block)
-    yield "".join(held), True
+    yield first, b"".join(held), True
+
+
+def _lines(text: bytes) -> pl.Series:
+    """With their ends. Polars's own split takes five times as long."""
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
+    offsets = pa.py_buffer(np.concatenate([[0], ends, [len(text)]], dtype=np.int64))
+    lines = pa.LargeStringArray.from_buffers(len(ends) + 1, offsets, pa.py_buffer(text))
+    return pl.Series("text", lines)
 
 
 def _unglued(lines: pl.DataFrame) -> pl.DataFrame:
@@ -61,11 +73,13 @@ def _again(test: pl.Expr, run: pl.Series) -> pl.Expr:
 
 def _untagged_starts(lines: pl.DataFrame, run: pl.Series) -> pl.Series:
     """The lines that follow a result, or that number a first move again."""
-    last = _TEXT.shift()
+    last, goes_on = _TEXT.shift(), (~_IS_TAG & ~_IS_TAG.shift()).fill_null(False)
+    if not (none := lines.select(goes_on).to_series()).any():
+        return none
     move_one = _again(_TEXT.str.contains(r"^1\.\s*[^.\s]"), run)
     is_over = last.str.contains(TERMINATOR) | move_one
-    begins = (~_IS_TAG & ~_IS_TAG.shift() & is_over).fill_null(False)
-    if lines.select(begins.any()).item():
+    begins = pl.lit(found := lines.select((goes_on & is_over).fill_null(False)).to_series())
+    if found.any():
         last_brace = _TEXT.str.extract(r"([{}])[^{}]*$").forward_fill().shift().over(run)
         in_comment = last_brace.eq_missing("{") | last.str.contains(r";[^}]*$")
         opens = last.str.contains(r"\(\s*(?:\{[^}]*\}\s*)*$")
@@ -87,11 +101,9 @@ def _numbered(lines: pl.DataFrame) -> pl.DataFrame:
 
 def games_lines(file: DataFile, encoding: str | None) -> Iterator[pl.DataFrame]:
     """The `line` number, `text` and `is_tag` of the lines of some whole games, by `game`."""
-    held, number = pl.DataFrame(), 1
-    for batch, is_last in _batches(file, encoding):
-        texts = pl.Series("text", [batch]).str.split("\n").explode()
-        lines = texts.to_frame().with_columns(line=pl.int_range(pl.len()) + number)
-        number += len(texts) - 1
+    held = pl.DataFrame()
+    for number, batch, is_last in _batches(file, encoding):
+        lines = _lines(batch).to_frame().with_columns(line=pl.int_range(pl.len()) + number)
         lines = _numbered(pl.concat([held, _unglued(_tidied(lines))], how="diagonal").rechunk())
         if not is_last and len(lines):
             start = int((lines["game"] < lines["game"][-1]).sum())

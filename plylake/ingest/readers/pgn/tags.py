@@ -1,6 +1,7 @@
 """The cheap part of reading: a column for each tag, and the moves as they were written."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -69,7 +70,9 @@ def _games(lines: pl.DataFrame) -> pl.DataFrame:
         size=_TEXT.str.len_bytes().sum(),
         tags=pl.col("is_tag").sum(),
     )
-    moves = lines.filter(~pl.col("is_tag")).group_by("game").agg(movetext=_TEXT.str.join("\n"))
+    moves = lines.filter(~pl.col("is_tag")).select("game", movetext=_TEXT)
+    if moves["game"].n_unique() < len(moves):
+        moves = moves.group_by("game").agg(pl.col("movetext").str.join("\n"))
     games = sizes.join(moves, "game", "left", maintain_order="left")
     is_remark = pl.col("movetext").str.contains(r"^(?:\{[^}\x00]*\}\s*)+$")
     return games.filter((pl.col("tags") > 0) | ~is_remark)
@@ -94,7 +97,9 @@ def _refusals(lines: pl.DataFrame, tags: pl.DataFrame, games: pl.DataFrame) -> d
     return reasons | {game: fault_in(text) or "" for game, text in damaged.iter_rows()}
 
 
-def _chunk(games: pl.DataFrame, tags: pl.DataFrame, reasons: dict[int, str]) -> Chunk:
+def _chunk(
+    games: pl.DataFrame, tags: pl.DataFrame, reasons: dict[int, str], on_lines: bool
+) -> Chunk:
     is_refused = pl.col("game").is_in(list(reasons))
     refused = games.filter(is_refused).select(POSITION, "game").iter_rows()
     rejects = [Reject(position, reasons[game]) for position, game in refused]
@@ -103,17 +108,23 @@ def _chunk(games: pl.DataFrame, tags: pl.DataFrame, reasons: dict[int, str]) -> 
     tags = tags.join(games, "game", "semi", maintain_order="left")
     columns = {POSITION: games[POSITION]}
     for (name,), tag in tags.partition_by("name", as_dict=True).items():
+        if tag["game"].equals(games["game"]):
+            columns[name] = tag["value"]
+            continue
         places = games["game"].search_sorted(tag["game"])
         columns[name] = games["movetext"].clear(len(games)).scatter(places, tag["value"])
     rows = with_played_at(pl.DataFrame(columns))
-    return Chunk(rows.with_columns(games["movetext"].fill_null("")), rejects)
+    return Chunk(rows.with_columns(games["movetext"].fill_null("")), rejects, on_lines=on_lines)
 
 
 def _chunks(file: DataFile, options: Options) -> Iterator[Chunk]:
     columns = {column_key(name): name for name in USUAL_TAGS}
-    last = 0
+    last = last_line = 0
     for lines in games_lines(file, options.encoding):
         tags, games = _tags(lines, columns), _games(lines)
+        shares_a_line = (pl.col("line").diff() == 0) & (pl.col("game").diff() > 0)
+        on_lines = not lines.select(shares_a_line.any()).item() and lines["line"][0] > last_line
+        last_line = lines["line"][-1]
         # Games that begin on one line still need a position each.
         place = pl.int_range(pl.len()) + 1
         games = games.with_columns((pl.col(POSITION) - place).clip(last).cum_max() + place)
@@ -126,7 +137,7 @@ def _chunks(file: DataFile, options: Options) -> Iterator[Chunk]:
                 raise too_many_names(file, last)
             columns = {key: name for key, name in columns.items() if name in names}
         for part in games.iter_slices(min(CHUNK_RECORDS, CHUNK_CELLS // len(columns))):
-            yield _chunk(part, tags, reasons)
+            yield _chunk(part, tags, reasons, on_lines)
 
 
 def read_pgn(file: DataFile, options: Options) -> Iterator[Chunk]:
@@ -135,7 +146,7 @@ def read_pgn(file: DataFile, options: Options) -> Iterator[Chunk]:
     for chunk in chunks:
         rejects += chunk.rejects
         if len(chunk.rows):
-            yield Chunk(chunk.rows, rejects)
+            yield replace(chunk, rejects=rejects)
             yield from chunks
             return
         if len(rejects) >= PROBE_RECORDS:

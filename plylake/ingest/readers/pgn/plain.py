@@ -1,0 +1,172 @@
+"""A quick way through the games that have only moves, numbers and comments, as sites write them.
+
+It gives up on anything else, and movetext.py then reads that game in full.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from plylake.ingest.readers.pgn.comments import READINGS, annotated, arguments
+from plylake.support.jit import helper, kernel
+
+_SLOTS = 2**18  # of the table of distinct words, which is never more than half full
+_COMMANDS = ("clk", "emt", "eval")  # in the order of `_Plies.commands`
+
+_ODD, _GAP, _DIGIT, _LETTER, _SIGN = range(5)
+_KINDS = np.zeros(256, np.uint8)
+for _kind, _members in (
+    (_GAP, b" \n\t.!?"),
+    (_DIGIT, b"0123456789"),
+    (_LETTER, bytes([*range(ord("a"), ord("z") + 1), *range(ord("A"), ord("Z") + 1)]) + b"*"),
+    (_SIGN, b"+#=-/"),
+):
+    _KINDS[list(_members)] = _kind
+_OPEN, _CLOSE, _BEGIN, _END, _PERCENT, _DOLLAR, _ZERO, _STAR, _DOT, _SPACE = b"{}[]%$0*. "
+_A, _C, _E, _K, _L, _M, _T, _V = b"aceklmtv"
+
+
+class _Words(NamedTuple):
+    slots: np.ndarray  # each holds a word's number, and 0 is no word
+    starts: np.ndarray  # [word]
+    ends: np.ndarray
+    count: np.ndarray
+
+
+class _Plies(NamedTuple):
+    moves: np.ndarray  # [ply] a word
+    commands: np.ndarray  # [command, ply] a word, such as "[%eval 0.3]"
+    counts: np.ndarray  # [game] its plies, or 0 if it is not plain
+
+
+@helper
+def _word(text: np.ndarray, start: int, end: int, words: _Words) -> int:
+    """The number of this piece of text, or 0 if there is no room for it."""
+    slot = 0
+    for at in range(start, end):
+        slot = (slot * 31 + text[at]) & 0xFFFFFFFF
+    slot = (slot * 40503 >> 8) % _SLOTS
+    while words.slots[slot]:
+        word, same = words.slots[slot], 0
+        if words.ends[word] - words.starts[word] == end - start:
+            while start + same < end and text[start + same] == text[words.starts[word] + same]:
+                same += 1
+            if start + same == end:
+                return word
+        slot = (slot + 1) % _SLOTS
+    if words.count[0] == len(words.starts) - 1:
+        return 0
+    words.count[0] += 1
+    word = words.slots[slot] = words.count[0]
+    words.starts[word], words.ends[word] = start, end
+    return word
+
+
+@helper
+def _command(text: np.ndarray, at: int) -> int:
+    """Which of _COMMANDS begins at a bracket, or -1."""
+    if text[at + 1] != _PERCENT:
+        return -1
+    first, second, third = text[at + 2], text[at + 3], text[at + 4]
+    if first == _C and second == _L and third == _K:
+        return 0
+    if first == _E and second == _M and third == _T:
+        return 1
+    return 2 if first == _E and second == _V and third == _A else -1
+
+
+@helper
+def _comment(text: np.ndarray, at: int, end: int, ply: int, words: _Words, out: _Plies) -> int:
+    """Where it ends, or -1. It is about `ply`, unless that is -1."""
+    begun = -1
+    while at < end and text[at] != _CLOSE:
+        if text[at] == _OPEN or (text[at] == _BEGIN and begun >= 0):
+            return -1
+        if text[at] == _BEGIN:
+            begun = at
+        elif text[at] == _END and begun >= 0:
+            command = _command(text, begun) if at - begun > 4 and ply >= 0 else -1
+            if command >= 0:
+                word = _word(text, begun, at + 1, words)
+                if word == 0 or out.commands[command, ply]:
+                    return -1
+                out.commands[command, ply] = word
+            begun = -1
+        at += 1
+    return at + 1 if at < end and begun < 0 else -1
+
+
+@helper
+def _game(text: np.ndarray, at: int, end: int, first: int, words: _Words, out: _Plies) -> int:
+    """How many plies it has, with the result. It is 0 unless the text is plain and ends in one."""
+    ply, last_end = first, -1
+    while at < end:
+        kind, start = _KINDS[text[at]], at
+        at += 1
+        if kind == _GAP:
+            continue
+        if text[start] == _OPEN:
+            at = _comment(text, at, end, ply - 1 if ply > first else -1, words, out)
+            if at < 0:
+                return 0
+        elif text[start] == _DOLLAR:
+            while at < end and _KINDS[text[at]] == _DIGIT:
+                at += 1
+        elif kind in (_DIGIT, _LETTER):
+            is_number = kind == _DIGIT and text[start] != _ZERO
+            while at < end and _KINDS[text[at]] >= _DIGIT:
+                is_number &= _KINDS[text[at]] == _DIGIT
+                at += 1
+            if is_number and at < end and (text[at] <= _SPACE or text[at] == _DOT):
+                continue
+            # A lone letter may be a remark, such as N for a novelty, or the start of e.p.
+            if is_number or (at == start + 1 and text[start] != _STAR) or ply == len(out.moves):
+                return 0
+            out.moves[ply] = _word(text, start, at, words)
+            if out.moves[ply] == 0:
+                return 0
+            out.commands[0, ply] = out.commands[1, ply] = out.commands[2, ply] = 0
+            ply, last_end = ply + 1, at
+        else:
+            return 0
+    return ply - first if last_end == end else 0
+
+
+@kernel
+def _read(text: np.ndarray, offsets: np.ndarray, words: _Words, out: _Plies) -> None:
+    ply = 0
+    for game in range(len(out.counts)):
+        out.counts[game] = _game(text, offsets[game], offsets[game + 1], ply, words, out)
+        ply += out.counts[game]
+
+
+def plain_plies(texts: pl.Series) -> tuple[pl.DataFrame, np.ndarray]:
+    """A row for each move and result of the plain games, and [game] whether it is one."""
+    arrow = texts.rechunk().to_arrow().cast(pa.large_string())
+    _, offsets, data = arrow.buffers()
+    starts = np.frombuffer(offsets, np.int64)[arrow.offset :].copy()
+    text, most = np.frombuffer(data or b"", np.uint8).copy(), _SLOTS // 2
+    words = _Words(
+        np.zeros(_SLOTS, np.int32), *np.zeros((2, most), np.int64), np.zeros(1, np.int64)
+    )
+    room = len(text) // 3 + len(texts)
+    out = _Plies(
+        np.empty(room, np.uint32), np.empty((3, room), np.uint32), np.zeros(len(texts), np.int64)
+    )
+    _read(text, starts, words, out)
+    spans = zip(*(each[: words.count[0] + 1].tolist() for each in words[1:3]), strict=True)
+    view = memoryview(text.data)
+    distinct = pl.Series("text", [str(view[start:end], "utf-8") for start, end in spans])
+    values = annotated(distinct.to_frame().with_columns(**arguments(distinct)))
+    total = int(out.counts.sum())
+    plies = {
+        "game": pl.Series(np.repeat(np.arange(len(texts), dtype=np.uint32), out.counts)),
+        "moves": distinct.gather(out.moves[:total]),
+    }
+    for command, found in zip(_COMMANDS, out.commands, strict=True):
+        for name in READINGS[command]:
+            column = values[name]
+            plies[name] = column.gather(found[:total]) if column.count() else column.clear(total)
+    return pl.DataFrame(plies), out.counts > 0

@@ -1,0 +1,105 @@
+"""Starting worker processes, and joining a Dask cluster."""
+
+import os
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from plylake.support.errors import PlylakeError
+from plylake.support.extras import require_extra
+
+CONNECT_SECONDS = 10
+PATIENCE_SECONDS = 60  # for a cluster with no workers
+
+_ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
+
+@dataclass(frozen=True)
+class Pool:
+    submit: Callable[..., Any]  # a function and its arguments, for a future
+    result: Callable[[Any], bytes]
+    width: int  # how many tasks it runs at once
+
+
+def end_with(parent: int) -> None:
+    """Make this process exit when its parent has, even if that was killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def process_pool(count: int) -> Iterator[Pool]:
+    # Unlike the standard library's, these workers neither fork nor run the caller's script again.
+    from loky import ProcessPoolExecutor
+
+    executor = ProcessPoolExecutor(
+        count, initializer=end_with, initargs=(os.getpid(),), env=_ONE_THREAD
+    )
+    try:
+        yield Pool(executor.submit, lambda future: future.result(), count)
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+def _client(address: str) -> Any:
+    require_extra("cluster", "distributed", "--cluster needs Dask")
+    from distributed import Client
+
+    advice = "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
+    if not address.strip():  # Dask would start a cluster of its own
+        raise PlylakeError(f"--cluster is empty. {advice}")
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise PlylakeError(f"No Dask scheduler answers at {address!r}. {advice}") from error
+
+
+@contextmanager
+def cluster_pool(address: str) -> Iterator[Pool]:
+    client = _client(address)
+    from distributed import KilledWorker
+
+    def wait_for_a_worker() -> None:
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+        except TimeoutError as error:
+            raise PlylakeError(
+                f"The cluster at {address} has no workers. Start some with `dask worker`."
+            ) from error
+
+    def submit(*call: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # a task brings its own data
+            return client.submit(*call, pure=False)
+
+    def result(future: Any) -> bytes:
+        try:
+            while not future.done():
+                with suppress(TimeoutError):
+                    return future.result(timeout=CONNECT_SECONDS)
+                wait_for_a_worker()
+            return future.result()
+        except ModuleNotFoundError as error:
+            raise PlylakeError(
+                f"A worker lacks {error.name}. Install plylake there, with the same extras."
+            ) from error
+        except (KilledWorker, CancelledError, OSError) as error:
+            raise PlylakeError(
+                f"The cluster at {address} lost a task ({type(error).__name__}). What is stored is "
+                "whole: run the command again to go on."
+            ) from error
+
+    with client:
+        wait_for_a_worker()
+        # Twice, to hide the time that tasks spend on the network.
+        yield Pool(submit, result, 2 * sum(client.nthreads().values()))

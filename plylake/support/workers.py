@@ -1,0 +1,139 @@
+"""Run a job's tasks in threads, in worker processes or on a Dask cluster, with the same results.
+
+A task only computes. Whoever hands it out stores the result, so a worker may die at any time.
+"""
+
+import logging
+import pickle
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache, partial
+from importlib.metadata import version
+from typing import Any
+
+from plylake.support.errors import PlylakeError
+from plylake.support.parallel import Item, Result, confine, cores, one_blas_thread
+from plylake.support.pools import Pool, cluster_pool, process_pool
+
+Advance = Callable[[int], None]
+
+# Each task's own steps spread over the cores too, and more tasks at once would only take memory.
+MOST_THREADS = 4
+
+_pool: ContextVar[Pool | None] = ContextVar("pool", default=None)
+
+
+@contextmanager
+def using(workers: int | None, cluster: str | None) -> Iterator[None]:
+    """Inside this block `spread` uses so many processes, or the cluster at that address."""
+    if workers is not None and cluster is not None:
+        raise PlylakeError("Give --workers or --cluster, not both.")
+    if workers is not None and workers < 1:
+        raise PlylakeError("--workers must be at least 1.")
+    if workers is None and cluster is None:
+        yield
+        return
+    with process_pool(workers) if workers else cluster_pool(str(cluster)) as pool:
+        token = _pool.set(pool)
+        try:
+            yield
+        finally:
+            _pool.reset(token)
+
+
+def _in_order(submit: Callable[[Any], Any], items: Iterable[Any], width: int) -> Iterator[Any]:
+    """Futures, with no more under way than keeps the workers busy, so that memory is bounded."""
+    waiting: deque[Any] = deque()
+    try:
+        for item in items:
+            waiting.append(submit(item))
+            while waiting and (len(waiting) > width or waiting[0].done()):
+                yield waiting.popleft()
+        while waiting:
+            yield waiting.popleft()
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def _in_threads(
+    work: Callable[[Item, Advance], Result], items: Iterable[Item], advance: Advance
+) -> Iterator[Result]:
+    stopped, width = threading.Event(), min(cores(), MOST_THREADS)
+
+    def step(amount: int) -> None:
+        if stopped.is_set():  # or Ctrl-C would wait for whole tasks
+            raise CancelledError
+        advance(amount)
+
+    with one_blas_thread(), ThreadPoolExecutor(width) as threads:
+        try:
+            for future in _in_order(lambda item: threads.submit(work, item, step), items, width):
+                yield future.result()
+        finally:
+            stopped.set()
+            threads.shutdown(cancel_futures=True)
+
+
+class _Heard(logging.Handler):
+    """One task's warnings. A worker may run others in other threads."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.warnings: list[str] = []
+        self._thread = threading.get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread:
+            self.warnings.append(record.getMessage())
+
+
+@lru_cache(maxsize=1)
+def _unpacked(release: str, work: bytes) -> Callable[[Any, Advance], Any]:
+    if release != (own := version("plylake")):
+        raise PlylakeError(f"A worker has plylake {own}, and this is {release}. Install the same.")
+    confine()
+    return pickle.loads(work)
+
+
+def _run(release: str, work: bytes, item: bytes) -> bytes:
+    steps: list[int] = []
+    logging.getLogger("plylake").addHandler(heard := _Heard())
+    try:
+        result = _unpacked(release, work)(pickle.loads(item), steps.append)
+    finally:
+        logging.getLogger("plylake").removeHandler(heard)
+    return pickle.dumps((result, sum(steps), heard.warnings))
+
+
+def _in_pool(
+    pool: Pool, work: Callable[[Item, Advance], Result], items: Iterable[Item], advance: Advance
+) -> Iterator[Result]:
+    import cloudpickle
+
+    submit = partial(pool.submit, _run, version("plylake"), cloudpickle.dumps(work))
+    try:
+        for future in _in_order(submit, map(cloudpickle.dumps, items), pool.width):
+            result, steps, warnings = pickle.loads(pool.result(future))
+            for warning in warnings:
+                logging.getLogger(__name__).warning("%s", warning)
+            advance(steps)
+            yield result
+    except BrokenExecutor as error:
+        raise PlylakeError(
+            "A worker died, perhaps for lack of memory. What is stored is whole: run the command "
+            "again to go on."
+        ) from error
+
+
+def spread(
+    work: Callable[[Item, Advance], Result], items: Iterable[Item], advance: Advance
+) -> Iterator[Result]:
+    """`work(item, advance)` for each item, in the items' order."""
+    if (pool := _pool.get()) is None:
+        return _in_threads(work, items, advance)
+    return _in_pool(pool, work, items, advance)

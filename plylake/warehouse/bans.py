@@ -1,0 +1,41 @@
+"""Erased players and void games, which ingest keeps out of the lake."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+from plylake.warehouse.batches import live_files, read_columns
+from plylake.warehouse.rewriting import among
+from plylake.warehouse.schema import OWN_SOURCE
+from plylake.warehouse.workspace import Workspace
+
+
+def erased_players(workspace: Workspace) -> frozenset[int]:
+    """Of every game, since a namespace may span several."""
+    files = live_files(workspace, "erasures", source=OWN_SOURCE)
+    return frozenset(read_columns(files, "erasures", ["player_id"])["player_id"])
+
+
+@dataclass(frozen=True)
+class Bans:
+    players: frozenset[int] = frozenset()
+    games: frozenset[int] = frozenset()
+    lifted: int = 0  # how often a void has been undone
+
+    @classmethod
+    def of(cls, workspace: Workspace, game: str, source: str) -> Self:
+        files = live_files(workspace, "voids", game, source)
+        voids = read_columns(files, "voids", ["game_id", "is_void", "changed_at"])
+        latest = voids.sort("changed_at").unique("game_id", keep="last").filter("is_void")
+        lifted = len(voids) - int(voids["is_void"].sum())
+        return cls(erased_players(workspace), frozenset(latest["game_id"]), lifted)
+
+    def games_in(self, tables: Mapping[str, pl.DataFrame]) -> set[int]:
+        """Those of a batch's games that are void, or have an erased player in them."""
+        banned = set(self.games.intersection(tables["games"]["game_id"]))
+        for rows in tables.values() if self.players else ():
+            if "game_id" in rows and "player_id" in rows:
+                banned.update(rows.filter(among(pl.col("player_id"), self.players))["game_id"])
+        return banned

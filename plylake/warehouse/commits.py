@@ -1,0 +1,120 @@
+"""Changing which batches are live, in one step that readers see whole or not at all.
+
+A new batch is renamed into place. To take batches out, the source's folder is built again from
+hard links and changes places with the live one, at a moment when nobody is reading.
+"""
+
+import shutil
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from plylake.support.files import exchanged, link_or_copy, sync
+from plylake.support.locks import held
+from plylake.warehouse.batches import Draft
+from plylake.warehouse.workspace import Workspace
+
+_LOCK = "lake.lock"
+
+
+def _swapping(workspace: Workspace) -> Path:
+    """Not in scratch/: between two renames it holds the only copy of a source."""
+    return workspace.root / "swapping"
+
+
+def _finish_swaps(workspace: Workspace) -> None:
+    for folder in _swapping(workspace).glob("game=*/source=*"):
+        if not (live := workspace.lake / folder.relative_to(_swapping(workspace))).exists():
+            folder.rename(live)
+            sync(live.parent)
+    shutil.rmtree(_swapping(workspace), ignore_errors=True)
+
+
+@contextmanager
+def alone(workspace: Workspace) -> Iterator[None]:
+    """Wait until nobody reads the lake, and keep readers out."""
+    with held(workspace.locks / _LOCK, shared=False):
+        _finish_swaps(workspace)
+        yield
+
+
+@contextmanager
+def reading(workspace: Workspace) -> Iterator[None]:
+    """No batch leaves the lake during this block."""
+    if not workspace.exists():
+        yield
+        return
+    while True:
+        with held(workspace.locks / _LOCK, shared=True):
+            if not _swapping(workspace).exists():
+                yield
+                return
+        with alone(workspace):
+            continue
+
+
+class Drafts:
+    """One writer's folder in scratch/. Only the holder of the writer's lock may use it."""
+
+    def __init__(self, workspace: Workspace, writer: str) -> None:
+        self.folder = workspace.scratch / "batches" / writer
+        self._made: list[Draft] = []
+        self._count = 0
+
+    def new(self, game: str) -> Draft:
+        self._count += 1
+        self._made.append(Draft(self.folder / str(self._count), game))
+        return self._made[-1]
+
+    def clear(self) -> None:
+        while self._made:
+            self._made.pop().abandon()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+@contextmanager
+def drafting(workspace: Workspace, writer: str) -> Iterator[Drafts]:
+    with reading(workspace):  # which finishes a swap that was cut short
+        drafts = Drafts(workspace, writer)
+    drafts.clear()  # left by a writer that was killed
+    try:
+        yield drafts
+    finally:
+        drafts.clear()
+
+
+def add_batch(workspace: Workspace, source: Path, batch: Path) -> None:
+    """`source` is a source's folder, and `batch` a sealed draft."""
+    workspace.upgrade()
+    is_new = not source.exists()
+    source.mkdir(parents=True, exist_ok=True)
+    batch.rename(source / batch.name)
+    for folder in (source, *(source.parents[:3] if is_new else ())):
+        sync(folder)
+
+
+def swap_batches(
+    workspace: Workspace, source: Path, new: Sequence[Path], old: Collection[Path], drafts: Drafts
+) -> None:
+    """The caller holds the source's lock and `judge`, so no batch arrives in the meantime."""
+    workspace.upgrade()
+    copy = drafts.folder / "source"
+
+    def leaving(folder: str, names: list[str]) -> list[str]:
+        return [name for name in names if Path(folder, name) in old]
+
+    shutil.copytree(source, copy, ignore=leaving, copy_function=link_or_copy)
+    for batch in new:
+        batch.rename(copy / batch.name)
+    for folder in (*copy.glob("*/"), copy):
+        sync(folder)
+    with alone(workspace):
+        if not exchanged(copy, source):
+            waiting = _swapping(workspace) / source.relative_to(workspace.lake)
+            waiting.parent.mkdir(parents=True)
+            copy.rename(waiting)
+            sync(waiting.parent)
+            source.rename(copy)
+            _finish_swaps(workspace)
+        sync(source.parent)
+    shutil.rmtree(copy)

@@ -1,0 +1,190 @@
+"""The three kinds of incremental model, by what a row may depend on.
+
+A scope turns its inputs' logs into the keys to compute again, and cuts those into slices that fit
+in memory. While a slice is computed, the table `_keys` holds its keys, and `_games` the games whose
+rows it may read.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from plylake.warehouse.catalog import Connection
+from plylake.warehouse.increments import ledger
+from plylake.warehouse.increments.inputs import Input, database_of, full_name
+
+OBSERVED_PER_MOVE = 5  # observations hold each move about nine times, and are the dearer for it
+BLOCK = 100_000  # steps of one career that stay in one slice
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What a model has to catch up with. The tests are SQL on `game`."""
+
+    logs: Sequence[tuple[Input, str]]
+    whole: str  # which games are to be computed whole
+    allowed: str  # which can have rows at all
+
+    def union(self, column: str, logs: Sequence[tuple[Input, str]] | None = None) -> str:
+        own = {log for each, log in (self.logs if logs is None else logs) if column in each.columns}
+        selects = [f"select {column} from {log}" for log in sorted(own)]
+        return " union all ".join([*selects, f"select null::bigint as {column} where false"])
+
+
+class Scope(ABC):
+    key: ClassVar[str]
+    columns: ClassVar[tuple[str, ...]]  # an input is cut down by the first of these that it has
+    needs: ClassVar[tuple[str, ...]] = ()  # models that it reads itself
+
+    def __init__(self, marts: Connection, inputs: Sequence[Input], target: str, size: int) -> None:
+        """`size` is a slice's number of moves."""
+        self._marts, self._inputs, self._target, self._size = marts, inputs, target, size
+
+    @classmethod
+    def column_of(cls, given: Input) -> str | None:
+        return next((column for column in cls.columns if column in given.columns), None)
+
+    @classmethod
+    def test(cls, given: Input) -> str:
+        """Which of an input's rows the slice may read."""
+        if (column := cls.column_of(given)) is None:
+            return "true"
+        return f"{column} in (select {column} from {'_games' if column == 'game_id' else '_keys'})"
+
+    def of_slice(self, sql: str) -> str:
+        """A table that is not named through `ref` has no stand-in, and gives every slice's rows."""
+        return f"from ({sql}\n) where {self.key} in (select {self.key} from _keys)"
+
+    def _whole(self, model: str) -> str:
+        """Its shorter names lead to its stand-in."""
+        return full_name(database_of(self._marts), "main", model)
+
+    def _count(self, query: str) -> int:
+        return int(self._marts.execute(query).fetchall()[0][0] or 0)
+
+    def _temp(self, name: str, query: str) -> None:
+        self._marts.execute(f"create or replace temp table {name} as {query}")
+
+    @abstractmethod
+    def slices(self, changes: Changes) -> Iterator[None]: ...
+
+
+class ByGame(Scope):
+    key, columns = "game_id", ("game_id",)
+
+    def slices(self, changes: Changes) -> Iterator[None]:
+        # Games that were stored together are computed together, so a slice reads few files.
+        self._temp(
+            "_parts",
+            f"""
+            with dirty as (
+                {changes.union("game_id")}
+                union select game_id from {ledger.GAMES} where {changes.whole}
+            ),
+            sized as (
+                select game_id, min(game) as game, min(source) as source,
+                    max(source_order) as place, coalesce(max(n_rows), 0) as n_rows
+                from dirty left join {ledger.GAMES} using (game_id)
+                where game is null or {changes.allowed} group by game_id
+            )
+            select game_id,
+                (sum(n_rows) over (order by game, source, place, game_id) - n_rows) // {self._size}
+                    as part
+            from sized
+            """,
+        )
+        for (part,) in self._marts.execute(
+            "select distinct part from _parts order by 1"
+        ).fetchall():
+            self._temp("_keys", f"select game_id from _parts where part = {part}")
+            self._temp("_games", "from _keys")
+            yield
+
+
+class ByPlayer(Scope):
+    key, columns = "player_id", ("player_id",)
+
+    def slices(self, changes: Changes) -> Iterator[None]:
+        tables = [each.name for each in self._inputs if {"game", "player_id"} <= {*each.columns}]
+        whole = "".join(
+            f" union all select player_id from {table} where {changes.whole}"
+            for table in (*tables, self._target)
+        )
+        self._temp(
+            "_parts", f"select distinct player_id from ({changes.union('player_id')}{whole})"
+        )
+        if not self._count("select count(player_id) from _parts"):
+            return
+        rows = "select count(*) from {} semi join _parts using (player_id)"
+        count = (
+            max((self._count(rows.format(table)) for table in tables), default=0) // self._size + 1
+        )
+        for part in range(count):
+            self._temp("_keys", f"from _parts where hash(player_id) % {count} = {part}")
+            yield
+
+
+class ByObservation(Scope):
+    key, columns = "observation_id", ("observation_id", "game_id")
+    needs = ("int_observations", "int_careers")
+
+    def _dirty(self, changes: Changes) -> str:
+        """Observations that are new, or that reach into a game that has changed."""
+        columns = "observation_id, game, source, player_id, first_career_move_no as first, n_moves"
+        allowed = f"select {columns} from {self._whole('int_observations')} where {changes.allowed}"
+        if not changes.logs:
+            return f"({allowed} and {changes.whole})"
+        of_games = [(each, log) for each, log in changes.logs if self.column_of(each) == "game_id"]
+        self._temp(
+            "_dirty",
+            f"""
+            with spans as (
+                select game, source, player_id, min(n_earlier_steps) + 1 as low,
+                    max(n_earlier_steps + n_steps) as high
+                from {self._whole("int_careers")}
+                where game_id in ({changes.union("game_id", of_games)})
+                group by all
+            )
+            select observations.*
+            from ({allowed}) as observations left join spans using (game, source, player_id)
+            where (first <= high and first + n_moves > low) or {changes.whole}
+                or observation_id in ({changes.union("observation_id")})
+            """,
+        )
+        return "_dirty"
+
+    def slices(self, changes: Changes) -> Iterator[None]:
+        dirty = self._dirty(changes)
+        observed = self._count(f"select sum(n_moves) from {dirty}")
+        count = -(-observed // (OBSERVED_PER_MOVE * self._size))
+        for part in range(count):
+            test = f"hash(player_id, first // {BLOCK}) % {count} = {part}"
+            self._temp("_keys", f"from {dirty} where {test}")
+            self._temp(
+                "_games",
+                f"""
+                with spans as (
+                    select game, source, player_id, min(first) as low,
+                        max(first + n_moves) as beyond
+                    from _keys group by game, source, player_id, first // {BLOCK}
+                )
+                select distinct game_id
+                from {self._whole("int_careers")} join spans using (game, source, player_id)
+                where n_earlier_steps + 1 < beyond and n_earlier_steps + n_steps >= low
+                """,
+            )
+            yield
+        if changes.logs:
+            logged = changes.union("observation_id")
+            self._temp("_keys", f"from ({logged}) anti join {dirty} using (observation_id)")
+            self._temp("_games", "select null::bigint as game_id where false")
+            if self._count("select count(*) from _keys"):  # they are gone
+                yield
+
+
+SCOPES: dict[str, type[Scope]] = {
+    "by_game": ByGame,
+    "by_player": ByPlayer,
+    "by_observation": ByObservation,
+}

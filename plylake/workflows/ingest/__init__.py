@@ -1,0 +1,204 @@
+"""Bring a corpus into the lake."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from dataclasses import replace as altered
+from datetime import date
+from functools import partial
+
+import polars as pl
+
+from plylake.games import CHECKED
+from plylake.ingest.corpora import Corpus, load_corpus
+from plylake.ingest.filters import Filters
+from plylake.ingest.formats import format_of
+from plylake.ingest.pieces import tasks
+from plylake.ingest.stream import Stream
+from plylake.support import progress
+from plylake.support.errors import PlylakeError
+from plylake.support.parallel import read_ahead
+from plylake.support.workers import spread, using
+from plylake.warehouse.lake import BatchWriter, dry_batch, new_batch
+from plylake.warehouse.schema import OWN_SOURCE
+from plylake.warehouse.workspace import Home, Workspace
+from plylake.workflows.ingest.bookmarks import mark_files
+from plylake.workflows.ingest.following import Follower, Gathered, InOrder
+from plylake.workflows.ingest.intake import Intake
+from plylake.workflows.ingest.tabulating import tabulate
+from plylake.workflows.rules import has_rules
+from plylake.workflows.tables import Naming
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Ingested:
+    """What became of the records read. A record is a row, a line or a game, as the file has it."""
+
+    stored: int = 0
+    duplicates: int = 0
+    filtered: int = 0
+    rejected: int = 0
+    games: int = field(default=0, compare=False)  # that the stored records make
+    source: str = field(default="", compare=False)
+    # The first rows that each table got, by its name.
+    sample: dict[str, pl.DataFrame] = field(default_factory=dict, compare=False, repr=False)
+    replaced: int = field(default=0, compare=False)  # games or players, among those stored
+    passed_over: int = field(default=0, compare=False)  # records counted from an earlier run
+
+    @property
+    def read(self) -> int:
+        return self.stored + self.duplicates + self.filtered + self.rejected
+
+
+def _check_source(workspace: Workspace, corpus: Corpus) -> None:
+    if corpus.source == OWN_SOURCE or workspace.ladder(corpus.game, corpus.source).exists():
+        raise PlylakeError(
+            f"The source {corpus.source!r} is taken by a ladder or by plylake itself. Set "
+            "`source` in the mapping, or give --source."
+        )
+    if corpus.game not in CHECKED and has_rules(workspace, corpus.game):
+        raise PlylakeError(
+            f"In this workspace {corpus.game} is pgx's game, and its logs would be read without "
+            "rules. Give the game another name in the mapping."
+        )
+
+
+def _check_rejects(counts: Ingested, most: float) -> None:
+    # Filtered records are not looked at closely, so they would only water the share down.
+    looked_at = counts.read - counts.filtered
+    if counts.rejected > most * looked_at:
+        shown = counts.sample["rejects"].head(1).rows() if "rejects" in counts.sample else []
+        first = "".join(" The first is {}, {}: {}.".format(*row) for row in shown)
+        raise PlylakeError(
+            f"{counts.rejected:,} of {looked_at:,} records are rejected, which is more than "
+            f"{100 * most:g}%, so nothing is stored.{first}"
+        )
+
+
+@dataclass(frozen=True)
+class _Job:
+    corpus: Corpus
+    paths: Sequence[str | os.PathLike[str]]
+    filters: Filters
+    max_rejects: float | None
+    keep_names: bool
+    replace: bool
+    dry_run: bool
+
+    def follower(self, writer: BatchWriter, stream: Stream) -> Follower:
+        files, form = stream.files, stream.mapping.format
+        is_whole = not (self.dry_run or self.filters.limit or self.filters.skip)
+        if not (is_whole and all(format_of(file, form).resumable for file in files)):
+            return Follower(writer, stream, {}, self.replace)
+        settings = (self.filters, self.keep_names, writer.bans.lifted)
+        kind = Gathered if stream.mapping.is_gathered else InOrder
+        return kind(writer, stream, mark_files(writer.index, stream, settings), self.replace)
+
+    @contextmanager
+    def writer(self, workspace: Workspace, streams: Sequence[Stream]) -> Iterator[BatchWriter]:
+        game, source = self.corpus.game, self.corpus.source
+        if not workspace.exists():  # a wrong file must not leave a workspace behind
+            self.corpus.check(streams, self.paths)
+        if not self.dry_run:
+            Workspace.create(workspace.root)
+        with (dry_batch if self.dry_run else new_batch)(workspace, game, source) as writer:
+            yield writer
+
+    def _store(self, writer: BatchWriter, followers: dict[Stream, Follower]) -> Intake:
+        workspace, corpus, filters = writer.workspace, self.corpus, self.filters
+        secret = workspace.secret() if workspace.exists() else b""
+        intake = Intake(writer, keep_names=self.keep_names)
+        with progress.task(f"Ingesting {corpus.source}") as advance:
+            for stream, follower in followers.items():
+                naming = Naming(corpus.source, stream.mapping.namespace or corpus.game, secret)
+                given = read_ahead(tasks(stream.pieces(filters, advance)))
+                for tabled in spread(partial(tabulate, naming, self.replace), given, advance):
+                    follower.note(tabled, intake.add(tabled, follower.replacing(tabled)))
+                    if self.max_rejects is None:
+                        writer.commit_if_due()
+                follower.finish()
+                if filters.limit == stream.taken:
+                    break
+                limit = filters.limit and filters.limit - stream.taken
+                filters = altered(filters, skip=filters.skip - stream.skipped, limit=limit)
+        return intake
+
+    def run(self, workspace: Workspace) -> Ingested:
+        corpus, streams = self.corpus, self.corpus.streams(self.paths)
+        for stream in streams:
+            self.filters.check(stream.mapping)
+        names = [file.name for stream in streams for file in stream.files]
+        with self.writer(workspace, streams) as writer:
+            followers = {stream: self.follower(writer, stream) for stream in streams}
+            for follower in followers.values():
+                follower.plan()
+            if sum(len(stream.files) for stream in streams) == len(names):
+                corpus.check(streams, self.paths)
+            for stream in streams:
+                stream.check()
+            if not self.dry_run:
+                writer.before_commit = partial(
+                    corpus.save, workspace.mappings(corpus.game, corpus.source)
+                )
+            intake = self._store(writer, followers)
+            earlier = sum((each.passed_over for each in followers.values()), Counter[str]())
+            intake.count_earlier(earlier, names)
+            counts = Ingested(
+                **intake.counts,
+                source=corpus.source,
+                sample=intake.sample,
+                passed_over=earlier.total(),
+            )
+            if self.max_rejects is not None:
+                _check_rejects(counts, self.max_rejects)
+            intake.warn()
+        return counts
+
+
+def ingest(
+    corpus: str | os.PathLike[str],
+    *paths: str | os.PathLike[str],
+    source: str | None = None,
+    since: date | None = None,
+    until: date | None = None,
+    min_rating: float | None = None,
+    max_rating: float | None = None,
+    time_control: str | Sequence[str] = (),
+    limit: int | None = None,
+    skip: int = 0,
+    max_rejects: float | None = None,
+    keep_names: bool = False,
+    dry_run: bool = False,
+    replace: bool = False,
+    workers: int | None = None,
+    cluster: str | None = None,
+    home: Home = None,
+) -> Ingested:
+    """Store the records in these files, folders and globs. Known ones add nothing.
+
+    `corpus` is a built-in name or a mapping file. Nothing is stored if the share of rejects is
+    above `max_rejects`, or with `dry_run`. Names are stored only as keyed hashes, unless
+    `keep_names` also puts them in `players`. With `replace`, a record takes the place of a stored
+    one that has its id and differs.
+    """
+    if max_rejects is not None and not 0 <= max_rejects <= 1:
+        raise PlylakeError("The share of rejects must be from 0 to 1, such as 0.05 or 5%.")
+    controls = (time_control,) if isinstance(time_control, str) else tuple(time_control)
+    filters = Filters(since, until, min_rating, max_rating, controls, limit, skip)
+    job = _Job(
+        load_corpus(corpus, source), paths, filters, max_rejects, keep_names, replace, dry_run
+    )
+    workspace = Workspace.locate(home)
+    _check_source(workspace, job.corpus)
+    with using(workers, cluster):
+        if replace and max_rejects is not None and not dry_run:  # replacing may have to commit
+            altered(job, dry_run=True).run(workspace)
+        counts = job.run(workspace)
+    if controls and counts.filtered and not (counts.stored or counts.duplicates):
+        log.warning("No game passes the filters. A time control is like 600+0, or blitz.")
+    return counts
