@@ -117,7 +117,7 @@ def built(result: "Built") -> None:
     for name, bots in result.rated.items():
         print(f"Rated {bots:,} bots in {name} from their results.")
     print(
-        f"Judged {result.judged:,} moves and rebuilt the marts."
+        f"Judged {result.judged:,} moves and updated the marts."
         if result.judged
         else "Rebuilt the marts."
     )

@@ -79,7 +79,7 @@ def game_of(workspace: Workspace, source: str, game: str | None) -> str:
 
 
 def remove(source: str, *, game: str | None = None, home: Home = None) -> Removed:
-    """Move a source out of the lake, into removed/ in the workspace, and rebuild the marts."""
+    """Move a source out of the lake, into removed/ in the workspace, and update the marts."""
     workspace = Workspace.open(home)
     game = game_of(workspace, source, game)
     aside = workspace.removed / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{game}-{source}"

@@ -17,7 +17,8 @@ observations as (
         by_moves.*,
         budgets.n_moves
     from by_moves
-    inner join budgets on by_moves.budget_unit = budgets.unit and by_moves.n_ahead >= budgets.n_moves
+    inner join budgets
+        on by_moves.budget_unit = budgets.unit and by_moves.n_ahead >= budgets.n_moves
     union all by name
     select
         *,

@@ -19,5 +19,5 @@ with seats as (
 
 select
     * exclude (move_nos),
-    len(list_filter(move_nos, lambda move_no, place: move_no = place)) as n_seen
+    len(list_filter(move_nos, lambda move_no, place: move_no = place)) as n_seen  -- noqa
 from seats

@@ -34,7 +34,7 @@ _APPLY = """
     create or replace temp table _new as select *, {hash} as _hash from ({sql});
     create or replace temp table _old as
     select _row, {logged}, {hash_of_old} as _hash
-    from (select rowid as _row, * from {target} where {key} in (select {key} from _keys));
+    from (select rowid as _row, * from {target} where {is_old});
     create or replace temp table _differ as
     select _hash from (select _hash, -1 as n from _old union all select _hash, 1 from _new)
     group by _hash having sum(n) != 0;
@@ -59,6 +59,16 @@ def _among(games: Collection[str]) -> str:
     if _EVERY_GAME in games:
         return "true"
     return f"game in ({', '.join(map(literal, sorted(games)))})" if games else "false"
+
+
+def _narrowed(marts: Connection, table: str, test: str) -> str:
+    """The same test, with a range that spares DuckDB the other columns of most rows.
+
+    Keys are hashes, so their own ranges rule nothing out.
+    """
+    query = f"select min(rowid), max(rowid) from {table} where {test}"
+    ((low, high),) = marts.execute(query).fetchall()
+    return "false" if low is None else f"rowid between {low} and {high} and {test}"
 
 
 def _differing(before: dict[str, str], now: dict[str, str]) -> set[str]:
@@ -131,11 +141,13 @@ class Marts:
         """Show the SQL only what the slice may read."""
         batches = None
         for given in query.inputs:
-            rows = given.name
+            rows, test = given.name, scope.test(given)
             if given.in_lake and given.state_name == LAKE and scope.column_of(given) == "game_id":
                 batches = batches or ledger.batches_with(marts, self._files, "_games")
                 rows = f"({self._files.select(marts, given.in_lake, batches)})"
-            select = f"from {rows} where {scope.test(given)}"
+            elif given.name in self._states and test != "true":
+                test = _narrowed(marts, rows, test)
+            select = f"from {rows} where {test}"
             marts.execute(f"create or replace temp view {given.stand_in} as {select}")
         for name, sql in query.views.items():
             marts.execute(f"create temp view if not exists {name} as {sql}")
@@ -156,18 +168,12 @@ class Marts:
         columns = marts.sql(f"from {model.name}").columns
         logged = ", ".join(each for each in _LOGGED if each in columns)
         marts.execute(f"create temp table _log as select {logged} from {model.name} limit 0")
-        hashes = {"hash": ledger.row_hash(), "hash_of_old": ledger.row_hash("_row")}
+        parts = {"target": model.name, "hash": ledger.row_hash()}
+        parts["hash_of_old"] = ledger.row_hash("_row")
         for _ in scope.slices(changes):
             self._stand_in(marts, query, scope)
-            marts.execute(
-                _APPLY.format(
-                    sql=scope.of_slice(query.sql),
-                    target=model.name,
-                    key=scope.key,
-                    logged=logged,
-                    **hashes,
-                )
-            )
+            parts["is_old"] = _narrowed(marts, model.name, scope.is_of_slice)
+            marts.execute(_APPLY.format(sql=scope.of_slice(query.sql), logged=logged, **parts))
         return bool(marts.execute("from _log limit 1").fetchall())
 
     def _state_now(self, marts: Connection, model: Model, query: Query) -> State:

@@ -52,9 +52,13 @@ class Scope(ABC):
             return "true"
         return f"{column} in (select {column} from {'_games' if column == 'game_id' else '_keys'})"
 
+    @property
+    def is_of_slice(self) -> str:
+        return f"{self.key} in (select {self.key} from _keys)"
+
     def of_slice(self, sql: str) -> str:
         """A table that is not named through `ref` has no stand-in, and gives every slice's rows."""
-        return f"from ({sql}\n) where {self.key} in (select {self.key} from _keys)"
+        return f"from ({sql}\n) where {self.is_of_slice}"
 
     def _whole(self, model: str) -> str:
         """Its shorter names lead to its stand-in."""

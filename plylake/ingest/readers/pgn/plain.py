@@ -32,7 +32,7 @@ class _Words(NamedTuple):
     slots: np.ndarray  # each holds a word's number, and 0 is no word
     starts: np.ndarray  # [word]
     ends: np.ndarray
-    count: np.ndarray
+    used: np.ndarray  # [1] how many words there are
 
 
 class _Plies(NamedTuple):
@@ -56,10 +56,10 @@ def _word(text: np.ndarray, start: int, end: int, words: _Words) -> int:
             if start + same == end:
                 return word
         slot = (slot + 1) % _SLOTS
-    if words.count[0] == len(words.starts) - 1:
+    if words.used[0] == len(words.starts) - 1:
         return 0
-    words.count[0] += 1
-    word = words.slots[slot] = words.count[0]
+    words.used[0] += 1
+    word = words.slots[slot] = words.used[0]
     words.starts[word], words.ends[word] = start, end
     return word
 
@@ -149,14 +149,17 @@ def plain_plies(texts: pl.Series) -> tuple[pl.DataFrame, np.ndarray]:
     starts = np.frombuffer(offsets, np.int64)[arrow.offset :].copy()
     text, most = np.frombuffer(data or b"", np.uint8).copy(), _SLOTS // 2
     words = _Words(
-        np.zeros(_SLOTS, np.int32), *np.zeros((2, most), np.int64), np.zeros(1, np.int64)
+        slots=np.zeros(_SLOTS, np.int32),
+        starts=np.zeros(most, np.int64),
+        ends=np.zeros(most, np.int64),
+        used=np.zeros(1, np.int64),
     )
     room = len(text) // 3 + len(texts)
     out = _Plies(
         np.empty(room, np.uint32), np.empty((3, room), np.uint32), np.zeros(len(texts), np.int64)
     )
     _read(text, starts, words, out)
-    spans = zip(*(each[: words.count[0] + 1].tolist() for each in words[1:3]), strict=True)
+    spans = zip(*(each[: words.used[0] + 1].tolist() for each in words[1:3]), strict=True)
     view = memoryview(text.data)
     distinct = pl.Series("text", [str(view[start:end], "utf-8") for start, end in spans])
     values = annotated(distinct.to_frame().with_columns(**arguments(distinct)))
