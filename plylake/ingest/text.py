@@ -123,7 +123,9 @@ def _decoded(file: DataFile, encoding: str | None) -> Iterator[str]:
 
 def _tidy(text: str) -> str:
     # DOS ends a file with Ctrl-Z, and files that were joined keep their byte-order marks.
-    text = text.replace("\ufeff", "").replace("\x1a", "")
+    for mark in "\ufeff\x1a":
+        if mark in text:  # which is several times as fast as a `replace` that finds nothing
+            text = text.replace(mark, "")
     if "\r" not in text:
         return text
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
