@@ -34,3 +34,5 @@ def run() -> None:
         if os.environ.get("PLYLAKE_DEBUG"):
             raise
         sys.exit(f"Error: {printable(_explain(error))}")
+    finally:
+        gc.freeze()  # or Python would spend half a second on collecting as it exits

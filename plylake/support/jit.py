@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,6 +41,17 @@ def _cache_folder() -> Path | None:
     return folder if os.access(folder, os.W_OK) else None
 
 
+class _Cache(FunctionCache):
+    """Numba's own would first import all that it can compile, which takes a second.
+
+    A compiled kernel needs none of it, since it does without Numba's runtime.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def helper(function: Function) -> Function:
     """Compile a function that only other kernels call."""
     return cast(Function, numba.njit(**INLINED)(function))
@@ -52,11 +64,12 @@ def subroutine(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile and cache a function that Python calls. It writes into arrays that it is given."""
-    folder = _cache_folder()
-    # Numba reads this setting as it decorates, so the user's own functions are not affected.
-    theirs = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder or theirs)
-    try:
-        return cast(Function, numba.njit(**OPTIONS, cache=folder is not None)(function))
-    finally:
-        numba.config.CACHE_DIR = theirs
+    compiled: Any = numba.njit(**OPTIONS)(function)
+    if folder := _cache_folder():
+        # A cache reads this setting as it is made, so the user's own functions are not affected.
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            compiled._cache = _Cache(function)
+        finally:
+            numba.config.CACHE_DIR = theirs
+    return cast(Function, compiled)

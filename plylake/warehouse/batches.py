@@ -28,6 +28,11 @@ MANIFEST = "_batch.json"  # Parquet readers pass over a name that begins like th
 FORMAT_KEY = "plylake.format_version"  # in each file's metadata
 ROWS_IN_A_GROUP = 2**17  # at least, but for a file's last
 
+# These come in runs, which zstd packs better than a dictionary does, and in half the time.
+_PLAIN = ("game_id", "player_id", "ply", "move_no", "source_order", "position_key")
+# Every row group has nearly their whole range, so it would rule none out.
+_WITHOUT_RANGE = ("kind", "notation", "name", "value")
+
 
 class Stamp(BaseModel):
     rows: int
@@ -131,16 +136,12 @@ def verify(batch: Path) -> None:
 
 
 def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
-    """A dictionary would only cost time for counters, and for hashes that seldom come twice."""
-    counters = [name for name in schema.names if name in ("ply", "move_no", "source_order")]
-    plain = (*counters, "game_id", "position_key")
     return pq.ParquetWriter(
         path,
         schema,
         compression="zstd",
-        use_dictionary=[name for name in schema.names if name not in plain],
-        column_encoding=dict.fromkeys(counters, "DELTA_BINARY_PACKED"),
-        write_statistics=[name for name in schema.names if name not in ("kind", "notation")],
+        use_dictionary=[name for name in schema.names if name not in _PLAIN],
+        write_statistics=[name for name in schema.names if name not in _WITHOUT_RANGE],
         write_batch_size=2**14,
     )
 

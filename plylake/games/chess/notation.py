@@ -116,6 +116,7 @@ def _algebraic(code: int, piece: int, origin: str, target: str, promotion: str) 
     return "".join(parts) + check
 
 
+@functools.lru_cache(maxsize=2**16)
 def notation(code: int) -> str:
     """UCI for a plain action, algebraic notation for another code, and digits for what is none."""
     origin, target = name_of(code & SQUARE_MASK), name_of(code >> TARGET_SHIFT & SQUARE_MASK)

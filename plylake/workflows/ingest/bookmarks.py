@@ -4,13 +4,13 @@ Bookmarks live beside the source's key index. Losing them costs a second reading
 duplicates.
 """
 
-import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
+from xxhash import xxh3_128
 
 from plylake.ingest.files import DataFile
 from plylake.ingest.pieces import Place
@@ -23,7 +23,7 @@ BLOCK_BYTES = 2**20
 class Content(BaseModel):
     size: int
     status: tuple[int, ...]  # if this is the same, so is the content
-    sha256: str
+    digest: str
 
 
 class Bookmark(BaseModel):
@@ -66,7 +66,7 @@ class Marked:
 
 
 def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()
+    return xxh3_128(repr(parts).encode(errors="replace")).hexdigest()
 
 
 def _status(path: Path) -> tuple[int, ...]:
@@ -79,14 +79,14 @@ def _content(path: Path, earlier: Content | None) -> tuple[Content, bool]:
     status = _status(path)
     if earlier and earlier.status == status:
         return earlier, True
-    size, digest, digests = status[0], hashlib.sha256(), {}
+    size, digest, digests = status[0], xxh3_128(), {}
     with path.open("rb") as file:
         for end in (min(earlier.size if earlier else 0, size), size):
             while block := file.read(min(BLOCK_BYTES, end - file.tell())):
                 digest.update(block)
             digests[end] = digest.hexdigest()
-    begins_alike = earlier is not None and digests.get(earlier.size) == earlier.sha256
-    return Content(size=size, status=status, sha256=digests[size]), begins_alike
+    begins_alike = earlier is not None and digests.get(earlier.size) == earlier.digest
+    return Content(size=size, status=status, digest=digests[size]), begins_alike
 
 
 def _stored(index: KeyIndex, name: str) -> Bookmark | None:
@@ -106,7 +106,7 @@ def mark_files(index: KeyIndex, stream: Stream, settings: object) -> dict[DataFi
     for file in stream.files:
         name = _digest(mapping, str(file.path.resolve()), file.name)
         earlier = _stored(index, name)
-        if (key := (file.path, earlier.content.sha256 if earlier else None)) not in contents:
+        if (key := (file.path, earlier.content.digest if earlier else None)) not in contents:
             contents[key] = _content(file.path, earlier.content if earlier else None)
         content, begins_alike = contents[key]
         joined = [_status(each.path) for each in stream.joined_to(file)]

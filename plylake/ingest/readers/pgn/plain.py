@@ -9,10 +9,12 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from plylake.games.bits import lowest_bit
 from plylake.ingest.readers.pgn.comments import READINGS, annotated, arguments
 from plylake.support.jit import helper, kernel
 
-_SLOTS = 2**18  # of the table of distinct words, which is never more than half full
+_SLOT_BITS = 18
+_SLOTS = 2**_SLOT_BITS  # of the table of distinct words, which is never more than half full
 _COMMANDS = ("clk", "emt", "eval")  # in the order of `_Plies.commands`
 
 _ODD, _GAP, _DIGIT, _LETTER, _SIGN = range(5)
@@ -24,11 +26,21 @@ for _kind, _members in (
     (_SIGN, b"+#=-/"),
 ):
     _KINDS[list(_members)] = _kind
-_OPEN, _CLOSE, _BEGIN, _END, _PERCENT, _DOLLAR, _ZERO, _STAR, _DOT, _SPACE = b"{}[]%$0*. "
-_A, _C, _E, _K, _L, _M, _T, _V = b"aceklmtv"
+_OPEN, _CLOSE, _BEGIN, _END, _DOLLAR, _ZERO, _STAR, _DOT, _SPACE = b"{}[]$0*. "
+
+# The text is also read eight bytes at a time, with the first as the lowest.
+_FIRST = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)  # [count] a mask
+_CLK, _EMT, _EVAL = (
+    np.uint64(int.from_bytes(f"[%{name[:3]}".encode(), "little")) for name in _COMMANDS
+)
+_ONES, _TOPS, _OPENS, _CLOSES, _CASES = (
+    np.uint64(int.from_bytes(8 * [byte])) for byte in (1, 128, _OPEN, _CLOSE, _OPEN ^ _BEGIN)
+)
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class _Words(NamedTuple):
+    eights: np.ndarray  # [place in the text] the eight bytes from there
     slots: np.ndarray  # each holds a word's number, and 0 is no word
     starts: np.ndarray  # [word]
     ends: np.ndarray
@@ -42,18 +54,25 @@ class _Plies(NamedTuple):
 
 
 @helper
-def _word(text: np.ndarray, start: int, end: int, words: _Words) -> int:
+def _eight(words: _Words, at: int, end: int) -> np.uint64:
+    return words.eights[at] & _FIRST[min(end - at, 8)]
+
+
+@helper
+def _word(start: int, end: int, words: _Words) -> int:
     """The number of this piece of text, or 0 if there is no room for it."""
-    slot = 0
-    for at in range(start, end):
-        slot = (slot * 31 + text[at]) & 0xFFFFFFFF
-    slot = (slot * 40503 >> 8) % _SLOTS
+    digest = np.uint64(0)
+    for at in range(start, end, 8):
+        digest = (digest ^ _eight(words, at, end)) * _SCATTER
+    slot = int(np.int64(digest >> np.uint64(64 - _SLOT_BITS)))
     while words.slots[slot]:
-        word, same = words.slots[slot], 0
-        if words.ends[word] - words.starts[word] == end - start:
-            while start + same < end and text[start + same] == text[words.starts[word] + same]:
-                same += 1
-            if start + same == end:
+        word = words.slots[slot]
+        shift = words.starts[word] - start
+        if words.ends[word] == end + shift:
+            difference = np.uint64(0)
+            for at in range(start, end, 8):
+                difference |= _eight(words, at, end) ^ _eight(words, at + shift, end + shift)
+            if not difference:
                 return word
         slot = (slot + 1) % _SLOTS
     if words.used[0] == len(words.starts) - 1:
@@ -65,37 +84,45 @@ def _word(text: np.ndarray, start: int, end: int, words: _Words) -> int:
 
 
 @helper
-def _command(text: np.ndarray, at: int) -> int:
-    """Which of _COMMANDS begins at a bracket, or -1."""
-    if text[at + 1] != _PERCENT:
-        return -1
-    first, second, third = text[at + 2], text[at + 3], text[at + 4]
-    if first == _C and second == _L and third == _K:
-        return 0
-    if first == _E and second == _M and third == _T:
-        return 1
-    return 2 if first == _E and second == _V and third == _A else -1
+def _command(head: np.uint64) -> int:
+    """Which of _COMMANDS begins with these bytes, or -1."""
+    head &= _FIRST[5]
+    return 0 if head == _CLK else 1 if head == _EMT else 2 if head == _EVAL else -1
+
+
+@helper
+def _zeros(eight: np.uint64) -> np.uint64:
+    """Its lowest bit, if any, lies in the first byte that is 0."""
+    return (eight - _ONES) & ~eight & _TOPS
+
+
+@helper
+def _next_bracket(words: _Words, at: int) -> int:
+    """Square or curly. The text is padded with them."""
+    while True:
+        curled = words.eights[at] | _CASES
+        found = _zeros(curled ^ _OPENS) | _zeros(curled ^ _CLOSES)
+        if found:
+            return at + lowest_bit(found) // 8
+        at += 8
 
 
 @helper
 def _comment(text: np.ndarray, at: int, end: int, ply: int, words: _Words, out: _Plies) -> int:
     """Where it ends, or -1. It is about `ply`, unless that is -1."""
-    begun = -1
-    while at < end and text[at] != _CLOSE:
-        if text[at] == _OPEN or (text[at] == _BEGIN and begun >= 0):
+    at = _next_bracket(words, at)
+    while at < end and text[at] == _BEGIN:
+        begun, at = at, _next_bracket(words, at + 1)
+        if at >= end or text[at] != _END:
             return -1
-        if text[at] == _BEGIN:
-            begun = at
-        elif text[at] == _END and begun >= 0:
-            command = _command(text, begun) if at - begun > 4 and ply >= 0 else -1
-            if command >= 0:
-                word = _word(text, begun, at + 1, words)
-                if word == 0 or out.commands[command, ply]:
-                    return -1
-                out.commands[command, ply] = word
-            begun = -1
-        at += 1
-    return at + 1 if at < end and begun < 0 else -1
+        command = _command(words.eights[begun])
+        if command >= 0 and ply >= 0:
+            word = _word(begun, at + 1, words)
+            if word == 0 or out.commands[command, ply]:
+                return -1
+            out.commands[command, ply] = word
+        at = _next_bracket(words, at + 1)
+    return at + 1 if at < end and text[at] == _CLOSE else -1
 
 
 @helper
@@ -124,7 +151,7 @@ def _game(text: np.ndarray, at: int, end: int, first: int, words: _Words, out: _
             # A lone letter may be a remark, such as N for a novelty, or the start of e.p.
             if is_number or (at == start + 1 and text[start] != _STAR) or ply == len(out.moves):
                 return 0
-            out.moves[ply] = _word(text, start, at, words)
+            out.moves[ply] = _word(start, at, words)
             if out.moves[ply] == 0:
                 return 0
             out.commands[0, ply] = out.commands[1, ply] = out.commands[2, ply] = 0
@@ -147,8 +174,10 @@ def plain_plies(texts: pl.Series) -> tuple[pl.DataFrame, np.ndarray]:
     arrow = texts.rechunk().to_arrow().cast(pa.large_string())
     _, offsets, data = arrow.buffers()
     starts = np.frombuffer(offsets, np.int64)[arrow.offset :].copy()
-    text, most = np.frombuffer(data or b"", np.uint8).copy(), _SLOTS // 2
+    text = np.concatenate([np.frombuffer(each, np.uint8) for each in (data or b"", 8 * b"}")])
+    most = _SLOTS // 2
     words = _Words(
+        eights=np.ndarray(len(text) - 7, np.uint64, text, strides=(1,)),
         slots=np.zeros(_SLOTS, np.int32),
         starts=np.zeros(most, np.int64),
         ends=np.zeros(most, np.int64),
@@ -159,7 +188,9 @@ def plain_plies(texts: pl.Series) -> tuple[pl.DataFrame, np.ndarray]:
         np.empty(room, np.uint32), np.empty((3, room), np.uint32), np.zeros(len(texts), np.int64)
     )
     _read(text, starts, words, out)
-    spans = zip(*(each[: words.used[0] + 1].tolist() for each in words[1:3]), strict=True)
+    spans = zip(
+        *(each[: words.used[0] + 1].tolist() for each in (words.starts, words.ends)), strict=True
+    )
     view = memoryview(text.data)
     distinct = pl.Series("text", [str(view[start:end], "utf-8") for start, end in spans])
     values = annotated(distinct.to_frame().with_columns(**arguments(distinct)))
