@@ -7,6 +7,7 @@ Every row is measured in a process of its own. docs/scale.md has the method and 
 
 import argparse
 import io
+import logging
 import multiprocessing
 import resource
 import shutil
@@ -233,6 +234,7 @@ def _estimate(folder: Path, count: int) -> Timing:
         (file := folder / "games.txt").write_text("\n".join(lines))
         return len(api.estimate("othello", file, moves=20, home=folder / "none"))
 
+    logging.getLogger("plylake").setLevel(logging.ERROR)  # random players are all outliers
     estimates(1)
     return timed(lambda: estimates(count))
 

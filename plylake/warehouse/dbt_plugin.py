@@ -17,8 +17,8 @@ from plylake.warehouse.commits import reading
 from plylake.warehouse.increments import Marts, Model
 from plylake.warehouse.workspace import Workspace
 
-BYTES_PER_MOVE = 500  # of DuckDB's memory, while a slice is computed
-MOST_MOVES = 8_000_000
+BYTES_PER_MOVE = 1000  # of DuckDB's memory, while a slice is computed
+MOST_MOVES = 4_000_000
 
 
 def _slice_size(connection: Connection) -> int:

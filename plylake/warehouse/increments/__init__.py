@@ -31,7 +31,6 @@ _LOGGED = ("game", "source", "player_id", "game_id", "observation_id")
 _ALLOWED, _EVERY_GAME = "games", "*"  # in a state's `seen`
 
 _APPLY = """
-    create or replace temp table _new as select *, {hash} as _hash from ({sql});
     create or replace temp table _old as
     select _row, {logged}, {hash_of_old} as _hash
     from (select rowid as _row, * from {target} where {is_old});
@@ -53,6 +52,9 @@ class Model:
     scope: str
     games: str | None = None  # a query for the only games that it can have rows of
     afresh: bool = False
+    # Each join's right side is the smaller. DuckDB misjudges a slice of a large table, and would
+    # build hash tables from the moves.
+    joins_as_written: bool = False
 
 
 def _among(games: Collection[str]) -> str:
@@ -61,14 +63,17 @@ def _among(games: Collection[str]) -> str:
     return f"game in ({', '.join(map(literal, sorted(games)))})" if games else "false"
 
 
-def _narrowed(marts: Connection, table: str, test: str) -> str:
-    """The same test, with a range that spares DuckDB the other columns of most rows.
-
-    Keys are hashes, so their own ranges rule nothing out.
-    """
-    query = f"select min(rowid), max(rowid) from {table} where {test}"
-    ((low, high),) = marts.execute(query).fetchall()
-    return "false" if low is None else f"rowid between {low} and {high} and {test}"
+def _compute(marts: Connection, model: Model, statement: str) -> None:
+    if not model.joins_as_written:
+        marts.execute(statement)
+        return
+    # The setting is the whole database's, and a failure leaves this transaction unusable.
+    with marts.cursor() as other:
+        other.execute("set disabled_optimizers = 'join_order, build_side_probe_side'")
+        try:
+            marts.execute(statement)
+        finally:
+            other.execute("reset disabled_optimizers")
 
 
 def _differing(before: dict[str, str], now: dict[str, str]) -> set[str]:
@@ -141,13 +146,15 @@ class Marts:
         """Show the SQL only what the slice may read."""
         batches = None
         for given in query.inputs:
-            rows, test = given.name, scope.test(given)
-            if given.in_lake and given.state_name == LAKE and scope.column_of(given) == "game_id":
+            column = scope.column_of(given)
+            if given.in_lake and given.state_name == LAKE and column == "game_id":
                 batches = batches or ledger.batches_with(marts, self._files, "_games")
-                rows = f"({self._files.select(marts, given.in_lake, batches)})"
-            elif given.name in self._states and test != "true":
-                test = _narrowed(marts, rows, test)
-            select = f"from {rows} where {test}"
+                rows = self._files.select(marts, given.in_lake, batches)
+                select = f"from ({rows}) where {scope.test(column)}"
+            elif column and given.name in self._states:
+                select = scope.rows_in(given.name, column)
+            else:
+                select = f"from {given.name} where {scope.test(column)}"
             marts.execute(f"create or replace temp view {given.stand_in} as {select}")
         for name, sql in query.views.items():
             marts.execute(f"create temp view if not exists {name} as {sql}")
@@ -159,7 +166,7 @@ class Marts:
         marts.execute(f"create or replace table {model.name} as from ({model.sql}\n) limit 0")
         for _ in scope.slices(Changes([], "true", _among(state.seen[_ALLOWED]))):
             self._stand_in(marts, query, scope)
-            marts.execute(f"insert into {model.name} {scope.of_slice(query.sql)}")
+            _compute(marts, model, f"insert into {model.name} {scope.of_slice(query.sql)}")
 
     def _catch_up(
         self, marts: Connection, model: Model, query: Query, scope: Scope, changes: Changes
@@ -168,12 +175,13 @@ class Marts:
         columns = marts.sql(f"from {model.name}").columns
         logged = ", ".join(each for each in _LOGGED if each in columns)
         marts.execute(f"create temp table _log as select {logged} from {model.name} limit 0")
-        parts = {"target": model.name, "hash": ledger.row_hash()}
-        parts["hash_of_old"] = ledger.row_hash("_row")
+        parts = {"target": model.name, "logged": logged, "hash_of_old": ledger.row_hash("_row")}
+        new = f"select *, {ledger.row_hash()} as _hash from ({scope.of_slice(query.sql)})"
         for _ in scope.slices(changes):
             self._stand_in(marts, query, scope)
-            parts["is_old"] = _narrowed(marts, model.name, scope.is_of_slice)
-            marts.execute(_APPLY.format(sql=scope.of_slice(query.sql), logged=logged, **parts))
+            is_old = scope.narrowed(model.name, scope.key, "_keys")
+            _compute(marts, model, f"create or replace temp table _new as {new}")
+            marts.execute(_APPLY.format(is_old=is_old, **parts))
         return bool(marts.execute("from _log limit 1").fetchall())
 
     def _state_now(self, marts: Connection, model: Model, query: Query) -> State:

@@ -14,8 +14,11 @@ from plylake.warehouse.catalog import Connection
 from plylake.warehouse.increments import ledger
 from plylake.warehouse.increments.inputs import Input, database_of, full_name
 
-OBSERVED_PER_MOVE = 5  # observations hold each move about nine times, and are the dearer for it
+OBSERVED_PER_MOVE = 10  # about so many observations hold each move
 BLOCK = 100_000  # steps of one career that stay in one slice
+FIRST = "first_career_move_no"
+
+Span = tuple[int | None, ...]  # the first and the last rowid
 
 
 @dataclass(frozen=True)
@@ -40,25 +43,42 @@ class Scope(ABC):
     def __init__(self, marts: Connection, inputs: Sequence[Input], target: str, size: int) -> None:
         """`size` is a slice's number of moves."""
         self._marts, self._inputs, self._target, self._size = marts, inputs, target, size
+        self._is_scattered = False  # whether a slice has rows all over the tables
 
     @classmethod
     def column_of(cls, given: Input) -> str | None:
         return next((column for column in cls.columns if column in given.columns), None)
 
-    @classmethod
-    def test(cls, given: Input) -> str:
+    @staticmethod
+    def test(column: str | None, keys: str = "") -> str:
         """Which of an input's rows the slice may read."""
-        if (column := cls.column_of(given)) is None:
-            return "true"
-        return f"{column} in (select {column} from {'_games' if column == 'game_id' else '_keys'})"
+        keys = keys or ("_games" if column == "game_id" else "_keys")
+        return f"{column} in (select {column} from {keys})" if column else "true"
 
-    @property
-    def is_of_slice(self) -> str:
-        return f"{self.key} in (select {self.key} from _keys)"
+    def _span(self, table: str, test: str) -> Span:
+        return self._marts.execute(
+            f"select min(rowid), max(rowid) from {table} where {test}"
+        ).fetchall()[0]
+
+    def narrowed(self, table: str, column: str, keys: str = "") -> str:
+        """The same test, with a range that spares DuckDB the other columns of most rows.
+
+        Keys are hashes, so their own ranges rule nothing out.
+        """
+        test = self.test(column, keys)
+        if self._is_scattered:
+            return test
+        low, high = self._span(table, test)
+        return "false" if low is None else f"rowid between {low} and {high} and {test}"
+
+    def rows_in(self, model: str, column: str) -> str:
+        """A query for what the slice may read of an incremental model."""
+        return f"from {model} where {self.narrowed(model, column)}"
 
     def of_slice(self, sql: str) -> str:
         """A table that is not named through `ref` has no stand-in, and gives every slice's rows."""
-        return f"from ({sql}\n) where {self.is_of_slice}"
+        # As a plain `in`, DuckDB might build its hash table from these rows and not from the keys.
+        return f"from ({sql}\n) where coalesce({self.test(self.key, '_keys')}, false)"
 
     def _whole(self, model: str) -> str:
         """Its shorter names lead to its stand-in."""
@@ -77,7 +97,18 @@ class Scope(ABC):
 class ByGame(Scope):
     key, columns = "game_id", ("game_id",)
 
+    def _span(self, table: str, test: str) -> Span:
+        """One pass finds every slice's, or the cost would grow as the square of the lake."""
+        if table not in self._spans:
+            query = f"""
+                select part, min(rows.rowid), max(rows.rowid)
+                from {table} as rows join _parts using (game_id) group by part
+            """
+            self._spans[table] = {row[0]: row[1:] for row in self._marts.execute(query).fetchall()}
+        return self._spans[table].get(self._part, (None, None))
+
     def slices(self, changes: Changes) -> Iterator[None]:
+        self._spans: dict[str, dict[int, Span]] = {}
         # Games that were stored together are computed together, so a slice reads few files.
         self._temp(
             "_parts",
@@ -85,6 +116,7 @@ class ByGame(Scope):
             with dirty as (
                 {changes.union("game_id")}
                 union select game_id from {ledger.GAMES} where {changes.whole}
+                union select game_id from {self._target} where {changes.whole}
             ),
             sized as (
                 select game_id, min(game) as game, min(source) as source,
@@ -101,6 +133,7 @@ class ByGame(Scope):
         for (part,) in self._marts.execute(
             "select distinct part from _parts order by 1"
         ).fetchall():
+            self._part: int = part
             self._temp("_keys", f"select game_id from _parts where part = {part}")
             self._temp("_games", "from _keys")
             yield
@@ -124,6 +157,7 @@ class ByPlayer(Scope):
         count = (
             max((self._count(rows.format(table)) for table in tables), default=0) // self._size + 1
         )
+        self._is_scattered = count > 1
         for part in range(count):
             self._temp("_keys", f"from _parts where hash(player_id) % {count} = {part}")
             yield
@@ -133,10 +167,17 @@ class ByObservation(Scope):
     key, columns = "observation_id", ("observation_id", "game_id")
     needs = ("int_observations", "int_careers")
 
+    def rows_in(self, model: str, column: str) -> str:
+        if model == self._whole("int_observations"):
+            return "from _observations"
+        rows = super().rows_in(model, column)
+        if model == self._whole("int_careers"):  # opponents' steps would only be joined in vain
+            return f"{rows} and {self.test('player_id', '_observations')}"
+        return rows
+
     def _dirty(self, changes: Changes) -> str:
         """Observations that are new, or that reach into a game that has changed."""
-        columns = "observation_id, game, source, player_id, first_career_move_no as first, n_moves"
-        allowed = f"select {columns} from {self._whole('int_observations')} where {changes.allowed}"
+        allowed = f"from {self._whole('int_observations')} where {changes.allowed}"
         if not changes.logs:
             return f"({allowed} and {changes.whole})"
         of_games = [(each, log) for each, log in changes.logs if self.column_of(each) == "game_id"]
@@ -152,7 +193,7 @@ class ByObservation(Scope):
             )
             select observations.*
             from ({allowed}) as observations left join spans using (game, source, player_id)
-            where (first <= high and first + n_moves > low) or {changes.whole}
+            where ({FIRST} <= high and {FIRST} + n_moves > low) or {changes.whole}
                 or observation_id in ({changes.union("observation_id")})
             """,
         )
@@ -162,16 +203,18 @@ class ByObservation(Scope):
         dirty = self._dirty(changes)
         observed = self._count(f"select sum(n_moves) from {dirty}")
         count = -(-observed // (OBSERVED_PER_MOVE * self._size))
+        self._is_scattered = count > 1
         for part in range(count):
-            test = f"hash(player_id, first // {BLOCK}) % {count} = {part}"
-            self._temp("_keys", f"from {dirty} where {test}")
+            test = f"hash(player_id, {FIRST} // {BLOCK}) % {count} = {part}"
+            self._temp("_observations", f"from {dirty} where {test}")
+            self._temp("_keys", "select observation_id from _observations")
             self._temp(
                 "_games",
                 f"""
                 with spans as (
-                    select game, source, player_id, min(first) as low,
-                        max(first + n_moves) as beyond
-                    from _keys group by game, source, player_id, first // {BLOCK}
+                    select game, source, player_id, min({FIRST}) as low,
+                        max({FIRST} + n_moves) as beyond
+                    from _observations group by game, source, player_id, {FIRST} // {BLOCK}
                 )
                 select distinct game_id
                 from {self._whole("int_careers")} join spans using (game, source, player_id)
@@ -183,6 +226,8 @@ class ByObservation(Scope):
             logged = changes.union("observation_id")
             self._temp("_keys", f"from ({logged}) anti join {dirty} using (observation_id)")
             self._temp("_games", "select null::bigint as game_id where false")
+            self._temp("_observations", f"from {dirty} limit 0")
+            self._is_scattered = False
             if self._count("select count(*) from _keys"):  # they are gone
                 yield
 

@@ -188,9 +188,8 @@ def plain_plies(texts: pl.Series) -> tuple[pl.DataFrame, np.ndarray]:
         np.empty(room, np.uint32), np.empty((3, room), np.uint32), np.zeros(len(texts), np.int64)
     )
     _read(text, starts, words, out)
-    spans = zip(
-        *(each[: words.used[0] + 1].tolist() for each in (words.starts, words.ends)), strict=True
-    )
+    used = slice(words.used[0] + 1)
+    spans = zip(words.starts[used].tolist(), words.ends[used].tolist(), strict=True)
     view = memoryview(text.data)
     distinct = pl.Series("text", [str(view[start:end], "utf-8") for start, end in spans])
     values = annotated(distinct.to_frame().with_columns(**arguments(distinct)))
