@@ -106,6 +106,77 @@ def test_a_corrected_rating_takes_the_old_ones_place(lake):
     assert lake.rows("select rating from ratings order by 1") == [(5,), (1000,)]
 
 
+@pytest.mark.parametrize("kind", ["games", "throws", "ratings"])
+def test_a_correction_outlasts_the_growth_of_its_log(lake, other, kind):
+    mapping, rows, known, last, fix = {
+        "games": (arena.GAMES, arena.games(0, 8), 5, 1, {"black": "zed"}),
+        "throws": (arena.DARTS, arena.throws(0, 4), 16, 8, {"aim": 9}),
+        "ratings": (arena.RATINGS, arena.ratings(0), 5, 1, {"rating": 9}),
+    }[kind]
+    fixed = [row | fix for row in rows[known - last : known]]
+    lake.ingest(mapping, csv(rows[:known]), "log.csv")
+    lake.ingest(mapping, csv(fixed), "fixed.csv", replace=True)
+    lake.ingest(mapping, csv(rows), "log.csv")
+    other.ingest(mapping, csv([*rows[: known - last], *fixed, *rows[known:]]))
+    assert arena.stored(lake.home) == arena.stored(other.home)
+
+
+def last(column, rows):
+    return [{key: row[key] for key in sorted(row, key=column.__eq__)} for row in rows]
+
+
+WITHOUT_ID = arena.GAMES.replace("id: id\n", "")
+LISTED = [{"day": "2024-01-01", "rating": 1500, "name": name} for name in ("p1", "p2", "p12", "q")]
+THROWN = [
+    row | {"day": "2024-01-01"} for match in (1, 12, 25, 30) for row in arena.throws(match, 1)
+]
+# A mapping, its rows, how many had been begun, and how many characters the last one lacked.
+CUTS = {
+    "moves": (arena.GAMES, arena.games(0, 5), 3, 81),
+    "no id": (WITHOUT_ID, arena.games(0, 5), 3, 81),
+    "sorted": (WITHOUT_ID + "order: day", arena.games(0, 5), 3, 81),
+    "to a name": (arena.RATINGS, LISTED, 3, 2),
+    "to no name": (arena.RATINGS, LISTED[::-1], 2, 3),
+    "to an id": (arena.DARTS, last("match", THROWN), 9, 2),
+    "to no id": (arena.DARTS, last("match", THROWN), 17, 2),
+}
+
+
+@pytest.mark.parametrize("later_name", ["log.csv", "log.1.csv"])
+@pytest.mark.parametrize("cut", CUTS)
+def test_a_cut_row_that_reads_as_sound_leaves_no_trace(lake, other, cut, later_name):
+    mapping, rows, begun, lacking = CUTS[cut]
+    lake.ingest(mapping, csv(rows[:begun])[:-lacking], "log.csv", keep_names=True)
+    (lake.folder / "log.csv").rename(lake.folder / later_name)
+    for each in (lake, other):
+        each.ingest(mapping, csv(rows), later_name, keep_names=True)
+    query = "select * exclude (batch, source_order) from games order by source_order"
+    assert lake.rows(query) == other.rows(query)
+    for name in ("moves", "ratings", "telemetry", "players"):
+        query = f"select * exclude (batch) from {name} order by all"
+        assert lake.rows(query) == other.rows(query)
+
+
+def test_games_grow_in_files_of_one_name_beside_an_empty_log(lake):
+    here, there = arena.throws(0, 2), arena.throws(10, 6)
+    lake.write("logs/us/log.csv", csv(there)), lake.write("logs/new.csv", "")
+    for rows in (here[:11], here):
+        lake.write("logs/eu/log.csv", csv(rows))
+        lake.ingest(arena.DARTS, lake.folder / "logs")
+    assert lake.rows("select n_moves, count(*) from games group by 1") == [(8, 8)]
+
+
+def test_a_games_end_does_not_replace_it_when_its_opening_is_archived(lake, caplog):
+    rows = [row | {"throw": n} for n, row in enumerate(2 * arena.throws(0, 1))]
+    opening = lake.write("logs/1.csv", csv(rows[:4]))
+    for end in (6, 16):
+        lake.write("logs/2.csv", csv(rows[4:end]))
+        lake.ingest(arena.DARTS, lake.folder / "logs")
+        opening.unlink(missing_ok=True)
+    assert lake.rows("select n_moves from games") == [(6,)]
+    assert "differ" in caplog.text
+
+
 def test_scratch_holds_nothing_that_cannot_be_lost(lake):
     lake.ingest(arena.GAMES, games := arena.games(0, 5))
     for index in lake.home.glob("scratch/keys/*"):

@@ -17,6 +17,8 @@ STAMPED = """
     {{ config(materialized='SCOPE') }}
     select game, KEY, now() as computed_at from {{ ref('PARENT') }} group by game, KEY
 """
+PLAIN = "{{ config(materialized='table') }} select game, game_id from {{ ref('stg_games') }}"
+ON_IT = "{{ config(materialized='by_game') }} select * from {{ ref('plain') }}"
 SCOPES = {
     "by_game": ("game_id", "stg_seats"),
     "by_player": ("player_id", "int_appearances"),
@@ -48,6 +50,7 @@ def test_every_kind_of_change_ends_in_the_marts_of_a_full_build(lake, monkeypatc
     for scope, (key, parent) in SCOPES.items():
         sql = STAMPED.replace("SCOPE", scope).replace("KEY", key).replace("PARENT", parent)
         lake.write(f"home/dbt/models/{scope}.sql", sql)
+    lake.write("home/dbt/models/plain.sql", PLAIN), lake.write("home/dbt/models/on_it.sql", ON_IT)
     api.build(judge="rules", home=lake.home)
 
     lake.ingest(arena.GAMES, arena.games(200, 1))

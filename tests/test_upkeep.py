@@ -142,6 +142,18 @@ def test_erase_asks_who_is_meant(site):
     assert site.rows(counts) == [("arena", 20), ("pub", 3)]
 
 
+def test_erase_keeps_to_one_namespace_and_reaches_a_removed_source(site):
+    site.ingest(arena.GAMES + "reject: black || ' and p1 cheated'", GAMES[:1])
+    site.ingest(arena.DARTS, arena.throws(0, 5), source="arena")
+    with pytest.raises(api.PlylakeError, match="Give --game"):
+        api.erase("p1", source="arena", home=site.home)
+    aside = api.remove("arena", game="darts", home=site.home).path
+    before = arena.stored(site.home)
+    api.erase("p1", source="arena", game="darts", home=site.home)
+    assert len(pl.read_parquet(list(aside.rglob("games.parquet")))) == 3
+    assert before.items() < arena.stored(site.home).items()
+
+
 @pytest.mark.parametrize("example", READERS, ids=["duckdb", "polars", "pyarrow"])
 def test_the_guides_readers_need_no_plylake(site, example, tmp_path, capsys):
     site.home.rename(tmp_path / "plylake-data")

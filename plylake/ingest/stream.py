@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -86,6 +87,11 @@ class Stream:
     def check(self) -> None:
         """Refuse a wrong file or a wrong column before any work. Drops files with no records."""
         layouts = set()
+        if any(sizes := [file.path.stat().st_size for file in self.files]):
+            # A log that has just been opened must not hold up the others.
+            for file in compress(self.files, (not size for size in sizes)):
+                log.warning("%s is empty, and is passed over.", file.name)
+            self.files = list(compress(self.files, sizes))
         for file in [each for each in self.files if each not in self._checked]:
             if (first := (reading := self._reading(file)).first) is None:
                 continue

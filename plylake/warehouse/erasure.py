@@ -20,6 +20,7 @@ from plylake.warehouse.workspace import Workspace
 class People:
     ids: Collection[int]
     names: Collection[str]
+    sources: Collection[tuple[str, str]]  # in whose rejects the names mean them, by game and name
 
     def _is_theirs(self, table: str) -> pl.Expr:
         if table != "rejects":
@@ -33,6 +34,9 @@ class People:
         keys: dict[str, set[int]] = {"games": set()}
         for table, path in (each for batch in batches for each in tables_in(batch).items()):
             if table not in ("seats", "moves", "telemetry", "ratings", "players", "rejects"):
+                continue
+            source = (part_of(path.parents[2]), part_of(path.parents[1]))
+            if table == "rejects" and source not in self.sources:
                 continue
             with naming_damage(path):
                 rows = scan(path).filter(self._is_theirs(table)).collect()

@@ -36,7 +36,6 @@ class Replacing:
 
     everything: bool = False
     keys: Collection[int] = ()
-    if_no_shorter: Collection[int] = ()  # games
 
 
 @dataclass
@@ -94,38 +93,23 @@ class BatchWriter(Appender):
     def _conformed(self, name: str, rows: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame(conform(rows.to_arrow(), table_of(name, self.game).schema))
 
-    def _compared(self, batch: Batch, known: pl.DataFrame) -> pl.DataFrame:
-        """For known games: `key`, `source_order`, `is_same`, and `is_shorter` than the stored."""
-        ids = known["key"].to_list()
-        folders = [self.folder / f"batch={name}" for name in known["batch"].unique()]
-        stored = stored_games(folders, ids)
-        both = digests(batch, ids).join(digests(stored, ids), "game_id", suffix="_stored")
-        return both.join(stored["games"], "game_id").select(
-            "source_order",
-            key="game_id",
-            is_same=pl.col("digest") == pl.col("digest_stored"),
-            is_shorter=pl.col("size") < pl.col("size_stored"),
-        )
-
-    def same_games(self, batch: Batch, ids: Collection[int]) -> list[int]:
-        """Those of a batch's games that are committed just as it has them."""
-        if (known := self.index.find(ids).drop_nulls("batch")).is_empty():
-            return []
-        return self._compared(batch, known).filter("is_same")["key"].to_list()
+    def stored_games(self, ids: Collection[int]) -> dict[str, pl.DataFrame]:
+        """What is committed of these games, by table."""
+        names = self.index.find(ids)["batch"].drop_nulls().unique()
+        return stored_games([self.folder / f"batch={name}" for name in names], ids)
 
     def _giving_way(
         self, name: str, batch: Batch, known: pl.DataFrame, replacing: Replacing
     ) -> pl.DataFrame:
         """The `key` of each known row that is to be replaced, with a game's `source_order`."""
-        named = among(pl.col("key"), replacing.keys) | replacing.everything
+        known = known.filter(among(pl.col("key"), replacing.keys) | replacing.everything)
         if name != "games":
-            return known.filter(named, pl.col("figure") != pl.col("stored"))
-        known = known.filter(named | among(pl.col("key"), replacing.if_no_shorter))
-        if known.is_empty():
+            return known.filter(pl.col("figure") != pl.col("stored"))
+        if not (ids := known["key"].to_list()):
             return known.select("key", source_order=pl.lit(0, pl.Int64))
-        return self._compared(batch, known).filter(
-            ~pl.col("is_same"), named | ~pl.col("is_shorter")
-        )
+        stored = self.stored_games(ids)
+        differing = digests(stored, ids).join(digests(batch, ids), ["game_id", "digest"], "anti")
+        return differing.join(stored["games"], "game_id").select("source_order", key="game_id")
 
     def _add_keyed(
         self, name: str, rows: pl.DataFrame, batch: Batch, replacing: Replacing, added: Added

@@ -69,7 +69,7 @@ def stored_games(batches: Sequence[Path], ids: Collection[int]) -> dict[str, pl.
 
 
 def digests(tables: Mapping[str, pl.DataFrame], ids: Collection[int]) -> pl.DataFrame:
-    """For each of these games, a `digest` of all that is recorded, and its `size` in rows."""
+    """For each of these games, a `digest` of all that is recorded."""
     parts = []
     for name in RECORDED:
         if "game_id" not in tables.get(name, ()):
@@ -82,5 +82,5 @@ def digests(tables: Mapping[str, pl.DataFrame], ids: Collection[int]) -> pl.Data
             arrow = arrow.drop_columns("tags").append_column("tags", tags)
         rows = pl.DataFrame(arrow)
         digest = rows.hash_rows() // 2**24  # leaves room for the sum
-        parts.append(rows.select("game_id", digest=digest, size=int(name in ("seats", "moves"))))
+        parts.append(rows.select("game_id", digest=digest))
     return pl.concat(parts).group_by("game_id").sum()

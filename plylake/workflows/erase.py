@@ -1,12 +1,13 @@
 """Erase people from the lake and the marts, for good."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import polars as pl
 
-from plylake.ingest.corpora import load_corpus
+from plylake.ingest.mapping.loading import read_documents
 from plylake.support.errors import PlylakeError
 from plylake.warehouse import erasure, ids
 from plylake.warehouse.bans import erased_players
@@ -18,7 +19,7 @@ from plylake.warehouse.lake import appending
 from plylake.warehouse.queries import read_files
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.sources import chosen_sources
+from plylake.workflows.sources import fitting
 
 _NAMING = ("seats", "moves", "telemetry", "ratings", "players")
 
@@ -29,18 +30,17 @@ class Erased:
     rows: int  # of theirs outside games, such as ratings
 
 
-def _namespaces(
-    workspace: Workspace, source: str | None, game: str | None
-) -> dict[str, tuple[str, str]]:
-    """Each with a game and source that uses it. Sources that were removed count too."""
-    chosen_sources(workspace, source, game)  # checks the names
-    pattern = f"mappings/{game or '*'}/{source or '*'}/*.yml"
-    paths = sorted([*workspace.root.glob(pattern), *workspace.removed.glob(f"*/{pattern}")])
-    return {
-        mapping.namespace or mapping.game: (mapping.game, mapping.source)
-        for path in paths
-        for mapping in load_corpus(path).mappings
-    }
+Source = tuple[str, str]  # its game and its name
+
+
+def _namespaces(workspace: Workspace) -> dict[str, set[Source]]:
+    """Each with the sources that use it, removed ones too. Their readers need not be known."""
+    pattern, found = "mappings/*/*/*.yml", defaultdict(set)
+    for path in [*workspace.root.glob(pattern), *workspace.removed.glob(f"*/{pattern}")]:
+        game, source = path.parts[-3:-1]
+        for document in read_documents(path.read_bytes(), path.name):
+            found[str(document.get("namespace") or game)].add((game, source))
+    return found
 
 
 def _known(workspace: Workspace, candidates: Sequence[int]) -> set[int]:
@@ -58,26 +58,31 @@ def _known(workspace: Workspace, candidates: Sequence[int]) -> set[int]:
 
 def _identified(
     workspace: Workspace, names: Sequence[str], source: str | None, game: str | None
-) -> dict[int, str]:
-    """Each player's id, and a game of theirs."""
-    namespaces, secret = _namespaces(workspace, source, game), workspace.secret()
+) -> dict[int, set[Source]]:
+    """Each player's id, and the sources that share their namespace."""
+    namespaces, secret = _namespaces(workspace), workspace.secret()
+    meant = fitting({each for users in namespaces.values() for each in users}, source, game)
     readings = {
-        name: {ids.player_id(secret, each, name): user for each, user in namespaces.items()}
+        name: {
+            ids.player_id(secret, namespace, name): users
+            for namespace, users in namespaces.items()
+            if users.intersection(meant)
+        }
         for name in names
     }
     known = _known(workspace, [player for each in readings.values() for player in each])
-    players: dict[int, str] = {}
+    players: dict[int, set[Source]] = {}
     for name, reading_of_name in readings.items():
-        found = {player: user for player, user in reading_of_name.items() if player in known}
+        found = {player: users for player, users in reading_of_name.items() if player in known}
         if not found:
             raise PlylakeError(f"{source or 'The lake'} has nobody called {name!r}.")
-        if len(found) > 1 and source is None:
-            where = " and ".join(sorted(f"{each} ({of_game})" for of_game, each in found.values()))
+        if len(places := {min(users.intersection(meant)) for users in found.values()}) > 1:
+            where = " and ".join(sorted(f"{each} ({of_game})" for of_game, each in places))
             raise PlylakeError(
                 f"{where} each have a player called {name!r}, who need not be the same person. "
-                "Give --source."
+                f"Give {'--game' if source else '--source'}."
             )
-        players |= {player: of_game for player, (of_game, _) in found.items()}
+        players |= found
     return players
 
 
@@ -87,11 +92,11 @@ def _count(workspace: Workspace, people: erasure.People) -> Erased:
     return Erased(len(keys.pop("games")), sum(map(len, keys.values())))
 
 
-def _ban(workspace: Workspace, players: dict[int, str]) -> None:
+def _ban(workspace: Workspace, players: dict[int, set[Source]]) -> None:
     now = datetime.now(UTC).replace(tzinfo=None)
     with workspace.lock("judge"):
         for player in sorted(players.keys() - erased_players(workspace)):
-            with appending(workspace, players[player], OWN_SOURCE) as writer:
+            with appending(workspace, min(players[player])[0], OWN_SOURCE) as writer:
                 writer.write("erasures", pl.DataFrame({"player_id": [player], "erased_at": [now]}))
 
 
@@ -111,7 +116,7 @@ def erase(
         raise PlylakeError("Name at least one player, as their source spells it.")
     workspace = Workspace.open(home)
     players = _identified(workspace, names, source, game)
-    people = erasure.People(players.keys(), names)
+    people = erasure.People(players.keys(), names, set().union(*players.values()))
     erased = _count(workspace, people)
     if dry_run:
         return erased
@@ -122,6 +127,11 @@ def erase(
     with workspace.lock("judge"):
         erasure.erase_from_removed(workspace, people)
     erasure.erase_from_results(workspace, people)
-    if workspace.database.exists():
-        rebuild_marts(workspace, full=True)  # rows deleted from the old file would linger in it
+    try:
+        if workspace.database.exists():
+            rebuild_marts(workspace, full=True)  # rows deleted from the old file would linger in it
+    except PlylakeError as error:
+        raise PlylakeError(
+            f"They have left the lake, but are in the marts until `erase` succeeds. {error}"
+        ) from error
     return erased

@@ -1,5 +1,6 @@
 """List the lake's sources, and take one out."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -57,18 +58,25 @@ def sources(*, home: Home = None) -> pl.DataFrame:
         return fetch(lake, _SOURCES)
 
 
-def chosen_sources(
-    workspace: Workspace, source: str | None, game: str | None
+def fitting(
+    among: Iterable[tuple[str, str]], source: str | None, game: str | None
 ) -> list[tuple[str, str]]:
     """The game and name of each source that fits. Raises for a name that is unknown."""
-    with reading(workspace):
-        present = [each for each in live_sources(workspace) if each[1] != OWN_SOURCE]
+    present = sorted(among)
     for at, (what, name) in enumerate((("game", game), ("source", source))):
         if name is not None:
             if name not in (names := [each[at] for each in present]):
                 raise PlylakeError(f"The lake has no {what} called {name!r}.{nearest(name, names)}")
             present = [each for each in present if each[at] == name]
     return present
+
+
+def chosen_sources(
+    workspace: Workspace, source: str | None, game: str | None
+) -> list[tuple[str, str]]:
+    with reading(workspace):
+        live = live_sources(workspace)
+    return fitting((each for each in live if each[1] != OWN_SOURCE), source, game)
 
 
 def game_of(workspace: Workspace, source: str, game: str | None) -> str:

@@ -26,7 +26,8 @@ from plylake.warehouse.lake import BatchWriter, dry_batch, new_batch
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.ingest.bookmarks import mark_files
-from plylake.workflows.ingest.following import Follower, Gathered, InOrder
+from plylake.workflows.ingest.following import Follower, InOrder
+from plylake.workflows.ingest.gathered import Gathered
 from plylake.workflows.ingest.intake import Intake
 from plylake.workflows.ingest.tabulating import tabulate
 from plylake.workflows.rules import has_rules

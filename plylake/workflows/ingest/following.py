@@ -1,26 +1,28 @@
 """Following files from one ingest to the next: what to pass over, correct and bookmark.
 
 A log may be read while a game is half written. What that game gave is provisional: when the file
-has grown, it is read again and takes the place of what was stored.
+has grown, it is read again and takes the place of what was stored, unless that has been corrected.
 """
 
+import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import polars as pl
 
 from plylake.ingest.files import DataFile
-from plylake.ingest.mapping.rows import FILE
 from plylake.ingest.pieces import Place
 from plylake.ingest.readers.base import POSITION
 from plylake.ingest.stream import Stream
 from plylake.warehouse.lake import Added, BatchWriter, Replacing
-from plylake.warehouse.rewriting import among
-from plylake.workflows.ingest.bookmarks import Bookmark, Marked
+from plylake.warehouse.rewriting import among, digests
+from plylake.workflows.ingest.bookmarks import Bookmark, Marked, Provisional
 from plylake.workflows.ingest.intake import banned
 from plylake.workflows.ingest.tabulating import Tabled
 
-MOST_PROVISIONAL = 10_000
+
+def game_digests(tables: Mapping[str, pl.DataFrame], ids: Collection[int]) -> dict[int, int]:
+    return dict(digests(tables, ids).iter_rows()) if ids else {}
 
 
 class Follower:
@@ -69,29 +71,48 @@ class Follower:
             duplicates=len(records) - kept_out, filtered=kept_out, rejected=len(rejects)
         )
 
+    def _await(self, marked: Marked) -> None:
+        """Note the file's provisional rows that are still as it gave them."""
+        for name, given in marked.earlier.provisional.items() if marked.earlier else ():
+            if not given:
+                continue
+            if name == "games":
+                stored = game_digests(self._writer.stored_games(given), given)
+            else:
+                stored = self._figures(given)
+            marked.unconfirmed[name] = {key for key, _ in given.items() & stored.items()}
+
+    def _figures(self, keys: Collection[int]) -> dict[int, int]:
+        if not keys:
+            return {}
+        return dict(self._writer.index.find(keys).select("key", "figure").iter_rows())
+
     def _confirm(self, marked: Marked, added: Added) -> None:
         for name in marked.unconfirmed.keys() & added.offered.keys():
             marked.unconfirmed[name].difference_update(added.offered[name]["key"])
 
     def _save(
-        self, marked: Marked, place: Place, at_last: Counter[str], provisional: dict[str, list[int]]
+        self, marked: Marked, place: Place, at_last: Counter[str], provisional: Provisional
     ) -> None:
         # With other filters, a row may be missing only because it is not wanted this time.
         for name, keys in marked.unconfirmed.items() if marked.is_alike else ():
             self._writer.drop(name, keys)
         marked.unconfirmed = {}
         bookmark = Bookmark(
+            path=os.fsencode(marked.path).decode(errors="replace"),
             content=marked.content,
             settings=marked.settings,
+            company=marked.company,
             place=place,
             before=marked.counts - at_last,
             at_last=at_last,
             provisional=provisional,
         )
-        self._writer.index.set_note(marked.name, bookmark.model_dump_json())
+        for name in marked.names:
+            self._writer.index.set_note(name, bookmark.model_dump_json())
 
 
-def _reject_keys(added: Added, file: DataFile, *tests: pl.Expr) -> list[int]:
+def reject_keys(added: Added, file: DataFile, *tests: pl.Expr) -> list[int]:
     return added.offered["rejects"].filter(*tests, file=file.name)["key"].to_list()
 
 
@@ -105,8 +126,8 @@ class InOrder(Follower):
             if (earlier := (marked := self._marked[file]).earlier) is None:
                 continue
             if marked.has_grown:
-                marked.unconfirmed = {name: set(keys) for name, keys in earlier.provisional.items()}
-            if marked.is_alike and not self._replace:
+                self._await(marked)
+            if marked.can_read_on and not self._replace:
                 self._stream.starts[file] = earlier.place
                 marked.counts.update(earlier.before)
                 self.passed_over.update(earlier.before)
@@ -121,29 +142,30 @@ class InOrder(Follower):
         )
         return Replacing(self._replace, set().union(*waiting))
 
-    def _provisional(self, tabled: Tabled, added: Added, piece: int) -> dict[str, list[int]]:
-        """The last record's rows, unless what is stored under their keys came from elsewhere."""
+    def _provisional(self, tabled: Tabled, added: Added, piece: int) -> Provisional:
+        """What the last record gave. Cut short, a name may be that of somebody else's row."""
         file, place = tabled.receipts[piece].file, tabled.receipts[piece].place
         assert file and place
-        ids = set(tabled.records.filter(pl.col(POSITION) == place.last, piece=piece)["id"])
-        keys = {"rejects": _reject_keys(added, file, pl.col("position") == place.last)}
+        rejects = reject_keys(added, file, pl.col("position") == place.last)
+        provisional = {"rejects": self._figures(rejects)}
+        if not tabled.tables:
+            return provisional
+        is_last = (pl.col(POSITION) == place.last) & (pl.col("piece") == piece)
+        records = tabled.records.with_columns(is_last=is_last, player_id="id")
         if "games" in tabled.tables:
-            own = ids.intersection(added.fresh["games"]["game_id"]) - added.differing
-            keys["games"] = [*own, *self._writer.same_games(tabled.tables, ids - own)]
-        elif tabled.tables:
-            last = tabled.records.filter(pl.col(POSITION) == place.last, piece=piece)
-            for name in ("ratings", "telemetry"):
-                rows = added.offered[name].filter(~among(pl.col("key"), added.differing))
-                rows = rows.join(
-                    last,
-                    None,
-                    "semi",
-                    left_on=["player_id", "as_of"],
-                    right_on=["id", "as_of"],
-                    nulls_equal=True,
-                )
-                keys[name] = rows["key"].to_list()
-        return keys
+            ids = set(records.filter("is_last")["id"])
+            provisional["games"] = game_digests(tabled.tables, ids)
+            is_last = among(pl.col("game_id"), ids)
+            records = tabled.tables["seats"].select("player_id", is_last=is_last)
+        earlier = self._marked[file].earlier
+        for name in added.offered.keys() & {"ratings", "telemetry", "players"}:
+            keys = ["player_id"] if name == "players" else ["player_id", "as_of"]
+            sole = records.filter(pl.col("is_last").all().over(keys))
+            rows = added.offered[name].join(sole, keys, "semi", nulls_equal=True)
+            own = {*rows.join(added.fresh[name], keys, "semi", nulls_equal=True)["key"]}
+            own |= {*rows["key"]}.intersection(earlier.provisional.get(name, ()) if earlier else ())
+            provisional[name] = self._figures(own)
+        return provisional
 
     def note(self, tabled: Tabled, added: Added) -> None:
         for marked in self._files_in(tabled):
@@ -158,49 +180,3 @@ class InOrder(Follower):
                 # Only the end of a file can be half written.
                 provisional = self._provisional(tabled, added, piece) if place.is_end else {}
                 self._save(marked, place, at_last, provisional)
-
-
-class Gathered(Follower):
-    """A game's rows may lie anywhere, so all the files are read unless none has changed."""
-
-    def plan(self) -> None:
-        self._ends: dict[DataFile, Place] = {}
-        self._rejects: dict[DataFile, list[int]] = {file: [] for file in self._marked}
-        self._total = Counter[str]()
-        if not self._replace and all(marked.is_done for marked in self._marked.values()):
-            self._leave_out(list(self._marked))
-        self._reached: dict[str, int] = {}
-        for file, marked in self._marked.items():
-            if marked.earlier:
-                marked.unconfirmed = {
-                    name: set(keys) for name, keys in marked.earlier.provisional.items()
-                }
-                # The last row of a file that has grown may itself have grown.
-                self._reached[file.name] = marked.earlier.place.last + (not marked.has_grown)
-
-    def replacing(self, tabled: Tabled) -> Replacing:
-        """Games with rows that were read before, and rows that were not."""
-        reached = pl.col(FILE).replace_strict(self._reached, default=None, return_dtype=pl.Int64)
-        is_new = (pl.col(POSITION) >= reached).fill_null(True)
-        was_read = (pl.col(POSITION) <= reached).fill_null(False)
-        grown = (
-            tabled.records.group_by("id").agg(grown=is_new.any() & was_read.any()).filter("grown")
-        )
-        return Replacing(self._replace, if_no_shorter=grown["id"].to_list())
-
-    def note(self, tabled: Tabled, added: Added) -> None:
-        for piece, receipt in enumerate(tabled.receipts):
-            self._total += self._counts(tabled, added, piece)
-            if receipt.file and receipt.place:
-                self._ends[receipt.file] = receipt.place
-        for file, marked in self._marked.items() if len(tabled.rejects) else ():
-            self._confirm(marked, added)
-            self._rejects[file] = [*self._rejects[file], *_reject_keys(added, file)][
-                -MOST_PROVISIONAL:
-            ]
-
-    def finish(self) -> None:
-        for file, place in self._ends.items():
-            # The counts are only ever used all together, so the first file has them all.
-            self._marked[file].counts, self._total = self._total, Counter()
-            self._save(self._marked[file], place, Counter(), {"rejects": self._rejects[file]})
