@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet $(PIP_FLAGS) --constraint constraints.txt --editable
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 # sqlfluff has dbt compile the models, and dbt needs a workspace.
 LINT_HOME := $(CURDIR)/.venv/lint-workspace
 # The ladders behind the shipped models. Delete it after a change to the agents.
 LADDERS ?= .venv/ladders
 
-.PHONY: install install-study install-cluster demo test lint shipped crashes benchmark benchmark-scale
+.PHONY: install install-study install-cluster demo test test-all lint shipped crashes benchmark benchmark-scale
 
 install: .venv/installed
 
@@ -22,7 +23,10 @@ demo: .venv/installed
 	$(BIN)/plylake demo $(if $(HUMANS),--humans "$(HUMANS)")
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(PYTEST) -m "not slow"
+
+test-all: .venv/installed-dev
+	$(PYTEST)
 
 # Every seeded kill, where `make test` has a few.
 crashes: .venv/installed-dev

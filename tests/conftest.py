@@ -17,14 +17,22 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 PEOPLE = 40
+# These start first, or one process would end up waiting for the other.
+LONGEST = ("demo", "test_study", "test_increments", "mixed", "test_logs", "test_workers")
+
+
+def group_of(item):
+    if "demo" in item.fixturenames:
+        return "demo"
+    return "mixed" if hasattr(item.module, "mixed_lake") else item.module.__name__
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share a workspace go to one process, so that it is built once."""
     for item in items:
-        group = "mixed" if hasattr(item.module, "mixed_lake") else item.module.__name__
-        item.add_marker(pytest.mark.xdist_group("demo" if "demo" in item.fixturenames else group))
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    items.sort(key=lambda item: (*LONGEST, group_of(item)).index(group_of(item)))
 
 
 @pytest.fixture(autouse=True)

@@ -20,9 +20,7 @@ FEW = [
     ("ingest", "step", 0),
     ("ingest", "disk", 0),
     ("ingest", "worker", 0),
-    ("replace", "step", 0),
     ("compact", "step", 0),
-    ("ladder", "step", 0),
 ]
 COUNTS = {
     "ingest": {"step": 16, "time": 10, "disk": 4, "worker": 3},

@@ -88,6 +88,7 @@ def test_the_tables_in_sql_are_those_that_evaluate_returns(demo):
         assert api.sql(f"from eval_{name}", home=home).equals(getattr(result.evaluation, name))
 
 
+@pytest.mark.slow
 def test_people_in_the_workspace_change_nothing_in_the_model(built, home):
     api.ladder("othello", name="quick", agents=36, games=24, training_games=20_000, home=home)
     api.build(home=home)
@@ -133,6 +134,7 @@ def test_the_report_has_its_charts_and_loads_nothing(demo):
     assert page.count("src=") == page.count('src="data:')
 
 
+@pytest.mark.slow
 def test_baselines_come_from_all_features_and_observations_stay_within_the_dates(built_copy):
     api.build(home=built_copy)
     api.train("othello", features=["mean_on_edge"], home=built_copy)

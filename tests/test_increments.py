@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import arena
 import duckdb
+import pytest
 
 from plylake import api
 from plylake.warehouse.dbt_runner import draft_marts
@@ -42,7 +43,9 @@ def computed_last(home, scope):
         return len(marts.execute(latest).fetchall())
 
 
-def test_every_kind_of_change_ends_in_the_marts_of_a_full_build(lake, monkeypatch):
+@pytest.fixture
+def lake(lake, monkeypatch):
+    """Built once."""
     monkeypatch.setenv("PLYLAKE_SLICE_MOVES", "3000")
     lake.ingest(arena.GAMES, arena.games(100, 70))
     lake.ingest(CLUB, arena.games(300, 8))
@@ -52,7 +55,10 @@ def test_every_kind_of_change_ends_in_the_marts_of_a_full_build(lake, monkeypatc
         lake.write(f"home/dbt/models/{scope}.sql", sql)
     lake.write("home/dbt/models/plain.sql", PLAIN), lake.write("home/dbt/models/on_it.sql", ON_IT)
     api.build(judge="rules", home=lake.home)
+    return lake
 
+
+def test_new_late_corrected_and_removed_games_end_in_the_marts_of_a_full_build(lake, monkeypatch):
     lake.ingest(arena.GAMES, arena.games(200, 1))
     api.compact(home=lake.home)
     with ThreadPoolExecutor(1) as pool:
@@ -73,6 +79,9 @@ def test_every_kind_of_change_ends_in_the_marts_of_a_full_build(lake, monkeypatc
     api.remove("club", home=lake.home)
     assert differences(lake.home, monkeypatch) == set()
 
+
+@pytest.mark.slow
+def test_so_do_a_late_rating_list_and_a_new_judge(lake, monkeypatch):
     lake.ingest(arena.RATINGS, arena.ratings(30))
     api.build(judge="fast", games_per_player=3, home=lake.home)
     assert differences(lake.home, monkeypatch) == set()

@@ -103,8 +103,8 @@ def test_a_plain_dbt_run_builds_from_an_empty_lake_and_then_finds_new_batches(tm
     shutil.copytree(ROOT / "dbt", project, ignore=shutil.ignore_patterns("target", "logs"))
     Workspace.create(home)
 
-    def observations():
-        command = [Path(sys.executable).parent / "dbt", "run"]
+    def observations(*selection):
+        command = [Path(sys.executable).parent / "dbt", "run", *selection]
         done = subprocess.run(command, cwd=project, env=os.environ, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout
         return api.sql("select count(*) from observation_features", home=home).item()
@@ -112,7 +112,7 @@ def test_a_plain_dbt_run_builds_from_an_empty_lake_and_then_finds_new_batches(tm
     assert observations() == 0
     api.ingest("wthor", people, home=home)
     judge_moves(Workspace.open(home), None, None, Limits(moves_per_player=3))
-    assert observations() == 40 * 3
+    assert observations("--select", "+observation_features") == 40 * 3
 
 
 def test_a_users_own_model_is_built_trained_on_and_served(built_copy, tmp_path):

@@ -107,6 +107,7 @@ def test_an_interrupted_run_ends_with_the_same_weights_and_another_seed_does_not
     assert len(list((tmp_path / "broken").iterdir())) == CHECKPOINTS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("game", "games"), [(OTHELLO, 150), (BACKGAMMON, 200)])
 def test_self_play_soon_beats_the_untrained_network(game, games, tmp_path):
     run, profile = Run("a", games, str(tmp_path)), PROFILES[game.name]
@@ -173,6 +174,7 @@ def test_backgammons_judge_makes_the_points_that_the_opening_books_make():
     assert loss[5:].min() > 0.08
 
 
+@pytest.mark.slow
 def test_more_self_play_teaches_a_random_network_to_beat_what_it_was():
     rng, sizes = np.random.default_rng(0), (*BACKGAMMON.view.shape, 32, 16, 1)
     weights = tuple(rng.normal(0, 0.1, shape).astype(np.float32) for shape in pairwise(sizes))

@@ -40,7 +40,7 @@ def test_the_games_of_2015_are_those_of_the_text_edition(wthor, corpora):
 def test_the_scored_years_have_774_rated_people_in_20950_seats(wthor):
     query = "select game_id, seat, player_id from seats join games using (game_id) "
     seats = api.sql(query + "where year(played_at) >= 2017 and not is_agent", home=wthor)
-    rated = seats.join(_rated_seats(Workspace.open(wthor)), ["game_id", "seat"])
+    rated = seats.join(_rated_seats(Workspace.open(wthor), None), ["game_id", "seat"])
     assert (rated["player_id"].n_unique(), len(rated)) == (774, 20_950)
 
 

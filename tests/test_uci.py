@@ -118,6 +118,7 @@ def test_stockfish_reads_a_file_with_no_evaluations(lake, stockfish):
     assert any("move 3: Qxe5+ lost" in reason for reason in white.reasons)
 
 
+@pytest.mark.slow
 def test_a_chess_ladder_has_evaluations_and_results(lake, stockfish):
     made = api.ladder("chess", agents=12, games=6, home=lake.home)
     assert made.games == 36

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -84,14 +83,18 @@ class Stream:
         found = None if self.starts else self._found
         return Scope(reading.file, reading.format, conventions, found=found)
 
+    def _pass_over_new_logs(self) -> None:
+        """One that has just been opened must not hold up the others."""
+        empty = [file for file in self.files if not file.path.stat().st_size]
+        for file in empty if len(empty) < len(self.files) else ():
+            if format_of(file, self.mapping.format).resumable:
+                log.warning("%s is empty, and is passed over.", file.name)
+                self.files = [each for each in self.files if each != file]
+
     def check(self) -> None:
         """Refuse a wrong file or a wrong column before any work. Drops files with no records."""
         layouts = set()
-        if any(sizes := [file.path.stat().st_size for file in self.files]):
-            # A log that has just been opened must not hold up the others.
-            for file in compress(self.files, (not size for size in sizes)):
-                log.warning("%s is empty, and is passed over.", file.name)
-            self.files = list(compress(self.files, sizes))
+        self._pass_over_new_logs()
         for file in [each for each in self.files if each not in self._checked]:
             if (first := (reading := self._reading(file)).first) is None:
                 continue

@@ -47,7 +47,8 @@ def _dbt(
     command = [sys.executable, "-P", "-c", _START, str(os.getpid()), *arguments]
     command += ["--project-dir", str(PROJECT), "--profiles-dir", str(PROJECT)]
     command += ["--target-path", str(workspace.scratch / "dbt_target")]
-    command += ["--log-path", str(logs), "--log-format", "json", "--log-level-file", "info"]
+    command += ["--log-path", str(logs), "--log-format", "json", "--fail-fast", "--no-write-json"]
+    command += ["--log-format-file", "text", "--log-level-file", "info"]
     environment = {name: value for name, value in os.environ.items() if name[:4] != "DBT_"}
     environment |= {"PLYLAKE_HOME": str(workspace.root), **settings}
     problems = []
