@@ -11,6 +11,7 @@ from plylake.games import OTHELLO
 from plylake.games.playout import random_games
 from plylake.games.records import GameRecords
 from plylake.ingest.files import DataFile
+from plylake.support.files import sync
 from plylake.support.workers import spread
 from plylake.warehouse.lake import new_batch
 from plylake.warehouse.workspace import Workspace
@@ -27,6 +28,7 @@ def repeat_pgn(source: Path, target: Path, times: int) -> None:
     with target.open("wb") as file:
         for copy in range(times):
             file.write(re.sub(rb"(?<=lichess\.org/)\w(?=\w{7}\b)", b"%d" % copy, text))
+    sync(target)  # or the first ingest would wait for it
 
 
 def add_random_othello(home: Path, first: int, count: int, players: int) -> None:

@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 SCALES = (1, 10)
+ROUNDS = 3  # of ingest and its peer in turn, since they are close and a shared machine drifts
 PGX_BATCH = 1000
 
 Timing = tuple[float, float]  # how much was done, and in how many seconds
@@ -85,8 +86,9 @@ def ingest(folder: Path, given: argparse.Namespace) -> None:
         apart(_generate, "repeat_pgn", given.pgn, pgn, scale)
         if scale == 1:
             apart(_ingest, pgn, home)  # which compiles the kernels
-        games = row("ingest", "games", _ingest, pgn, home)
-        row("pgn-extract", "games", _pgn_extract, pgn, games)
+        for _ in range(ROUNDS):
+            games = row("ingest", "games", _ingest, pgn, home)
+            row("pgn-extract", "games", _pgn_extract, pgn, games)
     row("python-chess", "games", _python_chess, pgn, 1000)
     pgn.unlink()
 

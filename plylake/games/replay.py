@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -85,7 +86,7 @@ class Replay:
     payoffs: np.ndarray  # [game, seat], meaningful where the game finished
     faults: dict[int, str]  # why each game that broke the rules did
 
-    @property
+    @cached_property
     def by_a_seat(self) -> np.ndarray:
         """[step] False for chance outcomes."""
         return self.states["actor"] != CHANCE

@@ -47,8 +47,9 @@ def _telemetry(frames: Sequence[pl.DataFrame], not_features: Collection[str]) ->
             name = column.removeprefix(TELEMETRY)
             # A figure about a whole game says nothing of one player in it.
             is_feature = name not in not_features and "player_id" in keys
-            part = rows.select(*keys, name=pl.lit(name), value=column, is_feature=is_feature)
-            parts.append(part.drop_nulls("value").cast({key: empty.schema[key] for key in keys}))
+            part = rows.select(*keys, value=column).drop_nulls("value")
+            part = part.with_columns(name=pl.lit(name), is_feature=is_feature)
+            parts.append(part.cast({key: empty.schema[key] for key in keys}))
     return pl.concat(parts, how="diagonal")
 
 
@@ -95,7 +96,7 @@ def _moves(moves: pl.DataFrame, seats: pl.DataFrame) -> pl.DataFrame:
     moves = moves.with_columns(place=pl.col("side") + pl.lit((np.cumsum(counts) - counts)[row]))
     if not counts.all():
         moves = moves.filter(pl.Series(counts[row] > 0))
-    own = seats.select("game_id", "seat", "player_id", "is_agent").gather(moves["place"])
+    own = seats.select("game_id", "seat", "player_id", "is_agent")[moves["place"].cast(pl.UInt32)]
     is_shared = "player_id" in moves
     moves = moves.with_columns(
         pl.coalesce(each.name, pl.lit(each)) if each.name in moves else each for each in own

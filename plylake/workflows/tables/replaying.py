@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -23,11 +24,16 @@ class Played:
     payoffs: np.ndarray  # [game, side], NaN unless the game finished
 
 
+def _distinct(values: pl.Series) -> tuple[list[Any], pl.Series]:
+    """The distinct values, and each row's place among them."""
+    encoded = values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest()).dictionary_encode()
+    return encoded.dictionary.to_pylist(), pl.Series(encoded.indices.view(pa.uint32()))
+
+
 def described(codes: pl.Series, describe: Callable[[int], str]) -> pl.Series:
     """Actions as text, asking the game once for each distinct one."""
-    encoded = codes.rechunk().cast(pl.Int64).to_arrow().dictionary_encode()
-    texts = pl.Series(list(map(describe, encoded.dictionary.to_pylist())), dtype=pl.String)
-    return texts.gather(pl.Series(encoded.indices))
+    distinct, places = _distinct(codes.cast(pl.Int64))
+    return pl.Series(list(map(describe, distinct)), dtype=pl.String)[places]
 
 
 @functools.lru_cache(maxsize=2**16)
@@ -40,14 +46,14 @@ def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
         return records.steps
     if records.moves is None:
         return Steps.of_lists([[]] * len(records))
-    tokens = records.moves["move"].rechunk().to_arrow().dictionary_encode()
-    codes, errors = dict.fromkeys(tokens.dictionary.to_pylist()), {}
+    tokens, places = _distinct(records.moves["move"])
+    codes, errors = dict.fromkeys(tokens), {}
     for token in codes:
         try:
             codes[token] = _code(game, token)
         except ValueError as error:
             errors[token] = str(error)
-    code = pl.Series(list(codes.values()), dtype=pl.Int64).gather(pl.Series(tokens.indices))
+    code = pl.Series(list(codes.values()), dtype=pl.Int64)[places]
     moves = records.moves.select("row", "move", code=code)
     if moves["code"].has_nulls():
         cause = pl.col("move").replace_strict(errors, default="it is missing")
@@ -71,7 +77,9 @@ def _starts(game: Game, setups: pl.Series, faults: Faults) -> np.ndarray:
 
 
 def _chance_before_each_move(replayed: Replay) -> pl.Series:
-    seated, game_of_step = replayed.by_a_seat, replayed.steps.game_of_step
+    if (seated := replayed.by_a_seat).all():
+        return pl.Series(pa.nulls(len(seated), pa.list_(pa.int64())))
+    game_of_step = replayed.steps.game_of_step
     # Outcomes after a game's last recorded move lead to no move, and are not kept.
     following = np.searchsorted(np.flatnonzero(seated), np.flatnonzero(~seated))
     kept = np.append(game_of_step[seated], -1)[following] == game_of_step[~seated]
@@ -88,11 +96,11 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
     replayed = replay(game, _steps(game, records, faults), starts)
     for row, reason in replayed.faults.items():
         faults.setdefault(row, reason)
-    seated = replayed.by_a_seat
+    seated = slice(None) if replayed.by_a_seat.all() else replayed.by_a_seat
     actions = pl.Series(replayed.steps.actions[seated])
     moves = pl.DataFrame(
         {
-            "row": replayed.steps.game_of_step[seated].astype(np.int64),
+            "row": replayed.steps.game_of_step[seated],
             "side": replayed.states["actor"][seated].astype(np.int64),
             "action": actions,
             "kind": described(actions, game.kind),

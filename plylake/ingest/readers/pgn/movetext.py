@@ -147,8 +147,8 @@ def _with_results(games: pl.DataFrame, plies: pl.DataFrame) -> tuple[pl.DataFram
         )
         .with_columns(_result_faults())
     )
-    is_sound = pl.lit(games[FAULT].is_null()).gather(game)
-    has_result = pl.lit(games["result"].is_not_null()).gather(game)
+    is_sound = games[FAULT].is_null()[plies["game"]]
+    has_result = pl.lit(games["result"].is_not_null()[plies["game"]])
     return games, plies.drop("text").filter(is_sound, ~(is_last & has_result))
 
 
