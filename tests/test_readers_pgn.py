@@ -1,17 +1,21 @@
 import gzip
+import random
 from unittest import mock
 
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import read
+from reading import read, saved
 
 from plylake.ingest import limits, text
+from plylake.ingest.files import DataFile
 from plylake.ingest.readers import FORMATS
+from plylake.ingest.readers.base import Options
 from plylake.ingest.readers.pgn import movetext as full_way
 from plylake.ingest.readers.pgn import split
 from plylake.ingest.readers.pgn.plain import plain_plies
+from plylake.ingest.readers.pgn.regular import regular_games
 from plylake.support.errors import PlylakeError
 
 LICHESS = "https://lichess.org/abcd1234"
@@ -340,3 +344,39 @@ def test_the_quick_way_reads_what_the_full_way_does(texts):
     with mock.patch.object(full_way, "plain_plies", return_value=nothing):
         full = full_way.finish(rows)
     assert full_way.finish(rows).equals(full)
+
+
+ODD_LINES = [
+    *('[Event "again"]', '[event "x"]', '[Moves "3"]', '[A_1 "x"]', '[A ""]', r'[B "a\"b\\"]'),
+    *('[C "]', '[C "a"] [D "b"]', '[C "a" ]', ' [C "a"]', '[C  "a"]', "[C", '[C " é "]', "", " "),
+    *("% remark", "; remark", " 1-0", "1. d4 *", "1. d4 * ", '1. d4 *[E "x"]', "é", "\0", "{a}"),
+    *("\u00a01. d4 *", "\t*", "1. d4 {[%clk 0:00:01]"),
+]
+
+
+def chunks_of(data):
+    try:
+        chunks = FORMATS["pgn"].read(DataFile(saved(data)), Options())
+        return [(c.rows.schema, c.rows.rows(), c.rejects, c.on_lines) for c in chunks]
+    except PlylakeError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("seed", range(2 * len(ODD_LINES)))
+def test_regular_text_is_split_as_it_would_be_line_by_line(seed, monkeypatch):
+    rng = random.Random(seed)
+    games = (game(Round=rng.choice([None, "1"]), Event=rng.choice([None, "A"])) for _ in range(7))
+    lines = "".join(games).split("\n")
+    lines.insert(rng.randrange(len(lines)), ODD_LINES[seed // 2])
+    data = "\n".join(lines)[: -rng.choice([1, 2, 3, 25])]
+    monkeypatch.setattr(text, "PIECE_BYTES", 16)
+    monkeypatch.setattr(split, "CHUNK_CHARACTERS", rng.choice([90, 150, 10**6]))
+    quick = chunks_of(data)
+    monkeypatch.setattr(split, "regular_games", lambda *_, **__: None)
+    assert quick == chunks_of(data)
+
+
+def test_the_last_game_of_regular_text_is_left_unless_the_file_ends():
+    data = (game() + game(White="Cy")).encode()
+    assert regular_games(data, is_last=True).tags["White"].to_list() == ["Éva", "Cy"]
+    assert regular_games(data, is_last=False).left == game(White="Cy").encode()

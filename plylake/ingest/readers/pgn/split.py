@@ -12,6 +12,7 @@ import pyarrow as pa
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.chunks import CHUNK_CHARACTERS
+from plylake.ingest.readers.pgn.regular import Regular, regular_games
 from plylake.ingest.text import LONG_LINE, numbered_blocks
 
 TAG_NAME = r"[A-Za-z0-9_][A-Za-z0-9_+#=:-]*"
@@ -22,7 +23,7 @@ _TAG = rf'{_OPENING}(?:[^"\\]|\\.)*"\s*\]'
 _TEXT, _IS_TAG = pl.col("text"), pl.col("is_tag")
 
 
-def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[int, bytes, bool]]:
+def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[int, list[bytes], bool]]:
     """The number of a line, whole lines from that one on, and whether they are the last."""
     held: list[bytes] = []
     size, first = 0, 1
@@ -30,11 +31,11 @@ def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[int, bytes,
         # The first batch is read and mapped before any worker can start.
         most = CHUNK_CHARACTERS // 8 if first == 1 else CHUNK_CHARACTERS * 3 // 2
         if size >= most or (number == file.passed_over.stop and held):
-            yield first, b"".join(held), False
+            yield first, held, False
             held, size, first = [], 0, number
         held.append(block.encode())
         size += len(block)
-    yield first, b"".join(held), True
+    yield first, held, True
 
 
 def _lines(text: bytes) -> pl.Series:
@@ -99,12 +100,34 @@ def _numbered(lines: pl.DataFrame) -> pl.DataFrame:
     return lines.with_columns(game=begins.cum_sum().set_sorted())
 
 
-def games_lines(file: DataFile, encoding: str | None) -> Iterator[pl.DataFrame]:
-    """The `line` number, `text` and `is_tag` of the lines of some whole games, by `game`."""
-    held = pl.DataFrame()
+def _from_line(number: int, text: bytes) -> pl.DataFrame:
+    lines = _lines(text).to_frame().with_columns(line=pl.int_range(pl.len()) + number)
+    return _unglued(_tidied(lines))
+
+
+def _regular(held: pl.DataFrame, number: int, batch: list[bytes], is_last: bool) -> Regular | None:
+    """With the file's numbers for its lines. The held ones are all in its first game."""
+    begun = "".join(f"{each}\n" for each in held["text"]).encode()
+    games = regular_games(b"".join([begun, *batch]), is_last=is_last)
+    if games is None or games.lines[1] < len(held):
+        return None
+
+    def in_the_file(line: int) -> int:
+        return held["line"][line] if line < len(held) else line - len(held) + number
+
+    lines = np.append(in_the_file(0), games.lines[1:] - len(held) + number)
+    return games._replace(lines=lines, last_line=in_the_file(games.last_line))
+
+
+def whole_games(file: DataFile, encoding: str | None) -> Iterator[Regular | pl.DataFrame]:
+    """Some at a time. A frame has the `line` number, `text` and `is_tag` of lines, by `game`."""
+    held = _from_line(1, b"")
     for number, batch, is_last in _batches(file, encoding):
-        lines = _lines(batch).to_frame().with_columns(line=pl.int_range(pl.len()) + number)
-        lines = _numbered(pl.concat([held, _unglued(_tidied(lines))], how="diagonal").rechunk())
+        if games := _regular(held, number, batch, is_last):
+            yield games
+            held = _from_line(int(games.lines[-1]), games.left)
+            continue
+        lines = _numbered(pl.concat([held, _from_line(number, b"".join(batch))]).rechunk())
         if not is_last and len(lines):
             start = int((lines["game"] < lines["game"][-1]).sum())
             held, lines = lines[start:].drop("game"), lines[:start]

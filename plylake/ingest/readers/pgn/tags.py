@@ -20,7 +20,8 @@ from plylake.ingest.readers.chunks import (
 )
 from plylake.ingest.readers.pgn.dates import with_played_at
 from plylake.ingest.readers.pgn.movetext import LATE_COLUMNS
-from plylake.ingest.readers.pgn.split import TAG_NAME, TERMINATOR, games_lines
+from plylake.ingest.readers.pgn.regular import Regular
+from plylake.ingest.readers.pgn.split import TAG_NAME, TERMINATOR, whole_games
 from plylake.ingest.text import TOO_LONG, excerpt, fault_in
 from plylake.support.parallel import read_ahead
 
@@ -41,8 +42,20 @@ _TAKEN = {column_key(name) for name in (*OWN_COLUMNS, *LATE_COLUMNS, POSITION, F
 _TEXT, _NAME, _VALUE = pl.col("text"), pl.col("name"), pl.col("value")
 
 
+def _column(name: str, columns: dict[str, str]) -> str:
+    """A new name goes in `columns`, by its `column_key`."""
+    key = column_key(name)
+    return columns.setdefault(key, f"{name}_2" if key in _TAKEN else name)
+
+
+def _unescaped(values: pl.Series) -> pl.Series:
+    if not values.str.contains("\\", literal=True).any():
+        return values
+    return values.str.replace_all(r'\\(["\\])', "$1")
+
+
 def _tags(lines: pl.DataFrame, columns: dict[str, str]) -> pl.DataFrame:
-    """Each tag's `game`, `name` and `value`. New names go in `columns`, by their `column_key`."""
+    """Each tag's `game`, `name` and `value`."""
     halves = _TEXT.str.splitn('"', 2)
     tags = (
         lines.filter("is_tag")
@@ -53,12 +66,9 @@ def _tags(lines: pl.DataFrame, columns: dict[str, str]) -> pl.DataFrame:
             is_sound=_TEXT.str.contains(rf'^\[\s*{TAG_NAME}\s*".*"\s*\]$'),
         )
     )
-    if tags["value"].str.contains("\\", literal=True).any():
-        tags = tags.with_columns(_VALUE.str.replace_all(r'\\(["\\])', "$1"))
-    spellings = {}
-    for name in tags.filter("is_sound")["name"].unique(maintain_order=True):
-        key = column_key(name)
-        spellings[name] = columns.setdefault(key, f"{name}_2" if key in _TAKEN else name)
+    tags = tags.with_columns(_unescaped(tags["value"]))
+    names = tags.filter("is_sound")["name"].unique(maintain_order=True)
+    spellings = {name: _column(name, columns) for name in names}
     if any(name != column for name, column in spellings.items()):
         tags = tags.with_columns(_NAME.replace(spellings))
     return tags
@@ -97,6 +107,10 @@ def _refusals(lines: pl.DataFrame, tags: pl.DataFrame, games: pl.DataFrame) -> d
     return reasons | {game: fault_in(text) or "" for game, text in damaged.iter_rows()}
 
 
+def _rows(columns: dict[str, pl.Series], movetext: pl.Series) -> pl.DataFrame:
+    return with_played_at(pl.DataFrame(columns)).with_columns(movetext=movetext.fill_null(""))
+
+
 def _chunk(
     games: pl.DataFrame, tags: pl.DataFrame, reasons: dict[int, str], on_lines: bool
 ) -> Chunk:
@@ -113,35 +127,64 @@ def _chunk(
             continue
         places = games["game"].search_sorted(tag["game"])
         columns[name] = games["movetext"].clear(len(games)).scatter(places, tag["value"])
-    rows = with_played_at(pl.DataFrame(columns))
-    return Chunk(rows.with_columns(games["movetext"].fill_null("")), rejects, on_lines=on_lines)
+    return Chunk(_rows(columns, games["movetext"]), rejects, on_lines=on_lines)
 
 
-def _chunks(file: DataFile, options: Options) -> Iterator[Chunk]:
-    columns = {column_key(name): name for name in USUAL_TAGS}
-    last = last_line = 0
-    for lines in games_lines(file, options.encoding):
-        tags, games = _tags(lines, columns), _games(lines)
+class _Reader:
+    """What one run of a file's games leaves to the next."""
+
+    def __init__(self, file: DataFile) -> None:
+        self._file, self._last, self._last_line = file, 0, 0
+        self._columns = {column_key(name): name for name in USUAL_TAGS}
+
+    def _positions(self, lines: pl.Series) -> pl.Series:
+        """Games that begin on one line still need a position each."""
+        place = pl.int_range(1, len(lines) + 1, eager=True)
+        positions = (lines - place).clip(self._last).cum_max() + place
+        self._last = positions[-1] if len(lines) else self._last
+        return positions
+
+    def _begins_a_line(self, first: int, last: int) -> bool:
+        before, self._last_line = self._last_line, last
+        return first > before
+
+    def _sliced(self, games: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        return games.iter_slices(min(CHUNK_RECORDS, CHUNK_CELLS // len(self._columns)))
+
+    def _regular(self, games: Regular) -> Iterator[Chunk]:
+        on_lines = self._begins_a_line(int(games.lines[0]), games.last_line)
+        columns = {POSITION: self._positions(pl.Series(games.lines[:-1]))}
+        for name, values in games.tags.items():
+            columns[_column(name, self._columns)] = _unescaped(values)
+        for rows in self._sliced(_rows(columns, games.movetext)):
+            yield Chunk(rows, [], on_lines=on_lines)
+
+    def _line_by_line(self, lines: pl.DataFrame) -> Iterator[Chunk]:
+        tags, games = _tags(lines, self._columns), _games(lines)
         shares_a_line = (pl.col("line").diff() == 0) & (pl.col("game").diff() > 0)
-        on_lines = not lines.select(shares_a_line.any()).item() and lines["line"][0] > last_line
-        last_line = lines["line"][-1]
-        # Games that begin on one line still need a position each.
-        place = pl.int_range(pl.len()) + 1
-        games = games.with_columns((pl.col(POSITION) - place).clip(last).cum_max() + place)
-        last = games[POSITION][-1] if len(games) else last
+        on_lines = self._begins_a_line(lines["line"][0], lines["line"][-1])
+        on_lines &= not lines.select(shares_a_line.any()).item()
+        games = games.with_columns(self._positions(games[POSITION]))
         reasons = _refusals(lines, tags, games)
-        if len(columns) > limits.COLUMNS:
+        if len(self._columns) > limits.COLUMNS:
             kept = tags.filter(~pl.col("game").is_in(list(reasons)))
             names = {*USUAL_TAGS, *kept["name"].unique()}
             if len(names) > limits.COLUMNS:
-                raise too_many_names(file, last)
-            columns = {key: name for key, name in columns.items() if name in names}
-        for part in games.iter_slices(min(CHUNK_RECORDS, CHUNK_CELLS // len(columns))):
+                raise too_many_names(self._file, self._last)
+            self._columns = {key: name for key, name in self._columns.items() if name in names}
+        for part in self._sliced(games):
             yield _chunk(part, tags, reasons, on_lines)
+
+    def chunks(self, encoding: str | None) -> Iterator[Chunk]:
+        for games in whole_games(self._file, encoding):
+            if isinstance(games, Regular):
+                yield from self._regular(games)
+            else:
+                yield from self._line_by_line(games)
 
 
 def read_pgn(file: DataFile, options: Options) -> Iterator[Chunk]:
-    chunks = read_ahead(_chunks(file, options))
+    chunks = read_ahead(_Reader(file).chunks(options.encoding))
     rejects: list[Reject] = []
     for chunk in chunks:
         rejects += chunk.rejects
