@@ -135,6 +135,7 @@ CUTS = {
     "moves": (arena.GAMES, arena.games(0, 5), 3, 81),
     "no id": (WITHOUT_ID, arena.games(0, 5), 3, 81),
     "sorted": (WITHOUT_ID + "order: day", arena.games(0, 5), 3, 81),
+    "to a game": (arena.GAMES, last("id", arena.games(1, 14)), 12, 2),
     "to a name": (arena.RATINGS, LISTED, 3, 2),
     "to no name": (arena.RATINGS, LISTED[::-1], 2, 3),
     "to an id": (arena.DARTS, last("match", THROWN), 9, 2),
@@ -166,11 +167,45 @@ def test_games_grow_in_files_of_one_name_beside_an_empty_log(lake):
     assert lake.rows("select n_moves, count(*) from games group by 1") == [(8, 8)]
 
 
-def test_a_games_end_does_not_replace_it_when_its_opening_is_archived(lake, caplog):
+def test_the_shorter_of_two_files_of_one_name_has_its_cut_row_put_right(lake):
+    here = csv([row | {"aim": 0.375} for row in arena.throws(0, 1)])
+    lake.write("logs/us/log.csv", csv(arena.throws(10, 3)))
+    for content in (here[:-3], here):
+        lake.write("logs/eu/log.csv", content)
+        lake.ingest(arena.DARTS, lake.folder / "logs")
+    assert lake.rows("select count(*) from telemetry where value = 0.375") == [(8,)]
+
+
+def test_an_empty_log_is_passed_over_when_no_other_has_changed(lake):
+    for name, content in (("1.csv", csv(arena.games(0, 3))), ("2.csv", "")):
+        lake.write(f"logs/{name}", content)
+        assert lake.ingest(arena.GAMES, lake.folder / "logs").read == 3
+
+
+def test_a_row_that_a_correction_took_out_stays_out(lake):
+    rows = arena.throws(0, 2)
+    lake.ingest(arena.DARTS, csv(rows[:8]), "log.csv")
+    lake.ingest(arena.DARTS, csv(rows[:7]), "fixed.csv", replace=True)
+    lake.ingest(arena.DARTS, csv(rows), "log.csv")
+    assert lake.rows("select n_moves from games order by source_order") == [(7,), (8,)]
+
+
+def test_a_corrected_rating_outlasts_a_second_reading(lake):
+    rows = arena.ratings(0, 3)
+    lake.ingest(arena.RATINGS, csv(rows[:2]), "log.csv")
+    lake.ingest(arena.RATINGS, csv([rows[1] | {"rating": 9}]), "fixed.csv", replace=True)
+    (lake.folder / "log.csv").unlink()
+    for end in (2, 3):
+        lake.ingest(arena.RATINGS, csv(rows[:end]), "renamed.csv")
+    assert lake.rows("select min(rating) from ratings") == [(9,)]
+
+
+@pytest.mark.parametrize("archived", [1, 4])
+def test_a_games_end_does_not_replace_it_when_its_opening_is_archived(lake, caplog, archived):
     rows = [row | {"throw": n} for n, row in enumerate(2 * arena.throws(0, 1))]
-    opening = lake.write("logs/1.csv", csv(rows[:4]))
-    for end in (6, 16):
-        lake.write("logs/2.csv", csv(rows[4:end]))
+    opening = lake.write("logs/1.csv", csv(rows[:archived]))
+    for end in (6, 15, 16):
+        lake.write("logs/2.csv", csv(rows[archived:end]))
         lake.ingest(arena.DARTS, lake.folder / "logs")
         opening.unlink(missing_ok=True)
     assert lake.rows("select n_moves from games") == [(6,)]

@@ -19,7 +19,7 @@ STAMPED = """
     select game, KEY, now() as computed_at from {{ ref('PARENT') }} group by game, KEY
 """
 PLAIN = "{{ config(materialized='table') }} select game, game_id from {{ ref('stg_games') }}"
-ON_IT = "{{ config(materialized='by_game') }} select * from {{ ref('plain') }}"
+ON_IT = "{{ config(materialized='by_game') }} select *, 'opening' as part from {{ ref('plain') }}"
 SCOPES = {
     "by_game": ("game_id", "stg_seats"),
     "by_player": ("player_id", "int_appearances"),

@@ -55,6 +55,7 @@ class Stream:
         self.mapping, self._wanted = mapping, _wanted(mapping)
         self._lookups = [Lookup(mapping, each, self._wanted, given) for each in mapping.join]
         self.files = [file for file in files if not self.looks_up(file)]
+        self._has_content = any(file.path.stat().st_size for file in self.files)
         self.starts: dict[DataFile, Place] = {}  # of the files that are read on from a place
         self._found: set[object] = set()
         self._checked: set[DataFile] = set()
@@ -86,7 +87,7 @@ class Stream:
     def _pass_over_new_logs(self) -> None:
         """One that has just been opened must not hold up the others."""
         empty = [file for file in self.files if not file.path.stat().st_size]
-        for file in empty if len(empty) < len(self.files) else ():
+        for file in empty if self._has_content else ():
             if format_of(file, self.mapping.format).resumable:
                 log.warning("%s is empty, and is passed over.", file.name)
                 self.files = [each for each in self.files if each != file]
@@ -201,7 +202,7 @@ class Stream:
                 return
 
     def _gathered(self, filters: Filters, advance: Advance) -> Iterator[Piece]:
-        leavings, unread = [], 0
+        leavings, unread = list[Piece](), 0
 
         def read() -> Iterator[tuple[int, GameRecords]]:
             nonlocal unread
@@ -213,6 +214,8 @@ class Stream:
                     yield file_no, to_games(sieve.rows, self.mapping)
 
         for part in gathered(self.mapping, read()):
+            yield from leavings  # first, since they say where each file ends
+            leavings.clear()
             records = part.records
             assert isinstance(records, GameRecords)
             passes = self._after_skipping(filters.games_passing(records), filters)

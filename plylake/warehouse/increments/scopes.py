@@ -101,8 +101,8 @@ class ByGame(Scope):
         """One pass finds every slice's, or the cost would grow as the square of the lake."""
         if table not in self._spans:
             query = f"""
-                select part, min(rows.rowid), max(rows.rowid)
-                from {table} as rows join _parts using (game_id) group by part
+                select _parts.part, min(rows.rowid), max(rows.rowid)
+                from {table} as rows join _parts using (game_id) group by _parts.part
             """
             self._spans[table] = {row[0]: row[1:] for row in self._marts.execute(query).fetchall()}
         return self._spans[table].get(self._part, (None, None))

@@ -39,6 +39,7 @@ class Bookmark(BaseModel):
     before: dict[str, int]  # what a second reading would count before the last record
     at_last: dict[str, int]
     provisional: Provisional
+    incomplete: frozenset[int] = frozenset()  # games stored with rows that the files have lost
 
 
 @dataclass

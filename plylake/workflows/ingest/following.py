@@ -92,7 +92,12 @@ class Follower:
             marked.unconfirmed[name].difference_update(added.offered[name]["key"])
 
     def _save(
-        self, marked: Marked, place: Place, at_last: Counter[str], provisional: Provisional
+        self,
+        marked: Marked,
+        place: Place,
+        at_last: Counter[str],
+        provisional: Provisional,
+        incomplete: frozenset[int] = frozenset(),
     ) -> None:
         # With other filters, a row may be missing only because it is not wanted this time.
         for name, keys in marked.unconfirmed.items() if marked.is_alike else ():
@@ -107,6 +112,7 @@ class Follower:
             before=marked.counts - at_last,
             at_last=at_last,
             provisional=provisional,
+            incomplete=incomplete,
         )
         for name in marked.names:
             self._writer.index.set_note(name, bookmark.model_dump_json())
@@ -143,7 +149,7 @@ class InOrder(Follower):
         return Replacing(self._replace, set().union(*waiting))
 
     def _provisional(self, tabled: Tabled, added: Added, piece: int) -> Provisional:
-        """What the last record gave. Cut short, a name may be that of somebody else's row."""
+        """What the last record gave. Cut short, its id or name may be that of another."""
         file, place = tabled.receipts[piece].file, tabled.receipts[piece].place
         assert file and place
         rejects = reject_keys(added, file, pl.col("position") == place.last)
@@ -153,7 +159,7 @@ class InOrder(Follower):
         is_last = (pl.col(POSITION) == place.last) & (pl.col("piece") == piece)
         records = tabled.records.with_columns(is_last=is_last, player_id="id")
         if "games" in tabled.tables:
-            ids = set(records.filter("is_last")["id"])
+            ids = set(records.filter(pl.col("is_last").all().over("id"))["id"])
             provisional["games"] = game_digests(tabled.tables, ids)
             is_last = among(pl.col("game_id"), ids)
             records = tabled.tables["seats"].select("player_id", is_last=is_last)
@@ -163,8 +169,9 @@ class InOrder(Follower):
             sole = records.filter(pl.col("is_last").all().over(keys))
             rows = added.offered[name].join(sole, keys, "semi", nulls_equal=True)
             own = {*rows.join(added.fresh[name], keys, "semi", nulls_equal=True)["key"]}
-            own |= {*rows["key"]}.intersection(earlier.provisional.get(name, ()) if earlier else ())
-            provisional[name] = self._figures(own)
+            given = earlier.provisional.get(name, {}) if earlier else {}
+            uncorrected = self._figures(given.keys() & rows["key"]).items() & given.items()
+            provisional[name] = dict(uncorrected) | self._figures(own)
         return provisional
 
     def note(self, tabled: Tabled, added: Added) -> None:
