@@ -17,7 +17,8 @@ WEIGHT_STEP = 1 / 64  # what a weight of 1 is worth; trained weights are 16-bit 
 UNBOUNDED = 1e9
 TO_THE_END = 1000  # a depth that no game reaches
 
-# Sorting moves costs one evaluation each, which pays only this far from the leaves.
+# Sorting moves costs one evaluation each, which pays only this far from the leaves, and a ply
+# further where a killer move can go first instead.
 SORT_FROM_DEPTH = 2
 SORT_FROM_HORIZON = 7
 
@@ -28,6 +29,7 @@ class Scratch(NamedTuple):
     states: np.ndarray  # [level]
     actions: np.ndarray  # [level, action]
     guesses: np.ndarray  # [level, action]
+    killers: np.ndarray  # [level]: the action that last cut a search short there
     indices: np.ndarray  # [active pattern]
     margin: float
 
@@ -40,6 +42,7 @@ def new_scratch(game: Game, margin: float | None = None) -> Scratch:
         states=np.zeros(levels, game.state),
         actions=game.action_buffer(levels),
         guesses=np.empty((levels, game.max_actions)),
+        killers=np.full(levels, -1),
         indices=np.empty(game.patterns.active, np.uint32),
         margin=float(margin or UNBOUNDED),
     )
@@ -86,6 +89,14 @@ def _sort_best_first(scratch: Scratch, weights: np.ndarray, level: int, count: i
 
 
 @helper
+def _put_killer_first(scratch: Scratch, level: int, count: int) -> None:
+    actions = scratch.actions[level]
+    for index in range(1, count):
+        if actions[index] == scratch.killers[level]:
+            actions[0], actions[index] = actions[index], actions[0]
+
+
+@helper
 def _search(
     scratch: Scratch,
     weights: np.ndarray,
@@ -108,14 +119,19 @@ def _search(
         alpha, beta = -beta, -alpha
     count = legal(state, scratch.actions[level])
     if count > 1:
-        if depth >= SORT_FROM_DEPTH and horizon(state) >= SORT_FROM_HORIZON:
+        # A selective search's values depend on the order, which no earlier search may then affect.
+        uses_killers = scratch.margin == UNBOUNDED
+        if depth >= SORT_FROM_DEPTH + uses_killers and horizon(state) >= SORT_FROM_HORIZON:
             _sort_best_first(scratch, weights, level, count)
+        elif uses_killers:
+            _put_killer_first(scratch, level, count)
         depth -= 1
     best = -UNBOUNDED
     for index in range(count):
         descend(scratch, level, scratch.actions[level, index])
         best = max(best, _search(scratch, weights, level + 1, mover, depth, max(alpha, best), beta))
         if best >= beta:
+            scratch.killers[level] = scratch.actions[level, index]
             break
     return best if mover == seat else -best
 
@@ -137,5 +153,6 @@ def value_moves(
     level, seat, bound = np.int64(1), np.int64(root.actor), np.float64(UNBOUNDED)
     for index in range(count):
         descend(scratch, 0, scratch.actions[0, index])
-        values[index] = _search(scratch, weights, level, seat, depth - 1, -bound, bound)
+        # Adding 0 turns -0.0 into 0.0. Which of the two a search finds depends on the killers.
+        values[index] = _search(scratch, weights, level, seat, depth - 1, -bound, bound) + 0.0
     return count
