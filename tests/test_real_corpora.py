@@ -20,12 +20,14 @@ def wthor(tmp_path_factory, corpora):
     return home
 
 
+@pytest.mark.slow
 def test_all_of_wthors_moves_are_stored(wthor):
     assert (
         api.sql("select count(*) from moves where kind != 'pass'", home=wthor).item() == 7_883_708
     )
 
 
+@pytest.mark.slow
 def test_the_games_of_2015_are_those_of_the_text_edition(wthor, corpora):
     text = (corpora / "text" / "WTH_2015.pgn").read_text("latin-1")
     games = [re.sub(r"\[.*\]", "", game) for game in re.split(r"(?=\[Event)", text)[1:]]
@@ -37,6 +39,7 @@ def test_the_games_of_2015_are_those_of_the_text_edition(wthor, corpora):
     assert sorted(api.sql(query, home=wthor).to_series()) == sorted(expected)
 
 
+@pytest.mark.slow
 def test_the_scored_years_have_774_rated_people_in_20950_seats(wthor):
     query = "select game_id, seat, player_id from seats join games using (game_id) "
     seats = api.sql(query + "where year(played_at) >= 2017 and not is_agent", home=wthor)

@@ -1,4 +1,4 @@
-"""One small study of a game with kernels, a card game and a game that only pgx has."""
+"""One small study of a game that only pgx has. The slow tests add one with kernels, and cards."""
 
 from dataclasses import replace
 
@@ -51,8 +51,15 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def study(small, home):
-    return api.study(*BUDGETS, quick=True, home=home)
+def games(request):
+    chosen = (item for item in request.session.items if item.module is request.module)
+    is_whole = any(item.get_closest_marker("slow") for item in chosen)
+    return list(BUDGETS) if is_whole else ["tic_tac_toe"]
+
+
+@pytest.fixture(scope="module")
+def study(small, games, home):
+    return api.study(*games, quick=True, home=home)
 
 
 def test_self_play_learns_a_game_that_only_pgx_has(study):
@@ -69,6 +76,7 @@ def test_a_trained_ladder_passes_the_gate(study, home, monkeypatch):
     assert ladder.concordance == study.ladders.filter(game="tic_tac_toe")["concordance"].item()
 
 
+@pytest.mark.slow
 def test_a_flat_ladder_is_not_trained_on_and_does_not_stop_the_other_games(
     study, home, monkeypatch
 ):
@@ -93,14 +101,19 @@ def test_a_flat_ladder_is_not_trained_on_and_does_not_stop_the_other_games(
         api.train("connect_four", ladder="quick_checkpoints", home=home)
 
 
-def test_every_game_is_scored_with_both_sets_of_features_under_all_three_splits(study):
+def test_every_game_is_scored_with_both_sets_of_features_under_all_three_splits(study, games):
     first = study.accuracy.filter(n_moves=1, labels="measured")
-    assert len(first.unique(["game", "features", "split"])) == len(first) == 3 * 2 * 3
+    assert len(first.unique(["game", "features", "split"])) == len(first) == len(games) * 2 * 3
     assert (study.accuracy["accuracy"] <= study.accuracy["within_one"]).all()
+
+
+@pytest.mark.slow
+def test_tiers_show_in_a_card_game(study):
     leduc = study.accuracy.filter(game="leduc_holdem", split="opponent", features="own")
     assert leduc.sort("n_moves")["accuracy"][-1] > 0.3
 
 
+@pytest.mark.slow
 def test_each_way_is_tested_on_every_other(study, home):
     matrix = study.ways.filter(n_moves=1, split="run")
     assert set(matrix["game"]) == {"connect_four"}
@@ -111,6 +124,7 @@ def test_each_way_is_tested_on_every_other(study, home):
     assert api.sql(query, home=home).to_series().to_list() == [2] * 30
 
 
+@pytest.mark.slow
 def test_a_players_first_moves_run_on_across_hands(study, home):
     moves = api.sql(
         """
@@ -134,12 +148,14 @@ def test_a_players_first_moves_run_on_across_hands(study, home):
     )
 
 
-def test_a_build_leaves_the_leagues_that_only_rate_unjudged(study, home):
+def test_a_build_leaves_the_leagues_that_only_rate_unjudged(study, games, home):
     assert judge_moves(Workspace.open(home), None, None, Limits()) == 0
     judged = api.sql("select distinct source from facts", home=home).to_series()
-    assert set(judged) == {"quick_rungs", "quick_ways", "quick_random"}
+    ways = {"quick_ways"} if "connect_four" in games else set()
+    assert set(judged) == {"quick_rungs", "quick_random", *ways}
 
 
+@pytest.mark.slow
 def test_the_random_opening_is_nobodys_move(study, home):
     query = "select min(ply) from connect_four_moves where source = 'quick_rungs'"
     assert api.sql(query, home=home).item() == 2
@@ -150,6 +166,7 @@ def test_density_is_told_for_random_play_and_for_each_tier(study):
     assert set(groups.rows()) == {("random", None), *(("agents", tier) for tier in range(1, 7))}
 
 
+@pytest.mark.slow
 def test_the_density_mart_counts_each_random_position_once(study, home):
     game = get_game("connect_four")
     query = """
@@ -169,6 +186,7 @@ def test_the_density_mart_counts_each_random_position_once(study, home):
         )
 
 
+@pytest.mark.slow
 def test_folds_are_told_apart_by_the_cards_that_were_dealt(study, home):
     query = """
         select moves.seat, notation, folded_best_hand, folded_to_raise,
@@ -207,6 +225,7 @@ def test_the_reference_judges_a_game_that_has_no_judge_and_gives_the_same_regret
     assert not api.sql(query, ["connect_four"], home=home)["same"].any()
 
 
+@pytest.mark.slow
 def test_a_network_is_refused_as_the_reference_for_its_own_run(study, home):
     workspace, game = Workspace.open(home), get_game("connect_four")
     rung = workspace.ladder(game.name, "quick_checkpoints") / "run1" / "18.npz"
@@ -216,20 +235,24 @@ def test_a_network_is_refused_as_the_reference_for_its_own_run(study, home):
         record_regrets(workspace, judge, "quick_ways")
 
 
-def test_resuming_a_finished_study_adds_nothing_and_other_flags_are_refused(study, home):
+def test_resuming_a_finished_study_adds_nothing_and_other_flags_are_refused(study, games, home):
     files = set((home / "lake").rglob("*"))
-    for name in BUDGETS:
+    for name in games:
         game, sources = get_game(name), Sources.of("quick")
         playing.play_study(Workspace.open(home), game, sources, playing.Settings(quick=True))
     assert set((home / "lake").rglob("*")) == files
-    Workspace.open(home).study_flags("connect_four", "quick_checkpoints").unlink()  # as if removed
+    Workspace.open(home).study_flags(games[0], "quick_checkpoints").unlink()  # as if removed
     with pytest.raises(api.PlylakeError, match=r"'quick_rungs' .* begun with --quick --seed 0"):
-        api.study("connect_four", quick=True, seed=1, home=home)
+        api.study(games[0], quick=True, seed=1, home=home)
 
 
 @pytest.mark.parametrize(
     ("game", "text"),
-    [("connect_four", "445"), ("leduc_holdem", "KJQ bet call bet"), ("tic_tac_toe", "4 0 8")],
+    [
+        pytest.param("connect_four", "445", marks=pytest.mark.slow),
+        pytest.param("leduc_holdem", "KJQ bet call bet", marks=pytest.mark.slow),
+        ("tic_tac_toe", "4 0 8"),
+    ],
 )
 def test_a_studys_ladder_trains_a_model_that_rates_a_file(study, home, tmp_path, game, text):
     api.train(game, ladder="quick_rungs", home=home)
@@ -249,14 +272,14 @@ def test_logs_cannot_take_the_name_of_a_pgx_game_that_was_played(study, home, tm
         api.study("tic_tac_toe", home=tmp_path / "other")
 
 
-def test_the_report_and_the_terminal_show_the_same_table(study, capsys):
+def test_the_report_and_the_terminal_show_the_same_table(study, games, capsys):
     output.study(study)
-    score = study.accuracy.filter(game="leduc_holdem", labels="measured").row(0, named=True)
+    score = study.accuracy.filter(game="tic_tac_toe", labels="measured").row(0, named=True)
     cell = f"{100 * score['accuracy']:.1f} / {100 * score['within_one']:.0f}"
     page = study.report.read_text()
     assert cell in capsys.readouterr().out
     assert f"<td>{cell}</td>" in page
-    assert "Five ways" in page
+    assert ("Five ways" in page) == ("connect_four" in games)
 
 
 @pytest.mark.parametrize(
