@@ -4,6 +4,7 @@
 """
 
 from plylake.ingest.formats import register_reader
+from plylake.server import serve
 from plylake.support.errors import PlylakeError
 from plylake.support.progress import show_progress
 from plylake.workflows.build import Built, build
@@ -13,18 +14,22 @@ from plylake.workflows.compact import Compacted, compact
 from plylake.workflows.demo import Demo, demo
 from plylake.workflows.download import download
 from plylake.workflows.draft import draft
+from plylake.workflows.drift import Drift, drift
 from plylake.workflows.erase import Erased, erase
 from plylake.workflows.estimate import Estimate, estimate
 from plylake.workflows.evaluate import Evaluation, evaluate
 from plylake.workflows.ingest import Ingested, ingest
 from plylake.workflows.ladder import Ladder, ladder
 from plylake.workflows.place import Placement, place, win_probability
+from plylake.workflows.rate_all import rate
+from plylake.workflows.refit import Refitted, refit
 from plylake.workflows.report import report
 from plylake.workflows.solve import Solved, solve
 from plylake.workflows.sources import Removed, remove, sources
 from plylake.workflows.sql import sql
 from plylake.workflows.study import Study, study
 from plylake.workflows.train import Trained, train
+from plylake.workflows.versions import ModelChange, Models, models, rollback
 from plylake.workflows.void import Voided, void
 
 __all__ = [
@@ -33,13 +38,17 @@ __all__ = [
     "Checked",
     "Compacted",
     "Demo",
+    "Drift",
     "Erased",
     "Estimate",
     "Evaluation",
     "Ingested",
     "Ladder",
+    "ModelChange",
+    "Models",
     "Placement",
     "PlylakeError",
+    "Refitted",
     "Removed",
     "Solved",
     "Study",
@@ -52,15 +61,21 @@ __all__ = [
     "demo",
     "download",
     "draft",
+    "drift",
     "erase",
     "estimate",
     "evaluate",
     "ingest",
     "ladder",
+    "models",
     "place",
+    "rate",
+    "refit",
     "register_reader",
     "remove",
     "report",
+    "rollback",
+    "serve",
     "show_progress",
     "solve",
     "sources",

@@ -142,7 +142,7 @@ def test_a_users_own_model_is_built_trained_on_and_served(built_copy, tmp_path):
     trained = api.train("othello", features=["mean_fair", "mean_took_centre"], home=built_copy)
     assert trained.features == ("mean_fair", "mean_took_centre")
     assert api.sql("from eval_agents", home=built_copy).is_empty()
-    assert (built_copy / "models" / "othello.previous.zip").exists()
+    assert len(list(built_copy.glob("models/versions/othello/*.zip"))) == 3  # with the shipped one
     # The saved model carries its own SQL.
     shutil.rmtree(built_copy / "dbt")
     (tmp_path / "game.txt").write_text(WIPEOUT)

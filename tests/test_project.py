@@ -20,6 +20,7 @@ FLOORS = [
     {"search"},
     {"ingest", "agents", "models", "web"},
     {"workflows"},
+    {"server"},
     {"api"},
     {"cli"},
     {"__main__", "__init__"},

@@ -17,9 +17,10 @@ from plylake.support.chance import lots, offshoots
 Valuer = Callable[[np.ndarray, np.ndarray, Options], np.ndarray]
 
 
-def _choose(
-    engine: KernelEngine, policies: Policies, value: Valuer, movers: np.ndarray, turn: Turn
+def choose(
+    game: Game, policies: Policies, value: Valuer, movers: np.ndarray, turn: Turn
 ) -> np.ndarray:
+    engine = KernelEngine(game)
     options, dials = engine.options(turn.states), policies.dials[movers]
     own = dials[options.position]
     # Both legs of a match may have one seed, but their players must not err together.
@@ -46,11 +47,10 @@ def play_games(
 ) -> Steps:
     """Play one game for each row of `lineups` [game, seat], each from its own seed."""
 
-    def choose(turn: Turn) -> np.ndarray:
-        movers = lineups[turn.games, turn.states["actor"]]
-        return _choose(KernelEngine(game), policies, value, movers, turn)
+    def in_turn(turn: Turn) -> np.ndarray:
+        return choose(game, policies, value, lineups[turn.games, turn.states["actor"]], turn)
 
-    actions, lengths, _ = play_out(game, seeds, choose, most_steps=most_steps)
+    actions, lengths, _ = play_out(game, seeds, in_turn, most_steps=most_steps)
     return Steps.of_lengths(actions, lengths)
 
 

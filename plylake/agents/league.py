@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from plylake.games.lockstep import Turn
 from plylake.games.records import GameRecords
 from plylake.games.replay import Steps
 from plylake.support.chance import seed_of
@@ -24,6 +25,7 @@ class Field:
 
     names: Sequence[str]
     play: Callable[[np.ndarray, np.ndarray], Steps]  # from lineups [game, seat] and seeds [game]
+    choose: Callable[[np.ndarray, Turn], np.ndarray]  # one move, from each game's mover
     games_per_task: int
     opening: int = 0  # plies that chance plays, and nobody is judged by
     finish: Callable[[GameRecords], GameRecords] = lambda records: records

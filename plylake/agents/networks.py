@@ -43,6 +43,17 @@ def blind_spot(game: Game, cells: int, seed: int) -> np.ndarray:
     return (nearness >= cells).reshape(board)
 
 
+def choose(
+    game: Game, policies: Sequence[NetworkPolicy], movers: np.ndarray, turn: Turn
+) -> np.ndarray:
+    actions, order = np.empty(len(movers), int), np.argsort(movers, kind="stable")
+    for own in np.split(order, np.flatnonzero(np.diff(movers[order])) + 1):
+        # Both legs of a match have one seed, but their players must not lapse together.
+        own_seeds = offshoots(turn.seeds[own], mover := int(movers[own[0]]))
+        actions[own] = policies[mover].choose(game, turn.states[own], own_seeds)
+    return actions
+
+
 def play_games(
     game: Game,
     policies: Sequence[NetworkPolicy],
@@ -52,14 +63,8 @@ def play_games(
 ) -> Steps:
     """Play one game for each row of `lineups` [game, seat], after `opening` random plies."""
 
-    def choose(turn: Turn) -> np.ndarray:
-        movers, actions = lineups[turn.games, turn.states["actor"]], np.empty(len(turn.games), int)
-        order = np.argsort(movers, kind="stable")
-        for own in np.split(order, np.flatnonzero(np.diff(movers[order])) + 1):
-            # Both legs of a match have one seed, but their players must not lapse together.
-            own_seeds = offshoots(turn.seeds[own], mover := int(movers[own[0]]))
-            actions[own] = policies[mover].choose(game, turn.states[own], own_seeds)
-        return actions
+    def in_turn(turn: Turn) -> np.ndarray:
+        return choose(game, policies, lineups[turn.games, turn.states["actor"]], turn)
 
-    actions, lengths, _ = play_out(game, seeds, choose, random_steps=opening)
+    actions, lengths, _ = play_out(game, seeds, in_turn, random_steps=opening)
     return Steps.of_lengths(actions, lengths)

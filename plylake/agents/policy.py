@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plylake.games.interface import OVER, Game, can_win, has_won, legal, measure, play, standing
+from plylake.games.lockstep import Turn
 from plylake.games.replay import Steps
 from plylake.search.alphabeta import UNBOUNDED, Scratch, descend, new_scratch, value_moves
 from plylake.support.chance import below, mix, softmax_choice, uniform
@@ -97,12 +98,35 @@ def _play_all(
         out.offsets[game + 1] = at
 
 
+@kernel
+def _choose_all(
+    policies: Policies,
+    movers: np.ndarray,
+    streams: np.ndarray,
+    states: np.ndarray,
+    table: _Table,
+    out: np.ndarray,
+) -> None:
+    for row, state in enumerate(states):
+        table.scratch.states[0] = state
+        out[row] = _choose(policies, movers[row], table, streams[row : row + 1])
+
+
+def _new_table(game: Game) -> _Table:
+    facts = np.zeros(len(game.facts), np.int64)
+    return _Table(new_scratch(game), np.empty(game.max_actions), facts)
+
+
+def choose(game: Game, policies: Policies, movers: np.ndarray, turn: Turn) -> np.ndarray:
+    actions, streams = np.empty(len(movers), np.int64), np.array(turn.seeds, np.uint64)
+    _choose_all(policies, movers.astype(np.int64), streams, turn.states, _new_table(game), actions)
+    return actions
+
+
 def play_games(game: Game, policies: Policies, lineups: np.ndarray, seeds: np.ndarray) -> Steps:
     """Play one game for each row of `lineups` [game, seat], each from its own seed."""
     games = len(lineups)
     out = Steps(np.empty(games * game.max_steps, np.int64), np.zeros(games + 1, np.int64))
-    facts = np.zeros(len(game.facts), np.int64)
-    table = _Table(new_scratch(game), np.empty(game.max_actions), facts)
     lineups, streams = np.array(lineups, np.int64, order="C"), np.array(seeds, np.uint64)
-    _play_all(policies, lineups, streams, game.start(), table, out)
+    _play_all(policies, lineups, streams, game.start(), _new_table(game), out)
     return Steps(out.actions[: out.offsets[-1]], out.offsets)

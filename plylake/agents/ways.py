@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from plylake.agents.league import Field
-from plylake.agents.networks import NetworkPolicy, blind_spot, play_games
+from plylake.agents.networks import NetworkPolicy, blind_spot, choose, play_games
 from plylake.agents.profiles import CHECKPOINTS, profile_of
 from plylake.agents.training.runs import Run
 from plylake.games.interface import Game
@@ -110,6 +110,9 @@ def field_of(game: Game, root: Path, agents: Sequence[Contestant]) -> Field:
 
     profile = profile_of(game)
     moves = min(MOVES_PER_TASK, BYTES_PER_TASK // game.state.itemsize)
-    play = partial(play_games, game, list(map(policy, agents)), profile.opening)
-    names = [agent.name for agent in agents]
-    return Field(names, play, moves // profile.moves + 1, profile.opening)
+    policies, names = list(map(policy, agents)), [agent.name for agent in agents]
+    play, one = (
+        partial(play_games, game, policies, profile.opening),
+        partial(choose, game, policies),
+    )
+    return Field(names, play, one, moves // profile.moves + 1, profile.opening)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Context, Option
 
-from plylake.cli import agents, corpora, output, placement, upkeep
+from plylake.cli import agents, corpora, nightly, output, placement, upkeep
 from plylake.cli.options import AsJson, Cluster, Game, Home, Since, Until, Workers, day, given
 from plylake.support.errors import PlylakeError
 
@@ -191,6 +191,7 @@ def evaluate(
 
 
 app.add_typer(placement.app)
+app.add_typer(nightly.app)
 app.add_typer(upkeep.app)
 
 

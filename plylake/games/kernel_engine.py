@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plylake.games.engine import Choices, Engine, Options
-from plylake.games.interface import Game, legal, measure, observe, payoff, play
+from plylake.games.interface import Game, legal, measure, observe, payoff, play, spell
 from plylake.support.jit import kernel
 
 
@@ -49,6 +49,12 @@ def _measure_all(
 ) -> None:
     for row, action in enumerate(actions):
         measure(before[row], action, after[row], out[row])
+
+
+@kernel
+def _spell_all(before: np.ndarray, codes: np.ndarray, after: np.ndarray) -> None:
+    for row, action in enumerate(codes):
+        codes[row] = spell(before[row], action, after[row])
 
 
 @dataclass(frozen=True)
@@ -91,3 +97,11 @@ class KernelEngine:
 
 def engine_of(game: Game) -> Engine:
     return game.adapter or KernelEngine(game)
+
+
+def spelled(game: Game, states: np.ndarray, actions: np.ndarray) -> list[str]:
+    """Legal actions in the game's standard notation."""
+    codes = np.array(actions, np.int64)
+    if not game.adapter:
+        _spell_all(np.ascontiguousarray(states), codes, KernelEngine(game).play(states, codes))
+    return list(map(game.notation, codes.tolist()))

@@ -30,6 +30,7 @@ class Line(BaseModel):
     slope: float
     margin: float
     weak: list[float] = []  # the weaker half's readings, at `SHARES`
+    deciles: dict[str, list[float]] = {}  # of the features of the people that it was fitted on
 
     def rating(self, readings: np.ndarray) -> np.ndarray:
         return self.intercept + self.slope * readings

@@ -14,6 +14,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from plylake.models import boosting
+from plylake.models.drift import deciles_of
 from plylake.models.ranking import Draws, spearman, weaker_half
 
 TAILS = (0.05, 0.95)
@@ -35,6 +36,7 @@ class Budget(BaseModel):
     above: list[float]
     usual: dict[str, tuple[float, float]]  # where the training set's features lie
     typical: dict[str, float] = {}  # and their medians
+    deciles: dict[str, list[float]] = {}
     n_players: int = 0
     # Of the held-out estimates: their mean, their spread, and their correlation with the ratings.
     mean: float = 0
@@ -45,10 +47,9 @@ class Budget(BaseModel):
     def outside(self, observations: pl.DataFrame) -> pl.DataFrame:
         """For each feature, whether it lies beyond its usual range."""
         features = observations["features"].struct.unnest()
-        return features.select(
-            ~features[name].is_between(*self.usual.get(name, (-np.inf, np.inf))).fill_null(True)
-            for name in features.columns
-        )
+        limits = [self.usual.get(name, (-np.inf, np.inf)) for name in features.columns]
+        (low, high), values = np.array(limits, np.float32).T, features.to_numpy()
+        return pl.DataFrame((values < low) | (values > high), features.columns, orient="row")
 
 
 def inputs_of(observations: pl.DataFrame) -> np.ndarray:
@@ -95,6 +96,7 @@ def _budget(rows: pl.DataFrame) -> Budget:
             if len(column)
         },
         typical={each.name: np.median(each.to_numpy()) for each in features if len(each)},
+        deciles=deciles_of(rows),
         n_players=rows["player"].n_unique(),
         mean=estimates.mean(),
         spread=estimates.std(),

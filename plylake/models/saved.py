@@ -1,9 +1,11 @@
 """A trained model on disk: a zip of JSON and LightGBM's text format, with no pickle."""
 
+import hashlib
+import io
 import json
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
 from typing import Self
@@ -17,7 +19,7 @@ from plylake.models.calibration import Calibration, Line
 from plylake.models.popularity import ENTRIES, Book
 from plylake.models.ranking import share_as_high
 from plylake.models.reader import Budget, Reader
-from plylake.support.errors import PlylakeError
+from plylake.support.errors import PlylakeError, Unavailable
 from plylake.support.files import replacing
 
 MODEL_FORMAT = 1
@@ -45,6 +47,15 @@ class About(BaseModel):
     # a missing value of such a feature as zero, which may lie far from any real one.
     typical: dict[str, float] = {}
     ranges: dict[str, tuple[float, float]] = {}  # of each logged feature, in training
+    # Of the last fit to rated players: the highest `source_order` among their games, whether
+    # those whom a refit holds out were left out, and what was added to their ratings.
+    last_game: int | None = None
+    holds_out: bool = False
+    shift: float = 0
+
+
+def version_of(file: bytes) -> str:
+    return hashlib.sha256(file).hexdigest()[:12]
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,7 @@ class SkillModel:
     reader: Reader
     calibration: Calibration | None = None
     book: Book | None = None  # if opening popularity is among the features
+    version: str = field(default="", compare=False)  # of the file that it was loaded from
 
     def check_placeable(self) -> None:
         if not self.reader.budgets[0].weak:
@@ -109,7 +121,7 @@ class SkillModel:
         filled = (values[name].fill_null(value) for name, value in self.about.typical.items())
         return observations.with_columns(features=values.with_columns(filled).to_struct())
 
-    def save(self, path: Path) -> None:
+    def to_bytes(self) -> bytes:
         members = {
             "about.json": self.about.model_dump_json(indent=1),
             "budgets.json": json.dumps([budget.model_dump() for budget in self.reader.budgets]),
@@ -120,15 +132,20 @@ class SkillModel:
             members["calibration.json"] = self.calibration.model_dump_json()
         if self.book:
             members["book.json"] = json.dumps(self.book.entries.to_dict(as_series=False))
-        with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
             for name, text in members.items():
                 # ZipInfo's fixed date gives the same model the same bytes.
                 archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
+        return file.getvalue()
+
+    def save(self, path: Path) -> None:
+        with replacing(path) as draft:
+            draft.write_bytes(self.to_bytes())
 
     @classmethod
     def load(cls, path: Path) -> Self:
         try:
-            with zipfile.ZipFile(path) as archive:
+            with zipfile.ZipFile(io.BytesIO(file := path.read_bytes())) as archive:
                 about = json.loads(archive.read("about.json"))
                 if about["format_version"] > MODEL_FORMAT:
                     raise PlylakeError(f"{path} is from a newer plylake. Upgrade to read it.")
@@ -148,6 +165,7 @@ class SkillModel:
                 reader,
                 fitted and Calibration(**fitted),
                 book and Book(pl.DataFrame(book, ENTRIES)),
+                version_of(file),
             )
         except (
             zipfile.BadZipFile,
@@ -156,6 +174,6 @@ class SkillModel:
             ValueError,
             lgb.basic.LightGBMError,
         ) as error:
-            raise PlylakeError(
-                f"{path} is damaged. Train again, or delete it to use the shipped model."
+            raise Unavailable(
+                f"{path} is damaged. Roll back, train again, or delete it to use the shipped model."
             ) from error

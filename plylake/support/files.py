@@ -1,4 +1,4 @@
-"""Writes that a reader never sees half done."""
+"""Writes that a reader never sees half done, and telling that a file has changed."""
 
 import ctypes
 import errno
@@ -66,3 +66,12 @@ def exchanged(one: Path, other: Path) -> bool:
     if (code := ctypes.get_errno()) in (errno.EINVAL, errno.ENOSYS, errno.EOPNOTSUPP):
         return False
     raise OSError(code, os.strerror(code), str(one))
+
+
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """Differs once the file has been written or replaced. Empty if there is none."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from time import monotonic, sleep
 
 if sys.platform != "win32":
     import fcntl
@@ -23,8 +24,19 @@ def _opened(path: Path, *, shared: bool) -> int | None:
     return os.open(path, os.O_RDONLY) if os.access(path, os.R_OK) else None
 
 
+def _take(descriptor: int, kind: int, patience: float) -> None:
+    deadline = monotonic() + patience
+    while True:
+        try:
+            return fcntl.flock(descriptor, kind if patience < 0 else kind | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            if monotonic() > deadline:
+                raise TimeoutError from error
+            sleep(0.001)
+
+
 @contextmanager
-def held(path: Path, *, shared: bool) -> Iterator[None]:
+def held(path: Path, *, shared: bool, patience: float = -1) -> Iterator[None]:
     """Shares may nest. Asking for the whole lock inside a share would wait for ever.
 
     On Windows it does nothing: a folder cannot be renamed there while its files are open.
@@ -32,7 +44,7 @@ def held(path: Path, *, shared: bool) -> Iterator[None]:
     descriptor = _opened(path, shared=shared)
     try:
         if sys.platform != "win32" and descriptor is not None:
-            fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+            _take(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX, patience)
         yield
     finally:
         if descriptor is not None:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,6 +30,9 @@ def cores() -> int:
 
 def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map` on every core. Results keep the items' order, whatever the number of cores."""
+    if isinstance(items, list) and len(items) == 1:  # not worth starting a thread
+        yield work(items[0])
+        return
     pool = ThreadPoolExecutor(cores())
     try:
         yield from pool.map(work, items)
@@ -50,8 +54,14 @@ def slices(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
+@cache
+def _libraries() -> Any:
+    """Finding them takes milliseconds. NumPy's is loaded by the time that this is called."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 def one_blas_thread() -> AbstractContextManager[object]:
     """For matrix products inside `ordered_map`, where BLAS's own threads would fight ours."""
-    from threadpoolctl import threadpool_limits
-
-    return threadpool_limits(1, "blas")
+    return _libraries().limit(limits=1, user_api="blas")

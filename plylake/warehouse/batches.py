@@ -19,7 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import BaseModel, ValidationError
 
-from plylake.support.errors import PlylakeError
+from plylake.support.errors import PlylakeError, Unavailable
 from plylake.support.files import link_or_copy, sync
 from plylake.warehouse.schema import FORMAT_VERSION, conform, table_of
 from plylake.warehouse.workspace import Workspace
@@ -62,7 +62,7 @@ def naming_damage(path: Path) -> Iterator[None]:
 
 
 def damaged(path: Path, cause: str) -> PlylakeError:
-    return PlylakeError(
+    return Unavailable(
         f"A stored file cannot be read: {path} ({cause}). Restore it, or delete the folder that "
         "it is in and repeat the command that made it."
     )

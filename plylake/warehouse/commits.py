@@ -31,9 +31,9 @@ def _finish_swaps(workspace: Workspace) -> None:
 
 
 @contextmanager
-def alone(workspace: Workspace) -> Iterator[None]:
+def alone(workspace: Workspace, patience: float = -1) -> Iterator[None]:
     """Wait until nobody reads the lake, and keep readers out."""
-    with held(workspace.locks / _LOCK, shared=False):
+    with held(workspace.locks / _LOCK, shared=False, patience=patience):
         _finish_swaps(workspace)
         yield
 
@@ -94,7 +94,12 @@ def add_batch(workspace: Workspace, source: Path, batch: Path) -> None:
 
 
 def swap_batches(
-    workspace: Workspace, source: Path, new: Sequence[Path], old: Collection[Path], drafts: Drafts
+    workspace: Workspace,
+    source: Path,
+    new: Sequence[Path],
+    old: Collection[Path],
+    drafts: Drafts,
+    patience: float = -1,
 ) -> None:
     """The caller holds the source's lock and `judge`, so no batch arrives in the meantime."""
     workspace.upgrade()
@@ -108,7 +113,7 @@ def swap_batches(
         batch.rename(copy / batch.name)
     for folder in (*copy.glob("*/"), copy):
         sync(folder)
-    with alone(workspace):
+    with alone(workspace, patience):
         if not exchanged(copy, source):
             waiting = _swapping(workspace) / source.relative_to(workspace.lake)
             waiting.parent.mkdir(parents=True)

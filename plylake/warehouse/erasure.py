@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from plylake.support.files import exchanged, replacing, sync
+from plylake.warehouse import estimates
 from plylake.warehouse.batches import naming_damage, part_of, scan, tables_in
 from plylake.warehouse.commits import drafting
 from plylake.warehouse.keys import key_of
@@ -75,6 +76,7 @@ def erase_from_removed(workspace: Workspace, people: People) -> None:
 
 
 def erase_from_results(workspace: Workspace, people: People) -> None:
+    estimates.drop(workspace, among(pl.col("player_id"), people.ids))
     for path in workspace.results.glob("*/eval_estimates.parquet"):
         with naming_damage(path):
             rows = scan(path).collect()

@@ -1,36 +1,24 @@
-"""Reading features out of the marts, and computing the same ones in memory from the same SQL."""
+"""Reading features, and the SQL behind them, out of the marts."""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from graphlib import TopologicalSorter
 from typing import Any, Self
 
-import duckdb
 import polars as pl
 
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import (
     Connection,
-    attach_rows,
-    create_table,
     fetch,
     has_rows,
     literal,
-    new_connection,
     quoted,
 )
 
 # Columns of a feature model that say which observation a row is, and are never features.
 KEYS = ("observation_id", "game", "source", "player_id", "game_id", "seat", "n_moves")
-
-# What is known only once a game is over, or is the answer itself.
-_WITHHELD = {"games": ["n_moves", "ending"], "seats": ["rating", "payoff", "score"]}
-
-# What the marts work out from the whole lake, and a model fixes.
-_UNITS = '"warehouse"."main"."int_units"'
-_BUDGETS = '"warehouse"."main"."int_move_budgets"'
 
 
 @dataclass(frozen=True)
@@ -80,14 +68,15 @@ def unit_of(marts: Connection, game: str) -> str:
     return units[0] if len(units) else "move"
 
 
-def _is_long(marts: Connection, relation: str) -> bool:
+def is_long(columns: Sequence[str]) -> bool:
     """Whether it has a row for each feature, as it must when the data decides what they are."""
-    return {"feature", "feature_value"} <= set(marts.sql(f"from {relation}").columns)
+    return {"feature", "feature_value"} <= set(columns)
 
 
 def _names_in(marts: Connection, model: Mapping[str, Any], game: str) -> list[str]:
-    relation, long = model["relation"], _is_long(marts, model["relation"])
+    relation = model["relation"]
     schema = fetch(marts, f"select * from {relation} limit 0").schema
+    long = is_long(schema.names())
     own = f"{relation} semi join (from observations where game = ?) using (observation_id)"
     key = "observation_id, feature" if long else "observation_id"
     repeats = f"select 1 from {own} group by {key} having count(*) > 1"
@@ -119,15 +108,20 @@ def feature_columns(marts: Connection, game: str) -> dict[str, str]:
     return columns
 
 
-def _wide(marts: Connection, relation: str, names: Sequence[str]) -> pl.DataFrame:
-    """`observation_id`, and a column for each feature."""
-    if _is_long(marts, relation):
+def wide_query(relation: str, names: Sequence[str], *, long: bool) -> str:
+    """For `observation_id`, and the features as `value_0` and so on."""
+    if long:
         values = [f"max(feature_value) filter (feature = {literal(name)})" for name in names]
         rest = f"where feature in ({', '.join(map(literal, names))}) group by observation_id"
     else:
         values, rest = [quoted(name) for name in names], ""
     casts = ", ".join(f"({value})::float as value_{place}" for place, value in enumerate(values))
-    found = fetch(marts, f"select observation_id, {casts} from {relation} {rest}")
+    return f"select observation_id, {casts} from {relation} {rest}"
+
+
+def _wide(marts: Connection, relation: str, names: Sequence[str]) -> pl.DataFrame:
+    long = is_long(marts.sql(f"from {relation}").columns)
+    found = fetch(marts, wide_query(relation, names, long=long))
     return found.rename({f"value_{place}": name for place, name in enumerate(names)})
 
 
@@ -140,38 +134,3 @@ def with_features(
         found = _wide(marts, relation, [name for name, home in columns.items() if home == relation])
         rows = rows.join(found, "observation_id", "left", maintain_order="left")
     return observations.with_columns(features=rows.select(list(columns)).to_struct())
-
-
-def first_observations(
-    sql: FeatureSql, game: str, rows: Mapping[str, pl.DataFrame], unit: str, budgets: Sequence[int]
-) -> pl.DataFrame:
-    """Run the SQL over `rows` alone, and return the observations that start each career."""
-    rows = {name: each.drop(_WITHHELD.get(name, []), strict=False) for name, each in rows.items()}
-    if len(rows.get("telemetry", ())):
-        rows["telemetry"] = rows["telemetry"].filter("is_feature").drop_nulls("game_id")
-    units = pl.DataFrame({"game": [game], "unit": [unit]})
-    if "facts" in rows:
-        judge = pl.col("judge").first()
-        rows["judges"] = rows["facts"].select(judge, chosen_at=datetime(2000, 1, 1))
-        units = units.clear()
-    given = {_UNITS: units, _BUDGETS: pl.DataFrame({"unit": unit, "n_moves": budgets})}
-    with new_connection() as connection:
-        attach_rows(connection, game, rows)
-        connection.execute("attach ':memory:' as warehouse; use warehouse")
-        for relation, supplied in given.items():
-            create_table(connection, relation, supplied.to_arrow())
-        # A model file may come from anywhere, and its SQL has no business with files.
-        connection.execute("set enable_external_access = false; set lock_configuration = true")
-        try:
-            for relation, select in sql.steps.items():
-                if relation not in given:
-                    schema = relation.rpartition('."')[0]
-                    connection.execute(f"create schema if not exists {schema}")
-                    connection.execute(f"create table {relation} as {select}")
-            first = "select * from int_observations where first_career_move_no = 1"
-            return with_features(connection, sql.columns, fetch(connection, first))
-        except duckdb.Error as error:
-            raise PlylakeError(
-                f"The feature SQL failed: {str(error).splitlines()[0]} Features may read "
-                "only the lake, through ref() and source(), and may not be incremental."
-            ) from error

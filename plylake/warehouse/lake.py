@@ -193,9 +193,11 @@ class BatchWriter(Appender):
             folder = self.workspace.removed / name / self.folder.relative_to(self.workspace.root)
             add_batch(self.workspace, folder, batch)
 
-    def _swap(self, successors: Mapping[Path, Path | None], draft: Path | None) -> None:
+    def _swap(
+        self, successors: Mapping[Path, Path | None], draft: Path | None, patience: float = -1
+    ) -> None:
         new = list(dict.fromkeys(filter(None, [*successors.values(), draft])))
-        swap_batches(self.workspace, self.folder, new, successors.keys(), self._drafts)
+        swap_batches(self.workspace, self.folder, new, successors.keys(), self._drafts, patience)
         for old, successor in successors.items():
             self.index.supersede([part_of(old)], part_of(successor) if successor else None)
 
@@ -225,12 +227,12 @@ class BatchWriter(Appender):
         self._drafts.clear()
         self._begin()
 
-    def merge(self, batches: Sequence[Path]) -> None:
-        """Commit one batch in place of these."""
+    def merge(self, batches: Sequence[Path], patience: float = -1) -> None:
+        """Commit one batch in place of these, unless a build or a reader outlasts `patience`."""
         copy_merged(batches, merged := self._drafts.new(self.game))
         successor = merged.seal(batches)
-        with self.workspace.lock("judge"):
-            self._swap(dict.fromkeys(batches, successor), None)
+        with self.workspace.lock("judge").acquire(timeout=patience):
+            self._swap(dict.fromkeys(batches, successor), None, patience)
         self.index.commit(None)
 
 
@@ -247,11 +249,16 @@ def index_path(workspace: Workspace, game: str, source: str) -> Path:
 
 
 @contextmanager
-def new_batch(workspace: Workspace, game: str, source: str) -> Iterator[BatchWriter]:
-    """Commit what the block adds, or nothing more if it fails. A source has one such writer."""
+def new_batch(
+    workspace: Workspace, game: str, source: str, *, patience: float = -1
+) -> Iterator[BatchWriter]:
+    """Commit what the block adds, or nothing more if it fails.
+
+    A source has one such writer. After waiting `patience` seconds, this raises TimeoutError.
+    """
     workspace.source(game, source)  # checks the names
     with (
-        workspace.lock(f"source-{game}-{source}"),
+        workspace.lock(f"source-{game}-{source}").acquire(timeout=patience),
         drafting(workspace, f"{game}-{source}") as drafts,
     ):
         (path := index_path(workspace, game, source)).parent.mkdir(exist_ok=True)

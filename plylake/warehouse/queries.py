@@ -8,9 +8,10 @@ from contextlib import contextmanager
 
 import duckdb
 
-from plylake.support.errors import PlylakeError
+from plylake.support.errors import PlylakeError, Unavailable
 from plylake.warehouse.catalog import Connection, LakeFiles, attach_lake, literal, new_connection
 from plylake.warehouse.commits import reading
+from plylake.warehouse.estimates import attach_estimates
 from plylake.warehouse.results import attach_results
 from plylake.warehouse.studies import attach_studies
 from plylake.warehouse.workspace import Workspace
@@ -30,7 +31,7 @@ def read_files(workspace: Workspace) -> Iterator[Connection]:
     except duckdb.Error as error:
         if ".parquet" not in str(error):
             raise
-        raise PlylakeError(
+        raise Unavailable(
             f"A stored file cannot be read: {str(error).splitlines()[0]}. Restore it, or delete "
             "the folder that it is in and repeat the command that made it."
         ) from error
@@ -53,6 +54,7 @@ def read_all(workspace: Workspace, *, need_marts: bool = True) -> Iterator[Conne
     with read_files(workspace) as connection:
         attach_lake(connection, LakeFiles(workspace))
         attach_results(connection, workspace)
+        attach_estimates(connection, workspace)
         attach_studies(connection, workspace)
         schemas = ["memory.main", "lake.main", "results.main"]
         try:
@@ -77,3 +79,11 @@ def _attach_marts(connection: Connection, workspace: Workspace) -> None:
             f"The marts cannot be opened ({str(error).splitlines()[0]}). If `dbt run` is at "
             "work, wait for it; otherwise run `plylake build`."
         ) from error
+
+
+def explained(error: duckdb.Error, workspace: Workspace) -> str:
+    """A user's failed query, in one line."""
+    message = " ".join(str(error).split("\n\nLINE")[0].split())
+    if isinstance(error, duckdb.CatalogException) and not workspace.database.exists():
+        return f"{message} (The marts exist only after `plylake build`.)"
+    return message

@@ -178,6 +178,9 @@ class Workspace:
     def model(self, game: str) -> Path:
         return self.root / "models" / f"{game}.zip"
 
+    def versions(self, game: str) -> Path:
+        return self.root / "models" / "versions" / game
+
     def site_model(self, game: str) -> Path:
         """The one that is calibrated, or trained on people."""
         return self.root / "models" / f"{game}.site.zip"

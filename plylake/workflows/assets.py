@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
-from plylake.games import BACKGAMMON, CHESS, CONNECT_FOUR, OTHELLO, get_game
+from plylake.games import BACKGAMMON, CHESS, CONNECT_FOUR, OTHELLO
 from plylake.games.interface import Game
 from plylake.models.saved import SkillModel
 from plylake.search.connect_four.judge import SolvingJudge
@@ -15,10 +16,12 @@ from plylake.search.rules_judge import RulesJudge
 from plylake.search.stated import StatedJudge
 from plylake.search.uci import find_program
 from plylake.search.uci_judge import DEPTHS, UciJudge
-from plylake.support.errors import PlylakeError
+from plylake.support.errors import NotFound, PlylakeError
+from plylake.support.files import stamp_of
 from plylake.warehouse.workspace import Workspace, checked_name
 
 SHIPPED = Path(__file__).parents[1] / "shipped"
+FILES_KEPT = 16  # of judges in memory, and of models
 
 StoredJudge = Judge | NetworkJudge
 AnyJudge = StoredJudge | EquilibriumJudge | RulesJudge | StatedJudge | UciJudge
@@ -46,10 +49,26 @@ def check_choice(game: str, name: str | None) -> None:
         raise PlylakeError(f"{game} has no judge {name!r}. Choose {' or '.join(choices_of(game))}.")
 
 
-def _load_judge(game: Game, path: Path) -> StoredJudge:
+@lru_cache(FILES_KEPT)
+def _judge_in(game: Game, path: Path, _stamp: object, *, deepened: bool) -> StoredJudge:
     if game.patterns is None:
         return NetworkJudge.load(game, path)
-    return (SolvingJudge if game is CONNECT_FOUR else Judge).load(game, path)
+    judge = (SolvingJudge if game is CONNECT_FOUR else Judge).load(game, path)
+    return replace(judge, name=STRONG, depth=7, exact_from=12, margin=4) if deepened else judge
+
+
+def _load_judge(game: Game, path: Path, *, deepened: bool = False) -> StoredJudge:
+    return _judge_in(game, path, stamp_of(path), deepened=deepened)
+
+
+@lru_cache(FILES_KEPT)
+def _model_in(path: Path, _stamp: object) -> SkillModel:
+    return SkillModel.load(path)
+
+
+def load_model(path: Path) -> SkillModel:
+    """It is read again only once the file has changed, which is how a server sees a new one."""
+    return _model_in(path, stamp_of(path))
 
 
 def shipped_judge(game: Game, name: str | None = None) -> AnyJudge:
@@ -65,10 +84,7 @@ def shipped_judge(game: Game, name: str | None = None) -> AnyJudge:
     if (own := SHIPPED / game.name / f"judge-{name}.npz").exists():
         return _load_judge(game, own)
     path = SHIPPED / game.name / "judge.npz"
-    judge = _load_judge(game, path) if path.exists() else StatedJudge(game)
-    if name == STRONG and isinstance(judge, Judge):
-        return replace(judge, name=STRONG, depth=7, exact_from=12, margin=4)
-    return judge
+    return _load_judge(game, path, deepened=name == STRONG) if path.exists() else StatedJudge(game)
 
 
 def keep_judge(workspace: Workspace, judge: AnyJudge) -> None:
@@ -106,20 +122,13 @@ def shipped_model(game: str, judge: str | None = None) -> Path:
     return SHIPPED / game / ("model.zip" if is_usual else f"model-{judge}.zip")
 
 
-def retire(path: Path) -> None:
-    """Keep a model that is no longer used, in place of the one before it."""
-    path.replace(path.with_suffix(".previous.zip"))
-
-
-def install(workspace: Workspace, path: Path, model: SkillModel) -> bool:
-    """Save a model with its judge, keep the last one, and say whether the two differ."""
-    if model.about.judge:
-        keep_judge(workspace, find_judge(workspace, get_game(model.about.game), model.about.judge))
-    before = path.read_bytes() if path.exists() else None
-    model.save(path)
-    if (differs := before != path.read_bytes()) and before is not None:
-        path.with_suffix(".previous.zip").write_bytes(before)
-    return differs
+def modelled_games(workspace: Workspace) -> list[str]:
+    own = {path.name.partition(".")[0] for path in workspace.root.glob("models/[a-z]*.zip")}
+    shipped = {path.parent.name for path in SHIPPED.glob("*/model.zip")}
+    return sorted(
+        shipped
+        | {x for x in own if workspace.model(x).exists() or workspace.site_model(x).exists()}
+    )
 
 
 def find_model(
@@ -131,20 +140,18 @@ def find_model(
     """
     own = workspace.model(checked_name(game, "a game"))
     for path in filter(Path.exists, [workspace.site_model(game), own] if for_site else [own]):
-        model = SkillModel.load(path)
+        model = load_model(path)
         if game not in CHOICES or judge in (None, name_of(model.about.judge)):
             return model
     if (path := shipped_model(game, judge)).exists():
-        return SkillModel.load(path)
+        return load_model(path)
     if game in CHOICES:
         judge = judge or CHOICES[game][0]
         raise PlylakeError(
             f"No model of {game} ships for the judge {judge!r}. Run `plylake ladder {game}`, "
             f"`plylake build --judge {judge}` and `plylake train {game}`."
         )
-    known = {path.parent.name for path in SHIPPED.glob("*/model.zip")}
-    known |= {path.name.partition(".")[0] for path in own.parent.glob("*.zip")}
-    raise PlylakeError(
+    raise NotFound(
         f"There is no model of {game!r} in {workspace.root}, and none is shipped. Run `plylake "
-        f"train {game}` on its bots' games, or choose from: {', '.join(sorted(known))}."
+        f"train {game}` on its bots' games, or choose from: {', '.join(modelled_games(workspace))}."
     )

@@ -5,18 +5,22 @@ import math
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from plylake.models import calibration
 from plylake.models.calibration import FEWEST_RATED, FEWEST_UNRATED, Calibration, Line
+from plylake.models.drift import deciles_of
+from plylake.models.ranking import Draws
 from plylake.models.saved import SITE_RATING, SkillModel
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
 from plylake.warehouse.features import check_marts, feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Home, Workspace, checked_name
-from plylake.workflows.assets import check_choice, find_model, install, name_of, retire
+from plylake.workflows import versions
+from plylake.workflows.assets import check_choice, find_model, name_of
 from plylake.workflows.people import (
     SCALES,
     Period,
@@ -66,12 +70,36 @@ def _people(
             )
         check_model_fits(marts, model, columns)
         rows = people_observations(marts, game, sources[0], columns, period, labelled=rated)
-    if (rows := rows.filter(pl.col("n_whole_games").is_null())).is_empty():
-        return model, sources[0], []
-    budgets = read_by(model, rows, sources[0]).sort("n_moves", maintain_order=True)
     fewest = FEWEST_RATED if rated else FEWEST_UNRATED
+    return model, sources[0], by_budget(model, rows, sources[0], fewest)
+
+
+def by_budget(
+    model: SkillModel, rows: pl.DataFrame, source: str, fewest: int
+) -> list[pl.DataFrame]:
+    if (rows := rows.filter(pl.col("n_whole_games").is_null())).is_empty():
+        return []
+    budgets = read_by(model, rows, source).sort("n_moves", maintain_order=True)
     budgets = budgets.filter(pl.col("player").n_unique().over("n_moves") >= fewest)
-    return model, sources[0], budgets.partition_by("n_moves")
+    return budgets.partition_by("n_moves")
+
+
+def calibrated(
+    model: SkillModel, source: str | None, budgets: list[pl.DataFrame], lines: list[Line]
+) -> SkillModel:
+    """The model with these lines, which were fitted on `budgets` if there are any."""
+    is_rated = bool(budgets) and "label" in budgets[0]
+    for place, rows in enumerate(budgets):
+        draws = Draws(rows["player"].to_numpy(), rows["reading"].to_numpy()).rows[:2].ravel()
+        lines[place] = lines[place].model_copy(update={"deciles": deciles_of(rows[draws])})
+    changes: dict[str, Any] = {
+        "scale": SCALES[budgets[0]["label"][0]] if is_rated else SITE_RATING,
+        "decimals": max(1, 2 - math.floor(math.log10(lines[0].margin or 1))),
+    }
+    if is_rated:
+        changes |= {"last_game": budgets[0]["source_order"].max(), "holds_out": False, "shift": 0}
+    fitted = Calibration(source=source if budgets else None, is_rated=is_rated, lines=lines)
+    return replace(model, about=model.about.model_copy(update=changes), calibration=fitted)
 
 
 def _unrated_lines(
@@ -114,32 +142,30 @@ def calibrate(
     model, source, budgets = _people(workspace, game, source, (since, until), judge, rated=rated)
     model.check_placeable()
     if mean is not None and spread is not None:
-        lines, scale = _unrated_lines(model, budgets, mean, spread), SITE_RATING
+        lines = _unrated_lines(model, budgets, mean, spread)
     elif budgets:
-        lines, scale = list(map(calibration.by_ratings, budgets)), SCALES[budgets[0]["label"][0]]
+        lines = list(map(calibration.by_ratings, budgets))
     else:
         raise PlylakeError(
             f"Calibrating needs {FEWEST_RATED} rated people with judged moves. Ingest and build "
             "more, or give the site's --mean and --spread."
         )
-    fitted = Calibration(source=source if budgets else None, is_rated=rated, lines=lines)
-    decimals = max(1, 2 - math.floor(math.log10(lines[0].margin or 1)))
-    about = model.about.model_copy(update={"scale": scale, "decimals": decimals})
-    workspace = Workspace.create(home)
-    install(workspace, workspace.site_model(game), replace(model, about=about, calibration=fitted))
+    model, workspace = calibrated(model, source, budgets, lines), Workspace.create(home)
+    with versions.changing(workspace, game):
+        path = versions.install(workspace, model, versions.CALIBRATED)
     return Calibrated(
-        path=workspace.site_model(game),
-        source=fitted.source,
+        path=path,
+        source=source if budgets else None,
         players=lines[0].n_players,
         rated=rated,
-        scale=scale,
-        margins={line.n_moves: round(line.margin, decimals) for line in lines},
+        scale=model.about.scale,
+        margins={line.n_moves: round(line.margin, model.about.decimals) for line in lines},
     )
 
 
 def uncalibrate(game: str, *, home: Home = None) -> None:
-    """Go back to the agents' model and scale. The site's model is kept beside it, unused."""
-    path = Workspace.open(home).site_model(checked_name(game, "a game"))
-    if not path.exists():
+    """Go back to the agents' model and scale. The site's model is kept, for `rollback`."""
+    workspace = Workspace.open(home)
+    if not workspace.site_model(checked_name(game, "a game")).exists():
         raise PlylakeError(f"{game} is not calibrated or trained on people in this workspace.")
-    retire(path)
+    versions.retire_site_model(workspace, game)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,15 @@ class Rated:
         return {a.name: float(x) for a, x in zip(self.agents, self.fit.rating, strict=True)}
 
 
+def stored_roster(path: Path) -> tuple[list[Contestant], dict[str, Any]]:
+    """The agents, and the settings that they were made with."""
+    try:
+        stored = json.loads(path.read_text())
+        return [Contestant(**agent) for agent in stored["agents"]], stored["settings"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise PlylakeError(f"{path} is damaged. Restore it.") from error
+
+
 def roster(
     workspace: Workspace,
     game: Game,
@@ -67,12 +77,9 @@ def roster(
         agents = [asdict(agent) for agent in choose()]
         with replacing(path) as draft:
             draft.write_text(json.dumps({"settings": settings, "agents": agents}))
-    try:
-        stored = json.loads(path.read_text())
-        check_settings(name, stored["settings"], settings)
-        return [Contestant(**agent) for agent in stored["agents"]]
-    except (ValueError, KeyError, TypeError) as error:
-        raise PlylakeError(f"{path} is damaged. Restore it.") from error
+    stored, made_with = stored_roster(path)
+    check_settings(name, made_with, settings)
+    return stored
 
 
 def train(game: Game, runs: Sequence[Run], description: str) -> None:

@@ -10,6 +10,9 @@ from plylake.warehouse.lake import ROWS_IN_A_BATCH, new_batch
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.sources import chosen_sources
 
+CRUMB_BYTES, MOST_CRUMBS = 2**20, 32
+PATIENCE = 2  # seconds
+
 
 @dataclass(frozen=True)
 class Compacted:
@@ -43,3 +46,17 @@ def compact(*, source: str | None = None, game: str | None = None, home: Home = 
                     fewer += len(group) - 1
                     advance(len(group))
     return Compacted(before, before - fewer)
+
+
+def merge_crumbs(workspace: Workspace, game: str, source: str) -> None:
+    """Merge the smallest batches if they are many, or raise TimeoutError if the lake is in use."""
+    if len(live_batches(workspace, game, source)) < MOST_CRUMBS:
+        return
+    with new_batch(workspace, game, source, patience=PATIENCE) as writer:
+        crumbs = [
+            batch
+            for batch in live_batches(workspace, game, source)
+            if sum(path.stat().st_size for path in batch.iterdir()) < CRUMB_BYTES
+        ]
+        if len(crumbs) >= MOST_CRUMBS:
+            writer.merge(crumbs[: 4 * MOST_CRUMBS], PATIENCE)

@@ -44,8 +44,12 @@ def _evaluators(game: Game, games: int, seed: int) -> np.ndarray:
         return np.stack(list(train_evaluator(game, run=run, snapshots=snapshots, advance=advance)))
 
 
-def _networks(game: Game, folder: Path, games: int, seed: int) -> list[Network]:
-    paths = [folder / f"network-{number}.npz" for number in range(roster.SNAPSHOTS)]
+def network_in(folder: Path, snapshot: int) -> Path:
+    return folder / f"network-{snapshot}.npz"
+
+
+def _train_networks(game: Game, folder: Path, games: int, seed: int) -> None:
+    paths = [network_in(folder, number) for number in range(roster.SNAPSHOTS)]
     if not all(map(Path.exists, paths)):
         run, snapshots = _training_run(seed), roster.snapshot_games(games)
         with progress.task(_TRAINING, games) as advance:
@@ -54,47 +58,70 @@ def _networks(game: Game, folder: Path, games: int, seed: int) -> list[Network]:
             )
             for path, network in zip(paths, made, strict=True):
                 network.save(path, {})
-    return [Network.load(game, path)[0] for path in paths]
 
 
-def _roster(
-    workspace: Workspace, game: Game, name: str, settings: dict[str, int]
-) -> tuple[list[roster.Agent], np.ndarray]:
-    """The ladder's agents and any pattern weights, made now unless they are stored."""
-    path, seed = workspace.ladder(game.name, name) / ROSTER, settings["seed"]
-    if not path.exists():
-        refuse_orphans(workspace, game, name, path)
-        agents = roster.draw_agents(RANGES[game.name], settings["agents"], seed=seed)
-        weights = _evaluators(game, settings["training_games"], seed)
-        save_weights(path, weights, {"settings": settings, "agents": list(map(asdict, agents))})
-    weights, about = (
-        load_weights(game, path) if game.patterns else (_NO_WEIGHTS, load_arrays(path)[1])
-    )
-    check_settings(name, about["settings"], settings)
-    return [roster.Agent(**agent) for agent in about["agents"]], weights
+class Roster(NamedTuple):
+    agents: list[roster.Agent]
+    weights: np.ndarray  # [snapshot, weight], in a game with patterns
+    settings: dict[str, int]
+
+    def save(self, folder: Path) -> None:
+        about = {"settings": self.settings, "agents": list(map(asdict, self.agents))}
+        save_weights(folder / ROSTER, self.weights, about)
+
+    @classmethod
+    def load(cls, game: Game, folder: Path) -> "Roster":
+        path = folder / ROSTER
+        weights, about = (
+            load_weights(game, path) if game.patterns else (_NO_WEIGHTS, load_arrays(path)[1])
+        )
+        return cls([roster.Agent(**each) for each in about["agents"]], weights, about["settings"])
+
+
+def stored_field(game: Game, folder: Path) -> league.Field:
+    agents, weights, settings = Roster.load(game, folder)
+    names = [agent.name for agent in agents]
+    policies = roster.make_policies(game, agents, weights, seed=settings["seed"])
+    if game.patterns:
+        in_kernels = (
+            partial(policy.play_games, game, policies),
+            partial(policy.choose, game, policies),
+        )
+        return league.Field(names, *in_kernels, games_per_task=50)
+    if game.view:
+        used = range(policies.dials["snapshot"].max() + 1)
+        value = flaws.by_networks(
+            game, [Network.load(game, network_in(folder, x))[0] for x in used]
+        )
+    else:
+        value = chess.by_engine(game, find_program())
+    play = partial(flaws.play_games, game, policies, value)
+    choose = partial(flaws.choose, game, policies, value)
+    if game.view:
+        return league.Field(names, play, choose, games_per_task=300)
+    finish = partial(chess.annotated, UciJudge(game, "fast", find_program()))
+    play = partial(play, most_steps=chess.MOST_PLIES)
+    return league.Field(names, play, choose, games_per_task=10, finish=finish)
 
 
 def play_dials(workspace: Workspace, game: Game, name: str, size: Size, seed: int) -> None:
     """Make the agents if need be, and play what is missing of their league."""
-    program = None if game.patterns or game.view else find_program()
+    if not (game.patterns or game.view):
+        find_program()  # before anything is stored
+    folder = workspace.ladder(game.name, name)
     settings = {"agents": size.agents, "training_games": size.training_games, "seed": seed}
-    agents, weights = _roster(workspace, game, name, settings)
-    names = [agent.name for agent in agents]
-    policies = roster.make_policies(game, agents, weights, seed=seed)
-    if program:
-        value = chess.by_engine(game, program)
-        play = partial(flaws.play_games, game, policies, value, most_steps=chess.MOST_PLIES)
-        finish = partial(chess.annotated, UciJudge(game, "fast", program))
-        field = league.Field(names, play, games_per_task=10, finish=finish)
-    elif game.patterns:
-        field = league.Field(names, partial(policy.play_games, game, policies), games_per_task=50)
-    else:
-        networks = _networks(game, workspace.ladder(game.name, name), size.training_games, seed)
-        play = partial(flaws.play_games, game, policies, flaws.by_networks(game, networks))
-        field = league.Field(names, play, games_per_task=300)
+    if not (folder / ROSTER).exists():
+        refuse_orphans(workspace, game, name, folder / ROSTER)
+        agents = roster.draw_agents(RANGES[game.name], size.agents, seed=seed)
+        Roster(agents, _evaluators(game, size.training_games, seed), settings).save(folder)
+    agents, _, made_with = Roster.load(game, folder)
+    check_settings(name, made_with, settings)
+    if game.view and not game.patterns:
+        _train_networks(game, folder, size.training_games, seed)
+    field = stored_field(game, folder)
     # Where there are dice, a pair's two games share them.
     has_luck = bool(game.start()["actor"][0] < 0)
     rounds = size.games // league.GAMES_PER_ROUND
     fixtures = league.schedule(len(agents), rounds, seed=seed, duplicate=has_luck)
-    players = players_of(names, agents, [_training_run(seed)] * len(agents))
+    players = players_of(field.names, agents, [_training_run(seed)] * len(agents))
     play_league(workspace, game, name, field, players, fixtures)

@@ -1,13 +1,11 @@
 """Erase people from the lake and the marts, for good."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import polars as pl
 
-from plylake.ingest.mapping.loading import read_documents
 from plylake.support.errors import PlylakeError
 from plylake.warehouse import erasure, ids
 from plylake.warehouse.bans import erased_players
@@ -19,6 +17,7 @@ from plylake.warehouse.lake import appending
 from plylake.warehouse.queries import read_files
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Home, Workspace
+from plylake.workflows.namespaces import Source, all_namespaces
 from plylake.workflows.sources import fitting
 
 _NAMING = ("seats", "moves", "telemetry", "ratings", "players")
@@ -28,19 +27,6 @@ _NAMING = ("seats", "moves", "telemetry", "ratings", "players")
 class Erased:
     games: int  # that they played in
     rows: int  # of theirs outside games, such as ratings
-
-
-Source = tuple[str, str]  # its game and its name
-
-
-def _namespaces(workspace: Workspace) -> dict[str, set[Source]]:
-    """Each with the sources that use it, removed ones too. Their readers need not be known."""
-    pattern, found = "mappings/*/*/*.yml", defaultdict(set)
-    for path in [*workspace.root.glob(pattern), *workspace.removed.glob(f"*/{pattern}")]:
-        game, source = path.parts[-3:-1]
-        for document in read_documents(path.read_bytes(), path.name):
-            found[str(document.get("namespace") or game)].add((game, source))
-    return found
 
 
 def _known(workspace: Workspace, candidates: Sequence[int]) -> set[int]:
@@ -60,7 +46,7 @@ def _identified(
     workspace: Workspace, names: Sequence[str], source: str | None, game: str | None
 ) -> dict[int, set[Source]]:
     """Each player's id, and the sources that share their namespace."""
-    namespaces, secret = _namespaces(workspace), workspace.secret()
+    namespaces, secret = all_namespaces(workspace), workspace.secret()
     meant = fitting({each for users in namespaces.values() for each in users}, source, game)
     readings = {
         name: {

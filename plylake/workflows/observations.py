@@ -25,7 +25,7 @@ _AGENTS = """
         group by all
     )
     select observation_id, player_id, n_moves, unit, judge, observations.rating, rating_method,
-        observations.tier, family, coalesce(opponent_id, 0) as opponent_id
+        observations.tier, family, coalesce(opponent_id, 0) as opponent_id, source_order
     from observations
     join tiers using (game, source, player_id)
     left join opponents using (game_id, seat)

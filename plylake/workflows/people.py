@@ -45,7 +45,7 @@ _PEOPLE = """
     ),
     starts as (select observation_id, first_career_move_no as first_move from int_observations)
     select observation_id, player_id, game_id, first_move, n_moves, n_moves as span, n_whole_games,
-        unit, judge, rating, present, game_ids, last_game_id
+        unit, judge, rating, present, game_ids, last_game_id, source_order
     from scored join company using (observation_id) join starts using (observation_id)
     order by played_at, source_order, seat, first_move, n_whole_games nulls first, n_moves
 """

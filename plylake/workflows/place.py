@@ -1,23 +1,26 @@
 """Turn the players in a file into what a matchmaker needs. Nothing is stored."""
 
-import logging
 import os
 from dataclasses import dataclass
+from typing import TypeVar
 
 import polars as pl
 
 from plylake.models import reasons
 from plylake.models.calibration import DEVIATIONS_IN_A_MARGIN
-from plylake.models.saved import AGENT_ELO, SITE_RATING, SkillModel
+from plylake.models.saved import AGENT_ELO, SITE_RATING, About, SkillModel
 from plylake.models.systems import Belief
+from plylake.support import notices
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Home
 from plylake.workflows.reading import Reading, read_players
 
-log = logging.getLogger(__name__)
+log = notices.logger(__name__)
 
-LOWEST_RATE = 0.001
+LOWEST_RATE, USUAL_RATE, HIGHEST_RATE = 0.001, 0.05, 0.5
 STATED_DEVIATION = 75.0  # of an opponent whose rating the file gives
+
+Number = TypeVar("Number", float, pl.Expr)
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,14 @@ def win_probability(first: Placement, second: Placement) -> float:
 def _with_results(reading: Reading, beliefs: dict[int, Belief]) -> dict[int, list[float]]:
     """Update the beliefs with each duel in turn. Returns the scores that each player's took in."""
     scores: dict[int, list[float]] = {player: [] for player in beliefs}
-    seats = reading.seats.drop_nulls("score").filter(
-        pl.len().over("game_id") == 2,
-        pl.col("player_id").n_unique().over("game_id") == 2,
-        pl.col("team").n_unique().over("game_id") == 2,
+    seats = (
+        reading.seats()
+        .drop_nulls("score")
+        .filter(
+            pl.len().over("game_id") == 2,
+            pl.col("player_id").n_unique().over("game_id") == 2,
+            pl.col("team").n_unique().over("game_id") == 2,
+        )
     )
     is_sites = reading.model.about.scale == SITE_RATING
     if is_sites:  # which counts wins, where the agents' scale may count points
@@ -73,14 +80,17 @@ def _with_results(reading: Reading, beliefs: dict[int, Belief]) -> dict[int, lis
     return scores
 
 
+def is_elo(about: About) -> bool:
+    return about.scale in (AGENT_ELO, SITE_RATING)
+
+
+def deviation_of(low: Number, high: Number) -> Number:
+    return (high - low) / 2 / DEVIATIONS_IN_A_MARGIN
+
+
 def _check_model(model: SkillModel, smurf_rate: float, budgets: list[int]) -> None:
     game, scale, fitted = model.about.game, model.about.scale, model.calibration
     model.check_placeable()
-    if scale not in (AGENT_ELO, SITE_RATING):
-        raise PlylakeError(
-            f"The model's scale, {scale}, is not Elo's, so no rating system can start from it. "
-            f"Run `plylake calibrate {game} --mean 1500 --spread 350`, or with your own figures."
-        )
     known = min((model.line_for(n) or model.reader.budget_for(n)).n_players for n in budgets)
     if scale == AGENT_ELO or (fitted and fitted.source is None):
         log.warning(
@@ -104,7 +114,7 @@ def place(
     moves: int | None = None,
     games: int | None = None,
     results: bool = True,
-    smurf_rate: float = 0.05,
+    smurf_rate: float = USUAL_RATE,
     mapping: str | os.PathLike[str] | None = None,
     judge: str | None = None,
     home: Home = None,
@@ -114,15 +124,23 @@ def place(
     `smurf_rate` is the share of the weaker half of players that may be flagged. With `moves` or
     `games`, only the results of games that end within that limit count.
     """
-    if not LOWEST_RATE <= smurf_rate <= 0.5:
+    if not LOWEST_RATE <= smurf_rate <= HIGHEST_RATE:
         raise PlylakeError(f"The smurf rate must be from {LOWEST_RATE} to 0.5, such as 0.05 or 5%.")
     reading = read_players(game, file, moves, games, mapping, judge, home, with_results=results)
+    if not is_elo(about := reading.model.about):
+        raise PlylakeError(
+            f"The model's scale, {about.scale}, is not Elo's, so no rating system can start from "
+            f"it. Run `plylake calibrate {game} --mean 1500 --spread 350`, or with your figures."
+        )
+    return placements_of(reading, results=results, smurf_rate=smurf_rate)
+
+
+def placements_of(reading: Reading, *, results: bool, smurf_rate: float) -> list[Placement]:
+    game = reading.model.about.game
     model, rows = reading.model, reading.players.to_dicts()
     _check_model(model, smurf_rate, reading.players["n_moves"].unique().to_list())
     beliefs = {
-        row["player_id"]: Belief(
-            row["rating"], (row["high"] - row["low"]) / 2 / DEVIATIONS_IN_A_MARGIN, 0
-        )
+        row["player_id"]: Belief(row["rating"], deviation_of(row["low"], row["high"]), 0)
         for row in rows
     }
     scores = _with_results(reading, beliefs) if results else {}

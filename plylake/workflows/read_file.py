@@ -1,6 +1,5 @@
 """One file's games as the lake's tables, in memory and with no labels, for `estimate`."""
 
-import logging
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,12 +19,13 @@ from plylake.ingest.mapping.unlabelled import unlabelled
 from plylake.ingest.parts import Part, rejects_of_games
 from plylake.ingest.readers.base import POSITION
 from plylake.ingest.stream import Stream
+from plylake.support import notices
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.rules import has_rules
 from plylake.workflows.tables import Naming, game_tables
 
-log = logging.getLogger(__name__)
+log = notices.logger(__name__)
 
 REJECTS_SHOWN = 10
 _A_TAG = "the line is a PGN tag"

@@ -1,8 +1,9 @@
-"""Read the players in a file with a model, for `estimate` and `place`."""
+"""Read the players in some games with a model. Every estimate comes through here."""
 
-import logging
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +13,18 @@ from plylake.games import get_game
 from plylake.models.popularity import with_popularity
 from plylake.models.saved import SkillModel
 from plylake.search.stated import StatedJudge
-from plylake.support import progress
+from plylake.support import notices, progress
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.features import FeatureSql, first_observations
+from plylake.warehouse.features import FeatureSql
+from plylake.warehouse.memory import first_observations
+from plylake.warehouse.rewriting import among
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.assets import FAST, STATED, check_choice, find_judge, find_model, name_of
 from plylake.workflows.judging import facts_of, with_context
 from plylake.workflows.observations import with_something_to_read
 from plylake.workflows.read_file import tables_in
 
-log = logging.getLogger(__name__)
+log = notices.logger(__name__)
 
 MOVES_WORTH_A_BAR = 5000
 OUTLIERS_SHOWN = 3
@@ -29,12 +32,17 @@ OUTLIERS_SHOWN = 3
 Tables = dict[str, pl.DataFrame]
 
 
+class NothingToRead(PlylakeError):
+    pass
+
+
 @dataclass(frozen=True)
 class Reading:
     model: SkillModel
     players: pl.DataFrame  # `name`, how much was read, `features`, and what the model says
     moves: pl.DataFrame  # those judged, with their facts and `game_no`; empty without rules
-    seats: pl.DataFrame  # in order, with whether the limits let each one's result `counts`
+    # In order, with whether the limits let each one's result `counts`. Few callers need them.
+    seats: Callable[[], pl.DataFrame]
 
 
 def _first_steps(tables: Tables, unit: str, steps: int, games: int | None) -> pl.DataFrame:
@@ -43,7 +51,7 @@ def _first_steps(tables: Tables, unit: str, steps: int, games: int | None) -> pl
     rows = tables[_table_of(unit)].join(tables["games"].select("game_id", *order), "game_id")
     within_game = ["ply"] if unit == "move" else []
     own = pl.col("move_no" if unit == "move" else "seat").is_not_null()
-    own &= pl.col("player_id").is_not_null()
+    own &= among(pl.col("player_id"), tables["players"]["player_id"])
     # A game in which the player chose nothing, such as one for practice, is not counted.
     opens = own & pl.struct("player_id", "game_id", own).is_first_distinct()
     game_no, step_no = pl.col("opens").cum_sum().over("player_id"), own.cum_sum().over("player_id")
@@ -88,9 +96,16 @@ def _inputs(
         anonymous = marked.with_columns(player_id=pl.when("wanted").then("player_id"))
         return {**lake, name: anonymous.select(tables[name].columns)}
     judge = find_judge(workspace, get_game(about.game), about.judge)
-    total = int(marked["wanted"].sum())
-    with progress.task("Judging", total, show=total >= MOVES_WORTH_A_BAR) as advance:
-        return {**lake, "facts": facts_of(judge, with_context(judge, marked, tables), advance)}
+    facts = []
+    if "facts" in tables:  # which spares judging those moves again
+        keys = ["game_id", "ply"]
+        facts.append(tables["facts"].join(marked.filter("wanted"), keys, "semi"))
+        is_known = pl.struct(keys).is_in(facts[0][keys].to_struct().implode())
+        marked = marked.with_columns(pl.col("wanted") & ~is_known)
+    if total := int(marked["wanted"].sum()):
+        with progress.task("Judging", total, show=total >= MOVES_WORTH_A_BAR) as advance:
+            facts.append(facts_of(judge, with_context(judge, marked, tables), advance))
+    return {**lake, "facts": pl.concat(facts, how="diagonal_relaxed")}
 
 
 def _players(tables: Tables, wanted: pl.DataFrame, unit: str) -> pl.DataFrame:
@@ -107,12 +122,12 @@ def _players(tables: Tables, wanted: pl.DataFrame, unit: str) -> pl.DataFrame:
     return players.join(names, "player_id", maintain_order="left")
 
 
-def _warn_of_gaps(rows: pl.DataFrame, model: SkillModel, file: Path) -> None:
+def _warn_of_gaps(rows: pl.DataFrame, model: SkillModel, where: str) -> None:
     values = rows["features"].struct.unnest()
     if lacking := [name for name in model.about.typical if values[name].has_nulls()]:
         log.warning(
             "Players in %s lack %s. The %s median stands in, so their intervals are too narrow.",
-            file,
+            where,
             ", ".join(lacking),
             "people's" if model.about.on_people else "bots'",
         )
@@ -136,14 +151,14 @@ def _warn_of_outliers(rows: pl.DataFrame, model: SkillModel) -> None:
         log.warning("So do %d more of the %d players.", len(odd) - OUTLIERS_SHOWN, len(rows))
 
 
-def _readable(rows: pl.DataFrame, model: SkillModel, file: Path) -> pl.DataFrame:
+def _readable(rows: pl.DataFrame, model: SkillModel, where: str) -> pl.DataFrame:
     """Without its features a model would still give a number, and that would mean nothing."""
     values = rows["features"].struct.unnest()
     readable = values.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     if not readable.any():
-        raise PlylakeError(
-            f"{file} has none of the model's features: {', '.join(values.columns)}. Give a mapping "
-            "that lists them under `telemetry`."
+        raise NothingToRead(
+            f"{where} has none of the model's features: {', '.join(values.columns)}. Give "
+            "them under `telemetry`, in a file's mapping or in a request."
         )
     if not readable.all():
         names = rows["name"].filter(~readable)
@@ -158,7 +173,7 @@ def _readable(rows: pl.DataFrame, model: SkillModel, file: Path) -> pl.DataFrame
         log.warning(
             "Most players in %s lie outside the bots' range of %s, so their estimates mean "
             "little. Check its units, and that --mapping is the right one.",
-            file,
+            where,
             ", ".join(outside),
         )
     return rows.filter(readable)
@@ -180,7 +195,7 @@ def _with_evaluations(tables: Tables) -> Tables:
 
 
 def _for_stated_model(
-    workspace: Workspace, model: SkillModel, tables: Tables, file: Path, *, may_change: bool
+    workspace: Workspace, model: SkillModel, tables: Tables, where: str, *, may_change: bool
 ) -> tuple[SkillModel, Tables]:
     """Games with no evaluations go to an engine, with all the rest, or else are left out."""
     evaluated = _with_evaluations(tables)
@@ -191,21 +206,23 @@ def _for_stated_model(
         if may_change:
             by_engine = find_model(workspace, model.about.game, FAST)
             find_judge(workspace, get_game(model.about.game), str(by_engine.about.judge))
-            return by_engine, tables
+            return by_engine, {name: rows for name, rows in tables.items() if name != "facts"}
         advice = "This model reads stated evaluations. `--judge fast` uses one for an engine."
     except PlylakeError as error:
         advice = str(error)
     if lacking == played:
-        raise PlylakeError(f"{file} has no evaluations of most of a game's moves. {advice}")
-    log.warning("%d games in %s lack evaluations, and are left out. %s", lacking, file, advice)
+        raise NothingToRead(f"{where} has no evaluations of most of a game's moves. {advice}")
+    log.warning("%d games in %s lack evaluations, and are left out. %s", lacking, where, advice)
     return model, evaluated
 
 
-def _with_losses(rows: pl.DataFrame, file: Path) -> pl.DataFrame:
+def _with_losses(rows: pl.DataFrame, where: str) -> pl.DataFrame:
     """An unknown loss would be read as none at all."""
     known = with_something_to_read(rows)
     if known.is_empty():
-        raise PlylakeError(f"None of the moves read in {file} has an evaluation before and after.")
+        raise NothingToRead(
+            f"None of the moves read in {where} has an evaluation before and after."
+        )
     if len(known) < len(rows):
         log.warning("%d players have no evaluated move, and are left out.", len(rows) - len(known))
     return known
@@ -216,6 +233,18 @@ def _judged(tables: Tables, marked: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame()
     moves = marked.filter("wanted").join(tables["facts"], ["game_id", "ply"])
     return moves.sort("player_id", "step_no")
+
+
+def serving_model(workspace: Workspace, game: str, judge: str | None = None) -> SkillModel:
+    """The site's, else the workspace's, else the shipped one."""
+    check_choice(game, judge)
+    model = find_model(workspace, game, judge, for_site=True)
+    if not model.calibration and not model.about.on_people and workspace.site_model(game).exists():
+        log.warning(
+            "The site's model is for another judge, so these are on the agents' scale. `plylake "
+            "calibrate` takes --judge too."
+        )
+    return model
 
 
 def read_players(
@@ -233,28 +262,38 @@ def read_players(
         if limit is not None and limit < 1:
             raise PlylakeError(f"An estimate needs at least one {unit}.")
     workspace = Workspace.locate(home)
-    check_choice(game, judge)
-    model = find_model(workspace, game, judge, for_site=True)
-    if not model.calibration and not model.about.on_people and workspace.site_model(game).exists():
-        log.warning(
-            "The site's model is for another judge, so these are on the agents' scale. `plylake "
-            "calibrate` takes --judge too."
-        )
+    model = serving_model(workspace, game, judge)
     tables = tables_in(game, Path(file), workspace, mapping, with_results=with_results)
+    return read_tables(workspace, model, tables, str(Path(file)), moves, games, any_judge=not judge)
+
+
+def read_tables(
+    workspace: Workspace,
+    model: SkillModel,
+    tables: Tables,
+    where: str,
+    moves: int | None = None,
+    games: int | None = None,
+    *,
+    any_judge: bool = True,
+) -> Reading:
+    """Read everybody who is in `players`. Messages call the games `where`.
+
+    `games` has `source_order`, and `facts`, if it is given, only those of the model's judge.
+    """
+    game = model.about.game
     if name_of(model.about.judge) == STATED:
-        may_change = not (judge or workspace.site_model(game).exists())
-        model, tables = _for_stated_model(
-            workspace, model, tables, Path(file), may_change=may_change
-        )
+        may_change = any_judge and not workspace.site_model(game).exists()
+        model, tables = _for_stated_model(workspace, model, tables, where, may_change=may_change)
     about = model.about
     if about.unit == "game" and moves is not None:
         log.warning("The model of %s reads whole games, so the limit on moves counts games.", game)
     steps = moves or (games if about.unit == "game" else None) or model.reader.budgets[-1].n_moves
     if len(tables.get(_table_of(about.unit), ())) == 0:
-        raise PlylakeError(f"{file} has no {about.unit}s.")
+        raise NothingToRead(f"{where} has no {about.unit}s.")
     marked = _first_steps(tables, about.unit, steps, games)
     if not marked["wanted"].any():
-        raise PlylakeError(f"{file} has no {about.unit}s.")
+        raise NothingToRead(f"{where} has no {about.unit}s.")
 
     players = _players(tables, marked.filter("wanted"), about.unit)
     inputs, budgets = (
@@ -265,15 +304,15 @@ def read_players(
     observations = first_observations(sql, game, inputs, about.unit, budgets)
     rows = players.join(observations, ["player_id", "n_moves"], maintain_order="left")
     if about.judge is None:
-        rows = _readable(rows, model, Path(file))
+        rows = _readable(rows, model, where)
     elif name_of(about.judge) == STATED:
-        rows = _with_losses(rows, Path(file))
+        rows = _with_losses(rows, where)
     judged = _judged(inputs, marked)
     if model.book:
         first = np.searchsorted(judged["player_id"], rows["player_id"])
         spans = rows.select(span="n_moves", move_row=first)
         rows = with_popularity(rows, model.book.features(judged, spans))
     rows = rows.hstack(model.read(rows))
-    _warn_of_gaps(rows, model, Path(file))
+    _warn_of_gaps(rows, model, where)
     _warn_of_outliers(rows, model)
-    return Reading(model, rows, judged, _seats(tables, marked, moves, games))
+    return Reading(model, rows, judged, partial(_seats, tables, marked, moves, games))

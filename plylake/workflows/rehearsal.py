@@ -9,7 +9,8 @@ import polars as pl
 
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, fetch
-from plylake.warehouse.features import FeatureSql, first_observations, with_features
+from plylake.warehouse.features import FeatureSql, with_features
+from plylake.warehouse.memory import first_observations
 from plylake.warehouse.schema import GAME_FACTS
 
 GAMES = 40

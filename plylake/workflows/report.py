@@ -70,12 +70,7 @@ def _ladders(marts: Connection, game: str) -> Iterator[page.Section]:
         yield page.Section("Not evaluated yet", advice)
 
 
-def report(*, out: str | os.PathLike[str] | None = None, home: Home = None) -> Path:
-    """Write one HTML page that needs no network, by default report.html in the workspace."""
-    workspace = Workspace.open(home)
-    path = Path(out) if out is not None else workspace.root / "report.html"
-    if path.is_dir():
-        raise PlylakeError(f"{path} is a folder. Name the file to write.")
+def chapters_of(workspace: Workspace) -> dict[str, list[page.Section]]:
     with read_all(workspace) as marts, progress.task("Drawing the report"):
         check_marts(marts)
         chapters: dict[str, list[page.Section]] = {}
@@ -94,13 +89,20 @@ def report(*, out: str | os.PathLike[str] | None = None, home: Home = None) -> P
             chapters["the free baseline"] = sections
         if len(contents := fetch(marts, _CONTENTS)):
             chapters["the lake"] = [page.contents_section(contents)]
-    if not chapters:
+    return {title: each for title, each in chapters.items() if each}
+
+
+def report(*, out: str | os.PathLike[str] | None = None, home: Home = None) -> Path:
+    """Write one HTML page that needs no network, by default report.html in the workspace."""
+    workspace = Workspace.open(home)
+    path = Path(out) if out is not None else workspace.root / "report.html"
+    if path.is_dir():
+        raise PlylakeError(f"{path} is a folder. Name the file to write.")
+    if not (chapters := chapters_of(workspace)):
         raise PlylakeError(
             "There is nothing to report yet. Run `plylake ladder GAME` or `plylake ingest`, then "
             "`plylake build`."
         )
     with replacing(path) as draft:
-        draft.write_text(
-            page.render({title: each for title, each in chapters.items() if each}), encoding="utf-8"
-        )
+        draft.write_text(page.render(chapters), encoding="utf-8")
     return path

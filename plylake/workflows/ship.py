@@ -3,7 +3,7 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -26,9 +26,11 @@ from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import ordered_map
 from plylake.warehouse.dbt_runner import rebuild_marts
-from plylake.warehouse.features import FeatureSql, first_observations
+from plylake.warehouse.features import FeatureSql
+from plylake.warehouse.memory import first_observations
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Workspace
+from plylake.workflows.arcade.match import PLAYED_HERE
 from plylake.workflows.assets import (
     FAST,
     SHIPPED,
@@ -41,6 +43,7 @@ from plylake.workflows.assets import (
 from plylake.workflows.build import build
 from plylake.workflows.judging import facts_of
 from plylake.workflows.ladder import ladder
+from plylake.workflows.ship_rungs import ship_rungs
 from plylake.workflows.tables import Naming, game_tables
 from plylake.workflows.train import train
 
@@ -51,9 +54,12 @@ MODELS = {
     "connect_four": (FAST,),
     "four_in_a_row": (FAST,),
     "backgammon": (STRONG, FAST),
+    "leduc_holdem": (FAST,),
 }
+# Luck decides most of a hand, so it takes thousands to rate an agent.
+LEAGUE_GAMES = {"leduc_holdem": 8000}
 # Backgammon's agents play many games only to be rated, and this judge is slow.
-MOVES_PER_AGENT = {("backgammon", STRONG): 1600}
+MOVES_PER_AGENT = {("backgammon", STRONG): 1600, ("leduc_holdem", FAST): 3000}
 
 # The weights of separate runs are averaged, which cancels some of the noise in each.
 RUNS = ("judge/0", "judge/1")
@@ -106,7 +112,7 @@ JUDGES: dict[str, Maker] = {
 def make_models(game: str, folder: Path) -> None:
     """A workspace for each game and judge makes sure that nothing but agents goes in."""
     played = folder / game
-    ladder(game, home=played)
+    ladder(game, games=LEAGUE_GAMES.get(game), home=played)
     for judge in MODELS[game]:
         home = folder / f"{game}_{judge}" if judge != MODELS[game][0] else played
         if not home.exists():
@@ -148,16 +154,20 @@ def renew_sql(name: str, folder: Path) -> None:
 
 
 def main(folder: str, *parts: str) -> None:
-    """A part is `judge/GAME`, `model/GAME` or `sql/GAME`, or one such word for every game's.
+    """A part is `judge/GAME`, `model/GAME`, `rungs/GAME` or `sql/GAME`, or a word for every game.
 
     The ladders stay in `folder`, so that a change of features needs no new games.
     """
     shutil.rmtree(Path(folder) / "empty", ignore_errors=True)
     with progress.show_progress():
-        for kind, _, only in (part.partition("/") for part in parts or ("judge", "model")):
-            for game in [only] if only else [*JUDGES] if kind == "judge" else [*MODELS]:
+        for kind, _, only in (part.partition("/") for part in parts or ("judge", "model", "rungs")):
+            every: Iterable[str] = {"judge": JUDGES, "rungs": PLAYED_HERE}.get(kind, MODELS)
+            for game in [only] if only else every:
                 if kind == "model":
                     make_models(game, Path(folder))
+                elif kind == "rungs":
+                    ladder(game, games=LEAGUE_GAMES.get(game), home=Path(folder) / game)
+                    ship_rungs(Workspace.open(Path(folder) / game), get_game(game))
                 elif kind == "sql":
                     renew_sql(game, Path(folder))
                 else:

@@ -9,6 +9,7 @@ import polars as pl
 
 from plylake.support.errors import PlylakeError
 from plylake.support.names import nearest
+from plylake.warehouse import estimates
 from plylake.warehouse.batches import live_sources
 from plylake.warehouse.catalog import fetch
 from plylake.warehouse.commits import alone, reading
@@ -79,6 +80,12 @@ def chosen_sources(
     return fitting((each for each in live if each[1] != OWN_SOURCE), source, game)
 
 
+def corpora_of(workspace: Workspace, game: str, source: str | None) -> list[str]:
+    """The game's sources that are not plylake's own ladders."""
+    names = (name for _, name in chosen_sources(workspace, source, game))
+    return [name for name in names if not workspace.ladder(game, name).exists()]
+
+
 def game_of(workspace: Workspace, source: str, game: str | None) -> str:
     games = [of_game for of_game, _ in chosen_sources(workspace, source, game)]
     if len(games) > 1:
@@ -104,6 +111,7 @@ def remove(source: str, *, game: str | None = None, home: Home = None) -> Remove
             target.parent.mkdir(parents=True, exist_ok=True)
             folder.rename(target)
     drop_results(workspace, game)  # they may rest on its games, its ratings or its agents
+    estimates.drop(workspace, (pl.col("game") == game) & (pl.col("source") == source))
     drop_study(workspace, game, source)
     if workspace.database.exists():
         rebuild_marts(workspace)

@@ -10,15 +10,8 @@ import polars as pl
 from plylake.support.errors import PlylakeError
 from plylake.warehouse import ids
 from plylake.warehouse.catalog import Connection
-from plylake.warehouse.queries import read_all
+from plylake.warehouse.queries import explained, read_all
 from plylake.warehouse.workspace import Home, Workspace
-
-
-def _one_line(error: duckdb.Error, workspace: Workspace) -> str:
-    message = " ".join(str(error).split("\n\nLINE")[0].split())
-    if isinstance(error, duckdb.CatalogException) and not workspace.database.exists():
-        return f"{message} (The marts exist only after `plylake build`.)"
-    return message
 
 
 def _position_key(game: str | None, setup: str | None) -> int:
@@ -66,7 +59,7 @@ def answer(query: str, parameters: Sequence[Any], home: Home) -> Iterator[duckdb
             # A statement such as `copy` has no rows to give.
             yield connection.sql("select true as done") if rows is None else rows
         except duckdb.Error as error:
-            raise (failures or [PlylakeError(_one_line(error, workspace))])[0] from error
+            raise (failures or [PlylakeError(explained(error, workspace))])[0] from error
 
 
 def sql(query: str, parameters: Sequence[Any] = (), *, home: Home = None) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -21,10 +21,8 @@ from plylake.support.periods import check_dates
 from plylake.warehouse.catalog import Connection
 from plylake.warehouse.features import FeatureSql, check_marts, feature_columns
 from plylake.warehouse.queries import read_all
-from plylake.warehouse.results import drop_results
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows import checks
-from plylake.workflows.assets import install
+from plylake.workflows import checks, versions
 from plylake.workflows.observations import agent_observations, choose_ladder, with_something_to_read
 from plylake.workflows.people import SCALES, Period, people_observations, people_sources, with_moves
 from plylake.workflows.rate import METHOD
@@ -100,7 +98,19 @@ def _learnable(rows: pl.DataFrame, source: str) -> pl.DataFrame:
     return rows
 
 
-def _about(game: str, source: str, sql: FeatureSql, rows: pl.DataFrame, scale: str) -> About:
+def scale_of(rows: pl.DataFrame) -> str:
+    if "label" in rows:
+        return SCALES[rows["label"][0]]
+    return AGENT_ELO if rows["rating_method"][0] == METHOD else SUPPLIED_RATING
+
+
+def _about(
+    marts: Connection, game: str, source: str, columns: Mapping[str, str], rows: pl.DataFrame
+) -> About:
+    """Raises if a feature would differ in an estimate from what it is in the marts."""
+    sql = FeatureSql.of(marts, {name: columns[name] for name in rows["features"].struct.fields})
+    rehearse(marts, sql, game, source, rows["unit"][0])
+    scale = scale_of(rows)
     judge, spread = rows["judge"][0], float(rows["rating"].to_numpy().std())
     features = rows["features"].struct.unnest()
     logged = features.get_columns() if judge is None else []
@@ -124,6 +134,63 @@ def _about(game: str, source: str, sql: FeatureSql, rows: pl.DataFrame, scale: s
         ranges={
             each.name: (np.nanmin(each.to_numpy()), np.nanmax(each.to_numpy())) for each in logged
         },
+        last_game=rows["source_order"].to_numpy().max(),
+    )
+
+
+def agents_to_learn(
+    marts: Connection, game: str, source: str, columns: Mapping[str, str]
+) -> pl.DataFrame:
+    return _learnable(agent_observations(marts, game, source, columns), source)
+
+
+def fit_on_agents(
+    marts: Connection, game: str, source: str, columns: Mapping[str, str], rows: pl.DataFrame
+) -> SkillModel:
+    about = _about(marts, game, source, columns, rows)
+    checks.warn_of_few_bots(rows["player_id"].n_unique())
+    checks.warn_of_giveaways(marts, game, source, list(about.columns))
+    return SkillModel(about, Reader.fit(rows))
+
+
+def _trainable(rows: pl.DataFrame) -> pl.DataFrame:
+    rows = rows.filter(pl.col("n_whole_games").is_null())
+    return rows.filter(pl.col("player").n_unique().over("n_moves") >= FEWEST_PEOPLE)
+
+
+def fit_on_people(
+    marts: Connection, game: str, source: str, columns: Mapping[str, str], rows: pl.DataFrame
+) -> SkillModel:
+    rows = _trainable(rows)
+    if rows["rating"].n_unique() < 2 or not (folds := usable_folds(rows)):
+        raise PlylakeError(
+            f"Training on people needs {FEWEST_PEOPLE} with different ratings and judged moves, "
+            f"and {source!r} has fewer. `plylake calibrate {game}` needs only ten."
+        )
+    values = rows["features"].struct.unnest()
+    used = [name for name in columns if values[name].count()]
+    rows = rows.with_columns(features=values[used].to_struct())
+    about, book = _about(marts, game, source, columns, rows), None
+    rows, moves = with_moves(marts, game, source, rows)
+    if moves is not None:
+        book, own = popularity.learn(moves, rows)
+        rows = popularity.with_popularity(rows, own)
+    ratings = rows.group_by("player").agg(pl.mean("rating"))["rating"].to_numpy()
+    cuts = np.quantile(ratings, np.arange(1, TIERS) / TIERS)
+    rows = rows.with_columns(tier=1 + np.searchsorted(cuts, rows["rating"].to_numpy()))
+    return SkillModel(about, Reader.fit(rows, folds), book=book)
+
+
+def _saved(
+    workspace: Workspace, model: SkillModel, rows: pl.DataFrame, reliability: float | None
+) -> Trained:
+    about = model.about
+    with versions.changing(workspace, about.game):
+        path = versions.install(workspace, model, versions.TRAINED)
+    names = (*about.columns, *(popularity.FEATURES if model.book else ()))
+    counts = rows["player_id"].n_unique(), len(rows)
+    return Trained(
+        path, about.ladder, *counts, names, about.unit, about.scale, reliability, about.on_people
     )
 
 
@@ -138,26 +205,16 @@ def _on_agents(
     columns = _chosen(feature_columns(marts, game), features)
     if not features:
         columns = usual_columns(game, columns)
-    rows = _learnable(agent_observations(marts, game, source, columns), source)
-    used, unit = rows["features"].struct.fields, rows["unit"][0]
-    sql = FeatureSql.of(marts, {name: columns[name] for name in used})
-    rehearse(marts, sql, game, source, unit)
-
-    bots = rows["player_id"].unique()
-    checks.warn_of_few_bots(len(bots))
-    checks.warn_of_giveaways(marts, game, source, used)
-    reliability = checks.label_reliability(marts, game, source, bots)
-    scale = AGENT_ELO if rows["rating_method"][0] == METHOD else SUPPLIED_RATING
-    model = SkillModel(_about(game, source, sql, rows, scale), Reader.fit(rows))
-    if install(workspace, path := workspace.model(game), model):
-        drop_results(workspace, game)
+    rows = agents_to_learn(marts, game, source, columns)
+    model = fit_on_agents(marts, game, source, columns, rows)
+    reliability = checks.label_reliability(marts, game, source, rows["player_id"].unique())
     if workspace.site_model(game).exists():
         log.warning(
             "Estimates still come from the site's model. To use this one, run `plylake calibrate "
             "%s` again, or with --clear.",
             game,
         )
-    return Trained(path, source, len(bots), len(rows), tuple(used), unit, scale, reliability)
+    return _saved(workspace, model, rows, reliability)
 
 
 def _on_people(
@@ -170,29 +227,8 @@ def _on_people(
 ) -> Trained:
     people_sources(marts, game, source)
     columns = _chosen(feature_columns(marts, game), features)
-    rows = people_observations(marts, game, source, columns, period)
-    rows = rows.filter(pl.col("n_whole_games").is_null())
-    rows = rows.filter(pl.col("player").n_unique().over("n_moves") >= FEWEST_PEOPLE)
-    if rows["rating"].n_unique() < 2 or not (folds := usable_folds(rows)):
-        raise PlylakeError(
-            f"Training on people needs {FEWEST_PEOPLE} with different ratings and judged moves, "
-            f"and {source!r} has fewer. `plylake calibrate {game}` needs only ten."
-        )
-    used = [each.name for each in rows["features"].struct.unnest() if each.count()]
-    rows = rows.with_columns(features=rows["features"].struct.unnest()[used].to_struct())
-    sql, unit = FeatureSql.of(marts, {name: columns[name] for name in used}), rows["unit"][0]
-    rehearse(marts, sql, game, source, unit)
-    about, book = _about(game, source, sql, rows, SCALES[rows["label"][0]]), None
-    rows, moves = with_moves(marts, game, source, rows)
-    if moves is not None:
-        book, own = popularity.learn(moves, rows)
-        rows = popularity.with_popularity(rows, own)
-    ratings = rows.group_by("player").agg(pl.mean("rating"))["rating"].to_numpy()
-    cuts = np.quantile(ratings, np.arange(1, TIERS) / TIERS)
-    rows = rows.with_columns(tier=1 + np.searchsorted(cuts, rows["rating"].to_numpy()))
-    path, names = workspace.site_model(game), tuple(rows["features"].struct.fields)
-    install(workspace, path, SkillModel(about, Reader.fit(rows, folds), book=book))
-    return Trained(path, source, len(ratings), len(rows), names, unit, about.scale, None, True)
+    rows = _trainable(people_observations(marts, game, source, columns, period))
+    return _saved(workspace, fit_on_people(marts, game, source, columns, rows), rows, None)
 
 
 def train(

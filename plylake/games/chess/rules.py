@@ -124,6 +124,7 @@ CHESS = Game(
     facts=FACTS,
     sides=("white", "black"),
     win_payoff=1,
+    slip=30,
     usual_setup=fen.USUAL_SETUP,
     read_setup=fen.read_fen,
     word_pattern=notation.WORD_PATTERN,

@@ -23,13 +23,13 @@ from plylake.support.errors import PlylakeError
 from plylake.support.parallel import read_ahead
 from plylake.support.workers import spread, using
 from plylake.warehouse.lake import BatchWriter, dry_batch, new_batch
-from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.ingest.bookmarks import mark_files
 from plylake.workflows.ingest.following import Follower, InOrder
 from plylake.workflows.ingest.gathered import Gathered
 from plylake.workflows.ingest.intake import Intake
 from plylake.workflows.ingest.tabulating import tabulate
+from plylake.workflows.namespaces import check_source
 from plylake.workflows.rules import has_rules
 from plylake.workflows.tables import Naming
 
@@ -57,11 +57,7 @@ class Ingested:
 
 
 def _check_source(workspace: Workspace, corpus: Corpus) -> None:
-    if corpus.source == OWN_SOURCE or workspace.ladder(corpus.game, corpus.source).exists():
-        raise PlylakeError(
-            f"The source {corpus.source!r} is taken by a ladder or by plylake itself. Set "
-            "`source` in the mapping, or give --source."
-        )
+    check_source(workspace, corpus.game, corpus.source)
     if corpus.game not in CHECKED and has_rules(workspace, corpus.game):
         raise PlylakeError(
             f"In this workspace {corpus.game} is pgx's game, and its logs would be read without "

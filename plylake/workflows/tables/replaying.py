@@ -65,6 +65,8 @@ def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
 
 def _starts(game: Game, setups: pl.Series, faults: Faults) -> np.ndarray:
     starts = np.repeat(game.start(), len(setups))
+    if not setups.count():
+        return starts
     read: dict[str, np.ndarray] = {}
     for row, setup in zip(setups.is_not_null().arg_true(), setups.drop_nulls(), strict=True):
         try:
@@ -118,7 +120,9 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
     finished = replayed.endings == FINISHED
     games = pl.DataFrame(
         {
-            "setup": setups.set(pl.Series(starts == game.start()[0]), None),
+            "setup": setups.set(pl.Series(starts == game.start()[0]), None)
+            if setups.count()
+            else setups,
             "first_side": np.maximum(starts["actor"], 0).astype(np.int64),
             "ending": pl.Series(np.where(finished, "finished", "unfinished"), dtype=pl.String),
         }
@@ -131,12 +135,13 @@ def replay_stored(game: Game, moves: pl.DataFrame) -> np.ndarray:
 
     A `setup` column, if there is one, repeats each game's on all its rows.
     """
-    steps = moves.select(
-        "game_id", step=pl.concat_list(pl.col("chance").fill_null([]), "action")
-    ).explode("step")
+    steps = moves.select("game_id", step="action")
+    if moves["chance"].count():
+        step = pl.concat_list(pl.col("chance").fill_null([]), "action")
+        steps = moves.select("game_id", step=step).explode("step")
     lengths = steps["game_id"].rle().struct.field("len").to_numpy()
     starts = None
-    if "setup" in moves:
+    if "setup" in moves and moves["setup"].count():
         starts = _starts(game, moves.filter(pl.col("ply") == 0)["setup"], Faults())
     replayed = replay(game, Steps.of_lengths(steps["step"].to_numpy(), lengths), starts)
     positions = replayed.states[replayed.by_a_seat]

@@ -1,5 +1,6 @@
 """Who sat where, and whose each move was. Seats are `side` here, in the source's own order."""
 
+import numpy as np
 import polars as pl
 
 from plylake.games.interface import Game
@@ -29,8 +30,7 @@ def _complete(seats: pl.DataFrame) -> pl.DataFrame:
     return seats.with_columns(pl.lit(None, kind).alias(name) for name, kind in lacking.items())
 
 
-def _numbered(game: Game | None, seats: pl.DataFrame, games: int, faults: Faults) -> pl.DataFrame:
-    """Seats go by their colours, else by their numbers, else as they are listed."""
+def _by_labels(game: Game | None, seats: pl.DataFrame, faults: Faults) -> pl.DataFrame:
     label = pl.col("label")
     order = pl.coalesce(side_named(game, label), label.cast(pl.Int64, strict=False))
     seats = seats.with_columns(order=order)
@@ -46,9 +46,17 @@ def _numbered(game: Game | None, seats: pl.DataFrame, games: int, faults: Faults
     twice = label.is_not_null() & ~pl.struct("row", "label").is_first_distinct()
     faults.note(seats, twice, pl.format("the seat {} is given twice", shown("label")))
     seats = seats.sort("row", pl.when("ordered").then("order"), maintain_order=True)
-    seats = seats.with_columns(side=pl.int_range(pl.len()).over("row")).drop("order", "ordered")
-    counts = pl.DataFrame({"row": range(games)}).join(seats.group_by("row").len(), "row", "left")
-    counts = counts.fill_null(0)
+    return seats.drop("order", "ordered")
+
+
+def _numbered(game: Game | None, seats: pl.DataFrame, games: int, faults: Faults) -> pl.DataFrame:
+    """Seats go by their colours, else by their numbers, else as they are listed."""
+    if seats["label"].count():
+        seats = _by_labels(game, seats, faults)
+    row = seats["row"].to_numpy()
+    sizes = np.bincount(row, minlength=games)
+    seats = seats.with_columns(side=np.arange(len(row)) - (np.cumsum(sizes) - sizes)[row])
+    counts = pl.DataFrame({"row": np.arange(games), "len": sizes})
     if game:
         reason = pl.format(f"{game.name} has {game.seats} seats, and the game has {{}}", "len")
         faults.note(counts, pl.col("len") != game.seats, reason)

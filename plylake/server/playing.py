@@ -1,0 +1,178 @@
+"""The web app's routes for playing and watching. They may change with the app."""
+
+import secrets
+from collections import OrderedDict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Literal
+
+import anyio
+from fastapi import APIRouter, BackgroundTasks, Request, WebSocket, WebSocketDisconnect
+from pydantic import Field, ValidationError
+
+from plylake.server.errors import explain_invalid
+from plylake.server.service import Service, Shared
+from plylake.support.errors import NotFound, PlylakeError
+from plylake.workflows.arcade.frames import Json
+from plylake.workflows.arcade.match import playable
+from plylake.workflows.arcade.opponents import find_opponent, rungs_of
+from plylake.workflows.arcade.show import Show
+from plylake.workflows.arcade.table import SOURCE, Table
+from plylake.workflows.given import LONGEST_MS, Name, Strict
+
+MOST_TABLES = 500
+PROTOCOL = "plylake"
+
+router = APIRouter(include_in_schema=False)
+
+
+class RungName(Strict):
+    ladder: Name
+    name: Name
+
+
+class Seating(Strict):
+    game: Name
+    opponent: RungName
+    name: Name
+    seat: int = Field(default=0, ge=0, le=1)
+    keep_name: bool = False
+
+
+class Move(Strict):
+    ply: int  # so that a move which is sent twice is played once
+    action: int = Field(ge=0, lt=2**53)
+    think_ms: int | None = Field(default=None, ge=0, le=LONGEST_MS)
+
+
+class Tables:
+    """Games in progress live only here. The one that was left longest makes room for a new one."""
+
+    def __init__(self) -> None:
+        self._tables = OrderedDict[str, tuple[Table, anyio.Lock]]()
+
+    def add(self, table: Table) -> str:
+        self._tables[key := secrets.token_hex(16)] = table, anyio.Lock()
+        if len(self._tables) > MOST_TABLES:
+            self._tables.popitem(last=False)
+        return key
+
+    def find(self, key: str) -> tuple[Table, anyio.Lock]:
+        if key not in self._tables:
+            raise NotFound("This game is no longer open. Start another.")
+        self._tables.move_to_end(key)
+        return self._tables[key]
+
+
+async def _at(
+    request: Request, key: str, later: BackgroundTasks, act: Callable[[Table], None]
+) -> Json:
+    service: Service = request.app.state.service
+    table, lock = request.app.state.tables.find(key)
+
+    def work() -> Json:
+        act(table)
+        return table.view()
+
+    async with lock:
+        view = await service.playing(work)
+    if view["stored"]:
+        later.add_task(service.tidy, table.game.name, SOURCE)
+    return {"table": key, **view}
+
+
+@router.get("/app/{game}/rungs")
+async def rungs(game: str, service: Shared) -> list[Json]:
+    found = await service.playing(lambda: rungs_of(service.workspace, playable(game)))
+    return list(map(asdict, found))
+
+
+@router.post("/app/tables")
+async def sit(asked: Seating, request: Request, service: Shared, later: BackgroundTasks) -> Json:
+    def new_table() -> Table:
+        workspace, game = service.workspace, playable(asked.game)
+        opponent = find_opponent(workspace, game, **vars(asked.opponent))
+        return Table(workspace, game, opponent, asked.name, asked.seat, keep_name=asked.keep_name)
+
+    key = request.app.state.tables.add(await service.playing(new_table))
+    return await _at(request, key, later, Table.store)
+
+
+@router.get("/app/tables/{key}")
+async def look(key: str, request: Request, later: BackgroundTasks) -> Json:
+    return await _at(request, key, later, Table.store)
+
+
+@router.post("/app/tables/{key}/moves")
+async def move(key: str, asked: Move, request: Request, later: BackgroundTasks) -> Json:
+    return await _at(request, key, later, lambda table: table.move(**vars(asked)))
+
+
+@router.post("/app/tables/{key}/resign")
+async def resign(key: str, request: Request, later: BackgroundTasks) -> Json:
+    return await _at(request, key, later, Table.resign)
+
+
+@router.post("/app/tables/{key}/again")
+async def again(key: str, request: Request, later: BackgroundTasks) -> Json:
+    return await _at(request, key, later, Table.again)
+
+
+class Billing(Strict):
+    """A spectator's first message."""
+
+    game: Name
+    agents: list[RungName] = Field(min_length=2, max_length=2)
+    paused: bool = False
+    seconds: float = Field(default=0.8, ge=0.05, le=10)
+
+
+class Order(Strict):
+    """Each later one."""
+
+    do: Literal["pause", "resume", "step", "pace"]
+    seconds: float | None = Field(default=None, ge=0.05, le=10)
+
+
+async def _heard(socket: WebSocket) -> str | bytes:
+    message = await socket.receive()
+    if message["type"] == "websocket.disconnect":
+        raise WebSocketDisconnect
+    return message.get("text") or message.get("bytes") or ""
+
+
+async def _run_show(socket: WebSocket, service: Service) -> None:
+    asked = Billing.model_validate_json(await _heard(socket))
+
+    def new_show() -> Show:
+        game = playable(asked.game)
+        agents = [find_opponent(service.workspace, game, **vars(each)) for each in asked.agents]
+        return Show(service.workspace, game, agents)
+
+    show, paused, seconds = await service.playing(new_show), asked.paused, asked.seconds
+    while True:
+        await socket.send_json({**show.view(), "paused": paused})
+        order = None
+        with anyio.move_on_after(None if paused else seconds):
+            order = Order.model_validate_json(await _heard(socket))
+        if order:
+            paused = paused if order.do == "pace" else order.do != "resume"
+            seconds = order.seconds or seconds
+        if order is None or order.do == "step":
+            await service.playing(show.step)
+            # A hand of cards is too short to stop after.
+            paused |= show.match.is_over and not show.match.game.has_secrets
+
+
+@router.websocket("/app/watch")
+async def watch(socket: WebSocket, service: Shared) -> None:
+    await socket.accept(PROTOCOL if PROTOCOL in socket.scope.get("subprotocols", ()) else None)
+    with suppress(WebSocketDisconnect):
+        try:
+            await _run_show(socket, service)
+        except ValidationError as error:
+            await socket.send_json({"error": explain_invalid(error.errors()[0])})
+        except PlylakeError as error:
+            await socket.send_json({"error": str(error)})
+        await socket.close(1008)

@@ -1,0 +1,86 @@
+"""What the routes share: the workspace, and the threads that do the work."""
+
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from time import monotonic
+from typing import Annotated, ParamSpec, TypeVar
+from weakref import WeakValueDictionary
+
+import anyio
+from fastapi import Depends
+from starlette.requests import HTTPConnection
+
+from plylake.server.metrics import Metrics
+from plylake.support.errors import PlylakeError, Unavailable
+from plylake.support.parallel import cores
+from plylake.warehouse.workspace import Workspace
+from plylake.workflows.compact import merge_crumbs
+
+log = logging.getLogger(__name__)
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+LONGEST_QUEUE = 20  # seconds, for a turn to write
+REST_AFTER_A_BUSY_LAKE = 60
+
+
+class Lane:
+    """A few threads for one kind of work, so that a slow kind never holds up a quick one."""
+
+    def __init__(self, threads: int) -> None:
+        self._limiter = anyio.CapacityLimiter(threads)
+
+    async def __call__(
+        self, work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result:
+        return await anyio.to_thread.run_sync(partial(work, *args, **kwargs), limiter=self._limiter)
+
+
+class Service:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.metrics = workspace, Metrics(workspace)
+        few = min(4, cores())  # Python's own lock leaves nothing for more to gain
+        self.estimating, self.in_bulk, self.looking_up = Lane(few), Lane(1), Lane(2)
+        self.writing, self.playing, self.browsing, self.querying = (
+            Lane(4),
+            Lane(4),
+            Lane(2),
+            Lane(2),
+        )
+        self._turns = WeakValueDictionary[tuple[str, str], anyio.Lock]()
+        self._next_tidying = 0.0
+
+    @asynccontextmanager
+    async def turn_to_write(self, game: str, source: str) -> AsyncIterator[None]:
+        """First come, first served, which the source's own lock does not promise."""
+        lock = self._turns.setdefault((game, source), anyio.Lock())
+        with anyio.move_on_after(LONGEST_QUEUE) as waiting:
+            await lock.acquire()
+        if waiting.cancelled_caught:
+            raise Unavailable(f"Too many games are waiting to go into {source}. Try again.")
+        try:
+            yield
+        finally:
+            lock.release()
+
+    async def tidy(self, game: str, source: str) -> None:
+        """Each acknowledged request is a batch, and every batch slows each later one down."""
+        if monotonic() < self._next_tidying:
+            return
+        try:
+            async with self.turn_to_write(game, source):
+                await self.writing(merge_crumbs, self.workspace, game, source)
+        except (PlylakeError, OSError) as error:
+            self._next_tidying = monotonic() + REST_AFTER_A_BUSY_LAKE
+            if not isinstance(error, TimeoutError):
+                log.warning("The batches of %s cannot be merged: %s", source, error)
+
+
+async def _service(connection: HTTPConnection) -> Service:
+    return connection.app.state.service
+
+
+Shared = Annotated[Service, Depends(_service)]

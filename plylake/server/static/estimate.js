@@ -1,0 +1,51 @@
+// An estimate, and the chart of how its interval has narrowed.
+
+import { h, svg } from "./dom.js";
+
+const [WIDTH, HEIGHT, LEFT, EDGE] = [360, 150, 42, 10];
+const SCALES = { agent_elo: "Elo on the agents' ladder", site_rating: "On the site's scale" };
+
+function chart(history, shown) {
+  const lowest = Math.min(...history.map((each) => each.low));
+  const highest = Math.max(...history.map((each) => each.high));
+  const points = history.length > 1 ? history : [history[0], history[0]];
+  const x = (at) => LEFT + ((WIDTH - LEFT - 4) * at) / (points.length - 1);
+  const y = (value) => EDGE + ((HEIGHT - 2 * EDGE) * (highest - value)) / (highest - lowest || 1);
+  const line = (key) => points.map((each, at) => `${x(at)},${y(each[key])}`);
+  const tick = (value) => [
+    svg("line", { x1: LEFT, x2: WIDTH, y1: y(value), y2: y(value) }),
+    svg("text", { x: LEFT - 6, y: y(value) + 4 }, shown(value)),
+  ];
+  const label = "The estimate and its interval, move by move";
+  return svg(
+    "svg",
+    { class: "history", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": label },
+    [lowest, (lowest + highest) / 2, highest].map(tick),
+    svg("polygon", { points: [...line("high"), ...line("low").reverse()].join(" ") }),
+    svg("polyline", { points: line("rating").join(" ") }),
+  );
+}
+
+export function estimateCard(title, estimate, history, { reasons = false } = {}) {
+  const card = (...children) => h("section", { class: "card" }, h("h2", {}, title), children);
+  if (!estimate) return card(h("p", { class: "aside" }, "Nothing has been read yet."));
+  if (estimate.error) return card(h("p", { class: "aside" }, estimate.error));
+  const shown = (value) => (estimate.elo ? value.toFixed(0) : value.toPrecision(3));
+  const { rating, low, high, moves, tier, scale } = estimate;
+  return card(
+    h("p", {}, h("strong", { class: "rating" }, shown(rating)), ` ${shown(low)} to ${shown(high)}`),
+    chart(history, shown),
+    h(
+      "p",
+      { class: "aside" },
+      `${SCALES[scale] ?? scale}, with a 90% interval. Tier ${tier} of 6, `,
+      `from ${moves} move${moves === 1 ? "" : "s"}.`,
+    ),
+    reasons &&
+      h(
+        "ul",
+        { class: "reasons" },
+        estimate.reasons.map((each) => h("li", {}, each)),
+      ),
+  );
+}

@@ -1,0 +1,61 @@
+// A board module has a `title`, names its `sides`, and exports `draw(board, view)`. A view may have:
+//   seat             whose side is nearest
+//   options, onMove  the legal moves, and what to call with the one chosen
+//   played, better   moves to mark
+//   onEdit           what to call with a changed board, when a position is being set up
+
+import { call } from "./api.js";
+import * as backgammon from "./boards/backgammon.js";
+import * as chess from "./boards/chess.js";
+import * as connect_four from "./boards/connect_four.js";
+import * as four_in_a_row from "./boards/four_in_a_row.js";
+import * as leduc_holdem from "./boards/leduc_holdem.js";
+import * as othello from "./boards/othello.js";
+import { h, select } from "./dom.js";
+
+const PLAYED = { othello, connect_four, four_in_a_row, backgammon, leduc_holdem };
+export const BOARDS = { __proto__: null, ...PLAYED, chess };
+
+export const titleOf = (game) => BOARDS[game]?.title ?? game;
+export const sideOf = (game, seat) => BOARDS[game]?.sides[seat] ?? `Seat ${seat}`;
+
+export function gameSelect({ toPlay = false, chosen = localStorage.game } = {}) {
+  const games = Object.keys(toPlay ? PLAYED : BOARDS).map((game) => [game, titleOf(game)]);
+  return select(games, chosen, { onchange: (event) => (localStorage.game = event.target.value) });
+}
+
+export const rungName = (rung) => `${rung.name} (${Math.round(rung.rating)})`;
+
+/** A select for each of `places`, which follows `games`. A place runs from 0, the weakest, to 1. */
+export function rungSelects(games, places) {
+  const selects = places.map(() => h("select", { required: true }));
+  let rungs = [];
+  async function load() {
+    const game = games.value;
+    for (const each of selects) each.replaceChildren();
+    const found = await call(`${game}/rungs`);
+    if (game !== games.value) return;
+    rungs = found;
+    const ladders = [...new Set(rungs.map((rung) => rung.ladder))];
+    const of = (ladder) => rungs.filter((rung) => rung.ladder === ladder);
+    const option = (rung) => h("option", { value: rungs.indexOf(rung) }, rungName(rung));
+    selects.forEach((each, at) => {
+      each.replaceChildren(
+        ...ladders.map((label) => h("optgroup", { label }, of(label).map(option))),
+      );
+      each.value = Math.round(places[at] * (of(ladders[0]).length - 1));
+    });
+  }
+  return { selects, load, chosen: () => selects.map((each) => rungs[each.value]) };
+}
+
+export const named = ({ ladder, name }) => ({ ladder, name });
+
+/** How a game ended, as in "Black wins by 12 discs." */
+export function outcome(game, payoffs, names = BOARDS[game].sides) {
+  if (payoffs[0] === 0) return "It is a draw.";
+  const [winner, size] = [names[payoffs[0] > 0 ? 0 : 1], Math.abs(payoffs[0])];
+  const unit = BOARDS[game].unit;
+  const margin = unit ? ` by ${size} ${unit}${size === 1 ? "" : "s"}` : "";
+  return `${winner} ${winner === "You" ? "win" : "wins"}${margin}.`;
+}

@@ -1,0 +1,188 @@
+"""Version 1 of the API. Its routes and keys stay; later releases may only add to them."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from fastapi import APIRouter, BackgroundTasks, Depends, Path
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ConfigDict, Field
+
+from plylake.server.errors import Failure
+from plylake.server.service import Lane, Service, Shared
+from plylake.support import notices
+from plylake.warehouse.workspace import Workspace
+from plylake.workflows.assets import modelled_games
+from plylake.workflows.given import GivenGame, Name, Strict
+from plylake.workflows.place import HIGHEST_RATE, LOWEST_RATE, USUAL_RATE
+from plylake.workflows.reading import serving_model
+from plylake.workflows.record import Status, record
+from plylake.workflows.standing import Standing, look_up, read_given
+
+MOST_GAMES = 1000
+FEW_GAMES = 20  # more than this go to the lane for bulk work
+USUAL_SOURCE = "api"
+
+router = APIRouter(
+    # The guard checks the token. This only tells the OpenAPI page of it.
+    dependencies=[Depends(HTTPBearer(auto_error=False, description="If the server has a token."))],
+    responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
+)
+
+Game = Annotated[str, Path(examples=["othello"])]
+SmurfRate = Annotated[
+    float,
+    Field(ge=LOWEST_RATE, le=HIGHEST_RATE, description="The share of the weaker half to flag."),
+]
+_SEATS = [{"player": "ann"}, {"player": "bob"}]
+_OPENING = [{"moves": "f5d6c3d3c4f4f6f3e6e7d7g6f8f7g5h6h4g4h3h5", "seats": _SEATS}]
+_WHOLE = [{"id": "m1041", "moves": "e6f4e3f6g5d6e7f5c5", "seats": _SEATS}]
+
+
+def _example(**body: Any) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": [body]})
+
+
+class Everybody(Strict):
+    model_config = _example(games=_OPENING)
+
+    games: list[GivenGame] = Field(min_length=1, max_length=MOST_GAMES)
+    first_moves: int | None = Field(
+        default=None, ge=1, description="Read only so many of each player's."
+    )
+    first_games: int | None = Field(default=None, ge=1, description="Likewise.")
+    results: bool = Field(
+        default=False, description="Take the results in too, as `plylake place` does."
+    )
+    smurf_rate: SmurfRate = USUAL_RATE
+    judge: Name | None = Field(default=None, description="Use the model for this judge.")
+
+
+class OnePlayer(Everybody):
+    model_config = _example(player="ann", games=_OPENING)
+
+    player: Name = Field(description="As a seat names them.")
+
+
+class Estimate(Standing):
+    warnings: list[str]
+
+
+class Estimates(BaseModel):
+    players: list[Standing]
+    warnings: list[str]
+
+
+class Finished(Strict):
+    model_config = _example(games=_WHOLE)
+
+    games: list[GivenGame] = Field(min_length=1, max_length=MOST_GAMES)
+    source: Name = Field(default=USUAL_SOURCE, description="Its name in the lake.")
+    keep_names: bool = Field(default=False, description="Store the names too, beside their hashes.")
+
+
+class Receipt(BaseModel):
+    id: str
+    game_id: str = Field(description="The lake's 64-bit id, as text.")
+    status: Status = Field(description="`barred` if it is void, or has an erased player.")
+
+
+class Receipts(BaseModel):
+    games: list[Receipt]
+
+
+class Model(BaseModel):
+    game: str
+    version: str
+    scale: str
+    judge: str | None
+    unit: str = Field(description="What it reads: `move` or `game`.")
+    features: list[str]
+
+
+async def _told(
+    service: Service, lane: Lane, game: str, work: Callable[[], list[Standing]]
+) -> Estimates:
+    def noting_warnings() -> Estimates:
+        with notices.collected() as warnings:
+            return Estimates(players=work(), warnings=warnings)
+
+    found = await lane(noting_warnings)
+    service.metrics.estimates.labels(game).inc(len(found.players))
+    service.metrics.smurfs.labels(game).inc(sum(each.smurf for each in found.players))
+    return found
+
+
+async def _read(service: Service, game: str, asked: Everybody) -> Estimates:
+    lane = service.estimating if len(asked.games) <= FEW_GAMES else service.in_bulk
+    return await _told(
+        service, lane, game, lambda: read_given(service.workspace, game, **vars(asked))
+    )
+
+
+def _only(found: Estimates) -> Estimate:
+    return Estimate(**vars(found.players[0]), warnings=found.warnings)
+
+
+@router.post("/v1/{game}/estimate", tags=["estimates"])
+async def estimate_one_player(game: Game, asked: OnePlayer, service: Shared) -> Estimate:
+    """From their moves or telemetry. Games may be unfinished, and nothing is stored."""
+    return _only(await _read(service, game, asked))
+
+
+@router.post("/v1/{game}/estimates", tags=["estimates"])
+async def estimate_in_bulk(game: Game, asked: Everybody, service: Shared) -> Estimates:
+    """Everybody in the games. A seat with no player is called GAME:SEAT, from 1 and from 0."""
+    return await _read(service, game, asked)
+
+
+@router.get("/v1/{game}/players/{player:path}", tags=["estimates"])
+async def look_up_a_player(
+    game: Game,
+    player: Annotated[Name, Path(examples=["ann"])],
+    service: Shared,
+    source: str = USUAL_SOURCE,
+    smurf_rate: SmurfRate = USUAL_RATE,
+) -> Estimate:
+    """From their latest games in the lake, those just recorded included."""
+
+    def work() -> list[Standing]:
+        return [look_up(service.workspace, game, source, player, smurf_rate=smurf_rate)]
+
+    return _only(await _told(service, service.looking_up, game, work))
+
+
+@router.post("/v1/{game}/games", tags=["games"])
+async def record_games(
+    game: Game, asked: Finished, service: Shared, later: BackgroundTasks
+) -> Receipts:
+    """All or none. They are on the disk before the answer, and sending them again adds nothing."""
+    names = {seat.player for each in asked.games for seat in each.seats if seat.player}
+    async with service.turn_to_write(game, asked.source):
+        done = await service.writing(
+            record,
+            service.workspace,
+            game,
+            asked.source,
+            asked.games,
+            kept_names=names if asked.keep_names else (),
+        )
+    later.add_task(service.tidy, game, asked.source)
+    receipts = []
+    for given, (game_id, status) in zip(asked.games, done, strict=True):
+        service.metrics.games.labels(game, status).inc()
+        receipts.append(Receipt(id=str(given.id), game_id=str(game_id), status=status))
+    return Receipts(games=receipts)
+
+
+def _model(workspace: Workspace, game: str) -> Model:
+    model = serving_model(workspace, game)
+    return Model(**vars(model.about), version=model.version, features=list(model.about.columns))
+
+
+@router.get("/v1/models", tags=["models"])
+async def list_the_serving_models(service: Shared) -> list[Model]:
+    """One for each game that can be estimated."""
+    workspace = service.workspace
+    return await service.looking_up(
+        lambda: [_model(workspace, x) for x in modelled_games(workspace)]
+    )

@@ -1,0 +1,138 @@
+"""Queries from people who may only read the lake.
+
+Each runs in a process of its own, which can be killed whatever DuckDB is doing, and which never
+loads the id secret. There it must be one SELECT, may call only table functions that touch nothing,
+and can open only the lake's and the results' own files.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import duckdb
+
+from plylake.support.errors import PlylakeError
+from plylake.warehouse.catalog import Connection, literal
+from plylake.warehouse.exports import plain_rows
+from plylake.warehouse.queries import explained, read_all
+from plylake.warehouse.workspace import Workspace
+
+SECONDS = 10
+MOST_ROWS, LONGEST_CELL, MOST_CHARACTERS = 1000, 2000, 2**21
+MEMORY = "1GB"
+# DuckDB's limit does not cover everything that it allocates.
+MOST_BYTES = 4 * 2**30
+LARGEST_EXACT = 2**53  # in JavaScript
+
+# Others read files, run SQL from text, or, like enable_logging, write from inside a SELECT.
+TABLE_FUNCTIONS = (
+    *("range", "generate_series", "unnest"),
+    *("duckdb_columns", "duckdb_tables", "duckdb_views", "duckdb_functions"),
+)
+
+
+def _table_functions(node: Any) -> Iterator[str]:
+    if isinstance(node, dict):
+        if node.get("type") == "TABLE_FUNCTION":
+            yield str(node["function"].get("function_name"))
+        node = list(node.values())
+    for each in node if isinstance(node, list) else ():
+        yield from _table_functions(each)
+
+
+def _check(connection: Connection, query: str) -> None:
+    statements = connection.extract_statements(query)
+    tree = json.loads(connection.execute("select json_serialize_sql(?)", [query]).fetchall()[0][0])
+    if [each.type for each in statements] != [duckdb.StatementType.SELECT] or tree["error"]:
+        raise PlylakeError("The console only reads: it takes one SELECT, SHOW or DESCRIBE.")
+    for name in _table_functions(tree):
+        if name.lower() not in TABLE_FUNCTIONS:
+            raise PlylakeError(
+                f"The console cannot call {name[:50]}(). It reads the tables that `show tables` "
+                f"lists, and {', '.join(TABLE_FUNCTIONS)}."
+            )
+
+
+def _confine(connection: Connection, workspace: Workspace) -> None:
+    folders = ", ".join(literal(f"{each}{os.sep}") for each in (workspace.lake, workspace.results))
+    connection.execute(
+        f"""set temp_directory = ''; set memory_limit = '{MEMORY}'; set threads = 1;
+        set python_enable_replacements = false; set autoload_known_extensions = false;
+        set allowed_directories = [{folders}]; set enable_external_access = false;
+        set lock_configuration = true"""
+    )
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False)
+    if isinstance(value, int) and abs(value) > LARGEST_EXACT:
+        return str(value)
+    is_long = isinstance(value, str) and len(value) > LONGEST_CELL
+    return value[:LONGEST_CELL] + "…" if is_long else value
+
+
+def _answer(workspace: Workspace, query: str) -> dict[str, Any]:
+    with read_all(workspace, need_marts=False) as connection:
+        _confine(connection, workspace)
+        try:
+            _check(connection, query)
+            result, rows, size = connection.sql(query), list[list[Any]](), 0
+            columns = [_cell(each[0]) for each in result.description]
+            for row in islice(plain_rows(result), MOST_ROWS + 1):
+                size += len(json.dumps(cells := list(map(_cell, row))))
+                if len(rows) == MOST_ROWS or size > MOST_CHARACTERS:
+                    return {"columns": columns, "rows": rows, "is_cut": True}
+                rows.append(cells)
+        except duckdb.Error as error:
+            raise PlylakeError(explained(error, workspace)[:LONGEST_CELL]) from error
+    return {"columns": columns, "rows": rows, "is_cut": False}
+
+
+def _main() -> None:
+    asked = json.load(sys.stdin)
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
+    if sys.platform != "win32":  # in case the server dies first
+        signal.alarm(2 * int(asked["seconds"]) + 1)
+    try:
+        answer = _answer(Workspace.open(asked["home"]), asked["query"])
+    except PlylakeError as error:
+        answer = {"error": str(error)}
+    print(json.dumps(answer), flush=True)
+    os._exit(0)  # tidying up takes as long as most queries
+
+
+def ask(workspace: Workspace, query: str, *, seconds: float = SECONDS) -> dict[str, Any]:
+    """`columns`, `rows`, and whether the answer `is_cut` short."""
+    if "\0" in query:
+        raise PlylakeError("The query has a null character in it.")
+    asked = {"home": str(workspace.root), "query": query, "seconds": seconds}
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", __name__],
+            input=json.dumps(asked).encode(),
+            capture_output=True,
+            timeout=seconds,
+            env={name: x for name, x in os.environ.items() if name != "PLYLAKE_TOKEN"},
+        )
+    except subprocess.TimeoutExpired as error:
+        raise PlylakeError(
+            f"The query was stopped after {seconds:g} seconds. `plylake sql` has no limit."
+        ) from error
+    if done.returncode:
+        raise PlylakeError("The query needs too much memory, or its answer cannot be shown.")
+    if "error" in (answer := json.loads(done.stdout)):
+        raise PlylakeError(answer["error"])
+    return answer
+
+
+if __name__ == "__main__":
+    _main()

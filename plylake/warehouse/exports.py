@@ -1,0 +1,64 @@
+"""Rows for other programs: as values that JSON can hold, and as files."""
+
+import math
+from collections.abc import Callable, Iterator
+from datetime import date, time
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from duckdb import DuckDBPyRelation as Result
+
+from plylake.support.errors import PlylakeError
+from plylake.support.files import replacing
+
+# A spreadsheet would run text that starts like this. A signed number is harmless.
+FORMULA = r"^(?:[=@\t\r]|[-+][\d.]*[^\d.])"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def _plain_single(value: float | None) -> Any:
+    """A 32-bit float with the digits that it has: 0.1, not 0.10000000149011612."""
+    return None if value is None else _plain(float(str(np.float32(value))))
+
+
+def plain_rows(result: Result) -> Iterator[list[Any]]:
+    readers: list[Callable[[Any], Any]] = [
+        _plain_single if str(column[1]) == "FLOAT" else _plain for column in result.description
+    ]
+    for row in result.iter_rows():
+        yield [read(value) for read, value in zip(readers, row, strict=True)]
+
+
+def _write_csv(rows: pl.DataFrame, path: Path) -> None:
+    rows.with_columns(pl.col(pl.String).str.replace(FORMULA, "'$0")).write_csv(path)
+
+
+_WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
+    ".csv": _write_csv,
+    ".jsonl": pl.DataFrame.write_ndjson,
+    ".parquet": pl.DataFrame.write_parquet,
+}
+
+
+def check_export(path: Path) -> None:
+    if path.suffix.lower() not in _WRITERS or path.is_dir():
+        raise PlylakeError(f"{path} must name a file that ends in {' or '.join(_WRITERS)}.")
+
+
+def export(rows: pl.DataFrame, path: Path) -> None:
+    with replacing(path) as draft:
+        _WRITERS[path.suffix.lower()](rows, draft)

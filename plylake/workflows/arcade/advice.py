@@ -1,0 +1,84 @@
+"""What a search makes of a position that somebody has set up."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import ValidationError
+
+from plylake.games import CHESS, get_game
+from plylake.games.chess.fen import write_fen
+from plylake.games.interface import CHANCE, OVER, Game
+from plylake.games.kernel_engine import engine_of
+from plylake.games.pictures import PICTURED, Picture, position_in
+from plylake.models.reasons import UNITS, USUAL_UNIT
+from plylake.search.judge import Judge
+from plylake.search.uci import borrowed, find_program
+from plylake.search.uci_judge import action_of, clipped
+from plylake.search.verdicts import ValuingJudge
+from plylake.support.errors import NotFound, PlylakeError
+from plylake.workflows.arcade.frames import Json, frame_of, move_of, options_of
+from plylake.workflows.assets import shipped_judge
+
+# Each takes a second or two at most.
+DEPTHS = {"othello": 7, "connect_four": 10, "four_in_a_row": 5, "chess": 14}
+LINES_OF_AN_ENGINE = 5
+
+
+def _pictured(game: str) -> Game:
+    if game not in PICTURED:
+        raise NotFound(f"{game!r} has no board. Choose from: {', '.join(PICTURED)}.")
+    return get_game(game)
+
+
+def _values(game: Game, states: np.ndarray) -> tuple[dict[int, float], str]:
+    """What each move is worth to the mover, and how that was found."""
+    depth = DEPTHS.get(game.name, 0)
+    if game is CHESS:
+        with borrowed(find_program(), "advice") as engine:
+            lines = engine.search(write_fen(states[0]), depth, {"MultiPV": LINES_OF_AN_ENGINE})
+            values = {action_of(game, states[0], each.move): float(clipped(each)) for each in lines}
+            return values, f"{engine.name} at depth {depth}"
+    judge = shipped_judge(game)
+    assert isinstance(judge, ValuingJudge)
+    method = "the equilibrium" if game.has_secrets else "the network, looking a roll ahead"
+    if isinstance(judge, Judge):
+        judge, method = replace(judge, depth=depth), f"alpha-beta to depth {depth}"
+    valued = judge.value(states)
+    values = dict(zip(valued.options.actions.tolist(), valued.values.tolist(), strict=True))
+    return values, "a search to the end" if valued.is_exact[0] else method
+
+
+def _position(game: Game, board: Picture) -> np.ndarray:
+    try:
+        return position_in(game, board)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise PlylakeError(
+            f"The position is refused: `{first['loc'][0]}`: {first['msg']}."
+        ) from error
+    except ValueError as error:
+        raise PlylakeError(f"The position is refused: {error}.") from error
+
+
+def usual_board(game: str) -> Json:
+    """To set a position up from. Chance has given it the first thing that it can."""
+    rules = _pictured(game)
+    states, engine = rules.start(), engine_of(rules)
+    if states["actor"][0] == CHANCE:
+        states = engine.play(states, engine.options(states).actions[:1])
+    return frame_of(rules, states, [0], None)
+
+
+def advise(game: str, board: Picture) -> Json:
+    """The mover's moves with their values, the best first."""
+    rules = _pictured(game)
+    if (states := _position(rules, board))["actor"][0] == OVER:
+        raise PlylakeError("The game is over in this position.")
+    values, method = _values(rules, states)
+    moves = [
+        move_of(rules, states, action) | {"value": round(values[action], 3)}
+        for action in (each["action"] for each in options_of(rules, states))
+        if action in values
+    ]
+    moves.sort(key=lambda each: -each["value"])
+    return {"moves": moves, "method": method, "unit": UNITS.get(game, USUAL_UNIT)}

@@ -1,0 +1,102 @@
+"""Store games that a program hands over. They are on the disk by the time this returns."""
+
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from typing import Literal
+
+import polars as pl
+
+from plylake.games import CHECKED
+from plylake.support.errors import Conflict, NotFound, PlylakeError, Unavailable
+from plylake.warehouse.batches import live_sources
+from plylake.warehouse.lake import BatchWriter, new_batch
+from plylake.warehouse.rewriting import among, digests
+from plylake.warehouse.workspace import Workspace
+from plylake.workflows.assets import modelled_games
+from plylake.workflows.given import GivenGame, tables_of
+from plylake.workflows.namespaces import check_source, keep_namespace, namespace_of
+from plylake.workflows.tables import Naming
+
+PATIENCE = 10  # seconds to wait for another writer of the source
+
+Status = Literal["stored", "duplicate", "barred"]
+Tables = dict[str, pl.DataFrame]
+
+
+def _check_game(workspace: Workspace, game: str) -> None:
+    """A misspelt name would otherwise start a new game with no rules."""
+    known = {*CHECKED, *modelled_games(workspace), *(name for name, _ in live_sources(workspace))}
+    if game not in known:
+        raise NotFound(
+            f"There is no game called {game!r}. Choose from: {', '.join(sorted(known))}. Another "
+            "begins with `plylake ingest`."
+        )
+
+
+def _check_finished(tables: Tables) -> None:
+    if "ending" not in tables["games"]:
+        return
+    scored = tables["seats"].drop_nulls("score")
+    running = tables["games"].filter(ending="unfinished").join(scored, "game_id", "anti")
+    if len(running):
+        raise PlylakeError(
+            f"games[{running['source_order'].min()!s}]: the game is not over. If it was resigned "
+            "or lost on time, give a seat's `score`."
+        )
+
+
+def _dated(tables: Tables, stored: pl.DataFrame) -> Tables:
+    """A game with no time gets the present one, or on a retry the one that it got before."""
+    games, now = tables["games"], datetime.now(UTC).replace(tzinfo=None)
+    games = games.join(stored.select("game_id", then="played_at"), "game_id", "left")
+    times = pl.coalesce(pl.selectors.by_name("played_at", require_all=False), "then", pl.lit(now))
+    return tables | {"games": games.with_columns(played_at=times).drop("then").sort("source_order")}
+
+
+def _add(writer: BatchWriter, tables: Tables) -> list[Status]:
+    ids = tables["games"]["game_id"].to_list()
+    stored = writer.stored_games(ids)
+    tables, known = _dated(tables, stored["games"]), stored["games"]["game_id"].to_list()
+    differing = digests(stored, known).join(digests(tables, known), ["game_id", "digest"], "anti")
+    if len(clashes := tables["games"].join(differing, "game_id", "semi")):
+        raise Conflict(
+            f"Another game with the id {clashes['source_game_id'][0]!r} is in {writer.source}, so "
+            "nothing is stored. Give each game an id of its own."
+        )
+    banned = writer.bans.games_in(tables)
+    # A barred game leaves no names behind.
+    seats = tables["seats"].filter(~among(pl.col("game_id"), banned))
+    tables["players"] = tables["players"].join(seats, "player_id", "semi")
+    fresh = set(writer.add(tables).fresh["games"]["game_id"])
+    return ["stored" if x in fresh else "barred" if x in banned else "duplicate" for x in ids]
+
+
+def record(
+    workspace: Workspace,
+    game: str,
+    source: str,
+    games: Sequence[GivenGame],
+    *,
+    kept_names: Collection[str] = (),
+    namespace: str | None = None,
+) -> list[tuple[int, Status]]:
+    """Each game's `game_id`, and what became of it. If one is wrong, none is stored.
+
+    `namespace` is for a source that has none yet, and is by default the game.
+    """
+    _check_game(workspace, game)
+    check_source(workspace, game, source)
+    for row, each in enumerate(games):
+        if each.id is None:
+            raise PlylakeError(f"games[{row}]: `id` is needed, so that a retry adds nothing.")
+    namespace = namespace_of(workspace, game, source) or namespace or game
+    tables = tables_of(workspace, game, games, Naming(source, namespace, workspace.secret()))
+    _check_finished(tables)
+    tables["players"] = tables["players"].filter(pl.col("name").is_in(list(kept_names)))
+    try:
+        with new_batch(workspace, game, source, patience=PATIENCE) as writer:
+            statuses = _add(writer, tables)
+            keep_namespace(workspace, game, source, namespace)
+    except TimeoutError as error:
+        raise Unavailable(f"Another command is writing {source}. Try again.") from error
+    return list(zip(tables["games"]["game_id"], statuses, strict=True))

@@ -1,0 +1,257 @@
+"""Fit the serving model again on today's marts, and promote it if it is no worse."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from plylake.models import calibration, popularity
+from plylake.models.reader import weights_by_player
+from plylake.models.saved import SkillModel, version_of
+from plylake.support import progress
+from plylake.support.errors import PlylakeError
+from plylake.warehouse.catalog import Connection
+from plylake.warehouse.features import check_marts, feature_columns
+from plylake.warehouse.queries import read_all
+from plylake.warehouse.workspace import Home, Workspace
+from plylake.workflows import versions
+from plylake.workflows.assets import find_model, name_of
+from plylake.workflows.calibrate import by_budget, calibrated
+from plylake.workflows.observations import choose_ladder, ladders
+from plylake.workflows.people import (
+    LATER_RESULTS,
+    check_model_fits,
+    people_observations,
+    people_sources,
+    with_moves,
+)
+from plylake.workflows.rate import METHOD
+from plylake.workflows.train import (
+    agents_to_learn,
+    fit_on_agents,
+    fit_on_people,
+    scale_of,
+    usual_columns,
+)
+
+log = logging.getLogger(__name__)
+
+# Whoever's id this divides is held out of every refit, so that no two disagree about who is.
+HELD_OUT_ONE_IN = 5
+FEWEST_HELD_OUT, ENOUGH_UNSEEN = 5, 10
+# Of the labels' spread. Following smaller differences would make the scale wander.
+SMALLEST_SHIFT = 0.005
+
+UNCHANGED = "unchanged"
+
+
+@dataclass(frozen=True)
+class Refitted:
+    outcome: str  # promoted, refused or unchanged
+    version: str  # of the new model
+    previous: str | None  # of the one that was serving
+    players: int  # held out
+    error: float  # the mean absolute error on them
+    previous_error: float | None
+    shift: float  # added to the labels, to keep the scale where it was
+
+
+@dataclass(frozen=True)
+class _Job:
+    source: str
+    rows: pl.DataFrame  # labelled observations, with all the features of both models
+    fit: Callable[[pl.DataFrame], SkillModel]
+    moves: pl.DataFrame | None = None  # for opening popularity
+
+    def estimates(self, model: SkillModel, rows: pl.DataFrame) -> np.ndarray:
+        """On the labels' scale. A calibration with no ratings lies outside that."""
+        values = rows["features"].struct.unnest()
+        own = (
+            values.get_column(x, default=pl.Series(x, [None] * len(rows), pl.Float32))
+            for x in model.about.columns
+        )
+        rows = rows.with_columns(features=pl.DataFrame(own).to_struct())
+        if model.book and self.moves is not None:
+            rows = popularity.with_popularity(rows, model.book.features(self.moves, rows))
+        model = model if _is_fitted_to_people(model) else replace(model, calibration=None)
+        return model.read(rows)["rating"].to_numpy()
+
+    def error(self, model: SkillModel, rows: pl.DataFrame) -> float:
+        """Each player counts once at each N."""
+        errors = np.abs(self.estimates(model, rows) - rows["rating"].to_numpy())
+        return float(np.average(errors, weights=weights_by_player(rows)))
+
+
+def _is_fitted_to_people(model: SkillModel) -> bool:
+    return model.about.on_people or bool(model.calibration and model.calibration.is_rated)
+
+
+def _source_of(model: SkillModel) -> str:
+    fitted = model.calibration
+    return str(fitted.source) if fitted and fitted.is_rated else model.about.ladder
+
+
+def _of_agents(
+    workspace: Workspace, marts: Connection, game: str, live: SkillModel | None, ladder: str | None
+) -> _Job:
+    if live and not ladder and live.about.ladder in ladders(marts, game):
+        ladder = live.about.ladder
+    source = choose_ladder(workspace, marts, game, ladder)
+    columns = live.about.columns if live else usual_columns(game, feature_columns(marts, game))
+
+    def fit(rows: pl.DataFrame) -> SkillModel:
+        model = fit_on_agents(marts, game, source, columns, rows)
+        if live is None or live.calibration is None:
+            return model
+        kept = live.about.model_dump(include={"scale", "decimals"})
+        return replace(
+            model, about=model.about.model_copy(update=kept), calibration=live.calibration
+        )
+
+    return _Job(source, agents_to_learn(marts, game, source, columns), fit)
+
+
+def _of_people(workspace: Workspace, marts: Connection, live: SkillModel) -> _Job:
+    game, source, columns = (
+        live.about.game,
+        _source_of(live),
+        feature_columns(marts, live.about.game),
+    )
+    people_sources(marts, game, source)
+    rows = people_observations(marts, game, source, columns).filter(
+        pl.col("n_whole_games").is_null()
+    )
+    if live.about.on_people:
+        fit = partial(fit_on_people, marts, game, source, live.about.columns)
+        if live.book is None or rows.is_empty():
+            return _Job(source, rows, fit)
+        placed, moves = with_moves(marts, game, source, rows)
+        return _Job(source, placed, lambda rows: fit(rows.drop("move_row")), moves)
+    agents = find_model(workspace, game, name_of(live.about.judge))
+    check_model_fits(marts, agents, columns)
+
+    def fit_lines(rows: pl.DataFrame) -> SkillModel:
+        if not (budgets := by_budget(agents, rows, source, calibration.FEWEST_RATED)):
+            raise PlylakeError(f"Too few rated people in {source!r} are left to calibrate on.")
+        return calibrated(agents, source, budgets, list(map(calibration.by_ratings, budgets)))
+
+    return _Job(source, rows, fit_lines)
+
+
+def _was_there(live: SkillModel | None, source: str) -> pl.Expr:
+    """Whether a row's player had played by the time that the serving model was fitted."""
+    if live is None or _source_of(live) != source:
+        return pl.lit(False)
+    if live.about.last_game is None:
+        return pl.lit(True)
+    return pl.col("source_order").min().over("player_id") <= live.about.last_game
+
+
+def _split(job: _Job, live: SkillModel | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows to train on, and those to compare the two models on."""
+    rows = job.rows.with_columns(was_there=_was_there(live, job.source))
+    is_held = pl.col("player_id") % HELD_OUT_ONE_IN == 0
+    training, test = rows.filter(~is_held), rows.filter(is_held)
+    if "present" in rows:  # opponents' ratings go together, so a held-out player's games leave too
+        met = pl.col("present").list.eval(pl.element() % HELD_OUT_ONE_IN == 0).list.any()
+        training = training.filter(~met)
+    if (held := test["player_id"].n_unique()) < FEWEST_HELD_OUT or training.is_empty():
+        raise PlylakeError(
+            f"A refit holds one in {HELD_OUT_ONE_IN} of the rated players in {job.source!r} out, "
+            f"and needs {FEWEST_HELD_OUT} of those and others to train on. It has {held}."
+        )
+    if live and not live.about.holds_out and test["was_there"].any():
+        if (unseen := test.filter(~pl.col("was_there")))["player_id"].n_unique() >= ENOUGH_UNSEEN:
+            return training, unseen
+        log.warning(
+            "The serving model may have been fitted on the held-out players, which favours it. "
+            "`plylake refit --force` promotes one that was not."
+        )
+    return training, test
+
+
+def _shift(job: _Job, live: SkillModel | None, training: pl.DataFrame) -> float:
+    """Ratings that are fitted to results always centre on 1500, whoever has joined since.
+
+    They are moved so that the players whom the serving model knew keep the mean that it gives
+    them. Ratings that a site states are their own anchor.
+    """
+    if live is None:
+        return 0.0
+    is_people = "label" in training
+    if training["label" if is_people else "rating_method"][0] not in (METHOD, LATER_RESULTS):
+        return 0.0
+    anchors = training.filter("was_there") if training["was_there"].any() else training
+    gaps = job.estimates(live, anchors) - anchors["rating"].to_numpy()
+    shift = float(np.average(gaps, weights=weights_by_player(anchors) if is_people else None))
+    is_small = abs(shift - live.about.shift) < SMALLEST_SHIFT * training["rating"].to_numpy().std()
+    return live.about.shift if is_small else round(shift, 1)
+
+
+def _check_scale(live: SkillModel, rows: pl.DataFrame) -> None:
+    is_relative = live.calibration and not live.calibration.is_rated
+    if not is_relative and (scale := scale_of(rows)) != live.about.scale:
+        raise PlylakeError(
+            f"The labels are now on the scale {scale}, and the model on {live.about.scale}. "
+            "Run `plylake train` or `plylake calibrate` to change the scale."
+        )
+
+
+def _trial(
+    workspace: Workspace, game: str, live: SkillModel | None, ladder: str | None
+) -> tuple[SkillModel, int, float, float | None]:
+    """The new model, the number of held-out players, and each model's error on them."""
+    with read_all(workspace) as marts, progress.task("Refitting"):
+        check_marts(marts)
+        if live:
+            check_model_fits(marts, live, feature_columns(marts, game))
+        if not (live and _is_fitted_to_people(live)):
+            job = _of_agents(workspace, marts, game, live, ladder)
+        elif ladder:
+            raise PlylakeError("The serving model is fitted to people, so --ladder plays no part.")
+        else:
+            job = _of_people(workspace, marts, live)
+        training, test = _split(job, live)
+        if live:
+            _check_scale(live, training)
+        shift = _shift(job, live, training)
+        training, test = (each.with_columns(pl.col("rating") + shift) for each in (training, test))
+        model = job.fit(training)
+    last = job.rows["source_order"].max()
+    about = model.about.model_copy(update={"holds_out": True, "shift": shift, "last_game": last})
+    model = replace(model, about=about)
+    return (
+        model,
+        test["player_id"].n_unique(),
+        job.error(model, test),
+        job.error(live, test) if live else None,
+    )
+
+
+def refit(
+    game: str, *, ladder: str | None = None, force: bool = False, home: Home = None
+) -> Refitted:
+    """Make the serving model again, in the way that it was made, without a fifth of the players.
+
+    It is promoted if its error on those players is no larger, or with `force` in any case.
+    """
+    workspace = Workspace.open(home)
+    with versions.changing(workspace, game):
+        previous = versions.serving_version(workspace, game)
+        live = find_model(workspace, game, for_site=True) if previous else None
+        model, players, error, to_beat = _trial(workspace, game, live, ladder)
+        version, history = version_of(model.to_bytes()), versions.history_of(workspace, game)
+        was_undone = any(x.event == versions.ROLLED_BACK and x.previous == version for x in history)
+        scores = (players, error) if to_beat is None else (players, error, to_beat)
+        if version == previous:
+            outcome = UNCHANGED
+        elif force or (not was_undone and (to_beat is None or error <= to_beat)):
+            versions.install(workspace, model, outcome := versions.PROMOTED, *scores)
+        else:
+            if was_undone:
+                log.warning("This very model, %s, was rolled back before.", version)
+            versions.note(workspace, game, outcome := versions.REFUSED, version, previous, *scores)
+    return Refitted(outcome, version, previous, players, error, to_beat, model.about.shift)

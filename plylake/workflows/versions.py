@@ -1,0 +1,176 @@
+"""Every model that has served is kept under its version, and can be brought back."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import TypeAdapter, ValidationError
+
+from plylake.games import get_game
+from plylake.models.saved import SkillModel, version_of
+from plylake.support.errors import PlylakeError
+from plylake.support.files import replacing
+from plylake.warehouse.results import drop_results
+from plylake.warehouse.workspace import Home, Workspace, checked_name
+from plylake.workflows.assets import find_judge, keep_judge, load_model, shipped_model
+
+TRAINED, CALIBRATED, CLEARED = "trained", "calibrated", "cleared"
+PROMOTED, REFUSED, ROLLED_BACK = "promoted", "refused", "rolled back"
+
+
+@dataclass(frozen=True)
+class ModelChange:
+    at: datetime  # UTC
+    event: str
+    version: str
+    previous: str | None  # that it replaced, or was to
+    players: int | None = None  # held out, in a refit
+    error: float | None = None  # its mean absolute error on them
+    previous_error: float | None = None
+
+
+@dataclass(frozen=True)
+class Models:
+    serving: str | None
+    history: list[ModelChange]  # the oldest first
+
+
+_HISTORY = TypeAdapter(list[ModelChange])
+
+
+def history_of(workspace: Workspace, game: str) -> list[ModelChange]:
+    path = workspace.versions(game) / "history.json"
+    try:
+        return _HISTORY.validate_json(path.read_bytes()) if path.exists() else []
+    except ValidationError as error:
+        raise PlylakeError(f"{path} is damaged. Restore it or delete it.") from error
+
+
+def note(
+    workspace: Workspace, game: str, event: str, version: str, previous: str | None, *scores: float
+) -> ModelChange:
+    """The caller holds `changing`."""
+    now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+    change = ModelChange(now, event, version, previous, *scores)  # type: ignore[arg-type]
+    with replacing(workspace.versions(game) / "history.json") as draft:
+        draft.write_bytes(_HISTORY.dump_json([*history_of(workspace, game), change], indent=1))
+    return change
+
+
+def changing(workspace: Workspace, game: str) -> FileLock:
+    return workspace.lock(f"model-{checked_name(game, 'a game')}")
+
+
+def _first_of(*paths: Path) -> Path | None:
+    return next(filter(Path.exists, paths), None)
+
+
+def _agents_file(workspace: Workspace, game: str) -> Path | None:
+    return _first_of(workspace.model(game), shipped_model(game))
+
+
+def _serving_file(workspace: Workspace, game: str) -> Path | None:
+    return _first_of(workspace.site_model(game)) or _agents_file(workspace, game)
+
+
+def serving_version(workspace: Workspace, game: str) -> str | None:
+    path = _serving_file(workspace, game)
+    return version_of(path.read_bytes()) if path else None
+
+
+def _keep_judge_of(workspace: Workspace, model: SkillModel) -> None:
+    if model.about.judge:
+        keep_judge(workspace, find_judge(workspace, get_game(model.about.game), model.about.judge))
+
+
+def _archived(workspace: Workspace, game: str, data: bytes) -> str:
+    path = workspace.versions(game) / f"{version_of(data)}.zip"
+    if not path.exists() or path.read_bytes() != data:
+        with replacing(path) as draft:
+            draft.write_bytes(data)
+    return path.stem
+
+
+def _kept(workspace: Workspace, game: str, path: Path | None) -> str | None:
+    """A later release may ship another model and judge, so the shipped ones are copied too."""
+    if path == shipped_model(game):
+        _keep_judge_of(workspace, load_model(path))
+    return _archived(workspace, game, path.read_bytes()) if path else None
+
+
+def _put(workspace: Workspace, game: str, path: Path, data: bytes) -> None:
+    if path == workspace.model(game) and not (path.exists() and path.read_bytes() == data):
+        drop_results(workspace, game)  # they score the agents' model
+    with replacing(path) as draft:
+        draft.write_bytes(data)
+
+
+def file_for(workspace: Workspace, model: SkillModel) -> Path:
+    is_sites = model.calibration or model.about.on_people
+    return (workspace.site_model if is_sites else workspace.model)(model.about.game)
+
+
+def install(workspace: Workspace, model: SkillModel, event: str, *scores: float) -> Path:
+    """Save a model with its judge, and keep the one that it replaces. The caller is `changing`."""
+    game, path, data = model.about.game, file_for(workspace, model), model.to_bytes()
+    _keep_judge_of(workspace, model)
+    replaced = _agents_file if path == workspace.model(game) else _serving_file
+    previous = _kept(workspace, game, replaced(workspace, game))
+    if (version := _archived(workspace, game, data)) != previous:
+        note(workspace, game, event, version, previous, *scores)
+    _put(workspace, game, path, data)
+    return path
+
+
+def retire_site_model(workspace: Workspace, game: str) -> None:
+    with changing(workspace, game):
+        previous = _kept(workspace, game, workspace.site_model(game))
+        if version := _kept(workspace, game, _agents_file(workspace, game)):
+            note(workspace, game, CLEARED, version, previous)
+        workspace.site_model(game).unlink()
+
+
+def models(game: str, *, home: Home = None) -> Models:
+    """The version that estimates now come from, and every change of model."""
+    workspace = Workspace.locate(home)
+    found = Models(
+        serving_version(workspace, checked_name(game, "a game")), history_of(workspace, game)
+    )
+    if not (found.serving or found.history):
+        raise PlylakeError(
+            f"There is no model of {game!r} in {workspace.root}, and none is shipped."
+        )
+    return found
+
+
+def _before(history: list[ModelChange], serving: str | None) -> str | None:
+    served = [each for each in history if each.event != REFUSED]
+    if served and serving not in {x for each in served for x in (each.version, each.previous)}:
+        return served[-1].version  # the file was changed by hand, or is damaged
+    arrivals = (x for x in reversed(served) if x.version == serving and x.event != ROLLED_BACK)
+    return next((each.previous for each in arrivals), None)
+
+
+def rollback(game: str, version: str | None = None, *, home: Home = None) -> ModelChange:
+    """Serve `version` again, or by default the one that the serving model replaced."""
+    workspace = Workspace.open(home)
+    with changing(workspace, game):
+        serving = serving_version(workspace, game)
+        kept = {path.stem: path for path in workspace.versions(game).glob("*.zip")}
+        if (version := version or _before(history_of(workspace, game), serving)) is None:
+            raise PlylakeError(f"The serving model of {game} replaced no other.")
+        if version not in kept:
+            raise PlylakeError(
+                f"{game} has no model {version!r}. Kept: {', '.join(sorted(kept)) or 'none'}."
+            )
+        if version == serving:
+            raise PlylakeError(f"{version} is serving already.")
+        _keep_judge_of(workspace, model := SkillModel.load(kept[version]))
+        for path in (_agents_file(workspace, game), _serving_file(workspace, game)):
+            _kept(workspace, game, path)
+        change = note(workspace, game, ROLLED_BACK, version, serving)
+        _put(workspace, game, path := file_for(workspace, model), kept[version].read_bytes())
+        if path != workspace.site_model(game):
+            workspace.site_model(game).unlink(missing_ok=True)
+    return change
