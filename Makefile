@@ -7,7 +7,7 @@ LINT_HOME := $(CURDIR)/.venv/lint-workspace
 # The ladders behind the shipped models. Delete it after a change to the agents.
 LADDERS ?= .venv/ladders
 
-.PHONY: install install-study install-cluster demo test test-all lint shipped crashes benchmark benchmark-scale
+.PHONY: install install-study install-cluster install-serve serve demo test test-all lint shipped crashes benchmark benchmark-scale benchmark-serving
 
 install: .venv/installed
 
@@ -17,6 +17,12 @@ install-study: .venv/installed-study
 # With Dask, which `--cluster` needs.
 install-cluster: .venv/installed
 	$(INSTALL) ".[cluster]"
+
+# With FastAPI and pgx, which `plylake serve` needs.
+install-serve: .venv/installed-serve
+
+serve: .venv/installed-serve
+	$(BIN)/plylake serve
 
 # `make demo HUMANS=DIR` also scores the WTHOR players under DIR.
 demo: .venv/installed
@@ -50,6 +56,9 @@ benchmark: .venv/installed
 benchmark-scale: .venv/installed-dev
 	$(BIN)/python benchmarks/scale.py $(STAGES) $(if $(PGN),--pgn "$(PGN)")
 
+benchmark-serving: .venv/installed-serve
+	$(BIN)/python benchmarks/serving.py
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -61,6 +70,10 @@ $(BIN)/python:
 	$(INSTALL) ".[study]"
 	touch $@ .venv/installed
 
+.venv/installed-serve: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[serve]"
+	touch $@ .venv/installed
+
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[dev]"
-	touch $@ .venv/installed .venv/installed-study
+	touch $@ .venv/installed .venv/installed-study .venv/installed-serve

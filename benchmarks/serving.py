@@ -97,6 +97,14 @@ def measure(
     return statuses
 
 
+def peaks(pid: int) -> Iterator[int]:
+    """Of a process and its children, where Linux tells."""
+    for status in Path("/proc").glob("[0-9]*/status"):
+        fields = dict(line.split(":", 1) for line in status.read_text().splitlines())
+        if pid in (int(fields["Pid"]), int(fields["PPid"])):
+            yield int(fields["VmHWM"].split()[0]) // 1024
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clients", type=int, default=16)
@@ -117,12 +125,9 @@ def main() -> None:
                 statuses = measure(
                     f"{count} clients, mixed", *load, lambda x: mixed(rest[x::count], x)
                 )
-                status = Path(f"/proc/{server.pid}/status")
-                for line in status.read_text().splitlines() if status.exists() else ():
-                    if line.startswith("VmHWM"):
-                        print(f"Peak memory: {int(line.split()[1]) / 1024:.0f} MB")
+                print(f"Peak memory of each process, in MB: {list(peaks(server.pid))}")
             finally:
-                server.kill()
+                server.kill()  # and not a clean stop, which would prove less
         stored = api.sql("select count(*) from games", home=folder).item()
         print(f"Acknowledged {statuses['record', 200]} games; after a kill the lake has {stored}")
 

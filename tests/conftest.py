@@ -18,7 +18,15 @@ settings.load_profile("seeded")
 
 PEOPLE = 40
 # These start first, or one process would end up waiting for the other.
-LONGEST = ("demo", "test_study", "test_increments", "mixed", "test_logs", "test_workers")
+LONGEST = (
+    "demo",
+    "test_study",
+    "test_increments",
+    "mixed",
+    "test_logs",
+    "test_nightly",
+    "test_workers",
+)
 
 
 def group_of(item):

@@ -76,7 +76,7 @@ def test_a_league_gives_the_same_games_however_it_was_run(tmp_path, monkeypatch)
     api.ladder("othello", games=8, home=tmp_path / "at_once", **TINY)
     monkeypatch.setattr(parallel, "cores", lambda: 1)
     field = league.Field
-    monkeypatch.setattr(league, "Field", lambda names, play, **_: field(names, play, 3))
+    monkeypatch.setattr(league, "Field", lambda *given, **_: field(*given, 3))
     api.ladder("othello", games=6, home=tmp_path / "in_steps", **TINY)
     extended = api.ladder("othello", games=8, home=tmp_path / "in_steps", **TINY)
     assert extended.games == 48

@@ -1,11 +1,13 @@
 """The layout and the docs."""
 
 import ast
+import json
 import re
 
 import pytest
 import typer
 from helpers import ROOT
+from served import client_of, said
 
 from plylake import api
 from plylake.cli.commands import app
@@ -78,3 +80,16 @@ def test_the_guides_mapping_of_lists_works(lake):
     race = {"race": {"id": 1, "start": "2024-03-12"}, "names": ["a", "b"], "ratings": [5, 6]}
     lake.ingest(mapping, [race | {"results": results}])
     assert lake.seats("rating, score") == [(5, 0), (6, 1)]
+
+
+def test_the_servers_guide_has_every_route_and_key_and_its_examples_work(home):
+    guide = DOCS["server.md"]
+    with client_of(home) as client:
+        described = said(client.get("/openapi.json"))
+        for route, body in re.findall(r"localhost:8000(\S+)(?: .*-d '([^']*)')?", guide):
+            said(client.post(route, json=json.loads(body)) if body else client.get(route))
+    routes = [x.replace("{game}", "GAME").replace("{player}", "NAME") for x in described["paths"]]
+    assert [each for each in routes if f" {each}`" not in guide] == []
+    schemas = described["components"]["schemas"]
+    asked = ("OnePlayer", "Finished", "GivenGame", "GivenSeat", "GivenMove")
+    assert [x for name in asked for x in schemas[name]["properties"] if f"`{x}`" not in guide] == []

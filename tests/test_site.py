@@ -9,7 +9,7 @@ import pytest
 from helpers import WIPEOUT, plylake, random_othello, transcript
 
 from plylake import api
-from plylake.games import GAMES
+from plylake.games import get_game
 from plylake.models.saved import SkillModel
 from plylake.warehouse.features import FeatureSql
 from plylake.warehouse.queries import read_all
@@ -38,7 +38,7 @@ def test_each_shipped_model_is_of_agents_and_of_todays_judge_and_sql(built, game
     about = SkillModel.load(assets.shipped_model(game, name)).about
     assert (about.game, about.scale, about.on_people) == (game, "agent_elo", False)
     if (game, name) != ("chess", "fast"):  # which depends on the engine installed
-        assert about.judge == assets.shipped_judge(GAMES[game], name).version
+        assert about.judge == assets.shipped_judge(get_game(game), name).version
     with read_all(Workspace.open(built)) as marts:
         assert FeatureSql.of(marts, about.columns).steps == about.steps
 

@@ -29,6 +29,10 @@ def serve(
     token: Annotated[
         str | None, Option(envvar="PLYLAKE_TOKEN", help="What every caller must present.")
     ] = None,
+    workers: Annotated[
+        int | None,
+        Option(metavar="N", help="Processes that estimate. By default one a core, up to 4."),
+    ] = None,
     home: Home = None,
 ) -> None:
     """Start the HTTP API and the web app.
@@ -39,7 +43,7 @@ def serve(
     os.environ.setdefault("POLARS_MAX_THREADS", "1")
     from plylake.server import serve
 
-    serve(port=port, host=host, token=token, home=home)
+    serve(port=port, host=host, token=token, workers=workers, home=home)
 
 
 @app.command()

@@ -63,11 +63,13 @@ def of_features(
 
 def of_moves(game: str, moves: pl.DataFrame) -> Iterator[str]:
     """From a player's judged moves, with `game_no`: how many were best, and the costliest."""
-    moves = moves.filter(pl.col("loss").is_not_null(), pl.col("n_legal") > 1)
-    if len(moves):
-        yield f"{(moves['loss'] == 0).sum()} of their {len(moves)} choices lost nothing."
-    worst = moves.filter(pl.col("loss") > 0).sort("loss", descending=True, maintain_order=True)
-    for move in worst.head(MOVES_TOLD).iter_rows(named=True):
+    told = ("loss", "n_legal", "best_move", "game_no", "move_no", "notation")
+    rows = moves[[name for name in told if name in moves]].to_dicts()
+    choices = [each for each in rows if each["loss"] is not None and each["n_legal"] > 1]
+    worst = sorted((each for each in choices if each["loss"] > 0), key=lambda each: -each["loss"])
+    if choices:
+        yield f"{len(choices) - len(worst)} of their {len(choices)} choices lost nothing."
+    for move in worst[:MOVES_TOLD]:
         better = f"; the judge prefers {move['best_move']}" if move.get("best_move") else ""
         yield (
             f"Game {move['game_no']}, move {move['move_no']}: {move['notation']} lost "

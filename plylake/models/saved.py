@@ -91,20 +91,17 @@ class SkillModel:
             read = read.with_columns(
                 rating=rating, low=rating - line.margin, high=rating + line.margin
             )
-        return read.with_columns(
-            rows["place"],
-            weak_share=share_as_high((line or budget).weak, readings),
-            outside=pl.Series(outside, dtype=pl.List(pl.String)),
-        )
+        shares = pl.Series("weak_share", share_as_high((line or budget).weak, readings))
+        return read.hstack([shares, pl.Series("outside", outside, pl.List(pl.String))])
 
     def read(self, observations: pl.DataFrame) -> pl.DataFrame:
         """For each: `rating`, `low` and `high` on its scale, `tier`, `weak_share` and `outside`."""
-        rows = self.completed(observations).with_row_index("place")
-        return (
-            pl.concat(map(self._read_alike, rows.partition_by("n_moves")))
-            .sort("place")
-            .drop("place")
-        )
+        rows = self.completed(observations)
+        if rows["n_moves"].n_unique() == 1:
+            return self._read_alike(rows)
+        parts = rows.with_row_index("place").partition_by("n_moves")
+        read = pl.concat(self._read_alike(each).with_columns(each["place"]) for each in parts)
+        return read.sort("place").drop("place")
 
     def effects(self, observations: pl.DataFrame) -> pl.DataFrame:
         """What each feature adds to each observation's rating."""
@@ -117,6 +114,8 @@ class SkillModel:
 
     def completed(self, observations: pl.DataFrame) -> pl.DataFrame:
         """The observations with typical values where the trees would not expect a gap."""
+        if not self.about.typical:
+            return observations
         values = observations["features"].struct.unnest()
         filled = (values[name].fill_null(value) for name, value in self.about.typical.items())
         return observations.with_columns(features=values.with_columns(filled).to_struct())

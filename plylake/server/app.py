@@ -1,6 +1,8 @@
 """Put the routes, the pages and the guard together."""
 
 import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -55,17 +57,24 @@ async def docs() -> FileResponse:
     return FileResponse(STATIC / "docs.html")
 
 
-def create_app(workspace: Workspace, token: str | None) -> FastAPI:
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    app.state.service.stop()
+
+
+def create_app(workspace: Workspace, token: str | None, workers: int = 0) -> FastAPI:
     mimetypes.add_type("text/javascript", ".js")  # Windows may have it as plain text
     app = FastAPI(
         title="plylake",
         summary="A starting rating for each player, from their first moves.",
         version="1",
+        lifespan=_lifespan,
         docs_url=None,  # FastAPI's own pages load from the network
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.service, app.state.tables = Service(workspace), playing.Tables()
+    app.state.service, app.state.tables = Service(workspace, workers), playing.Tables()
     for each in (v1.router, router, playing.router, browsing.router):
         app.include_router(each)
     app.mount("/static", StaticFiles(directory=STATIC))

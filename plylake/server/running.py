@@ -1,24 +1,21 @@
 """Open the port, and run the app on it."""
 
-import logging
 import re
 import socket
 import sys
-import threading
 from contextlib import suppress
+from contextvars import Context
 
 import uvicorn
 
-from plylake.games import get_game
 from plylake.server.app import create_app
 from plylake.server.guard import is_loopback
 from plylake.support.errors import PlylakeError
+from plylake.support.parallel import cores
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.arcade.match import PLAYED_HERE, Match, live_estimate
-
-log = logging.getLogger(__name__)
 
 SHORTEST_TOKEN = 16
+USUAL_WORKERS, MOST_WORKERS = 4, 256
 LARGEST_MESSAGE = 2**12  # over a WebSocket
 
 
@@ -50,32 +47,25 @@ def _listening(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _warm_up(workspace: Workspace) -> None:
-    """So that the first caller does not wait for kernels to compile and SQL to be planned."""
-    own = {path.name.partition(".")[0] for path in workspace.root.glob("models/*.zip")}
-    for name in [each for each in PLAYED_HERE if each in own] or PLAYED_HERE[:1]:
-        with suppress(PlylakeError):
-            match = Match(get_game(name), ())
-            while not match.stint(0).chosen:
-                match.play(match.legal[0])
-            live_estimate(workspace, match.game, [match.stint(0)])
-
-
-def run(host: str, port: int, token: str | None, home: Home) -> None:
+def run(host: str, port: int, token: str | None, workers: int | None, home: Home) -> None:
     _check_access(host, token)
+    workers = min(USUAL_WORKERS, cores()) if workers is None else workers
+    if not 0 <= workers <= MOST_WORKERS:
+        raise PlylakeError(f"--workers must be from 0 to {MOST_WORKERS}.")
     with _listening(host, port) as listener:
         workspace = Workspace.create(home)
         config = uvicorn.Config(
-            create_app(workspace, token or None),
+            create_app(workspace, token or None, workers),
             log_level="warning",
             ws_max_size=LARGEST_MESSAGE,
             timeout_keep_alive=75,  # longer than most proxies keep theirs
             timeout_graceful_shutdown=10,
             server_header=False,
         )
-        threading.Thread(target=_warm_up, args=[workspace], daemon=True).start()
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(f"Serving {workspace.root} at {address}", flush=True)
         print(f"The API is described at {address}/docs. Ctrl-C stops it.", file=sys.stderr)
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            Context().run(
+                uvicorn.Server(config).run, [listener]
+            )  # without the caller's progress bars

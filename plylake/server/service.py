@@ -12,9 +12,9 @@ import anyio
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
+from plylake.server.estimators import Estimators
 from plylake.server.metrics import Metrics
 from plylake.support.errors import PlylakeError, Unavailable
-from plylake.support.parallel import cores
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.compact import merge_crumbs
 
@@ -40,10 +40,10 @@ class Lane:
 
 
 class Service:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, workers: int) -> None:
         self.workspace, self.metrics = workspace, Metrics(workspace)
-        few = min(4, cores())  # Python's own lock leaves nothing for more to gain
-        self.estimating, self.in_bulk, self.looking_up = Lane(few), Lane(1), Lane(2)
+        self.estimating = Estimators(workspace, workers) if workers else Lane(2)
+        self.in_bulk, self.looking_up = Lane(1), Lane(2)
         self.writing, self.playing, self.browsing, self.querying = (
             Lane(4),
             Lane(4),
@@ -52,6 +52,10 @@ class Service:
         )
         self._turns = WeakValueDictionary[tuple[str, str], anyio.Lock]()
         self._next_tidying = 0.0
+
+    def stop(self) -> None:
+        if isinstance(self.estimating, Estimators):
+            self.estimating.stop()
 
     @asynccontextmanager
     async def turn_to_write(self, game: str, source: str) -> AsyncIterator[None]:

@@ -1,6 +1,6 @@
 """Version 1 of the API. Its routes and keys stay; later releases may only add to them."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, BackgroundTasks, Depends, Path
@@ -8,8 +8,8 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from plylake.server.errors import Failure
-from plylake.server.service import Lane, Service, Shared
-from plylake.support import notices
+from plylake.server.estimators import with_warnings
+from plylake.server.service import Service, Shared
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.assets import modelled_games
 from plylake.workflows.given import GivenGame, Name, Strict
@@ -99,24 +99,18 @@ class Model(BaseModel):
     features: list[str]
 
 
-async def _told(
-    service: Service, lane: Lane, game: str, work: Callable[[], list[Standing]]
+def _counted(
+    service: Service, game: str, players: list[Standing], warnings: list[str]
 ) -> Estimates:
-    def noting_warnings() -> Estimates:
-        with notices.collected() as warnings:
-            return Estimates(players=work(), warnings=warnings)
-
-    found = await lane(noting_warnings)
-    service.metrics.estimates.labels(game).inc(len(found.players))
-    service.metrics.smurfs.labels(game).inc(sum(each.smurf for each in found.players))
-    return found
+    service.metrics.estimates.labels(game).inc(len(players))
+    service.metrics.smurfs.labels(game).inc(sum(each.smurf for each in players))
+    return Estimates(players=players, warnings=warnings)
 
 
 async def _read(service: Service, game: str, asked: Everybody) -> Estimates:
+    work = partial(with_warnings, partial(read_given, service.workspace, game, **vars(asked)))
     lane = service.estimating if len(asked.games) <= FEW_GAMES else service.in_bulk
-    return await _told(
-        service, lane, game, lambda: read_given(service.workspace, game, **vars(asked))
-    )
+    return _counted(service, game, *await lane(work))
 
 
 def _only(found: Estimates) -> Estimate:
@@ -144,11 +138,9 @@ async def look_up_a_player(
     smurf_rate: SmurfRate = USUAL_RATE,
 ) -> Estimate:
     """From their latest games in the lake, those just recorded included."""
-
-    def work() -> list[Standing]:
-        return [look_up(service.workspace, game, source, player, smurf_rate=smurf_rate)]
-
-    return _only(await _told(service, service.looking_up, game, work))
+    work = partial(look_up, service.workspace, game, source, player, smurf_rate=smurf_rate)
+    found, warnings = await service.looking_up(with_warnings, work)
+    return _only(_counted(service, game, [found], warnings))
 
 
 @router.post("/v1/{game}/games", tags=["games"])

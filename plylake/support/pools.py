@@ -1,6 +1,7 @@
 """Starting worker processes, and joining a Dask cluster."""
 
 import os
+import signal
 import threading
 import time
 import warnings
@@ -37,14 +38,29 @@ def end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-@contextmanager
-def process_pool(count: int) -> Iterator[Pool]:
+def _executor(count: int, start: Callable[..., None], *arguments: object) -> Any:
     # Unlike the standard library's, these workers neither fork nor run the caller's script again.
     from loky import ProcessPoolExecutor
 
-    executor = ProcessPoolExecutor(
-        count, initializer=end_with, initargs=(os.getpid(),), env=_ONE_THREAD
-    )
+    return ProcessPoolExecutor(count, initializer=start, initargs=arguments, env=_ONE_THREAD)
+
+
+def _start_on_a_core(parent: int, number: int) -> None:
+    if hasattr(os, "sched_setaffinity"):
+        allowed = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, [allowed[number % len(allowed)]])
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # its parent decides when to stop
+    end_with(parent)
+
+
+def worker_on_a_core(number: int) -> Any:
+    """An executor with one process, whose threads all keep to one core where the system allows."""
+    return _executor(1, _start_on_a_core, os.getpid(), number)
+
+
+@contextmanager
+def process_pool(count: int) -> Iterator[Pool]:
+    executor = _executor(count, end_with, os.getpid())
     try:
         yield Pool(executor.submit, lambda future: future.result(), count)
     finally:

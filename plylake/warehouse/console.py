@@ -5,6 +5,7 @@ loads the id secret. There it must be one SELECT, may call only table functions 
 and can open only the lake's and the results' own files.
 """
 
+import glob
 import json
 import os
 import signal
@@ -29,6 +30,8 @@ MEMORY = "1GB"
 MOST_BYTES = 4 * 2**30
 LARGEST_EXACT = 2**53  # in JavaScript
 
+# A SELECT can hold a COPY or an INSERT, in its WITH.
+QUERIES = {"SELECT_NODE", "SET_OPERATION_NODE", "CTE_NODE", "RECURSIVE_CTE_NODE"}
 # Others read files, run SQL from text, or, like enable_logging, write from inside a SELECT.
 TABLE_FUNCTIONS = (
     *("range", "generate_series", "unnest"),
@@ -36,22 +39,22 @@ TABLE_FUNCTIONS = (
 )
 
 
-def _table_functions(node: Any) -> Iterator[str]:
-    if isinstance(node, dict):
-        if node.get("type") == "TABLE_FUNCTION":
-            yield str(node["function"].get("function_name"))
-        node = list(node.values())
-    for each in node if isinstance(node, list) else ():
-        yield from _table_functions(each)
+def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(tree, dict):
+        yield tree
+        tree = list(tree.values())
+    for each in tree if isinstance(tree, list) else ():
+        yield from _nodes(each)
 
 
 def _check(connection: Connection, query: str) -> None:
-    statements = connection.extract_statements(query)
+    statements = [each.type for each in connection.extract_statements(query)]
     tree = json.loads(connection.execute("select json_serialize_sql(?)", [query]).fetchall()[0][0])
-    if [each.type for each in statements] != [duckdb.StatementType.SELECT] or tree["error"]:
+    kinds = {kind for each in _nodes(tree) if (kind := str(each.get("type"))).endswith("_NODE")}
+    if statements != [duckdb.StatementType.SELECT] or tree["error"] or kinds - QUERIES:
         raise PlylakeError("The console only reads: it takes one SELECT, SHOW or DESCRIBE.")
-    for name in _table_functions(tree):
-        if name.lower() not in TABLE_FUNCTIONS:
+    for call in (each["function"] for each in _nodes(tree) if each.get("type") == "TABLE_FUNCTION"):
+        if (name := str(call.get("function_name"))).lower() not in TABLE_FUNCTIONS:
             raise PlylakeError(
                 f"The console cannot call {name[:50]}(). It reads the tables that `show tables` "
                 f"lists, and {', '.join(TABLE_FUNCTIONS)}."
@@ -59,7 +62,8 @@ def _check(connection: Connection, query: str) -> None:
 
 
 def _confine(connection: Connection, workspace: Workspace) -> None:
-    folders = ", ".join(literal(f"{each}{os.sep}") for each in (workspace.lake, workspace.results))
+    own = [f"{each}{os.sep}" for each in (workspace.lake, workspace.results)]
+    folders = ", ".join(map(literal, {*own, *map(glob.escape, own)}))  # the views name them escaped
     connection.execute(
         f"""set temp_directory = ''; set memory_limit = '{MEMORY}'; set threads = 1;
         set python_enable_replacements = false; set autoload_known_extensions = false;
@@ -100,6 +104,7 @@ def _main() -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))  # should a write get past the check
     if sys.platform != "win32":  # in case the server dies first
         signal.alarm(2 * int(asked["seconds"]) + 1)
     try:
@@ -117,7 +122,7 @@ def ask(workspace: Workspace, query: str, *, seconds: float = SECONDS) -> dict[s
     asked = {"home": str(workspace.root), "query": query, "seconds": seconds}
     try:
         done = subprocess.run(
-            [sys.executable, "-P", "-m", __name__],
+            [sys.executable, "-P", "-B", "-m", __name__],
             input=json.dumps(asked).encode(),
             capture_output=True,
             timeout=seconds,

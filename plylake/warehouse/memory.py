@@ -6,7 +6,7 @@ takes its rows as JSON, and is planned once. Otherwise each step makes a table.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
 from queue import Empty, SimpleQueue
@@ -19,8 +19,6 @@ from plylake.warehouse.catalog import (
     RELATIONS,
     Connection,
     attach_rows,
-    create_table,
-    fetch,
     literal,
     new_connection,
     quoted,
@@ -33,20 +31,35 @@ PLANS_KEPT = 32
 # What is known only once a game is over, or is the answer itself.
 _WITHHELD = {"games": ["n_moves", "ending"], "seats": ["rating", "payoff", "score"]}
 
-# What the marts work out from the whole lake, and a model fixes.
+# What the marts work out from the whole lake, and the caller knows. Stored models read these
+# columns, so none may go.
 _UNITS = '"warehouse"."main"."int_units"'
-_BUDGETS = '"warehouse"."main"."int_move_budgets"'
+_OBSERVATIONS = '"warehouse"."main"."int_observations"'
 _GIVEN = {
-    _UNITS: {"game": "varchar", "unit": "varchar"},
-    _BUDGETS: {"unit": "varchar", "n_moves": "bigint"},
+    _UNITS: dict.fromkeys(("game", "unit"), "varchar"),
+    _OBSERVATIONS: {
+        **dict.fromkeys(("observation_id", "player_id", "game_id", "seat"), "bigint"),
+        **dict.fromkeys(("n_moves", "n_whole_games", "first_career_move_no"), "bigint"),
+        **dict.fromkeys(("game", "source", "unit", "judge"), "varchar"),
+    },
 }
-_FIRST = 'select * from "warehouse"."main"."int_observations" where first_career_move_no = 1'
+_IN_ORDER = "order by observation_id"
 
 # A model file may come from anywhere, and its SQL has no business with files.
 _CONFINE = "set enable_external_access = false; set lock_configuration = true"
 
 Rows = Mapping[str, pl.DataFrame]
 Pairs = tuple[tuple[str, str], ...]
+
+
+def _needed(columns: Pairs, steps: Pairs) -> dict[str, str]:
+    """The steps between what is given and the features, parents first."""
+    needed, readers = {}, [relation for _, relation in columns]
+    for relation, select in reversed(steps):
+        if relation not in _GIVEN and any(relation in each for each in readers):
+            needed[relation] = select
+            readers.append(select)
+    return dict(reversed(needed.items()))
 
 
 class _Plan:
@@ -58,7 +71,7 @@ class _Plan:
         self._columns, self._idle = dict(columns), SimpleQueue[Connection]()
         self._inputs: list[str] = []  # what each parameter holds
         connection = self._connect()
-        own = {relation: select for relation, select in steps if relation not in _GIVEN}
+        own = _needed(columns, steps)
         self._steps = {name: self._unpacked(name, kinds) for name, kinds in _GIVEN.items()}
         for name, (table, of_game, schema) in RELATIONS.items():
             relation = f'"lake"."main"."{name}"'
@@ -69,9 +82,7 @@ class _Plan:
                 partitions = f"{literal(game)} as game, 'memory' as source, 'memory' as batch"
                 self._steps[relation] = f"select {partitions}, * from ({rows})"
         self._steps |= own
-        last = self._last_step(connection)
-        self._schema = self._of_no_rows(connection, last).pl().schema
-        self._prepare = f"prepare features as {self._whole(last)}"
+        self._prepare = f"prepare features as {self._whole(self._last_step(connection))}"
         connection.execute(self._prepare)
         self._idle.put(connection)
 
@@ -96,21 +107,20 @@ class _Plan:
             statement = statement.replace(relation, f'"plylake step {number}"')
         return statement
 
-    def _of_no_rows(self, connection: Connection, last: str) -> duckdb.DuckDBPyRelation:
-        return connection.sql(self._whole(last), params=["[]"] * len(self._inputs))
-
     def _last_step(self, connection: Connection) -> str:
         joins, values = [], dict[str, str]()
         for number, relation in enumerate(dict.fromkeys(self._columns.values())):
             names = [name for name, home in self._columns.items() if home == relation]
-            rows = self._of_no_rows(connection, f"select * from {relation}")
+            rows = connection.sql(
+                self._whole(f"from {relation}"), params=["[]"] * len(self._inputs)
+            )
             wide = wide_query(relation, names, long=is_long(rows.columns))
             joins.append(f"left join ({wide}) as part_{number} using (observation_id)")
             values |= {name: f"part_{number}.value_{place}" for place, name in enumerate(names)}
         features = (f"{values[name]} as value_{at}" for at, name in enumerate(self._columns))
-        return f"select firsts.*, {', '.join(features)} from ({_FIRST}) as firsts {' '.join(joins)}"
+        return f"select {', '.join(features)} from {_OBSERVATIONS} {' '.join(joins)} {_IN_ORDER}"
 
-    def run(self, rows: Rows) -> pl.DataFrame:
+    def run(self, rows: Rows) -> pl.Series:
         try:
             connection = self._idle.get_nowait()
         except Empty:
@@ -119,10 +129,8 @@ class _Plan:
         # Fetching it as a relation would plan it again.
         found = connection.execute(f"execute features({', '.join(map(literal, texts))})").fetchall()
         self._idle.put(connection)
-        columns = pl.DataFrame(found, self._schema, orient="row").get_columns()
-        keys, values = columns[: -len(self._columns)], columns[-len(self._columns) :]
-        features = pl.DataFrame(dict(zip(self._columns, values, strict=True)))
-        return pl.DataFrame([*keys, features.to_struct("features")])
+        schema = dict.fromkeys(self._columns, pl.Float32)
+        return pl.DataFrame(found, schema, orient="row").to_struct()
 
 
 @lru_cache(PLANS_KEPT)
@@ -134,40 +142,56 @@ def _plan(game: str, columns: Pairs, steps: Pairs, filled: frozenset[str]) -> _P
         return None
 
 
-def _step_by_step(sql: FeatureSql, game: str, rows: Rows) -> pl.DataFrame:
+def _step_by_step(sql: FeatureSql, game: str, rows: Rows) -> pl.Series:
     with new_connection() as connection:
         attach_rows(connection, game, rows)
         connection.execute("attach ':memory:' as warehouse; use warehouse")
-        for relation in _GIVEN:
-            create_table(connection, relation, rows[relation].to_arrow())
+        for relation, kinds in _GIVEN.items():
+            connection.register("given", rows[relation].to_arrow())
+            typed = ", ".join(f"{name}::{kind} as {name}" for name, kind in kinds.items())
+            connection.execute(f"create table {relation} as select {typed} from given")
         connection.execute(_CONFINE)
-        for relation, select in sql.steps.items():
-            if relation not in _GIVEN:
-                schema = relation.rpartition('."')[0]
-                connection.execute(f"create schema if not exists {schema}")
-                connection.execute(f"create table {relation} as {select}")
-        return with_features(connection, sql.columns, fetch(connection, _FIRST))
+        for relation, select in _needed(
+            tuple(sql.columns.items()), tuple(sql.steps.items())
+        ).items():
+            schema = relation.rpartition('."')[0]
+            connection.execute(f"create schema if not exists {schema}")
+            connection.execute(f"create table {relation} as {select}")
+        return with_features(connection, sql.columns, rows[_OBSERVATIONS])["features"]
 
 
-def first_observations(
-    sql: FeatureSql, game: str, rows: Rows, unit: str, budgets: Sequence[int]
-) -> pl.DataFrame:
-    """Run the SQL over `rows` alone, and return the observations that start each career."""
-    rows = {name: each.drop(_WITHHELD.get(name, []), strict=False) for name, each in rows.items()}
+def _observed(game: str, unit: str, judge: str | None, starts: pl.DataFrame) -> pl.DataFrame:
+    same = {"game": game, "source": "memory", "unit": unit, "judge": judge}
+    shared = {**same, "n_whole_games": None, "first_career_move_no": 1}
+    own = starts["player_id", "game_id", "seat", "n_moves"].to_dict()
+    return pl.DataFrame({"observation_id": range(len(starts)), **own, **shared})
+
+
+def first_features(
+    sql: FeatureSql, game: str, rows: Rows, unit: str, starts: pl.DataFrame
+) -> pl.Series:
+    """Run the SQL over `rows` alone, for a struct of features for each row of `starts`.
+
+    That has a `player_id`, the `game_id` and `seat` of their first step, and `n_moves` to read.
+    """
+    rows = {
+        name: each[[x for x in each.columns if x not in _WITHHELD.get(name, ())]]
+        for name, each in rows.items()
+    }
     if len(rows.get("telemetry", ())):
         rows["telemetry"] = rows["telemetry"].filter("is_feature").drop_nulls("game_id")
+    judge = rows["facts"]["judge"][0] if "facts" in rows else None
+    rows[_OBSERVATIONS] = _observed(game, unit, judge, starts)
     rows[_UNITS] = pl.DataFrame({"game": [game], "unit": [unit]})
-    rows[_BUDGETS] = pl.DataFrame({"unit": [unit] * len(budgets), "n_moves": budgets})
-    if "facts" in rows:
-        judge = pl.col("judge").first()
-        rows["judges"] = rows["facts"].select(judge, chosen_at=datetime(2000, 1, 1))
+    if judge:
+        rows["judges"] = pl.DataFrame({"judge": judge, "chosen_at": datetime(2000, 1, 1)})
         rows[_UNITS] = rows[_UNITS].clear()
     plan = None
     if sum(map(len, rows.values())) <= MOST_ROWS_FOR_A_PLAN:
         filled = frozenset(name for name, each in rows.items() if len(each))
         plan = _plan(game, tuple(sql.columns.items()), tuple(sql.steps.items()), filled)
     try:
-        return plan.run(rows) if plan else _step_by_step(sql, game, rows)
+        return (plan.run(rows) if plan else _step_by_step(sql, game, rows)).alias("features")
     except duckdb.Error as error:
         raise PlylakeError(
             f"The feature SQL failed: {str(error).splitlines()[0]} Features may read "

@@ -14,7 +14,7 @@ from plylake.warehouse.rewriting import RECORDED
 from plylake.warehouse.schema import GAME_FACTS, PARTITIONS
 from plylake.warehouse.workspace import Workspace
 
-PLAYERS_AT_ONCE = 2000
+PLAYERS_AT_ONCE = 5000
 
 Tables = dict[str, pl.DataFrame]
 
@@ -83,9 +83,8 @@ class Careers:
         return tables
 
     def in_parts(self, windows: pl.DataFrame) -> Iterator[Tables]:
-        """Players with as many steps go together, since each length is a budget to compute."""
-        order = windows.group_by("player_id").agg(pl.sum("steps")).sort("steps", "player_id")
-        for players in order.iter_slices(PLAYERS_AT_ONCE):
+        everybody = windows.select("player_id").unique().sort("player_id")
+        for players in everybody.iter_slices(PLAYERS_AT_ONCE):
             yield self.tables(windows.join(players, "player_id", "semi"))
 
 

@@ -16,8 +16,12 @@ def with_context(
     judge: AnyJudge, moves: pl.DataFrame, tables: Mapping[str, pl.DataFrame]
 ) -> pl.DataFrame:
     """Add what `facts_of` can use of the tables `games` and `telemetry`, where they are given."""
-    if "setup" not in moves and "setup" in tables.get("games", ()):
-        setups = tables["games"].select("game_id", "setup")
+    if (
+        "setup" not in moves
+        and "setup" in tables.get("games", ())
+        and tables["games"]["setup"].count()
+    ):
+        setups = tables["games"]["game_id", "setup"]
         moves = moves.join(setups, "game_id", "left", maintain_order="left")
     for name in judge.telemetry if "telemetry" in tables else ():
         stated = tables["telemetry"].filter(name=name)
@@ -47,14 +51,11 @@ def facts_of(
         wanted=wanted,
         telemetry={name: _numbers(moves, TELEMETRY + name) for name in judge.telemetry},
     )
-    facts = (
-        moves.filter("wanted")
-        .select("game_id", "ply", judge=pl.lit(judge.version))
-        .with_columns(
-            **rule_facts(game, cases.positions[wanted], cases.played[wanted]),
-            **judge.facts(cases, advance),
-        )
-        .fill_nan(None)
+    columns = rule_facts(game, cases.positions[wanted], cases.played[wanted])
+    columns |= judge.facts(cases, advance)
+    facts = moves["game_id", "ply"].filter(moves["wanted"])
+    facts = facts.with_columns(judge=pl.lit(judge.version)).hstack(
+        [pl.Series(name, values, nan_to_null=True) for name, values in columns.items()]
     )
     if "best_action" not in facts:
         return facts

@@ -34,7 +34,7 @@ def _namespaces_in(folder: Path) -> Iterator[str]:
 
 
 def namespace_of(workspace: Workspace, game: str, source: str) -> str | None:
-    if workspace.ladder(game, source).exists():
+    if workspace.ladder(game, checked_name(source, "a source")).exists():
         return f"{game}/{source}"
     return next(_namespaces_in(workspace.mappings(game, source)), None)
 

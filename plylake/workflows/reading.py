@@ -16,7 +16,7 @@ from plylake.search.stated import StatedJudge
 from plylake.support import notices, progress
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.features import FeatureSql
-from plylake.warehouse.memory import first_observations
+from plylake.warehouse.memory import first_features
 from plylake.warehouse.rewriting import among
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.assets import FAST, STATED, check_choice, find_judge, find_model, name_of
@@ -48,7 +48,7 @@ class Reading:
 def _first_steps(tables: Tables, unit: str, steps: int, games: int | None) -> pl.DataFrame:
     """All the moves, or seats, with each player's first ones marked `wanted`."""
     order = [name for name in ("played_at", "source_order") if name in tables["games"]]
-    rows = tables[_table_of(unit)].join(tables["games"].select("game_id", *order), "game_id")
+    rows = tables[_table_of(unit)].join(tables["games"][["game_id", *order]], "game_id")
     within_game = ["ply"] if unit == "move" else []
     own = pl.col("move_no" if unit == "move" else "seat").is_not_null()
     own &= among(pl.col("player_id"), tables["players"]["player_id"])
@@ -109,16 +109,20 @@ def _inputs(
 
 
 def _players(tables: Tables, wanted: pl.DataFrame, unit: str) -> pl.DataFrame:
-    """Each player's name, and how much of theirs is read."""
+    """Each player's name, where they begin, and how much of theirs is read."""
     if unit == "move" or "move_no" not in tables.get("moves", ()):
         wanted = wanted.with_columns(moves=int(unit == "move"))
     else:
         counts = tables["moves"].group_by("game_id", "seat").agg(moves=pl.col("move_no").count())
         wanted = wanted.join(counts, ["game_id", "seat"], "left", maintain_order="left")
+    first = pl.col("step_no") == 1
     players = wanted.group_by("player_id", maintain_order=True).agg(
-        pl.col("moves").sum(), games=pl.col("game_id").n_unique(), n_moves=pl.len().cast(pl.Int64)
+        pl.col("moves").sum(),
+        pl.col("game_id", "seat").filter(first).first(),
+        games=pl.col("game_id").n_unique(),
+        n_moves=pl.len().cast(pl.Int64),
     )
-    names = tables["players"].select("player_id", "name").unique("player_id", keep="first")
+    names = tables["players"]["player_id", "name"].unique("player_id", keep="first")
     return players.join(names, "player_id", maintain_order="left")
 
 
@@ -134,6 +138,8 @@ def _warn_of_gaps(rows: pl.DataFrame, model: SkillModel, where: str) -> None:
 
 
 def _warn_of_outliers(rows: pl.DataFrame, model: SkillModel) -> None:
+    if not any(rows["outside"].to_list()):
+        return
     odd = rows.filter(pl.col("outside").list.len() > 0)
     whose = "the people's" if model.about.on_people else "the agents'"
     for row in odd.head(OUTLIERS_SHOWN).iter_rows(named=True):
@@ -228,10 +234,10 @@ def _with_losses(rows: pl.DataFrame, where: str) -> pl.DataFrame:
     return known
 
 
-def _judged(tables: Tables, marked: pl.DataFrame) -> pl.DataFrame:
+def _judged(tables: Tables, wanted: pl.DataFrame) -> pl.DataFrame:
     if "facts" not in tables:
         return pl.DataFrame()
-    moves = marked.filter("wanted").join(tables["facts"], ["game_id", "ply"])
+    moves = wanted.join(tables["facts"], ["game_id", "ply"])
     return moves.sort("player_id", "step_no")
 
 
@@ -292,22 +298,17 @@ def read_tables(
     if len(tables.get(_table_of(about.unit), ())) == 0:
         raise NothingToRead(f"{where} has no {about.unit}s.")
     marked = _first_steps(tables, about.unit, steps, games)
-    if not marked["wanted"].any():
+    if (wanted := marked.filter(marked["wanted"])).is_empty():
         raise NothingToRead(f"{where} has no {about.unit}s.")
 
-    players = _players(tables, marked.filter("wanted"), about.unit)
-    inputs, budgets = (
-        _inputs(workspace, model, tables, marked),
-        players["n_moves"].unique().to_list(),
-    )
-    sql = FeatureSql(about.columns, about.steps)
-    observations = first_observations(sql, game, inputs, about.unit, budgets)
-    rows = players.join(observations, ["player_id", "n_moves"], maintain_order="left")
+    players = _players(tables, wanted, about.unit)
+    inputs, sql = _inputs(workspace, model, tables, marked), FeatureSql(about.columns, about.steps)
+    rows = players.with_columns(first_features(sql, game, inputs, about.unit, players))
     if about.judge is None:
         rows = _readable(rows, model, where)
     elif name_of(about.judge) == STATED:
         rows = _with_losses(rows, where)
-    judged = _judged(inputs, marked)
+    judged = _judged(inputs, wanted)
     if model.book:
         first = np.searchsorted(judged["player_id"], rows["player_id"])
         spans = rows.select(span="n_moves", move_row=first)

@@ -10,14 +10,14 @@ import polars as pl
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.features import FeatureSql, with_features
-from plylake.warehouse.memory import first_observations
+from plylake.warehouse.memory import first_features
 from plylake.warehouse.schema import GAME_FACTS
 
 GAMES = 40
 MOST_STEPS = {"move": 12, "game": 3}
 
 _OBSERVATIONS = f"""
-    select observation_id, game_id, n_moves, judge
+    select observation_id, player_id, game_id, seat, n_moves, judge
     from int_observations join (select game_id, source_order from games) using (game_id)
     where game = $game and source = $source and first_career_move_no = 1 and n_moves <= $most
         and n_whole_games is null
@@ -68,9 +68,8 @@ def rehearse(marts: Connection, sql: FeatureSql, game: str, source: str, unit: s
     if (judge := chosen["judge"][0]) is not None:
         facts = f"{game}_facts" if game in GAME_FACTS else "facts"
         tables["facts"] = rows_of(facts).filter(judge=judge)
-    served = first_observations(sql, game, tables, unit, [chosen["n_moves"][0]])
-    both = with_features(marts, sql.columns, chosen).join(served, "observation_id", "left")
-    stored, again = (both[name].struct.unnest() for name in ("features", "features_right"))
+    again = first_features(sql, game, tables, unit, chosen).struct.unnest()
+    stored = with_features(marts, sql.columns, chosen)["features"].struct.unnest()
     differing = [
         name
         for name in sql.columns

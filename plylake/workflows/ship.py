@@ -27,7 +27,7 @@ from plylake.support.errors import PlylakeError
 from plylake.support.parallel import ordered_map
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.features import FeatureSql
-from plylake.warehouse.memory import first_observations
+from plylake.warehouse.memory import first_features
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.arcade.match import PLAYED_HERE
@@ -122,7 +122,7 @@ def make_models(game: str, folder: Path) -> None:
         shutil.copyfile(train(game, home=home).path, path)
 
 
-def _features(sql: FeatureSql, game: Game, judge: AnyJudge) -> pl.DataFrame:
+def _features(sql: FeatureSql, game: Game, judge: AnyJudge) -> pl.Series:
     """Of two random games, with random evaluations for a judge that reads them."""
     games = pl.DataFrame({"source_game_id": ["1", "2"]})
     seats = pl.DataFrame({"row": [0, 0, 1, 1], "name": ["a", "b", "b", "a"]})
@@ -135,7 +135,9 @@ def _features(sql: FeatureSql, game: Game, judge: AnyJudge) -> pl.DataFrame:
     )
     rows = {name: tables[name] for name in ("games", "seats", "moves")}
     rows["facts"] = facts_of(judge, moves.with_columns(pl.col("wanted").fill_null(False)))
-    return first_observations(sql, game.name, rows, "move", [1, 5, 20]).sort("observation_id")
+    firsts = moves.filter(move_no=1).unique("player_id", keep="first", maintain_order=True)
+    starts = firsts.join(pl.DataFrame({"n_moves": [1, 5, 20]}), how="cross")
+    return first_features(sql, game.name, rows, "move", starts)
 
 
 def renew_sql(name: str, folder: Path) -> None:
@@ -147,8 +149,8 @@ def renew_sql(name: str, folder: Path) -> None:
         with read_all(workspace) as marts:
             today = FeatureSql.of(marts, model.about.columns)
         old, judge = FeatureSql(model.about.columns, model.about.steps), shipped_judge(game, choice)
-        before = _features(old, game, judge)["features"]
-        if before.is_empty() or not before.equals(_features(today, game, judge)["features"]):
+        before = _features(old, game, judge)
+        if before.is_empty() or not before.equals(_features(today, game, judge)):
             raise PlylakeError(f"The features of {path} have changed. Use PARTS=model/{name}.")
         replace(model, about=model.about.model_copy(update={"steps": today.steps})).save(path)
 

@@ -26,11 +26,23 @@ function chart(history, shown) {
   );
 }
 
+const shownFor = (estimate) => (value) => (estimate.elo ? value.toFixed(0) : value.toPrecision(3));
+
+export function inBrief(estimate) {
+  if (!estimate || estimate.error) return "no rating yet";
+  const [rating, low, high] = [estimate.rating, estimate.low, estimate.high].map(
+    shownFor(estimate),
+  );
+  return `${rating} (${low} to ${high})`;
+}
+
+const toYou = (reason) => reason.replace(/^They /, "You ").replaceAll(" their ", " your ");
+
 export function estimateCard(title, estimate, history, { reasons = false } = {}) {
   const card = (...children) => h("section", { class: "card" }, h("h2", {}, title), children);
   if (!estimate) return card(h("p", { class: "aside" }, "Nothing has been read yet."));
   if (estimate.error) return card(h("p", { class: "aside" }, estimate.error));
-  const shown = (value) => (estimate.elo ? value.toFixed(0) : value.toPrecision(3));
+  const shown = shownFor(estimate);
   const { rating, low, high, moves, tier, scale } = estimate;
   return card(
     h("p", {}, h("strong", { class: "rating" }, shown(rating)), ` ${shown(low)} to ${shown(high)}`),
@@ -45,7 +57,7 @@ export function estimateCard(title, estimate, history, { reasons = false } = {})
       h(
         "ul",
         { class: "reasons" },
-        estimate.reasons.map((each) => h("li", {}, each)),
+        estimate.reasons.map((each) => h("li", {}, toYou(each))),
       ),
   );
 }

@@ -1,6 +1,7 @@
 """The lake's tables, from games or from figures about players."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -34,16 +35,24 @@ def as_map(rows: pl.DataFrame, columns: Sequence[str], prefix: str = "") -> pl.S
 
 
 def _stored(rows: pl.DataFrame, table: str) -> pl.DataFrame:
-    return rows.select(name for name in TABLES[table].schema.names if name in rows)
+    return rows[[name for name in TABLES[table].schema.names if name in rows]]
+
+
+@cache
+def _no_telemetry() -> pl.DataFrame:
+    return pl.DataFrame(TABLES["telemetry"].schema.empty_table())
+
+
+def _prefixed(rows: pl.DataFrame, prefix: str) -> list[str]:
+    return [name for name in rows.columns if name.startswith(prefix)]
 
 
 def _telemetry(frames: Sequence[pl.DataFrame], not_features: Collection[str]) -> pl.DataFrame:
     """The frames' telemetry columns, a row for each number."""
-    empty = pl.DataFrame(TABLES["telemetry"].schema.empty_table())
-    parts = [empty]
+    parts = [empty := _no_telemetry()]
     for rows in frames:
         keys = [key for key in ("player_id", "game_id", "seat", "ply", "as_of") if key in rows]
-        for column in rows.select(cs.starts_with(TELEMETRY)).columns:
+        for column in _prefixed(rows, TELEMETRY):
             name = column.removeprefix(TELEMETRY)
             # A figure about a whole game says nothing of one player in it.
             is_feature = name not in not_features and "player_id" in keys
@@ -96,13 +105,13 @@ def _moves(moves: pl.DataFrame, seats: pl.DataFrame) -> pl.DataFrame:
     moves = moves.with_columns(place=pl.col("side") + pl.lit((np.cumsum(counts) - counts)[row]))
     if not counts.all():
         moves = moves.filter(pl.Series(counts[row] > 0))
-    own = seats.select("game_id", "seat", "player_id", "is_agent")[moves["place"].cast(pl.UInt32)]
+    own = seats[["game_id", "seat", "player_id", "is_agent"]][moves["place"].cast(pl.UInt32)]
     is_shared = "player_id" in moves
     moves = moves.with_columns(
         pl.coalesce(each.name, pl.lit(each)) if each.name in moves else each for each in own
     )
-    movers = moves.select(pl.struct("place", "player_id").rank("dense") if is_shared else "place")
-    counts = _running_counts(movers.to_series().to_numpy(), moves["chosen"].to_numpy())
+    movers = moves["place", "player_id"].to_struct().rank("dense") if is_shared else moves["place"]
+    counts = _running_counts(movers.to_numpy(), moves["chosen"].to_numpy())
     return moves.with_columns(move_no=pl.when("chosen").then(pl.lit(counts)))
 
 
@@ -139,16 +148,17 @@ def game_tables(
     seats, moves = seat(game, seats, moves, len(games), faults)
     seats = score(game, seats, games, payoffs, faults)
 
-    tags = games.select(cs.starts_with(TAG)).columns
     games = games.with_columns(
         row=pl.int_range(pl.len()),
         game_id=naming.game_ids(name, games["source_game_id"]),
-        tags=as_map(games, tags, TAG),
+        tags=as_map(games, _prefixed(games, TAG), TAG),
     )
-    games = games.filter(~pl.col("row").is_in(list(faults)))
-    ids = pl.col("game_id")
-    games = games.filter(ids.is_last_distinct() if last_wins else ids.is_first_distinct())
-    of_game = games.select("row", "game_id", cs.matches("^first_side$"))
+    if faults:
+        games = games.filter(~pl.col("row").is_in(list(faults)))
+    if games["game_id"].n_unique() < len(games):
+        ids = pl.col("game_id")
+        games = games.filter(ids.is_last_distinct() if last_wins else ids.is_first_distinct())
+    of_game = games[["row", "game_id", *_prefixed(games, "first_side")]]
     seats = seats.join(of_game, "row", maintain_order="left").with_columns(
         seat=(pl.col("side") - pl.col("first_side")) % game.seats if game else "side"
     )

@@ -18,11 +18,10 @@ class Naming:
         return pl.Series(hashes, dtype=pl.Int64)
 
     def player_ids(self, names: pl.Series) -> pl.Series:
-        hashes = {
-            name: ids.player_id(self.secret, self.namespace, name)
-            for name in names.drop_nulls().unique().to_list()
-        }
-        return names.replace_strict(hashes, default=None, return_dtype=pl.Int64).cast(pl.Int64)
+        known = names.drop_nulls().unique().to_list()
+        hashes = [ids.player_id(self.secret, self.namespace, name) for name in known]
+        places = names.cast(pl.String).cast(pl.Enum(known)).to_physical()
+        return pl.Series(names.name, hashes, pl.Int64).gather(places)
 
     def with_player_ids(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.with_columns(player_id=self.player_ids(rows["name"]))

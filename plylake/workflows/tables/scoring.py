@@ -74,21 +74,21 @@ def _with_the_other_side(seats: pl.DataFrame) -> pl.DataFrame:
     return seats.with_columns(score.fill_null(rest))
 
 
+def _or_else(numbers: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(numbers), others, numbers)
+
+
 def _by_the_rules(game: Game, seats: pl.DataFrame, payoffs: np.ndarray) -> pl.DataFrame:
     """A stated result stands even where the board says otherwise: games are also lost on time."""
 
-    def score_of(payoff: pl.Series) -> pl.Series:
-        return pl.Series(game.score(payoff.to_numpy()), nan_to_null=True)
-
-    sides = seats["side"].clip(0, game.seats - 1).to_numpy()
-    on_board = pl.Series(payoffs[seats["row"].to_numpy(), sides], nan_to_null=True)
-    score = seats["score"].fill_null(score_of(seats["payoff"])).fill_null(score_of(on_board))
-    payoff = seats["payoff"].fill_null(
-        on_board.set((score_of(on_board) != score).fill_null(True), None)
-    )
+    stated, payoff = seats["score"].to_numpy(), seats["payoff"].to_numpy()  # with NaN for null
+    on_board = payoffs[seats["row"].to_numpy(), seats["side"].to_numpy().clip(0, game.seats - 1)]
+    score = _or_else(stated, _or_else(game.score(payoff), game.score(on_board)))
+    payoff = _or_else(payoff, np.where(game.score(on_board) == score, on_board, np.nan))
     if game.win_payoff:
-        payoff = payoff.fill_null((2 * score - 1) * game.win_payoff)
-    return seats.with_columns(score=score, payoff=payoff)
+        payoff = _or_else(payoff, (2 * score - 1) * game.win_payoff)
+    figures = {"score": score, "payoff": payoff}
+    return seats.with_columns(pl.Series(name, x, nan_to_null=True) for name, x in figures.items())
 
 
 def score(

@@ -66,7 +66,6 @@ function replay(area, review) {
     show(line, move ? verdict(review, move) : ending);
     show(
       felt,
-      board && BOARDS[game].draw(board, { played: move, better: move?.better }),
       h(
         "p",
         { class: "actions" },
@@ -75,8 +74,15 @@ function replay(area, review) {
         button("Next", () => go(now + 1), { off: !move }),
         button("Next mistake", () => go(mistake), { off: mistake < 0 }),
         button("End", () => go(moves.length), { off: !move }),
-        board && !payoffs && button("Ask about this position", () => setUp(game, board)),
       ),
+      board && BOARDS[game].draw(board, { played: move, better: move?.better }),
+      board &&
+        !payoffs &&
+        h(
+          "p",
+          {},
+          button("Ask about this position", () => setUp(game, board)),
+        ),
     );
     rows.forEach((each, at) => (each.ariaCurrent = at === now ? "step" : null));
     if (rows[now]) list.scrollTop = rows[now].offsetTop - list.clientHeight / 2;
@@ -98,6 +104,7 @@ function replay(area, review) {
   );
   show(area, h("div", { class: "columns", onkeydown }, h("div", {}, line, felt), side));
   go(0);
+  area.scrollIntoView({ block: "nearest" });
   felt.querySelector("[data-key=Next]").focus({ preventScroll: true });
 }
 

@@ -1,6 +1,6 @@
 import { call } from "../api.js";
 import { button, field, form, h, report, select, show, submit } from "../dom.js";
-import { estimateCard } from "../estimate.js";
+import { estimateCard, inBrief } from "../estimate.js";
 import { BOARDS, gameSelect, named, outcome, rungName, rungSelects } from "../games.js";
 
 const PAUSE = matchMedia("(prefers-reduced-motion)").matches ? 0 : 450;
@@ -42,10 +42,11 @@ async function lobby(page) {
   await rungs.load();
 }
 
-function status(view, at) {
+/** What has been played from frame `from` to frame `at`, and what comes next. */
+function status(view, from, at) {
   const { last, actor, payoffs } = view.frames[at];
   const names = [0, 1].map((seat) => (seat === view.seat ? "You" : view.opponent.name));
-  const told = view.frames.slice(Math.max(1, at - 1), at + 1).map((frame) => frame.last);
+  const told = view.frames.slice(Math.max(1, from, at - 3), at + 1).map((frame) => frame.last);
   const said = (move) => `${names[move.seat]}: ${move.text}. `;
   const next = payoffs ? outcome(view.game, payoffs, names) : actor === view.seat && "Your move.";
   return `${last ? told.map(said).join("") : ""}${view.resigned ? "You resigned." : next || ""}`;
@@ -54,14 +55,15 @@ function status(view, at) {
 async function sit(page, key, signal) {
   show(page, h("p", {}, h("a", { href: "#/play" }, "Start another game")));
   let view = await call(`tables/${key}`);
-  let [isBusy, asked] = [false, performance.now()];
+  let [isBusy, asked, seen] = [false, performance.now(), view.frames.length - 2];
+  const glance = h("p", { class: "glance", "aria-hidden": true });
   const [heading, line, felt, side] = [h("h1"), h("p", { role: "status" }), h("div"), h("div")];
 
   async function act(path, body = {}) {
     if (isBusy) return;
     isBusy = true;
     report(null);
-    const seen = view.frames.length;
+    seen = path === "again" ? 0 : view.frames.length;
     try {
       view = await call(`tables/${key}/${path}`, body);
       for (let at = seen; path === "moves" && at < view.frames.length - 1; at++) {
@@ -99,17 +101,20 @@ async function sit(page, key, signal) {
     const { title, sides, draw: drawBoard } = BOARDS[view.game];
     const options = isBusy ? [] : view.options;
     show(heading, `${title}: `, h("bdi", {}, view.name), ` against ${rungName(view.opponent)}`);
-    show(line, status(view, at));
+    show(line, status(view, seen, at));
     show(
       felt,
       drawBoard(board, { seat: view.seat, options, onMove, played: last }),
       h("p", { class: "actions" }, `You are ${sides[view.seat]}.`, !isBusy && actions()),
     );
-    show(side, estimateCard("Your rating", view.estimate, view.estimates, { reasons: true }));
+    // The reasons name better moves, which would be help while the game goes on.
+    const reasons = Boolean(view.stored);
+    show(side, estimateCard("Your rating", view.estimate, view.estimates, { reasons }));
+    show(glance, `Your rating: ${inBrief(view.estimate)}`);
     felt.ariaBusy = isBusy;
   }
 
-  show(page, heading, h("div", { class: "columns" }, h("div", {}, line, felt), side));
+  show(page, heading, glance, h("div", { class: "columns" }, h("div", {}, line, felt), side));
   draw(view.frames.length - 1);
   felt.querySelector("[data-default]")?.focus({ preventScroll: true });
 }

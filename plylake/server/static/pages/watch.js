@@ -54,7 +54,7 @@ function stage(area, game, agents, pace) {
     report(new Error(message.error));
   };
   pace.onchange = () => send({ do: "pace", seconds: Number(pace.value) });
-  show(area, h("div", { class: "columns" }, h("div", {}, line, felt, controls), side));
+  show(area, h("div", { class: "columns" }, h("div", {}, line, controls, felt), side));
   return () => {
     socket.onclose = socket.onmessage = null;
     socket.close();
