@@ -144,7 +144,7 @@ def test_the_console_neither_writes_nor_reads_outside_the_lake(workspace, query)
 
 
 def test_the_console_cuts_rows_and_cells_and_keeps_ids_exact(workspace):
-    answer = console.ask(workspace, "select game_id, tags, range from games, range(1000000000000)")
+    answer = console.ask(workspace, "select (select game_id from games) from range(1000000000000)")
     (game_id,) = api.sql("select game_id from games", home=workspace.root).row(0)
     assert (len(answer["rows"]), answer["is_cut"]) == (1000, True)
     assert int(answer["rows"][0][0]) == game_id

@@ -224,7 +224,7 @@ def _for_stated_model(
 
 def _with_losses(rows: pl.DataFrame, where: str) -> pl.DataFrame:
     """An unknown loss would be read as none at all."""
-    known = with_something_to_read(rows)
+    known = with_something_to_read(rows.with_columns(judge=pl.lit(STATED)))
     if known.is_empty():
         raise NothingToRead(
             f"None of the moves read in {where} has an evaluation before and after."
