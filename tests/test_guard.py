@@ -149,6 +149,7 @@ def test_the_console_cuts_rows_and_cells_and_keeps_ids_exact(workspace):
     assert (len(answer["rows"]), answer["is_cut"]) == (1000, True)
     assert int(answer["rows"][0][0]) == game_id
     assert len(console._answer(workspace, "select repeat('x', 99999)")["rows"][0][0]) == 2001
+    assert console._answer(workspace, "select 'é;', ';'; -- done")["rows"] == [["é;", ";"]]
     assert ["moves"] in console._answer(workspace, "show tables")["rows"]
 
 

@@ -12,7 +12,6 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 import duckdb
@@ -61,6 +60,15 @@ def _check(connection: Connection, query: str) -> None:
             )
 
 
+def _without_semicolons(query: str) -> str:
+    """One that a comment follows would break the query that the limit puts round it."""
+    text = bytearray(query.encode())
+    for at, _ in duckdb.tokenize(query):
+        if text[at : at + 1] == b";":
+            text[at : at + 1] = b" "
+    return text.decode()
+
+
 def _confine(connection: Connection, workspace: Workspace) -> None:
     own = [f"{each}{os.sep}" for each in (workspace.lake, workspace.results)]
     folders = ", ".join(map(literal, {*own, *map(glob.escape, own)}))  # the views name them escaped
@@ -86,9 +94,9 @@ def _answer(workspace: Workspace, query: str) -> dict[str, Any]:
         _confine(connection, workspace)
         try:
             _check(connection, query)
-            result, rows, size = connection.sql(query), list[list[Any]](), 0
+            result, rows, size = connection.sql(_without_semicolons(query)), list[list[Any]](), 0
             columns = [_cell(each[0]) for each in result.description]
-            for row in islice(plain_rows(result), MOST_ROWS + 1):
+            for row in plain_rows(result.limit(MOST_ROWS + 1)):
                 size += len(json.dumps(cells := list(map(_cell, row))))
                 if len(rows) == MOST_ROWS or size > MOST_CHARACTERS:
                     return {"columns": columns, "rows": rows, "is_cut": True}
