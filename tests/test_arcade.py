@@ -16,7 +16,7 @@ from plylake.games.kernel_engine import engine_of
 from plylake.games.pictures import PICTURED, picture_of, position_in
 from plylake.games.playout import random_games
 from plylake.games.replay import replay
-from plylake.search.uci import SETTING
+from plylake.search.uci import SETTING, find_program
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.arcade import table as tables
 from plylake.workflows.arcade.match import PLAYED_HERE
@@ -186,6 +186,7 @@ def test_a_pasted_game_is_judged_or_its_fault_named(client, monkeypatch):
     assert review("othello", WIPEOUT)["frames"][-1]["payoffs"] == [64, -64]
     assert review("connect_four", "121212 3")["frames"][-1]["last"]["better"]["text"] == "1"
     assert "(a1) is illegal" in review("othello", "f5a1", 422)["error"]
+    assert len(review("othello", "1. f5 d6\n2. c3 d3")["frames"]) == 5
     monkeypatch.setenv(SETTING, "no-such-engine")
     stated = review("chess", '[White "w"]\n\n1. e4 {[%eval 0.2]} f6 {[%eval 1.7]} *')
     assert stated["frames"][2]["last"]["loss"] == 150
@@ -208,6 +209,16 @@ def test_the_search_finds_a_win_in_a_position_that_was_set_up(client):
     board = {"cells": "-" * 28 + "OO-----" + "XXX---O"}
     best = said(client.post("/app/connect_four/advice", json={"board": board}))["moves"][0]
     assert (best["text"], best["value"]) == ("4", 1)
+
+
+def test_an_engines_mate_comes_before_its_other_wins(client):
+    try:
+        find_program()
+    except api.PlylakeError:
+        pytest.skip("there is no chess engine")
+    board = {"fen": "7k/8/6K1/8/8/8/8/R7 w - - 0 1"}
+    best = said(client.post("/app/chess/advice", json={"board": board}))["moves"][0]
+    assert (best["text"], best["mate"]) == ("Ra8#", 1)
 
 
 @pytest.mark.parametrize(

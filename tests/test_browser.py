@@ -81,6 +81,7 @@ def test_a_whole_game_is_played_by_keyboard_and_found_in_the_lake(page, site):
                 page.keyboard.press(f"Arrow{on if steps > 0 else back}")
         played.append(("abcdefgh"[to[1]] + str(to[0] + 1),))
         frame = moved(page, lambda: page.keyboard.press("Enter"))
+    expect(page.get_by_role("button", name="Play again")).to_be_focused()
     expect(page.get_by_role("heading", level=1)).to_contain_text(NAME)
     query = "from moves join players using (game, source, player_id) where name = ? and move_no > 0"
     assert api.sql(f"select notation {query} order by ply", [NAME], home=site[2]).rows() == played
@@ -125,7 +126,7 @@ def test_watching_pauses_and_steps(page):
 
 def test_a_position_is_set_up_and_a_wrong_game_refused(page):
     page.goto("/#/analyse")
-    page.get_by_label("Moves on one line").fill("f5a1")
+    page.get_by_label("Moves or PGN").fill("f5a1")
     press(page, "Analyse")
     expect(page.get_by_role("alert")).to_contain_text("(a1) is illegal")
     page.get_by_role("link", name="A position").click()

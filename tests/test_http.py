@@ -119,6 +119,7 @@ def test_sql_that_cannot_be_nested_still_runs(lake):
         ({"moves": "f5 z9"}, "move 2: expected a square such as f5"),
         ({"moves": WIPEOUT + "a1"}, "comes after the end"),
         ({"moves": [{"move": "f5", "seat": 1}]}, "whose turn it is not"),
+        ({"moves": [{"move": "f5", "seat": 5}]}, "othello has no seat 5"),
         ({"moves": [{"think_ms": 5}]}, "move 1: it is missing"),
         ({"moves": [{"move": "f5", "think_ms": -1}]}, "games[1].moves[0].think_ms: Input should"),
         ({"moves": {"a": 1}}, "games[1].moves: Input should be a valid string"),
@@ -195,6 +196,8 @@ def test_recording_needs_an_id_an_end_and_a_source_of_its_own(client):
         client, finished(0), {"id": "x", "moves": "f5"}, status=422
     )
     assert "taken" in store(client, finished(0), source="plylake", status=422)
+    assert "web app" in store(client, finished(0), source="play", status=422)
+    assert "future" in store(client, finished(0, played_at="2999-01-01T00:00"), status=422)
 
 
 def test_names_are_stored_only_on_request_and_erasing_reaches_recorded_games(client, lake):
@@ -226,6 +229,16 @@ def test_a_player_is_looked_up_from_their_latest_games_as_the_table_has_them(cli
     shared = row.keys() & told.keys()
     assert {x: row[x] for x in shared} == {x: told[x] for x in shared}
     assert {"rating", "deviation", "smurf", "model_version"} < shared
+
+
+def test_recorded_games_join_a_source_of_logs_as_its_latest(client, lake):
+    mapping = MAPPING.replace("{player: a}", "{player: a, telemetry: [kills]}")[:-1]
+    rows = [{"id": f"g{n}", "moves": GAMES[n], "a": "a", "b": "b", "kills": 1} for n in range(5)]
+    lake.ingest(mapping + ", not_features: [kills]}", rows)
+    again = finished(0) | {"seats": [{"player": "a", "telemetry": {"kills": 1}}, {"player": "b"}]}
+    before = said(client.get("/v1/othello/players/a?source=site"))
+    assert store(client, again, finished(5), source="site") == ["duplicate", "stored"]
+    assert said(client.get("/v1/othello/players/a?source=site"))["rating"] != before["rating"]
 
 
 def test_small_batches_are_merged_unless_somebody_is_reading(client, lake, monkeypatch):

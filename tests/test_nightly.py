@@ -109,7 +109,28 @@ def test_a_calibration_with_no_ratings_keeps_its_scale(home):
         assert api.refit("duel", home=home).outcome == "promoted"
         after = told(client, -0.5)
     assert after["scale"] == "site_rating"
+
+    def trees():
+        return load_model(Workspace.open(home).model("duel")).reader.rating.model_to_string()
+
+    # A later calibration starts from the promoted trees, unless they have been rolled back.
+    promoted = trees()
+    assert (
+        load_model(Workspace.open(home).site_model("duel")).reader.rating.model_to_string()
+        == promoted
+    )
+    assert api.rollback("duel", home=home).version == before["model_version"]
+    assert trees() != promoted
     assert after["rating"] == pytest.approx(before["rating"], abs=60)
+
+
+def test_rollbacks_go_back_past_a_version_that_served_twice(nights, home):
+    second = api.refit("duel", home=home).version
+    api.calibrate("duel", mean=1000, spread=300, home=home)
+    third = api.models("duel", home=home).serving
+    api.uncalibrate("duel", home=home)
+    served = [api.rollback("duel", home=home).version for _ in range(3)]
+    assert served == [third, second, nights[1].version]
 
 
 @pytest.mark.parametrize("how", ["calibrate", "train"])

@@ -52,6 +52,7 @@ class About(BaseModel):
     last_game: int | None = None
     holds_out: bool = False
     shift: float = 0
+    base: str | None = None  # the version of the model that was calibrated to give this one
 
 
 def version_of(file: bytes) -> str:

@@ -10,7 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from plylake.server.errors import Failure
 from plylake.server.estimators import with_warnings
 from plylake.server.service import Service, Shared
+from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace
+from plylake.workflows.arcade import table
 from plylake.workflows.assets import modelled_games
 from plylake.workflows.given import GivenGame, Name, Strict
 from plylake.workflows.place import HIGHEST_RATE, LOWEST_RATE, USUAL_RATE
@@ -148,6 +150,10 @@ async def record_games(
     game: Game, asked: Finished, service: Shared, later: BackgroundTasks
 ) -> Receipts:
     """All or none. They are on the disk before the answer, and sending them again adds nothing."""
+    if asked.source == table.SOURCE:
+        raise PlylakeError(
+            f"The source {table.SOURCE!r} is the web app's. Choose another `source`."
+        )
     names = {seat.player for each in asked.games for seat in each.seats if seat.player}
     async with service.turn_to_write(game, asked.source):
         done = await service.writing(

@@ -94,6 +94,7 @@ def calibrated(
         lines[place] = lines[place].model_copy(update={"deciles": deciles_of(rows[draws])})
     changes: dict[str, Any] = {
         "scale": SCALES[budgets[0]["label"][0]] if is_rated else SITE_RATING,
+        "base": model.version,
         "decimals": max(1, 2 - math.floor(math.log10(lines[0].margin or 1))),
     }
     if is_rated:

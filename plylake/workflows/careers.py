@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, timedelta
 
 import polars as pl
 
@@ -23,12 +23,13 @@ _STEPS = {
     "game": "select game_id, player_id, count(*) as steps from ({seats}) where {who}",
 }
 # A player's window is their fewest latest games that hold `$steps`, or all that they have.
+# A recorded game always has a date, so those with none are the older.
 _WINDOWS = """
     select game_id, player_id, steps, played_at, source_order
     from ({steps} group by all having steps > 0) join ({games}) using (game_id)
     where $since::date is null or played_at >= $since::date
     qualify sum(steps) over (
-        partition by player_id order by played_at desc nulls first, source_order desc
+        partition by player_id order by played_at desc nulls last, source_order desc
     ) - steps < $steps
 """
 
@@ -45,8 +46,9 @@ class Careers:
         return self.files.select(self.connection, relation)
 
     def latest_day(self) -> date | None:
-        query = f"select max(played_at)::date from ({self._select('games')})"
-        return fetch(self.connection, query).item()
+        """Of those that have come, so that one wrong clock does not decide it."""
+        query = f"select max(played_at)::date from ({self._select('games')}) where played_at < ?"
+        return fetch(self.connection, query, [datetime.now() + timedelta(days=1)]).item()
 
     def windows(
         self, steps: int | None = None, *, player: int | None = None, since: date | None = None

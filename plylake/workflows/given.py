@@ -1,6 +1,6 @@
 """Games that a program hands over as objects, with no file and no mapping."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -131,6 +131,8 @@ def _moves(rules: Game | None, games: Sequence[GivenGame]) -> pl.DataFrame | Non
             if isinstance(move, str):
                 rows.append({"row": row, "move": move})
             else:
+                if rules and (move.seat or 0) >= rules.seats:
+                    raise PlylakeError(f"games[{row}]: {rules.name} has no seat {move.seat}.")
                 label = None if move.seat is None else str(move.seat)
                 figures = _named(TELEMETRY, move.telemetry)
                 rows.append({**vars(move), **figures, "row": row, "label": label})
@@ -169,7 +171,11 @@ def _games(games: Sequence[GivenGame], *, by_id: bool) -> pl.DataFrame:
 
 
 def tables_of(
-    workspace: Workspace, game: str, games: Sequence[GivenGame], naming: Naming | None = None
+    workspace: Workspace,
+    game: str,
+    games: Sequence[GivenGame],
+    naming: Naming | None = None,
+    not_features: Collection[str] = (),
 ) -> dict[str, pl.DataFrame]:
     """The lake's tables, or an error for the first game that is wrong.
 
@@ -186,7 +192,9 @@ def tables_of(
         _seats(rules, games, name_all=naming is None),
         _moves(rules, games),
     )
-    tables, faults = game_tables(rules or game, records, naming or Naming("given", "", b""))
+    tables, faults = game_tables(
+        rules or game, records, naming or Naming("given", "", b""), not_features
+    )
     if faults:
         raise PlylakeError(f"games[{min(faults)}]: {faults[min(faults)]}.")
     return tables | {"games": tables["games"].with_row_index("source_order")}

@@ -1,10 +1,11 @@
-"""Which names a source may have, and in which namespace it means its players."""
+"""Which names a source may have, and what its mappings say of games that come without them."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from plylake.ingest.mapping.loading import read_documents
+from plylake.ingest.mapping.loading import Document, read_documents
+from plylake.ingest.mapping.spec import Mapping
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
 from plylake.warehouse.schema import OWN_SOURCE
@@ -24,13 +25,23 @@ def check_source(workspace: Workspace, game: str, source: str) -> None:
         )
 
 
+def _documents_in(folder: Path) -> Iterator[Document]:
+    """One source's mappings, the newest first. Their readers need not be known."""
+    for path in sorted(folder.glob("*.yml"), key=lambda path: -path.stat().st_mtime):
+        yield from read_documents(path.read_bytes(), path.name)
+
+
 def _namespaces_in(folder: Path) -> Iterator[str]:
-    """Of one source's mappings, the newest first. Their readers need not be known."""
     if (path := folder / _FILE).exists():
         yield path.read_text(encoding="utf-8")
-    for path in sorted(folder.glob("*.yml"), key=lambda path: -path.stat().st_mtime):
-        for document in read_documents(path.read_bytes(), path.name):
-            yield str(document.get("namespace") or folder.parent.name)
+    yield from (str(each.get("namespace") or folder.parent.name) for each in _documents_in(folder))
+
+
+def not_features_of(workspace: Workspace, game: str, source: str) -> set[str]:
+    """The telemetry that the source's mappings bar."""
+    documents = _documents_in(workspace.mappings(game, source))
+    stated = ({key: x for key, x in each.items() if x is not None} for each in documents)
+    return {name for each in stated if "not_features" in each for name in Mapping(**each).hidden}
 
 
 def namespace_of(workspace: Workspace, game: str, source: str) -> str | None:

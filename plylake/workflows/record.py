@@ -1,7 +1,7 @@
 """Store games that a program hands over. They are on the disk by the time this returns."""
 
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 import polars as pl
@@ -14,13 +14,17 @@ from plylake.warehouse.rewriting import among, digests
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.assets import modelled_games
 from plylake.workflows.given import GivenGame, tables_of
-from plylake.workflows.namespaces import check_source, keep_namespace, namespace_of
+from plylake.workflows.namespaces import check_source, keep_namespace, namespace_of, not_features_of
 from plylake.workflows.tables import Naming
 
 PATIENCE = 10  # seconds to wait for another writer of the source
 
 Status = Literal["stored", "duplicate", "barred"]
 Tables = dict[str, pl.DataFrame]
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
 
 
 def _check_game(workspace: Workspace, game: str) -> None:
@@ -47,9 +51,10 @@ def _check_finished(tables: Tables) -> None:
 
 def _dated(tables: Tables, stored: pl.DataFrame) -> Tables:
     """A game with no time gets the present one, or on a retry the one that it got before."""
-    games, now = tables["games"], datetime.now(UTC).replace(tzinfo=None)
+    games, now = tables["games"], _now()
     games = games.join(stored.select("game_id", then="played_at"), "game_id", "left")
-    times = pl.coalesce(pl.selectors.by_name("played_at", require_all=False), "then", pl.lit(now))
+    if_new = pl.when(~among(pl.col("game_id"), stored["game_id"])).then(pl.lit(now))
+    times = pl.coalesce(pl.selectors.by_name("played_at", require_all=False), "then", if_new)
     return tables | {"games": games.with_columns(played_at=times).drop("then").sort("source_order")}
 
 
@@ -89,8 +94,11 @@ def record(
     for row, each in enumerate(games):
         if each.id is None:
             raise PlylakeError(f"games[{row}]: `id` is needed, so that a retry adds nothing.")
+        if each.played_at and each.played_at > _now() + timedelta(days=1):
+            raise PlylakeError(f"games[{row}]: `played_at` lies in the future.")
     namespace = namespace_of(workspace, game, source) or namespace or game
-    tables = tables_of(workspace, game, games, Naming(source, namespace, workspace.secret()))
+    naming = Naming(source, namespace, workspace.secret())
+    tables = tables_of(workspace, game, games, naming, not_features_of(workspace, game, source))
     _check_finished(tables)
     tables["players"] = tables["players"].filter(pl.col("name").is_in(list(kept_names)))
     try:

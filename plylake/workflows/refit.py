@@ -100,18 +100,21 @@ def _of_agents(
     if live and not ladder and live.about.ladder in ladders(marts, game):
         ladder = live.about.ladder
     source = choose_ladder(workspace, marts, game, ladder)
-    columns = live.about.columns if live else usual_columns(game, feature_columns(marts, game))
-
-    def fit(rows: pl.DataFrame) -> SkillModel:
-        model = fit_on_agents(marts, game, source, columns, rows)
-        if live is None or live.calibration is None:
-            return model
-        kept = live.about.model_dump(include={"scale", "decimals"})
-        return replace(
-            model, about=model.about.model_copy(update=kept), calibration=live.calibration
-        )
-
+    columns = feature_columns(marts, game)
+    if live:
+        check_model_fits(marts, live, columns)
+    columns = live.about.columns if live else usual_columns(game, columns)
+    fit = partial(fit_on_agents, marts, game, source, columns)
     return _Job(source, agents_to_learn(marts, game, source, columns), fit)
+
+
+def _as_it_would_serve(model: SkillModel, live: SkillModel | None) -> SkillModel:
+    """A calibration with no ratings stays as it is, over the new model of agents."""
+    if live is None or live.calibration is None or _is_fitted_to_people(live):
+        return model
+    kept = live.about.model_dump(include={"scale", "decimals"})
+    about = model.about.model_copy(update=kept | {"base": version_of(model.to_bytes())})
+    return replace(model, about=about, calibration=live.calibration)
 
 
 def _of_people(workspace: Workspace, marts: Connection, live: SkillModel) -> _Job:
@@ -121,6 +124,7 @@ def _of_people(workspace: Workspace, marts: Connection, live: SkillModel) -> _Jo
         feature_columns(marts, live.about.game),
     )
     people_sources(marts, game, source)
+    check_model_fits(marts, live, columns)
     rows = people_observations(marts, game, source, columns).filter(
         pl.col("n_whole_games").is_null()
     )
@@ -206,8 +210,6 @@ def _trial(
     """The new model, the number of held-out players, and each model's error on them."""
     with read_all(workspace) as marts, progress.task("Refitting"):
         check_marts(marts)
-        if live:
-            check_model_fits(marts, live, feature_columns(marts, game))
         if not (live and _is_fitted_to_people(live)):
             job = _of_agents(workspace, marts, game, live, ladder)
         elif ladder:
@@ -242,13 +244,16 @@ def refit(
     with versions.changing(workspace, game):
         previous = versions.serving_version(workspace, game)
         live = find_model(workspace, game, for_site=True) if previous else None
-        model, players, error, to_beat = _trial(workspace, game, live, ladder)
+        fitted, players, error, to_beat = _trial(workspace, game, live, ladder)
+        model = _as_it_would_serve(fitted, live)
         version, history = version_of(model.to_bytes()), versions.history_of(workspace, game)
         was_undone = any(x.event == versions.ROLLED_BACK and x.previous == version for x in history)
         scores = (players, error) if to_beat is None else (players, error, to_beat)
         if version == previous:
             outcome = UNCHANGED
         elif force or (not was_undone and (to_beat is None or error <= to_beat)):
+            if fitted is not model:  # for a later calibration to start from
+                versions.install(workspace, fitted, versions.UNDERNEATH)
             versions.install(workspace, model, outcome := versions.PROMOTED, *scores)
         else:
             if was_undone:

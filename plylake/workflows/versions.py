@@ -1,5 +1,6 @@
 """Every model that has served is kept under its version, and can be brought back."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from plylake.games import get_game
 from plylake.models.saved import SkillModel, version_of
-from plylake.support.errors import PlylakeError
+from plylake.support.errors import PlylakeError, Unavailable
 from plylake.support.files import replacing
 from plylake.warehouse.results import drop_results
 from plylake.warehouse.workspace import Home, Workspace, checked_name
@@ -17,6 +18,7 @@ from plylake.workflows.assets import find_judge, keep_judge, load_model, shipped
 
 TRAINED, CALIBRATED, CLEARED = "trained", "calibrated", "cleared"
 PROMOTED, REFUSED, ROLLED_BACK = "promoted", "refused", "rolled back"
+UNDERNEATH = "kept under the site's"  # of a model of agents that does not serve
 
 
 @dataclass(frozen=True)
@@ -115,8 +117,12 @@ def install(workspace: Workspace, model: SkillModel, event: str, *scores: float)
     """Save a model with its judge, and keep the one that it replaces. The caller is `changing`."""
     game, path, data = model.about.game, file_for(workspace, model), model.to_bytes()
     _keep_judge_of(workspace, model)
-    replaced = _agents_file if path == workspace.model(game) else _serving_file
-    previous = _kept(workspace, game, replaced(workspace, game))
+    previous = _kept(workspace, game, _agents_file(workspace, game))
+    if (site := workspace.site_model(game)).exists():
+        if path == site:
+            previous = _kept(workspace, game, site)
+        else:
+            event = UNDERNEATH
     if (version := _archived(workspace, game, data)) != previous:
         note(workspace, game, event, version, previous, *scores)
     _put(workspace, game, path, data)
@@ -145,11 +151,25 @@ def models(game: str, *, home: Home = None) -> Models:
 
 
 def _before(history: list[ModelChange], serving: str | None) -> str | None:
-    served = [each for each in history if each.event != REFUSED]
-    if served and serving not in {x for each in served for x in (each.version, each.previous)}:
-        return served[-1].version  # the file was changed by hand, or is damaged
-    arrivals = (x for x in reversed(served) if x.version == serving and x.event != ROLLED_BACK)
-    return next((each.previous for each in arrivals), None)
+    """Changes pile up, and a rollback takes off those since its version."""
+    pile: list[str] = []
+    for each in (each for each in history if each.event not in (REFUSED, UNDERNEATH)):
+        if each.previous and [each.previous] != pile[-1:]:  # the first, or a file put there by hand
+            pile.append(each.previous)
+        if each.event == ROLLED_BACK and each.version in pile:
+            while pile[-1] != each.version:
+                pile.pop()
+        else:
+            pile.append(each.version)
+    return next((each for each in reversed(pile) if each != serving), None)
+
+
+def _restore_base(workspace: Workspace, game: str, model: SkillModel) -> None:
+    """Or the next calibration would start from the trees that are being rolled back."""
+    own, base = workspace.model(game), workspace.versions(game) / f"{model.about.base}.zip"
+    with suppress(FileNotFoundError, Unavailable):
+        if load_model(workspace.site_model(game)).about.base == version_of(own.read_bytes()):
+            _put(workspace, game, own, base.read_bytes())
 
 
 def rollback(game: str, version: str | None = None, *, home: Home = None) -> ModelChange:
@@ -170,6 +190,7 @@ def rollback(game: str, version: str | None = None, *, home: Home = None) -> Mod
         for path in (_agents_file(workspace, game), _serving_file(workspace, game)):
             _kept(workspace, game, path)
         change = note(workspace, game, ROLLED_BACK, version, serving)
+        _restore_base(workspace, game, model)
         _put(workspace, game, path := file_for(workspace, model), kept[version].read_bytes())
         if path != workspace.site_model(game):
             workspace.site_model(game).unlink(missing_ok=True)

@@ -14,6 +14,7 @@ function askForToken() {
       asking = null;
       resolve();
     };
+    dialog.querySelector("p").textContent = sessionStorage.token ? "That token was refused." : "";
     dialog.showModal();
   });
   return asking;

@@ -16,7 +16,7 @@ from plylake.search.uci import borrowed, find_program
 from plylake.search.uci_judge import action_of, clipped
 from plylake.search.verdicts import ValuingJudge
 from plylake.support.errors import NotFound, PlylakeError
-from plylake.workflows.arcade.frames import Json, frame_of, move_of, options_of
+from plylake.workflows.arcade.frames import Json, frame_of, move_of
 from plylake.workflows.assets import shipped_judge
 
 # Each takes a second or two at most.
@@ -30,13 +30,16 @@ def _pictured(game: str) -> Game:
     return get_game(game)
 
 
-def _values(game: Game, states: np.ndarray) -> tuple[dict[int, float], str]:
-    """What each move is worth to the mover, and how that was found."""
+def _values(game: Game, states: np.ndarray) -> tuple[dict[int, Json], str]:
+    """What each move is worth to the mover, the best first, and how that was found."""
     depth = DEPTHS.get(game.name, 0)
     if game is CHESS:
         with borrowed(find_program(), "advice") as engine:
             lines = engine.search(write_fen(states[0]), depth, {"MultiPV": LINES_OF_AN_ENGINE})
-            values = {action_of(game, states[0], each.move): float(clipped(each)) for each in lines}
+            values = {
+                action_of(game, states[0], each.move): {"value": clipped(each), "mate": each.mate}
+                for each in lines
+            }
             return values, f"{engine.name} at depth {depth}"
     judge = shipped_judge(game)
     assert isinstance(judge, ValuingJudge)
@@ -44,7 +47,9 @@ def _values(game: Game, states: np.ndarray) -> tuple[dict[int, float], str]:
     if isinstance(judge, Judge):
         judge, method = replace(judge, depth=depth), f"alpha-beta to depth {depth}"
     valued = judge.value(states)
-    values = dict(zip(valued.options.actions.tolist(), valued.values.tolist(), strict=True))
+    order = np.argsort(-valued.values, kind="stable")
+    ranked = zip(valued.options.actions[order].tolist(), valued.values[order].tolist(), strict=True)
+    values = {action: {"value": round(value, 3)} for action, value in ranked}
     return values, "a search to the end" if valued.is_exact[0] else method
 
 
@@ -75,10 +80,6 @@ def advise(game: str, board: Picture) -> Json:
     if (states := _position(rules, board))["actor"][0] == OVER:
         raise PlylakeError("The game is over in this position.")
     values, method = _values(rules, states)
-    moves = [
-        move_of(rules, states, action) | {"value": round(values[action], 3)}
-        for action in (each["action"] for each in options_of(rules, states))
-        if action in values
-    ]
-    moves.sort(key=lambda each: -each["value"])
+    legal = engine_of(rules).options(states).actions
+    moves = [move_of(rules, states, action) | x for action, x in values.items() if action in legal]
     return {"moves": moves, "method": method, "unit": UNITS.get(game, USUAL_UNIT)}

@@ -1,6 +1,8 @@
 """One game, from the lake or pasted, with what the judge says of each move."""
 
+import re
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -111,16 +113,28 @@ def review_stored(workspace: Workspace, game: str, source: str, game_id: int) ->
     return _review(workspace, game, tables, [])
 
 
+def _tables_in_text(workspace: Workspace, game: str, text: str) -> tuple[Tables, list[str]]:
+    with tempfile.TemporaryDirectory() as folder, notices.collected() as notes:
+        (path := Path(folder, "The text")).write_text(text, encoding="utf-8")
+        return tables_in(game, path, workspace, with_results=True), notes
+
+
+def _read_pasted(workspace: Workspace, game: str, text: str) -> tuple[Tables, list[str]]:
+    """Bare moves on several lines are one game, if they can be."""
+    if len(lines := text.strip().splitlines()) > 1 and not re.search(r"(?m)^\s*[\[#]", text):
+        with suppress(PlylakeError):
+            return _tables_in_text(workspace, game, " ".join(lines))
+    return _tables_in_text(workspace, game, text)
+
+
 def review_pasted(workspace: Workspace, game: str, text: str) -> Json:
     """The first game in anything that `estimate` could read from a file."""
     get_game(game)
-    with tempfile.TemporaryDirectory() as folder, notices.collected() as notes:
-        (path := Path(folder, "The text")).write_text(text, encoding="utf-8")
-        tables = tables_in(game, path, workspace, with_results=True)
+    tables, notes = _read_pasted(workspace, game, text)
     if "moves" not in tables:
         raise PlylakeError("The text has no moves.")
     if len(tables["games"]) > 1:
-        notes.append(f"This is the first of {len(tables['games'])} games. Each line is one.")
+        notes.append(f"This is the first of {len(tables['games'])} games.")
     first = pl.col("game_id") == tables["games"]["game_id"][0]
     tables = {name: x.filter(first) if "game_id" in x else x for name, x in tables.items()}
     return _review(workspace, game, tables, notes)

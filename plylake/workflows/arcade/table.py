@@ -17,6 +17,7 @@ from plylake.workflows.arcade.match import Match, Stint, live_estimate
 from plylake.workflows.arcade.opponents import Opponent
 from plylake.workflows.careers import careers_in
 from plylake.workflows.given import GivenGame, GivenMove, GivenSeat
+from plylake.workflows.namespaces import namespace_of
 from plylake.workflows.reading import serving_model
 from plylake.workflows.record import record
 
@@ -30,7 +31,9 @@ def _earlier(workspace: Workspace, game: Game, name: str) -> list[Stint]:
         model = serving_model(workspace, game.name)
     except PlylakeError:  # the live estimate will say why
         return []
-    player = ids.player_id(workspace.secret(), SOURCE, name)
+    player = ids.player_id(
+        workspace.secret(), namespace_of(workspace, game.name, SOURCE) or SOURCE, name
+    )
     with careers_in(workspace, model, SOURCE) as careers:
         windows = careers.windows(player=player).sort("played_at", "source_order")
         moves = careers.tables(windows)["moves"].sort("ply")

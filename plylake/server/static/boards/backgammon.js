@@ -157,9 +157,11 @@ function editor(board, onEdit) {
   ];
 }
 
+/** A position to ask about needs a roll, and a record may end before one. */
+export const completed = (board) => (board.roll ? board : { ...board, roll: 31 });
+
 export function draw(board, view) {
-  if (view.onEdit)
-    return board.roll ? editor(board, view.onEdit) : editor({ ...board, roll: 31 }, view.onEdit);
+  if (view.onEdit) return editor(board, view.onEdit);
   if (view.options?.length) return entering(board, view);
   const faces = board.roll ? [Math.floor(board.roll / 10), board.roll % 10] : [];
   // It holds the keyboard's place while the opponent moves.

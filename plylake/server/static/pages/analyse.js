@@ -117,7 +117,7 @@ function pasting(area) {
   const review = async () =>
     replay(area, await call(`${games.value}/review`, { text: text.value }));
   return [
-    form(review, field("Game", games), field("Moves on one line, or PGN", text), submit("Analyse")),
+    form(review, field("Game", games), field("Moves or PGN", text), submit("Analyse")),
     h(
       "p",
       { class: "aside" },

@@ -112,6 +112,7 @@ async function sit(page, key, signal) {
     show(side, estimateCard("Your rating", view.estimate, view.estimates, { reasons }));
     show(glance, `Your rating: ${inBrief(view.estimate)}`);
     felt.ariaBusy = isBusy;
+    felt.querySelector("[data-key='Play again']")?.focus({ preventScroll: true });
   }
 
   show(page, heading, glance, h("div", { class: "columns" }, h("div", {}, line, felt), side));

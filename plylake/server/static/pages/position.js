@@ -17,7 +17,7 @@ export async function position(area) {
   handedOver = null;
 
   function draw(changed, better) {
-    board = changed;
+    board = BOARDS[game].completed?.(changed) ?? changed;
     show(felt, BOARDS[game].draw(board, { onEdit: draw, better }));
     show(side, h("p", { class: "aside" }, BOARDS[game].editing));
   }
@@ -35,7 +35,11 @@ export async function position(area) {
     const { moves, method, unit } = await call(`${game}/advice`, { board });
     if (asked !== board) return;
     const behind = (move) => Number((moves[0].value - move.value).toFixed(3));
-    const rows = moves.map((move) => [move.text, move.value, behind(move)]);
+    const rows = moves.map((move) => [
+      move.text,
+      move.mate ? `mate in ${move.mate}` : move.value,
+      behind(move),
+    ]);
     draw(board, moves[0]);
     show(
       side,
