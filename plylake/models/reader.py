@@ -44,12 +44,16 @@ class Budget(BaseModel):
     correlation: float = 0
     weak: list[float] = []  # the weaker half's, at `SHARES`
 
-    def outside(self, observations: pl.DataFrame) -> pl.DataFrame:
-        """For each feature, whether it lies beyond its usual range."""
+    def is_outside(self, observations: pl.DataFrame) -> np.ndarray:
+        """[observation, feature] Whether it lies beyond its usual range."""
         features = observations["features"].struct.unnest()
         limits = [self.usual.get(name, (-np.inf, np.inf)) for name in features.columns]
         (low, high), values = np.array(limits, np.float32).T, features.to_numpy()
-        return pl.DataFrame((values < low) | (values > high), features.columns, orient="row")
+        return (values < low) | (values > high)
+
+    def outside(self, observations: pl.DataFrame) -> pl.DataFrame:
+        names = observations["features"].struct.fields
+        return pl.DataFrame(self.is_outside(observations), names, orient="row")
 
 
 def inputs_of(observations: pl.DataFrame) -> np.ndarray:
@@ -142,9 +146,9 @@ class Reader:
         return reached[-1] if reached else self.budgets[0]
 
     def _inputs(self, observations: pl.DataFrame) -> np.ndarray:
-        inputs = inputs_of(observations)
-        for n_moves in np.unique(inputs[:, -1]):
-            inputs[observations["n_moves"] == int(n_moves), -1] = self.budget_for(n_moves).n_moves
+        inputs, seen = inputs_of(observations), observations["n_moves"].to_numpy()
+        for n_moves in np.unique(seen):
+            inputs[seen == n_moves, -1] = self.budget_for(n_moves).n_moves
         return inputs
 
     def reading(self, observations: pl.DataFrame) -> np.ndarray:

@@ -85,8 +85,8 @@ class SkillModel:
         budget, line = self.reader.budget_for(rows["n_moves"][0]), self.line_for(rows["n_moves"][0])
         # A line holds only for readings at its own N.
         read = self.reader.read(rows.with_columns(n_moves=line.n_moves) if line else rows)
-        readings, marks = read["rating"].to_numpy(), budget.outside(rows)
-        outside = [list(compress(marks.columns, row)) for row in marks.iter_rows()]
+        readings, names = read["rating"].to_numpy(), rows["features"].struct.fields
+        outside = [list(compress(names, row)) for row in budget.is_outside(rows).tolist()]
         if line:
             rating = line.rating(readings)
             read = read.with_columns(

@@ -35,12 +35,19 @@ _WITHHELD = {"games": ["n_moves", "ending"], "seats": ["rating", "payoff", "scor
 # columns, so none may go.
 _UNITS = '"warehouse"."main"."int_units"'
 _OBSERVATIONS = '"warehouse"."main"."int_observations"'
+_STEPS = '"warehouse"."main"."int_career_steps"'
+_TEXTS = dict.fromkeys(("game", "source", "unit", "judge"), "varchar")
 _GIVEN = {
     _UNITS: dict.fromkeys(("game", "unit"), "varchar"),
     _OBSERVATIONS: {
         **dict.fromkeys(("observation_id", "player_id", "game_id", "seat"), "bigint"),
         **dict.fromkeys(("n_moves", "n_whole_games", "first_career_move_no"), "bigint"),
-        **dict.fromkeys(("game", "source", "unit", "judge"), "varchar"),
+        **_TEXTS,
+    },
+    _STEPS: {
+        **dict.fromkeys(("player_id", "game_id", "seat", "ply", "move_no"), "bigint"),
+        **{"career_move_no": "bigint", "is_agent": "boolean"},
+        **_TEXTS,
     },
 }
 _IN_ORDER = "order by observation_id"
@@ -160,31 +167,36 @@ def _step_by_step(sql: FeatureSql, game: str, rows: Rows) -> pl.Series:
         return with_features(connection, sql.columns, rows[_OBSERVATIONS])["features"]
 
 
-def _observed(game: str, unit: str, judge: str | None, starts: pl.DataFrame) -> pl.DataFrame:
-    same = {"game": game, "source": "memory", "unit": unit, "judge": judge}
-    shared = {**same, "n_whole_games": None, "first_career_move_no": 1}
-    own = starts["player_id", "game_id", "seat", "n_moves"].to_dict()
-    return pl.DataFrame({"observation_id": range(len(starts)), **own, **shared})
+def _given(name: str, rows: pl.DataFrame, **same: object) -> pl.DataFrame:
+    """`rows` with the relation's columns. Those that it lacks are `same` in every row, or null."""
+    own = {each.name: each for each in rows.get_columns()}
+    return pl.DataFrame({x: own.get(x, [same.get(x)] * len(rows)) for x in _GIVEN[name]})
 
 
 def first_features(
-    sql: FeatureSql, game: str, rows: Rows, unit: str, starts: pl.DataFrame
+    sql: FeatureSql, game: str, rows: Rows, unit: str, starts: pl.DataFrame, steps: pl.DataFrame
 ) -> pl.Series:
     """Run the SQL over `rows` alone, for a struct of features for each row of `starts`.
 
     That has a `player_id`, the `game_id` and `seat` of their first step, and `n_moves` to read.
+    `steps` has those moves, or seats, each with its `career_move_no`.
     """
     rows = {
-        name: each[[x for x in each.columns if x not in _WITHHELD.get(name, ())]]
+        name: each[[x for x in each.columns if x not in _WITHHELD[name]]]
+        if name in _WITHHELD
+        else each
         for name, each in rows.items()
     }
     if len(rows.get("telemetry", ())):
         rows["telemetry"] = rows["telemetry"].filter("is_feature").drop_nulls("game_id")
     judge = rows["facts"]["judge"][0] if "facts" in rows else None
-    rows[_OBSERVATIONS] = _observed(game, unit, judge, starts)
+    same = {"game": game, "source": "memory", "unit": unit, "judge": judge}
+    starts = starts["player_id", "game_id", "seat", "n_moves"].with_row_index("observation_id")
+    rows[_OBSERVATIONS] = _given(_OBSERVATIONS, starts, **same, first_career_move_no=1)
+    rows[_STEPS] = _given(_STEPS, steps, **same, move_no=1)
     rows[_UNITS] = pl.DataFrame({"game": [game], "unit": [unit]})
     if judge:
-        rows["judges"] = pl.DataFrame({"judge": judge, "chosen_at": datetime(2000, 1, 1)})
+        rows["judges"] = pl.DataFrame({"judge": [judge], "chosen_at": [datetime(2000, 1, 1)]})
         rows[_UNITS] = rows[_UNITS].clear()
     plan = None
     if sum(map(len, rows.values())) <= MOST_ROWS_FOR_A_PLAN:

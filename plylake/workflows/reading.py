@@ -58,7 +58,7 @@ def _first_steps(tables: Tables, unit: str, steps: int, games: int | None) -> pl
     return (
         rows.sort(*order, "seat", *within_game, nulls_last=True)
         .with_columns(opens=opens)
-        .with_columns(own=own, game_no=game_no, step_no=step_no)
+        .with_columns(own=own, game_no=game_no, career_move_no=step_no)
         .with_columns(wanted=own & _within(steps, games))
         .sort("source_order", *within_game or ["seat"])
     )
@@ -66,7 +66,7 @@ def _first_steps(tables: Tables, unit: str, steps: int, games: int | None) -> pl
 
 def _within(steps: int | None, games: int | None) -> pl.Expr:
     most = 2**31 - 1
-    return (pl.col("step_no") <= min(steps or most, most)) & (
+    return (pl.col("career_move_no") <= min(steps or most, most)) & (
         pl.col("game_no") <= min(games or most, most)
     )
 
@@ -115,7 +115,7 @@ def _players(tables: Tables, wanted: pl.DataFrame, unit: str) -> pl.DataFrame:
     else:
         counts = tables["moves"].group_by("game_id", "seat").agg(moves=pl.col("move_no").count())
         wanted = wanted.join(counts, ["game_id", "seat"], "left", maintain_order="left")
-    first = pl.col("step_no") == 1
+    first = pl.col("career_move_no") == 1
     players = wanted.group_by("player_id", maintain_order=True).agg(
         pl.col("moves").sum(),
         pl.col("game_id", "seat").filter(first).first(),
@@ -238,7 +238,7 @@ def _judged(tables: Tables, wanted: pl.DataFrame) -> pl.DataFrame:
     if "facts" not in tables:
         return pl.DataFrame()
     moves = wanted.join(tables["facts"], ["game_id", "ply"])
-    return moves.sort("player_id", "step_no")
+    return moves.sort("player_id", "career_move_no")
 
 
 def serving_model(workspace: Workspace, game: str, judge: str | None = None) -> SkillModel:
@@ -303,7 +303,7 @@ def read_tables(
 
     players = _players(tables, wanted, about.unit)
     inputs, sql = _inputs(workspace, model, tables, marked), FeatureSql(about.columns, about.steps)
-    rows = players.with_columns(first_features(sql, game, inputs, about.unit, players))
+    rows = players.with_columns(first_features(sql, game, inputs, about.unit, players, wanted))
     if about.judge is None:
         rows = _readable(rows, model, where)
     elif name_of(about.judge) == STATED:

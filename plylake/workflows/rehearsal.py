@@ -28,6 +28,11 @@ _CUTS = """
     select move_game_id as game_id, max(ply) as last_ply from observed_moves
     where observation_id in $observations group by move_game_id
 """
+_STEPS = """
+    select steps.* exclude (game, source, unit, judge)
+    from int_career_steps as steps join int_observations using (game, source, player_id)
+    where observation_id in $observations and career_move_no <= n_moves
+"""
 _FINISHED = """
     select distinct move_game_id as game_id, move_seat as seat from observed_games
     where observation_id in $observations
@@ -68,7 +73,8 @@ def rehearse(marts: Connection, sql: FeatureSql, game: str, source: str, unit: s
     if (judge := chosen["judge"][0]) is not None:
         facts = f"{game}_facts" if game in GAME_FACTS else "facts"
         tables["facts"] = rows_of(facts).filter(judge=judge)
-    again = first_features(sql, game, tables, unit, chosen).struct.unnest()
+    steps = fetch(marts, _STEPS, observations)
+    again = first_features(sql, game, tables, unit, chosen, steps).struct.unnest()
     stored = with_features(marts, sql.columns, chosen)["features"].struct.unnest()
     differing = [
         name

@@ -137,7 +137,9 @@ def _features(sql: FeatureSql, game: Game, judge: AnyJudge) -> pl.Series:
     rows["facts"] = facts_of(judge, moves.with_columns(pl.col("wanted").fill_null(False)))
     firsts = moves.filter(move_no=1).unique("player_id", keep="first", maintain_order=True)
     starts = firsts.join(pl.DataFrame({"n_moves": [1, 5, 20]}), how="cross")
-    return first_features(sql, game.name, rows, "move", starts)
+    steps = moves.join(firsts, ["game_id", "seat"], "semi").filter("wanted")
+    steps = steps.with_columns(career_move_no="move_no")
+    return first_features(sql, game.name, rows, "move", starts, steps)
 
 
 def renew_sql(name: str, folder: Path) -> None:

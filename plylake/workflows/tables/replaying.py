@@ -14,6 +14,8 @@ from plylake.games.records import GameRecords
 from plylake.games.replay import FINISHED, RESTORED, Replay, Steps, replay
 from plylake.workflows.tables.faults import Faults
 
+FEW = 100  # actions, which are quicker to describe than to sort out
+
 
 @dataclass(frozen=True)
 class Played:
@@ -32,6 +34,8 @@ def _distinct(values: pl.Series) -> tuple[list[Any], pl.Series]:
 
 def described(codes: pl.Series, describe: Callable[[int], str]) -> pl.Series:
     """Actions as text, asking the game once for each distinct one."""
+    if len(codes) <= FEW:
+        return pl.Series(list(map(describe, codes.to_list())), dtype=pl.String)
     distinct, places = _distinct(codes.cast(pl.Int64))
     return pl.Series(list(map(describe, distinct)), dtype=pl.String)[places]
 
@@ -54,13 +58,15 @@ def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
         except ValueError as error:
             errors[token] = str(error)
     code = pl.Series(list(codes.values()), dtype=pl.Int64)[places]
-    moves = records.moves.select("row", "move", code=code)
+    moves = records.moves["row", "move"].hstack([code.alias("code")])
     if moves["code"].has_nulls():
         cause = pl.col("move").replace_strict(errors, default="it is missing")
         numbered = moves.with_columns(number=pl.int_range(1, pl.len() + 1).over("row"))
         faults.note(numbered, pl.col("code").is_null(), pl.format("move {}: {}", "number", cause))
     lengths = np.bincount(moves["row"].to_numpy(), minlength=len(records))
-    return Steps.of_lengths(moves["code"].fill_null(NO_ACTION).to_numpy(), lengths)
+    return Steps.of_lengths(
+        (code.fill_null(NO_ACTION) if code.has_nulls() else code).to_numpy(), lengths
+    )
 
 
 def _starts(game: Game, setups: pl.Series, faults: Faults) -> np.ndarray:
@@ -100,19 +106,21 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
         faults.setdefault(row, reason)
     seated = slice(None) if replayed.by_a_seat.all() else replayed.by_a_seat
     actions = pl.Series(replayed.steps.actions[seated])
+    kinds = described(actions, game.kind)
     moves = pl.DataFrame(
         {
             "row": replayed.steps.game_of_step[seated],
             "side": replayed.states["actor"][seated].astype(np.int64),
             "action": actions,
-            "kind": described(actions, game.kind),
+            "kind": kinds,
             "notation": described(pl.Series(replayed.written[seated]), game.notation),
-            "chosen": ~replayed.forced_pass[seated],
+            "chosen": (kinds != "cube")
+            & pl.Series(~replayed.forced_pass[seated]),  # a move is a turn
             "chance": _chance_before_each_move(replayed),
         }
     )
-    moves = moves.with_columns(pl.col("chosen") & (pl.col("kind") != "cube"))  # a move is a turn
-    if records.moves is not None and (said := records.moves.drop("row", "move")).width:
+    if records.moves is not None and set(records.moves.columns) - {"row", "move"}:
+        said = records.moves.drop("row", "move")
         given = replayed.given[seated]
         if len(given) != len(said) or RESTORED in given:
             said = said.gather(pl.Series(given).replace(RESTORED, None))
@@ -135,7 +143,7 @@ def replay_stored(game: Game, moves: pl.DataFrame) -> np.ndarray:
 
     A `setup` column, if there is one, repeats each game's on all its rows.
     """
-    steps = moves.select("game_id", step="action")
+    steps = pl.DataFrame({"game_id": moves["game_id"], "step": moves["action"]})
     if moves["chance"].count():
         step = pl.concat_list(pl.col("chance").fill_null([]), "action")
         steps = moves.select("game_id", step=step).explode("step")

@@ -14,7 +14,7 @@ _UNDECIDED = ("*", "-", "na", "none", "null", "unknown")
 
 def _teams(game: Game | None) -> pl.Expr:
     if game:
-        return pl.col("side").replace_strict(dict(enumerate(game.teams)), default=None)
+        return pl.lit(pl.Series(game.teams)).gather(pl.col("side").clip(0, game.seats - 1))
     # Padded, so that team 10 comes after team 9. A player with no team is one of their own.
     alone = "\uffff" + pl.col("side").cast(pl.String).str.zfill(4)
     named = pl.col("team").str.to_lowercase().str.pad_start(20)
