@@ -14,8 +14,7 @@ import numba
 import numpy as np
 
 from plylake.games import CONNECT_FOUR
-from plylake.games.replay import Steps, replay
-from plylake.search.connect_four.batch import final_positions
+from plylake.games.replay import Steps, final_positions, replay
 from plylake.search.connect_four.solver import NO_LIMIT, SEARCH, score
 from plylake.search.connect_four.table import new_table
 
@@ -28,7 +27,7 @@ def _score(states: np.ndarray, row: int, searches: np.ndarray, table: np.ndarray
 
 
 def ours(games: list[list[int]]) -> Solver:
-    positions = final_positions(replay(CONNECT_FOUR, Steps.of_lists(games)))
+    positions = final_positions(CONNECT_FOUR, replay(CONNECT_FOUR, Steps.of_lists(games)))
     searches, table = np.zeros(1, SEARCH), new_table()
     table.fill(0)  # so that the system hands its memory over before the clock starts
     _score(positions, 0, searches, table)  # compiles, and has no budget to search with

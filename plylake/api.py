@@ -7,6 +7,7 @@ from plylake.ingest.formats import register_reader
 from plylake.server import serve
 from plylake.support.errors import PlylakeError
 from plylake.support.progress import show_progress
+from plylake.workflows.alphazero import AlphaZero, alphazero
 from plylake.workflows.build import Built, build
 from plylake.workflows.calibrate import Calibrated, calibrate, uncalibrate
 from plylake.workflows.check import Checked, check
@@ -24,7 +25,7 @@ from plylake.workflows.place import Placement, place, win_probability
 from plylake.workflows.rate_all import rate
 from plylake.workflows.refit import Refitted, refit
 from plylake.workflows.report import report
-from plylake.workflows.solve import Solved, solve
+from plylake.workflows.solving import Solved, solve
 from plylake.workflows.sources import Removed, remove, sources
 from plylake.workflows.sql import sql
 from plylake.workflows.study import Study, study
@@ -33,6 +34,7 @@ from plylake.workflows.versions import ModelChange, Models, models, rollback
 from plylake.workflows.void import Voided, void
 
 __all__ = [
+    "AlphaZero",
     "Built",
     "Calibrated",
     "Checked",
@@ -54,6 +56,7 @@ __all__ = [
     "Study",
     "Trained",
     "Voided",
+    "alphazero",
     "build",
     "calibrate",
     "check",

@@ -6,6 +6,7 @@ import pytest
 
 from plylake import api
 from plylake.agents import league
+from plylake.agents.field import Field
 from plylake.agents.profiles import CHECKPOINTS
 from plylake.games import get_game
 from plylake.games.lockstep import play_out
@@ -90,7 +91,7 @@ def test_a_leduc_player_who_wins_more_hands_but_loses_chips_ranks_below(home):
 
         return Steps.of_lengths(*play_out(game, seeds, choose)[:2])
 
-    field = league.Field(["maniac", "rock"], play, None, games_per_task=2000)
+    field = Field(["maniac", "rock"], play, None, games_per_task=2000)
     players = pl.DataFrame({"name": field.names, "family": "scripted"})
     play_league(workspace, game, "duel", field, players, league.schedule(2, 1000, seed=0))
     rate_from_results(workspace, game.name, "duel")

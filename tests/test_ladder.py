@@ -5,6 +5,7 @@ from scipy import stats
 
 from plylake import api
 from plylake.agents import league, roster
+from plylake.agents.field import Field
 from plylake.agents.policy import DIALS, Policies, play_games
 from plylake.agents.ranges import RANGES
 from plylake.games import OTHELLO
@@ -75,8 +76,7 @@ def test_an_agent_keeps_its_own_style_from_game_to_game(judge):
 def test_a_league_gives_the_same_games_however_it_was_run(tmp_path, monkeypatch):
     api.ladder("othello", games=8, home=tmp_path / "at_once", **TINY)
     monkeypatch.setattr(parallel, "cores", lambda: 1)
-    field = league.Field
-    monkeypatch.setattr(league, "Field", lambda *given, **_: field(*given, 3))
+    monkeypatch.setattr("plylake.workflows.dials.Field", lambda *given, **_: Field(*given, 3))
     api.ladder("othello", games=6, home=tmp_path / "in_steps", **TINY)
     extended = api.ladder("othello", games=8, home=tmp_path / "in_steps", **TINY)
     assert extended.games == 48

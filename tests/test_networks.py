@@ -1,6 +1,7 @@
 """Networks: their targets, their training, and the agents and judges made of them."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -9,8 +10,9 @@ import torch
 from helpers import as_lists
 
 from plylake import api
-from plylake.agents import networks, ways
-from plylake.agents.networks import NetworkPolicy, blind_spot, play_games
+from plylake.agents import ways
+from plylake.agents.field import by_mover, in_lockstep
+from plylake.agents.networks import NetworkPolicy, blind_spot
 from plylake.agents.profiles import CHECKPOINTS, PROFILES, checkpoint_games
 from plylake.agents.training.model import Model
 from plylake.agents.training.runs import Run, train_runs
@@ -35,6 +37,10 @@ def untrained(game, seed=0):
 def positions(game, count=5):
     played = replay(game, random_games(game, count))
     return played.states[played.by_a_seat]
+
+
+def play_games(game, policies, opening, lineups, seeds):
+    return in_lockstep(game, partial(by_mover, game, policies), lineups, seeds, opening=opening)
 
 
 def targets(movers, n_steps, cuts=()):
@@ -181,6 +187,6 @@ def test_more_self_play_teaches_a_random_network_to_beat_what_it_was():
     weights = tuple(rng.normal(0, 0.1, shape).astype(np.float32) for shape in pairwise(sizes))
     raw = Network(weights, tuple(np.zeros(size, np.float32) for size in sizes[1:]))
     (taught,) = polished(BACKGAMMON, raw, run="test", snapshots=[2000], advance=lambda _: None)
-    policies = [networks.NetworkPolicy(each) for each in (taught, raw)]
-    games = networks.play_games(BACKGAMMON, policies, 0, np.tile([0, 1], (60, 1)), np.arange(60))
+    policies = [NetworkPolicy(each) for each in (taught, raw)]
+    games = play_games(BACKGAMMON, policies, 0, np.tile([0, 1], (60, 1)), np.arange(60))
     assert (replay(BACKGAMMON, games).payoffs[:, 0] > 0).mean() > 0.8

@@ -15,7 +15,7 @@ from mixed_lake import CORPORA
 from plylake import api
 from plylake.games import CONNECT_FOUR, OTHELLO
 from plylake.games.playout import random_games
-from plylake.games.replay import Steps, replay
+from plylake.games.replay import Steps, final_positions, replay
 from plylake.search.connect_four import batch
 from plylake.search.connect_four.solver import SEARCH, UNKNOWN
 from plylake.search.connect_four.table import FEWEST_BITS, new_table
@@ -33,7 +33,7 @@ def minimax(own, other):
 
 
 def positions_after(games):
-    return batch.final_positions(replay(CONNECT_FOUR, Steps.of_lists(games)))
+    return final_positions(CONNECT_FOUR, replay(CONNECT_FOUR, Steps.of_lists(games)))
 
 
 def solved(path, content):
@@ -57,7 +57,7 @@ def test_a_finished_game_is_lost_or_drawn_for_the_side_to_move():
     stones = (np.diff(played.steps.offsets) + 1) // 2
     expected = np.where(played.payoffs[:, 0] == 0, 0, stones - 22)
     assert 0 in expected
-    assert (batch.scores(batch.final_positions(played)) == expected).all()
+    assert (batch.scores(final_positions(CONNECT_FOUR, played)) == expected).all()
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_a_bad_line_is_refused_by_its_number_before_anything_is_solved(tmp_path,
 def test_other_games_and_files_without_positions_are_refused(tmp_path):
     (tmp_path / "empty").touch()
     for game, file, cause in (
-        ("othello", "empty", "no solver for 'othello'. Choose from: connect_four"),
+        ("chess", "empty", "no solver for 'chess'. Choose from: connect_four"),
         ("connect_four", "empty", "has no positions"),
         ("connect_four", "missing", "does not exist"),
         ("connect_four", ".", "is not a file"),

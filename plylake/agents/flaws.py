@@ -8,8 +8,7 @@ from plylake.agents.policy import Policies
 from plylake.games.engine import Options
 from plylake.games.interface import NO_ACTION, Game
 from plylake.games.kernel_engine import KernelEngine
-from plylake.games.lockstep import Turn, play_out
-from plylake.games.replay import Steps
+from plylake.games.lockstep import Turn
 from plylake.search.network import Network
 from plylake.support.chance import lots, offshoots
 
@@ -35,23 +34,6 @@ def choose(
     lapses = lots(offshoots(seeds, 0)) < dials["lapse"]
     chosen = np.where(lapses, options.drawn(lots(seeds)), liked)
     return np.where(gives_up, NO_ACTION, options.actions[chosen])
-
-
-def play_games(
-    game: Game,
-    policies: Policies,
-    value: Valuer,
-    lineups: np.ndarray,
-    seeds: np.ndarray,
-    most_steps: int | None = None,
-) -> Steps:
-    """Play one game for each row of `lineups` [game, seat], each from its own seed."""
-
-    def in_turn(turn: Turn) -> np.ndarray:
-        return choose(game, policies, value, lineups[turn.games, turn.states["actor"]], turn)
-
-    actions, lengths, _ = play_out(game, seeds, in_turn, most_steps=most_steps)
-    return Steps.of_lengths(actions, lengths)
 
 
 def by_networks(game: Game, snapshots: Sequence[Network]) -> Valuer:

@@ -4,44 +4,27 @@ Pairing ignores strength. If agents met their equals, a position would give away
 level, and with it the label.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import polars as pl
 
-from plylake.games.lockstep import Turn
+from plylake.agents.field import Field
 from plylake.games.records import GameRecords
 from plylake.games.replay import Steps
 from plylake.support.chance import seed_of
 from plylake.support.parallel import one_blas_thread, ordered_map, slices
 
-GAMES_PER_ROUND = 2  # for each agent
+GAMES_PER_ROUND, GAMES_PER_GUEST = 2, 4  # for each agent in a round
 
 
-@dataclass(frozen=True)
-class Field:
-    """A league's agents, ready to play."""
-
-    names: Sequence[str]
-    play: Callable[[np.ndarray, np.ndarray], Steps]  # from lineups [game, seat] and seeds [game]
-    choose: Callable[[np.ndarray, Turn], np.ndarray]  # one move, from each game's mover
-    games_per_task: int
-    opening: int = 0  # plies that chance plays, and nobody is judged by
-    finish: Callable[[GameRecords], GameRecords] = lambda records: records
-
-
-def schedule(agents: int, rounds: int, *, seed: int, duplicate: bool = False) -> pl.DataFrame:
-    """A row a game: `source_game_id`, `match_id`, `lineup` and `seed`.
-
-    With `duplicate`, a pair's two games have one seed, so that each agent gets the other's luck. A
-    longer league begins with the shorter one's games, so a league can be extended.
-    """
+def _fixtures(
+    rounds: Iterable[np.ndarray], prefix: str, seed: int, duplicate: bool
+) -> pl.DataFrame:
     rows = []
-    for round_no in range(rounds):
-        order = np.random.default_rng(seed_of("round", seed, round_no)).permutation(agents)
-        for table, pair in enumerate(order[: agents // 2 * 2].reshape(-1, 2).tolist()):
-            match = f"round{round_no}-table{table}"
+    for round_no, pairs in enumerate(rounds):
+        for table, pair in enumerate(pairs.tolist()):
+            match = f"{prefix}{round_no}-table{table}"
             for leg, lineup in enumerate((pair, pair[::-1])):
                 luck = seed_of(seed, match, 0 if duplicate else leg)
                 rows.append((f"{match}-leg{leg}", match, lineup, luck))
@@ -52,6 +35,36 @@ def schedule(agents: int, rounds: int, *, seed: int, duplicate: bool = False) ->
         "seed": pl.UInt64(),
     }
     return pl.DataFrame(rows, columns, orient="row")
+
+
+def _pairs(agents: int, seed: int, round_no: int) -> np.ndarray:
+    order = np.random.default_rng(seed_of("round", seed, round_no)).permutation(agents)
+    return order[: agents // 2 * 2].reshape(-1, 2)
+
+
+def schedule(agents: int, rounds: int, *, seed: int, duplicate: bool = False) -> pl.DataFrame:
+    """A row a game: `source_game_id`, `match_id`, `lineup` and `seed`.
+
+    With `duplicate`, a pair's two games have one seed, so that each agent gets the other's luck. A
+    longer league begins with the shorter one's games, so a league can be extended.
+    """
+    return _fixtures((_pairs(agents, seed, n) for n in range(rounds)), "round", seed, duplicate)
+
+
+def guest_schedule(
+    hosts: int, guests: int, rounds: int, *, seed: int, duplicate: bool
+) -> pl.DataFrame:
+    """More games for a league that guests join. In a round each meets a host and another guest.
+
+    Guests who outgrow the hosts can be told apart only by each other.
+    """
+
+    def pairs(round_no: int) -> np.ndarray:
+        met = np.random.default_rng(seed_of("hosts", seed, round_no)).permutation(hosts)
+        away = np.column_stack([hosts + np.arange(guests), np.resize(met, guests)])
+        return np.concatenate([away, hosts + _pairs(guests, seed, round_no)])
+
+    return _fixtures(map(pairs, range(rounds)), "guests", seed, duplicate)
 
 
 def play_fixtures(

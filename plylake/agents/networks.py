@@ -1,14 +1,11 @@
 """Agents that play by a network's values, perhaps with a handicap."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from plylake.games.interface import Game
 from plylake.games.kernel_engine import engine_of
-from plylake.games.lockstep import Turn, play_out
-from plylake.games.replay import Steps
 from plylake.search.network import Network
 from plylake.support.chance import lots, offshoots
 
@@ -41,30 +38,3 @@ def blind_spot(game: Game, cells: int, seed: int) -> np.ndarray:
     row, column = np.random.default_rng(seed).random(2) * (np.array(board) - 1)
     nearness = np.hypot(rows - row, columns - column).ravel().argsort().argsort()
     return (nearness >= cells).reshape(board)
-
-
-def choose(
-    game: Game, policies: Sequence[NetworkPolicy], movers: np.ndarray, turn: Turn
-) -> np.ndarray:
-    actions, order = np.empty(len(movers), int), np.argsort(movers, kind="stable")
-    for own in np.split(order, np.flatnonzero(np.diff(movers[order])) + 1):
-        # Both legs of a match have one seed, but their players must not lapse together.
-        own_seeds = offshoots(turn.seeds[own], mover := int(movers[own[0]]))
-        actions[own] = policies[mover].choose(game, turn.states[own], own_seeds)
-    return actions
-
-
-def play_games(
-    game: Game,
-    policies: Sequence[NetworkPolicy],
-    opening: int,
-    lineups: np.ndarray,
-    seeds: np.ndarray,
-) -> Steps:
-    """Play one game for each row of `lineups` [game, seat], after `opening` random plies."""
-
-    def in_turn(turn: Turn) -> np.ndarray:
-        return choose(game, policies, lineups[turn.games, turn.states["actor"]], turn)
-
-    actions, lengths, _ = play_out(game, seeds, in_turn, random_steps=opening)
-    return Steps.of_lengths(actions, lengths)

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from plylake.agents.league import Field
-from plylake.agents.networks import NetworkPolicy, blind_spot, choose, play_games
+from plylake.agents.field import Field, by_mover, in_lockstep
+from plylake.agents.networks import NetworkPolicy, blind_spot
 from plylake.agents.profiles import CHECKPOINTS, profile_of
 from plylake.agents.training.runs import Run
 from plylake.games.interface import Game
@@ -111,8 +111,6 @@ def field_of(game: Game, root: Path, agents: Sequence[Contestant]) -> Field:
     profile = profile_of(game)
     moves = min(MOVES_PER_TASK, BYTES_PER_TASK // game.state.itemsize)
     policies, names = list(map(policy, agents)), [agent.name for agent in agents]
-    play, one = (
-        partial(play_games, game, policies, profile.opening),
-        partial(choose, game, policies),
-    )
-    return Field(names, play, one, moves // profile.moves + 1, profile.opening)
+    choose = partial(by_mover, game, policies)
+    play = partial(in_lockstep, game, choose, opening=profile.opening)
+    return Field(names, play, choose, moves // profile.moves + 1, profile.opening)

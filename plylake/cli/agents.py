@@ -45,6 +45,37 @@ def ladder(
 
 
 @app.command()
+def alphazero(
+    game: Game,
+    name: Annotated[str | None, Option(help="The ladder to join. [default: ladder]")] = None,
+    training_games: Annotated[int | None, Option(help="Of self-play. [default: 30000]")] = None,
+    blocks: Annotated[int | None, Option(help="Of two convolutions each. [default: 2]")] = None,
+    channels: Annotated[int | None, Option(help="In each convolution. [default: 32]")] = None,
+    kernel: Annotated[int | None, Option(help="A convolution's side. [default: 3]")] = None,
+    simulations: Annotated[int | None, Option(help="A move, in self-play. [default: 16]")] = None,
+    seed: Seed = None,
+    games: Annotated[int | None, Option(help="League games for each agent. [default: 96]")] = None,
+    openings: Annotated[
+        str | None, Option(metavar="SOURCE", help="Compare openings with this corpus's main lines.")
+    ] = None,
+    home: Home = None,
+) -> None:
+    """Train a search network by self-play, and add its checkpoints to a ladder.
+
+    The ladder is made first if there is none. Run it again to resume, or with more --games to
+    extend the league.
+
+    Example: plylake alphazero othello --training-games 2000
+    """
+    from plylake.workflows.alphazero import alphazero
+
+    shape = given(blocks=blocks, channels=channels, kernel=kernel)
+    training = given(training_games=training_games, simulations=simulations, seed=seed)
+    settings = given(name=name, games=games, openings=openings)
+    output.alphazero(alphazero(game, home=home, **shape, **training, **settings))
+
+
+@app.command()
 def study(
     games: Annotated[
         list[str],

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Context, Option
 
-from plylake.cli import agents, corpora, nightly, output, placement, upkeep
+from plylake.cli import agents, corpora, nightly, output, placement, solving, upkeep
 from plylake.cli.options import AsJson, Cluster, Game, Home, Since, Until, Workers, day, given
 from plylake.support.errors import PlylakeError
 
@@ -195,29 +195,7 @@ app.add_typer(nightly.app)
 app.add_typer(upkeep.app)
 
 
-@app.command()
-def solve(
-    game: Annotated[str, Argument(metavar="GAME", help="Only connect_four has a solver.")],
-    file: Annotated[
-        Path, Argument(metavar="FILE", help="One position a line, as the columns played: 4453.")
-    ],
-    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
-    home: Home = None,  # unused, but scripts may give it to every command
-) -> None:
-    """Print the exact score of each position in a file, for the side to move.
-
-    A draw is 0. A win is 22 minus the winner's stones at the end, and a loss is its negative.
-
-    Example: plylake solve connect_four positions.txt --csv
-    """
-    from plylake.workflows.solve import solve
-
-    header = ("position", "score")
-    rows = [(each.position, str(each.score)) for each in solve(game, file)]
-    if as_csv:
-        print("\n".join(map(",".join, [header, *rows])))
-    else:
-        output.table(header, rows, left=[0])
+app.add_typer(solving.app)
 
 
 @app.command()

@@ -11,6 +11,7 @@ from rich.text import Text
 
 if TYPE_CHECKING:
     from plylake.api import (
+        AlphaZero,
         Built,
         Calibrated,
         Estimate,
@@ -85,6 +86,18 @@ def _summaries(*summaries: "Summary") -> None:
     for summary in summaries:
         print(f"\n{summary.title}")
         table(summary.headers, summary.rows)
+
+
+def alphazero(result: "AlphaZero") -> None:
+    from plylake.web.alphazero import openings, strength
+
+    print(
+        f"{result.name}: {len(result.agents)} AlphaZero agents reach an Elo of "
+        f"{result.agents['rating'].to_numpy().max():.0f}, and the others {result.best_other:.0f}."
+    )
+    _summaries(strength(result.agents))
+    if len(result.openings):
+        _summaries(openings(result.openings))
 
 
 def study(result: "Study") -> None:

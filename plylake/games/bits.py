@@ -42,6 +42,23 @@ def highest_bit(_context: Any, _bits: Any) -> Any:
     return types.int64(types.uint64), generate
 
 
+@intrinsic
+def prefetch(_context: Any, table: Any, _index: Any) -> Any:
+    """Start fetching an entry from memory."""
+
+    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        entries = target.make_array(signature.args[0])(target, builder, arguments[0]).data
+        byte, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, flag, flag, flag])
+        address = builder.bitcast(builder.gep(entries, [arguments[1]]), byte)
+        to_read, every_cache, as_data = flag(0), flag(3), flag(1)
+        fetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(fetch, [address, to_read, every_cache, as_data])
+        return target.get_dummy_value()
+
+    return types.none(table, types.uint64), generate
+
+
 class _LanesType(types.Type):
     """Four 64-bit boards worked on at once. `&`, `|`, `<<` and `>>` go lane by lane."""
 

@@ -13,7 +13,16 @@ class View:
 
     shape: tuple[int, ...]
     outputs: int = 1  # values that a network gives for one view
-    symmetries: int = 1  # 2 if columns may be mirrored, and 8 if the board may be turned too
+    symmetries: int = 1  # 2 if columns may be mirrored, 4 if rows may too, 8 if it may be turned
+    actions: int = 0  # action numbers lie below this, where a policy can have an output for each
+
+    @property
+    def action_grid(self) -> tuple[int, ...]:
+        """The rows and columns that the actions lie on, if they do. One more may be a pass."""
+        for grid in (self.shape[:2], (1, self.shape[1])) if len(self.shape) == 3 else ():
+            if self.actions - grid[0] * grid[1] in (0, 1):
+                return grid
+        return ()
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,7 @@ class Choices(NamedTuple):
 
 
 class Engine(Protocol):
-    """Actions must be legal, and `choices` needs a seat to move in every position."""
+    """Actions must be legal, and `choices` and `views` need a seat to move in every position."""
 
     def options(self, states: np.ndarray) -> Options: ...
 
@@ -78,6 +87,9 @@ class Engine(Protocol):
         """[position, seat]"""
 
     def choices(self, states: np.ndarray) -> Choices: ...
+
+    def views(self, states: np.ndarray) -> np.ndarray:
+        """[position, ...] The positions themselves, as a network is shown them."""
 
 
 class Adapter(Engine, Protocol):

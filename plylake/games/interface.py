@@ -196,6 +196,7 @@ class Game:
     sides: tuple[str, ...] = ()  # what records call the seats, in lower case
     stake: float | None = None  # the payoff that scores 1, where the score is linear in it
     win_payoff: float | None = None  # in a game where all wins are worth the same
+    most_payoff: float = 1  # that a seat can get, in a game with no luck
     slip: float = 0.05  # in a judge's unit: a loss that even a strong player often makes
     pass_action: int = NO_ACTION
     patterns: Patterns | None = None
@@ -223,6 +224,10 @@ class Game:
     @property
     def seats(self) -> int:
         return len(self.teams)
+
+    @property
+    def has_luck(self) -> bool:
+        return bool(self.start()["actor"][0] == CHANCE)
 
     def position(self, setup: str | None) -> np.ndarray:
         """An array of the one state that `setup` describes, or of the usual start for None.

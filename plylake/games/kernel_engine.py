@@ -4,12 +4,13 @@ An option's view is the position that it leads to. So a network learns one value
 however it was reached, and needs no output for each of backgammon's countless turns.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from plylake.games.engine import Choices, Engine, Options
-from plylake.games.interface import Game, legal, measure, observe, payoff, play, spell
+from plylake.games.interface import Game, horizon, legal, measure, observe, payoff, play, spell
 from plylake.support.jit import kernel
 
 
@@ -41,6 +42,18 @@ def _view_all(
             spare[0] = state
             play(spare[0], actions[option])
             observe(spare[0], state.actor, out[option])
+
+
+@kernel
+def _observe_all(states: np.ndarray, out: np.ndarray) -> None:
+    for row, state in enumerate(states):
+        observe(state, 1 - state.actor, out[row])
+
+
+@kernel
+def _horizons(states: np.ndarray, out: np.ndarray) -> None:
+    for row, state in enumerate(states):
+        out[row] = horizon(state)
 
 
 @kernel
@@ -93,6 +106,17 @@ class KernelEngine:
         return Choices(
             options, views.reshape(count, *shape), np.arange(count), np.zeros(count, int)
         )
+
+    def views(self, states: np.ndarray) -> np.ndarray:
+        assert self.game.view is not None
+        views = np.zeros((len(states), math.prod(self.game.view.shape)), np.float32)
+        _observe_all(np.ascontiguousarray(states), views)
+        return views.reshape(-1, *self.game.view.shape)
+
+    def horizons(self, states: np.ndarray) -> np.ndarray:
+        out = np.empty(len(states), np.int64)
+        _horizons(np.ascontiguousarray(states), out)
+        return out
 
 
 def engine_of(game: Game) -> Engine:

@@ -19,6 +19,9 @@ class Turn(NamedTuple):
     states: np.ndarray
     seeds: np.ndarray  # one for each game and step, for the chooser's own random numbers
 
+    def where(self, rows: np.ndarray) -> "Turn":
+        return Turn(self.games[rows], self.states[rows], self.seeds[rows])
+
 
 class Outcome(NamedTuple):
     actions: np.ndarray  # all the games' steps, end to end

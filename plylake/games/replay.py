@@ -22,6 +22,7 @@ from plylake.games.interface import (
     resolve,
     spell,
 )
+from plylake.games.kernel_engine import engine_of
 from plylake.games.lockstep import follow
 from plylake.support.jit import helper, kernel
 
@@ -220,3 +221,11 @@ def replay(game: Game, given: Steps, starts: np.ndarray | None = None) -> Replay
         payoffs=out.payoffs,
         faults=faults,
     )
+
+
+def final_positions(game: Game, games: Replay) -> np.ndarray:
+    """[game] The position after its last move."""
+    if games.states.dtype != game.state or not np.diff(games.steps.offsets).all():
+        raise ValueError(f"expected legal {game.name} games of a move or more")
+    last = games.steps.offsets[1:] - 1
+    return engine_of(game).play(games.states[last], games.steps.actions[last])

@@ -137,6 +137,12 @@ def _search(
 
 
 @helper
+def worth(scratch: Scratch, weights: np.ndarray, depth: int, low: float, high: float) -> float:
+    """Of the root to seat 0; exact if it lies between the bounds."""
+    return _search(scratch, weights, np.int64(0), np.int64(0), depth, low, high)
+
+
+@helper
 def value_moves(
     scratch: Scratch, weights: np.ndarray, depth: int, exact_from: int, values: np.ndarray
 ) -> int:

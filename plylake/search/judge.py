@@ -12,6 +12,7 @@ import numpy as np
 from plylake.games.interface import Game, horizon
 from plylake.games.kernel_engine import engine_of
 from plylake.search.alphabeta import Scratch, new_scratch, value_moves
+from plylake.search.endgames import Endgame, endgame_of, in_reach
 from plylake.search.verdicts import REVISION, Valued, ValuingJudge
 from plylake.search.weights import load_weights, save_weights
 from plylake.support.jit import kernel
@@ -78,8 +79,24 @@ class Judge(ValuingJudge):
         most = self.game.win_payoff or np.inf
         return Valued(options, values.clip(-most, most), is_exact)
 
+    @cached_property
+    def _endgame(self) -> Endgame | None:
+        return endgame_of(self.game, self.weights)
+
     def value(self, positions: np.ndarray) -> Valued:
-        return self._search(positions, self.depth, self.exact_from)
+        """The game's solver, if it has one, takes over at `exact_from` actions from the end.
+
+        A budget of time or nodes would solve more, but a move's facts would then depend on what
+        was judged before it.
+        """
+        is_exact = in_reach(self._endgame, positions, self.exact_from)
+        if self._endgame is None or not is_exact.any():
+            return self._search(positions, self.depth, self.exact_from)
+        options = engine_of(self.game).options(positions)
+        solved, values = is_exact[options.position], np.empty(len(options.actions))
+        values[~solved] = self._search(positions[~is_exact], self.depth, self.exact_from).values
+        values[solved] = self._endgame.payoffs(positions[is_exact])
+        return Valued(options, values, is_exact)
 
     def glance(self, positions: np.ndarray) -> np.ndarray:
         return self._search(positions, 1, 0).values

@@ -1,15 +1,15 @@
 """A trained network, run in NumPy. Only training needs torch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from plylake.games.engine import Choices
 from plylake.games.interface import Game
-from plylake.search.weights import load_arrays, save_arrays
+from plylake.search.weights import load_layers, save_layers
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import slices
 
@@ -17,13 +17,24 @@ KERNEL = 3  # cells along the side of a convolution
 CELLS_PER_PASS = 4096  # so that the patches stay in the processor's cache
 
 
-def _patches(boards: np.ndarray) -> np.ndarray:
+def patches(boards: np.ndarray, kernel: int) -> np.ndarray:
     """[board, row, column, the planes of all the cells around]"""
-    count, rows, columns, planes = boards.shape
-    padded = np.zeros((count, rows + KERNEL - 1, columns + KERNEL - 1, planes), np.float32)
-    padded[:, 1:-1, 1:-1] = boards
-    windows = sliding_window_view(padded, (KERNEL, KERNEL), axis=(1, 2))
-    return windows.transpose(0, 1, 2, 4, 5, 3).reshape(count, rows, columns, -1)
+    (count, rows, columns, planes), edge = boards.shape, kernel // 2
+    padded = np.zeros((count, rows + 2 * edge, columns + 2 * edge, planes), np.float32)
+    padded[:, edge : edge + rows, edge : edge + columns] = boards
+    # In each row of a patch, the cells lie end to end.
+    shape, steps = (count, rows, columns, kernel, kernel * planes), padded.strides
+    windows = np.ndarray(shape, np.float32, padded, strides=(*steps[:3], steps[1], steps[3]))
+    return windows.reshape(count, rows, columns, kernel * kernel * planes)
+
+
+def gives(network: Callable[[np.ndarray], np.ndarray], view: tuple[int, ...], outputs: int) -> bool:
+    """Whether it turns a view of that shape into so many numbers."""
+    try:
+        values = network(np.ones((1, *view), np.float32))
+    except (IndexError, ValueError):
+        return False
+    return values.shape == (1, outputs) and bool(np.isfinite(values).all())
 
 
 @dataclass(frozen=True)
@@ -38,7 +49,7 @@ class Network:
 
     def _forward(self, views: np.ndarray) -> np.ndarray:
         for layer, (weights, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-            inputs = _patches(views) if weights.ndim > 2 else views.reshape(len(views), -1)
+            inputs = patches(views, KERNEL) if weights.ndim > 2 else views.reshape(len(views), -1)
             sums = inputs.reshape(-1, inputs.shape[-1]) @ weights.reshape(-1, len(bias))
             sums += bias
             if layer < len(self.weights) - 1:
@@ -56,22 +67,12 @@ class Network:
         return self(choices.views)[choices.rows, choices.slots]
 
     def save(self, path: Path, about: dict[str, Any]) -> None:
-        arrays = {f"weights_{layer}": each for layer, each in enumerate(self.weights)}
-        arrays |= {f"bias_{layer}": each for layer, each in enumerate(self.biases)}
-        save_arrays(path, arrays, about)
+        save_layers(path, self.weights, self.biases, about)
 
     @classmethod
     def load(cls, game: Game, path: Path) -> tuple[Self, dict[str, Any]]:
         """The network, and what was saved beside it."""
-        arrays, about = load_arrays(path)
-        layers = range(len(arrays) // 2)
-        try:
-            weights = tuple(arrays[f"weights_{layer}"] for layer in layers)
-            network = cls(weights, tuple(arrays[f"bias_{layer}"] for layer in layers))
-            if game.view:
-                values = network(np.ones((1, *game.view.shape), np.float32))
-                if values.shape == (1, game.view.outputs) and np.isfinite(values).all():
-                    return network, about
-        except (KeyError, ValueError):
-            pass
-        raise PlylakeError(f"{path} does not hold a network for {game.name}.")
+        weights, biases, about = load_layers(path)
+        if not (game.view and gives(cls(weights, biases), game.view.shape, game.view.outputs)):
+            raise PlylakeError(f"{path} does not hold a network for {game.name}.")
+        return cls(weights, biases), about

@@ -40,6 +40,20 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
         pool.shutdown(cancel_futures=True)
 
 
+def stoppable_map(
+    work: Callable[[Item], Result], items: Iterable[Item], stop: Callable[[], object]
+) -> list[Result]:
+    """For tasks that may take minutes, which `ordered_map` would wait for even on Ctrl-C.
+
+    This thread only waits, and so is free to call `stop`, which must make every task end soon.
+    """
+    with ThreadPoolExecutor(1) as waiter:
+        try:
+            return waiter.submit(list, ordered_map(work, items)).result()
+        finally:
+            stop()
+
+
 def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
     """Make the next item while the caller works on this one. No item may be None."""
     with ThreadPoolExecutor(1) as pool:

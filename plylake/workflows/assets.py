@@ -5,10 +5,9 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from plylake.games import BACKGAMMON, CHESS, CONNECT_FOUR, OTHELLO
+from plylake.games import BACKGAMMON, CHESS, OTHELLO
 from plylake.games.interface import Game
 from plylake.models.saved import SkillModel
-from plylake.search.connect_four.judge import SolvingJudge
 from plylake.search.equilibrium_judge import EquilibriumJudge
 from plylake.search.judge import Judge
 from plylake.search.network_judge import NetworkJudge
@@ -26,10 +25,12 @@ FILES_KEPT = 16  # of judges in memory, and of models
 StoredJudge = Judge | NetworkJudge
 AnyJudge = StoredJudge | EquilibriumJudge | RulesJudge | StatedJudge | UciJudge
 
-FAST, STRONG, STATED, RULES = "fast", "strong", "stated", "rules"
+FAST, STRONG, DEEP, STATED, RULES = "fast", "strong", "deep", "stated", "rules"
+# Judges that search further with the fast one's weights: from so many squares, to the end.
+EXACT_FROM = {STRONG: 12, DEEP: 18}
 # The games that have a choice of judges, with the usual one first.
 CHOICES = {
-    OTHELLO.name: (FAST, STRONG),
+    OTHELLO.name: (FAST, STRONG, DEEP),
     CHESS.name: (STATED, *DEPTHS),
     BACKGAMMON.name: (STRONG, FAST),
 }
@@ -50,15 +51,17 @@ def check_choice(game: str, name: str | None) -> None:
 
 
 @lru_cache(FILES_KEPT)
-def _judge_in(game: Game, path: Path, _stamp: object, *, deepened: bool) -> StoredJudge:
+def _judge_in(game: Game, path: Path, _stamp: object, name: str | None) -> StoredJudge:
     if game.patterns is None:
         return NetworkJudge.load(game, path)
-    judge = (SolvingJudge if game is CONNECT_FOUR else Judge).load(game, path)
-    return replace(judge, name=STRONG, depth=7, exact_from=12, margin=4) if deepened else judge
+    judge = Judge.load(game, path)
+    if name not in EXACT_FROM:
+        return judge
+    return replace(judge, name=name, depth=7, exact_from=EXACT_FROM[name], margin=4)
 
 
-def _load_judge(game: Game, path: Path, *, deepened: bool = False) -> StoredJudge:
-    return _judge_in(game, path, stamp_of(path), deepened=deepened)
+def _load_judge(game: Game, path: Path, name: str | None = None) -> StoredJudge:
+    return _judge_in(game, path, stamp_of(path), name)
 
 
 @lru_cache(FILES_KEPT)
@@ -84,7 +87,7 @@ def shipped_judge(game: Game, name: str | None = None) -> AnyJudge:
     if (own := SHIPPED / game.name / f"judge-{name}.npz").exists():
         return _load_judge(game, own)
     path = SHIPPED / game.name / "judge.npz"
-    return _load_judge(game, path, deepened=name == STRONG) if path.exists() else StatedJudge(game)
+    return _load_judge(game, path, name) if path.exists() else StatedJudge(game)
 
 
 def keep_judge(workspace: Workspace, judge: AnyJudge) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plylake.agents import chess, flaws, league, policy, roster
+from plylake.agents.field import Field, in_lockstep
 from plylake.agents.ranges import RANGES
 from plylake.games.interface import Game
 from plylake.search.network import Network
@@ -78,7 +79,7 @@ class Roster(NamedTuple):
         return cls([roster.Agent(**each) for each in about["agents"]], weights, about["settings"])
 
 
-def stored_field(game: Game, folder: Path) -> league.Field:
+def stored_field(game: Game, folder: Path) -> Field:
     agents, weights, settings = Roster.load(game, folder)
     names = [agent.name for agent in agents]
     policies = roster.make_policies(game, agents, weights, seed=settings["seed"])
@@ -87,7 +88,7 @@ def stored_field(game: Game, folder: Path) -> league.Field:
             partial(policy.play_games, game, policies),
             partial(policy.choose, game, policies),
         )
-        return league.Field(names, *in_kernels, games_per_task=50)
+        return Field(names, *in_kernels, games_per_task=50)
     if game.view:
         used = range(policies.dials["snapshot"].max() + 1)
         value = flaws.by_networks(
@@ -95,13 +96,13 @@ def stored_field(game: Game, folder: Path) -> league.Field:
         )
     else:
         value = chess.by_engine(game, find_program())
-    play = partial(flaws.play_games, game, policies, value)
     choose = partial(flaws.choose, game, policies, value)
+    play = partial(in_lockstep, game, choose)
     if game.view:
-        return league.Field(names, play, choose, games_per_task=300)
+        return Field(names, play, choose, games_per_task=300)
     finish = partial(chess.annotated, UciJudge(game, "fast", find_program()))
     play = partial(play, most_steps=chess.MOST_PLIES)
-    return league.Field(names, play, choose, games_per_task=10, finish=finish)
+    return Field(names, play, choose, games_per_task=10, finish=finish)
 
 
 def play_dials(workspace: Workspace, game: Game, name: str, size: Size, seed: int) -> None:
@@ -119,9 +120,8 @@ def play_dials(workspace: Workspace, game: Game, name: str, size: Size, seed: in
     if game.view and not game.patterns:
         _train_networks(game, folder, size.training_games, seed)
     field = stored_field(game, folder)
-    # Where there are dice, a pair's two games share them.
-    has_luck = bool(game.start()["actor"][0] < 0)
     rounds = size.games // league.GAMES_PER_ROUND
-    fixtures = league.schedule(len(agents), rounds, seed=seed, duplicate=has_luck)
+    # Where there are dice, a pair's two games share them.
+    fixtures = league.schedule(len(agents), rounds, seed=seed, duplicate=game.has_luck)
     players = players_of(field.names, agents, [_training_run(seed)] * len(agents))
     play_league(workspace, game, name, field, players, fixtures)

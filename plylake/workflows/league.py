@@ -7,6 +7,7 @@ from typing import Protocol
 import polars as pl
 
 from plylake.agents import league
+from plylake.agents.field import Field
 from plylake.games import CHECKED
 from plylake.games.interface import Game
 from plylake.ingest.corpora import BUILT_IN
@@ -81,7 +82,7 @@ def players_of(
 
 
 def _play(
-    game: Game, field: league.Field, naming: Naming, fixtures: pl.DataFrame, advance: Advance
+    game: Game, field: Field, naming: Naming, fixtures: pl.DataFrame, advance: Advance
 ) -> dict[str, pl.DataFrame]:
     records = league.play_fixtures(field, fixtures, advance)
     return game_tables(game, records, naming, StatedJudge.telemetry)[0]
@@ -91,7 +92,7 @@ def play_league(
     workspace: Workspace,
     game: Game,
     name: str,
-    field: league.Field,
+    field: Field,
     players: pl.DataFrame,
     fixtures: pl.DataFrame,
 ) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from plylake.agents.alphazero.family import FAMILY
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
@@ -15,7 +16,8 @@ from plylake.warehouse.queries import read_all
 from plylake.warehouse.results import TABLE_NAMES
 from plylake.warehouse.studies import Sources, study_tables
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.web import baseline, page, placement, study
+from plylake.web import alphazero, baseline, page, placement, study
+from plylake.workflows.alphazero import OPENINGS
 
 _GAMES = "select game from tiers union select game from eval_people order by game"
 _STUDIES = "select study, list(game order by game) from study_ladders group by study order by study"
@@ -47,7 +49,18 @@ def _people(marts: Connection, game: str) -> Iterator[page.Section]:
         yield from placement.sections(results, people["source"][0])
 
 
-def _ladders(marts: Connection, game: str) -> Iterator[page.Section]:
+def _searchers(workspace: Workspace, agents: pl.DataFrame) -> Iterator[page.Section]:
+    (game, source), is_own = agents["game", "source"].row(0), pl.col("family") == FAMILY
+    # A studio's bots may be of a family with that name too.
+    if (folder := workspace.ladder(game, source) / FAMILY).exists() and len(agents.filter(is_own)):
+        own = agents.filter(is_own)
+        own = own.hstack(pl.DataFrame([dict(each) for each in own["dials"].to_list()]))
+        shares = pl.read_parquet(path, glob=False) if (path := folder / OPENINGS).exists() else None
+        best_other = agents.filter(~is_own)["rating"].to_numpy().max()
+        yield from alphazero.sections(source, own, best_other, shares)
+
+
+def _ladders(workspace: Workspace, marts: Connection, game: str) -> Iterator[page.Section]:
     tiers = _table(marts, "tiers", game).sort("source", "name")
     scores, estimates = _table(marts, "eval_agents", game), _table(marts, "eval_estimates", game)
     # A study shows its own ladders, unless a model has been evaluated on one.
@@ -59,6 +72,7 @@ def _ladders(marts: Connection, game: str) -> Iterator[page.Section]:
     for agents in tiers.partition_by("source"):
         source = agents["source"][0]
         yield page.ladder_section(agents, fetch(marts, _LADDER_GAMES, [game, source]).item())
+        yield from _searchers(workspace, agents)
         if len(own := scores.filter(source=source)):
             # People may share the ladder's source.
             own_estimates = estimates.filter(source=source, is_agent=True)
@@ -78,7 +92,7 @@ def chapters_of(workspace: Workspace) -> dict[str, list[page.Section]]:
             coverage = fetch(marts, "from eval_coverage")
             chapters["from agents to people"] = [page.transfer_section(people, coverage)]
         chapters |= {
-            game: [*_people(marts, game), *_ladders(marts, game)]
+            game: [*_people(marts, game), *_ladders(workspace, marts, game)]
             for game in fetch(marts, _GAMES)["game"]
         }
         for name, games in marts.execute(_STUDIES).fetchall():

@@ -1,7 +1,6 @@
 """A network in training, with its target network, its optimiser and its replay memory."""
 
 import copy
-import pickle
 from pathlib import Path
 
 import numpy as np
@@ -11,32 +10,22 @@ from torch import Tensor
 from plylake.agents.profiles import Profile
 from plylake.agents.training.lessons import Examples, Lesson
 from plylake.agents.training.model import Model
+from plylake.agents.training.tensors import best_device, follow, restoring, store, turned
 from plylake.games.engine import View
-from plylake.support.errors import PlylakeError
-from plylake.support.files import replacing
 
 REPLAYS = 2  # how often an example is learnt from, on average
 # Targets are worked out once and grow stale, so memory holds only the latest part of the run.
 REMEMBERED_SHARE, MOST_REMEMBERED, MOST_BYTES = 0.5, 50_000, 2**28
 LAST_RATE = 0.1  # of the first
-# The target network is a running mean of the learner over about this share of the updates so far.
-# It is also what a checkpoint saves, since it grows stronger more steadily than the learner.
-AVERAGED_SHARE, MOST_AVERAGED = 0.05, 200
-
-
-def _turned(views: Tensor, symmetry: int) -> Tensor:
-    """Boards as [..., row, column, plane], under one of the square's eight symmetries."""
-    views = views.flip(-2) if symmetry & 1 else views
-    views = views.flip(-3) if symmetry & 2 else views
-    return views.transpose(-3, -2).contiguous() if symmetry & 4 else views
 
 
 class Learner:
     def __init__(self, view: View, profile: Profile, lesson: Lesson, seed: int) -> None:
         self._view, self._profile, self._lesson = view, profile, lesson
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._device = best_device()
         torch.manual_seed(seed)
         self._model = Model(view, profile).to(self._device)
+        # A running mean of the learner. Checkpoints save it, since it grows stronger more steadily.
         self.target = copy.deepcopy(self._model).requires_grad_(False)
         self._optimiser = torch.optim.Adam(self._model.parameters(), fused=True)
         self._memory: list[Tensor] = []
@@ -53,14 +42,12 @@ class Learner:
     def _update(self, rng: np.random.Generator) -> None:
         rows = torch.from_numpy(rng.integers(len(self._memory[0]), size=self._profile.batch))
         views, *answers = (column[rows] for column in self._memory)
-        views = _turned(views.float(), int(rng.integers(self._view.symmetries)))
+        views = turned(views.float(), int(rng.integers(self._view.symmetries)))
         self._optimiser.zero_grad()
         self._lesson.loss(self._model, views, *answers).backward()
         self._optimiser.step()
         self._updates += 1
-        weight = 1 / min(MOST_AVERAGED, 1 + AVERAGED_SHARE * self._updates)
-        for mean, latest in zip(self.target.parameters(), self._model.parameters(), strict=True):
-            mean.lerp_(latest.detach(), weight)
+        follow(self.target, self._model, self._updates)
 
     def learn(self, seeds: np.ndarray, progress: float) -> None:
         """Play a game for each seed and learn from memory. `progress` runs from 0 to 1."""
@@ -73,15 +60,9 @@ class Learner:
             self._update(rng)
 
     def save(self, path: Path) -> None:
-        parts = [each.state_dict() for each in (self._model, self.target, self._optimiser)]
-        with replacing(path) as draft, draft.open("wb") as file:
-            torch.save((parts, self._memory, self.games, self._examples, self._updates), file)
+        parts = self._model, self.target, self._optimiser
+        store(path, parts, self._memory, self.games, self._examples, self._updates)
 
     def restore(self, path: Path) -> None:
-        try:
-            stored = torch.load(path, self._device, weights_only=True)
-            parts, self._memory, self.games, self._examples, self._updates = stored
-            for each, part in zip((self._model, self.target, self._optimiser), parts, strict=True):
-                each.load_state_dict(part)
-        except (RuntimeError, ValueError, EOFError, OSError, pickle.UnpicklingError) as error:
-            raise PlylakeError(f"{path} is damaged. Delete it to start that run again.") from error
+        with restoring(path, (self._model, self.target, self._optimiser), self._device) as rest:
+            self._memory, self.games, self._examples, self._updates = rest

@@ -1,6 +1,5 @@
 """The process that trains. It prints how many games it has played, and so dies with its reader."""
 
-import gc
 import json
 import sys
 from collections.abc import Callable
@@ -8,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from plylake.agents.profiles import Profile, profile_of
 from plylake.agents.training.learner import Learner
 from plylake.agents.training.lessons import Imitation, Lesson, SelfPlay
 from plylake.agents.training.runs import Run
+from plylake.agents.training.tensors import settle_process
 from plylake.games import get_game
 from plylake.games.interface import Game
 from plylake.search.network import Network
@@ -54,10 +53,7 @@ def train(game: Game, profile: Profile, run: Run, advance: Callable[[int], None]
 
 
 def main(name: str, runs: str) -> None:
-    gc.set_threshold(100_000)
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # Adam's dead weights would otherwise slow it manyfold
-    torch.backends.cudnn.deterministic = True
+    settle_process()
     try:
         game = get_game(name)
         for run in json.loads(runs):

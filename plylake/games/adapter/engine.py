@@ -54,7 +54,8 @@ class PgxEngine:
         self._lanes = int(np.clip(BYTES_PER_CALL // self.start.itemsize, FEWEST_LANES, MOST_LANES))
 
         shape, actions = first.observation.shape, len(first.legal_action_mask)
-        self.view = View((shape[0] + cards.most_actions * actions,) if cards else shape, actions)
+        shape = (shape[0] + cards.most_actions * actions,) if cards else shape
+        self.view = View(shape, outputs=actions, actions=actions)
 
     def _call(self, function: Callable[..., Any], states: np.ndarray, *more: np.ndarray) -> list:
         parts = []
@@ -91,7 +92,7 @@ class PgxEngine:
     def payoffs(self, states: np.ndarray) -> np.ndarray:
         return states["rewards"].astype(float) + 0  # adding zero turns minus zero into zero
 
-    def _views(self, states: np.ndarray) -> np.ndarray:
+    def views(self, states: np.ndarray) -> np.ndarray:
         (views,) = self._call(self._observe, states)
         if self._cards:
             bets = states["bets"][:, :, None] == np.arange(1, self.view.outputs + 1)
@@ -100,10 +101,10 @@ class PgxEngine:
 
     def choices(self, states: np.ndarray) -> Choices:
         options = self.options(states)
-        return Choices(options, self._views(states), options.position, options.actions)
+        return Choices(options, self.views(states), options.position, options.actions)
 
     def keys(self, states: np.ndarray) -> np.ndarray:
-        bits = self._views(states).astype(np.float16).view(np.uint16).reshape(len(states), -1)
+        bits = self.views(states).astype(np.float16).view(np.uint16).reshape(len(states), -1)
         factors = offshoots(np.zeros(1, np.uint64), np.arange(bits.shape[1]))
         return offshoots(bits @ factors, np.maximum(states["actor"], 0)).view(np.int64)
 

@@ -141,6 +141,6 @@ CONNECT_FOUR = Game(
     stake=1,
     win_payoff=1,
     patterns=patterns.PATTERNS,
-    view=View((ROWS, COLUMNS, PLANES), symmetries=2),
+    view=View((ROWS, COLUMNS, PLANES), symmetries=2, actions=COLUMNS),
     word_pattern=_WORD_PATTERN,
 )

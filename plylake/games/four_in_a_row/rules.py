@@ -6,6 +6,7 @@ import numpy as np
 
 from plylake.games import fours, interface
 from plylake.games.bits import popcount
+from plylake.games.engine import View
 from plylake.games.four_in_a_row import patterns
 from plylake.games.four_in_a_row.board import (
     CELLS,
@@ -34,6 +35,7 @@ FACTS: dict[str, type[np.generic]] = {
 }
 
 BLACK, WHITE, EMPTY = "X", "O", "-"
+PLANES = 4  # the mover's stones, the opponent's, empty cells, and the mover's seat
 
 
 def _legal(state: State, actions: np.ndarray) -> int:
@@ -62,6 +64,13 @@ def _standing(state: State, seat: int) -> float:
     # Greed here is for threats of one's own, with no eye for the opponent's.
     stones = state.own if seat == state.actor else state.other
     return float(popcount(winning_cells(stones, state.own | state.other)))
+
+
+def _observe(state: State, seat: int, out: np.ndarray) -> None:
+    for cell in range(CELLS):
+        stone, at = bit_of(cell), PLANES * cell
+        out[at + (0 if state.other & stone else 1 if state.own & stone else 2)] = 1
+        out[at + 3] = seat
 
 
 def _horizon(state: State) -> int:
@@ -134,6 +143,7 @@ FOUR_IN_A_ROW = Game(
         interface.measure: _measure,
         interface.horizon: _horizon,
         interface.patterns: patterns.active,
+        interface.observe: _observe,
         interface.standing: _standing,
         interface.can_win: _can_win,
     },
@@ -148,6 +158,7 @@ FOUR_IN_A_ROW = Game(
     stake=1,
     win_payoff=1,
     patterns=patterns.PATTERNS,
+    view=View((ROWS, COLUMNS, PLANES), symmetries=4, actions=CELLS),
     usual_setup=EMPTY * CELLS,
     read_setup=_read_setup,
     word_pattern=_WORD_PATTERN,

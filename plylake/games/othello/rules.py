@@ -21,7 +21,7 @@ from plylake.games.othello.board import (
 )
 from plylake.games.othello.setups import USUAL_SETUP, read_board
 from plylake.support.chance import mix
-from plylake.support.jit import kernel
+from plylake.support.jit import helper, kernel
 
 SQUARES = 64
 PASS = 64
@@ -66,6 +66,13 @@ def _read_setup(text: str) -> np.ndarray:
     states = np.array([(other, own, 0, 1 - colour, 1 - colour)], STATE)
     _pass_once(states)
     return states
+
+
+@helper
+def enter(state: State, own: Board, other: Board) -> None:
+    """Make `state` hold these discs, with Black as the mover."""
+    state.own, state.other, state.moves, state.colour = own, other, moves(own, other), 0
+    state.actor = 0 if state.moves or moves(other, own) else OVER
 
 
 def _legal(state: State, actions: np.ndarray) -> int:
@@ -185,10 +192,11 @@ OTHELLO = Game(
     score=interface.win_draw_loss,
     facts=FACTS,
     sides=("black", "white"),
+    most_payoff=SQUARES,
     slip=1,
     pass_action=PASS,
     patterns=patterns.PATTERNS,
-    view=View((8, 8, PLANES), symmetries=8),
+    view=View((8, 8, PLANES), symmetries=8, actions=PASS + 1),
     usual_setup=USUAL_SETUP,
     read_setup=_read_setup,
     word_pattern=_WORD_PATTERN,

@@ -1,36 +1,17 @@
 """Solving many positions from Python."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from plylake.games.connect_four.rules import STATE
-from plylake.games.interface import play
-from plylake.games.replay import Replay
-from plylake.search.connect_four.solver import NO_LIMIT, SEARCH, score
+from plylake.search.connect_four.solver import NO_LIMIT, SEARCH, score, score_within
 from plylake.search.connect_four.table import new_table
 from plylake.support.jit import kernel
-from plylake.support.parallel import cores, ordered_map, slices
+from plylake.support.parallel import cores, slices, stoppable_map
 
 # One position can take a million times as long as the next, so tasks are many and small.
 TASKS_PER_CORE = 64
-
-
-@kernel
-def _play_each(states: np.ndarray, actions: np.ndarray) -> None:
-    for row, state in enumerate(states):
-        play(state, actions[row])
-
-
-def final_positions(games: Replay) -> np.ndarray:
-    """[game] The position after its last move."""
-    if games.states.dtype != STATE or not np.diff(games.steps.offsets).all():
-        raise ValueError("expected legal connect_four games of a move or more")
-    last = games.steps.offsets[1:] - 1
-    states = games.states[last]
-    _play_each(states, games.steps.actions[last])
-    return states
 
 
 @kernel
@@ -39,6 +20,22 @@ def _score_each(
 ) -> None:
     for row, state in enumerate(states):
         out[row] = score(state, searches[0], table)
+
+
+@kernel
+def _bound_each(
+    states: np.ndarray, reach: int, searches: np.ndarray, table: np.ndarray, out: np.ndarray
+) -> None:
+    for row, state in enumerate(states):
+        out[row] = score_within(state, reach, searches[0], table)
+
+
+def scores_within(positions: np.ndarray, reach: int, table: np.ndarray) -> np.ndarray:
+    """[position] Its score, which beyond ±`reach` is only a bound. It uses this thread alone."""
+    search, out = np.zeros(1, SEARCH), np.empty(len(positions), np.int64)
+    search["limit"] = NO_LIMIT
+    _bound_each(positions, reach, search, table, out)
+    return out
 
 
 def scores(positions: np.ndarray, advance: Callable[[int], None] = lambda _: None) -> np.ndarray:
@@ -55,11 +52,5 @@ def scores(positions: np.ndarray, advance: Callable[[int], None] = lambda _: Non
         _score_each(positions[part], searches[task], table, out[part])
         advance(part.stop - part.start)
 
-    # `ordered_map` waits for its running tasks even on Ctrl-C, and a search may take minutes.
-    # So this thread only waits, and is free to call them off.
-    with ThreadPoolExecutor(1) as waiter:
-        try:
-            waiter.submit(list, ordered_map(solve_part, range(len(parts)))).result()
-        finally:
-            searches["limit"] = 0
+    stoppable_map(solve_part, range(len(parts)), lambda: searches["limit"].fill(0))
     return out

@@ -14,11 +14,10 @@ good, so a table is never cleared.
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from plylake.games.bits import highest_bit, lowest_bit
+from plylake.games.bits import highest_bit, lowest_bit, prefetch
 from plylake.games.connect_four.board import BOTTOM, Board
 from plylake.support.jit import helper
 
@@ -48,21 +47,6 @@ def _reversed_bytes(_context: Any, _bits: Any) -> Any:
     return types.uint64(types.uint64), generate
 
 
-@intrinsic
-def _prefetch(_context: Any, table: Any, _index: Any) -> Any:
-    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        entries = target.make_array(signature.args[0])(target, builder, arguments[0]).data
-        byte, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [byte, flag, flag, flag])
-        address = builder.bitcast(builder.gep(entries, [arguments[1]]), byte)
-        to_read, every_cache, as_data = flag(0), flag(3), flag(1)
-        prefetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
-        builder.call(prefetch, [address, to_read, every_cache, as_data])
-        return target.get_dummy_value()
-
-    return types.none(table, types.uint64), generate
-
-
 @helper
 def key_of(own: Board, occupied: Board) -> Word:
     """The same for a position and its mirror image, and for no other."""
@@ -84,7 +68,7 @@ def _holds(entry: Word, key: Word) -> bool:
 @helper
 def expect(table: np.ndarray, key: Word) -> None:
     """Start fetching a key's entries from memory."""
-    _prefetch(table, _pair(table, key))
+    prefetch(table, _pair(table, key))
 
 
 @helper

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from plylake.agents import ways
-from plylake.agents.league import Field
+from plylake.agents.alphazero.family import FAMILY
+from plylake.agents.field import Field
 from plylake.games.interface import Game
 from plylake.games.lockstep import Turn
 from plylake.support.errors import NotFound
@@ -16,7 +16,7 @@ from plylake.support.files import stamp_of
 from plylake.warehouse.catalog import LakeFiles
 from plylake.warehouse.queries import read_files
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows import checkpoints, dials
+from plylake.workflows import fields
 from plylake.workflows.assets import SHIPPED
 from plylake.workflows.rate import METHOD
 
@@ -38,10 +38,6 @@ class Rung:
     rating: float
 
 
-def _roster_in(folder: Path) -> Path | None:
-    return next(filter(Path.exists, (folder / dials.ROSTER, folder / checkpoints.ROSTER)), None)
-
-
 def _shipped(game: Game) -> list[Rung]:
     path = SHIPPED / game.name / SHIPPED_LADDER / RATINGS
     ratings = json.loads(path.read_text()) if path.exists() else {}
@@ -54,7 +50,7 @@ def own_rungs(workspace: Workspace, game: Game) -> list[Rung]:
         selects = {name: files.select(connection, name) for name in ("ratings", "players")}
         rows = connection.execute(_RATED.format(**selects), [METHOD]).fetchall()
     names = {name for name, _, _ in rows}
-    playable = {name for name in names if _roster_in(workspace.ladder(game.name, name))}
+    playable = {name for name in names if fields.roster_in(workspace.ladder(game.name, name))}
     return [Rung(*row) for row in rows if row[0] in playable]
 
 
@@ -64,10 +60,8 @@ def rungs_of(workspace: Workspace, game: Game) -> list[Rung]:
 
 
 @lru_cache(FIELDS_KEPT)
-def _field(game: Game, roster: Path, _stamp: object) -> Field:
-    if roster.name == dials.ROSTER:
-        return dials.stored_field(game, roster.parent)
-    return ways.field_of(game, roster.parents[1], checkpoints.stored_roster(roster)[0])
+def _field(game: Game, folder: Path, is_searcher: bool, _stamp: object) -> Field:
+    return (fields.searchers if is_searcher else fields.founders)(game, folder)
 
 
 @dataclass(frozen=True)
@@ -84,9 +78,8 @@ def find_opponent(workspace: Workspace, game: Game, ladder: str, name: str) -> O
     for rung in _shipped(game) if ladder == BUILT_IN else own_rungs(workspace, game):
         if (rung.ladder, rung.name) == (ladder, name):
             shipped = SHIPPED / game.name / SHIPPED_LADDER
-            roster = _roster_in(
-                shipped if ladder == BUILT_IN else workspace.ladder(game.name, ladder)
-            )
+            folder = shipped if ladder == BUILT_IN else workspace.ladder(game.name, ladder)
+            roster = fields.roster_in(folder)
             assert roster is not None
-            return Opponent(rung, _field(game, roster, stamp_of(roster)))
+            return Opponent(rung, _field(game, folder, name.startswith(FAMILY), stamp_of(roster)))
     raise NotFound(f"No ladder of {game.name} called {ladder!r} has a rung {name!r}.")

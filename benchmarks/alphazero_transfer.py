@@ -1,0 +1,51 @@
+"""Whether a model ranks people better for having seen the AlphaZero family.
+
+    python benchmarks/alphazero_transfer.py HOME
+
+The workspace must be built, with Othello's `ladder` and its family, WTHOR and the rating lists.
+"""
+
+import sys
+
+import polars as pl
+
+from plylake.agents.alphazero.family import FAMILY
+from plylake.models import boosting
+from plylake.models.ranking import Draws, with_interval
+from plylake.models.reader import inputs_of
+from plylake.support.parallel import ordered_map
+from plylake.warehouse.features import feature_columns
+from plylake.warehouse.queries import read_all
+from plylake.warehouse.workspace import Workspace
+from plylake.workflows.evaluate import SCORED
+from plylake.workflows.observations import agent_observations
+from plylake.workflows.people import people_observations
+from plylake.workflows.train import usual_columns
+
+BUDGETS = (5, 20, 60)
+
+
+def main(home: str) -> None:
+    with read_all(Workspace.open(home)) as marts:
+        columns = usual_columns("othello", feature_columns(marts, "othello"))
+        agents = agent_observations(marts, "othello", "ladder", columns)
+        people = people_observations(marts, "othello", "wthor", columns, SCORED["wthor"])
+    people = people.filter(pl.col("n_moves").is_in(BUDGETS), pl.col("n_whole_games").is_null())
+    is_own = pl.col("family") == FAMILY
+    ladders = {"without": agents.filter(~is_own), "with": agents, "alone": agents.filter(is_own)}
+    models = list(
+        ordered_map(
+            lambda rows: boosting.fit_rating(inputs_of(rows), rows["rating"].to_numpy()),
+            ladders.values(),
+        )
+    )
+    for rows in people.sort("n_moves", maintain_order=True).partition_by("n_moves"):
+        draws = Draws(rows["player"].to_numpy(), rows["rating"].to_numpy())
+        scores = [draws.bootstrap(boosting.predict(model, inputs_of(rows))) for model in models]
+        print(f"{rows['n_moves'][0]} moves, {rows['player'].n_unique()} players")
+        for name, each in zip([*ladders, "gain"], [*scores, scores[1] - scores[0]], strict=True):
+            print("  {:8} {rho:.3f} ({low:.3f} to {high:.3f})".format(name, **with_interval(each)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

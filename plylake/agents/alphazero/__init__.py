@@ -1,0 +1,1 @@
+"""Agents that search with a policy and value network, which learns from self-play alone."""

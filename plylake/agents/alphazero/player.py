@@ -1,0 +1,54 @@
+"""An agent that searches with a network, and solves the end of the game."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from plylake.games.interface import OVER, Game
+from plylake.games.kernel_engine import engine_of
+from plylake.search.endgames import Endgame, in_reach
+from plylake.search.mcts.search import Evaluator, Found, search
+
+
+def _allow_the_worst(game: Game, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
+    """[position] Whether the opponent can answer its action by winning all there is to win."""
+    engine = engine_of(game)
+    after = engine.play(states, actions)
+    replies = engine.options(after)
+    ends = engine.play(after[replies.position], replies.actions)
+    movers = states["actor"][replies.position]
+    payoffs = engine.payoffs(ends)[np.arange(len(ends)), movers]
+    is_worst = (ends["actor"] == OVER) & (payoffs == -game.most_payoff)
+    return replies.total(is_worst & (after["actor"][replies.position] != movers)) > 0
+
+
+def _safe_choice(game: Game, states: np.ndarray, found: Found) -> np.ndarray:
+    """A few simulations can miss a wipeout, so the best move that allows none is played."""
+    options, ranks = found.options, found.ranks.copy()
+    chosen, unsure = options.best(ranks), np.arange(len(states))
+    for _ in range(options.counts.max()):
+        unsure = unsure[_allow_the_worst(game, states[unsure], options.actions[chosen[unsure]])]
+        if not len(unsure):
+            break
+        ranks[chosen[unsure]] = -np.inf
+        chosen = options.best(ranks)
+    return options.actions[chosen]
+
+
+@dataclass(frozen=True)
+class Player:
+    network: Evaluator
+    simulations: int
+    endgame: Endgame | None = None
+    exact_from: int = 0  # actions from the end
+
+    def choose(self, game: Game, states: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        options = engine_of(game).options(states)
+        actions, is_free = options.actions[options.offsets[:-1]], options.counts > 1
+        is_late = in_reach(self.endgame, states, self.exact_from)
+        if self.endgame and (late := is_free & is_late).any():
+            actions[late] = self.endgame.best(states[late])
+        if (early := is_free & ~is_late).any():
+            found = search(game, self.network, states[early], seeds[early], self.simulations)
+            actions[early] = _safe_choice(game, states[early], found)
+        return actions

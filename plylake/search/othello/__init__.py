@@ -1,0 +1,1 @@
+"""Othello's exact endgame solver."""

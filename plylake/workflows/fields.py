@@ -1,0 +1,30 @@
+"""A stored ladder's agents, of whatever kind, ready to play."""
+
+from pathlib import Path
+
+from plylake.agents import ways
+from plylake.agents.alphazero import family
+from plylake.agents.field import Field
+from plylake.games.interface import Game
+from plylake.search.judge import Judge
+from plylake.workflows import checkpoints, dials
+from plylake.workflows.assets import shipped_judge
+
+
+def roster_in(folder: Path) -> Path | None:
+    return next(filter(Path.exists, (folder / dials.ROSTER, folder / checkpoints.ROSTER)), None)
+
+
+def founders(game: Game, folder: Path) -> Field:
+    """Those that the ladder was made with."""
+    if (folder / dials.ROSTER).exists():
+        return dials.stored_field(game, folder)
+    agents, _ = checkpoints.stored_roster(folder / checkpoints.ROSTER)
+    return ways.field_of(game, folder.parent, agents)
+
+
+def searchers(game: Game, folder: Path) -> Field:
+    """Its AlphaZero family. The judge's weights only speed their solver up."""
+    judge = shipped_judge(game)
+    ordering = judge.weights if isinstance(judge, Judge) else None
+    return family.field_of(game, folder / family.FAMILY, ordering)

@@ -1,0 +1,18 @@
+"""What a solver says of a position."""
+
+from dataclasses import dataclass
+
+UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Solved:
+    line: int  # in the file, from 1
+    position: str  # as the file has it
+    score: int | None  # for the side to move
+    outcome: str  # win, draw, loss or unknown
+    move: str | None = None  # one of the best
+
+
+def outcome_of(score: int | None) -> str:
+    return UNKNOWN if score is None else "win" if score > 0 else "loss" if score else "draw"
