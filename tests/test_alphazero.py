@@ -138,6 +138,13 @@ def test_a_short_run_learns_connect_four(home):
     assert last > first + 150
 
 
+@pytest.mark.slow
+def test_it_joins_a_ladder_of_checkpoints_too(home):
+    api.ladder("four_in_a_row", kind="checkpoints", agents=19, training_games=1500, home=home)
+    agents = api.alphazero("four_in_a_row", games=4, home=home, **TINY).agents
+    assert set(agents["n_games"]) == {4}
+
+
 @pytest.mark.parametrize(
     ("game", "asked", "cause"),
     [

@@ -74,6 +74,15 @@ def test_a_wipeout_is_avoided_even_when_the_network_is_set_on_it(simulations):
     assert set(chosen) <= set(legal(OTHELLO, states[0])) - {fatal}
 
 
+def test_a_wipeout_is_avoided_even_where_the_solver_sees_all_lost():
+    states = OTHELLO.position("OOOOOOOOOOOOO-O-OOOOOOOOOOOXOOOOOO-OO-O--OOOO-OO--OOOOOOOOOOOO-O X")
+    endgame = endgame_of(OTHELLO)
+    assert set(endgame.payoffs(states)) == {-64}
+    (chosen,) = Player(blind(OTHELLO), 2, endgame, 20).choose(OTHELLO, states, SEEDS[:1])
+    played = after(OTHELLO, states[0], chosen)
+    assert OVER not in [after(OTHELLO, played, x)["actor"] for x in legal(OTHELLO, played)]
+
+
 def test_where_every_move_allows_the_worst_one_is_still_played():
     states = position(CONNECT_FOUR, "44553")
     assert Player(blind(CONNECT_FOUR), 4).choose(CONNECT_FOUR, states, SEEDS[:1])[0] in range(7)

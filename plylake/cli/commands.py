@@ -76,7 +76,7 @@ def build(
     moves_per_player: Annotated[int | None, Option(help="Each player's first moves.")] = None,
     rated: Annotated[bool, Option("--rated", help="Only moves by rated players.")] = False,
     judge: Annotated[
-        str | None, Option(help="fast, strong, rules, or in chess stated. It stays chosen.")
+        str | None, Option(help="fast, strong, deep, stated or rules. It stays chosen.")
     ] = None,
     test: Annotated[bool, Option("--test", help="Run the dbt tests too.")] = False,
     full: Annotated[bool, Option("--full", help="Make the marts anew, from nothing.")] = False,

@@ -34,8 +34,8 @@ def _warm_up(workspace: Workspace) -> None:
     for name in [each for each in PLAYED_HERE if each in own] or PLAYED_HERE[:1]:
         with suppress(PlylakeError):
             match = Match(get_game(name), ())
-            while not match.stint(0).chosen:
-                match.play(match.legal[0])
+            while not match.is_over:  # since the judge may turn to a solver
+                match.play(match.legal[-1])
             live_estimate(workspace, match.game, [match.stint(0)])
     gc.freeze()
 

@@ -70,21 +70,26 @@ def _check(game: Game, asked: dict[str, int], games: int) -> None:
 def _recipe(workspace: Workspace, game: Game, name: str, asked: dict[str, int]) -> Recipe:
     """The stored one, which what is asked must agree with, else a new one."""
     path = workspace.ladder(game.name, name) / family.FAMILY / RECIPE
+    query = "select 1 from players where game = ? and source = ? and family = ?"
+    with read_lake(workspace) as lake:
+        has_played = has_rows(lake, query, [game.name, name, family.FAMILY])
     if not path.exists():
-        query = "select 1 from players where game = ? and source = ? and family = ?"
-        with read_lake(workspace) as lake:
-            if has_rows(lake, query, [game.name, name, family.FAMILY]):
-                raise PlylakeError(
-                    f"AlphaZero agents have played in {name!r}, but {path} is gone. Restore its "
-                    "folder, or give --name to start another ladder."
-                )
+        if has_played:
+            raise PlylakeError(
+                f"AlphaZero agents have played in {name!r}, but {path} is gone. Restore its "
+                "folder, or give --name to start another ladder."
+            )
         with replacing(path) as draft:
             draft.write_text(json.dumps(asdict(Recipe(**asked))))
     try:
         recipe = Recipe(**json.loads(path.read_text()))
     except (ValueError, TypeError) as error:
         raise PlylakeError(f"{path} is damaged. Restore it.") from error
-    check_settings(name, asdict(recipe), asdict(recipe) | asked)
+    try:
+        check_settings(name, asdict(recipe), asdict(recipe) | asked)
+    except PlylakeError as error:
+        way_out = "" if has_played else f" Or delete {path.parent}, to give its training up."
+        raise PlylakeError(f"{error}{way_out}") from None
     return recipe
 
 

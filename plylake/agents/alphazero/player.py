@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from plylake.games.engine import Options
 from plylake.games.interface import OVER, Game
 from plylake.games.kernel_engine import engine_of
 from plylake.search.endgames import Endgame, in_reach
-from plylake.search.mcts.search import Evaluator, Found, search
+from plylake.search.mcts.search import Evaluator, search
 
 
 def _allow_the_worst(game: Game, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
@@ -22,9 +23,12 @@ def _allow_the_worst(game: Game, states: np.ndarray, actions: np.ndarray) -> np.
     return replies.total(is_worst & (after["actor"][replies.position] != movers)) > 0
 
 
-def _safe_choice(game: Game, states: np.ndarray, found: Found) -> np.ndarray:
-    """A few simulations can miss a wipeout, so the best move that allows none is played."""
-    options, ranks = found.options, found.ranks.copy()
+def _safe_choice(game: Game, states: np.ndarray, options: Options, ranks: np.ndarray) -> np.ndarray:
+    """The best move that allows no wipeout.
+
+    A few simulations can miss one, and to a solver it is no worse than losing everything later.
+    """
+    ranks = ranks.astype(float)
     chosen, unsure = options.best(ranks), np.arange(len(states))
     for _ in range(options.counts.max()):
         unsure = unsure[_allow_the_worst(game, states[unsure], options.actions[chosen[unsure]])]
@@ -47,8 +51,10 @@ class Player:
         actions, is_free = options.actions[options.offsets[:-1]], options.counts > 1
         is_late = in_reach(self.endgame, states, self.exact_from)
         if self.endgame and (late := is_free & is_late).any():
-            actions[late] = self.endgame.best(states[late])
+            own = options.of(np.flatnonzero(late))[0]
+            is_best = own.actions == self.endgame.best(states[late])[own.position]
+            actions[late] = _safe_choice(game, states[late], own, is_best)
         if (early := is_free & ~is_late).any():
             found = search(game, self.network, states[early], seeds[early], self.simulations)
-            actions[early] = _safe_choice(game, states[early], found)
+            actions[early] = _safe_choice(game, states[early], found.options, found.ranks)
         return actions

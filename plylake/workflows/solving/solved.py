@@ -8,10 +8,10 @@ UNKNOWN = "unknown"
 @dataclass(frozen=True)
 class Solved:
     line: int  # in the file, from 1
-    position: str  # as the file has it
+    position: str  # in the usual notation
     score: int | None  # for the side to move
     outcome: str  # win, draw, loss or unknown
-    move: str | None = None  # one of the best
+    move: str | None = None  # one that gets the score, or else the outcome
 
 
 def outcome_of(score: int | None) -> str:
