@@ -13,6 +13,7 @@ vars:
   move_budgets: [1, 2, 3, 5, 8, 12, 16, 20, 30, 60, 120]
   more_move_budgets:
     chess: [10]
+    belote: [9]  # a call and eight cards, so never more than one deal that is played
   # The same where a source records only whole games.
   game_budgets: [1, 2, 3, 5, 8, 12, 20]
   # People are also observed over so many whole games, where games are short.
@@ -30,6 +31,7 @@ vars:
     four_in_a_row: {mistake_loss: 0.3, blunder_loss: 1, middle_ply: 6, end_ply: 14}
     backgammon: {mistake_loss: 0.08, blunder_loss: 0.16, middle_ply: 12, end_ply: 36}
     leduc_holdem: {mistake_loss: 0.25, blunder_loss: 1, middle_ply: 2, end_ply: 4}
+    belote: {mistake_loss: 10, blunder_loss: 30, middle_ply: 18, end_ply: 30}
   # The same for a game from pgx that has no entry above.
   other_games: {middle_ply: 10, end_ply: 30}
   # The free baseline leaves out a cohort, or a point of its curve, with fewer players than this.
@@ -50,6 +52,8 @@ models:
       # `games` spares an incremental model the games of which it can have no rows.
       backgammon:
         +meta: {games: "select 'backgammon'"}
+      belote:
+        +meta: {games: "select 'belote'"}
       chess:
         +meta: {games: "select 'chess'"}
       connect_four:

@@ -8,6 +8,7 @@ from plylake.server import serve
 from plylake.support.errors import PlylakeError
 from plylake.support.progress import show_progress
 from plylake.workflows.alphazero import AlphaZero, alphazero
+from plylake.workflows.belote.beliefs import Beliefs, beliefs
 from plylake.workflows.build import Built, build
 from plylake.workflows.calibrate import Calibrated, calibrate, uncalibrate
 from plylake.workflows.check import Checked, check
@@ -35,6 +36,7 @@ from plylake.workflows.void import Voided, void
 
 __all__ = [
     "AlphaZero",
+    "Beliefs",
     "Built",
     "Calibrated",
     "Checked",
@@ -57,6 +59,7 @@ __all__ = [
     "Trained",
     "Voided",
     "alphazero",
+    "beliefs",
     "build",
     "calibrate",
     "check",

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import secrets
 
 import numpy as np
@@ -123,6 +124,26 @@ def test_nothing_sent_depends_on_a_card_that_the_player_cannot_see(client, monke
     assert views(2, 1, 3)[1] != views(2, 1, 1)[1]
 
 
+def test_a_deal_of_belote_shows_no_card_early_and_ends_in_the_lake(client):
+    views = [sit(client, "belote", seat=2)]
+    while views[-1]["options"]:
+        views.append(move(client, views[-1]))
+    *before, last = views[-1]["frames"]
+    dealt = [hand.split() for hand in last["board"]["record"].split("|")[:4]]
+    hidden = {*dealt[0], *dealt[1], *dealt[3]}
+    for frame in before:
+        hidden -= {frame["last"] and frame["last"]["text"]}
+        assert [card for card in hidden if re.search(rf"\b{card}\b", json.dumps(frame))] == []
+    assert [each["estimate"] for each in views[:-1]] == [None] * (len(views) - 1)
+    assert views[-1]["estimate"]["low"] < views[-1]["estimate"]["high"]
+    review = said(client.get(f"/app/games/belote/play/{views[-1]['stored']['game_id']}"))
+    assert review["frames"][-1]["payoffs"] == last["payoffs"]
+    assert [sorted(hand) for hand in review["frames"][0]["board"]["hands"]] == list(
+        map(sorted, dealt)
+    )
+    assert [each["is_agent"] for each in review["seats"]] == [True, True, False, True]
+
+
 def test_a_spectator_pauses_and_steps_and_sees_no_card_before_the_end(client):
     agents = [rung(client, "leduc_holdem", place) for place in (0, -1)]
     with client.websocket_connect(WATCH) as socket:
@@ -154,9 +175,10 @@ def test_the_strongest_shipped_rung_beats_the_weakest(home, name):
     game, workspace = get_game(name), Workspace.create(home)
     weakest, *_, strongest = rungs_of(workspace, game)
     field = find_opponent(workspace, game, weakest.ladder, weakest.name).field
-    count = {"leduc_holdem": 400, "backgammon": 40}.get(name, 20)
+    count = {"leduc_holdem": 400, "backgammon": 40, "belote": 40}.get(name, 20)
     pair = [field.names.index(each.name) for each in (strongest, weakest)]
-    steps = field.play(np.array([pair, pair[::-1]] * (count // 2)), np.arange(count) // 2)
+    lineups = np.array([pair, pair[::-1]] * (count // 2))[:, game.teams]
+    steps = field.play(lineups, np.arange(count) // 2)
     assert replay(game, steps).payoffs[np.arange(count), np.arange(count) % 2].mean() > 0.3
 
 

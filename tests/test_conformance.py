@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from relay import RELAY
 
 from plylake import api
-from plylake.games import CHESS, GAMES, OTHELLO
+from plylake.games import BELOTE, CHESS, GAMES, OTHELLO
 from plylake.games.facts import position_key, rule_facts
 from plylake.games.interface import CHANCE, NO_ACTION, OVER
 from plylake.games.playout import random_games
@@ -128,6 +128,8 @@ def test_any_number_has_a_notation(game, code):
 
 
 def test_omitted_passes_are_restored(game, played):
+    if game is BELOTE:
+        pytest.skip("a pass may also be chosen, so a record has them all")
     assert played.forced_pass.any() == (game.pass_action != NO_ACTION)
     assert game.pass_action not in played.steps.actions[~played.by_a_seat]
     kept = ~played.forced_pass
@@ -189,7 +191,7 @@ def test_positions_that_look_the_same_to_a_seat_offer_the_same_actions(game, pla
     offers = {}
     for state, key in zip(states, rule_facts(game, states, actions)["position_key"], strict=True):
         assert offers.setdefault(key, legal(game, state)) == legal(game, state)
-    assert 100 < len(offers) < len(states)
+    assert 100 < len(offers) < len(states) + (game is BELOTE)  # whose hands do not come twice
 
 
 def test_one_positions_key_is_the_key_in_its_facts(game, played):

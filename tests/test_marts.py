@@ -27,7 +27,15 @@ def test_the_dbt_tests_pass_in_a_workspace_that_was_moved(built_copy):
 @pytest.mark.parametrize("mart", MARTS)
 def test_every_mart_has_rows_a_stated_grain_and_described_columns(built, mart):
     # Othello fills none of these. Their own tests do.
-    others = ("chess", "connect_four", "four_in_a_row", "backgammon", "leduc_holdem", "pgx")
+    others = (
+        "chess",
+        "connect_four",
+        "four_in_a_row",
+        "backgammon",
+        "leduc_holdem",
+        "belote",
+        "pgx",
+    )
     if not mart.startswith((*others, "telemetry_", "reference_", "baseline_")):
         assert api.sql(f"select count(*) from {mart}", home=built).item() > 0
     columns = api.sql(

@@ -1,7 +1,8 @@
 """A seat-balanced league: each round pairs the agents at random, and each pair plays both ways.
 
 Pairing ignores strength. If agents met their equals, a position would give away the opponent's
-level, and with it the label.
+level, and with it the label. At a table of four, partners are drawn at random too. For the
+second game everybody moves on a seat, so that each team gets the other's cards.
 """
 
 from collections.abc import Callable, Iterable
@@ -22,33 +23,36 @@ def _fixtures(
     rounds: Iterable[np.ndarray], prefix: str, seed: int, duplicate: bool
 ) -> pl.DataFrame:
     rows = []
-    for round_no, pairs in enumerate(rounds):
-        for table, pair in enumerate(pairs.tolist()):
+    for round_no, tables in enumerate(rounds):
+        for table, seated in enumerate(tables.tolist()):
             match = f"{prefix}{round_no}-table{table}"
-            for leg, lineup in enumerate((pair, pair[::-1])):
+            for leg, lineup in enumerate((seated, [*seated[1:], seated[0]])):
                 luck = seed_of(seed, match, 0 if duplicate else leg)
                 rows.append((f"{match}-leg{leg}", match, lineup, luck))
     columns = {
         "source_game_id": pl.String(),
         "match_id": pl.String(),
-        "lineup": pl.Array(pl.Int64, 2),
+        "lineup": pl.Array(pl.Int64, len(rows[0][2]) if rows else 2),
         "seed": pl.UInt64(),
     }
     return pl.DataFrame(rows, columns, orient="row")
 
 
-def _pairs(agents: int, seed: int, round_no: int) -> np.ndarray:
+def _tables(agents: int, seed: int, round_no: int, seats: int = 2) -> np.ndarray:
     order = np.random.default_rng(seed_of("round", seed, round_no)).permutation(agents)
-    return order[: agents // 2 * 2].reshape(-1, 2)
+    return order[: agents // seats * seats].reshape(-1, seats)
 
 
-def schedule(agents: int, rounds: int, *, seed: int, duplicate: bool = False) -> pl.DataFrame:
+def schedule(
+    agents: int, rounds: int, *, seed: int, duplicate: bool = False, seats: int = 2
+) -> pl.DataFrame:
     """A row a game: `source_game_id`, `match_id`, `lineup` and `seed`.
 
     With `duplicate`, a pair's two games have one seed, so that each agent gets the other's luck. A
     longer league begins with the shorter one's games, so a league can be extended.
     """
-    return _fixtures((_pairs(agents, seed, n) for n in range(rounds)), "round", seed, duplicate)
+    tables = (_tables(agents, seed, round_no, seats) for round_no in range(rounds))
+    return _fixtures(tables, "round", seed, duplicate)
 
 
 def guest_schedule(
@@ -62,7 +66,7 @@ def guest_schedule(
     def pairs(round_no: int) -> np.ndarray:
         met = np.random.default_rng(seed_of("hosts", seed, round_no)).permutation(hosts)
         away = np.column_stack([hosts + np.arange(guests), np.resize(met, guests)])
-        return np.concatenate([away, hosts + _pairs(guests, seed, round_no)])
+        return np.concatenate([away, hosts + _tables(guests, seed, round_no)])
 
     return _fixtures(map(pairs, range(rounds)), "guests", seed, duplicate)
 

@@ -76,6 +76,19 @@ PROFILES = {
         full=Budget(training=10_000, league=1_000, observed=600, random=1_000),
         quick=Budget(training=1_200, league=60, observed=40, random=200),
     ),
+    "belote": Profile(
+        channels=(),
+        hidden=(192, 96),
+        n_steps=32,  # the whole deal
+        exploration=0.08,
+        learning_rate=1e-3,
+        batch=256,
+        opening=0,
+        moves=40,
+        head_start=1_500,
+        full=Budget(training=60_000, league=2_000, observed=800, random=500),
+        quick=Budget(training=15_000, league=600, observed=100, random=100),
+    ),
     "leduc_holdem": Profile(
         channels=(),
         hidden=(64, 64),

@@ -9,10 +9,12 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from plylake.agents.belote.player import Player
 from plylake.agents.field import Field, by_mover, in_lockstep
 from plylake.agents.networks import NetworkPolicy, blind_spot
 from plylake.agents.profiles import CHECKPOINTS, profile_of
 from plylake.agents.training.runs import Run
+from plylake.games import BELOTE
 from plylake.games.interface import Game
 from plylake.search.network import Network
 from plylake.support.chance import seed_of
@@ -111,6 +113,7 @@ def field_of(game: Game, root: Path, agents: Sequence[Contestant]) -> Field:
     profile = profile_of(game)
     moves = min(MOVES_PER_TASK, BYTES_PER_TASK // game.state.itemsize)
     policies, names = list(map(policy, agents)), [agent.name for agent in agents]
-    choose = partial(by_mover, game, policies)
+    # Belote's networks play only the cards.
+    choose = partial(by_mover, game, list(map(Player, policies)) if game is BELOTE else policies)
     play = partial(in_lockstep, game, choose, opening=profile.opening)
     return Field(names, play, choose, moves // profile.moves + 1, profile.opening)

@@ -76,12 +76,29 @@ def alphazero(
 
 
 @app.command()
+def beliefs(
+    game: Annotated[str, Argument(metavar="GAME", help="belote.")],
+    source: Annotated[str | None, Option(help="Only this corpus's or ladder's deals.")] = None,
+    home: Home = None,
+) -> None:
+    """Train a network on the lake's deals to predict who holds each unseen card.
+
+    It prints the accuracy by trick. Ladders that are made from then on sample deals by it.
+
+    Example: plylake beliefs belote
+    """
+    from plylake.workflows.belote.beliefs import beliefs
+
+    output.beliefs(beliefs(game, source=source, home=home))
+
+
+@app.command()
 def study(
     games: Annotated[
         list[str],
         Argument(
             metavar="GAME...",
-            help="connect_four, othello, backgammon, leduc_holdem, or a two-player game in pgx.",
+            help="Any game but chess, or a two-player game in pgx.",
         ),
     ],
     quick: Annotated[

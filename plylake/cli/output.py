@@ -12,6 +12,7 @@ from rich.text import Text
 if TYPE_CHECKING:
     from plylake.api import (
         AlphaZero,
+        Beliefs,
         Built,
         Calibrated,
         Estimate,
@@ -100,6 +101,15 @@ def alphazero(result: "AlphaZero") -> None:
         _summaries(openings(result.openings))
 
 
+def beliefs(result: "Beliefs") -> None:
+    print(f"Trained on {result.deals:,} deals. Unseen cards placed rightly, in other deals:")
+    rows = result.accuracy.drop("n_cards")
+    table(
+        rows.columns, ([str(n or "all"), *(f"{x:.1%}" for x in rest)] for n, *rest in rows.rows())
+    )
+    print(f"Guessing gets a third. Saved to {result.path}")
+
+
 def study(result: "Study") -> None:
     from plylake.web import study_tables
 
@@ -118,9 +128,10 @@ def study(result: "Study") -> None:
 
 
 def evaluation(result: "Evaluation") -> None:
-    from plylake.web import placement, summaries
+    from plylake.web import partners, placement, summaries
 
     _summaries(*summaries.checks(result.people, result.coverage), *summaries.agents(result.agents))
+    _summaries(*map(partners.summary, result.partners.partition_by("source")))
     for source in result.people["source"].unique(maintain_order=True):
         _summaries(*placement.tables(vars(result), source))
     _summaries(*summaries.people(result.people))

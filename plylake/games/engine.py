@@ -14,6 +14,7 @@ class View:
     shape: tuple[int, ...]
     outputs: int = 1  # values that a network gives for one view
     symmetries: int = 1  # 2 if columns may be mirrored, 4 if rows may too, 8 if it may be turned
+    unit: float | None = None  # what an output of 1 is worth, if not the game's stake
     actions: int = 0  # action numbers lie below this, where a policy can have an output for each
 
     @property

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from plylake.games.adapter.cards import RANKS
 from plylake.games.adapter.leduc import BOARD, LEDUC
 from plylake.games.backgammon import board as points
+from plylake.games.belote import picture as belote
 from plylake.games.chess.fen import write_fen
 from plylake.games.connect_four import board as columns
 from plylake.games.four_in_a_row import board as grid
@@ -158,6 +159,7 @@ _PAINTERS = {
     ),
     "backgammon": _Painter(_draw_checkers, _read_checkers),
     "leduc_holdem": _Painter(_draw_cards, _read_cards),
+    "belote": _Painter(belote.draw, belote.read),
     "chess": _Painter(
         lambda x, _: {"fen": write_fen(x)}, lambda game, x: game.position(str(x.get("fen")))
     ),

@@ -8,7 +8,13 @@ from plylake.models.reader import Budget
 
 FEATURES_TOLD, MOVES_TOLD = 4, 3
 
-UNITS = {"othello": "discs", "chess": "centipawns", "backgammon": "points", "leduc_holdem": "chips"}
+UNITS = {
+    "othello": "discs",
+    "chess": "centipawns",
+    "backgammon": "points",
+    "belote": "points",
+    "leduc_holdem": "chips",
+}
 USUAL_UNIT = "wins"
 
 # These all measure one thing, and the trees share its effect among them as they happen to.

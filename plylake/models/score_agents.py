@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from plylake.models.ranking import filled, one_draw, spearman
+from plylake.models.ranking import filled, spearman
 from plylake.models.reader import Reader, group_folds
 from plylake.support.parallel import ordered_map
 
@@ -58,7 +58,7 @@ def possible_splits(observations: pl.DataFrame) -> dict[str, list[np.ndarray]]:
 def score_agents(
     observations: pl.DataFrame, splits: dict[str, list[np.ndarray]], advance: Callable[[int], None]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Scores for each split and N, and one held-out estimate for each agent and N.
+    """Scores for each split and N, and every observation's `estimate` with its agent held out.
 
     Every fold fits the whole model again, intervals included.
     """
@@ -71,5 +71,6 @@ def score_agents(
         for rows in pl.concat(parts).sort("n_moves", maintain_order=True).partition_by("n_moves"):
             scores.append({"split": split, **_scores(rows)})
             if split == "agent":
-                estimates.append(one_draw(rows, pl.col("read").struct.field("rating")))
+                read = rows.with_columns(estimate=pl.col("read").struct.field("rating"))
+                estimates.append(read.drop("read", "features", "baselines"))
     return pl.DataFrame(scores), pl.concat(estimates)

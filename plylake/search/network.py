@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from plylake.games.engine import Choices
+from plylake.games.engine import Choices, View
 from plylake.games.interface import Game
 from plylake.search.weights import load_layers, save_layers
 from plylake.support.errors import PlylakeError
@@ -72,7 +72,11 @@ class Network:
     @classmethod
     def load(cls, game: Game, path: Path) -> tuple[Self, dict[str, Any]]:
         """The network, and what was saved beside it."""
+        return cls.read(path, game.view, game.name)
+
+    @classmethod
+    def read(cls, path: Path, view: View | None, purpose: str) -> tuple[Self, dict[str, Any]]:
         weights, biases, about = load_layers(path)
-        if not (game.view and gives(cls(weights, biases), game.view.shape, game.view.outputs)):
-            raise PlylakeError(f"{path} does not hold a network for {game.name}.")
+        if not (view and gives(cls(weights, biases), view.shape, view.outputs)):
+            raise PlylakeError(f"{path} does not hold a network for {purpose}.")
         return cls(weights, biases), about

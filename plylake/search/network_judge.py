@@ -54,7 +54,9 @@ class NetworkJudge(ValuingJudge):
 
     def _at_a_glance(self, positions: np.ndarray) -> tuple[Options, np.ndarray]:
         choices = engine_of(self.game).choices(positions)
-        return choices.options, self.network.values(choices) * (self.game.stake or 1)
+        assert self.game.view is not None
+        unit = self.game.view.unit or self.game.stake or 1
+        return choices.options, self.network.values(choices) * unit
 
     def _after_the_reply(self, played: np.ndarray) -> np.ndarray:
         """[position] Its worth to the seat that has just played, as a mean over the rolls."""

@@ -36,7 +36,7 @@ class Seating(Strict):
     game: Name
     opponent: RungName
     name: Name
-    seat: int = Field(default=0, ge=0, le=1)
+    seat: int = Field(default=0, ge=0)
     keep_name: bool = False
 
 

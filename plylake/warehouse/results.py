@@ -43,6 +43,11 @@ _COLUMNS: dict[str, dict[str, pl.DataType]] = {
         "n_players": _COUNT,
         **dict.fromkeys(("rho", "log_loss", "worth_games"), _NUMBER),
     },
+    "partners": {
+        "whose": _TEXT,
+        **dict.fromkeys(("tier", "n_observations"), _COUNT),
+        **dict.fromkeys(("estimate", "margin", "score"), _NUMBER),
+    },
     "coverage": {"feature": _TEXT, "share_inside": _NUMBER},
     "estimates": {
         "player_id": _COUNT,
@@ -66,6 +71,7 @@ _HEADLINES: dict[object, int] = {
     "move": 20,
     "game": 5,
     ("chess", "move"): 10,
+    ("belote", "move"): 9,
     ("four_in_a_row", "game"): 3,
 }
 

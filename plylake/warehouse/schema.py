@@ -224,14 +224,36 @@ GAME_FACTS = {
         "chips_added": pa.int8(),
         "chips_committed": pa.int8(),
     },
+    "belote": {
+        "trick_no": pa.int8(),
+        "is_taking": pa.bool_(),
+        "bid_value": pa.int16(),
+        "doubled": pa.bool_(),
+        "partner_bid_suit": pa.bool_(),
+        "suit_length": pa.int8(),
+        "suit_honours": pa.int8(),
+        "n_aces": pa.int8(),
+        "place_in_trick": pa.int8(),
+        "card_points": pa.int8(),
+        "least_points": pa.int8(),
+        "most_points": pa.int8(),
+        "is_trump": pa.bool_(),
+        "is_master": pa.bool_(),
+        "had_plain_choice": pa.bool_(),
+        "partner_was_winning": pa.bool_(),
+        "could_take": pa.bool_(),
+        "took": pa.bool_(),
+    },
 }
+# Those that only a game's own judge gives.
+_JUDGED_FACTS = {"belote": {"makeable_points": pa.int16()}}
 
 
 def table_of(name: str, game: str) -> Table:
     """The table that a batch of `game` stores under `name`."""
     if name != "facts":
         return TABLES[name]
-    own = _schema(GAME_FACTS.get(game, {}))
+    own = _schema(GAME_FACTS.get(game, {}), **_JUDGED_FACTS.get(game, {}))
     return Table(pa.schema([*FACTS, *own]), key=("game_id", "ply", "judge"))
 
 

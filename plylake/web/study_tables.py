@@ -76,20 +76,22 @@ def tells(by_feature: pl.DataFrame) -> Summary:
     )
 
 
-def _shares(rows: pl.DataFrame) -> str:
-    def share(name: str) -> str:
-        if rows.is_empty() or rows[name].has_nulls():
-            return "n/a"
-        return f"{100 * np.average(rows[name], weights=rows['n_positions']):.2f}"
+def _share(rows: pl.DataFrame, name: str) -> str:
+    if rows.is_empty() or name not in rows or rows[name].has_nulls():
+        return "n/a"
+    return f"{100 * np.average(rows[name], weights=rows['n_positions']):.2f}"
 
-    return f"{share('win_available_share')} / {share('can_blunder_share')}"
+
+def _shares(rows: pl.DataFrame) -> str:
+    return f"{_share(rows, 'win_available_share')} / {_share(rows, 'can_blunder_share')}"
 
 
 def density(by_phase: pl.DataFrame) -> Summary:
     def line(rows: pl.DataFrame, players: str) -> list[str]:
         phases = (_shares(rows.filter(phase=phase)) for phase in PHASES)
         count = f"{rows['n_positions'].sum():,}"
-        return [rows["game"][0], rows["source"][0], players, count, _shares(rows), *phases]
+        shares = _shares(rows), *phases, _share(rows, "costly_share")
+        return [rows["game"][0], rows["source"][0], players, count, *shares]
 
     lines = []
     for rows in by_phase.partition_by("game", "source", "players"):
@@ -98,8 +100,8 @@ def density(by_phase: pl.DataFrame) -> Summary:
             lines += [line(rows.filter(tier=t), f"tier {t}") for t in (tiers[0], tiers[-1])]
     return Summary(
         "Tactical density: per cent of positions with a win at once / with a move that lets the "
-        "opponent win at once.",
-        ["game", "source", "players", "positions", "all", *PHASES],
+        "opponent win at once. A position is costly if a move at random is a mistake on average.",
+        ["game", "source", "players", "positions", "all", *PHASES, "costly"],
         lines,
     )
 

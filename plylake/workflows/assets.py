@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from plylake.games import BACKGAMMON, CHESS, OTHELLO
+from plylake.games import BACKGAMMON, BELOTE, CHESS, OTHELLO
 from plylake.games.interface import Game
 from plylake.models.saved import SkillModel
+from plylake.search.belote.judge import DoubleDummyJudge
 from plylake.search.equilibrium_judge import EquilibriumJudge
 from plylake.search.judge import Judge
 from plylake.search.network_judge import NetworkJudge
@@ -23,7 +24,7 @@ SHIPPED = Path(__file__).parents[1] / "shipped"
 FILES_KEPT = 16  # of judges in memory, and of models
 
 StoredJudge = Judge | NetworkJudge
-AnyJudge = StoredJudge | EquilibriumJudge | RulesJudge | StatedJudge | UciJudge
+AnyJudge = StoredJudge | DoubleDummyJudge | EquilibriumJudge | RulesJudge | StatedJudge | UciJudge
 
 FAST, STRONG, DEEP, STATED, RULES = "fast", "strong", "deep", "stated", "rules"
 # Judges that search further with the fast one's weights: from so many squares, to the end.
@@ -79,6 +80,8 @@ def shipped_judge(game: Game, name: str | None = None) -> AnyJudge:
     check_choice(game.name, name)
     if name == RULES:
         return RulesJudge(game)
+    if game is BELOTE:
+        return DoubleDummyJudge(game)
     if game.has_secrets:
         return EquilibriumJudge(game)
     if game is CHESS and name in DEPTHS:

@@ -54,11 +54,13 @@ class Rated:
         return {a.name: float(x) for a, x in zip(self.agents, self.fit.rating, strict=True)}
 
 
-def stored_roster(path: Path) -> tuple[list[Contestant], dict[str, Any]]:
+def stored_roster(
+    path: Path, kind: Callable[..., Any] = Contestant
+) -> tuple[list[Any], dict[str, Any]]:
     """The agents, and the settings that they were made with."""
     try:
         stored = json.loads(path.read_text())
-        return [Contestant(**agent) for agent in stored["agents"]], stored["settings"]
+        return [kind(**agent) for agent in stored["agents"]], stored["settings"]
     except (ValueError, KeyError, TypeError) as error:
         raise PlylakeError(f"{path} is damaged. Restore it.") from error
 
@@ -95,7 +97,7 @@ def rate(
     field = ways.field_of(game, workspace.ladders(game.name), agents)
     players = players_of(field.names, agents, [agent.training_run for agent in agents])
     rounds, luck = games // league.GAMES_PER_ROUND, seed_of("league", seed, len(agents))
-    fixtures = league.schedule(len(agents), rounds, seed=luck, duplicate=True)
+    fixtures = league.schedule(len(agents), rounds, seed=luck, duplicate=True, seats=game.seats)
     play_league(workspace, game, name, field, players, fixtures)
     rows, fit = rate_from_results(workspace, game.name, name)
     if len(rows) < len(agents):

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from plylake.games import CHECKED, PLAYABLE
+from plylake.games import CHECKED, ON_REQUEST, PLAYABLE
 from plylake.models.ranking import spearman
 from plylake.models.ratings import split_half_reliability
 from plylake.warehouse.catalog import Connection, fetch, has_rows
@@ -49,7 +49,8 @@ def why_no_ladder(marts: Connection, game: str) -> str:
     def has(rows: str) -> bool:
         return has_rows(marts, f"select 1 from {rows} and game = ?", [game])
 
-    if game in CHECKED or (game in PLAYABLE and not has("moves where action is null")):
+    is_sure = game in CHECKED and game not in ON_REQUEST
+    if is_sure or (game in PLAYABLE and not has("games where ending is null")):
         return (
             f"The marts have no judged games of a ladder. Run `plylake ladder {game}`, then "
             "`plylake build`."

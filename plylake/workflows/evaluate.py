@@ -6,12 +6,13 @@ from datetime import date
 
 import polars as pl
 
-from plylake.models import score_agents
+from plylake.models import score_agents, score_partners
 from plylake.models.on_people import FEWEST_PLAYERS
+from plylake.models.ranking import one_draw
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
-from plylake.warehouse.catalog import Connection, has_rows
+from plylake.warehouse.catalog import Connection, fetch, has_rows
 from plylake.warehouse.features import check_marts, feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.results import TABLE_NAMES, result_table, save_results
@@ -34,6 +35,19 @@ log = logging.getLogger(__name__)
 # The games on which published figures are scored. Others may have been used for tuning.
 SCORED = {"wthor": (date(2017, 1, 1), date(2023, 12, 31))}
 
+_PARTNERS = """
+    select observation_id, any_value(own.score) as score,
+        round(avg(tiers.tier))::bigint as partner_tier
+    from observations
+    join seats as own using (game, source, game_id, seat)
+    join seats as mate on mate.game_id = own.game_id and mate.team = own.team
+        and mate.seat != own.seat
+    join tiers on tiers.game = mate.game and tiers.source = mate.source
+        and tiers.player_id = mate.player_id
+    where observations.game = ? and observations.source = ?
+    group by observation_id
+"""
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -47,6 +61,7 @@ class Evaluation:
     intervals: pl.DataFrame
     smurfs: pl.DataFrame
     launch: pl.DataFrame
+    partners: pl.DataFrame
 
 
 def scored_period(connection: Connection, game: str, source: str) -> Period:
@@ -89,11 +104,16 @@ def _site(
     return Site(source, period, *with_moves(marts, game, source, people), duels)
 
 
-def _score_ladder(agents: pl.DataFrame) -> dict[str, pl.DataFrame]:
+def _score_ladder(agents: pl.DataFrame, partners: pl.DataFrame) -> dict[str, pl.DataFrame]:
     splits = score_agents.possible_splits(agents)
     with progress.task("Scoring held-out agents", sum(map(len, splits.values()))) as advance:
-        scores, estimates = score_agents.score_agents(agents, splits, advance)
-    return {"agents": scores, "estimates": estimates.with_columns(is_agent=True)}
+        scores, read = score_agents.score_agents(agents, splits, advance)
+    drawn = (one_draw(rows, pl.col("estimate")) for rows in read.partition_by("n_moves"))
+    return {
+        "agents": scores,
+        "estimates": pl.concat(drawn).with_columns(is_agent=True),
+        "partners": score_partners.by_tier(read.join(partners, "observation_id")),
+    }
 
 
 def evaluate(
@@ -128,6 +148,7 @@ def evaluate(
         if ladder in ladders(marts, game):
             rows = split_features(model, agent_observations(marts, game, ladder, columns))
             agents = rows if rows["player"].n_unique() >= FEWEST_BOTS else None
+        partners = fetch(marts, _PARTNERS, [game, ladder])
         found = (_site(marts, game, name, columns, (since, until)) for name in sources)
         sites = list(filter(None, found))
     if not sites and (source or since or until):
@@ -136,7 +157,7 @@ def evaluate(
         raise nothing
 
     parts: dict[str, list[pl.DataFrame]] = {name: [] for name in TABLE_NAMES}
-    for name, rows in _score_ladder(agents).items() if agents is not None else ():
+    for name, rows in _score_ladder(agents, partners).items() if agents is not None else ():
         parts[name].append(rows.with_columns(source=pl.lit(ladder), unit=pl.lit(model.about.unit)))
     for site in sites:
         for name, rows in score_site(model, site, agents):

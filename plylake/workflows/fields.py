@@ -9,16 +9,20 @@ from plylake.games.interface import Game
 from plylake.search.judge import Judge
 from plylake.workflows import checkpoints, dials
 from plylake.workflows.assets import shipped_judge
+from plylake.workflows.belote import ladder as belote
 
 
 def roster_in(folder: Path) -> Path | None:
-    return next(filter(Path.exists, (folder / dials.ROSTER, folder / checkpoints.ROSTER)), None)
+    rosters = (folder / kind.ROSTER for kind in (dials, belote, checkpoints))
+    return next(filter(Path.exists, rosters), None)
 
 
 def founders(game: Game, folder: Path) -> Field:
     """Those that the ladder was made with."""
     if (folder / dials.ROSTER).exists():
         return dials.stored_field(game, folder)
+    if (folder / belote.ROSTER).exists():
+        return belote.stored_field(folder)
     agents, _ = checkpoints.stored_roster(folder / checkpoints.ROSTER)
     return ways.field_of(game, folder.parent, agents)
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from plylake.agents.profiles import CHECKPOINTS, profile_of
 from plylake.agents.ranges import RANGES
-from plylake.games import get_game
+from plylake.games import BELOTE, get_game
 from plylake.games.interface import Game
 from plylake.models.ratings import Ratings
 from plylake.support.errors import PlylakeError
 from plylake.support.workers import using
 from plylake.warehouse.workspace import Home, Workspace
+from plylake.workflows.belote import ladder as belote
 from plylake.workflows.checkpoints import ROSTER, RUNS, checkpoint_ladder
 from plylake.workflows.dials import ROSTER as DIAL_ROSTER
 from plylake.workflows.dials import Size, play_dials
@@ -25,7 +26,7 @@ from plylake.workflows.rate import rate_from_results
 log = logging.getLogger(__name__)
 
 DIALS, CHECKPOINTED = "dials", "checkpoints"
-STORED_AS = {DIALS: DIAL_ROSTER, CHECKPOINTED: ROSTER}
+KIND_OF = {DIAL_ROSTER: DIALS, belote.ROSTER: DIALS, ROSTER: CHECKPOINTED}
 FEWEST_AGENTS = 12  # two for each tier and each family
 LOW_RELIABILITY = 0.8
 
@@ -61,7 +62,10 @@ def _summary(name: str, fit: Ratings, games: int) -> Ladder:
 
 
 def _of_dials(workspace: Workspace, game: Game, name: str, size: Size, seed: int) -> Ladder:
-    play_dials(workspace, game, name, size, seed)
+    if game is BELOTE:
+        belote.play_players(workspace, name, size, seed)
+    else:
+        play_dials(workspace, game, name, size, seed)
     rated, fit = rate_from_results(workspace, game.name, name)
     return _summary(name, fit, int(rated["n_games"].sum()) // game.seats)
 
@@ -81,7 +85,7 @@ def _of_checkpoints(workspace: Workspace, game: Game, name: str, size: Size, see
 
 
 def _kind(game: Game, asked: str | None) -> str:
-    needs = {DIALS: game.name in RANGES, CHECKPOINTED: game.view}
+    needs = {DIALS: game.name in RANGES or game is BELOTE, CHECKPOINTED: game.view}
     if not (kinds := [kind for kind, need in needs.items() if need]):
         raise PlylakeError(f"plylake has no agents for {game.name}.")
     if asked not in (None, *kinds):
@@ -93,12 +97,15 @@ def _size(game: Game, kind: str, **asked: int | None) -> Size:
     if kind == CHECKPOINTED:
         profile = profile_of(game)
         usual = Size(RUNS * CHECKPOINTS, profile.quick.league, profile.full.training)
+    elif game is BELOTE:
+        usual = belote.USUAL_SIZE
     else:
         ranges = RANGES[game.name]
         usual = Size(ranges.agents, ranges.games, ranges.training_games)
     size = usual._replace(**{key: value for key, value in asked.items() if value is not None})
-    if kind == DIALS and (size.agents < FEWEST_AGENTS or size.agents % 2):
-        raise PlylakeError(f"A ladder needs an even number of agents, at least {FEWEST_AGENTS}.")
+    if kind == DIALS and (size.agents < FEWEST_AGENTS or size.agents % game.seats):
+        fitting = "an even number of" if game.seats == 2 else f"a multiple of {game.seats}"
+        raise PlylakeError(f"A ladder needs {fitting} agents, at least {FEWEST_AGENTS}.")
     if kind == CHECKPOINTED and (size.agents < 1 or size.agents % CHECKPOINTS):
         raise PlylakeError(
             f"--agents must be a multiple of {CHECKPOINTS}, the checkpoints in a run."
@@ -139,7 +146,7 @@ def ladder(
         using(workers, cluster),
         (workspace := Workspace.create(home)).lock(f"ladder-{game}-{name}"),
     ):
-        for other, file in STORED_AS.items():
+        for file, other in KIND_OF.items():
             if other != kind and (workspace.ladder(rules.name, name) / file).exists():
                 check_settings(name, {"kind": other}, {"kind": kind})
         return (_of_dials if kind == DIALS else _of_checkpoints)(workspace, rules, name, size, seed)

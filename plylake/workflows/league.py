@@ -20,6 +20,7 @@ from plylake.warehouse.batches import live_files
 from plylake.warehouse.lake import new_batch
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Workspace, checked_name
+from plylake.workflows.rules import has_rules
 from plylake.workflows.tables import Naming, as_map, game_tables
 
 TASKS_AT_ONCE = 4  # of a field's, for one worker
@@ -38,10 +39,11 @@ def check_name(workspace: Workspace, game: Game, name: str) -> None:
         raise PlylakeError(f"{name!r} is taken. Give the ladder another name.")
     if workspace.mappings(game.name, name).exists():
         raise PlylakeError(f"{name!r} is a corpus in this workspace. Give the ladder another name.")
-    if game.name not in CHECKED and any(workspace.mappings(game.name).glob("*")):
+    has_logs = any(workspace.mappings(game.name).glob("*"))
+    if has_logs and not (game.name in CHECKED and has_rules(workspace, game.name)):
         raise PlylakeError(
             f"This workspace has logs of a game called {game.name}, read without rules. They "
-            "cannot share a name with pgx's game, so give --home for another workspace."
+            "cannot share a name with the game that has them, so give --home for another workspace."
         )
 
 

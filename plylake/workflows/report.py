@@ -16,7 +16,7 @@ from plylake.warehouse.queries import read_all
 from plylake.warehouse.results import TABLE_NAMES
 from plylake.warehouse.studies import Sources, study_tables
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.web import alphazero, baseline, page, placement, study
+from plylake.web import alphazero, baseline, page, partners, placement, study
 from plylake.workflows.alphazero import OPENINGS
 
 _GAMES = "select game from tiers union select game from eval_people order by game"
@@ -77,6 +77,8 @@ def _ladders(workspace: Workspace, marts: Connection, game: str) -> Iterator[pag
             # People may share the ladder's source.
             own_estimates = estimates.filter(source=source, is_agent=True)
             yield from page.accuracy_sections(own, own_estimates, agents["tier"].n_unique())
+        if len(own := _table(marts, "eval_partners", game).filter(source=source)):
+            yield partners.section(own)
         if len(own := tells.filter(source=source)):
             yield page.tells_section(own)
     if len(tiers) and estimates.is_empty():

@@ -1,9 +1,24 @@
 """Which games have rules in a workspace."""
 
-from plylake.games import CHECKED, PLAYABLE
+from collections.abc import Iterable
+
+import yaml
+
+from plylake.games import CHECKED, ON_REQUEST, PLAYABLE
 from plylake.warehouse.workspace import Workspace
+
+
+def goes_without_rules(documents: Iterable[dict]) -> bool:
+    """Whether any of these mappings stores games of `ON_REQUEST` without asking for the rules."""
+    return any(
+        each.get("game") in ON_REQUEST and each.get("per") != "player" and not each.get("use_rules")
+        for each in documents
+    )
 
 
 def has_rules(workspace: Workspace, game: str) -> bool:
     """A name from pgx means pgx's game only in a workspace whose agents have played it."""
+    if game in ON_REQUEST:
+        stored = workspace.mappings(game).glob("*/*.yml")
+        return not any(goes_without_rules(yaml.safe_load_all(x.read_bytes())) for x in stored)
     return game in CHECKED or (game in PLAYABLE and any(workspace.ladders(game).glob("*")))

@@ -40,6 +40,7 @@ from plylake.workflows.assets import (
     shipped_judge,
     shipped_model,
 )
+from plylake.workflows.belote.ship import make_networks
 from plylake.workflows.build import build
 from plylake.workflows.judging import facts_of
 from plylake.workflows.ladder import ladder
@@ -55,11 +56,16 @@ MODELS = {
     "four_in_a_row": (FAST,),
     "backgammon": (STRONG, FAST),
     "leduc_holdem": (FAST,),
+    "belote": (FAST,),
 }
 # Luck decides most of a hand, so it takes thousands to rate an agent.
 LEAGUE_GAMES = {"leduc_holdem": 8000}
 # Backgammon's agents play many games only to be rated, and this judge is slow.
-MOVES_PER_AGENT = {("backgammon", STRONG): 1600, ("leduc_holdem", FAST): 3000}
+MOVES_PER_AGENT = {
+    ("backgammon", STRONG): 1600,
+    ("leduc_holdem", FAST): 3000,
+    ("belote", FAST): 4000,
+}
 
 # The weights of separate runs are averaged, which cancels some of the noise in each.
 RUNS = ("judge/0", "judge/1")
@@ -107,6 +113,8 @@ JUDGES: dict[str, Maker] = {
     "four_in_a_row": partial(_pattern_judge, games=150_000, exact_from=8, depth=3),
     "backgammon": partial(_network_judge, games=150_000),
 }
+PARTS = ("judge", "networks", "model", "rungs")
+GAMES_OF: dict[str, Iterable[str]] = {"judge": JUDGES, "networks": ["belote"], "rungs": PLAYED_HERE}
 
 
 def make_models(game: str, folder: Path) -> None:
@@ -158,16 +166,17 @@ def renew_sql(name: str, folder: Path) -> None:
 
 
 def main(folder: str, *parts: str) -> None:
-    """A part is `judge/GAME`, `model/GAME`, `rungs/GAME` or `sql/GAME`, or a word for every game.
+    """A part is one of `PARTS` or `sql`, for every game, or as in `model/GAME` for one.
 
     The ladders stay in `folder`, so that a change of features needs no new games.
     """
     shutil.rmtree(Path(folder) / "empty", ignore_errors=True)
     with progress.show_progress():
-        for kind, _, only in (part.partition("/") for part in parts or ("judge", "model", "rungs")):
-            every: Iterable[str] = {"judge": JUDGES, "rungs": PLAYED_HERE}.get(kind, MODELS)
-            for game in [only] if only else every:
-                if kind == "model":
+        for kind, _, only in (part.partition("/") for part in parts or PARTS):
+            for game in [only] if only else GAMES_OF.get(kind, MODELS):
+                if kind == "networks":
+                    make_networks(Path(folder) / f"{game}_networks")
+                elif kind == "model":
                     make_models(game, Path(folder))
                 elif kind == "rungs":
                     ladder(game, games=LEAGUE_GAMES.get(game), home=Path(folder) / game)

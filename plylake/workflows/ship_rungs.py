@@ -8,12 +8,14 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from plylake.agents.belote import roster
 from plylake.agents.roster import SNAPSHOTS
 from plylake.games.interface import Game
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows import checkpoints, dials
 from plylake.workflows.arcade.opponents import RATINGS, SHIPPED_LADDER, own_rungs
 from plylake.workflows.assets import SHIPPED
+from plylake.workflows.belote import ladder as belote
 
 RUNGS = 8
 
@@ -47,6 +49,19 @@ def _of_checkpoints(own: Path, out: Path, ratings: dict[str, float]) -> list[str
     return names
 
 
+def _of_belote(own: Path, out: Path, ratings: dict[str, float]) -> list[str]:
+    """None that looks at a person's cards."""
+    entries, settings = belote.stored_roster(own)
+    names = _spread([each.name for each in entries if each.family != roster.PEEKING], ratings)
+    belote.save_roster(out, kept := [each for each in entries if each.name in names], settings)
+    stages = {each.dials["checkpoint"] for each in kept if "checkpoint" in each.dials}
+    networks = (roster.card_network_in(Path(), stage) for stage in stages)
+    for file in (Path(roster.BIDDER), Path(roster.BELIEFS), *networks):
+        (out / file).parent.mkdir(exist_ok=True)
+        shutil.copyfile(own / file, out / file)
+    return names
+
+
 def ship_rungs(workspace: Workspace, game: Game) -> None:
     own, out = workspace.ladder(game.name, SHIPPED_LADDER), SHIPPED / game.name / SHIPPED_LADDER
     ratings = {x.name: x.rating for x in own_rungs(workspace, game) if x.ladder == own.name}
@@ -54,6 +69,8 @@ def ship_rungs(workspace: Workspace, game: Game) -> None:
     out.mkdir(parents=True)
     if (own / dials.ROSTER).exists():
         names = _of_dials(game, own, out, ratings)
+    elif (own / belote.ROSTER).exists():
+        names = _of_belote(own, out, ratings)
     else:
         names = _of_checkpoints(own, out, ratings)
     chosen = {name: ratings[name] for name in sorted(names, key=ratings.__getitem__)}

@@ -7,7 +7,8 @@ with moves as (
             when ply < {{ phase_start('middle_ply') }} then 'opening'
             when ply < {{ phase_start('end_ply') }} then 'middle'
             else 'end'
-        end as phase
+        end as phase,
+        average_loss >= {{ game_setting('mistake_loss') }} as is_costly
     from {{ ref('int_judged_moves') }}
 ),
 
@@ -30,7 +31,9 @@ select
     count(*) as n_positions,
     count_if(moves.had_win)::integer as n_with_win,
     count(moves.could_give_win) as n_with_known_risk,
-    count_if(moves.could_give_win)::integer as n_with_risk
+    count_if(moves.could_give_win)::integer as n_with_risk,
+    count(moves.is_costly) as n_with_known_cost,
+    count_if(moves.is_costly)::integer as n_costly
 from moves
 inner join seats on moves.game_id = seats.game_id and moves.seat = seats.seat
 inner join games on moves.game_id = games.game_id

@@ -28,3 +28,7 @@ models:
       - name: can_blunder_share
         description: >
           The share with a move that lets the opponent win at once. Null in Go, hex and shogi.
+      - name: costly_share
+        description: >
+          The share in which a move at random would be a mistake on average. Null unless the judge
+          values every move.

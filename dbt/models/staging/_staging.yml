@@ -22,6 +22,7 @@ sources:
       - name: four_in_a_row_facts
       - name: backgammon_facts
       - name: leduc_holdem_facts
+      - name: belote_facts
 
 models:
   - name: stg_games
@@ -61,5 +62,7 @@ models:
     description: One row per judged backgammon turn under that judge, with the game's own facts too.
   - name: stg_leduc_holdem__facts
     description: One row per judged Leduc bet under that judge, with the game's own facts too.
+  - name: stg_belote__facts
+    description: One row per judged Belote call or card under that judge, with its own facts too.
   - name: stg_regrets
     description: One row per move that a study's reference network has valued.

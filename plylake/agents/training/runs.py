@@ -9,6 +9,7 @@ from plylake.agents.profiles import CHECKPOINTS, Profile, checkpoint_games
 from plylake.agents.training.processes import run_workers
 from plylake.support.parallel import cores
 
+BIDDING_LESSON, BELIEF_LESSON = "bidding", "beliefs"
 IMITATORS_HEAD_START = 10  # games; a teacher's first few already teach a lot
 
 
@@ -18,6 +19,7 @@ class Run:
     games: int
     folder: str
     teacher: str | None = None  # a network to imitate, in place of self-play
+    lesson: str | None = None  # in a game with several networks; `teacher` is then its data
 
     def checkpoint(self, number: int = CHECKPOINTS - 1) -> Path:
         return Path(self.folder) / f"{number:02}.npz"

@@ -8,12 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from plylake.agents.belote import lessons as belote
 from plylake.agents.profiles import Profile, profile_of
 from plylake.agents.training.learner import Learner
 from plylake.agents.training.lessons import Imitation, Lesson, SelfPlay
 from plylake.agents.training.runs import Run
 from plylake.agents.training.tensors import settle_process
-from plylake.games import get_game
+from plylake.games import BELOTE, get_game
+from plylake.games.engine import View
 from plylake.games.interface import Game
 from plylake.search.network import Network
 from plylake.support.chance import offshoots, seed_of
@@ -28,15 +30,22 @@ def _round(profile: Profile, played: int) -> int:
     return max(1, int(moves // profile.moves))
 
 
+def _lesson_of(game: Game, profile: Profile, run: Run) -> tuple[View, Profile, Lesson]:
+    assert game.view is not None
+    if game is BELOTE:
+        return belote.lesson_of(game, profile, run)
+    if not run.teacher:
+        return game.view, profile, SelfPlay(game, profile)
+    lesson = Imitation(game, profile, Network.load(game, Path(run.teacher))[0])
+    # An example has a view for each move.
+    return game.view, replace(profile, batch=profile.batch // 4), lesson
+
+
 def train(game: Game, profile: Profile, run: Run, advance: Callable[[int], None]) -> None:
     """Write the run's checkpoints. After an interruption it goes on from the last, unchanged."""
-    assert game.view is not None
-    lesson: Lesson = SelfPlay(game, profile)
-    if run.teacher:
-        lesson = Imitation(game, profile, Network.load(game, Path(run.teacher))[0])
-        profile = replace(profile, batch=profile.batch // 4)  # an example has a view for each move
+    view, profile, lesson = _lesson_of(game, profile, run)
     seed, state = seed_of(game.name, run.name), run.state
-    learner = Learner(game.view, profile, lesson, seed)
+    learner = Learner(view, profile, lesson, seed)
     if state.exists():
         learner.restore(state)
         advance(learner.games)

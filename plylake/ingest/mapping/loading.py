@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import yaml
 from pydantic import ValidationError
 
-from plylake.games import CHECKED
+from plylake.games import CHECKED, ON_REQUEST
 from plylake.ingest import limits
 from plylake.ingest.formats import find_format
 from plylake.ingest.mapping import spec
@@ -89,6 +89,12 @@ def _check_game(mapping: Mapping) -> None:
     if mapping.has_rules:
         if moves and not moves.move:
             raise PlylakeError(f"{mapping.game} has rules to check, so its moves need `move`.")
+    elif mapping.use_rules:
+        raise PlylakeError(
+            f"There are no rules for {mapping.game!r}.{nearest(mapping.game, CHECKED)}"
+        )
+    elif mapping.game in ON_REQUEST and mapping.per == "game" and not mapping.seats:
+        raise PlylakeError(f"Give `seats`, or `use_rules: true` for the rules of {mapping.game}.")
     elif mapping.setup or mapping.given_plies:
         raise PlylakeError("`setup` and `given_plies` need a game with rules.")
     elif mapping.per == "game" and not mapping.seats:

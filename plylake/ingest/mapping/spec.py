@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from plylake.games import CHECKED, get_game
+from plylake.games import CHECKED, ON_REQUEST, get_game
 from plylake.games.interface import Game
 from plylake.ingest.readers.base import Options
 
@@ -181,7 +181,7 @@ _READING = {*Reading.model_fields, "decimal", "date_format", "missing", "optiona
 _ALWAYS = {*_READING, "game", "source", "namespace", "per", "split", "unnest", "join", "where"}
 _ALWAYS |= {"reject", "telemetry", "not_features"}
 _GAME = {"id", "match", "played_at", "order", "setup", "given_plies", "winner", "winning_seat"}
-_GAME |= {"tags", "ladder"}
+_GAME |= {"tags", "ladder", "use_rules"}
 _KEYS_PER = {
     "game": {*_ALWAYS, *_GAME, "seats", "moves"},
     "seat": {*_ALWAYS, *_GAME, *Seat.model_fields},
@@ -221,6 +221,7 @@ class Mapping(Reading, Seat, Move):
     seats: Annotated[list[Seats], BeforeValidator(_listed)] = []
     moves: Moves | None = None
     ladder: bool | None = None
+    use_rules: bool = False
 
     as_of: Parts | None = None
     method: Name = "stated"
@@ -262,7 +263,7 @@ class Mapping(Reading, Seat, Move):
 
     @property
     def has_rules(self) -> bool:
-        return self.game in CHECKED
+        return self.game in CHECKED and (self.use_rules or self.game not in ON_REQUEST)
 
     @property
     def rules(self) -> Game | str:

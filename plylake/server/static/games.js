@@ -1,4 +1,5 @@
-// A board module has a `title`, names its `sides`, and exports `draw(board, view)`. A view may have:
+// A board module has a `title`, names its `sides` and any `teams`, and exports `draw(board, view)`.
+// A view may have:
 //   seat             whose side is nearest
 //   options, onMove  the legal moves, and what to call with the one chosen
 //   played, better   moves to mark
@@ -6,6 +7,7 @@
 
 import { call } from "./api.js";
 import * as backgammon from "./boards/backgammon.js";
+import * as belote from "./boards/belote.js";
 import * as chess from "./boards/chess.js";
 import * as connect_four from "./boards/connect_four.js";
 import * as four_in_a_row from "./boards/four_in_a_row.js";
@@ -13,7 +15,7 @@ import * as leduc_holdem from "./boards/leduc_holdem.js";
 import * as othello from "./boards/othello.js";
 import { h, select } from "./dom.js";
 
-const PLAYED = { othello, connect_four, four_in_a_row, backgammon, leduc_holdem };
+const PLAYED = { othello, connect_four, four_in_a_row, backgammon, leduc_holdem, belote };
 export const BOARDS = { __proto__: null, ...PLAYED, chess };
 
 export const titleOf = (game) => BOARDS[game]?.title ?? game;
@@ -52,10 +54,10 @@ export function rungSelects(games, places) {
 export const named = ({ ladder, name }) => ({ ladder, name });
 
 /** How a game ended, as in "Black wins by 12 discs." */
-export function outcome(game, payoffs, names = BOARDS[game].sides) {
+export function outcome(game, payoffs, names = BOARDS[game].teams ?? BOARDS[game].sides) {
   if (payoffs[0] === 0) return "It is a draw.";
   const [winner, size] = [names[payoffs[0] > 0 ? 0 : 1], Math.abs(payoffs[0])];
   const unit = BOARDS[game].unit;
   const margin = unit ? ` by ${size} ${unit}${size === 1 ? "" : "s"}` : "";
-  return `${winner} ${winner === "You" ? "win" : "wins"}${margin}.`;
+  return `${winner} ${winner === "You" || BOARDS[game].teams ? "win" : "wins"}${margin}.`;
 }

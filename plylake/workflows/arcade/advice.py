@@ -5,12 +5,16 @@ from dataclasses import replace
 import numpy as np
 from pydantic import ValidationError
 
-from plylake.games import CHESS, get_game
+from plylake.games import BELOTE, CHESS, get_game
+from plylake.games.belote.auction import leads_of
+from plylake.games.belote.cards import SUITS
+from plylake.games.belote.state import PLAYING
 from plylake.games.chess.fen import write_fen
 from plylake.games.interface import CHANCE, OVER, Game
 from plylake.games.kernel_engine import engine_of
-from plylake.games.pictures import PICTURED, Picture, position_in
+from plylake.games.pictures import PICTURED, Picture, picture_of, position_in
 from plylake.models.reasons import UNITS, USUAL_UNIT
+from plylake.search.belote.double_dummy import first_leads, for_seats, outcomes
 from plylake.search.judge import Judge
 from plylake.search.uci import borrowed, find_program
 from plylake.search.uci_judge import action_of, clipped
@@ -30,6 +34,15 @@ def _pictured(game: str) -> Game:
     return get_game(game)
 
 
+def _call_values(states: np.ndarray) -> dict[int, Json]:
+    engine = engine_of(BELOTE)
+    calls = engine.options(states).actions
+    after = engine.play(states.repeat(len(calls)), calls)
+    solved = outcomes(first_leads(states["dealt"].repeat(SUITS, 0), np.arange(SUITS)))
+    leads = leads_of(after, for_seats(solved[after["trump"]], after["taker"]), states["actor"])
+    return {int(calls[n]): {"value": leads[n] + 0} for n in np.argsort(-leads, kind="stable")}
+
+
 def _values(game: Game, states: np.ndarray) -> tuple[dict[int, Json], str]:
     """What each move is worth to the mover, the best first, and how that was found."""
     depth = DEPTHS.get(game.name, 0)
@@ -41,6 +54,8 @@ def _values(game: Game, states: np.ndarray) -> tuple[dict[int, Json], str]:
                 for each in lines
             }
             return values, f"{engine.name} at depth {depth}"
+    if game is BELOTE and states["phase"][0] != PLAYING:
+        return _call_values(states), "the solver, if everybody then passes"
     judge = shipped_judge(game)
     assert isinstance(judge, ValuingJudge)
     method = "the equilibrium" if game.has_secrets else "the network, looking a roll ahead"
@@ -66,12 +81,16 @@ def _position(game: Game, board: Picture) -> np.ndarray:
 
 
 def usual_board(game: str) -> Json:
-    """To set a position up from. Chance has given it the first thing that it can."""
+    """To set a position up from. What chance gives is always the same."""
     rules = _pictured(game)
     states, engine = rules.start(), engine_of(rules)
-    if states["actor"][0] == CHANCE:
-        states = engine.play(states, engine.options(states).actions[:1])
-    return frame_of(rules, states, [0], None)
+    for step in range(rules.max_steps):
+        if states["actor"][0] != CHANCE:
+            break
+        possible = engine.options(states).actions
+        states = engine.play(states, possible[[step * step % len(possible)]])
+    # Leduc's judge looks only at the mover's card.
+    return frame_of(rules, states, range(rules.seats) if rules is BELOTE else [0], None)
 
 
 def advise(game: str, board: Picture) -> Json:
@@ -82,4 +101,10 @@ def advise(game: str, board: Picture) -> Json:
     values, method = _values(rules, states)
     legal = engine_of(rules).options(states).actions
     moves = [move_of(rules, states, action) | x for action, x in values.items() if action in legal]
-    return {"moves": moves, "method": method, "unit": UNITS.get(game, USUAL_UNIT)}
+    found = {"moves": moves, "method": method, "unit": UNITS.get(game, USUAL_UNIT)}
+    # Its board is set up as text, which only the rules can turn into a picture.
+    return (
+        found | {"board": picture_of(rules, states[0], range(rules.seats))}
+        if rules is BELOTE
+        else found
+    )

@@ -18,7 +18,7 @@ from plylake.workflows.given import GivenGame, GivenMove, GivenSeat
 from plylake.workflows.reading import serving_model
 from plylake.workflows.standing import read_given
 
-PLAYED_HERE = ("othello", "connect_four", "four_in_a_row", "backgammon", "leduc_holdem")
+PLAYED_HERE = ("othello", "connect_four", "four_in_a_row", "backgammon", "leduc_holdem", "belote")
 
 
 def playable(game: str) -> Game:
@@ -68,7 +68,7 @@ class Match:
         if action not in self.legal:
             raise PlylakeError(f"The move {self.game.notation(action)} is illegal here.")
         move = move_of(self.game, self.states, action)
-        self._chosen[self.actor] += action != self.game.pass_action
+        self._chosen[self.actor] += self.legal != [self.game.pass_action]
         self.written.append(GivenMove(move=move["text"], think_ms=think_ms))
         self.states = self._engine.play(self.states, np.array([action]))
         self._leave_to_chance()

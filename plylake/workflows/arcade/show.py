@@ -1,4 +1,4 @@
-"""Two agents play for a spectator. Their games are not stored."""
+"""Two agents, each a whole team, play for a spectator. Their games are not stored."""
 
 import secrets
 from collections import deque
@@ -36,7 +36,8 @@ class Show:
         if len(match.frames) <= min(each.field.opening for each in self._agents):
             match.play(secrets.choice(match.legal))
         else:
-            match.let_play(self._agents[mover])
-        for seat in range(len(self._agents)) if match.is_over else [mover]:
+            match.let_play(self._agents[self._game.teams[mover]])
+        # A team is read by its first seat.
+        for seat in (each for each in range(len(self._agents)) if match.is_over or each == mover):
             so_far = [*self._stints[seat], match.stint(seat)]
             self._estimates[seat] = live_estimate(self._workspace, self._game, so_far)

@@ -1,4 +1,4 @@
-"""A person at a table with an agent. Their finished games go into the lake."""
+"""A person at a table with an agent in every other seat. Their finished games go into the lake."""
 
 import secrets
 from collections import deque
@@ -63,6 +63,8 @@ class Table:
     ) -> None:
         if normalise(name, SOURCE).startswith(AGENT):
             raise PlylakeError(f"Only the agents' names may begin with {AGENT!r}.")
+        if seat >= game.seats:
+            raise PlylakeError(f"{game.name} has {game.seats} seats, counted from 0.")
         self.workspace, self.game, self._opponent = workspace, game, opponent
         self._name, self._keep_name = name, keep_name
         self._stints = deque(_earlier(workspace, game, name), ESTIMATES_KEPT)
@@ -136,7 +138,7 @@ class Table:
         self.store()
 
     def again(self) -> None:
-        """In the other seat."""
+        """In the next seat."""
         if not self.is_over:
             raise Conflict("This game is not over.")
         self.store()

@@ -12,7 +12,7 @@ from functools import partial
 
 import polars as pl
 
-from plylake.games import CHECKED
+from plylake.games import CHECKED, ON_REQUEST
 from plylake.ingest.corpora import Corpus, load_corpus
 from plylake.ingest.filters import Filters
 from plylake.ingest.formats import format_of
@@ -22,6 +22,7 @@ from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import read_ahead
 from plylake.support.workers import spread, using
+from plylake.warehouse.batches import live_files
 from plylake.warehouse.lake import BatchWriter, dry_batch, new_batch
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.ingest.bookmarks import mark_files
@@ -30,7 +31,7 @@ from plylake.workflows.ingest.gathered import Gathered
 from plylake.workflows.ingest.intake import Intake
 from plylake.workflows.ingest.tabulating import tabulate
 from plylake.workflows.namespaces import check_source
-from plylake.workflows.rules import has_rules
+from plylake.workflows.rules import goes_without_rules, has_rules
 from plylake.workflows.tables import Naming
 
 log = logging.getLogger(__name__)
@@ -62,6 +63,23 @@ def _check_source(workspace: Workspace, corpus: Corpus) -> None:
         raise PlylakeError(
             f"In this workspace {corpus.game} is pgx's game, and its logs would be read without "
             "rules. Give the game another name in the mapping."
+        )
+    if corpus.game in ON_REQUEST and any(each.per != "player" for each in corpus.mappings):
+        _check_rules(workspace, corpus)
+
+
+def _check_rules(workspace: Workspace, corpus: Corpus) -> None:
+    asks, has = not goes_without_rules(corpus.documents), has_rules(workspace, corpus.game)
+    if asks != has and (asks or live_files(workspace, "games", corpus.game, "*")):
+        raise PlylakeError(
+            f"This workspace has games of {corpus.game} {'with' if has else 'without'} rules, and "
+            f"cannot hold both kinds. Set `use_rules: {str(has).lower()}`, or give another --home."
+        )
+    if has and not any("use_rules" in each for each in corpus.documents):
+        log.warning(
+            "%s is read as a game with no rules. To have its moves checked and judged, set "
+            "`use_rules: true`.",
+            corpus.game,
         )
 
 

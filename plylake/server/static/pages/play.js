@@ -45,10 +45,14 @@ async function lobby(page) {
 /** What has been played from frame `from` to frame `at`, and what comes next. */
 function status(view, from, at) {
   const { last, actor, payoffs } = view.frames[at];
-  const names = [0, 1].map((seat) => (seat === view.seat ? "You" : view.opponent.name));
+  const { sides, teams } = BOARDS[view.game];
+  const other = (side) => (teams ? side : view.opponent.name);
+  const names = sides.map((side, seat) => (seat === view.seat ? "You" : other(side)));
   const told = view.frames.slice(Math.max(1, from, at - 3), at + 1).map((frame) => frame.last);
   const said = (move) => `${names[move.seat]}: ${move.text}. `;
-  const next = payoffs ? outcome(view.game, payoffs, names) : actor === view.seat && "Your move.";
+  const next = payoffs
+    ? outcome(view.game, payoffs, teams ?? names)
+    : actor === view.seat && "Your move.";
   return `${last ? told.map(said).join("") : ""}${view.resigned ? "You resigned." : next || ""}`;
 }
 
@@ -98,9 +102,14 @@ async function sit(page, key, signal) {
 
   function draw(at) {
     const { board, last } = view.frames[at];
-    const { title, sides, draw: drawBoard } = BOARDS[view.game];
+    const { title, sides, teams, draw: drawBoard } = BOARDS[view.game];
     const options = isBusy ? [] : view.options;
-    show(heading, `${title}: `, h("bdi", {}, view.name), ` against ${rungName(view.opponent)}`);
+    show(
+      heading,
+      `${title}: `,
+      h("bdi", {}, view.name),
+      ` ${teams ? "with and against" : "against"} ${rungName(view.opponent)}`,
+    );
     show(line, status(view, seen, at));
     show(
       felt,

@@ -32,7 +32,7 @@ export async function position(area) {
 
   async function ask() {
     const asked = board;
-    const { moves, method, unit } = await call(`${game}/advice`, { board });
+    const { moves, method, unit, ...found } = await call(`${game}/advice`, { board });
     if (asked !== board) return;
     const behind = (move) => Number((moves[0].value - move.value).toFixed(3));
     const rows = moves.map((move) => [
@@ -40,7 +40,7 @@ export async function position(area) {
       move.mate ? `mate in ${move.mate}` : move.value,
       behind(move),
     ]);
-    draw(board, moves[0]);
+    draw(found.board ?? board, moves[0]);
     show(
       side,
       h(

@@ -15,7 +15,7 @@ function stage(area, game, agents, pace) {
   const send = (message) =>
     socket.readyState === socket.OPEN && socket.send(JSON.stringify(message));
   const [line, felt, controls, side] = [h("p"), h("div"), h("p", { class: "actions" }), h("div")];
-  const { sides, draw } = BOARDS[game];
+  const { sides, teams, draw } = BOARDS[game];
   const histories = agents.map(() => []);
   let wasPaused = null;
 
@@ -40,7 +40,11 @@ function stage(area, game, agents, pace) {
       const isNew = JSON.stringify(estimate) !== JSON.stringify(history.at(-1));
       if (estimate && !estimate.error && isNew) history.push(estimate);
       history.splice(0, history.length - ESTIMATES_DRAWN);
-      return estimateCard(`${sides[seat]}: ${rungName(agents[seat])}`, estimate, history);
+      return estimateCard(
+        `${(teams ?? sides)[seat]}: ${rungName(agents[seat])}`,
+        estimate,
+        history,
+      );
     });
     show(side, cards);
   }

@@ -1,0 +1,1 @@
+{{ current_facts(source('lake', 'belote_facts')) }}

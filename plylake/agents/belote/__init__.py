@@ -1,0 +1,1 @@
+"""Belote's agents. Each is a bidder and a card player."""

@@ -1,0 +1,54 @@
+"""A position as JSON for the web app's table, and back again."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from plylake.games.belote.auction import VALUES
+from plylake.games.belote.cards import CARDS, SEATS, SUIT_NAMES, names_of
+from plylake.games.belote.notation import notation
+from plylake.games.belote.state import PLAYING
+from plylake.games.interface import OVER, Game
+from plylake.games.replay import Steps, final_positions, replay
+
+
+def draw(state: np.void, seats: Collection[int]) -> dict[str, Any]:
+    """A finished trick stays in sight until the next is led."""
+    dealt, played = state["dealt"].tolist(), int(state["played"])
+    shown = range(SEATS) if state["actor"] == OVER else seats
+    cards = state["cards"][: played.bit_count()].tolist()
+    calls = list(map(notation, state["calls"][: state["n_calls"]].tolist()))
+    contract = {
+        "value": int(VALUES[state["level"]]),
+        "trump": SUIT_NAMES[state["trump"]],
+        "taker": int(state["taker"]),
+        "doubles": int(state["doubles"]),
+    }
+    deal = " | ".join(" ".join(names_of(hand)) for hand in dealt)
+    return {
+        "hands": [names_of(x & ~played) if n in shown else None for n, x in enumerate(dealt)],
+        "counts": [(hand & ~played).bit_count() for hand in dealt],
+        "calls": calls,
+        "contract": contract if state["level"] else None,
+        "is_playing": bool(state["phase"] == PLAYING),
+        "trick": [
+            {"seat": [hand >> card & 1 for hand in dealt].index(1), "card": notation(card)}
+            for card in cards[-(int(state["place"]) or SEATS) :]
+        ],
+        "points": state["points"].tolist(),
+        "turn": int(state["actor"]) if state["actor"] >= 0 else None,
+        "record": " ".join([deal, "|", *calls, *map(notation, cards)])
+        if len(shown) == SEATS
+        else None,
+    }
+
+
+def read(game: Game, picture: dict[str, Any]) -> np.ndarray:
+    """From its `record` alone."""
+    record = picture.get("record")
+    if len(steps := game.parse(record) if isinstance(record, str) else []) < CARDS:
+        raise ValueError(f"expected all {CARDS} cards, and then the calls and the play so far")
+    for fault in (played := replay(game, Steps.of_lists([steps]))).faults.values():
+        raise ValueError(fault)
+    return final_positions(game, played)
