@@ -78,7 +78,7 @@ def test_a_model_of_agents_ranks_the_stand_in_people_and_a_shuffled_one_does_not
 def test_agents_are_read_above_chance_under_all_three_splits(built):
     scores = api.sql("from eval_agents where n_moves = 60", home=built)
     assert set(scores["split"]) == {"opponent", "agent", "family"}
-    assert scores["accuracy"].min() > 1 / 6 + 0.05
+    assert min(scores["accuracy"].min(), scores["likeliest_accuracy"].min()) > 1 / 6 + 0.05
     assert scores["rho"].min() > 0.5
 
 

@@ -160,6 +160,10 @@ class Reader:
         inputs = self._inputs(observations)
         return np.asarray(self.rating.predict(inputs, pred_contrib=True, num_threads=1))[:, :-2]
 
+    def tier_chances(self, observations: pl.DataFrame) -> np.ndarray:
+        """[observation, tier]"""
+        return boosting.predict(self.tier, self._inputs(observations))
+
     def read(self, observations: pl.DataFrame) -> pl.DataFrame:
         """`rating`, `low`, `high` and `tier` for each observation."""
         inputs, n_moves = self._inputs(observations), observations["n_moves"].to_numpy()
@@ -171,5 +175,5 @@ class Reader:
             high[rows] += np.interp(rating[rows], budget.estimates, budget.above)
         # The median tier. From a few moves the likeliest one leaps between the two ends, which
         # hold the widest range of ratings, and would contradict the rating beside it.
-        tier = (boosting.predict(self.tier, inputs).cumsum(axis=1) < 0.5).sum(axis=1) + 1
+        tier = (self.tier_chances(observations).cumsum(axis=1) < 0.5).sum(axis=1) + 1
         return pl.DataFrame({"rating": rating, "low": low, "high": high, "tier": tier})

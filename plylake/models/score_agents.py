@@ -29,6 +29,7 @@ def _scores(rows: pl.DataFrame) -> dict[str, object]:
         "n_observations": len(rows),
         "accuracy": np.mean(tiers_off == 0),
         "within_one": np.mean(tiers_off <= 1),
+        "likeliest_accuracy": np.mean((rows["likeliest"] == rows["tier"]).to_numpy()),
         "rho": float(spearman(estimate, rating)),
         "best_feature": best,
         "best_feature_rho": alone[best],
@@ -39,8 +40,13 @@ def _scores(rows: pl.DataFrame) -> dict[str, object]:
 
 
 def _read_fold(observations: pl.DataFrame, test: np.ndarray) -> pl.DataFrame:
-    held_out, reader = observations.filter(test), Reader.fit(observations.filter(~test))
-    return held_out.with_columns(read=reader.read(held_out).to_struct())
+    held_out, trained = observations.filter(test), observations.filter(~test)
+    reader = Reader.fit(trained)
+    # A fold that holds out much of a tier makes that tier rare in training, so each counts alike.
+    chances = reader.tier_chances(held_out)
+    sizes = np.bincount(trained["tier"].to_numpy() - 1, minlength=chances.shape[1])
+    likeliest = (chances / np.where(sizes, sizes, np.inf)).argmax(axis=1) + 1
+    return held_out.with_columns(read=reader.read(held_out).to_struct(), likeliest=likeliest)
 
 
 def possible_splits(observations: pl.DataFrame) -> dict[str, list[np.ndarray]]:
@@ -72,5 +78,5 @@ def score_agents(
             scores.append({"split": split, **_scores(rows)})
             if split == "agent":
                 read = rows.with_columns(estimate=pl.col("read").struct.field("rating"))
-                estimates.append(read.drop("read", "features", "baselines"))
+                estimates.append(read.drop("read", "likeliest", "features", "baselines"))
     return pl.DataFrame(scores), pl.concat(estimates)

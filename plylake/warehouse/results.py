@@ -15,7 +15,7 @@ _COLUMNS: dict[str, dict[str, pl.DataType]] = {
     "agents": {
         "split": _TEXT,
         "n_observations": _COUNT,
-        **dict.fromkeys(("accuracy", "within_one", "rho"), _NUMBER),
+        **dict.fromkeys(("accuracy", "within_one", "likeliest_accuracy", "rho"), _NUMBER),
         "best_feature": _TEXT,
         "best_feature_rho": _NUMBER,
         **dict.fromkeys(("mean_error", "interval_coverage", "interval_width"), _NUMBER),
@@ -61,6 +61,7 @@ _ADDED = {
     "unit": "'move'",
     "label": "'stated'",
     "judge": "null::varchar",
+    "likeliest_accuracy": "null::double",
     "is_agent": "source in (select source from lake.players where family is not null)",
 }
 

@@ -66,12 +66,14 @@ def agents(scores: pl.DataFrame) -> Iterator[Summary]:
         splits = splits_in(ladder)
         yield Summary(
             f"Agents in {ladder['source'][0]!r}: tier exactly right / within one, under each "
-            "split. The last three columns are for new agents.",
-            [units(ladder), *splits.values(), "ρ", "best feature", "in interval"],
+            "split. The last four columns are for new agents. Estimates give the median tier, and "
+            "the likeliest one is exactly right more often where the moves say little.",
+            [units(ladder), *splits.values(), "likeliest", "ρ", "best feature", "in interval"],
             [
                 [
                     str(n_moves),
                     *(f"{row[s]['accuracy']:.0%} / {row[s]['within_one']:.0%}" for s in splits),
+                    "" if (x := row["agent"]["likeliest_accuracy"]) is None else f"{x:.0%}",
                     _rho(row["agent"]),
                     f"{row['agent']['best_feature_rho']:.3f}",
                     f"{row['agent']['interval_coverage']:.0%}",
