@@ -12,6 +12,7 @@ from plylake.games.facts import rule_facts
 from plylake.games.kernel_engine import engine_of
 from plylake.games.replay import FINISHED, Steps, final_positions, replay
 from plylake.warehouse.workspace import Workspace
+from plylake.workflows.arcade.opponents import find_opponent
 from plylake.workflows.judge_lake import judge_moves
 from plylake.workflows.pending import Limits
 
@@ -159,3 +160,30 @@ def test_a_mapping_that_does_not_ask_still_stores_a_game_with_no_rules(lake, cap
     assert judge_moves(Workspace.open(lake.home), None, None, Limits()) == 0
     with pytest.raises(api.PlylakeError, match="read without rules"):
         api.ladder("belote", home=lake.home)
+    with pytest.raises(api.PlylakeError, match="holds belote without rules"):
+        api.estimate("belote", lake.write("a.txt", DEAL + "pass"), home=lake.home)
+    with pytest.raises(api.PlylakeError, match="holds belote without rules"):
+        find_opponent(Workspace.open(lake.home), BELOTE, "built-in", "any")
+
+
+def test_a_draft_asks_for_the_rules_which_the_shipped_model_needs(lake):
+    moves = " ".join(f"{DEAL}80S pass pass pass JS 8S 7S 8C".split())
+    rows = "".join(f"{n},a,b,c,d,{moves}\n" for n in range(2))
+    log = lake.write("log.csv", f"id,north,east,south,west,moves\n{rows}")
+    drafted = api.draft(log)
+    read = api.estimate("belote", log, mapping=lake.write("a.yml", drafted), home=lake.home)
+    assert [(x.player, x.moves) for x in read] == [(name, 4) for name in "abcd"]
+    bare = lake.write("b.yml", drafted.replace("use_rules: true", ""))
+    with pytest.raises(api.PlylakeError, match="Map them with `use_rules: true`"):
+        api.estimate("belote", log, mapping=bare, home=lake.home)
+
+
+@pytest.mark.parametrize(
+    ("record", "fault"),
+    [
+        ("JS JS", "expected 32 different cards first, and found JS as number 2"),
+        (f"{DEAL}90S 80H", "move 2 (80H) is illegal"),
+    ],
+)
+def test_a_fault_tells_the_deal_from_the_moves(record, fault):
+    assert replay(BELOTE, Steps.of_lists([BELOTE.parse(record)])).faults == {0: fault}

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import polars as pl
 import pytest
 
 from plylake import api
@@ -18,11 +19,13 @@ from plylake.games import BELOTE
 from plylake.games.belote.state import as_seen
 from plylake.games.kernel_engine import engine_of
 from plylake.games.replay import Steps, final_positions, replay
+from plylake.models.score_partners import by_tier
 from plylake.search.belote.belief_network import BeliefNetwork
 from plylake.search.belote.beliefs import by_bidding, by_constraints
 from plylake.search.belote.worlds import drawn_deals
 from plylake.search.network import Network
 from plylake.support.chance import offshoots
+from plylake.web import partners
 from plylake.workflows.belote.beliefs import accuracy_by_trick
 from plylake.workflows.belote.ladder import NETWORKS
 
@@ -142,11 +145,22 @@ def test_a_ladder_is_rated_read_and_reported(home):
     losses = "select family, avg(loss) from belote_moves join tiers using (player_id) group by 1"
     losses = dict(api.sql(losses, home=home).rows())
     assert losses["peeking"] < losses["heuristic"] < losses["random"]
+    calls = "select count(loss) from belote_moves where trick_no = 0"
+    assert api.sql(calls, home=home).item() == 0
     api.train("belote", home=home)
     assert api.evaluate("belote", home=home).partners.filter(n_moves=9).height == 12
     assert "strength does" in api.report(home=home).read_text()
-    assert api.beliefs("belote", home=home).accuracy.columns[2:] == [
-        "constraints",
-        "bidding",
-        "network",
-    ]
+    dropped, forced = (api.beliefs("belote", force=x, home=home) for x in (False, True))
+    assert dropped.accuracy["network"][-1] < dropped.accuracy["in_use"][-1]
+    assert (dropped.is_kept, dropped.path) == (False, NETWORKS / roster.BELIEFS)
+    assert forced.is_kept
+    assert forced.path.is_relative_to(home)
+
+
+def test_partners_are_shown_for_bots_that_have_ratings_and_no_results():
+    rows = pl.DataFrame({"tier": [1, 2], "partner_tier": [2, 1], "estimate": [1400.0, 1600.0]})
+    rows = by_tier(rows.with_columns(n_moves=9, score=pl.lit(None, float)))
+    section = partners.section(rows.with_columns(game=pl.lit("arena"), unit=pl.lit("move")))
+    assert "the estimate by -200.0. The player's own changes the estimate by +200.0." in str(
+        section
+    )

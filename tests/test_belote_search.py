@@ -93,10 +93,15 @@ def test_the_command_gives_every_trump_and_reads_its_own_output(lake):
     assert [x.score for x in api.solve("belote", lake.write("b.csv", done.stdout))] == [252, 0]
 
 
+def test_a_title_and_other_columns_are_passed_over(lake):
+    text = f"Club night\n#,{HEADER}\n# a comment\n#1,{SORTED},♠\ufe0f,north\n,,,,,,\n"
+    assert [(x.line, x.score) for x in api.solve("belote", lake.write("a.csv", text))] == [(5, 252)]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (f"{SORTED},S,north", "needs one column called east"),
+        (f"{SORTED},S,north", "needs one column called north"),
         (HEADER, "has no deals"),
         (f"{HEADER}{SORTED.replace('7H', '7S')},S,north", "line 2: 7S is dealt twice"),
         (f"{HEADER}{SORTED.replace('7H', 'pass')},S,north", "expected 8 cards for east"),

@@ -114,13 +114,14 @@ def test_a_backgammon_turn_is_entered_a_checker_at_a_time(page):
 
 def test_a_deal_of_belote_is_bid_and_played_with_one_hand_in_sight(page):
     page.get_by_label("Your name").fill("Bo")
-    page.get_by_label("Side").select_option("North")
     start(page, "belote")
     frame = moved(page, lambda: press(page, "80 spades"))
     while not frame["payoffs"]:
         assert page.locator(".hand:not(.near) .suited:not(.down)").count() == 0
         frame = moved(page, page.locator(".columns [data-default]").first.click)
     expect(page.get_by_role("status")).to_contain_text(f"by {abs(frame['payoffs'][0]):.0f} point")
+    trick = [each.bounding_box() for each in page.locator(".trick .suited").all()]
+    assert len({(box["x"], box["y"]) for box in trick}) == 4
 
 
 def test_watching_pauses_and_steps(page):

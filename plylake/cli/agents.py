@@ -79,17 +79,19 @@ def alphazero(
 def beliefs(
     game: Annotated[str, Argument(metavar="GAME", help="belote.")],
     source: Annotated[str | None, Option(help="Only this corpus's or ladder's deals.")] = None,
+    force: Annotated[bool, Option("--force", help="Keep it even if it does worse.")] = False,
     home: Home = None,
 ) -> None:
     """Train a network on the lake's deals to predict who holds each unseen card.
 
-    It prints the accuracy by trick. Ladders that are made from then on sample deals by it.
+    It prints the accuracy by trick. If it does no worse than the network in use, ladders that are
+    made from then on sample deals by it.
 
     Example: plylake beliefs belote
     """
     from plylake.workflows.belote.beliefs import beliefs
 
-    output.beliefs(beliefs(game, source=source, home=home))
+    output.beliefs(beliefs(game, source=source, force=force, home=home))
 
 
 @app.command()

@@ -107,7 +107,8 @@ def beliefs(result: "Beliefs") -> None:
     table(
         rows.columns, ([str(n or "all"), *(f"{x:.1%}" for x in rest)] for n, *rest in rows.rows())
     )
-    print(f"Guessing gets a third. Saved to {result.path}")
+    dropped = "It does worse than the network in use, which stays. --force replaces that."
+    print("Guessing gets a third.", f"Saved to {result.path}" if result.is_kept else dropped)
 
 
 def study(result: "Study") -> None:

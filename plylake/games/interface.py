@@ -203,6 +203,7 @@ class Game:
     view: View | None = None  # in a game that networks can play
     adapter: Adapter | None = None  # in place of `operations`
     has_secrets: bool = False  # whether a seat cannot see the whole position
+    dealt_first: int = 0  # the cards that a record lists before its first move
     usual_setup: str | None = None  # `start` as text, in a game that has setups
     read_setup: Callable[[str], np.ndarray] | None = None  # see `position`
     # For `split`, in Rust's regex syntax: no look-arounds. Only separators may lie between words.

@@ -208,8 +208,13 @@ def replay(game: Game, given: Steps, starts: np.ndarray | None = None) -> Replay
     faults = {}
     for index in np.flatnonzero(out.endings >= ILLEGAL):
         move = game.notation(int(given.actions[given.offsets[index] + out.accepted[index]]))
-        fault = _FAULTS[out.endings[index]]
-        faults[int(index)] = f"move {out.accepted[index] + 1} ({move}) {fault}"
+        fault, number = _FAULTS[out.endings[index]], out.accepted[index] + 1
+        faults[int(index)] = (
+            f"move {number - game.dealt_first} ({move}) {fault}"
+            if number > game.dealt_first
+            else f"expected {game.dealt_first} different cards first, and found {move} as "
+            f"number {number}"
+        )
     used = out.offsets[-1]
     return Replay(
         steps=Steps(out.actions[:used], out.offsets),

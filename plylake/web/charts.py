@@ -14,6 +14,7 @@ PLAIN = "~f"  # no comma in 1500, and the decimals that a supplied label may nee
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#999999"]
+LIKELIEST = "new agents, likeliest tier"
 METHODS = {
     "zero_shot": "zero-shot",
     "best_feature": "best single feature",
@@ -73,11 +74,15 @@ def ladder(agents: pl.DataFrame, scale: str) -> str:
 
 def accuracy(scores: pl.DataFrame, tiers: int) -> str:
     rows = scores.select("n_moves", "unit", "accuracy", series=pl.col("split").replace(SPLITS))
+    likeliest = scores.filter(split="agent").select(
+        "n_moves", "unit", accuracy="likeliest_accuracy", series=pl.lit(LIKELIEST)
+    )
+    rows, labels = pl.concat([rows, likeliest]), [*splits_in(scores).values(), LIKELIEST]
     share = alt.Y("accuracy:Q", title="Tier exactly right", axis=alt.Axis(format="%"))
     lines = (
         chart_of(rows)
         .mark_line(point=True)
-        .encode(x=_moves_axis(rows), y=share, color=_series(list(splits_in(scores).values())))
+        .encode(x=_moves_axis(rows), y=share, color=_series(labels))
     )
     chance = chart_of(pl.DataFrame({"accuracy": [1 / tiers]})).encode(y="accuracy:Q")
     label = chance.mark_text(text="chance", align="right", x=WIDTH, dy=-8, color="#666")

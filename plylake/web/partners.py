@@ -15,18 +15,30 @@ def _at_headline(means: pl.DataFrame) -> pl.DataFrame:
     return means.filter(n_moves=headline(means["game"][0], means["unit"][0], means["n_moves"]))
 
 
+def _measures(rows: pl.DataFrame) -> dict[str, int]:
+    """With their decimals. Bots that come with their ratings may have no results."""
+    return {name: n for name, n in (("estimate", 1), ("score", 3)) if not rows[name].has_nulls()}
+
+
 def summary(means: pl.DataFrame) -> Summary:
     rows = _at_headline(means)
     own, partner = (rows.filter(whose=whose) for whose in WHOSE)
-    both = own.join(partner, "tier", maintain_order="left")
-    shown = both["tier", "estimate", "estimate_right", "margin_right", "score", "score_right"]
+    both, measures = own.join(partner, "tier", maintain_order="left"), _measures(rows)
+
+    def cells(row: dict[str, float], name: str) -> tuple[str, str]:
+        margin = f" ±{x:.1f}" if name == "estimate" and (x := row["margin_right"]) else ""
+        return (
+            f"{row[name]:.{measures[name]}f}",
+            f"{row[f'{name}_right']:.{measures[name]}f}{margin}",
+        )
+
     return Summary(
         f"Means for held-out agents, read from {amount(rows, rows['n_moves'][0])}, by their own "
         "tier and by their partner's in the game that the reading starts in.",
-        ["tier", "estimate: own", "estimate: partner's", "score: own", "score: partner's"],
+        ["tier", *(f"{name}: {whose}" for name in measures for whose in ("own", "partner's"))],
         [
-            [str(tier), f"{a:.1f}", f"{b:.1f} ±{margin:.1f}", f"{c:.3f}", f"{d:.3f}"]
-            for tier, a, b, margin, c, d in shown.rows()
+            [str(row["tier"]), *(cell for name in measures for cell in cells(row, name))]
+            for row in both.to_dicts()
         ],
     )
 
@@ -49,7 +61,7 @@ def _chart(rows: pl.DataFrame) -> str:
                 axis=alt.Axis(format=PLAIN, tickCount=6),
             )
         )
-        for name in ("estimate", "score")
+        for name in _measures(rows)
     ]
     return to_svg(alt.hconcat(*panels))
 
@@ -57,16 +69,17 @@ def _chart(rows: pl.DataFrame) -> str:
 def section(means: pl.DataFrame) -> Section:
     rows = _at_headline(means)
 
-    def rise(whose: str, name: str) -> float:
-        own = rows.filter(whose=whose).sort("tier")[name]
-        return own[-1] - own[0]
+    def rises(whose: str) -> str:
+        own = rows.filter(whose=whose).sort("tier")
+        return " and ".join(
+            f"the {name} by {own[name][-1] - own[name][0]:+.{decimals}f}"
+            for name, decimals in _measures(rows).items()
+        )
 
     return Section(
         "What a partner's strength does",
-        "From the weakest tier of partners to the strongest, a player's estimate changes by "
-        f"{rise('partner', 'estimate'):+.1f} and their score by {rise('partner', 'score'):+.3f}. "
-        f"Their own tier changes the estimate by {rise('own', 'estimate'):+.1f} and the score by "
-        f"{rise('own', 'score'):+.3f}.",
+        f"From the weakest tier to the strongest, the partner's changes {rises('partner')}. The "
+        f"player's own changes {rises('own')}.",
         _chart(rows),
         [summary(means)],
     )

@@ -23,6 +23,7 @@ from plylake.workflows.assets import FAST, STATED, check_choice, find_judge, fin
 from plylake.workflows.judging import facts_of, with_context
 from plylake.workflows.observations import with_something_to_read
 from plylake.workflows.read_file import tables_in
+from plylake.workflows.rules import require_rules
 
 log = notices.logger(__name__)
 
@@ -269,6 +270,8 @@ def read_players(
             raise PlylakeError(f"An estimate needs at least one {unit}.")
     workspace = Workspace.locate(home)
     model = serving_model(workspace, game, judge)
+    if model.about.judge and mapping is None:
+        require_rules(workspace, game)
     tables = tables_in(game, Path(file), workspace, mapping, with_results=with_results)
     return read_tables(workspace, model, tables, str(Path(file)), moves, games, any_judge=not judge)
 
@@ -297,6 +300,9 @@ def read_tables(
     steps = moves or (games if about.unit == "game" else None) or model.reader.budgets[-1].n_moves
     if len(tables.get(_table_of(about.unit), ())) == 0:
         raise NothingToRead(f"{where} has no {about.unit}s.")
+    if about.judge and "action" not in tables.get("moves", ()):
+        require_rules(workspace, game)
+        raise PlylakeError(f"The model of {game} judges moves. Map them with `use_rules: true`.")
     marked = _first_steps(tables, about.unit, steps, games)
     if (wanted := marked.filter(marked["wanted"])).is_empty():
         raise NothingToRead(f"{where} has no {about.unit}s.")

@@ -5,7 +5,10 @@ from collections.abc import Iterable
 import yaml
 
 from plylake.games import CHECKED, ON_REQUEST, PLAYABLE
+from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace
+
+REMEDY = "Run `plylake remove SOURCE` and ingest it with `use_rules: true`, or use another --home."
 
 
 def goes_without_rules(documents: Iterable[dict]) -> bool:
@@ -22,3 +25,10 @@ def has_rules(workspace: Workspace, game: str) -> bool:
         stored = workspace.mappings(game).glob("*/*.yml")
         return not any(goes_without_rules(yaml.safe_load_all(x.read_bytes())) for x in stored)
     return game in CHECKED or (game in PLAYABLE and any(workspace.ladders(game).glob("*")))
+
+
+def require_rules(workspace: Workspace, game: str) -> None:
+    if game in ON_REQUEST and not has_rules(workspace, game):
+        raise PlylakeError(
+            f"This workspace holds {game} without rules, so its moves cannot be judged. {REMEDY}"
+        )

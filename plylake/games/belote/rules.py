@@ -121,5 +121,6 @@ BELOTE = Game(
     pass_action=PASS,
     view=view.VIEW,
     has_secrets=True,
+    dealt_first=CARDS,
     word_pattern=notation.WORD_PATTERN,
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from plylake.games import GAMES
+from plylake.games import GAMES, ON_REQUEST
 from plylake.games.replay import Steps, replay
 from plylake.ingest.drafting.sample import Field, Sample
 
@@ -216,8 +216,10 @@ def guess_mapping(sample: Sample, game: str | None, source: str) -> tuple[Keys, 
     pool = _Pool([each for each in sample.fields if not each.within])
     listed = [each for each in sample.fields if each.within]
     moves = pool.find("moves") or _Pool(listed).find("moves")
-    game = game or _game_of(moves) or source
+    checked = _game_of(moves)
+    game = game or checked or source
     keys: Keys = {"game": game, "source": source}
+    keys |= {"use_rules": True} if game == checked and game in ON_REQUEST else {}
     keys |= {"records": sample.records} if sample.records else {}
     keys |= {"columns": list(sample.columns)} if sample.columns else {}
 

@@ -27,7 +27,7 @@ def team_belote(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class DoubleDummyJudge(ValuingJudge):
-    """A card's value is its team's outcome, in card points. Calls are not told apart by value."""
+    """A card's value is its team's outcome, in card points. Calls have none."""
 
     game: Game
     training_runs: ClassVar[tuple[str, ...]] = ()
@@ -57,4 +57,8 @@ class DoubleDummyJudge(ValuingJudge):
         points, is_bid = np.full(len(played), np.nan, np.float32), played > PASS
         after = engine_of(self.game).play(cases.positions[cases.wanted][is_bid], played[is_bid])
         points[is_bid] = self._takers_points(after)
-        return super().facts(cases, advance) | {"makeable_points": points}
+        facts = super().facts(cases, advance)
+        for column in facts.values():
+            if column.dtype.kind == "f":
+                column[played >= PASS] = np.nan
+        return facts | {"makeable_points": points}

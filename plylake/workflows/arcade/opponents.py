@@ -19,6 +19,7 @@ from plylake.warehouse.workspace import Workspace
 from plylake.workflows import fields
 from plylake.workflows.assets import SHIPPED
 from plylake.workflows.rate import METHOD
+from plylake.workflows.rules import require_rules
 
 BUILT_IN = "built-in"  # which no ladder can be called
 SHIPPED_LADDER, RATINGS = "ladder", "ratings.json"
@@ -75,6 +76,7 @@ class Opponent:
 
 
 def find_opponent(workspace: Workspace, game: Game, ladder: str, name: str) -> Opponent:
+    require_rules(workspace, game.name)
     for rung in _shipped(game) if ladder == BUILT_IN else own_rungs(workspace, game):
         if (rung.ladder, rung.name) == (ladder, name):
             shipped = SHIPPED / game.name / SHIPPED_LADDER

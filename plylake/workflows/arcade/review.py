@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from plylake.games import BELOTE, CHESS, get_game
+from plylake.games import CHESS, get_game
 from plylake.games.interface import Game
 from plylake.games.kernel_engine import engine_of, spelled
 from plylake.models.reasons import UNITS, USUAL_UNIT
@@ -49,8 +49,6 @@ def _judge(workspace: Workspace, game: Game, notes: list[str]) -> AnyJudge:
 def _verdicts(game: Game, facts: pl.DataFrame, positions: np.ndarray) -> dict[int, Json]:
     verdicts = {}
     for row in facts.drop_nulls("loss").iter_rows(named=True):
-        if game is BELOTE and not row["is_exact"]:  # calls are not valued
-            continue
         verdicts[ply := row["ply"]] = {"loss": round(row["loss"], 3)}
         if row["loss"] > 0 and (best := row.get("best_action")) not in (None, -1):
             (text,) = spelled(game, positions[ply : ply + 1], np.array([best]))

@@ -23,7 +23,7 @@ from plylake.warehouse.catalog import fetch
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows import checkpoints
-from plylake.workflows.belote.ladder import own_beliefs
+from plylake.workflows.belote.ladder import beliefs_in_use, own_beliefs
 
 FEWEST_DEALS, MOST_DEALS, MOST_TESTED = 100, 500_000, 2000
 TESTED_ONE_IN = 10
@@ -46,9 +46,10 @@ _DEALS = f"""
 
 @dataclass(frozen=True)
 class Beliefs:
-    path: Path
+    path: Path  # of the network that ladders now use
     deals: int  # trained on
     accuracy: pl.DataFrame
+    is_kept: bool  # whether that is the new one
 
 
 def accuracy_by_trick(deals: Steps, beliefs: Mapping[str, Belief]) -> pl.DataFrame:
@@ -81,10 +82,13 @@ def _steps(deals: pl.DataFrame) -> Steps:
     )
 
 
-def beliefs(game: str, *, source: str | None = None, home: Home = None) -> Beliefs:
+def beliefs(
+    game: str, *, source: str | None = None, force: bool = False, home: Home = None
+) -> Beliefs:
     """Train on the finished deals of every source, or of one, and test on a tenth of them.
 
-    Ladders that are made from then on sample by this network.
+    Ladders that are made from then on sample by this network, if it places as many cards as the
+    one in use, or with `force`.
     """
     if game != BELOTE.name:
         raise PlylakeError(f"Only belote has beliefs to train, and not {game!r}.")
@@ -103,8 +107,11 @@ def beliefs(game: str, *, source: str | None = None, home: Home = None) -> Belie
             "beliefs", min(PASSES * len(learnt), MOST_DRAWN), folder, str(data), BELIEF_LESSON
         )
         checkpoints.train(BELOTE, [run], "Training the beliefs")
-        with replacing(path := own_beliefs(workspace)) as draft:
-            shutil.copyfile(run.checkpoint(), draft)
-    compared = {"constraints": by_constraints, "bidding": by_bidding}
-    compared["network"] = BeliefNetwork.load(path)
-    return Beliefs(path, len(learnt), accuracy_by_trick(_steps(tested[:MOST_TESTED]), compared))
+        compared = {"constraints": by_constraints, "bidding": by_bidding}
+        compared["in_use"] = BeliefNetwork.load(beliefs_in_use(workspace))
+        compared["network"] = BeliefNetwork.load(run.checkpoint())
+        accuracy = accuracy_by_trick(_steps(tested[:MOST_TESTED]), compared)
+        if is_kept := force or accuracy["network"][-1] >= accuracy["in_use"][-1]:
+            with replacing(own_beliefs(workspace)) as draft:
+                shutil.copyfile(run.checkpoint(), draft)
+    return Beliefs(beliefs_in_use(workspace), len(learnt), accuracy, is_kept)

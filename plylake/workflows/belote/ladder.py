@@ -29,6 +29,10 @@ def own_beliefs(workspace: Workspace) -> Path:
     return workspace.model(BELOTE.name).with_suffix(f".{BELIEFS}")
 
 
+def beliefs_in_use(workspace: Workspace) -> Path:
+    return own if (own := own_beliefs(workspace)).exists() else NETWORKS / BELIEFS
+
+
 def save_roster(folder: Path, entries: Sequence[Entry], settings: Mapping[str, int]) -> None:
     with replacing(folder / ROSTER) as draft:
         draft.write_text(json.dumps({"settings": settings, "agents": list(map(asdict, entries))}))
@@ -59,8 +63,7 @@ def play_players(workspace: Workspace, name: str, size: Size, seed: int) -> None
         refuse_orphans(workspace, BELOTE, name, folder / ROSTER)
         require_study("torch", "Training networks needs torch")
         # Copies keep the agents as they are, whatever is trained or shipped later.
-        beliefs = own if (own := own_beliefs(workspace)).exists() else NETWORKS / BELIEFS
-        for source, file in ((NETWORKS / BIDDER, BIDDER), (beliefs, BELIEFS)):
+        for source, file in ((NETWORKS / BIDDER, BIDDER), (beliefs_in_use(workspace), BELIEFS)):
             with replacing(folder / file) as draft:
                 shutil.copyfile(source, draft)
         save_roster(folder, roster.draw_entries(size.agents, seed), settings)

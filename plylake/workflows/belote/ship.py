@@ -54,4 +54,4 @@ def make_networks(folder: Path) -> None:
     shutil.copyfile(run.checkpoint(), NETWORKS / BIDDER)
     workspace = Workspace.create(folder / "practice")
     play_entries(workspace, "practice", NETWORKS, _practising(), PRACTICE_GAMES, PRACTICE_SEED)
-    shutil.copyfile(beliefs(BELOTE.name, home=workspace.root).path, NETWORKS / BELIEFS)
+    shutil.copyfile(beliefs(BELOTE.name, force=True, home=workspace.root).path, NETWORKS / BELIEFS)

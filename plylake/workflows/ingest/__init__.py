@@ -31,7 +31,7 @@ from plylake.workflows.ingest.gathered import Gathered
 from plylake.workflows.ingest.intake import Intake
 from plylake.workflows.ingest.tabulating import tabulate
 from plylake.workflows.namespaces import check_source
-from plylake.workflows.rules import goes_without_rules, has_rules
+from plylake.workflows.rules import REMEDY, goes_without_rules, has_rules
 from plylake.workflows.tables import Naming
 
 log = logging.getLogger(__name__)
@@ -71,9 +71,10 @@ def _check_source(workspace: Workspace, corpus: Corpus) -> None:
 def _check_rules(workspace: Workspace, corpus: Corpus) -> None:
     asks, has = not goes_without_rules(corpus.documents), has_rules(workspace, corpus.game)
     if asks != has and (asks or live_files(workspace, "games", corpus.game, "*")):
+        remedy = "Set `use_rules: true`, or give another --home." if has else REMEDY
         raise PlylakeError(
             f"This workspace has games of {corpus.game} {'with' if has else 'without'} rules, and "
-            f"cannot hold both kinds. Set `use_rules: {str(has).lower()}`, or give another --home."
+            f"cannot hold both kinds. {remedy}"
         )
     if has and not any("use_rules" in each for each in corpus.documents):
         log.warning(

@@ -1,6 +1,7 @@
 """A row of a CSV file is four hands, the trump suit and the leader. A score is North-South's."""
 
 import csv
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +17,13 @@ from plylake.games.belote.cards import (
     card_name,
     names_of,
 )
+from plylake.ingest import text
 from plylake.ingest.files import DataFile
 from plylake.search.belote.double_dummy import first_leads, for_seats, outcomes
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import ordered_map
-from plylake.workflows.solving.lines import contents, refusal
+from plylake.workflows.solving.lines import refusal
 from plylake.workflows.solving.solved import Solved, outcome_of
 
 COLUMNS = (*SEAT_NAMES, "trump", "leader")
@@ -40,10 +42,10 @@ class _Deal(NamedTuple):
     leader: int
 
 
-def _hand(seat: str, text: str) -> list[int]:
-    cards = BELOTE.parse(text)
+def _hand(seat: str, written: str) -> list[int]:
+    cards = BELOTE.parse(written)
     if len(cards) != HAND or max(cards) >= CARDS:
-        raise ValueError(f"expected {HAND} cards for {seat}, found {text[:40]!r}")
+        raise ValueError(f"expected {HAND} cards for {seat}, found {written[:40]!r}")
     return cards
 
 
@@ -51,7 +53,7 @@ def _deal(line: int, cells: dict[str, str]) -> _Deal:
     hands = [_hand(seat, cells.get(seat, "")) for seat in SEAT_NAMES]
     if (counts := np.bincount(np.ravel(hands))).max() > 1:
         raise ValueError(f"{card_name(int(counts.argmax()))} is dealt twice")
-    trump, leader = (cells.get(name, "").strip().lower() for name in ("trump", "leader"))
+    trump, leader = (cells.get(name, "").strip("\ufe0f").lower() for name in ("trump", "leader"))
     if trump not in _TRUMPS:
         raise ValueError(f"expected S, H, D or C as the trump, found {trump[:20]!r}")
     if leader not in _LEADERS:
@@ -61,21 +63,43 @@ def _deal(line: int, cells: dict[str, str]) -> _Deal:
     )
 
 
-def _read(file: DataFile) -> list[_Deal]:
-    lines, deals = contents(file), []
-    _, first = next(lines, (0, ""))
-    delimiter = max(",;\t", key=first.count)
-    header = [each.strip(' "').lower() for each in first.split(delimiter)]
+def _cells(file: DataFile, line: text.Line, delimiter: str) -> list[str]:
+    try:
+        if line.fault:
+            raise ValueError(line.fault)
+        rows = csv.reader([line.text], delimiter=delimiter, skipinitialspace=True)
+        return [each.strip() for each in next(rows, [])]
+    except (ValueError, csv.Error) as error:
+        raise refusal(file, line.number, error) from None
+
+
+def _header(file: DataFile, lines: Iterator[text.Line]) -> tuple[list[str], str]:
+    """With its delimiter. Whatever comes before it is a title."""
+    for line in lines:
+        delimiter = max(",;\t|", key=line.text.count)
+        header = [each.lower() for each in _cells(file, line, delimiter)]
+        if len(set(COLUMNS) & set(header)) > 2:
+            break
+    else:
+        header = []
     if lacking := [name for name in COLUMNS if header.count(name) != 1]:
         raise PlylakeError(
             f"{file.name} needs one column called {lacking[0]}. Begin it with {','.join(COLUMNS)}."
         )
-    for line, content in lines:
+    return header, delimiter
+
+
+def _read(file: DataFile) -> list[_Deal]:
+    lines, deals = iter(text.lines(file)), []
+    header, delimiter = _header(file, lines)
+    for line in lines:
+        cells = _cells(file, line, delimiter)
+        if not any(cells) or (cells[0].startswith("#") and len(cells) < len(COLUMNS)):
+            continue
         try:
-            (cells,) = csv.reader([content], delimiter=delimiter, skipinitialspace=True)
-            deals.append(_deal(line, dict(zip(header, cells, strict=False))))
-        except (ValueError, csv.Error) as error:
-            raise refusal(file, line, error) from None
+            deals.append(_deal(line.number, dict(zip(header, cells, strict=False))))
+        except ValueError as error:
+            raise refusal(file, line.number, error) from None
     if not deals:
         raise PlylakeError(f"{file.name} has no deals.")
     return deals

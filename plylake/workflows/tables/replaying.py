@@ -62,7 +62,10 @@ def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
     if moves["code"].has_nulls():
         cause = pl.col("move").replace_strict(errors, default="it is missing")
         numbered = moves.with_columns(number=pl.int_range(1, pl.len() + 1).over("row"))
-        faults.note(numbered, pl.col("code").is_null(), pl.format("move {}: {}", "number", cause))
+        move_no = pl.col("number") - game.dealt_first
+        card = pl.format("card {} of the deal", "number")
+        place = pl.when(move_no > 0).then(pl.format("move {}", move_no)).otherwise(card)
+        faults.note(numbered, pl.col("code").is_null(), pl.format("{}: {}", place, cause))
     lengths = np.bincount(moves["row"].to_numpy(), minlength=len(records))
     return Steps.of_lengths(
         (code.fill_null(NO_ACTION) if code.has_nulls() else code).to_numpy(), lengths

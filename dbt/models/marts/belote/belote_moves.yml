@@ -57,9 +57,9 @@ models:
       - name: best_action
         description: The judge's move. Among equals, the one played.
       - name: best_move
-        description: The judge's move as players write it.
+        description: The judge's card as players write it. A call is not judged, and stands for itself.
       - name: best_value
-        description: The team's card points with best play, or -90 against a capot. 0 for a call.
+        description: The team's card points with best play, or -90 against a capot. Null for a call, as the losses are.
       - name: loss
         description: "{{ doc('loss') }}"
       - name: average_loss
