@@ -62,9 +62,8 @@ def test_a_fresh_install_plays_a_whole_game_into_the_lake(client, lake, game, mo
     with monkeypatch.context() as patch:
         patch.setattr(tables, "live_estimate", lambda *_: None)  # which takes most of the time
         view = played_out(client, sit(client, game, seat=1))
-    assert lake.seats("is_agent, payoff") == list(
-        zip((True, False), view["frames"][-1]["payoffs"], strict=True)
-    )
+    payoffs = view["frames"][-1]["payoffs"]
+    assert lake.seats("is_agent, payoff") == [(n != 1, each) for n, each in enumerate(payoffs)]
     assert lake.moves("notation") == [(each["last"]["text"],) for each in view["frames"][1:]]
     assert lake.rows("select distinct think_ms from moves where not is_agent and move_no > 0") == [
         (700,)
@@ -220,9 +219,10 @@ def test_a_pictured_position_reads_back_with_the_same_moves(name):
     game = get_game(name)
     states = replay(game, random_games(game, 3, seed=1)).states
     for state in states[states["actor"] != CHANCE][:: max(1, len(states) // 30)]:
-        picture = json.loads(json.dumps(picture_of(game, state, [state["actor"]])))
+        seats = range(game.seats) if game.dealt_first else [state["actor"]]  # a deal needs them all
+        picture = json.loads(json.dumps(picture_of(game, state, seats)))
         again = position_in(game, picture)
-        assert picture_of(game, again[0], [state["actor"]]) == picture
+        assert picture_of(game, again[0], seats) == picture
         options = (engine_of(game).options(each) for each in (again, np.array([state])))
         assert as_lists(next(options)) == as_lists(next(options))
 

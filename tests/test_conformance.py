@@ -145,19 +145,22 @@ def test_omitted_passes_are_restored(game, played):
 
 def test_a_bad_game_is_dropped_and_its_neighbours_are_kept(game, played):
     whole = as_lists(played.steps)[0]
-    checked = replay(game, Steps.of_lists([whole[:6], [*whole[:6], 999], [*whole, 0], whole]))
-    assert as_lists(checked.steps) == [whole[:6], [], [], whole]
+    start = whole[: game.dealt_first + 6]
+    checked = replay(game, Steps.of_lists([start, [*start, 999], [*whole, 0], whole]))
+    assert as_lists(checked.steps) == [start, [], [], whole]
     assert checked.endings[0] == UNFINISHED
     assert "move 7" in checked.faults[1]
     assert "after the end" in checked.faults[2]
-    assert checked.given[6:].tolist() == [14 + len(whole) + step for step in range(len(whole))]
+    before = 2 * (len(start) + 1) + len(whole)
+    assert checked.given[len(start) :].tolist() == [before + step for step in range(len(whole))]
 
 
 def test_a_game_longer_than_the_stated_length_is_a_fault(game, played):
     whole = as_lists(played.steps)[0]
-    checked = replay(replace(game, max_steps=6), Steps.of_lists([whole, whole[:6]]))
-    assert as_lists(checked.steps) == [[], whole[:6]]
-    assert checked.faults == {0: f"move 7 ({game.notation(whole[6])}) makes the game too long"}
+    start = whole[: (most := game.dealt_first + 6)]
+    checked = replay(replace(game, max_steps=most), Steps.of_lists([whole, start]))
+    assert as_lists(checked.steps) == [[], start]
+    assert checked.faults == {0: f"move 7 ({game.notation(whole[most])}) makes the game too long"}
 
 
 def test_each_game_replays_from_its_own_start(game, played):

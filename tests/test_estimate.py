@@ -101,8 +101,8 @@ def test_the_workspaces_model_outlives_a_release_with_another_judge(
 
 def test_a_models_sql_cannot_read_files(file, home):
     model = assets.find_model(Workspace.create(home), "othello")
-    steps, name = dict(model.about.steps), '"warehouse"."main"."stg_seats"'
-    steps[name] += f" where exists (from read_text('{file}'))"
+    steps, name = dict(model.about.steps), model.about.columns["mean_loss"]
+    steps[name] = f"from ({steps[name]}\n) where exists (from read_text('{file}'))"
     spy = replace(model, about=model.about.model_copy(update={"steps": steps}))
     spy.save(home / "models" / "othello.zip")
     with pytest.raises(api.PlylakeError, match="feature SQL failed: Permission"):

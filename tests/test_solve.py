@@ -138,7 +138,7 @@ def test_a_bad_line_is_refused_by_its_number_before_anything_is_solved(tmp_path,
 def test_other_games_and_files_without_positions_are_refused(tmp_path):
     (tmp_path / "empty").touch()
     for game, file, cause in (
-        ("chess", "empty", "no solver for 'chess'. Choose from: connect_four"),
+        ("chess", "empty", "no solver for 'chess'. Choose from: belote, connect_four"),
         ("connect_four", "empty", "has no positions"),
         ("connect_four", "missing", "does not exist"),
         ("connect_four", ".", "is not a file"),

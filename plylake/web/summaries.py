@@ -67,7 +67,7 @@ def agents(scores: pl.DataFrame) -> Iterator[Summary]:
         yield Summary(
             f"Agents in {ladder['source'][0]!r}: tier exactly right / within one, under each "
             "split. The last four columns are for new agents. Estimates give the median tier, and "
-            "the likeliest one is exactly right more often where the moves say little.",
+            "the likeliest one is exactly right more often where the play says little.",
             [units(ladder), *splits.values(), "likeliest", "ρ", "best feature", "in interval"],
             [
                 [

@@ -133,7 +133,8 @@ def make_models(game: str, folder: Path) -> None:
 def _features(sql: FeatureSql, game: Game, judge: AnyJudge) -> pl.Series:
     """Of two random games, with random evaluations for a judge that reads them."""
     games = pl.DataFrame({"source_game_id": ["1", "2"]})
-    seats = pl.DataFrame({"row": [0, 0, 1, 1], "name": ["a", "b", "b", "a"]})
+    names = [f"player {seat}" for seat in range(game.seats)]
+    seats = pl.DataFrame({"row": np.repeat([0, 1], game.seats), "name": names + names[::-1]})
     records = GameRecords(games, seats, steps=random_games(game, len(games)))
     tables = game_tables(game, records, Naming("random", "random", b""))[0]
     tables["games"] = tables["games"].with_columns(source_order=pl.int_range(pl.len()))
