@@ -12,6 +12,7 @@ import numpy as np
 from plylake.games.interface import OVER, Game, State, horizon, legal, patterns, play, standing
 from plylake.support.errors import PlylakeError
 from plylake.support.jit import helper
+from plylake.support.references import by_reference
 
 WEIGHT_STEP = 1 / 64  # what a weight of 1 is worth; trained weights are 16-bit integers
 UNBOUNDED = 1e9
@@ -139,7 +140,7 @@ def _search(
 @helper
 def worth(scratch: Scratch, weights: np.ndarray, depth: int, low: float, high: float) -> float:
     """Of the root to seat 0; exact if it lies between the bounds."""
-    return _search(scratch, weights, np.int64(0), np.int64(0), depth, low, high)
+    return _search(by_reference(scratch), weights, np.int64(0), np.int64(0), depth, low, high)
 
 
 @helper
@@ -157,8 +158,9 @@ def value_moves(
     count = legal(root, scratch.actions[0])
     # Casts keep Numba from compiling a second copy of the recursion for literal arguments.
     level, seat, bound = np.int64(1), np.int64(root.actor), np.float64(UNBOUNDED)
+    shared = by_reference(scratch)
     for index in range(count):
         descend(scratch, 0, scratch.actions[0, index])
         # Adding 0 turns -0.0 into 0.0. Which of the two a search finds depends on the killers.
-        values[index] = _search(scratch, weights, level, seat, depth - 1, -bound, bound) + 0.0
+        values[index] = _search(shared, weights, level, seat, depth - 1, -bound, bound) + 0.0
     return count

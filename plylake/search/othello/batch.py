@@ -13,6 +13,7 @@ from plylake.search.othello.leaves import SQUARES
 from plylake.search.othello.solver import PROGRESS, Solver, move_worth, new_solver, score_within
 from plylake.support.jit import kernel
 from plylake.support.parallel import stoppable_map
+from plylake.support.references import by_reference
 
 FEWEST_TABLE_BITS, MOST_TABLE_BITS = 12, 23  # the largest table takes 256 MB
 SMALLEST_WIN = 2  # every score is even
@@ -25,9 +26,10 @@ class Solution(NamedTuple):
 
 @kernel
 def _solve_each(
-    solver: Solver, states: np.ndarray, bound: int, scores: np.ndarray, actions: np.ndarray
+    memory: Solver, states: np.ndarray, bound: int, scores: np.ndarray, actions: np.ndarray
 ) -> None:
     """`actions` is empty if they are not wanted."""
+    solver = by_reference(memory)
     for row, state in enumerate(states):
         scores[row] = score_within(solver, state.own, state.other, -bound, bound)
         # Where only the outcome counts and it is a loss, nothing tells the moves apart.
