@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet $(PIP_FLAGS) --constraint constraints.txt --editable
+PIP_INSTALL := $(BIN)/python -m pip install
+INSTALL := $(PIP_INSTALL) --quiet --constraint constraints.txt --editable
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 # sqlfluff has dbt compile the models, and dbt needs a workspace.
 LINT_HOME := $(CURDIR)/.venv/lint-workspace
