@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 from helpers import ROOT, WIPEOUT, as_lists, write_wof, write_wthor, wthor_record
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from mapped import Lake
 
 from plylake import api
@@ -13,7 +13,14 @@ from plylake.games import OTHELLO
 from plylake.workflows.assets import shipped_judge
 
 gc.set_threshold(100_000)  # as the command line does; it speeds up compiling
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    max_examples=60,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],  # a busy machine must not fail a test
+)
 settings.load_profile("seeded")
 
 PEOPLE = 40

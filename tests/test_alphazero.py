@@ -43,6 +43,7 @@ def weights_in(folder, game):
     return [b"".join(layer.tobytes() for layer in each.weights) for each in networks]
 
 
+@pytest.mark.slow
 def test_a_run_that_was_interrupted_ends_the_same_on_any_number_of_cores(tmp_path, monkeypatch):
     recipe, played = Recipe(**TINY | {"training_games": 140}), []
     monkeypatch.setattr(worker, "GAMES_PER_TASK", 16)

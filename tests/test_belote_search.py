@@ -37,9 +37,10 @@ def states():
     return played[played["phase"] == PLAYING]
 
 
-def test_the_solver_agrees_with_colver_on_every_lead_of_200_deals(lake):
+@pytest.mark.parametrize("deals", [32, pytest.param(200, marks=pytest.mark.slow)])
+def test_the_solver_agrees_with_colver_on_every_lead(lake, deals):
     rows, expected = [], []
-    for seed in range(200):
+    for seed in range(deals):
         trump, leader = seed % 4, seed // 4 % 4
         env = colver.Env.deal(dealer=(leader + 3) % 4, seed=seed)
         hands = (" ".join(map(card_name, hand)) for hand in env.get_hands())

@@ -12,6 +12,8 @@ from plylake.warehouse.workspace import Workspace
 from plylake.workflows.judge_lake import judge_moves
 from plylake.workflows.pending import Limits
 
+pytestmark = pytest.mark.slow
+
 CLUB = arena.GAMES.replace("arena", "club")
 # It notes when each of its rows was computed.
 STAMPED = """
@@ -80,7 +82,6 @@ def test_new_late_corrected_and_removed_games_end_in_the_marts_of_a_full_build(l
     assert differences(lake.home, monkeypatch) == set()
 
 
-@pytest.mark.slow
 def test_so_do_a_late_rating_list_and_a_new_judge(lake, monkeypatch):
     lake.ingest(arena.RATINGS, arena.ratings(30))
     api.build(judge="fast", games_per_player=3, home=lake.home)

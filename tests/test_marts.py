@@ -123,6 +123,7 @@ def test_a_plain_dbt_run_builds_from_an_empty_lake_and_then_finds_new_batches(tm
     assert observations("--select", "+observation_features") == 40 * 3
 
 
+@pytest.mark.slow
 def test_a_users_own_model_is_built_trained_on_and_served(built_copy, tmp_path):
     for example in (ROOT / "docs" / "examples").glob("*.sql"):
         shutil.copy(example, built_copy / "dbt" / "models")

@@ -41,6 +41,7 @@ def everything(lake, workers=None, cluster=None):
     return arena.stored(lake.home)
 
 
+@pytest.mark.slow
 def test_the_rows_do_not_depend_on_the_workers(lake, cluster, tmp_path):
     in_threads = everything(lake)
     for name, how in (("pool", {"workers": 3}), ("dask", {"cluster": cluster.scheduler_address})):
