@@ -143,7 +143,9 @@ CUTS = {
 }
 
 
-@pytest.mark.parametrize("later_name", ["log.csv", "log.1.csv"])
+@pytest.mark.parametrize(
+    "later_name", ["log.csv", pytest.param("log.1.csv", marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize("cut", CUTS)
 def test_a_cut_row_that_reads_as_sound_leaves_no_trace(lake, other, cut, later_name):
     mapping, rows, begun, lacking = CUTS[cut]

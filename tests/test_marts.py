@@ -106,6 +106,7 @@ def test_limits_choose_the_moves_and_nothing_is_judged_twice(tmp_path, home):
     assert api.sql("select count(*) from othello_facts", home=home).item() == 69
 
 
+@pytest.mark.slow
 def test_a_plain_dbt_run_builds_from_an_empty_lake_and_then_finds_new_batches(tmp_path, people):
     project, home = tmp_path / "dbt", tmp_path / "plylake-data"
     shutil.copytree(ROOT / "dbt", project, ignore=shutil.ignore_patterns("target", "logs"))
@@ -161,6 +162,7 @@ def test_a_users_own_model_is_built_trained_on_and_served(built_copy, tmp_path):
     assert np.allclose(shares, [3 / 5, 1])
 
 
+@pytest.mark.slow
 def test_a_failed_build_names_the_model_and_leaves_the_marts(built_copy):
     (built_copy / "dbt" / "models" / "broken.sql").write_text("select nonsense")
     with pytest.raises(api.PlylakeError, match=r"broken.*nonsense"):
