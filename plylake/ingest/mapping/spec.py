@@ -179,14 +179,14 @@ class Join(Reading):
 
 _READING = {*Reading.model_fields, "decimal", "date_format", "missing", "optional", "types"}
 _ALWAYS = {*_READING, "game", "source", "namespace", "per", "split", "unnest", "join", "where"}
-_ALWAYS |= {"reject", "telemetry", "not_features"}
+_ALWAYS |= {"reject", "telemetry", "not_features", "ignore_case"}
 _GAME = {"id", "match", "played_at", "order", "setup", "given_plies", "winner", "winning_seat"}
 _GAME |= {"tags", "ladder", "use_rules"}
 _KEYS_PER = {
-    "game": {*_ALWAYS, *_GAME, "seats", "moves"},
+    "game": {*_ALWAYS, *_GAME, "seats", "moves", "former_ids"},
     "seat": {*_ALWAYS, *_GAME, *Seat.model_fields},
     "move": {*_ALWAYS, *_GAME, *Seat.model_fields, *Move.model_fields, "seats"},
-    "player": {*_ALWAYS, "player", "rating", "as_of", "method"},
+    "player": {*_ALWAYS, "player", "agent", "rating", "as_of", "method"},
 }
 _REQUIRED_PER = {"game": [], "seat": ["player"], "move": ["id"], "player": ["player"]}
 
@@ -195,6 +195,7 @@ class Mapping(Reading, Seat, Move):
     game: Name
     source: Name
     namespace: str | None = None
+    ignore_case: bool | None = None
     per: Literal["game", "seat", "move", "player"] = "game"
 
     decimal: Literal[".", ","] | None = None
@@ -210,6 +211,7 @@ class Mapping(Reading, Seat, Move):
     reject: Value | None = None
 
     id: Parts | None = None
+    former_ids: Annotated[list[Value], BeforeValidator(_listed)] = []
     match: Parts | None = None
     played_at: Parts | None = None
     order: Parts | None = None
