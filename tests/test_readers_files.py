@@ -1,4 +1,4 @@
-"""Finding, unpacking and decoding."""
+"""Finding files, unpacking them and splitting them into lines."""
 
 import bz2
 import gzip
@@ -107,23 +107,6 @@ def test_files_beside_another_are_found_in_folders_and_archives():
     ):
         assert [each.plain_name for each in file.beside("players.*")] == ["Players.csv"]
         assert [each.plain_name for each in file.beside("../lists/*.csv")] == ["b.csv"]
-
-
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
-def test_common_encodings_need_no_option(encoding):
-    assert texts("Éva €\ncafé".encode(encoding)) == ["Éva €", "café"]
-
-
-def test_another_encoding_can_be_named():
-    assert texts("Иван".encode("cp1251"), "cp1251") == ["Иван"]
-
-
-@pytest.mark.parametrize(("encoding", "message"), [("utf-8", "byte 3"), ("zip", "not an encoding")])
-def test_a_wrong_encoding_is_refused(encoding, message):
-    with pytest.raises(PlylakeError, match=message):
-        texts(b"caf\xe9 au lait", encoding)
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 100])

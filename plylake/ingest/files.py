@@ -71,10 +71,13 @@ class _Unpacked(io.RawIOBase):
 
     def __init__(self, name: str, stream: Any, packed: Any) -> None:
         self._name, self._stream, self._packed = name, stream, packed
-        self.cut = False
+        self.cut, self._size = False, 0
 
     def readable(self) -> bool:
         return True
+
+    def tell(self) -> int:
+        return self._size
 
     def readinto(self, buffer: Any) -> int:
         try:
@@ -87,6 +90,7 @@ class _Unpacked(io.RawIOBase):
         except UNPACKING_ERRORS as error:
             raise _unreadable(self._name, error) from error
         buffer[: len(data)] = data
+        self._size += len(data)
         return len(data)
 
 

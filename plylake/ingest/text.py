@@ -1,13 +1,14 @@
-"""Text files as people save them: any line ending, and any of the common encodings."""
+"""A text file's lines, with any line ending."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 from plylake.ingest import limits
+from plylake.ingest.decoding import decode_pieces
 from plylake.ingest.files import DataFile
 from plylake.support.errors import PlylakeError
 
@@ -18,20 +19,12 @@ CONTROL_SHARE = 0.05  # random bytes have twice as many control characters, and 
 
 TRUNCATED = "the file is truncated: it ends within or just before this record"
 TOO_LONG = f"the record is longer than {limits.RECORD_BYTES // 2**20} MB"
-DAMAGED = "the record holds NUL bytes, so the file is damaged here"
+DAMAGED = "the record holds NUL bytes or bytes of another encoding"
 
 # Stand-ins for lines that cannot be given. Sound text has no NUL, so one test finds every fault.
 _CUT_LINE, LONG_LINE = "\0cut", "\0long\n"
 _FAULTS = {_CUT_LINE: TRUNCATED, LONG_LINE: TOO_LONG, LONG_LINE.rstrip(): TOO_LONG}
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1e]")
-_AS_WINDOWS = "plylake-windows-1252"
 
 
 class Truncated(PlylakeError):
@@ -52,40 +45,6 @@ def excerpt(text: str) -> str:
     return f'"{shown}{more}"'
 
 
-def _as_windows(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_AS_WINDOWS, _as_windows)
-
-
-def _evident_encoding(head: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if abs(even - odd) > len(head) / 4:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def _decoder(file: DataFile, head: bytes, encoding: str | None) -> codecs.IncrementalDecoder:
-    try:
-        "a".encode(encoding or "utf-8")
-    except (LookupError, ValueError):
-        raise PlylakeError(
-            f"{file.name}: {excerpt(encoding or '')} is not an encoding. "
-            "Set `encoding` to one such as utf-8 or cp1252."
-        ) from None
-    evident = _evident_encoding(head)
-    if encoding and not evident:
-        return codecs.getincrementaldecoder(encoding)()
-    if evident in (None, "utf-8"):
-        return codecs.getincrementaldecoder("utf-8")(_AS_WINDOWS)
-    return codecs.getincrementaldecoder(evident or "")("replace")
-
-
 def _is_binary(text: str) -> bool:
     text = text[:SNIFF_BYTES]
     # A crash can leave a run of NULs in a log, but not in its first line.
@@ -95,30 +54,28 @@ def _is_binary(text: str) -> bool:
 
 def _decoded(file: DataFile, encoding: str | None) -> Iterator[str]:
     with file.open() as stream:
-        data = stream.read(PIECE_BYTES)
-        decoder = _decoder(file, data[:SNIFF_BYTES], encoding)
-        size = characters = 0
-        while data:
-            try:
-                text = decoder.decode(data)
+        data, begun = iter(partial(stream.read, PIECE_BYTES), b""), False
+        try:
+            for text in filter(None, decode_pieces(data, encoding)):
+                if not begun and _is_binary(text):
+                    raise PlylakeError(
+                        f"{file.name} is not text. Check the path and `format`. UTF-32, and "
+                        "UTF-16 with no byte-order mark, need `encoding` in the mapping."
+                    )
                 if encoding:
                     text.encode()  # a few codecs let lone surrogates through
-            except UnicodeError as error:
-                raise PlylakeError(
-                    f"{file.name}, near byte {size + getattr(error, 'start', 0):,}: the text is "
-                    f"not {encoding}. Correct `encoding` in the mapping, or leave it out."
-                ) from None
-            if not size and _is_binary(text):
-                raise PlylakeError(f"{file.name} is not text. Check the path, and `format`.")
-            size, characters = size + len(data), characters + len(text)
-            yield text
-            data = stream.read(PIECE_BYTES)
-        # Bytes left over are half a character, unless this is Windows-1252 ending in an accent.
-        left = decoder.getstate()[0]
-        is_windows = decoder.errors == _AS_WINDOWS and characters + len(left) == size
-        if stream.cut or (left and not is_windows):
-            raise Truncated(f"{file.name} is truncated. Download or copy it again.")
-        yield left.decode("cp1252", "replace")
+                begun = True
+                yield text
+            if stream.cut:
+                raise EOFError
+        except EOFError:
+            raise Truncated(f"{file.name} is truncated. Download or copy it again.") from None
+        except UnicodeError as error:
+            ahead = len(getattr(error, "object", "")) - getattr(error, "start", 0)
+            raise PlylakeError(
+                f"{file.name}, near byte {stream.tell() - ahead:,}: the text is not {encoding}. "
+                "Correct `encoding` in the mapping, or leave it out."
+            ) from None
 
 
 def _tidy(text: str) -> str:

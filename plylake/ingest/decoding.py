@@ -1,0 +1,80 @@
+"""Bytes to text. webencodings honours a byte-order mark, and chardetng tells any other encoding."""
+
+import codecs
+import functools
+import logging
+from collections.abc import Iterator
+from itertools import chain
+
+import chardetng_py  # type: ignore[import-untyped]
+import webencodings  # type: ignore[import-untyped]
+
+log = logging.getLogger(__name__)
+
+SAMPLE_BYTES = 2**14  # chardetng reads about 3 MB a second
+WINDOW_BYTES = 2**20  # from the first piece that is not ASCII, for the sample
+
+_AS_NUL = "plylake-nul"
+# No encoding that chardetng knows uses a byte below the digits within a character.
+_WORD_ENDS = bytes.maketrans(bytes(range(ord("0"))), b"\n" * ord("0"))
+
+codecs.register_error(_AS_NUL, lambda error: ("\0", error.end))  # type: ignore[attr-defined]
+
+
+def _named(name: str) -> webencodings.Encoding:
+    return webencodings.Encoding(name, codecs.lookup(name))
+
+
+@functools.cache
+def _tell_once(name: str) -> None:
+    log.warning("Text that is not UTF-8 was read as %s. If that is wrong, set `encoding`.", name)
+
+
+def _detected(data: bytes) -> webencodings.Encoding:
+    words = dict.fromkeys(data.translate(_WORD_ENDS).splitlines(keepends=True))
+    sample = b"".join(word for word in words if not word.isascii())
+    detector = chardetng_py.EncodingDetector()
+    detector.feed(sample[:SAMPLE_BYTES], last=False)  # a log may end within a character
+    name = detector.guess(tld=None, allow_utf8=True)
+    return webencodings.lookup(name) or _named(name)  # it calls Thai by Python's name
+
+
+def decode(data: bytes) -> str:
+    """A small file's text. A byte that makes no sense becomes a NUL."""
+    return webencodings.decode(data, _detected(data), _AS_NUL)[0]
+
+
+def _stated(encoding: str) -> codecs.IncrementalDecoder:
+    if (name := codecs.lookup(encoding).name).startswith("utf-32"):  # its mark opens like UTF-16's
+        return codecs.getincrementaldecoder(name)()
+    return webencodings.IncrementalDecoder(
+        _named({"utf-16": "utf-16-le"}.get(name, name)), "strict"
+    )
+
+
+def _with(decoder: codecs.IncrementalDecoder, pieces: Iterator[bytes]) -> Iterator[str]:
+    yield from map(decoder.decode, pieces)
+    try:
+        rest = decoder.decode(b"", final=True)
+    except UnicodeError:
+        raise EOFError from None
+    if rest.endswith("\0"):
+        raise EOFError
+    yield rest
+
+
+def decode_pieces(pieces: Iterator[bytes], encoding: str | None) -> Iterator[str]:
+    """Raises EOFError after half a character, and UnicodeError if a stated encoding is wrong."""
+    if encoding:
+        yield from _with(_stated(encoding), pieces)
+        return
+    window = b""
+    for piece in pieces:
+        if not window and piece.isascii():
+            yield piece.decode()
+        elif len(window := window + piece) >= WINDOW_BYTES:
+            break
+    decoder = webencodings.IncrementalDecoder(_detected(window), _AS_NUL)
+    yield from _with(decoder, chain([window], pieces))
+    if not decoder.encoding.name.startswith("utf-"):
+        _tell_once(decoder.encoding.name)
