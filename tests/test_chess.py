@@ -244,6 +244,30 @@ def test_only_stalemate_and_the_75_move_rule_draw_a_game(setup, text, ending):
     assert (game.endings[0], game.payoffs.tolist()) == (ending, [[0, 0]])
 
 
+@pytest.mark.parametrize("quiet", [147, 149, 150, 400])
+def test_a_game_played_on_past_the_75_move_rule_is_left_to_its_record(quiet):
+    game = replayed("Kf8 Ra7 Kg8 Rb7 Kf8", f"4k3/8/8/8/8/8/8/R3K3 b - - {quiet} 220")
+    assert (san(game), game.endings[0]) == ("Kf8 Ra7 Kg8 Rb7 Kf8", UNFINISHED)
+    assert game.states["actor"].tolist() == [1, 0, 1, 0, 1]
+
+
+def test_a_mate_on_the_seventy_fifth_move_still_ends_the_game():
+    setup, mate = ODD_MATES["seventy-fifth move"]
+    assert replayed(f"{mate} h6", setup).faults == {
+        0: "move 2 (h6) comes after the end of the game"
+    }
+
+
+def test_castling_rights_that_the_pieces_rule_out_are_ignored():
+    stale = CHESS.position("4k3/8/8/8/8/8/8/1R2K2R w KQkq - 0")
+    assert stale == CHESS.position("4k3/8/8/8/8/8/8/1R2K2R w K - 0 1")
+
+
+def test_an_n_after_a_move_is_a_novelty_unless_a_pawn_promotes():
+    game = replayed("b8N Kh7 Rc8N Kg6N", "7k/1P6/8/8/8/8/8/K1R5 w - -")
+    assert san(game) == "b8=N Kh7 Rc8 Kg6"
+
+
 def test_an_action_is_its_origin_target_and_promotion():
     assert CHESS.parse("e2e4 e7e8q") == [12 + 64 * 28, 52 + 64 * 60 + 4096 * 5]
 
@@ -257,6 +281,8 @@ def test_an_action_is_its_origin_target_and_promotion():
         "e2-e4, Ng8-f6, e4-e5, d7-d5, e5xd6ep, Qd8xd6, Bf1-b5+, c7-c6, N1f3, c6xb5, Ke1-g1 *",
         "e2e4 g8f6 e4e5 d7d5 e5d6 d8d6 f1b5 c7c6 g1f3 c6b5 e1g1\n0-1",
         "1. ♙e4 1… ♞f6 Pe5 d5 e×d6 ♛xd6 ♗b5+ c6 ♘f3 xb5 O-O",
+        "e4N nf6= e5+= d5=/+ eXd6± Qd6: Bb5++- c6!?TN Nf3+\u2212 cxb5-+ OO∞ 0.5-0.5",
+        "e4 +/- Nf6 N e5 =/∞ d5 ⩱ exd6 → Qxd6 Bb5† c6 Nf3 cxb5 0\u20130 1 - 0 ",
     ],
 )
 def test_one_game_reads_the_same_in_every_notation(text):
@@ -307,7 +333,7 @@ def test_bad_text_is_refused_with_a_short_reason(text, reason):
 @pytest.mark.parametrize(
     ("setup", "reason"),
     [
-        ("4k3/8/8/8/8/8/8/4K3 w - - 0", "4 or 6 fields"),
+        ("4k3/8/8/8/8/8/8/4K3 w -", "4 to 6 fields"),
         ("4k3/8/8/8/8/8/4K3 w - -", "8 ranks"),
         ("4k4/8/8/8/8/8/8/4K3 w - -", "rank 8"),
         ("4k3/8/8/8/8/8/8/4K2. w - -", "rank 1"),
@@ -323,7 +349,6 @@ def test_bad_text_is_refused_with_a_short_reason(text, reason):
         ("4k3/8/8/8/8/8/8/4K2R w KK -", "expected castling rights"),
         (chess.STARTING_FEN.replace("KQkq", "HAha"), "Chess960"),
         ("bbqnnrkr/pppppppp/8/8/8/8/PPPPPPPP/BBQNNRKR w KQkq - 0 1", "Chess960"),
-        ("4k3/8/8/8/8/8/8/4K2r w K -", "Chess960"),
         ("4k3/8/8/8/4P3/8/8/4K3 w - e3", "on rank 6"),
         ("4k3/8/8/3PP3/8/8/8/4K3 w - e6", "no pawn can just have skipped"),
         ("4k3/4p3/8/3Pp3/8/8/8/4K3 w - e6", "no pawn can just have skipped"),

@@ -111,8 +111,10 @@ def _replay_one(
     codes = given.actions[given.offsets[game] : given.offsets[game + 1]]
     at, accepted, ending = out.offsets[game], 0, UNFINISHED
     full, stated = at + room, False
-    while accepted < len(codes) and state.actor != OVER:
+    while accepted < len(codes):
         interrupt(state, codes[accepted])
+        if state.actor == OVER:
+            break
         action = resolve(state, codes[accepted], choices)
         forced = (action < 0 or action == pass_action) and _must_pass(state, pass_action, choices)
         # A move that stated the outcome just played is this seat's, so no pass can come before it.

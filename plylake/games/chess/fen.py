@@ -65,21 +65,31 @@ def _check_pieces(squares: str) -> None:
             raise ValueError(f"{side} has a pawn on the first or last rank")
 
 
+def _is_shuffled(squares: str) -> bool:
+    """Whether the first and last ranks are full and mirror each other, as Chess960 begins."""
+    return squares[:ONE_RANK] == squares[-ONE_RANK:].upper() and _EMPTY not in squares[:ONE_RANK]
+
+
 def _read_castling(field: str, squares: str) -> int:
     if field == "-":
         return 0
     if re.fullmatch(r"[KQkqA-Ha-h]{1,4}", field) is None or len(set(field)) < len(field):
         raise ValueError(f"expected castling rights such as KQkq or -, found {field[:10]!r}")
+    rights = 0
     for letter in field:
         if letter not in _RIGHTS:
             raise ValueError(f"castling rights {field!r} are for Chess960, which is not supported")
         king, rook = CASTLING_HOMES[_RIGHTS.index(letter)]
-        if squares[king] + squares[rook] != ("KR" if letter.isupper() else "kr"):
+        own = squares[:ONE_RANK] if letter.isupper() else squares[-ONE_RANK:].swapcase()
+        # Position editors leave rights on that no castling could use, and those mean nothing.
+        if own[king % ONE_RANK] + own[rook % ONE_RANK] == "KR":
+            rights |= 1 << _RIGHTS.index(letter)
+        elif _is_shuffled(squares):
             raise ValueError(
                 f"castling right {letter} needs its king and rook on their usual squares"
                 " (Chess960 is not supported)"
             )
-    return sum(1 << _RIGHTS.index(letter) for letter in field)
+    return rights
 
 
 def _read_passant(field: str, squares: str, colour: int) -> int:
@@ -97,7 +107,8 @@ def _read_passant(field: str, squares: str, colour: int) -> int:
 def _read_quiet_plies(counters: list[str]) -> int:
     if not all(map(_COUNTER.fullmatch, counters)):
         raise ValueError("the FEN's move counters must be whole numbers")
-    return min(int(counters[0]), MOST_QUIET_PLIES) if counters else 0
+    plies = int(counters[0]) if counters else 0
+    return plies if plies < MOST_QUIET_PLIES else 0  # as when a game is played on past the rule
 
 
 def _bitboards(squares: str, colour: int) -> list[int]:
@@ -116,8 +127,8 @@ def _as_stated(text: str) -> np.ndarray:
     """The state, with nothing yet worked out about checks or the end of the game."""
     fields = text.split()
     _check_variant(fields)
-    if len(fields) not in (4, 6):
-        raise ValueError(f"a FEN has 4 or 6 fields, not {len(fields)}")
+    if not 4 <= len(fields) <= 6:
+        raise ValueError(f"a FEN has 4 to 6 fields, not {len(fields)}")
     squares = _read_squares(fields[0])
     _check_pieces(squares)
     if fields[1] not in _COLOURS:

@@ -32,23 +32,32 @@ from plylake.games.chess.written import (
 LONGEST_QUOTE = 10
 
 _NULL_MOVES = ("Z0", "--", "0000", "@@@@")
-_PLAIN_MARKS = str.maketrans("♙♘♗♖♕♔♟♞♝♜♛♚×–", "PNBRQKPNBRQKx-")
+_DASHES = "\u2010\u2011\u2013\u2014\u2212"
+_PLAIN_MARKS = str.maketrans(f"♙♘♗♖♕♔♟♞♝♜♛♚×X{_DASHES}", "PNBRQKPNBRQKxx-----")
+
+# The symbols of annotators, in Rust's and Python's syntax. A bare -- is a null move.
+SYMBOLS = "!?‼⁇⁈⁉±∓∞⩲⩱□⨀⊙⟳→↑⇆⇄∆Δ⌓⊕○†‡"
+_SIGN = rf"[-+=/#~{_DASHES}]"
+VERDICT = rf"(?:[+=#~]|[-{_DASHES}]/?\+){_SIGN}{{0,3}}|T?N"
 
 _MOVE_NUMBER = r"[0-9]{0,5}[.…]{1,4}"
-_RESULT = r"(?:1[-–]0|0[-–]1|1/2[-–]1/2|½[-–]½|\*)"
-_GLYPH = r"\$[0-9]{1,3}|\+/?[-=]|[-=]/?\+|[=±∓⩲⩱∞]"
-_SUFFIX = r"(?:e\.?p\.?)?(?P<check>\+\+?|#)?(?:e\.?p\.?)?[!?]{0,3}"
+_TO, _HALF = rf" ?[-:{_DASHES}] ?", r"(?:1/2|½|0[.,]5)"
+_RESULT = rf"(?:1{_TO}0|0{_TO}(?:1|{_HALF})|{_HALF}{_TO}(?:{_HALF}|0)|--\+|\*)"
+_GLYPHS = rf"(?:[{SYMBOLS}]|{VERDICT}){{0,5}}"
+_SUFFIX = rf"(?:e\.?p\.?)?(?P<check>\+\+?|#)?(?:e\.?p\.?)?{_GLYPHS}"
 
 # A result that does not close the text takes the next word with it, and so is not filler.
-WORD_PATTERN = rf"{_MOVE_NUMBER}|{_RESULT}[\s,]+[^\s,]+|[^\s,][^\s,$]*"
-FILLER_PATTERN = rf"{_MOVE_NUMBER}|{_RESULT}|{_GLYPH}|{_SUFFIX}"
+WORD_PATTERN = rf"{_RESULT}(?:[\s,]+[^\s,]+|[\s,]*$)|{_MOVE_NUMBER}|[^\s,][^\s,$]*"
+FILLER_PATTERN = rf"{_MOVE_NUMBER}|{_RESULT}[\s,]*|\$[0-9]{{1,3}}|{_SUFFIX}"
 
 _WORD, _FILLER = re.compile(WORD_PATTERN), re.compile(FILLER_PATTERN)
 _EARLY_RESULT = re.compile(rf"{_RESULT}[\s,]")
-_CASTLING = re.compile(rf"[Oo0]-[Oo0](?P<long>-[Oo0])?{_SUFFIX}")
+_CASTLING = re.compile(rf"(?:[Oo0]-[Oo0]|OO)(?P<long>-[Oo0]|O)?{_SUFFIX}")
+# N marks a novelty, unless a pawn may have reached the last rank. Only b is both piece and file.
 _MOVE = re.compile(
-    r"(?P<piece>[PNBRQK])?(?P<file>[a-h])?(?P<rank>[1-8])?(?:(?P<captures>[x:])|-)?"
-    rf"(?P<target>[a-h][1-8])(?:[=/(]?(?P<promotion>[NBRQnbrq])\)?)?{_SUFFIX}"
+    r"(?P<piece>[PNBRQKnrqk])?(?P<file>[a-h])?(?P<rank>[1-8])?(?:(?P<captures>[x:])|-)?"
+    r"(?P<target>[a-h][1-8])(?:[=/(]?(?P<promotion>[BRQbrqn]|(?<![2-7])N)\)?)?"
+    rf":?{_SUFFIX}"
 )
 _DROP = re.compile(r"[PNBRQK]?@[a-h][1-8]")
 _CHECK_FLAGS = {None: 0, "+": CHECKS, "++": CHECKS, "#": MATES}
@@ -56,13 +65,16 @@ _CHECK_FLAGS = {None: 0, "+": CHECKS, "++": CHECKS, "#": MATES}
 
 def _move_code(move: re.Match[str]) -> int:
     origin = square_named((move["file"] or "a") + (move["rank"] or "1"))
+    piece = PIECE_LETTERS.index((move["piece"] or "P").upper())
     promotion = PIECE_LETTERS.index(move["promotion"].upper()) if move["promotion"] else NO_PIECE
+    if piece != PAWN and promotion == KNIGHT:
+        promotion = NO_PIECE
     action = origin | square_named(move["target"]) << TARGET_SHIFT | promotion << PROMOTION_SHIFT
     if move["file"] and move["rank"] and not move["piece"]:
         return action
     flags = _CHECK_FLAGS[move["check"]] | (CAPTURES if move["captures"] else 0)
     flags |= (GIVES_FILE if move["file"] else 0) | (GIVES_RANK if move["rank"] else 0)
-    return action | PIECE_LETTERS.index(move["piece"] or "P") << PIECE_SHIFT | flags
+    return action | piece << PIECE_SHIFT | flags
 
 
 def _castling_code(castling: re.Match[str]) -> int:

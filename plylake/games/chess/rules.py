@@ -58,6 +58,13 @@ def _play(state: State, action: int) -> None:
     enter(state, moved(board, action))
 
 
+def _interrupt(state: State, code: int) -> None:
+    """People play on past the 75-move rule, which dates from 2014. The count then starts again."""
+    if state.actor == OVER and state.quiet >= MOST_QUIET_PLIES:
+        state.quiet = 0
+        enter(state, board_of(state))
+
+
 def _payoff(state: State, seat: int) -> float:
     if not state.mated:
         return 0.0
@@ -111,6 +118,7 @@ CHESS = Game(
         interface.payoff: _payoff,
         interface.view_key: _view_key,
         interface.measure: _measure,
+        interface.interrupt: _interrupt,
         interface.resolve: written.resolve,
         interface.spell: written.spell,
         interface.can_win: _can_win,

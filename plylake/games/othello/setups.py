@@ -1,6 +1,6 @@
 """An Othello position as text: the 64 squares from a1 to h8, then the side to move.
 
-GGF's `BO` puts the board's size first.
+GGF's `BO` puts the board's size first. Edax writes a FEN, with p for Black and P for White.
 """
 
 import re
@@ -11,11 +11,22 @@ USUAL_SETUP = "-" * 24 + "---OX------XO---" + "-" * 24 + " X"
 
 _MARKS = {"*": BLACK, "X": BLACK, "x": BLACK, "O": WHITE, "o": WHITE, "-": EMPTY, ".": EMPTY}
 _SIZE = re.compile(r"[0-9]{1,2}")
+_FEN = re.compile(r"\s*([pP1-8/]{15,71})\s+([bw])(?:\s|$)")
+_FEN_MARKS = str.maketrans(
+    {"p": "X", "P": "O", "b": "X", "w": "O"} | {str(gap): "-" * gap for gap in range(1, 9)}
+)
+
+
+def _from_fen(fen: re.Match[str]) -> str:
+    rows = fen[1].translate(_FEN_MARKS).split("/")
+    if any(len(row) != 8 for row in rows):
+        raise ValueError("each row of the FEN must be 8 squares")
+    return "".join(reversed(rows)) + fen[2].translate(_FEN_MARKS)
 
 
 def read_board(text: str) -> tuple[int, int, int]:
     """The mover's discs, the opponent's, and the mover's seat. White space is ignored."""
-    marks = "".join(text.split())
+    marks = _from_fen(fen) if (fen := _FEN.match(text)) else "".join(text.split())
     if size := _SIZE.match(marks):
         if size[0] != "8":
             raise ValueError(f"a board of size {size[0]} is not supported, only 8 by 8")
