@@ -136,7 +136,8 @@ def interrupt(state: State, code: int) -> None:
     """Make a seat the actor, if `code` is an action that it may take here unasked.
 
     Only replay calls this. It serves a right that is mostly left unused, such as doubling, which
-    would otherwise put a refusal before every turn. Any int64 must be safe as a code.
+    would otherwise put a refusal before every turn. At `OVER` it may let a game go on past a rule
+    that people overlook. Any int64 must be safe as a code.
     """
 
 

@@ -60,9 +60,8 @@ def _play(state: State, action: int) -> None:
 
 def _interrupt(state: State, code: int) -> None:
     """People play on past the 75-move rule, which dates from 2014. The count then starts again."""
-    if state.actor == OVER and state.quiet >= MOST_QUIET_PLIES:
-        state.quiet = 0
-        enter(state, board_of(state))
+    if state.actor == OVER and written.meaning(state, code) >= 0:
+        state.actor, state.quiet = state.colour, 0
 
 
 def _payoff(state: State, seat: int) -> float:

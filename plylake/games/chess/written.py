@@ -44,9 +44,10 @@ def _allowed_origins(code: int, piece: int, origin: int, target: int) -> Squares
     return squares & rank_of(origin) if code & GIVES_RANK else squares
 
 
-def resolve(state: State, code: int, actions: np.ndarray) -> int:
+@helper
+def meaning(state: State, code: int) -> int:
     """Marks of capture and check are not held against a move, since records get them wrong."""
-    if not 0 <= code < CODES or state.actor == OVER:
+    if not 0 <= code < CODES:
         return NO_ACTION
     board = board_of(state)
     origin, target, promotion = parts_of(code)
@@ -67,6 +68,10 @@ def resolve(state: State, code: int, actions: np.ndarray) -> int:
     if is_castling(piece, origin, target) and code >= ACTIONS and ~code & GIVES_ORIGIN:
         return NO_ACTION
     return action_of(origin, target, promotion)
+
+
+def resolve(state: State, code: int, actions: np.ndarray) -> int:
+    return NO_ACTION if state.actor == OVER else meaning(state, code)
 
 
 @helper
