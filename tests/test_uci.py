@@ -11,10 +11,10 @@ from plylake.games import CHESS
 from plylake.games.chess.fen import write_fen
 from plylake.games.playout import random_games
 from plylake.games.replay import replay
-from plylake.models.saved import SkillModel
 from plylake.search import uci
+from plylake.search.uci_judge import are_comparable
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.assets import shipped_judge, shipped_model
+from plylake.workflows.assets import load_model, shipped_judge, shipped_model
 from plylake.workflows.judge_lake import judge_moves
 from plylake.workflows.pending import Limits
 
@@ -88,12 +88,86 @@ def test_any_engine_can_judge_and_gets_a_version_of_its_own(lake, engine):
         api.estimate("chess", lake.folder / "a.pgn", judge="fast")
 
 
-@pytest.mark.parametrize("source", ["print('hello')", "import time; time.sleep(30)"])
+def answering(go, name="Mock"):
+    """An engine that runs the line `go` for each search, while it goes on reading."""
+    return f"""
+import sys, threading, time
+def say(text): sys.stdout.write(text + "\\n"); sys.stdout.flush()
+def search(): {go}
+for line in sys.stdin:
+    if line == "uci\\n": say("info string uciok\\nid name {name}\\nuciok")
+    if line == "isready\\n": say("readyok")
+    if line.startswith("go"): threading.Thread(target=search, daemon=True).start()
+"""
+
+
+def searched():
+    with uci.borrowed(uci.find_program(), "judge") as engine:
+        return engine.search(chess.STARTING_FEN, 8, {})
+
+
+@pytest.mark.parametrize(
+    ("told", "expected"),
+    [
+        ("info score cp 30 pv e2e4\ninfo string score cp 900 pv a2a3", [("e2e4", 30, None)]),
+        ("info score cp 30 string multipv 2 lowerbound", [("e2e4", 30, None)]),
+        ("info score cp 30\nfinal score cp 900\nbestmoves are rare", [("e2e4", 30, None)]),
+        ("info score cp 30\ninfo score cp 70 wdl 9 990 1 upperbound", [("e2e4", 30, None)]),
+        ("info score cp 70 lowerbound", [("e2e4", 70, None)]),
+        (" info\tscore  mate\t-3 \r", [("e2e4", None, -3)]),
+        (
+            "info pv d2d4 d7d5 score cp -5 multipv 2\ninfo multipv 1 score cp +9 pv e2e4",
+            [("e2e4", 9, None), ("d2d4", -5, None)],
+        ),
+    ],
+)
+def test_only_an_engines_scores_are_read_as_scores(engine, told, expected):
+    engine(answering(f"say({told!r}); say('bestmove e2e4 ponder e7e5')"))
+    assert searched() == expected
+
+
+def test_an_engine_may_think_in_silence_while_it_answers_isready(engine, monkeypatch):
+    engine(answering("time.sleep(1.2); say('info score cp 1'); say('bestmove e2e4')"))
+    with uci.borrowed(uci.find_program(), "judge"):
+        monkeypatch.setattr(uci, "PATIENCE", 0.5)
+    assert searched() == [("e2e4", 1, None)]
+
+
+def test_a_search_that_never_ends_is_given_up(engine, monkeypatch):
+    engine(answering("say('info score cp 1')"))
+    monkeypatch.setattr(uci, "LONGEST_SEARCH", 0.1)
+    with pytest.raises(api.PlylakeError, match="gave no `bestmove`"):
+        searched()
+
+
+@pytest.mark.parametrize(
+    "source", ["print('hello')", "import time; time.sleep(30)", "while True: print('y')"]
+)
 def test_a_program_that_is_no_engine_is_named(engine, monkeypatch, source):
     engine(source)
-    monkeypatch.setattr(uci, "PATIENCE", 0.5)
+    monkeypatch.setattr(uci, "PATIENCE", 0.3)
     with pytest.raises(api.PlylakeError, match="an engine stopped, or gave no `uciok`"):
         _ = shipped_judge(CHESS, "fast").version
+
+
+@pytest.mark.parametrize("name", ["16", "17.1", "dev-20250126-f50d52aa"])
+def test_a_later_stockfish_serves_the_shipped_model_under_its_own_version(lake, engine, name):
+    engine(COUNTER.replace("Counter 1.0", f"Stockfish {name}"))
+    white, black = api.estimate("chess", lake.write("plain.pgn", PLAIN))
+    assert white.features["mean_loss"] > black.features["mean_loss"]
+    assert shipped_judge(CHESS, "fast").version == f"fast-stockfish-{name}-1.1"
+
+
+@pytest.mark.parametrize("name", ["Stockfish 14.1", "Stockfish 15", "Stockfish 161122 64"])
+def test_a_stockfish_with_unscaled_scores_is_refused(lake, engine, name):
+    engine(answering("pass", name))
+    with pytest.raises(api.PlylakeError, match=r"Stockfish from 15\.1 on"):
+        api.estimate("chess", lake.write("plain.pgn", PLAIN))
+
+
+def test_judges_of_another_depth_or_revision_are_not_comparable():
+    for other in ("strong-stockfish-17-1.1", "fast-stockfish-17-2.1", "stated-1.1", None):
+        assert not are_comparable("fast-stockfish-15.1-1.1", other)
 
 
 def test_with_no_engine_a_files_own_evaluations_still_serve(lake, no_engine, caplog):
@@ -111,8 +185,10 @@ def test_with_no_engine_a_files_own_evaluations_still_serve(lake, no_engine, cap
 
 
 def test_stockfish_reads_a_file_with_no_evaluations(lake, stockfish):
-    if SkillModel.load(shipped_model("chess", "fast")).about.judge != stockfish.version:
-        pytest.skip("the shipped model is for another version of Stockfish")
+    if not are_comparable(
+        load_model(shipped_model("chess", "fast")).about.judge, stockfish.version
+    ):
+        pytest.skip("this Stockfish is older than 15.1")
     white, black = api.place("chess", lake.write("plain.pgn", PLAIN))
     assert white.rating < black.rating
     assert any("move 3: Qxe5+ lost" in reason for reason in white.reasons)

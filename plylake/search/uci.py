@@ -6,22 +6,26 @@ import re
 import shutil
 import subprocess
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from queue import Empty, SimpleQueue
+from time import monotonic
 from typing import NamedTuple
 
 from plylake.support.errors import PlylakeError
 
 SETTING = "PLYLAKE_UCI"
 USUAL_PROGRAMS = ("stockfish", "/usr/games/stockfish")  # Debian's folder is often not on PATH
-PATIENCE = 60  # seconds for one answer
+PATIENCE = 60  # seconds for an answer that takes no thought
+LONGEST_SEARCH = 3600  # seconds, for an engine that takes no notice of the depth
 # A small table is quick to clear, and clearing it makes each answer independent of the last.
-_USUAL_OPTIONS = {"Threads": 1, "Hash": 1}
+_USUAL_OPTIONS = {"Threads": 1, "Hash": 1, "OwnBook": "false"}
 
 _OPTION = re.compile(r"option name (.+?) type ")
-_LINE = re.compile(r" score (cp|mate) (-?[0-9]{1,9})\b(?! (?:lower|upper)bound)(?:.*? pv (\S+))?")
+_SCORE = re.compile(r" score (?:\w+bound )?(cp|mate) ([-+]?[0-9]{1,9})\b")
+_BOUND = re.compile(r" (?:lower|upper)bound\b")
+_MOVE = re.compile(r" pv (\S+)")
 _RANK = re.compile(r" multipv ([0-9]{1,4})")
 
 
@@ -31,6 +35,20 @@ class Line(NamedTuple):
     move: str | None
     centipawns: int | None
     mate: int | None  # in so many moves; negative if the mover is mated
+
+
+def _best_lines(told: Iterable[str]) -> dict[int, Line]:
+    """The last score of each rank. A bound counts only where no exact score was given."""
+    exact: dict[int, Line] = {}
+    bounds: dict[int, Line] = {}
+    for text in told:
+        text = text.partition(" string ")[0]  # what follows is free text
+        if text.startswith("info ") and (score := _SCORE.search(text)):
+            rank = int(found[1]) if (found := _RANK.search(text)) else 1
+            move = found[1] if (found := _MOVE.search(text)) else None
+            numbers = (int(score[2]), None) if score[1] == "cp" else (None, int(score[2]))
+            (bounds if _BOUND.search(text) else exact)[rank] = Line(move, *numbers)
+    return bounds | exact
 
 
 def find_program() -> str:
@@ -60,30 +78,44 @@ class Engine:
             errors="replace",
         )
         atexit.register(self._process.kill)
-        greeting = self._ask("uci", "uciok")
+        self._heard: SimpleQueue[str | None] = SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+        greeting = self._ask("uci", "uciok", PATIENCE)
         names = (line.removeprefix("id name ") for line in greeting if line.startswith("id name "))
-        self.name = next(names, "unnamed").strip()
+        self.name = next(names, "unnamed")
         self._known = {found[1] for line in greeting if (found := _OPTION.match(line))}
         self._set: dict[str, object] = {}
 
-    def _ask(self, commands: str, last: str) -> list[str]:
-        """The engine's lines, up to the one that starts with `last`."""
-        assert self._process.stdin is not None and self._process.stdout is not None
-        watchdog, lines = threading.Timer(PATIENCE, self._process.kill), []
-        watchdog.start()
-        try:
-            with suppress(OSError):
-                print(commands, file=self._process.stdin, flush=True)
-                for line in self._process.stdout:
-                    lines.append(line)
-                    if line.startswith(last):
-                        return lines
-        finally:
-            watchdog.cancel()
+    def _listen(self) -> None:
+        for line in self._process.stdout or ():
+            self._heard.put(" ".join(line.split()))  # UCI allows any white space between words
+        self._heard.put(None)
+
+    def _send(self, commands: str) -> None:
+        with suppress(OSError):  # it has stopped, which the listener will hear
+            print(commands, file=self._process.stdin, flush=True)
+
+    def _next_line(self, deadline: float) -> str | None:
+        """None if the engine has stopped or hangs. One that is only thinking answers `isready`."""
+        for _ in range(2):
+            if (seconds := min(PATIENCE, deadline - monotonic())) > 0:
+                with suppress(Empty):
+                    return self._heard.get(timeout=seconds)
+                self._send("isready")
+        return None
+
+    def _ask(self, commands: str, last: str, seconds: float) -> list[str]:
+        """The engine's lines, up to the one whose first word is `last`."""
+        self._send(commands)
+        lines, deadline = [], monotonic() + seconds
+        while (line := self._next_line(deadline)) is not None:
+            lines.append(line)
+            if line.partition(" ")[0] == last:
+                return lines
         self._process.kill()
         raise PlylakeError(
-            f"{self._program} stopped, or gave no `{last}` within {PATIENCE} s. Check that it is "
-            f"a UCI engine, or set {SETTING} to another."
+            f"{self._program} stopped, or gave no `{last}` in time. Check that it is a UCI engine, "
+            f"or set {SETTING} to another."
         )
 
     def search(self, fen: str, depth: int, options: Mapping[str, object]) -> list[Line]:
@@ -95,14 +127,9 @@ class Engine:
             if name in self._known and self._set.get(name) != value
         ]
         self._set |= wanted
-        self._ask("\n".join([*changes, "ucinewgame", "isready"]), "readyok")
-        *told, last = self._ask(f"position fen {fen}\ngo depth {depth}", "bestmove")
-        lines = {}
-        for text in told:
-            if found := _LINE.search(text):
-                rank = int(ranked[1]) if (ranked := _RANK.search(text)) else 1
-                numbers = (int(found[2]), None) if found[1] == "cp" else (None, int(found[2]))
-                lines[rank] = Line(found[3], *numbers)
+        self._ask("\n".join([*changes, "ucinewgame", "isready"]), "readyok", PATIENCE)
+        *told, last = self._ask(f"position fen {fen}\ngo depth {depth}", "bestmove", LONGEST_SEARCH)
+        lines = _best_lines(told)
         if 1 not in lines or len(words := last.split()) < 2:
             raise PlylakeError(f"{self._program} gave no score or no move for {fen}.")
         lines[1] = lines[1]._replace(move=words[1])

@@ -21,6 +21,14 @@ DEPTHS = {"fast": 8, "strong": 12}
 MOVES_PER_TASK = 100
 REMEMBERED = 2**18  # positions; openings repeat, and one move's outcome is the next one's start
 
+# From 15.1 on, Stockfish scales its scores so that 100 centipawns win half of its own games.
+_SCALED_STOCKFISH = re.compile(r"-stockfish-(15\.1|1[6-9]|[2-9][0-9]|dev)\b.*(?=-)")
+
+
+def are_comparable(version: str | None, other: str | None) -> bool:
+    """Whether a model that learnt from one judge's losses can read the other's."""
+    return len({_SCALED_STOCKFISH.sub("-stockfish", each or "") for each in (version, other)}) == 1
+
 
 @lru_cache(REMEMBERED)
 def _best_line(program: str, depth: int, fen: str) -> Line:

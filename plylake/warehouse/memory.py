@@ -196,6 +196,8 @@ def first_features(
     rows[_STEPS] = _given(_STEPS, steps, **same, move_no=1)
     rows[_UNITS] = pl.DataFrame({"game": [game], "unit": [unit]})
     if judge:
+        # Stored and new facts may be from two releases of an engine. Staging would keep one.
+        rows["facts"] = rows["facts"].with_columns(judge=pl.lit(judge))
         rows["judges"] = pl.DataFrame({"judge": [judge], "chosen_at": [datetime(2000, 1, 1)]})
         rows[_UNITS] = rows[_UNITS].clear()
     plan = None

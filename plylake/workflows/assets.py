@@ -15,7 +15,7 @@ from plylake.search.network_judge import NetworkJudge
 from plylake.search.rules_judge import RulesJudge
 from plylake.search.stated import StatedJudge
 from plylake.search.uci import find_program
-from plylake.search.uci_judge import DEPTHS, UciJudge
+from plylake.search.uci_judge import DEPTHS, UciJudge, are_comparable
 from plylake.support.errors import NotFound, PlylakeError
 from plylake.support.files import stamp_of
 from plylake.warehouse.workspace import Workspace, checked_name
@@ -108,12 +108,13 @@ def _judges(workspace: Workspace, game: Game, name: str | None) -> Iterator[AnyJ
 
 def find_judge(workspace: Workspace, game: Game, version: str) -> AnyJudge:
     for judge in _judges(workspace, game, name_of(version)):
-        if judge.version == version:
+        if are_comparable(judge.version, version):
             return judge
         if isinstance(judge, UciJudge):
             raise PlylakeError(
                 f"The model needs judge {version}, and {judge.program} gives {judge.version}. Set "
-                "PLYLAKE_UCI to that engine, or make a model for yours: `plylake ladder chess`, "
+                "PLYLAKE_UCI to that engine (any Stockfish from 15.1 on stands in for another), or "
+                "make a model for yours: `plylake ladder chess`, "
                 f"`plylake build --judge {judge.name}` and `plylake train chess`."
             )
     raise PlylakeError(
