@@ -2,7 +2,7 @@
 
     lake/game=othello/source=wthor/batch=b20260101T120000000000/games.parquet, moves.parquet, ...
 
-A batch is written under scratch/ and then renamed into the lake, which commits all its tables at
+A batch is written under drafts/ and then renamed into the lake, which commits all its tables at
 once. It never changes afterwards.
 """
 

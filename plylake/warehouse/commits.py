@@ -17,17 +17,12 @@ from plylake.warehouse.workspace import Workspace
 _LOCK = "lake.lock"
 
 
-def _swapping(workspace: Workspace) -> Path:
-    """Not in scratch/: between two renames it holds the only copy of a source."""
-    return workspace.root / "swapping"
-
-
 def _finish_swaps(workspace: Workspace) -> None:
-    for folder in _swapping(workspace).glob("game=*/source=*"):
-        if not (live := workspace.lake / folder.relative_to(_swapping(workspace))).exists():
+    for folder in workspace.swapping.glob("game=*/source=*"):
+        if not (live := workspace.lake / folder.relative_to(workspace.swapping)).exists():
             folder.rename(live)
             sync(live.parent)
-    shutil.rmtree(_swapping(workspace), ignore_errors=True)
+    shutil.rmtree(workspace.swapping, ignore_errors=True)
 
 
 @contextmanager
@@ -46,7 +41,7 @@ def reading(workspace: Workspace) -> Iterator[None]:
         return
     while True:
         with held(workspace.locks / _LOCK, shared=True):
-            if not _swapping(workspace).exists():
+            if not workspace.swapping.exists():
                 yield
                 return
         with alone(workspace):
@@ -54,10 +49,10 @@ def reading(workspace: Workspace) -> Iterator[None]:
 
 
 class Drafts:
-    """One writer's folder in scratch/. Only the holder of the writer's lock may use it."""
+    """One writer's folder of drafts. Only the holder of the writer's lock may use it."""
 
     def __init__(self, workspace: Workspace, writer: str) -> None:
-        self.folder = workspace.scratch / "batches" / writer
+        self.folder = workspace.drafts / writer
         self._made: list[Draft] = []
         self._count = 0
 
@@ -88,7 +83,9 @@ def add_batch(workspace: Workspace, source: Path, batch: Path) -> None:
     workspace.upgrade()
     is_new = not source.exists()
     source.mkdir(parents=True, exist_ok=True)
-    batch.rename(source / batch.name)
+    # Only in the lake must it appear at once. removed/ may be on another file system.
+    move = Path.rename if source.is_relative_to(workspace.lake) else shutil.move
+    move(batch, source / batch.name)
     for folder in (source, *(source.parents[:3] if is_new else ())):
         sync(folder)
 
@@ -115,7 +112,7 @@ def swap_batches(
         sync(folder)
     with alone(workspace, patience):
         if not exchanged(copy, source):
-            waiting = _swapping(workspace) / source.relative_to(workspace.lake)
+            waiting = workspace.swapping / source.relative_to(workspace.lake)
             waiting.parent.mkdir(parents=True)
             copy.rename(waiting)
             sync(waiting.parent)

@@ -1,6 +1,7 @@
 """Taking every trace of some players out of a workspace's Parquet files."""
 
 import re
+import shutil
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,9 +70,9 @@ def erase_from_removed(workspace: Workspace, people: People) -> None:
                     continue
                 if (successor := kept.seal()) is None or not exchanged(successor, batch):
                     if successor:
-                        successor.rename(source / successor.name)
+                        shutil.move(successor, source)
                     drafts.folder.mkdir(parents=True, exist_ok=True)
-                    batch.rename(drafts.folder / batch.name)
+                    shutil.move(batch, drafts.folder)
                 sync(source)
 
 

@@ -145,7 +145,23 @@ class Workspace:
 
     @property
     def scratch(self) -> Path:
-        return self.root / "scratch"
+        """Nothing is renamed out of it, so it may be on another file system, or in memory."""
+        return (self.root / "scratch").resolve()
+
+    def _beside_lake(self, name: str) -> Path:
+        """A rename cannot cross file systems, and lake/ may be a link to another."""
+        lake = self.lake.resolve()
+        return lake.with_name(name if lake == self.lake else f"{lake.name}.{name}")
+
+    @property
+    def drafts(self) -> Path:
+        """Batches that are being written. Inside the lake, a user's glob would read them."""
+        return self._beside_lake("drafts")
+
+    @property
+    def swapping(self) -> Path:
+        """Between two renames it holds the only copy of a source."""
+        return self._beside_lake("swapping")
 
     @property
     def locks(self) -> Path:

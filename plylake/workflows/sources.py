@@ -1,5 +1,6 @@
 """List the lake's sources, and take one out."""
 
+import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -109,7 +110,7 @@ def remove(source: str, *, game: str | None = None, home: Home = None) -> Remove
             # Laid out as in the workspace, so that copying it back restores the source.
             target = aside / folder.relative_to(workspace.root)
             target.parent.mkdir(parents=True, exist_ok=True)
-            folder.rename(target)
+            shutil.move(folder, target)
     drop_results(workspace, game)  # they may rest on its games, its ratings or its agents
     estimates.drop(workspace, (pl.col("game") == game) & (pl.col("source") == source))
     drop_study(workspace, game, source)
