@@ -19,7 +19,8 @@ ENV PATH=/venv/bin:$PATH PLYLAKE_HOME=/data PLYLAKE_CACHE=/data/scratch/cache
 USER plylake
 VOLUME /data
 EXPOSE 8000
+# urllib would ask the proxy in HTTP_PROXY, which Docker passes in.
 HEALTHCHECK --start-period=30s CMD ["python", "-c", \
-    "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/health', timeout=5)"]
+    "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000, timeout=5); c.request('GET', '/health'); raise SystemExit(c.getresponse().status != 200)"]
 ENTRYPOINT ["plylake"]
 CMD ["serve", "--host", "0.0.0.0"]

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from plylake.cli.options import AsJson, Cluster, Home, OfGame, Since, Until, Workers, day, share
+from plylake.cli.streams import print_in_utf8
 
 app = typer.Typer()
 
@@ -94,6 +95,7 @@ def draft(
 
     text = draft(file, game=game)
     if out is None:
+        print_in_utf8()
         print(text, end="")
         return
     with out.open("x", encoding="utf-8") as target:
@@ -161,6 +163,7 @@ def download(
     """
     from plylake.workflows.download import download
 
+    print_in_utf8()
     for path in download(
         corpus,
         *periods or (),

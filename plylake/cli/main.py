@@ -1,5 +1,6 @@
 """The entry point: warnings and progress go to stderr, and an error is one line."""
 
+import errno
 import gc
 import logging
 import os
@@ -7,7 +8,9 @@ import sys
 
 from plylake.cli.commands import app
 from plylake.cli.output import printable
+from plylake.cli.streams import spell_out_missing_characters
 from plylake.support.errors import PlylakeError
+from plylake.support.parallel import cores
 from plylake.support.progress import show_progress
 
 
@@ -19,12 +22,20 @@ class _Warnings(logging.Handler):
 def _explain(error: Exception) -> str:
     if isinstance(error, PlylakeError):
         return str(error)
+    if isinstance(error, OSError) and error.errno == errno.EXDEV:
+        return (
+            f"{error.filename} cannot be renamed to {error.filename2}, which is on another file "
+            "system. Mount that one at the whole workspace, or make lake/ a link to a folder in it."
+        )
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}." if error.filename else str(error)
     return f"plylake failed unexpectedly ({error!r}). PLYLAKE_DEBUG=1 shows where."
 
 
 def run() -> None:
+    spell_out_missing_characters()
+    # BLAS and Arrow read it. Unlike DuckDB and Polars, they know nothing of a container's quota.
+    os.environ.setdefault("OMP_NUM_THREADS", str(cores()))
     gc.set_threshold(100_000)  # importing the libraries sets off hundreds of needless collections
     logging.getLogger("plylake").addHandler(_Warnings())
     try:

@@ -9,6 +9,7 @@ from typing import Any
 from duckdb import DuckDBPyRelation as Result
 
 from plylake.cli import output
+from plylake.cli.streams import print_in_utf8
 from plylake.warehouse.exports import FORMULA, plain_rows
 
 ROWS_IN_A_TABLE = 200
@@ -43,6 +44,7 @@ def _cell(value: Any) -> str:
 
 
 def as_csv(result: Result) -> None:
+    print_in_utf8()
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(_cell, _names(result)))
     writer.writerows(map(_cell, row) for row in plain_rows(result))

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from plylake.cli import output
 from plylake.cli.options import Home
+from plylake.cli.streams import print_in_utf8
 
 if TYPE_CHECKING:
     from plylake.api import Solved
@@ -62,6 +63,7 @@ def solve(
     cells = [_cells(game, each, outcome_only) for each in found]
     header, rows = list(cells[0]), [list(map(str, each.values())) for each in cells]
     if as_csv:
+        print_in_utf8()
         print("\n".join(map(",".join, [header, *rows])))
     else:
         output.table(header, rows, left=[0])

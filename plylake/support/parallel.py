@@ -1,6 +1,5 @@
 """Spread work over the cores. Kernels release the GIL, so threads are enough."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -20,12 +19,10 @@ def confine() -> None:
 
 
 def cores() -> int:
-    """The cores that this process may use."""
-    if _is_confined:
-        return 1
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The cores that this process may use, by its affinity and its container's quota."""
+    from loky import cpu_count
+
+    return 1 if _is_confined else cpu_count()
 
 
 def ordered_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

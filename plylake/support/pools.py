@@ -28,11 +28,17 @@ class Pool:
 
 
 def end_with(parent: int) -> None:
-    """Make this process exit when its parent has, even if that was killed."""
+    """Make this process exit when the one that asked for it has, even if that was killed.
+
+    In a virtual environment on Windows, a launcher stands between the two.
+    """
+    import psutil
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

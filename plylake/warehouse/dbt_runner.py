@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,6 +34,8 @@ end_with(int(sys.argv.pop(1)))
 from dbt.cli.main import cli
 cli()
 """
+_RESULTS = ("LogModelResult", "LogTestResult")
+_WITHOUT_A_CAUSE = ("LogCancelLine", "LogSkipBecauseError", "MainStackTrace")
 
 
 def _dbt(
@@ -51,7 +54,9 @@ def _dbt(
     command += ["--log-format-file", "text", "--log-level-file", "info"]
     environment = {name: value for name, value in os.environ.items() if name[:4] != "DBT_"}
     environment |= {"PLYLAKE_HOME": str(workspace.root), **settings}
-    problems = []
+    environment["PYTHONIOENCODING"] = "utf-8"
+    errors: list[str] = []
+    last_words = deque[str](maxlen=1)  # outside its log, as when Python or a library crashes
     with subprocess.Popen(
         command,
         cwd=workspace.scratch,
@@ -65,16 +70,20 @@ def _dbt(
             try:
                 event = json.loads(line)["info"]
             except (ValueError, KeyError, TypeError):
+                last_words.extend(filter(None, [line.strip()]))
                 continue
-            if event["name"] in ("LogModelResult", "LogTestResult"):
+            if event["name"] in _RESULTS:
                 advance(1)
-            if event["name"] in ("RunResultFailure", "RunResultError", "MainEncounteredError"):
-                problems.append(" ".join(event["msg"].split()))
-    if process.returncode:
-        raise PlylakeError(
-            f"dbt failed, so the marts are as they were. {' '.join(problems[:2])} "
-            f"(The whole log is {logs / 'dbt.log'}.)"
+            elif event["level"] == "error" and event["name"] not in _WITHOUT_A_CAUSE:
+                errors.append(" ".join(event["msg"].split()))
+    if code := process.returncode:
+        killed = (
+            f"It was ended by signal {-code}, perhaps for lack of memory: try a lower --memory."
         )
+        said = [*errors[:2]] or [*last_words] or [f"It ended with status {code}."]
+        cause = " ".join([*last_words, killed] if code < 0 else said)
+        log = f" (The whole log is {logs / 'dbt.log'}.)" if errors else ""
+        raise PlylakeError(f"dbt failed, so the marts are as they were. {cause}{log}")
 
 
 def check_memory(memory: str | None) -> None:
@@ -104,7 +113,7 @@ def draft_marts(
     memory: str | None = None,
 ) -> Iterator[Path]:
     """Run a dbt command on a copy of the marts, or with `full` on none, for this block only."""
-    folder = workspace.scratch / "marts"
+    folder = workspace.database.with_suffix(".draft")  # a rename cannot cross file systems
     with workspace.lock("dbt"):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
