@@ -1,14 +1,17 @@
 """Workspaces as each format version wrote them, beside the files that they were made from.
 
-A new version adds a zip to stored/. The old ones never change.
+A release that changes the format adds one to stored/. The old ones never change.
 """
 
 import json
+import tarfile
 import zipfile
 
 import arena
+import polars as pl
 import pytest
 from helpers import ROOT
+from polars.testing import assert_frame_equal
 
 from plylake import api
 from plylake.warehouse.schema import FORMAT_VERSION
@@ -19,7 +22,7 @@ ROWS = {1: (8, 16, 223, 119, 40, 4, 4, 1), 2: (5, 10, 199, 119, 16, 4, 4, 1)}
 FILES = {"arena": "games.jsonl", "federation": "ratings.jsonl", "pub": "throws.jsonl"}
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", ROWS)
 def test_a_stored_workspace_opens_whole_and_takes_more(version, lake):
     with zipfile.ZipFile(ROOT / "tests" / "stored" / f"format-{version}.zip") as archive:
         archive.extractall(lake.folder)
@@ -40,3 +43,77 @@ def test_a_stored_workspace_opens_whole_and_takes_more(version, lake):
     assert lake.rows("select count(distinct player_id) from seats where game = 'othello'") == [(4,)]
     assert marked() == FORMAT_VERSION
     assert api.check(home=lake.home).problems == []
+
+
+@pytest.fixture
+def site(lake):
+    """What stored/make_site.py noted of a workspace that release 5faa11b wrote, now in `lake`."""
+    with tarfile.open(ROOT / "tests" / "stored" / "site-5faa11b.tar.xz") as archive:
+        archive.extractall(lake.folder, filter="data")
+    return json.loads((lake.folder / "held" / "site.json").read_text())
+
+
+def held(lake, table):
+    return pl.read_parquet(lake.folder / "held" / f"{table}.parquet")
+
+
+def assert_holds_what_it_held(lake):
+    for table in (*TABLES, "voids", "erasures"):
+        before = held(lake, table)
+        now = api.sql(f"from {table}", home=lake.home).select(before.columns)
+        assert len(before), table
+        assert sorted(map(repr, now.rows())) == sorted(map(repr, before.rows())), table
+    assert api.check(home=lake.home).problems == []
+
+
+def ingest(lake, name, path):
+    mapping = (lake.folder / name).with_suffix(".yml")
+    return api.ingest(mapping, path, keep_names=True, home=lake.home)
+
+
+def test_a_released_workspace_has_its_rows_and_knows_its_files(lake, site):
+    assert_holds_what_it_held(lake)
+    for name in site["files"]:
+        counts = ingest(lake, name, lake.folder / name)
+        assert (counts.stored, counts.replaced) == (0, 0), name
+    assert_holds_what_it_held(lake)
+
+
+THROWS = [{"match": 9, "throw": n, "name": name, "aim": 1} for n, name in enumerate(["Éva", "Ann"])]
+GROWTH = {
+    "bots.csv": "900,2025-06-01,DeepBot3,1,0.5\n900,2025-06-01,DeepBot7,0,0.1\n",
+    "people.csv": "900,2025-06-01,McPerson3,1,0.5\n900,2025-06-01,McPerson7,0,0.1\n",
+    "throws.jsonl": arena.lines(THROWS),
+    "league.csv": "m6,ann,McBride,ann\nm7,Gone,McBride,Gone\n",  # the second was erased
+    "club.pgn": '\n[White "DeVries"]\n[Black "Müller, Jörg"]\n[Result "1-0"]\n\n1. e4 e5 1-0\n',
+}
+
+
+def test_its_logs_grow_by_games_of_the_same_players_and_its_marts_follow(lake, site):
+    for name, more in GROWTH.items():
+        with (lake.folder / name).open("a", encoding="cp1252") as log:
+            log.write(more)
+        assert ingest(lake, name, lake.folder / name).games == 1, name
+    columns, before = ["source", "game_id", "seat", "player_id", "score"], held(lake, "seats")
+    seats = api.sql("from seats", home=lake.home)
+    old = seats.filter(pl.col("game_id").is_in(before["game_id"].implode()))
+    assert_frame_equal(old[columns], before[columns], check_row_order=False)
+    assert len(seats) == len(before) + 2 * len(GROWTH)
+    assert set(seats["source", "player_id"].rows()) == set(before["source", "player_id"].rows())
+    assert api.check(home=lake.home).problems == []
+
+    api.build(home=lake.home)
+    assert lake.rows("select count(*) from squared_aim") == [(30 * 12 + 40 * 3 + 4,)]
+    assert lake.rows("select count(mean_squared_aim) > 0 from own_features") == [(True,)]
+
+
+def test_its_models_give_the_ratings_that_they_gave(lake, site):
+    def ratings():
+        estimates = api.estimate("duel", lake.folder / "newcomers.csv", home=lake.home)
+        return pytest.approx({each.player: each.rating for each in estimates}, abs=0.11)
+
+    history = api.models("duel", home=lake.home).history
+    assert [[each.event, each.version] for each in history] == site["history"]
+    assert ratings() == site["calibrated"]
+    api.rollback("duel", home=lake.home)
+    assert ratings() == site["trained"]
