@@ -11,6 +11,7 @@ from plylake.games import get_game
 from plylake.games.interface import Game
 from plylake.games.records import TAG, TELEMETRY, GameRecords
 from plylake.ingest import limits
+from plylake.ingest.spellings import ratings
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.rules import has_rules
@@ -155,7 +156,12 @@ def _seats(rules: Game | None, games: Sequence[GivenGame], *, name_all: bool) ->
     ]
     kinds = {"row": pl.Int64, "name": pl.String, "team": pl.String, "is_agent": pl.Boolean}
     kinds |= dict.fromkeys(("rating", "score", "payoff", "place"), pl.Float64)
-    return _frame(rows, kinds | _kinds(rows, TELEMETRY, pl.Float64), "row", "name")
+    seats = _frame(rows, kinds | _kinds(rows, TELEMETRY, pl.Float64), "row", "name")
+    if "rating" in seats:
+        found = ratings.has_placeholders(seats["rating"])
+        if found or (found is None and rules):
+            seats = seats.with_columns(ratings.without_placeholders(seats["rating"]))
+    return seats
 
 
 def _games(games: Sequence[GivenGame], *, by_id: bool) -> pl.DataFrame:

@@ -11,6 +11,7 @@ import polars as pl
 from plylake.ingest.mapping import cells, numbers, times
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.readers.base import Chunk, column_key
+from plylake.ingest.spellings import ratings
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +32,17 @@ class Conventions:
         self._marks: dict[str, str | None] = {}
         self._day_first: dict[str, bool | None] = {}
         self._kinds: dict[str, Content] = {column_key(k): v for k, v in mapping.types.items()}
+        self._placeholders: dict[str, bool | None] = {}
         self._warned = False
 
     @property
     def learnt(self) -> Learnt:
-        return {"marks": self._marks, "day_first": self._day_first, "kinds": self._kinds}
+        return {
+            "marks": self._marks,
+            "day_first": self._day_first,
+            "kinds": self._kinds,
+            "placeholders": self._placeholders,
+        }
 
     def recall(self, learnt: Learnt) -> None:
         for name, own in self.learnt.items():
@@ -44,7 +51,9 @@ class Conventions:
     def copy(self) -> Self:
         """What a copy learns stays with it, so the order in which workers finish cannot matter."""
         twin = copy(self)
-        twin._marks, twin._day_first, twin._kinds = (dict(each) for each in self.learnt.values())
+        twin._marks, twin._day_first, twin._kinds, twin._placeholders = map(
+            dict, self.learnt.values()
+        )
         return twin
 
     def look_at(self, rows: pl.DataFrame) -> None:
@@ -110,6 +119,11 @@ class Conventions:
         else:
             values = cells.flags(text) if kind == "flag" else self._times(text, column)
         return values, values.is_null() & text.is_not_null()
+
+    def has_placeholders(self, stated: pl.Series) -> bool | None:
+        if self._placeholders.get("rating") is None:
+            self._placeholders["rating"] = ratings.has_placeholders(stated)
+        return self._placeholders["rating"]
 
     def is_declared(self, column: str) -> bool:
         return column_key(column) in map(column_key, self.mapping.types)

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from plylake.games import CHECKED, ON_REQUEST
 from plylake.ingest import limits
+from plylake.ingest.decoding import decode
 from plylake.ingest.formats import find_format
 from plylake.ingest.mapping import spec
 from plylake.ingest.mapping.spec import Mapping
@@ -55,7 +56,7 @@ def read_documents(data: bytes, name: str) -> list[Document]:
     if len(data) > limits.MAPPING_BYTES:
         raise PlylakeError(f"{name} is too large for a mapping. Is it the data?")
     try:
-        documents = [each for each in yaml.load_all(data, _Loader) if each is not None]
+        documents = [each for each in yaml.load_all(decode(data), _Loader) if each is not None]
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise PlylakeError(
@@ -63,7 +64,7 @@ def read_documents(data: bytes, name: str) -> list[Document]:
             "quotes round it."
         ) from error
     except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise PlylakeError(f"{name} is not YAML in UTF-8.") from error
+        raise PlylakeError(f"{name} is not YAML.") from error
     if not documents or not all(isinstance(each, dict) for each in documents):
         raise PlylakeError(f"{name} is not a mapping: it should hold lines such as `game: chess`.")
     return documents

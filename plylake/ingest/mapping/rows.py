@@ -61,7 +61,8 @@ class Rows:
 
     @classmethod
     def of(cls, scope: Scope, frame: pl.DataFrame) -> Self:
-        written = [name for name in frame.columns if name != POSITION]
+        added = (POSITION, *scope.format.derived_columns)
+        written = [name for name in frame.columns if name not in added]
         ours = {
             FAULT: pl.lit(None, pl.String),
             FILE: pl.lit(scope.file.plain_name),

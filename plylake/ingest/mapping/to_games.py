@@ -11,10 +11,10 @@ from plylake.ingest.mapping import cells, nested
 from plylake.ingest.mapping.conventions import Kind
 from plylake.ingest.mapping.fingerprint import fingerprints, quick_hashes
 from plylake.ingest.mapping.lists import each_item, items_of
-from plylake.ingest.mapping.rows import Cells, Rows
-from plylake.ingest.mapping.spec import Mapping, Move, Mover, Moves, Seat, Seats, Value
+from plylake.ingest.mapping.rows import Rows
+from plylake.ingest.mapping.spec import Mapping, Move, Mover, Moves, Seats, Value
+from plylake.ingest.mapping.standing import standing, without_placeholders
 from plylake.ingest.mapping.values import (
-    converted,
     evaluate,
     flat,
     identity,
@@ -24,19 +24,13 @@ from plylake.ingest.mapping.values import (
     refuse,
 )
 from plylake.ingest.readers.base import FAULT
+from plylake.ingest.spellings import clocks
 
 Columns = dict[str, pl.Series]
 
 ORDER, CONTENT = "order", "content"
 DEFAULT_FAMILY = "bots"
 LONGEST_MS = 10**15
-
-_CLOCK = r"^(?:([0-9]{1,4}):)?([0-9]{1,4}):([0-9]{2}(?:\.[0-9]+)?)$"
-_SCORES = {
-    **dict.fromkeys(("win", "won", "w", "victory"), "1"),
-    **dict.fromkeys(("loss", "lost", "lose", "l", "defeat"), "0"),
-    **dict.fromkeys(("draw", "drawn", "d", "tie", "1/2", "½"), "0.5"),
-}
 
 
 def _simple(rows: Rows, spec: object, under: str, **kinds: Kind) -> Columns:
@@ -63,23 +57,9 @@ def _sort_key(rows: Rows, value: Value, key: str) -> pl.Series:
         numbers = conventions.convert(raw, "number", column)[0]
     if not numbers.has_nulls():
         return numbers
-    parts = cells.as_text(raw).str.extract_groups(_CLOCK).struct.unnest().cast(pl.Float64)
-    hours, minutes, seconds = parts.get_columns()
-    return numbers.fill_null(3600 * hours.fill_null(0) + 60 * minutes + seconds)
-
-
-def _score(rows: Rows, value: Value, key: str) -> pl.Series:
-    if value.values or value.default:
-        score = evaluate(rows, value, key, "number")
-    else:
-        raw, column = raw_cells(rows, value, key, "number")
-        words = cells.as_text(flat(rows, raw, key)).str.to_lowercase()
-        worded = words.replace_strict(_SCORES, default=None, return_dtype=pl.String)
-        rest = Cells(raw.set(worded.is_not_null(), None), column)
-        score = converted(rows, rest, key, "number").fill_null(worded.cast(pl.Float64))
-    reason = f"`{key}` is {{}}, not from 0 to 1; points go under `payoff`"
-    refuse(rows, ~score.is_between(0, 1), cells.as_text(score), reason)
-    return score
+    return numbers.fill_null(
+        pl.select(clocks.milliseconds(pl.lit(cells.as_text(raw))) / 1000).to_series()
+    )
 
 
 def _mover(rows: Rows, spec: Mover, under: str) -> Columns:
@@ -93,25 +73,22 @@ def _mover(rows: Rows, spec: Mover, under: str) -> Columns:
     return columns
 
 
-def _standing(rows: Rows, spec: Seat, under: str) -> Columns:
-    columns = _simple(rows, spec, under, team="text", family="text")
-    columns |= _simple(rows, spec, under, rating="number", payoff="number", place="number")
-    if spec.score:
-        columns["score"] = _score(rows, spec.score, under + "score")
-    return columns
-
-
 def _frame(rows: Rows, columns: Columns) -> pl.DataFrame:
     return pl.DataFrame({"row": pl.Series(rows.record_of_row, dtype=pl.Int64), **columns})
 
 
 def _seats(rows: Rows, mapping: Mapping) -> pl.DataFrame | None:
     specs = [] if mapping.per == "move" and not mapping.seats else mapping.seat_specs
+    is_a_pair = len(mapping.seats) == 2 and not any(
+        each.each or each.seat for each in mapping.seats
+    )
     frames = []
     for number, spec in enumerate(specs):
         under, lists = ("seats.", spec.each) if isinstance(spec, Seats) else ("", {})
         own = each_item(rows, lists, "seats.each") if lists else rows
-        columns = _mover(own, spec, under) | _standing(own, spec, under)
+        columns = _mover(own, spec, under) | standing(
+            own, spec, under, number if is_a_pair else None
+        )
         frame = _frame(own, columns)
         if number >= 2 and spec.player and not mapping.has_rules:  # a seat that stayed empty
             signs = pl.selectors.matches(f"^(name|rating|payoff|place|{TELEMETRY}.*)$")
@@ -119,7 +96,8 @@ def _seats(rows: Rows, mapping: Mapping) -> pl.DataFrame | None:
         frames.append(frame)
     if not frames:
         return None
-    return pl.concat(frames, how="diagonal").sort("row", maintain_order=True)
+    seats = pl.concat(frames, how="diagonal").sort("row", maintain_order=True)
+    return without_placeholders(seats, rows, mapping)
 
 
 def _written_moves(rows: Rows, mapping: Mapping, value: Value) -> pl.Series:
@@ -143,7 +121,10 @@ def _written_moves(rows: Rows, mapping: Mapping, value: Value) -> pl.Series:
 
 def _move_columns(rows: Rows, spec: Move, under: str) -> Columns:
     columns = _mover(rows, spec, under) | _simple(rows, spec, under, move="text")
-    for key, times in _simple(rows, spec, under, think_ms="number", clock_ms="number").items():
+    for key in ("think_ms", "clock_ms"):
+        if not (value := getattr(spec, key)):
+            continue
+        times = evaluate(rows, value, under + key, "number", clocks.milliseconds)
         sound = times.is_between(0 if key == "think_ms" else -LONGEST_MS, LONGEST_MS)
         if not sound.all():
             reason = f"`{under}{key}` is {{}}, which is out of range"
@@ -157,8 +138,8 @@ def _move_columns(rows: Rows, spec: Move, under: str) -> Columns:
 
 def _moves(rows: Rows, mapping: Mapping) -> pl.DataFrame | None:
     if mapping.per == "move":
-        columns = _move_columns(rows, mapping, "") | _standing(rows, mapping, "")
-        return _frame(rows, columns)
+        columns = _move_columns(rows, mapping, "") | standing(rows, mapping, "")
+        return without_placeholders(_frame(rows, columns), rows, mapping)
     spec: Moves | None = mapping.moves
     if spec is None:
         return None

@@ -4,9 +4,11 @@ import polars as pl
 
 from plylake.ingest.mapping.rows import Rows
 from plylake.ingest.mapping.spec import Mapping
+from plylake.ingest.mapping.standing import without_placeholders
 from plylake.ingest.mapping.times import TIME
 from plylake.ingest.mapping.to_games import telemetry
 from plylake.ingest.mapping.values import evaluate, identity, moment, refuse
+from plylake.ingest.spellings import ratings
 
 
 def to_players(rows: Rows, mapping: Mapping) -> pl.DataFrame:
@@ -21,6 +23,8 @@ def to_players(rows: Rows, mapping: Mapping) -> pl.DataFrame:
     }
     if mapping.as_of:
         columns["as_of"] = moment(rows, mapping.as_of, "as_of")
+    if mapping.agent:
+        columns["is_agent"] = evaluate(rows, mapping.agent, "agent", "flag")
     if mapping.rating:
-        columns["rating"] = evaluate(rows, mapping.rating, "rating", "number")
-    return rows.origins.with_columns(name=name, **columns)
+        columns["rating"] = evaluate(rows, mapping.rating, "rating", "number", ratings.figure)
+    return without_placeholders(rows.origins.with_columns(name=name, **columns), rows, mapping)

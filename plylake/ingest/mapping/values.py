@@ -1,6 +1,6 @@
 """A mapping's values on some rows. A cell that cannot be read rejects its record."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import polars as pl
@@ -11,11 +11,19 @@ from plylake.ingest.mapping.references import look_up
 from plylake.ingest.mapping.rows import Cells, Rows
 from plylake.ingest.mapping.spec import Value
 from plylake.ingest.readers.base import POSITION
+from plylake.ingest.spellings import zones
 from plylake.ingest.text import excerpt
 from plylake.support.errors import PlylakeError
 
 _ROUNDED_ID = r"^[0-9]([.,][0-9]+)?[eE]\+[0-9]{2}$"
 _WANTED = {"number": "a number", "time": "a date", "flag": "true or false"}
+
+# From text that is no plain value to the value itself, or to plainer text, where null is missing.
+Spelling = Callable[[pl.Expr], pl.Expr]
+_USUAL: dict[Kind, Spelling] = {
+    "number": lambda text: text.str.replace(r"([0-9])\s*%$", "$1"),
+    "time": zones.with_offset,
+}
 
 
 @contextmanager
@@ -73,24 +81,39 @@ def flat(rows: Rows, raw: pl.Series, key: str) -> pl.Series:
     return raw
 
 
-def converted(rows: Rows, given: Cells, key: str, kind: Kind) -> pl.Series:
+def converted(
+    rows: Rows, given: Cells, key: str, kind: Kind, spelling: Spelling | None = None
+) -> pl.Series:
+    """Spellings come second, since a record's fingerprint must not change as they are added to."""
     raw, column = given
+    convert, spelling = rows.conventions(column).convert, spelling or _USUAL.get(kind)
     with naming_the_row(rows):
-        values, unread = rows.conventions(column).convert(flat(rows, raw, key), kind, column)
+        values, unread = convert(flat(rows, raw, key), kind, column)
+        if spelling and unread.any():
+            text = cells.as_text(raw)
+            distinct = text.filter(unread).unique()
+            meant = distinct.to_frame().select(spelling(pl.first())).to_series()
+            if meant.dtype == pl.String:
+                values, unread = convert(text.replace(distinct, meant), kind, column)
+            else:
+                values = values.fill_null(text.replace_strict(distinct, meant, default=None))
+                unread &= values.is_null()
     if kind != "text":
         refuse(rows, unread, raw, f"`{key}` is {{}}, which is not {_WANTED[kind]}")
     return values
 
 
-def evaluate(rows: Rows, value: Value, key: str, kind: Kind) -> pl.Series:
+def evaluate(
+    rows: Rows, value: Value, key: str, kind: Kind, spelling: Spelling | None = None
+) -> pl.Series:
     given = raw_cells(rows, value, key, "text" if value.values else kind)
     if value.values is not None:
         mapped = _translated(rows, flat(rows, given.raw, key), value, key)
-        return converted(rows, Cells(mapped, None), key, kind)
-    values = converted(rows, given, key, kind)
+        return converted(rows, Cells(mapped, None), key, kind, spelling)
+    values = converted(rows, given, key, kind, spelling)
     if value.default is None:
         return values
-    return values.fill_null(evaluate(rows, Value(value=value.default), key, kind))
+    return values.fill_null(evaluate(rows, Value(value=value.default), key, kind, spelling))
 
 
 def _as_an_id(text: pl.Series) -> pl.Series:

@@ -60,6 +60,7 @@ class Format:
     # The costly part of reading, done only for the records that pass the filters. It keeps the
     # rows and their order, and adds `late_columns` and FAULT.
     finish: Callable[[pl.DataFrame], pl.DataFrame] | None = None
+    derived_columns: tuple[str, ...] = ()  # worked out from the others, and no part of an id
     late_columns: tuple[str, ...] = ()
 
 

@@ -29,3 +29,7 @@ def has_placeholders(ratings: pl.Series) -> bool | None:
     """
     others = ratings.filter(~ratings.is_in(PLACEHOLDERS))
     return None if others.is_empty() else bool(20 * (others < FLOOR).sum() <= len(others))
+
+
+def without_placeholders(ratings: pl.Series) -> pl.Series:
+    return ratings.set(ratings.is_in(PLACEHOLDERS).fill_null(False), None)

@@ -9,7 +9,7 @@ _POINT = rf"(?:{_HALF}|[01](?:[.,]0)?)"
 
 # In Rust's and Python's syntax, with no anchors or groups. Among chess moves 0-0 is also castling.
 PATTERN = rf"(?:{_POINT}[FfKU]?{_BETWEEN}{_POINT}[FfKU]?|1/2|½)"
-# A forfeit: a plus for the side that came. Among moves, +- and -/+ are also an annotator's verdicts.
+# A plus for the side that came. Among moves, +- and -/+ are also an annotator's verdicts.
 FORFEIT_PATTERN = rf"(?:\+(?:{_BETWEEN}|/)?{_DASH}|{_DASH}(?:{_BETWEEN}|/)?\+)"
 
 _COUNT = rf"[0-9]*½|{_HALF}|[0-9]+(?:[.,][0-9]+)?"
@@ -19,10 +19,22 @@ _PAIR = rf"^({_COUNT})[fku]?{_BETWEEN}({_COUNT}){_REMARK}$"
 
 _WINS = ("win", "wins", "won", "w", "winner", "victory", "+")
 _LOSSES = ("loss", "lost", "lose", "loses", "l", "loser", "defeat")
-_DRAWS = ("draw", "drawn", "drew", "d", "tie", "tied", "stalemate", "remis", "tablas", "nulle")
-_DRAWS += ("patta", "remise", "ничья", "=", "½", "1/2", "0.5", "0,5", ".5")
-_UNDECIDED = ("*", "?", "na", "n/a", "none", "null", "unknown", "tbd", "pending", "unfinished")
-_UNDECIDED += ("ongoing", "in progress", "adjourned", "aborted", "abandoned", "no result")
+_DRAWS = (
+    *("draw", "drawn", "drew", "d", "tie", "tied", "stalemate", "remis", "tablas", "nulle"),
+    *("patta", "remise", "ничья", "=", "½", "1/2", "0.5", "0,5", ".5"),
+)
+_UNDECIDED = (
+    *("na", "n/a", "none", "null", "unknown", "tbd", "pending", "unfinished", "ongoing"),
+    *("in progress", "adjourned", "aborted", "abandoned", "void", "no result"),
+)
+# Why a result need not be the board's.
+_OFF_THE_BOARD = (
+    r"(?i)time|flag|clock|forfeit|default|walkover|resign|abandon|adjudicat|arbiter|infraction"
+    r"|cheat|disqualif|penalt|disconnect|\b(?:ff|w/?o|dq)\b|[01]f\b"
+)
+_PLACE = r"^(?:[#=t]-? ?)?([0-9]+) ?(?:st|nd|rd|th|er|e|[.=º°ªt])?(?: place|-[0-9]+\.?)?$"
+_UNPLACED = ("dnf", "dq", "dsq", "dns", "ret", "retired", "disqualified", "wd")
+LAST = 1e9  # the place of somebody who did not finish
 _AS_PAIRS = {
     **dict.fromkeys((*_DRAWS, "=-=", "=:=", "=/=", "½/½"), "½-½"),
     **dict.fromkeys(("1/0", "1-o", "jan-00"), "1-0"),  # a spreadsheet takes 1-0 for a month
@@ -66,9 +78,36 @@ def scores(text: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
 
 
 def own_score(text: pl.Expr) -> pl.Expr:
-    """One side's score from a word such as win, loss or draw, or null."""
+    """One side's score from a word such as win, loss or draw, or a percentage. Else null."""
     words = dict.fromkeys(_WINS, 1.0) | dict.fromkeys(_LOSSES, 0.0) | dict.fromkeys(_DRAWS, 0.5)
-    return _plain(text).replace_strict(words, default=None, return_dtype=pl.Float64)
+    plain = _plain(text)
+    percent = _count(plain.str.extract(r"^([0-9.,]+)\s*%$")) / 100
+    return plain.replace_strict(words, default=percent, return_dtype=pl.Float64)
+
+
+def own_points(text: pl.Expr) -> pl.Expr:
+    """One side's points from ½ or 2½, or null."""
+    return _count(text.str.extract(rf"^({_COUNT})\s*(?:%|pts?|points?)?$"))
+
+
+def place(text: pl.Expr) -> pl.Expr:
+    """A place from 2nd, T3, =3 or 3-4, or null."""
+    plain = _plain(text)
+    number = plain.str.extract(_PLACE).cast(pl.Float64, strict=False)
+    return pl.when(plain.is_in(_UNPLACED)).then(LAST).otherwise(number)
+
+
+def winner(text: pl.Expr) -> pl.Expr:
+    """Who won, in lower case, from `White wins`, `black won on time` or Go's `B+3.5`."""
+    named = r"^(?:(.+?)[ _]?(?:wins?|won)(?: .*)?|([bw])\+.*)$"
+    return text.str.to_lowercase().str.replace(named, "$1$2")
+
+
+def is_awarded(text: pl.Expr) -> pl.Expr:
+    """Whether a result, or a game's termination, says that a clock or an arbiter decided."""
+    first, second = points(text)
+    is_forfeit = _plain(text).str.contains(f"^{FORFEIT_PATTERN}$")
+    return (text.str.contains(_OFF_THE_BOARD) | is_forfeit | (first + second < 1)).fill_null(False)
 
 
 def is_undecided(text: pl.Expr) -> pl.Expr:

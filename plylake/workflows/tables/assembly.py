@@ -15,6 +15,7 @@ from plylake.support.jit import kernel
 from plylake.warehouse.schema import TABLES
 from plylake.workflows.tables.faults import Faults
 from plylake.workflows.tables.naming import Naming
+from plylake.workflows.tables.refereeing import referee
 from plylake.workflows.tables.replaying import play
 from plylake.workflows.tables.scoring import score
 from plylake.workflows.tables.seating import seat
@@ -146,7 +147,9 @@ def game_tables(
     if "winner" in games:
         games = games.with_columns(winner_id=naming.player_ids(games["winner"]))
     seats, moves = seat(game, seats, moves, len(games), faults)
-    seats = score(game, seats, games, payoffs, faults)
+    seats = score(game, seats, games, faults)
+    if game and payoffs is not None:
+        seats, games = referee(game, seats, games, payoffs, faults)
 
     games = games.with_columns(
         row=pl.int_range(pl.len()),

@@ -1,15 +1,11 @@
 """Each seat's team and result, from whichever way the source states them."""
 
-import numpy as np
 import polars as pl
 
 from plylake.games.interface import Game
+from plylake.ingest.spellings import results
 from plylake.workflows.tables.faults import Faults, shown
 from plylake.workflows.tables.seating import side_named
-
-DRAWS = ("draw", "drawn", "tie", "tied", "stalemate", "1/2-1/2", "½-½", "0.5-0.5", "1/2", "0.5")
-_RESULTS = {"1-0": 0, "0-1": 1}
-_UNDECIDED = ("*", "-", "na", "none", "null", "unknown")
 
 
 def _teams(game: Game | None) -> pl.Expr:
@@ -28,30 +24,68 @@ def _winning_team(is_named: pl.Expr) -> pl.Expr:
     return pl.when(lowest == teams.max().over("row")).then(lowest)
 
 
-def _by_winner(game: Game | None, seats: pl.DataFrame, key: str, faults: Faults) -> pl.Series:
-    said, side = pl.col(key).str.to_lowercase(), pl.col("side")
-    sides = pl.coalesce(side_named(game, said), said.replace_strict(_RESULTS, default=None))
-    is_seat = (said == pl.col("label")) | (sides == side)
-    is_player = pl.lit(False)
-    if key == "winner":
-        is_player = (pl.col("winner_id") == pl.col("player_id")) | (
-            said == pl.col("team").str.to_lowercase()
+def _read(written: pl.Series) -> pl.DataFrame:
+    """What each text says if it names nobody. A corpus has few distinct ones, unless they do."""
+    text = pl.col(written.name)
+    points, scores = results.points(text), results.scores(text)
+    read = (
+        written.unique()
+        .to_frame()
+        .lazy()
+        .with_columns(
+            first=scores[0],
+            second=scores[1],
+            first_points=pl.when(results.is_tally(*points)).then(points[0]),
+            second_points=pl.when(results.is_tally(*points)).then(points[1]),
+            victor=results.winner(text),
+            undecided=results.is_undecided(text),
+            awarded=results.is_awarded(text),
         )
-    else:
-        numbered = pl.col("label").str.contains("^[0-9]+$").any().over("row")
-        is_seat |= ~numbered & (said == side.cast(pl.String))
-    seats = seats.with_columns(is_seat=is_seat, is_player=is_player).with_columns(
-        won=_winning_team(pl.col("is_seat") | pl.col("is_player")),
-        named=(pl.col("is_seat") | pl.col("is_player")).any().over("row"),
     )
-    drawn = said.is_in(DRAWS) & ~pl.col("named")
-    unknown = ~said.is_in(_UNDECIDED) & ~pl.col("named") & ~drawn
+    rows = written.to_frame().join(read.collect(), written.name, "left", maintain_order="left")
+    return rows.drop(written.name)
+
+
+def _is_named(game: Game | None, key: str) -> pl.Expr:
+    said, victor, side = pl.col(key).str.to_lowercase(), pl.col("victor"), pl.col("side")
+    label = pl.col("label")
+    is_seat = (said == label) | (victor == label) | (side_named(game, victor) == side)
+    if key == "winner":
+        team = pl.col("team").str.to_lowercase()
+        is_team = (said == team) | (victor == team)
+        return is_seat | is_team | (pl.col("winner_id") == pl.col("player_id"))
+    numbered = label.str.contains("^[0-9]+$").any().over("row")
+    return is_seat | (~numbered & (said == side.cast(pl.String)))
+
+
+def _by_winner(game: Game | None, seats: pl.DataFrame, key: str, faults: Faults) -> pl.DataFrame:
+    """`score`, `payoff` and `awarded`, from a name or from a result such as 1-0."""
+    named, first, second = pl.col("named"), pl.col("first"), pl.col("second")
+    seats = seats.with_columns(is_named=_is_named(game, key)).with_columns(
+        won=_winning_team(pl.col("is_named")),
+        named=pl.col("is_named").any().over("row"),
+        is_first=pl.col("team_no") == pl.col("team_no").first().over("row"),
+        teams=pl.col("team_no").max().over("row") + 1,
+    )
     what = "player, team or seat" if key == "winner" else "seat"
+    unknown = ~named & ~pl.col("undecided") & first.is_null()
     faults.note(seats, unknown, pl.format(f"`{key}` is {{}}, which is no {what} here", shown(key)))
     reason = pl.format("`winner` is {}, which fits both sides; use `winning_seat`", shown(key))
-    faults.note(seats, pl.col("named") & pl.col("won").is_null(), reason)
-    won = (pl.col("won") == pl.col("team_no")).cast(pl.Float64)
-    return seats.select(pl.when(drawn).then(0.5).otherwise(won)).to_series()
+    faults.note(seats, named & pl.col("won").is_null(), reason)
+    reason = pl.format(
+        f"`{key}` is {{}}, and the game has {{}} sides; map each seat's `team`", shown(key), "teams"
+    )
+    faults.note(seats, ~named & (first != second) & (pl.col("teams") > 2), reason)
+    own = pl.when("is_first").then(first).otherwise(second)
+    if game is None:  # nobody scored, where in chess both would have forfeited
+        own = pl.when(first + second == 0).then(0.5).otherwise(own)
+    points = pl.when("is_first").then("first_points").otherwise("second_points")
+    return seats.select(
+        score=pl.when(named).then(pl.col("won") == pl.col("team_no")).otherwise(own),
+        payoff=pl.when(~named & (not (game and game.win_payoff))).then(points),
+        # A player may be called Flagg.
+        awarded=pl.col("awarded") & (~named | (pl.col("victor") != pl.col(key).str.to_lowercase())),
+    )
 
 
 def _share_beaten(seats: pl.DataFrame, merit: pl.Expr) -> pl.Series:
@@ -64,50 +98,50 @@ def _share_beaten(seats: pl.DataFrame, merit: pl.Expr) -> pl.Series:
     return seats.select(keys).join(teams, keys, "left", maintain_order="left")["share"]
 
 
-def _with_the_other_side(seats: pl.DataFrame) -> pl.DataFrame:
-    """Of two sides, one's score tells the other's."""
+def _by_place(seats: pl.DataFrame) -> pl.Series:
+    """A table may place only the first few, and the rest come after them."""
+    place = pl.col("place")
+    placed = pl.col("team_no").filter(place.is_not_null()).n_unique()
+    leaders_only = ((place.min() == 1) & (place.max() <= placed)).over("row")
+    rest = pl.when(leaders_only & (place.count().over("row", "team_no") == 0)).then(results.LAST)
+    return _share_beaten(seats.with_columns(place.fill_null(rest)), -place)
+
+
+def _with_the_other_sides(seats: pl.DataFrame) -> pl.DataFrame:
+    """Of two sides, one's score tells the other's. Of more, only a win tells the others'."""
     score = pl.col("score")
     if seats["score"].null_count() in (0, len(seats)):
         return seats
     seats = seats.with_columns(score.fill_null(score.mean().over("row", "team")))
-    rest = pl.when(pl.col("team").n_unique().over("row") == 2).then(1 - score.mean().over("row"))
-    return seats.with_columns(score.fill_null(rest))
-
-
-def _or_else(numbers: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(numbers), others, numbers)
-
-
-def _by_the_rules(game: Game, seats: pl.DataFrame, payoffs: np.ndarray) -> pl.DataFrame:
-    """A stated result stands even where the board says otherwise: games are also lost on time."""
-
-    stated, payoff = seats["score"].to_numpy(), seats["payoff"].to_numpy()  # with NaN for null
-    on_board = payoffs[seats["row"].to_numpy(), seats["side"].to_numpy().clip(0, game.seats - 1)]
-    score = _or_else(stated, _or_else(game.score(payoff), game.score(on_board)))
-    payoff = _or_else(payoff, np.where(game.score(on_board) == score, on_board, np.nan))
-    if game.win_payoff:
-        payoff = _or_else(payoff, (2 * score - 1) * game.win_payoff)
-    figures = {"score": score, "payoff": payoff}
-    return seats.with_columns(pl.Series(name, x, nan_to_null=True) for name, x in figures.items())
+    stated = score.mean().over("row")
+    tells = (pl.col("team").n_unique().over("row") == 2) | (stated == 1)
+    return seats.with_columns(score.fill_null(pl.when(tells).then(1 - stated)))
 
 
 def score(
-    game: Game | None,
-    seats: pl.DataFrame,
-    games: pl.DataFrame,
-    payoffs: np.ndarray | None,
-    faults: Faults,
+    game: Game | None, seats: pl.DataFrame, games: pl.DataFrame, faults: Faults
 ) -> pl.DataFrame:
-    """A stated score comes first, then a winner, a place, a payoff and the board."""
-    seats = seats.with_columns(team_no=_teams(game))
-    stated = seats["score"]
+    """A stated score comes first, then a winner, a place and, without rules, a payoff.
+
+    `awarded` marks a result that says of itself that it was not reached on the board.
+    """
+    seats = seats.with_columns(team_no=_teams(game), awarded=False)
+    by_winner = pl.repeat(None, len(seats), dtype=pl.Float64, eager=True)
     for key in ("winner", "winning_seat"):
-        if key in games:
-            said = games.select(pl.selectors.matches("^winn")).gather(seats["row"])
-            stated = stated.fill_null(_by_winner(game, seats.hstack(said), key, faults))
+        if key in games and games[key].count():
+            said = games.select(pl.selectors.matches("^winn")).hstack(_read(games[key]))
+            found = _by_winner(game, seats.with_columns(*said[seats["row"]]), key, faults)
+            by_winner = by_winner.fill_null(found["score"])
+            seats = seats.with_columns(
+                pl.col("payoff").fill_null(found["payoff"]),
+                pl.col("awarded") | found["awarded"].fill_null(False),
+            )
+    stated = [pl.col("score"), pl.lit(by_winner)]
     if seats["place"].count():
-        stated = stated.fill_null(_share_beaten(seats, -pl.col("place")))
+        by_place = pl.lit(_by_place(seats))
+        # A winner's name says nothing of who came second.
+        agrees = ((pl.lit(by_winner) == 1) & (by_place == 1)).any().over("row")
+        stated = [stated[0], pl.when(agrees).then(by_place), stated[1], by_place]
     if game is None and seats["payoff"].count():
-        stated = stated.fill_null(_share_beaten(seats, pl.col("payoff")))
-    seats = _with_the_other_side(seats.with_columns(score=stated, team="team_no"))
-    return seats if game is None or payoffs is None else _by_the_rules(game, seats, payoffs)
+        stated.append(pl.lit(_share_beaten(seats, pl.col("payoff"))))
+    return _with_the_other_sides(seats.with_columns(score=pl.coalesce(stated), team="team_no"))
