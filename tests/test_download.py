@@ -1,5 +1,6 @@
 """Downloads, from a server on loopback that misbehaves on request."""
 
+import hashlib
 import os
 import random
 import socket
@@ -7,11 +8,13 @@ import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
+import urllib3
 from helpers import WIPEOUT, write_wthor, wthor_record
 
 from plylake.games import OTHELLO
@@ -22,20 +25,26 @@ from plylake.workflows.download import PUBLISHERS, SKILLCRAFT_FILE, download
 from plylake.workflows.ingest import ingest
 
 MONTH = "lichess_db_standard_rated_2013-01.pgn.zst"
+SUMS = "sha256sums.txt"
 DATA, OTHER = (random.Random(seed).randbytes(2_500_000) for seed in (1, 2))
 PIECE = 2**17
 LISTS = ["WTHOR.JOU", "WTHOR.TRN"]
 THIS_YEAR = date.today().year
 MODIFIED = "Fri, 01 Feb 2013 00:00:00 GMT"
+NOW = datetime(2013, 1, 31, 23, 58, tzinfo=UTC).timestamp()
+STUCK = [{"stop": PIECE}, *[{"stop": 0}] * 5]
+UNMEASURED = {"say": {"Content-Length": None}, "ignore": ["Range"]}
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         name = self.path.removeprefix("/base/")
-        fault = self.server.faults.pop(0) if self.server.faults else {}
+        faults = self.server.faults_of_sums if name == SUMS else self.server.faults
+        fault = faults.pop(0) if faults else {}
         status, headers, body = self.answer(self.server.files.get(name), fault)
         status, body = fault.get("status", status), fault.get("body", body)
-        self.server.seen.append((name, status, self.headers))
+        if name != SUMS:
+            self.server.seen.append((name, status, self.headers))
         self.send_response(status)
         for key, value in {"Content-Length": len(body), **headers, **fault.get("say", {})}.items():
             if value is not None:
@@ -72,12 +81,21 @@ def _no_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
 
 
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    """The seconds that retries would have slept."""
+    clock = SimpleNamespace(time=lambda: NOW, sleep=(slept := []).append)
+    monkeypatch.setattr(urllib3.util.retry, "time", clock)
+    return slept
+
+
 @pytest.fixture
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files = {MONTH: DATA, SKILLCRAFT_FILE: b"PK zip"} | dict.fromkeys(LISTS, b"names")
         server.files |= {f"WTH_{year}.wtb": b"games" for year in range(1977, THIS_YEAR + 1)}
         server.faults, server.seen, server.closing = [], [], threading.Event()
+        server.faults_of_sums = []
         server.url = f"http://127.0.0.1:{server.server_port}/base"
         threading.Thread(target=server.serve_forever, args=[0.002]).start()
         yield server
@@ -109,7 +127,7 @@ def month(get):
 @pytest.fixture
 def broken(server, month, out):
     """The part that a download left when it broke off after one piece."""
-    server.faults = [{"stop": PIECE}, {"stop": 0}]
+    server.faults = [*STUCK]
     with pytest.raises(PlylakeError, match=r"after 131,072 bytes\. Run it again"):
         month()
     server.seen.clear()
@@ -225,11 +243,98 @@ def test_short_and_stalled_bodies_are_retried(server, month, monkeypatch):
     assert ranges(server) == [None, f"bytes={PIECE}-", f"bytes={2 * PIECE}-"]
 
 
-def test_retries_come_to_an_end(server, month):
-    server.faults = [{"stop": PIECE}] * 20
+@pytest.mark.parametrize("piece", [1000, PIECE])
+def test_a_download_goes_on_while_it_makes_progress(server, month, piece):
+    server.faults = [{"stop": piece}, {"stop": 0}, {"stop": 0}] * 8
+    assert month().read_bytes() == DATA
+    assert ranges(server)[-1] == f"bytes={8 * piece}-"
+
+
+def test_retries_that_get_no_further_come_to_an_end(server, month):
+    server.faults = [{"stop": PIECE, "ignore": ["Range"]}] * 20
     with pytest.raises(PlylakeError, match="Run it again"):
         month()
-    assert len(server.seen) == 5
+    assert len(server.seen) == 6
+
+
+@pytest.mark.parametrize(("status", "after", "seconds"), [(429, "7", 7), (503, MODIFIED, 120)])
+def test_a_busy_server_gets_the_pause_that_it_asks_for(
+    server, month, pauses, caplog, status, after, seconds
+):
+    server.faults = [{"status": status, "say": {"Retry-After": after}, "body": b"Busy"}]
+    assert month().read_bytes() == DATA
+    assert pauses == [seconds]
+    assert f"a pause of {seconds} s" in caplog.text
+
+
+def test_a_failing_server_gets_longer_and_longer_pauses(server, month, pauses):
+    server.faults = [{"status": 502, "body": b""}] * 4
+    assert month().read_bytes() == DATA
+    assert pauses == [2, 4, 8]
+
+
+def test_a_cut_off_body_of_no_stated_length_is_continued(server, month):
+    server.faults = [{**UNMEASURED, "stop": PIECE}]
+    assert month().read_bytes() == DATA
+    assert statuses(server) == [200, 206]
+
+
+def test_a_chunked_body_is_whole_only_with_its_last_chunk(server, month):
+    chunked = {"say": {"Content-Length": None, "Transfer-Encoding": "chunked"}, "ignore": ["Range"]}
+    body = b"2\r\nab\r\n2\r\ncd\r\n0\r\n\r\n"
+    server.faults = [{**chunked, "body": body[:7]}, {**chunked, "body": body}]
+    assert month().read_bytes() == b"abcd"
+
+
+def test_with_neither_length_nor_ranges_the_header_tells_a_whole_file(server, get, out, tmp_path):
+    write_wthor(tmp_path, [wthor_record(OTHELLO.parse(WIPEOUT))] * 3, year=2015)
+    server.files = {name: (tmp_path / name).read_bytes() for name in [*LISTS, "WTH_2015.wtb"]}
+    server.faults = [UNMEASURED] * 2 + [{**UNMEASURED, "stop": 16 + 2 * 68}] * 6
+    with pytest.raises(PlylakeError, match=r"WTH_2015\.wtb .* broke off"):
+        get("wthor", "2015")
+    assert visible(out) == LISTS
+    server.faults = [UNMEASURED] * 3
+    assert get("wthor", "2015")[0].stat().st_size == 16 + 3 * 68
+
+
+@pytest.fixture
+def summed(server):
+    lines = f"{'0' * 64}  {MONTH}.torrent\n{hashlib.sha256(DATA).hexdigest()}  {MONTH}\n"
+    server.files[SUMS] = lines.encode()
+
+
+def test_a_month_without_its_published_sum_is_not_kept(server, summed, month, out):
+    server.faults = [{"body": OTHER}]
+    month(megabytes=1)
+    with pytest.raises(PlylakeError, match="SHA-256"):
+        month()
+    assert MONTH not in visible(out)
+    assert month().read_bytes() == DATA
+
+
+def test_the_sum_tells_a_whole_month_of_no_stated_length(server, summed, month):
+    server.faults = [{**UNMEASURED, "stop": PIECE}, UNMEASURED]
+    assert month().read_bytes() == DATA
+    assert statuses(server) == [200, 200]
+
+
+def test_a_month_waits_for_its_sum_and_is_not_fetched_twice(server, summed, month, out):
+    server.faults_of_sums = [{"status": 503}] * 6
+    with pytest.raises(PlylakeError, match=r"sha256sums\.txt answered with HTTP 503"):
+        month()
+    assert visible(out) == []
+    assert month().read_bytes() == DATA
+    assert statuses(server) == [200, 416]
+
+
+def test_refresh_mends_a_damaged_month(summed, month):
+    month().write_bytes(DATA[:PIECE])
+    assert month(refresh=True).read_bytes() == DATA
+
+
+def test_a_mirror_without_sums_serves_with_a_warning(month, caplog):
+    assert month().read_bytes() == DATA
+    assert "is not checked" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -243,7 +348,7 @@ def test_retries_come_to_an_end(server, month):
     ],
 )
 def test_a_bad_answer_is_refused_and_costs_no_bytes(server, month, broken, out, fault, message):
-    server.faults = [fault]
+    server.faults = [fault] * 6
     with pytest.raises(PlylakeError, match=message):
         month()
     assert (visible(out), broken.read_bytes()) == ([], DATA[:PIECE])
@@ -272,7 +377,7 @@ def test_refresh_replaces_only_a_changed_file_and_only_when_it_is_whole(server, 
     path = month()
     month(refresh=True)
     assert statuses(server) == [200, 304]
-    server.files[MONTH], server.faults = OTHER, [{"stop": PIECE}, {"stop": 0}]
+    server.files[MONTH], server.faults = OTHER, [*STUCK]
     with pytest.raises(PlylakeError):
         month(refresh=True)
     assert path.read_bytes() == DATA
@@ -288,7 +393,7 @@ def test_larger_downloads_continue_from_a_months_start(server, month):
 
 
 def test_a_broken_start_is_continued_too(server, month):
-    server.faults = [{"stop": PIECE}, {"stop": 0}]
+    server.faults = [*STUCK]
     with pytest.raises(PlylakeError):
         month(megabytes=1)
     assert month().read_bytes() == DATA

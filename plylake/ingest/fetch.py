@@ -4,33 +4,40 @@ Bytes gather in `.name.part`, hidden so that ingest skips it, which takes the fi
 it is complete. Beside each, a hidden `.json` says which version of the file its bytes are from.
 """
 
+import hashlib
 import json
+import logging
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from http import HTTPStatus
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
 
+import requests
 from filelock import FileLock, Timeout
+from urllib3 import BaseHTTPResponse, Retry
+from urllib3.exceptions import HTTPError
 
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing, sync
 
-if TYPE_CHECKING:
-    from requests import Response
+log = logging.getLogger(__name__)
 
-ATTEMPTS = 5
+ATTEMPTS = 5  # in a row that bring nothing new
+BACKOFF_SECONDS = 1.0  # doubles with each
 TIMEOUT_SECONDS = 30.0  # of silence, however long the whole download takes
+BUSY = (408, 429, 500, 502, 503, 504)
 CHUNK_BYTES = 2**16
 KILOBYTE = 1000
 
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|body|meta|h1)", re.I)
 _OTHER_MEANS = "fetch the file by other means and give it to `plylake ingest`"
+
+Note = dict[str, str | None]  # what a server calls one state of a file
 
 
 class OfflineError(PlylakeError):
@@ -41,69 +48,24 @@ class MissingError(PlylakeError):
     """The server has no such file."""
 
 
-class _BrokeOff(Exception):
-    """The transfer stopped short, and another request may finish it."""
-
-
-@dataclass(frozen=True)
-class Cut:
-    """The first `size` bytes of a file, and where they are kept."""
-
-    path: Path
-    size: int
-
-
-@dataclass(frozen=True)
-class _Version:
-    """What a server calls one state of a file."""
-
-    etag: str | None = None
-    modified: str | None = None
-
-    @classmethod
-    def of(cls, response: "Response") -> Self:
-        return cls(response.headers.get("ETag"), response.headers.get("Last-Modified"))
-
-    @classmethod
-    def load(cls, path: Path, url: str) -> Self:
-        try:
-            note = json.loads(_note(path).read_text())
-            # One server's dates and tags say nothing about another's copy.
-            if path.exists() and note["url"] == _public(url):
-                return cls(note["etag"], note["modified"])
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            pass
-        return cls()
-
-    def save(self, path: Path, url: str) -> None:
-        with replacing(_note(path)) as draft:
-            draft.write_text(json.dumps({"url": _public(url), **asdict(self)}))
-
-    @property
-    def if_range(self) -> str | None:
-        """A weak tag does not promise the same bytes, so If-Range cannot take one."""
-        return self.etag if self.etag and not self.etag.startswith("W/") else self.modified
-
-    def contradicts(self, other: Self) -> bool:
-        if self.etag and other.etag:
-            return self.etag != other.etag
-        return bool(self.modified and other.modified and self.modified != other.modified)
+class _Retry(Retry):
+    def sleep_for_retry(self, response: BaseHTTPResponse) -> bool:
+        if seconds := self.get_retry_after(response):
+            log.warning("The server is busy, and asks for a pause of %.0f s.", seconds)
+        return super().sleep_for_retry(response)
 
 
 def _hidden(path: Path, suffix: str) -> Path:
     return path.with_name(f".{path.name.removeprefix('.')}.{suffix}")
 
 
-def _part(path: Path) -> Path:
-    return _hidden(path, "part")
-
-
-def _note(path: Path) -> Path:
-    return _hidden(path, "json")
-
-
 def _size(path: Path) -> int:
     return path.stat().st_size if path.is_file() else 0
+
+
+def _discard(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    _hidden(path, "json").unlink(missing_ok=True)
 
 
 def _host(url: str) -> str:
@@ -115,54 +77,28 @@ def _public(url: str) -> str:
     return urlsplit(url)._replace(netloc=_host(url)).geturl()
 
 
-def _discard(part: Path) -> None:
-    part.unlink(missing_ok=True)
-    _note(part).unlink(missing_ok=True)
+def _refusal(url: str, what: str) -> PlylakeError:
+    return PlylakeError(f"{_public(url)} answered with {what}. Try later, or {_OTHER_MEANS}.")
 
 
-def _publish(part: Path, path: Path) -> Path:
-    sync(part)
-    # In this order, no interruption leaves one version's bytes under another's note.
-    _note(path).unlink(missing_ok=True)
-    part.replace(path)
-    if _note(part).exists():
-        _note(part).replace(_note(path))
-    return path
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(_hidden(path, "lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        with progress.task(f"Waiting for another download of {path.name}"):
-            lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def _request_headers(kept: _Version, begun: _Version, offset: int) -> dict[str, str]:
-    headers = {
-        "User-Agent": "plylake",
-        "Accept-Encoding": "identity",  # offsets must count the file's own bytes
-        "If-None-Match": kept.etag,
-        "If-Modified-Since": kept.modified,
-        "Range": f"bytes={offset}-" if offset else None,
-        "If-Range": begun.if_range if offset else None,
-    }
-    return {name: value for name, value in headers.items() if value}
-
-
-def _get(url: str, headers: Mapping[str, str]) -> "Response":
-    import requests  # slow to import, and few commands need it
-
+def _get(url: str, headers: dict[str, str | None], *, was_reached: bool) -> requests.Response:
+    """To be offline from the start is not worth waiting out."""
+    retry = _Retry(
+        ATTEMPTS,
+        connect=None if was_reached else 0,
+        other=0,
+        status_forcelist=BUSY,
+        backoff_factor=BACKOFF_SECONDS,
+        raise_on_status=False,
+    )
+    session = requests.Session()
+    session.headers["User-Agent"] = "plylake"
+    session.headers["Accept-Encoding"] = "identity"  # offsets must count the file's own bytes
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
     host, way_out = _host(url), f"or {_OTHER_MEANS}: {_public(url)}"
     try:
-        return requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS)
+        return session.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS)
     except requests.exceptions.SSLError as error:
         raise PlylakeError(
             f"Cannot connect securely to {host}. Behind a proxy, point REQUESTS_CA_BUNDLE at its "
@@ -176,11 +112,7 @@ def _get(url: str, headers: Mapping[str, str]) -> "Response":
         ) from error
 
 
-def _refusal(url: str, what: str) -> PlylakeError:
-    return PlylakeError(f"{_public(url)} answered with {what}. Try later, or {_OTHER_MEANS}.")
-
-
-def _check(response: "Response", url: str) -> None:
+def _check(response: requests.Response, url: str) -> None:
     status = response.status_code
     if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
         raise MissingError(
@@ -192,149 +124,199 @@ def _check(response: "Response", url: str) -> None:
         raise _refusal(url, "a re-encoded copy of the file")
 
 
-def _span(response: "Response") -> tuple[int | None, int | None]:
+def _span(response: requests.Response) -> tuple[int | None, int | None]:
     """Where in the file the body starts, and the file's size, as far as the server says."""
     if response.status_code == HTTPStatus.OK:
-        length = response.headers.get("Content-Length", "")
-        return 0, int(length) if length.isdecimal() else None
+        return 0, response.raw.length_remaining
     found = re.fullmatch(r"bytes (?:(\d+)-\d+|\*)/(\d+)", response.headers.get("Content-Range", ""))
-    if found is None:
-        return None, None
-    return int(found[1]) if found[1] else None, int(found[2])
+    return (int(found[1] or found[2]), int(found[2])) if found else (None, None)
 
 
-def _chunks(response: "Response") -> Iterator[bytes]:
-    import requests
-
-    try:
-        yield from response.iter_content(CHUNK_BYTES)
-    except requests.RequestException as error:
-        raise _BrokeOff from error
+def _note_of(response: requests.Response) -> Note:
+    return {"etag": response.headers.get("ETag"), "modified": response.headers.get("Last-Modified")}
 
 
-def _begin(response: "Response", url: str, part: Path) -> Iterator[bytes]:
-    """Empty `part` for this body, unless it is a sign-in page or the like, which costs no bytes."""
-    chunks = _chunks(response)
-    first = next(chunks, b"")
-    if not first or _WEB_PAGE.match(first):
-        raise _refusal(url, "a web page in place of the file" if first else "an empty file")
-    _discard(part)
-    _Version.of(response).save(part, url)
-    return chain([first], chunks)
+def _version(note: Note) -> str | None:
+    """For If-Range, which cannot take a weak tag: that does not promise the same bytes."""
+    tag = note.get("etag") or "W/"
+    return note.get("modified") if tag.startswith("W/") else tag
 
 
-def _append(chunks: Iterator[bytes], part: Path, name: str, end: int | None) -> None:
-    """Write until the body stops or `part` has `end` bytes."""
-    size = _size(part)
-    with (
-        progress.task(f"Downloading {name}, in kB", end and end // KILOBYTE) as advance,
-        part.open("ab") as file,
-    ):
-        advance(size // KILOBYTE)
-        for chunk in chunks:
-            written = file.write(chunk if end is None else chunk[: end - size])
-            advance((size + written) // KILOBYTE - size // KILOBYTE)
-            size += written
-            if size == end:
-                break
+@dataclass(frozen=True)
+class Cut:
+    """The first `size` bytes of a file, and where they are kept."""
+
+    path: Path
+    size: int
 
 
-def _attempt(url: str, whole: Path, cut: Cut | None) -> Path:
-    """Make one request, and return the file that it completes or finds unchanged."""
-    target = cut.path if cut else whole
-    part = _part(target)
-    kept, begun = _Version.load(target, url), _Version.load(part, url)
-    # Bytes of an unknown version cannot be joined to new ones.
-    offset = _size(part) if begun.if_range else 0
-    with _get(url, _request_headers(kept, begun, offset)) as response:
-        if response.status_code == HTTPStatus.NOT_MODIFIED and target.exists():
-            _discard(part)
-            return target
-        start, total = _span(response)
-        # Some servers honour Range but not If-Range.
-        same = not begun.contradicts(_Version.of(response))
-        if response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE and offset:
-            if same and total == offset:
-                return _publish(part, whole)
-        else:
-            _check(response, url)
-        if start == 0:
-            chunks = _begin(response, url, part)
-        elif same and start == offset and total and offset < total:
-            chunks = _chunks(response)
-        else:
-            _discard(part)
-            raise _BrokeOff
-        end = min(cut.size, total or cut.size) if cut else total
-        _append(chunks, part, target.name, end)
-    if cut and _size(part) == cut.size != total:
-        return _publish(part, cut.path)
-    if total is not None and _size(part) != total:
-        raise _BrokeOff
-    return _publish(part, whole)
+@dataclass
+class Download:
+    """Brings `url` to `path`, or only its start to `cut.path` if it is longer than that."""
 
+    url: str
+    path: Path
+    cut: Cut | None = None
+    cuts: str | None = None  # a glob of other cuts to continue from
+    sums: str | None = None  # the address of a list as `sha256sum` prints it
+    looks_whole: Callable[[Path], bool] = lambda _: False  # for a server that states no length
 
-def _transfer(url: str, whole: Path, cut: Cut | None) -> Path:
-    part, reached = _part(cut.path if cut else whole), -1
-    for _ in range(ATTEMPTS):
-        if cut and _size(part) == cut.size:
-            return _publish(part, cut.path)
+    def __post_init__(self) -> None:
+        self._target = self.cut.path if self.cut else self.path
+        self._part = _hidden(self._target, "part")
+
+    def fetch(self, *, revalidate: bool = False) -> Path:
+        """A finished file is kept without a request, unless `revalidate` asks if it has changed."""
+        if not revalidate and (found := self._finished()):
+            return found
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(_hidden(self.path, "lock"))
         try:
-            return _attempt(url, whole, cut)
-        except _BrokeOff:
-            if _size(part) <= reached:
-                break
-            reached = _size(part)
-    raise PlylakeError(
-        f"The download of {whole.name} from {_host(url)} broke off after {_size(part):,} bytes. "
-        "Run it again to continue."
-    )
+            held = lock.acquire(blocking=False)
+        except Timeout:
+            with progress.task(f"Waiting for another download of {self.path.name}"):
+                held = lock.acquire()
+        with held:
+            if not revalidate:
+                if found := self._finished():  # by whoever held the lock
+                    return found
+                self._borrow()
+            furthest, fruitless = -1, 0
+            while fruitless < ATTEMPTS:
+                if self.cut and _size(self._part) == self.cut.size:
+                    return self._publish(self.cut.path)
+                with suppress(HTTPError):  # the body broke off
+                    if found := self._attempt(was_reached=furthest >= 0):
+                        return found
+                fruitless = 0 if _size(self._part) > furthest else fruitless + 1
+                furthest = max(furthest, _size(self._part))
+        raise PlylakeError(
+            f"The download of {self.path.name} from {_host(self.url)} broke off after "
+            f"{_size(self._part):,} bytes. Run it again to continue, or {_OTHER_MEANS}."
+        )
 
+    def _finished(self) -> Path | None:
+        if self._target.is_file():
+            return self._target
+        is_short = self.cut and 0 < _size(self.path) <= self.cut.size
+        return self.path if is_short else None
 
-def _borrow(url: str, whole: Path, cut: Cut | None, cuts: str | None) -> None:
-    """Start from the longest run of this file's first bytes that is on the disk already."""
-    part = _part(cut.path if cut else whole)
-    patterns = (cuts, _part(Path(cuts)).name) if cuts else ()
-    usable = [
-        path
-        for path in chain([whole, _part(whole)], *map(whole.parent.glob, patterns))
-        if (cut and _size(path) >= cut.size) or _Version.load(path, url).if_range
-    ]
-    source = max(usable, key=_size, default=part)
-    size = min(_size(source), cut.size) if cut else _size(source)
-    if size <= _size(part):
-        return
-    _discard(part)
-    _Version.load(source, url).save(part, url)
-    with source.open("rb") as old, part.open("wb") as new:
-        for at in range(0, size, CHUNK_BYTES):
-            new.write(old.read(min(CHUNK_BYTES, size - at)))
+    def _note(self, path: Path) -> Note:
+        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+            note = json.loads(_hidden(path, "json").read_text())
+            # One server's dates and tags say nothing about another's copy.
+            if path.exists() and note["url"] == _public(self.url):
+                return note
+        return {}
 
+    def _begin(self, note: Note) -> None:
+        _discard(self._part)
+        with replacing(_hidden(self._part, "json")) as draft:
+            draft.write_text(json.dumps({**note, "url": _public(self.url)}))
 
-def fetch(
-    url: str,
-    path: Path,
-    *,
-    cut: Cut | None = None,
-    cuts: str | None = None,
-    revalidate: bool = False,
-) -> Path:
-    """Bring `url` to `path`, or only its start to `cut.path`, and return the one that holds it.
+    def _starts(self) -> list[Path]:
+        patterns = (self.cuts, f".{self.cuts}.part") if self.cuts else ()
+        return [path for pattern in patterns for path in self.path.parent.glob(pattern)]
 
-    A file no longer than the cut goes to `path`. `cuts` is a glob of other cuts to continue from.
-    A finished file is kept without a request, unless `revalidate` asks whether it has changed.
-    """
+    def _borrow(self) -> None:
+        """Start from the longest run of this file's first bytes that is on the disk already."""
+        usable = [
+            path
+            for path in (self.path, _hidden(self.path, "part"), *self._starts())
+            if (self.cut and _size(path) >= self.cut.size) or _version(self._note(path))
+        ]
+        source = max(usable, key=_size, default=self._part)
+        size = min(_size(source), self.cut.size) if self.cut else _size(source)
+        if size > _size(self._part):
+            self._begin(self._note(source))
+            with source.open("rb") as old, self._part.open("wb") as new:
+                for at in range(0, size, CHUNK_BYTES):
+                    new.write(old.read(min(CHUNK_BYTES, size - at)))
 
-    def finished() -> Path | None:
-        if cut and cut.path.is_file():
-            return cut.path
-        return path if path.is_file() and (not cut or _size(path) <= cut.size) else None
+    def _attempt(self, *, was_reached: bool) -> Path | None:
+        """Make one request, and return the file if that completes it or finds it unchanged."""
+        kept, begun = self._note(self._target), _version(self._note(self._part))
+        offset = _size(self._part) if begun else 0  # bytes of an unknown version cannot be joined
+        headers = {"If-None-Match": kept.get("etag"), "If-Modified-Since": kept.get("modified")}
+        headers |= {"Range": f"bytes={offset}-", "If-Range": begun} if offset else {}
+        with _get(self.url, headers, was_reached=was_reached) as response:
+            if response.status_code == HTTPStatus.NOT_MODIFIED and kept:
+                if self.cut or self._has_its_sum(self.path) is not False:
+                    _discard(self._part)
+                    return self._target
+                _hidden(self.path, "json").unlink()  # so that the next request gets it afresh
+                return None
+            if response.status_code != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE or not offset:
+                _check(response, self.url)
+            (start, total), note = _span(response), _note_of(response)
+            if start == 0 and response.ok:
+                first = response.raw.read1(CHUNK_BYTES)
+                if not first or _WEB_PAGE.match(first):
+                    what = "a web page in place of the file" if first else "an empty file"
+                    raise _refusal(self.url, what)
+                self._begin(note)
+                self._part.write_bytes(first)
+            elif start != offset or _version(note) not in (begun, None):  # If-Range was ignored
+                _discard(self._part)
+                return None
+            self._append(response.raw, min(self.cut.size, total or 2**63) if self.cut else total)
+        if self.cut and _size(self._part) == self.cut.size != total:
+            return self._publish(self.cut.path)
+        if total is not None or response.raw.chunked:
+            return self._checked() if total in (None, _size(self._part)) else None
+        # Only the connection's closing ended the body, as a break would too.
+        is_whole = self._has_its_sum(self._part) or self.looks_whole(self._part)
+        return self._publish(self.path) if is_whole else None
 
-    if not revalidate and (found := finished()):
-        return found
-    with _locked(path):
-        if not revalidate:
-            if found := finished():  # by whoever held the lock
-                return found
-            _borrow(url, path, cut, cuts)
-        return _transfer(url, path, cut)
+    def _append(self, body: BaseHTTPResponse, end: int | None) -> None:
+        """Write until the body stops or the part has `end` bytes."""
+        size, title = _size(self._part), f"Downloading {self._target.name}, in kB"
+        with (
+            progress.task(title, end and end // KILOBYTE) as advance,
+            self._part.open("ab") as file,
+        ):
+            advance(size // KILOBYTE)
+            # Unlike `read`, it holds nothing back that a break would lose.
+            while size != end and (chunk := body.read1(CHUNK_BYTES)):
+                before, size = size, size + file.write(chunk[: end and end - size])
+                advance(size // KILOBYTE - before // KILOBYTE)
+
+    @cached_property
+    def _sha256(self) -> str | None:
+        if self.sums is None:
+            return None
+        with _get(self.sums, {}, was_reached=True) as response:
+            if response.status_code in BUSY:
+                raise _refusal(self.sums, f"HTTP {response.status_code}")
+            listed = response.raw.read(2**20, decode_content=True).decode(errors="replace")
+        if found := re.search(
+            rf"(?im)\b([0-9a-f]{{64}}) [ *]?{re.escape(self.path.name)}\s*$", listed
+        ):
+            return found[1].lower()
+        log.warning(
+            "%s has no sum for %s, so it is not checked.", _public(self.sums), self.path.name
+        )
+        return None
+
+    def _has_its_sum(self, path: Path) -> bool | None:
+        if self._sha256 is None:
+            return None
+        with progress.task(f"Checking {self.path.name}"), path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == self._sha256
+
+    def _checked(self) -> Path:
+        if self._has_its_sum(self._part) is False:
+            _discard(self._part)
+            for start in self._starts():  # the damage may have been borrowed from one
+                _hidden(start, "json").unlink(missing_ok=True)
+            raise _refusal(self.url, "a file that does not have its published SHA-256 checksum")
+        return self._publish(self.path)
+
+    def _publish(self, path: Path) -> Path:
+        sync(self._part)
+        # In this order, no interruption leaves one version's bytes under another's note.
+        _hidden(path, "json").unlink(missing_ok=True)
+        self._part.replace(path)
+        with suppress(FileNotFoundError):
+            _hidden(self._part, "json").replace(_hidden(path, "json"))
+        return path

@@ -7,9 +7,12 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from urllib.parse import urlsplit
+from zipfile import is_zipfile
 
-from plylake.ingest.fetch import Cut, MissingError, OfflineError, fetch
-from plylake.ingest.readers.wthor import PLAYERS_FILE, TOURNAMENTS_FILE
+import numpy as np
+
+from plylake.ingest.fetch import Cut, Download, MissingError, OfflineError
+from plylake.ingest.readers import wthor
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Home, Workspace
 
@@ -23,6 +26,7 @@ PUBLISHERS = {
 FIRST_WTHOR_YEAR = 1977
 FIRST_LICHESS_MONTH = "2013-01"
 SKILLCRAFT_FILE = "skillcraft1+master+table+dataset.zip"
+LICHESS_SUMS = "sha256sums.txt"
 MEGABYTE = 10**6
 
 
@@ -57,10 +61,24 @@ def _is_open(year: int, on: date) -> bool:
     return on.year <= year + 1
 
 
+def _has_its_records(path: Path) -> bool:
+    """As many as a WTHOR header states."""
+    data = path.read_bytes()
+    if len(data) < wthor.HEADER.itemsize:
+        return False
+    games, names = np.frombuffer(data, wthor.HEADER, 1)[["games", "names"]].item()
+    width = wthor.PLAYER_WIDTH if wthor.PLAYERS_FILE in path.name else wthor.TOURNAMENT_WIDTH
+    return len(data) >= wthor.HEADER.itemsize + games * wthor.RECORD.itemsize + names * width
+
+
+def _wthor_file(base: str, path: Path, *, revalidate: bool) -> None:
+    Download(base + path.name, path, looks_whole=_has_its_records).fetch(revalidate=revalidate)
+
+
 def _wthor_year(base: str, path: Path, year: int, refresh: bool) -> None:
     growing = path.is_file() and _is_open(year, date.fromtimestamp(path.stat().st_mtime))
     try:
-        fetch(base + path.name, path, revalidate=refresh or growing)
+        _wthor_file(base, path, revalidate=refresh or growing)
     except MissingError:
         if not _is_open(year, date.today()):
             raise
@@ -71,14 +89,14 @@ def _wthor(base: str, folder: Path, periods: Sequence[str], refresh: bool) -> li
     today = date.today()
     spans = [_years(period) for period in periods or [f"{FIRST_WTHOR_YEAR}-{today.year}"]]
     games = {year: folder / f"WTH_{year}.wtb" for year in sorted(set().union(*spans))}
-    lists = [folder / PLAYERS_FILE, folder / TOURNAMENTS_FILE]
+    lists = [folder / wthor.PLAYERS_FILE, folder / wthor.TOURNAMENTS_FILE]
     absent = {path for path in (*games.values(), *lists) if not path.is_file()}
     optional = {path for year, path in games.items() if not periods and _is_open(year, today)}
     try:
         if absent or refresh:
             # The lists go first, so that no interruption leaves games newer than their names.
             for path in lists:
-                fetch(base + path.name, path, revalidate=True)
+                _wthor_file(base, path, revalidate=True)
             for year, path in games.items():
                 _wthor_year(base, path, year, refresh)
     except OfflineError:
@@ -110,13 +128,13 @@ def _months(periods: Sequence[str]) -> list[str]:
 def _lichess(base: str, folder: Path, month: str, megabytes: int | None, refresh: bool) -> Path:
     stem = f"lichess_db_standard_rated_{month}"
     whole, start = folder / f"{stem}.pgn.zst", f"{stem}.first-{{}}MB.pgn.zst"
-    return fetch(
+    return Download(
         base + whole.name,
         whole,
         cut=Cut(folder / start.format(megabytes), megabytes * MEGABYTE) if megabytes else None,
         cuts=start.format("*"),
-        revalidate=refresh,
-    )
+        sums=base + LICHESS_SUMS,
+    ).fetch(revalidate=refresh)
 
 
 def _check_request(corpus: str, periods: Sequence[str], megabytes: int | None) -> None:
@@ -160,4 +178,5 @@ def download(
         return _wthor(base, folder, periods, refresh)
     if corpus == "lichess":
         return [_lichess(base, folder, month, megabytes, refresh) for month in _months(periods)]
-    return [fetch(base + SKILLCRAFT_FILE, folder / SKILLCRAFT_FILE, revalidate=refresh)]
+    table = Download(base + SKILLCRAFT_FILE, folder / SKILLCRAFT_FILE, looks_whole=is_zipfile)
+    return [table.fetch(revalidate=refresh)]
