@@ -2,10 +2,20 @@
 
 from collections.abc import Iterator
 
-import altair as alt
+import numpy as np
 import polars as pl
 
-from plylake.web.charts import HEIGHT, PLAIN, WIDTH, chart_of, to_svg
+from plylake.web.figures import (
+    HEIGHT,
+    Axes,
+    as_svg,
+    band,
+    legend,
+    level,
+    line,
+    panels,
+    shades,
+)
 from plylake.web.page import Section
 from plylake.web.summaries import Summary
 
@@ -37,26 +47,19 @@ def openings(shares: pl.DataFrame) -> Summary:
     )
 
 
-def _chart(agents: pl.DataFrame, best_other: float) -> str:
-    rows = agents.select(
-        "rating", "low", "high", "simulations", minutes=pl.col("training_seconds") / 60
-    )
-    elo = alt.Y("rating:Q", title="Elo", scale=alt.Scale(zero=False), axis=alt.Axis(format=PLAIN))
-    base = chart_of(rows).encode(
-        x=alt.X("minutes:Q", title="Minutes of training", scale=alt.Scale(type="sqrt")),
-        color=alt.Color(
-            "simulations:O",
-            title="Simulations",
-            scale=alt.Scale(scheme="viridis"),
-            legend=alt.Legend(symbolOpacity=1),
-        ),
-    )
-    bands = base.mark_area(opacity=0.12).encode(y=alt.Y("low:Q", title="Elo"), y2="high:Q")
-    other = chart_of(pl.DataFrame({"rating": [best_other]})).encode(y=elo)
-    label = other.mark_text(text="best of the rest", align="left", x=6, dy=-8, color="#666")
-    chart = base.mark_line(point=True).encode(y=elo) + bands
-    chart += other.mark_rule(strokeDash=[4, 4], color="#666") + label
-    return to_svg(chart.properties(width=WIDTH, height=HEIGHT + 60))
+@as_svg
+def _chart(agents: pl.DataFrame, best_other: float) -> Axes:
+    [axes] = panels(height=HEIGHT + 60)
+    rows = agents.with_columns(minutes=pl.col("training_seconds") / 60)
+    budgets = rows.sort("simulations").partition_by("simulations")
+    for own, colour in zip(budgets, shades(len(budgets)), strict=True):
+        line(axes, own, "minutes", "rating", colour, label=f"{own['simulations'][0]:.0f}")
+        band(axes, own, "minutes", colour)
+    level(axes, best_other, "best of the rest")
+    axes.set_xlim(left=0)
+    axes.set_xscale("function", functions=(np.sqrt, np.square))
+    axes.set(xlabel="Minutes of training", ylabel="Elo")
+    return legend([axes], "Simulations")
 
 
 def sections(

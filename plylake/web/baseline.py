@@ -2,16 +2,25 @@
 
 from collections.abc import Iterator
 
-import altair as alt
+import numpy as np
 import polars as pl
 
-from plylake.web.charts import COLOURS, WIDTH, chart_of, to_svg
+from plylake.web.figures import (
+    COLOURS,
+    Axes,
+    as_svg,
+    from_zero,
+    legend,
+    line,
+    panels,
+    ticks,
+)
 from plylake.web.page import Section
 from plylake.web.summaries import Summary
 
 AXES = {"speed_rho": "speed", "efficiency_rho": "efficiency", "combined_rho": "both"}
 COHORTS_SHOWN = 12
-CELL = 42
+CELL = 30  # pixels high
 
 
 def _largest(cohorts: pl.DataFrame) -> list[str]:
@@ -47,49 +56,36 @@ def _players_table(curve: pl.DataFrame) -> Summary:
     )
 
 
-def _heat_map(matrix: pl.DataFrame) -> str:
-    cells = chart_of(matrix.select("fitted_on", "scored_on", "rho").drop_nulls()).encode(
-        x=alt.X("scored_on:N", title="Scored on", axis=alt.Axis(labelAngle=-40, labelLimit=220)),
-        y=alt.Y("fitted_on:N", title="Fitted on", axis=alt.Axis(labelLimit=220)),
-    )
-    shades = alt.Scale(domain=[-1, 0, 1], range=[COLOURS[1], "#fff", COLOURS[0]], interpolate="rgb")
-    fills = cells.mark_rect(stroke="#fff").encode(
-        color=alt.Color("rho:Q", scale=shades, legend=None)
-    )
-    labels = cells.mark_text(fontSize=12).encode(
-        text=alt.Text("rho:Q", format=".2f"),
-        color=alt.condition(alt.datum.rho > 0.75, alt.value("#fff"), alt.value("#1c1c1c")),
-    )
-    return to_svg((fills + labels).properties(width=alt.Step(CELL), height=alt.Step(CELL * 0.7)))
+@as_svg
+def _heat_map(matrix: pl.DataFrame) -> Axes:
+    names = sorted({*matrix["fitted_on"], *matrix["scored_on"]})
+    [axes] = panels(height=CELL * len(names) + 180)
+    grid = np.full((len(names), len(names)), np.nan)
+    for fitted, scored, rho in matrix["fitted_on", "scored_on", "rho"].drop_nulls().rows():
+        row, column = names.index(fitted), names.index(scored)
+        grid[row, column], ink = rho, "white" if abs(rho) > 0.6 else "black"
+        axes.text(column + 0.5, row + 0.5, f"{rho:z.2f}", ha="center", va="center", color=ink)
+    axes.grid(False)
+    axes.pcolormesh(grid, cmap="RdBu", vmin=-1, vmax=1, edgecolors="white")
+    middles, labels = np.arange(len(names)) + 0.5, [name[:40] for name in names]
+    axes.set_xticks(middles, labels, rotation=40, ha="right", rotation_mode="anchor")
+    axes.set_yticks(middles, labels)
+    axes.invert_yaxis()
+    axes.set(xlabel="Scored on", ylabel="Fitted on")
+    return axes
 
 
-def _curves(curve: pl.DataFrame) -> str:
-    rows = curve.rename(AXES).unpivot(
-        list(AXES.values()), index=["cohort", "n_games"], variable_name="axis", value_name="rho"
-    )
-    budgets = sorted(set(curve["n_games"]))
-    columns = min(3, curve["cohort"].n_unique())
-    chart = (
-        chart_of(rows)
-        .mark_line(point=True, strokeWidth=1.5)
-        .encode(
-            x=alt.X(
-                "n_games:Q",
-                title="Games seen",
-                scale=alt.Scale(type="log", domain=[budgets[0], budgets[-1]], nice=False),
-                axis=alt.Axis(values=budgets),
-            ),
-            y=alt.Y("rho:Q", title="Spearman's ρ"),
-            color=alt.Color(
-                "axis:N", title=None, scale=alt.Scale(domain=list(AXES.values()), range=COLOURS)
-            ),
-        )
-        .properties(width=WIDTH // columns - 20, height=200)
-        .facet(
-            alt.Facet("cohort:N", title=None, header=alt.Header(labelFontSize=12)), columns=columns
-        )
-    )
-    return to_svg(chart)
+@as_svg
+def _curves(curve: pl.DataFrame) -> Axes:
+    cohorts = curve.sort("cohort").partition_by("cohort")
+    shown = panels(len(cohorts), columns=3, height=240, same_y=True)
+    for axes, own in zip(shown, cohorts, strict=True):
+        for (column, label), colour in zip(AXES.items(), COLOURS, strict=False):
+            line(axes, own, "n_games", column, colour, label=label)
+        ticks(axes, curve["n_games"], "Games seen", log=True)
+        from_zero(axes, "Spearman's ρ")
+        axes.set_title(own["cohort"][0])
+    return legend(shown)
 
 
 def sections(scores: pl.DataFrame, matrix: pl.DataFrame, curve: pl.DataFrame) -> Iterator[Section]:

@@ -1,10 +1,17 @@
 """What a partner's strength does to an estimate, for the terminal and the report."""
 
-import altair as alt
 import polars as pl
 
 from plylake.warehouse.results import headline
-from plylake.web.charts import COLOURS, PLAIN, chart_of, to_svg
+from plylake.web.figures import (
+    COLOURS,
+    Axes,
+    as_svg,
+    legend,
+    line,
+    panels,
+    ticks,
+)
 from plylake.web.page import Section
 from plylake.web.summaries import Summary, amount
 
@@ -43,27 +50,15 @@ def summary(means: pl.DataFrame) -> Summary:
     )
 
 
-def _chart(rows: pl.DataFrame) -> str:
-    shown = rows.select("tier", "estimate", "score", whose=pl.col("whose").replace(WHOSE))
-    lines = chart_of(shown).mark_line(point=True).properties(width=300, height=220)
-    lines = lines.encode(
-        x=alt.X("tier:O", title="Tier", axis=alt.Axis(labelAngle=0)),
-        color=alt.Color(
-            "whose:N", title="By", scale=alt.Scale(domain=[*WHOSE.values()], range=COLOURS)
-        ),
-    )
-    panels = [
-        lines.encode(
-            y=alt.Y(
-                f"{name}:Q",
-                title=f"Mean {name}",
-                scale=alt.Scale(zero=False),
-                axis=alt.Axis(format=PLAIN, tickCount=6),
-            )
-        )
-        for name in _measures(rows)
-    ]
-    return to_svg(alt.hconcat(*panels))
+@as_svg
+def _chart(rows: pl.DataFrame) -> Axes:
+    shown = panels(len(measures := _measures(rows)), columns=2, height=290)
+    for axes, name in zip(shown, measures, strict=True):
+        for (whose, label), colour in zip(WHOSE.items(), COLOURS, strict=False):
+            line(axes, rows.filter(whose=whose), "tier", name, colour, label=label)
+        ticks(axes, rows["tier"], "Tier")
+        axes.set_ylabel(f"Mean {name}")
+    return legend(shown, "By")
 
 
 def section(means: pl.DataFrame) -> Section:

@@ -1,71 +1,69 @@
 """A study's sections of the report."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from itertools import cycle
 
-import altair as alt
 import polars as pl
 
 from plylake.warehouse.studies import Sources
 from plylake.web import study_tables
-from plylake.web.charts import COLOURS, PLAIN, chart_of, to_svg
+from plylake.web.figures import (
+    COLOURS,
+    Axes,
+    as_svg,
+    band,
+    from_zero,
+    legend,
+    line,
+    panels,
+    ticks,
+)
 from plylake.web.page import Section
 from plylake.web.summaries import SPLITS
 
-PANEL = {"width": 380, "height": 190}
+PANEL_HEIGHT = 260
 MOVE_TICKS = [1, 2, 5, 10, 20, 60, 120]
+DASHES = ["-", "--", ":", "-."]
 
 
-def _by_game(chart: Any) -> Any:
-    header = alt.Header(labelFontSize=13)
-    return chart.properties(**PANEL).facet(
-        alt.Facet("game:N", title=None, header=header), columns=2
-    )
+def _by_game(rows: pl.DataFrame, *, same_y: bool) -> dict[Axes, pl.DataFrame]:
+    games = rows.sort("game").partition_by("game")
+    shown = dict(zip(panels(len(games), 2, PANEL_HEIGHT, same_y=same_y), games, strict=True))
+    for axes, own in shown.items():
+        axes.set_title(own["game"][0])
+    return shown
 
 
-def _accuracy(scores: pl.DataFrame) -> str:
-    rows = scores.filter(labels="measured").select(
-        "game", "n_moves", "accuracy", "features", split=pl.col("split").replace(SPLITS)
-    )
-    base = chart_of(rows.with_columns(chance=1 / 6))
-    lines = base.mark_line().encode(
-        x=alt.X(
-            "n_moves:Q",
-            title="Moves seen",
-            scale=alt.Scale(type="log", nice=False),
-            axis=alt.Axis(values=MOVE_TICKS),
-        ),
-        y=alt.Y("accuracy:Q", title="Tier exactly right", axis=alt.Axis(format="%")),
-        color=alt.Color(
-            "split:N", title="Split", scale=alt.Scale(domain=list(SPLITS.values()), range=COLOURS)
-        ),
-        strokeDash=alt.StrokeDash("features:N", title="Features"),
-    )
-    chance = base.mark_rule(color="#999").encode(y=alt.Y("mean(chance):Q"))
-    return to_svg(_by_game(alt.layer(chance, lines)))
+@as_svg
+def _accuracy(scores: pl.DataFrame) -> Axes:
+    shown = _by_game(scores.filter(labels="measured"), same_y=True)
+    dashes = dict(zip(sorted(set(scores["features"])), cycle(DASHES)))
+    for axes, own in shown.items():
+        for (split, name), colour in zip(SPLITS.items(), COLOURS, strict=False):
+            for features, dash in dashes.items():
+                style = {"label": f"{name}, {features}", "linestyle": dash, "marker": ""}
+                rows = own.filter(split=split, features=features)
+                line(axes, rows, "n_moves", "accuracy", colour, **style)
+        axes.axhline(1 / 6, color=COLOURS[-1], linewidth=1)
+        most = own["n_moves"].to_numpy().max()
+        ticks(axes, (n for n in MOVE_TICKS if n <= most), "Moves seen", log=True)
+        from_zero(axes, "Tier exactly right", percent=True)
+    return legend(list(shown), "Split, features", columns=len(SPLITS))
 
 
-def _climbs(agents: pl.DataFrame) -> str:
-    base = chart_of(agents.select("game", "family", "training_games", "rating", "low", "high"))
-    most = int(agents["training_games"].to_numpy().max())
-    ticks = [0, *(10**power for power in range(2, len(str(most))))]
-    x = alt.X(
-        "training_games:Q",
-        title="Games of self-play",
-        scale=alt.Scale(type="symlog", constant=100, nice=False),
-        axis=alt.Axis(values=ticks, format=",d", labelOverlap=True),
-    )
-    elo: dict[str, Any] = {
-        "title": "Elo",
-        "scale": alt.Scale(zero=False),
-        "axis": alt.Axis(format=PLAIN),
-    }
-    legend = alt.Legend(symbolOpacity=1)
-    runs = alt.Color("family:N", title=None, scale=alt.Scale(range=COLOURS), legend=legend)
-    base = base.encode(x=x, color=runs)
-    bands = base.mark_area(opacity=0.15).encode(y=alt.Y("low:Q", **elo), y2="high:Q")
-    lines = base.mark_line(point=True, strokeWidth=1.5).encode(y=alt.Y("rating:Q", **elo))
-    return to_svg(_by_game(alt.layer(bands, lines)).resolve_scale(x="independent", y="independent"))
+@as_svg
+def _climbs(agents: pl.DataFrame) -> Axes:
+    shown = _by_game(agents, same_y=False)
+    colours = dict(zip(sorted(set(agents["family"])), cycle(COLOURS)))
+    for axes, own in shown.items():
+        axes.set_xscale("symlog", linthresh=100)
+        for family, colour in colours.items():
+            line(axes, own.filter(family=family), "training_games", "rating", colour, label=family)
+            band(axes, own.filter(family=family), "training_games", colour)
+        digits = len(str(int(own["training_games"].to_numpy().max())))
+        ticks(axes, [0, *(10**power for power in range(2, digits))], "Games of self-play")
+        axes.set_ylabel("Elo")
+    return legend(list(shown))
 
 
 def sections(study: str, tables: Mapping[str, pl.DataFrame]) -> Iterator[Section]:

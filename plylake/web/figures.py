@@ -1,0 +1,134 @@
+"""What the report's charts share. They are SVG, so that the page needs no script and no network."""
+
+import io
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from typing import Any, ParamSpec
+
+import numpy as np
+import polars as pl
+
+Axes = Any  # Matplotlib's, which is imported only once there is something to draw
+Arguments = ParamSpec("Arguments")
+
+WIDTH, HEIGHT = 740, 340  # pixels
+PIXELS_PER_INCH = 96
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#999999"]
+GREY = "#666"
+
+_STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.edgecolor": "#888",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#eee",
+    "legend.frameon": False,
+    "lines.markersize": 4,
+    "svg.fonttype": "none",  # the browser draws the text, in any script
+    "svg.hashsalt": "plylake",  # the same data gives the same file
+    "text.parse_math": False,
+}
+_one_at_a_time = threading.Lock()  # Matplotlib's style is global
+
+
+def as_svg(draw: Callable[Arguments, Axes]) -> Callable[Arguments, str]:
+    """For a function that draws on `panels`, and returns any of them."""
+
+    @wraps(draw)
+    def svg(*arguments: Arguments.args, **options: Arguments.kwargs) -> str:
+        from matplotlib import style
+
+        with _one_at_a_time, style.context(["default", _STYLE]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure = draw(*arguments, **options).figure
+            figure.savefig(text := io.StringIO(), format="svg", metadata={"Date": None})
+        return text.getvalue()
+
+    return svg
+
+
+def panels(
+    count: int = 1, columns: int = 1, height: int = HEIGHT, *, same_y: bool = False
+) -> list[Axes]:
+    """`height` is that of each row."""
+    from matplotlib.figure import Figure
+
+    columns = max(1, min(count, columns))
+    rows = max(1, -(-count // columns))
+    size = (WIDTH / PIXELS_PER_INCH, rows * height / PIXELS_PER_INCH)
+    figure = Figure(size, layout="constrained")
+    first = figure.add_subplot(rows, columns, 1)
+    shared = first if same_y else None
+    return [
+        first,
+        *(figure.add_subplot(rows, columns, n + 1, sharey=shared) for n in range(1, count)),
+    ]
+
+
+def shades(count: int) -> list[Any]:
+    """For series that have an order."""
+    from matplotlib import colormaps
+
+    return list(colormaps["viridis"](np.linspace(0.05, 0.9, count)))
+
+
+def _columns(rows: pl.DataFrame, x: str, *others: str) -> list[np.ndarray]:
+    return [rows.sort(x)[name].cast(pl.Float64).to_numpy() for name in (x, *others)]
+
+
+def line(axes: Axes, rows: pl.DataFrame, x: str, y: str, colour: Any, **style: Any) -> None:
+    if len(rows):
+        axes.plot(*_columns(rows, x, y), color=colour, **{"marker": "o"} | style)
+
+
+def band(axes: Axes, rows: pl.DataFrame, x: str, colour: Any) -> None:
+    """From `low` to `high`."""
+    axes.fill_between(*_columns(rows, x, "low", "high"), color=colour, alpha=0.15, linewidth=0)
+
+
+def level(axes: Axes, y: float, label: str) -> None:
+    axes.axhline(y, color=GREY, linestyle="--", linewidth=1)
+    axes.annotate(label, (0.01, y), (0, 3), axes.get_yaxis_transform(), "offset points", color=GREY)
+
+
+def ticks(axes: Axes, values: Iterable[int], title: str, *, log: bool = False) -> None:
+    """Mark only these counts on the x axis."""
+    if log:
+        axes.set_xscale("log")
+    counts = sorted(set(values))
+    axes.set_xticks(counts, [f"{count:,}" for count in counts])
+    axes.minorticks_off()
+    axes.set_xlabel(title)
+
+
+def from_zero(axes: Axes, title: str, *, percent: bool = False) -> None:
+    """The y axis takes in 0. Call it after drawing."""
+    axes.axhline(0, color="#ddd", linewidth=1, zorder=0)
+    axes.set_ylabel(title)
+    if percent:
+        axes.yaxis.set_major_formatter("{x:.0%}")
+
+
+def legend(shown: Sequence[Axes], title: str | None = None, columns: int = 6) -> Axes:
+    """One above all the panels, of the lines that have a `label`."""
+    found = {
+        label: handle
+        for axes in shown
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    shown[0].figure.legend(
+        found.values(),
+        found,
+        title=title,
+        loc="outside upper left",
+        ncols=columns,
+        alignment="left",
+    )
+    return shown[0]
