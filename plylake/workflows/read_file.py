@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from plylake.games import get_game
 from plylake.games.records import GameRecords
 from plylake.ingest.corpora import BUILT_IN, load_corpus
 from plylake.ingest.files import DataFile, find_files
@@ -17,7 +18,8 @@ from plylake.ingest.mapping.references import MissingColumn
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.mapping.unlabelled import unlabelled
 from plylake.ingest.parts import Part, rejects_of_games
-from plylake.ingest.readers.base import POSITION
+from plylake.ingest.readers.base import POSITION, Options
+from plylake.ingest.readers.lines import OfGames
 from plylake.ingest.stream import Stream
 from plylake.support import notices
 from plylake.support.errors import PlylakeError
@@ -28,7 +30,6 @@ from plylake.workflows.tables import Naming, game_tables
 log = notices.logger(__name__)
 
 REJECTS_SHOWN = 10
-_A_TAG = "the line is a PGN tag"
 
 
 class _NotGames(PlylakeError):
@@ -45,10 +46,13 @@ class _Reading:
         return len(self.tables["games"]) / (len(self.tables["games"]) + len(self.rejects))
 
 
-class _WithRules(Mapping):
+class _BareMoves(Mapping):
     @property
     def has_rules(self) -> bool:
         return True
+
+    def options(self, wanted: frozenset[str]) -> Options:
+        return OfGames(game=get_game(self.game))
 
 
 def _known_mappings(game: str, workspace: Workspace) -> Iterator[Mapping]:
@@ -60,9 +64,8 @@ def _known_mappings(game: str, workspace: Workspace) -> Iterator[Mapping]:
     yield from sorted(mappings, key=lambda each: any(seat.agent for seat in each.seat_specs))
     if has_rules(workspace, game):
         keys: dict[str, Any] = {"format": "lines", "id": POSITION, "moves": "line"}
-        reject = rf"""if(regexp_matches(line, '^\[\w+ "'), '{_A_TAG}', null)"""
-        keys |= {"reject": reject, "types": {"line": "text"}}
-        yield _WithRules(game=game, source="file", **keys)
+        keys |= {"winning_seat": "result"}
+        yield _BareMoves(game=game, source="file", **keys)
     for name in BUILT_IN:
         yield from (each for each in load_corpus(name).mappings if each.game == game)
 
@@ -127,9 +130,6 @@ def _read(file: DataFile, mapping: Mapping, with_results: bool) -> _Reading:
     if not tables or tables["games"].is_empty():
         first = " Record {1}: {2}.".format(*refused.row(0)) if len(refused) else ""
         raise PlylakeError(f"{file.name} has no game that can be read.{first}")
-    # In another format, a line here and there may happen to read as an opening.
-    if _A_TAG in refused["reason"]:
-        raise PlylakeError(f"{file.name} does not hold one game a line.")
     return _Reading(tables, refused)
 
 

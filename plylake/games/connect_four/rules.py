@@ -101,13 +101,13 @@ def _measure(before: State, action: int, after: State, facts: np.ndarray) -> Non
     facts[6] = goes_on * popcount(ours_now & ~ours)
 
 
-_WORD_PATTERN = r"[^\s,;]"
+_WORD_PATTERN = r"[1-7]-|[^\s,;]"
 _ACTIONS = {str(column + 1): column for column in range(COLUMNS)}
 
 
 def _parse(text: str) -> list[int]:
     try:
-        return [_ACTIONS[word] for word in re.findall(_WORD_PATTERN, text)]
+        return [_ACTIONS[word[0]] for word in re.findall(_WORD_PATTERN, text)]
     except KeyError as error:
         raise ValueError(f"expected a column from 1 to {COLUMNS}, found {error}") from None
 

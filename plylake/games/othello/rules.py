@@ -147,13 +147,15 @@ def _notation(action: int) -> str:
     return "pass" if action == PASS else f"{'abcdefgh'[action % 8]}{action // 8 + 1}"
 
 
+_PASSED = r"pass|pa|ps|-{2,4}"  # two dashes, which may have another on each side
+# A move's number, the dash between two moves, or an annotator's mark.
+_FILLER_PATTERN = r"\d+(?:[.):]+|[\s,;])|[-\u2010-\u2015\u2212!?]"
 _TOKEN = re.compile(
-    r"(?P<square>[a-h][1-8])(?!\d)|(?P<passed>pass|pa|ps|--)|\d+\.|[\s,;]|(?P<other>.{1,8})"
+    rf"(?P<square>[a-h][1-8])(?!\d)|(?P<passed>{_PASSED})|{_FILLER_PATTERN}|[\s,;]"
+    r"|(?P<other>.{1,8})"
 )
-
 # The same tokens without a look-ahead: f56 stays in one piece, for `_parse` to refuse.
-_MOVE_NUMBER = r"\d+\."
-_WORD_PATTERN = rf"(?i)[a-h]\d+|pass|pa|ps|--|{_MOVE_NUMBER}|[^\s,;]{{1,8}}"
+_WORD_PATTERN = rf"(?i)[a-h]\d+|{_PASSED}|{_FILLER_PATTERN}|[^\s,;]{{1,8}}"
 
 
 def _parse(text: str) -> list[int]:
@@ -200,5 +202,5 @@ OTHELLO = Game(
     usual_setup=USUAL_SETUP,
     read_setup=_read_setup,
     word_pattern=_WORD_PATTERN,
-    filler_pattern=_MOVE_NUMBER,
+    filler_pattern=_FILLER_PATTERN,
 )

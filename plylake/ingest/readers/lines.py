@@ -2,16 +2,26 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
+from plylake.games.interface import Game
 from plylake.games.records import Reject
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Chunk, Format, Options
 from plylake.ingest.readers.chunks import Record, probed, sparse_chunks
 from plylake.ingest.text import lines
+from plylake.ingest.transcripts import transcripts
 
 KIND = "text with a record on each line"
 
 _COMMENT = re.compile(r"(?:^|\s)#.*")  # not the mark on a mating move
+
+
+@dataclass(frozen=True, kw_only=True)
+class OfGames(Options):
+    """Makes each record a whole game, on however many lines it is written."""
+
+    game: Game
 
 
 def _records(file: DataFile, options: Options) -> Iterator[Record | Reject]:
@@ -24,7 +34,10 @@ def _records(file: DataFile, options: Options) -> Iterator[Record | Reject]:
 
 
 def _read(file: DataFile, options: Options) -> Iterator[Chunk]:
-    return sparse_chunks(file, probed(file, _records(file, options), KIND), on_lines=True)
+    records = probed(file, _records(file, options), KIND)
+    if isinstance(options, OfGames):
+        return sparse_chunks(file, probed(file, transcripts(file, options.game, records), KIND))
+    return sparse_chunks(file, records, on_lines=True)
 
 
 LINES = Format("lines", KIND, (".txt",), _read, resumable=True)
