@@ -42,6 +42,15 @@ def test_a_folder_gives_its_matching_files_in_order_without_clutter():
     assert names("data") == ["a.csv.gz", "b.CSV", "c.csv"]
 
 
+def test_a_rotated_log_keeps_its_format_but_is_not_taken_for_a_file_beside_it():
+    rotated = ["a.csv-20240101", "a.csv.1", "a.csv.2.gz", "a.csv.2024-01-01_10-00-00", "a.csv.old"]
+    for name in *rotated, "a.csv.sha256", "a.2024":
+        saved("", f"data/{name}")
+    files = find_files(["data"], ["*.csv"])
+    assert [(file.name, file.suffix) for file in files] == [(name, ".csv") for name in rotated]
+    assert files[0].beside("a.csv") == []
+
+
 def test_a_named_file_is_taken_whatever_its_suffix_and_only_once():
     saved("", "data/a.csv"), saved("", "data/b.log")
     assert names("data/b.log", "data", "data/a.csv") == ["b.log", "a.csv"]

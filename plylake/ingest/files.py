@@ -49,6 +49,8 @@ _GZIP = re.compile(rb"\x1f\x8b")
 _BZIP2 = re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)")
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # pzstd opens with a skipped frame
 _COMPRESSED_SUFFIX = re.compile(r"(?<=.)\.(?:gz|zst|bz2)\Z", re.IGNORECASE)
+# As in games.csv.1, games.csv-20240101 and games.pgn.old.
+_ROTATED = re.compile(r"(.+\.[a-z]\w*?)(?:[._-][0-9][0-9_T.-]*|\.old)", re.IGNORECASE)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 _OFFICE_PART = "[Content_Types].xml"
 
@@ -151,10 +153,17 @@ class DataFile:
         return _printable(place.parent.name)
 
     @property
+    def _name_before_rotation(self) -> str:
+        return found[1] if (found := _ROTATED.fullmatch(self.plain_name)) else self.plain_name
+
+    @property
     def suffix(self) -> str:
-        return PurePosixPath(self.plain_name).suffix.lower()
+        return PurePosixPath(self._name_before_rotation).suffix.lower()
 
     def matches(self, pattern: str) -> bool:
+        return self._is_called(pattern) or _like(self._name_before_rotation, pattern)
+
+    def _is_called(self, pattern: str) -> bool:
         return _like(self.plain_name, pattern) or _like(_parts(self.name)[-1], pattern)
 
     @contextmanager
@@ -195,7 +204,7 @@ class DataFile:
             for folder in folders:
                 places = [inner for place in places for inner in _subfolders(place, folder)]
             near = [DataFile(p) for place in places for p in _listing(place) if p.is_file()]
-        return [each for each in near if each.matches(last)]
+        return [each for each in near if each._is_called(last)]
 
 
 def _parts(name: str) -> list[str]:
