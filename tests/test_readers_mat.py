@@ -74,7 +74,8 @@ def test_a_last_roll_that_was_never_played_is_dropped_and_a_code_is_not_points(l
     ("old", "new", "reason"),
     [
         ("13/7 8/7", "13/7 8/6", "move 1 (61: 13/7 8/6) is illegal"),
-        ("Takes", "Beavers => 4", "move 6: 'Beavers' is not a backgammon move"),
+        ("Takes", "Thinks", "move 6: 'Thinks' is not a backgammon move"),
+        ("  3)  Doubles", "; Set Pos=-b----E-C---eE---c-e----B-/0\n  3)  Doubles", "was set up"),
         (" Ann Lee : 0  ", "", "does not give the players"),
     ],
 )
@@ -82,6 +83,50 @@ def test_a_bad_game_is_rejected_alone(lake, old, new, reason):
     counts = ingest(lake, NUMBERED.replace(old, new, 1))
     assert (counts.stored, counts.rejected) == (1, 1)
     assert reason in lake.reasons()[9]
+
+
+def match(*lines, players="ann : 0                         bo : 0", tags=""):
+    opening = "  1) 61: 13/7 8/7                43: 24/20 13/10"
+    return "\n".join([tags, "0 point match", " Game 1", f" {players}", opening, *lines, ""])
+
+
+@pytest.mark.parametrize(
+    "ending", ["52:                         Wins 1 point", "Resigns\n" + 33 * " " + "Wins 1 point"]
+)
+def test_a_player_who_resigns_loses_and_has_made_no_move(lake, ending):
+    ingest(lake, match(f"  2) {ending}"))
+    assert lake.seats("name, payoff, n_moves") == [("ann", -1, 2), ("bo", 1, 2)]
+
+
+def test_a_last_roll_that_cannot_be_played_is_a_pass(lake):
+    ingest(lake, match("  2) 41: 6/5* 13/9               66:", "      Wins 1 point"))
+    assert lake.moves("notation")[-1] == ("66: cannot move",)
+
+
+@pytest.mark.parametrize("beaver", ["Beavers => 4", "Doubles => 4"])
+def test_a_beaver_is_a_take_whose_points_count_twice(lake, beaver):
+    lines = f"  2)  Doubles => 2                {beaver}", "  3)  Takes", "  4) 21: 13/10"
+    ingest(lake, match(*lines, "      Wins 8 points"))
+    assert lake.moves("name, notation")[2:4] == [("ann", "double"), ("bo", "take")]
+    assert lake.seats("payoff") == [(8,), (-8,)]
+
+
+def test_a_rating_after_a_name_is_no_part_of_it(lake):
+    ingest(lake, match(players="Lee, Ann,1712 : 0              bo, 1650.5 : 0"))
+    assert lake.seats("name, rating") == [("Lee, Ann", 1712), ("bo", 1650.5)]
+
+
+@pytest.mark.parametrize(
+    ("day", "time", "moment"),
+    [
+        ("2024.06.??", "", "2024-06-01 00:00:00"),
+        ("23.06.2024", "7:05 PM", "2024-06-23 19:05:00"),
+        ("????.??.??", "20.13", None),
+    ],
+)
+def test_a_date_may_be_partial_or_in_another_order(lake, day, time, moment):
+    ingest(lake, match(tags=f'; [EventDate "{day}"]\n; [EventTime "{time}"]'))
+    assert lake.rows("select played_at::text from games") == [(moment,)]
 
 
 def test_files_that_are_mapped_together_keep_their_own_rejects_and_error_rates(lake):

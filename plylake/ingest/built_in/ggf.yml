@@ -9,20 +9,27 @@ reject: >
     when contains(lower(TY), 'a') then 'the variant anti-Othello is not supported'
     when contains(lower(TY), 'k') then 'the variant with komi is not supported'
   end
-played_at: played_at
+played_at: DT
 setup: BO
 tags:
   site: PC
-  time_control: TI
+  time_control: coalesce(TI, TB)
   type: TY
-# RE is Black's margin, perhaps with a reason after a colon.
+  termination:
+    column: split_part(RE, ':', 2)
+    values: {r: Resignation, t: Time forfeit, s: Agreement}
+    default: ""
+# RE is Black's margin, perhaps with a reason after a colon. Edax writes -127 for none.
+winning_seat: if(regexp_matches(RE, '^[-+]?[0-9.,]+(:[a-z]*)?$'), null, RE)
 seats:
   - player: PB
     rating: RB
-    payoff: try_cast(split_part(RE, ':', 1) as double)
+    payoff: >
+      list_filter(
+        [try_cast(replace(regexp_replace(RE, ':[a-z]*$', ''), ',', '.') as double)],
+        lambda margin: abs(margin) <= 64)[1]
   - player: PW
     rating: RW
-    payoff: 0 - try_cast(split_part(RE, ':', 1) as double)
 moves:
   each: [moves, colours, think_ms, eval]
   move: moves

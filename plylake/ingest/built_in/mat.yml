@@ -25,14 +25,17 @@ tags:
   match_length: match_length
   game_no: game_no
   crawford: Crawford
+  clock: ClockType
 seats:
   - player: starter
+    rating: starter_rating
     payoff: (1 - 2 * winner::int) * points::int
     telemetry:
       match_score: starter_score
       match_error_rate: a.chequer_error_memg
       match_moves: a.unforced_moves
   - player: follower
+    rating: follower_rating
     payoff: (2 * winner::int - 1) * points::int
     telemetry:
       match_score: follower_score

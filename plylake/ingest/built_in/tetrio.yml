@@ -1,12 +1,31 @@
-# A TETR.IO leaderboard.
+# A leaderboard as a table. The rating is `tr`, or `rating` in older ones, and -1 for the unranked.
 game: tetrio
 files: ["*.csv", "*.tsv", "*.xlsx", "*.parquet"]
 per: player
 player: username
-rating: nullif(rating, -1)
+rating: nullif(coalesce(tr, rating), -1)
 method: tr
-optional: [vs, glicko, rd, gamesplayed, gameswon]
+reject: if(coalesce(tr, rating) is null, 'the player has no `tr` or `rating`', null)
+optional: [tr, rating, vs, glicko, rd, gamesplayed, gameswon]
 telemetry: [apm, pps, vs, glicko, rd, gamesplayed, gameswon]
+not_features: [glicko, rd, gamesplayed, gameswon]
+---
+# A leaderboard as the API gives it.
+files: "*leaderboard*.json"
+format: json
+records: data.entries
+per: player
+player: username
+rating: nullif(league.tr, -1)
+method: tr
+telemetry:
+  apm: league.apm
+  pps: league.pps
+  vs: league.vs
+  glicko: league.glicko
+  rd: league.rd
+  gamesplayed: league.gamesplayed
+  gameswon: league.gameswon
 not_features: [glicko, rd, gamesplayed, gameswon]
 ---
 # A reply to a request for league records. Each round of a match is a game.
@@ -23,7 +42,7 @@ seats:
   each: {p: round}
   player: p.username
   # The first entry is the rating before the match.
-  rating: extras.league[p.id][1].tr
+  rating: nullif(extras.league[p.id][1].tr, -1)
   place: not p.alive
   telemetry:
     apm: p.stats.apm

@@ -5,5 +5,7 @@ format: wof
 per: player
 player: name
 rating: rating
+# The scale goes below 0, so 0 is a rating.
+types: {rating: number}
 as_of: date
 method: wof

@@ -3,6 +3,7 @@
 from collections.abc import Mapping as Dict
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from plylake.games import get_game
@@ -200,6 +201,20 @@ def _with_families(rows: pl.DataFrame | None, mapping: Mapping) -> pl.DataFrame 
     return rows.with_columns(family=pl.when("is_agent").then(family))
 
 
+def _says_nothing(
+    of_games: Columns, seats: pl.DataFrame | None, moves: pl.DataFrame | None, count: int
+) -> pl.Series:
+    """Such as a form's unused rows, or a note under a table."""
+    told = pl.selectors.matches(f"^(name|rating|score|payoff|place|winn.*|setup|{TELEMETRY}.*)$")
+    says = np.zeros(count, bool)
+    if moves is not None:
+        says[moves["row"].to_numpy()] = True
+    for part in (seats, pl.DataFrame({"row": np.arange(count), **of_games})):
+        if part is not None and not says.all():
+            says[part.filter(pl.any_horizontal(told.is_not_null(), False))["row"].to_numpy()] = True
+    return pl.Series(~says)
+
+
 def to_games(rows: Rows, mapping: Mapping) -> GameRecords:
     """`games` also has each row's origin, and its fault if it has one."""
     columns = {"source_game_id": _ids(rows, mapping), **_order(rows, mapping.order or ())}
@@ -220,6 +235,9 @@ def to_games(rows: Rows, mapping: Mapping) -> GameRecords:
             seats = seats.with_columns(**own)  # with one player, the game's figures are theirs
         else:
             columns |= own
+    if mapping.per == "game" or not mapping.is_gathered:
+        empty = _says_nothing(columns, seats, moves, len(rows))
+        refuse(rows, empty, empty, "the record has no player, move or result")
     games = begun.games.with_columns(rows.frame[FAULT], **columns)
     if mapping.per == "move":
         moves = _with_families(moves, mapping)

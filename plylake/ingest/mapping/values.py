@@ -118,7 +118,7 @@ def evaluate(
 
 def _as_an_id(text: pl.Series) -> pl.Series:
     """A dash is a gap, and pandas writes 7.0 for every 7 in a column that has one."""
-    text = text.replace("-", None)
+    text = text.replace(["-", "--", "---", "–", "—"], None)
     return text.str.head(-2) if text.str.contains(r"^-?[0-9]+[.,]0$").all() else text
 
 

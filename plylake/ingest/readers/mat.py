@@ -12,14 +12,14 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
 
 import polars as pl
 
 from plylake.games.backgammon.notation import FILLER_PATTERN, WORD_PATTERN
-from plylake.games.backgammon.rules import BACKGAMMON_WIN
+from plylake.games.backgammon.rules import BACKGAMMON, BACKGAMMON_WIN
 from plylake.games.records import Reject
+from plylake.games.replay import Steps, replay
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Chunk, Format, Options
@@ -27,11 +27,11 @@ from plylake.ingest.readers.chunks import Record, probed, sparse_chunks
 from plylake.ingest.text import TOO_LONG, excerpt, lines
 
 KIND = "a backgammon match in Jellyfish text"
-USUAL_TAGS = ("Site", "Event", "Variation", "Crawford")
+USUAL_TAGS = ("Site", "Event", "Variation", "Crawford", "ClockType")
 OWN_COLUMNS = {
     **dict.fromkeys(("id", "match_key", "match_length", "game_no", "played_at"), pl.String),
     **dict.fromkeys(("starter", "follower", "starter_score", "follower_score"), pl.String),
-    **dict.fromkeys(("winner", "points"), pl.String),
+    **dict.fromkeys(("starter_rating", "follower_rating", "winner", "points"), pl.String),
     **dict.fromkeys(("moves", "seats"), pl.List(pl.String)),
 }
 RIGHT_COLUMN = 20  # characters: a line's first entry is the second player's from here on
@@ -39,10 +39,20 @@ RIGHT_COLUMN = 20  # characters: a line's first entry is the second player's fro
 _TAG = re.compile(r'\s*;\s*\[([^"\]]{1,40}?) +"(.*)"\]\s*')
 _LENGTH = re.compile(r"\s*([0-9]{1,4})[ -]point match\s*", re.IGNORECASE)
 _GAME = re.compile(r"\s*Game\s+([0-9]{1,6})\s*", re.IGNORECASE)
-_PLAYERS = re.compile(r"(.{0,200}?): ?([0-9]{1,6})\s(.{0,200}?): ?([0-9]{1,6})")
+_PLAYERS = re.compile(r"(.{0,200}?): {0,9}([0-9]{1,6})\s(.{0,200}?): {0,9}([0-9]{1,6})")
+_RATED = re.compile(r"(.*?)(?:, ?([0-9]{3,4}(?:\.[0-9]+)?)(?:/[0-9]+)?)?")  # as on GamesGrid
 _NUMBER = re.compile(r"\s*[0-9]{1,4}\)")
-_ENTRY = re.compile(rf"[1-6]{{2}}:\s*\?+|{WORD_PATTERN}")
-_RESULT = re.compile(FILLER_PATTERN)
+_RESIGNS = r"resign(?:s|ed)?(?: \w+)*"
+_ENTRY = re.compile(
+    rf"[1-6]{{2}}:\s*\?+|(?i:{_RESIGNS}|(?:beaver|raccoon)s?\s*=>\s*[0-9]+)|{WORD_PATTERN}"
+)
+_RESULT = re.compile(rf"{FILLER_PATTERN}|(?i:{_RESIGNS})")
+_DATE = re.compile(r"([0-9]{4})\D+([0-9]{1,2}|\?+)\D([0-9]{1,2}|\?+)")
+_TIME = re.compile(r"([0-9]{1,2})[.:h]([0-9]{2})(?:[.:][0-9]{2})?(.*)")
+_SET_UP = re.compile(r"; ?set pos=|illegal play ?\(", re.IGNORECASE)
+SET_UP = "the game goes on from a position that was set up, or that an illegal play left"
+
+Entry = tuple[int, str]  # a column, and what is written in it
 
 
 @dataclass
@@ -86,6 +96,8 @@ def _games(file: DataFile, encoding: str | None) -> Iterator[_Game]:
             match.length = length[1]
         elif opening:
             game, match.last_game = _Game(match, position, opening[1]), max(1, int(opening[1]))
+        elif game and _SET_UP.search(text):
+            game.add(text, SET_UP)
         elif fault or text.strip()[:1] not in ("", ";", "#"):
             game = game or _Game(match, position, None)
             game.add(text, fault)
@@ -93,7 +105,7 @@ def _games(file: DataFile, encoding: str | None) -> Iterator[_Game]:
         yield game
 
 
-def _entries(body: list[str]) -> Iterator[tuple[int, str]]:
+def _entries(body: list[str]) -> Iterator[Entry]:
     """Each turn, cube action and result, with its column."""
     for line in body:
         number = _NUMBER.match(line)
@@ -101,13 +113,48 @@ def _entries(body: list[str]) -> Iterator[tuple[int, str]]:
             yield int(place > 0 or entry.start() >= RIGHT_COLUMN), entry[0]
 
 
+def _without_redoubles(moves: list[Entry]) -> tuple[list[Entry], int]:
+    """And the cube's value. A beaver leaves the cube where a take would, so it is kept as one."""
+    kept, offers, cube = [], 0, 1
+    for column, text in moves:
+        word = text.lower()
+        if word.startswith(("double", "beaver", "raccoon")):
+            offers += 1
+            if offers <= 2:
+                kept.append((column, text if offers == 1 else "take"))
+            continue
+        if offers < 2 or not word.startswith(("take", "drop")):
+            kept.append((column, text))
+        cube <<= offers - word.startswith("drop") if offers else 0
+        offers = 0
+    return kept, cube
+
+
+def _ends_unplayed(moves: list[Entry]) -> bool:
+    """Whether the last roll has no play because the player gave up, though one was legal."""
+    if moves and moves[-1][1].endswith(":"):
+        with suppress(ValueError):
+            codes = [BACKGAMMON.parse_move(text) for _, text in moves]
+            return bool(replay(BACKGAMMON, Steps.of_lists([codes])).faults)
+    return bool(moves) and moves[-1][1].endswith("?")
+
+
 def _played_at(tags: dict[str, str]) -> str | None:
-    day, time = (re.findall("[0-9]+", tags.get(name, "")) for name in ("EventDate", "EventTime"))
-    with suppress(ValueError, OverflowError):
-        if len(day) == 3 and len(day[0]) == 4:
-            year, month, date, hour, minute = map(int, [*day, *time, "0", "0"][:5])
-            return datetime(year, month, date, hour, minute).isoformat()
-    return None
+    """A partial date is its first day. One in another order stays as it is, for the mapping."""
+    day = (tags.get("EventDate") or tags.get("Date", "")).strip()
+    if parts := _DATE.match(day):
+        year, month, date = (int(each.strip("?") or 0) for each in parts.groups())
+        day = f"{year}-{month or 1:02}-{date or 1:02}" if year else ""
+    if not re.search("[0-9]{4}", day):
+        return None
+    time = _TIME.fullmatch(tags.get("EventTime", "").strip())
+    return f"{day} {int(time[1]):02}:{time[2]}:00{time[3]}" if time else day
+
+
+def _player(role: str, written: str, score: str) -> dict[str, str | None]:
+    rated = _RATED.fullmatch(written.strip())
+    assert rated
+    return {role: rated[1] or None, f"{role}_rating": rated[2], f"{role}_score": score}
 
 
 def _digest(game: _Game) -> str:
@@ -133,8 +180,8 @@ def _record(game: _Game) -> Record | Reject:
     if not (game.lines and (players := _PLAYERS.fullmatch(game.lines[0].strip()))):
         return Reject(game.position, "the line after `Game` does not give the players and scores")
     entries = list(_entries(game.lines[1:]))
-    moves = [entry for entry in entries if not _RESULT.fullmatch(entry[1])]
-    if moves and moves[-1][1].endswith("?"):  # a roll after which the player gave up
+    moves, cube = _without_redoubles([each for each in entries if not _RESULT.fullmatch(each[1])])
+    if _ends_unplayed(moves):
         moves.pop()
     start = moves[0][0] if moves else 0
     names, scores = players.groups()[::2], players.groups()[1::2]
@@ -144,17 +191,16 @@ def _record(game: _Game) -> Record | Reject:
         "match_length": game.match.length,
         "game_no": game.number,
         "played_at": _played_at(game.match.tags),
-        "starter": names[start].strip() or None,
-        "follower": names[1 - start].strip() or None,
-        "starter_score": scores[start],
-        "follower_score": scores[1 - start],
+        **_player("starter", names[start], scores[start]),
+        **_player("follower", names[1 - start], scores[1 - start]),
         "moves": [text for _, text in moves],
         "seats": [str(column ^ start) for column, _ in moves],
     }
     for column, text in entries:
-        if _RESULT.fullmatch(text) and not _NUMBER.match(text):
+        if text.lower().startswith("resign"):
+            fields.setdefault("winner", str(column ^ start ^ 1))
+        elif _RESULT.fullmatch(text) and not _NUMBER.match(text):
             verb, points, *_ = text.lower().split()
-            cube = 2 ** sum(move.lower().startswith("take") for move in fields["moves"])
             fields["winner"] = str(column ^ start ^ (verb != "wins"))
             # One site writes a code in place of the points when a player leaves.
             is_possible = len(points) < 9 and int(points) <= BACKGAMMON_WIN * cube

@@ -15,6 +15,7 @@ from plylake.support.errors import PlylakeError
 
 TOTAL = "the last row is a total of the others, not a record"
 
+_RULING = " \t\u00a0-–—_=:"  # all that an empty row has, or a line under the header
 _TOTAL_LABEL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
@@ -86,7 +87,7 @@ def table_chunks(
             rejects.append(row)
             continue
         text = "".join(row.cells)
-        if not text.strip():
+        if not text.strip().strip(_RULING):
             continue
         if row.cells[0].strip().casefold() in labels and _is_header_again(file, row, header_keys):
             continue

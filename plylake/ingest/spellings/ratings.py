@@ -25,10 +25,12 @@ def has_placeholders(ratings: pl.Series) -> bool | None:
     """Whether 0 and -1 stand for no rating here, or None if there is nothing else to go by.
 
     They do where the others lie far off, as on Elo's scale. They do not among ranks that count
-    from 0, or among ratings whose mean is 0.
+    from 0, or on a scale that goes below 0.
     """
     others = ratings.filter(~ratings.is_in(PLACEHOLDERS))
-    return None if others.is_empty() else bool(20 * (others < FLOOR).sum() <= len(others))
+    if others.is_empty():
+        return None
+    return not (others < 0).any() and 20 * (others < FLOOR).sum() <= len(others)
 
 
 def without_placeholders(ratings: pl.Series) -> pl.Series:
