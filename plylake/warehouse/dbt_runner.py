@@ -44,6 +44,8 @@ def _dbt(
     arguments: Sequence[str],
     advance: Callable[[int], None],
 ) -> None:
+    if sys.version_info >= (3, 14):  # uv installs plylake there, whatever its bound says
+        raise PlylakeError("dbt does not run on this Python. Install plylake on 3.11 to 3.13.")
     logs = workspace.scratch / "dbt_logs"
     # -P keeps the current folder off the import path. The user's DBT_* settings are for their
     # own projects.
