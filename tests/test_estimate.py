@@ -78,9 +78,9 @@ def test_the_shipped_model_ranks_the_stand_in_people(people):
     assert np.corrcoef(lapses, [estimate.rating for estimate in estimates])[0, 1] < -0.8
 
 
-def test_the_shipped_model_is_of_todays_judge_and_feature_sql(built, judge):
+def test_the_shipped_model_is_of_todays_judge_and_feature_sql(demo, judge):
     shipped = SkillModel.load(assets.SHIPPED / "othello" / "model.zip").about
-    fresh = SkillModel.load(built / "models" / "othello.zip").about
+    fresh = SkillModel.load(demo[0].trained.path).about
     advice = "run `make shipped PARTS=model`"
     assert (shipped.judge, shipped.columns, shipped.steps) == (
         judge.version,
@@ -90,13 +90,14 @@ def test_the_shipped_model_is_of_todays_judge_and_feature_sql(built, judge):
 
 
 def test_the_workspaces_model_outlives_a_release_with_another_judge(
-    built, file, tmp_path, judge, monkeypatch
+    demo, built_copy, file, tmp_path, judge, monkeypatch
 ):
-    before = api.estimate("othello", file, home=built)
+    api.rollback("othello", demo[0].trained.path.stem, home=built_copy)
+    before = api.estimate("othello", file, home=built_copy)
     assert before != api.estimate("othello", file)
     replace(judge, depth=1).save(tmp_path / "othello" / "judge.npz")
     monkeypatch.setattr(assets, "SHIPPED", tmp_path)
-    assert api.estimate("othello", file, home=built) == before
+    assert api.estimate("othello", file, home=built_copy) == before
 
 
 def test_a_models_sql_cannot_read_files(file, home):

@@ -53,7 +53,7 @@ def test_intervals_cover_new_players_and_narrow_with_more_moves():
         skill = rng.normal(size=400)[player]
         signal = pl.DataFrame({"signal": skill + rng.normal(size=8000) / np.sqrt(n_moves)})
         columns = {"player": player, "n_moves": n_moves, "rating": 1500 + 300 * skill}
-        return pl.DataFrame({**columns, "tier": 1 + (skill > 0), "features": signal.to_struct()})
+        return pl.DataFrame({**columns, "features": signal.to_struct()})
 
     new = observations(1)
     read = Reader.fit(observations(0)).read(new)
@@ -89,24 +89,24 @@ def test_the_tables_in_sql_are_those_that_evaluate_returns(demo):
 
 
 @pytest.mark.slow
-def test_people_in_the_workspace_change_nothing_in_the_model(built, home):
+def test_people_in_the_workspace_change_nothing_in_the_model(demo, home):
     api.ladder("othello", name="quick", agents=36, games=24, training_games=20_000, home=home)
     api.build(home=home)
     alone = api.train("othello", home=home).path
-    assert alone.read_bytes() == (built / "models" / "othello.zip").read_bytes()
+    assert alone.read_bytes() == demo[0].trained.path.read_bytes()
 
 
-def test_a_saved_model_is_text_with_its_sql_and_its_judge(built, judge):
-    with zipfile.ZipFile(built / "models" / "othello.zip") as archive:
+def test_a_saved_model_is_text_with_its_sql_and_its_judge(demo, judge):
+    with zipfile.ZipFile(demo[0].trained.path) as archive:
         texts = {name: archive.read(name).decode() for name in archive.namelist()}
     assert judge.version in texts["about.json"]
     assert "ln(1 + chosen_loss)" in texts["about.json"]
     assert texts["rating.txt"].startswith("tree")
 
 
-def test_a_model_refuses_facts_from_another_judge(built_copy, tmp_path):
+def test_a_model_refuses_facts_from_another_judge(demo, built_copy, tmp_path):
     path = built_copy / "models" / "othello.zip"
-    model = SkillModel.load(path)
+    model = SkillModel.load(demo[0].trained.path)
     replace(model, about=model.about.model_copy(update={"judge": "fast-other"})).save(path)
     (tmp_path / "game.txt").write_text("f5d6")
     with pytest.raises(api.PlylakeError, match="judge fast-other"):
@@ -137,7 +137,7 @@ def test_the_report_has_its_charts_and_loads_nothing(demo):
 @pytest.mark.slow
 def test_baselines_come_from_all_features_and_observations_stay_within_the_dates(built_copy):
     api.build(home=built_copy)
-    api.train("othello", features=["mean_on_edge"], home=built_copy)
+    api.train("othello", features=["mean_on_edge"], force=True, home=built_copy)
     people = api.evaluate("othello", until=date(2016, 12, 31), home=built_copy).people
     assert people["n_moves"].max() == 30  # nearly everybody has one game by then
     at_20 = people.filter(n_moves=20, player_games="all")

@@ -91,7 +91,7 @@ def test_priors_flag_and_reasons_are_those_of_place(client, lake, results):
     same = placed.keys() - (() if results else ("low", "high"))
     assert {x: told[x] for x in same} == json.loads(json.dumps({x: placed[x] for x in same}))
     assert told["results"] == 2 * results
-    assert "holds only for agents" in " ".join(told["warnings"])
+    assert "Nobody is flagged" in " ".join(told["warnings"])
 
 
 def test_the_prepared_plan_and_the_plain_steps_give_the_same_features(lake, monkeypatch):

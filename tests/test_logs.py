@@ -243,7 +243,7 @@ def test_a_feature_that_is_the_result_gets_a_warning(lake, caplog):
 
 
 def test_unrated_people_are_scored_against_results_that_were_not_observed(lake, caplog):
-    api.train("royale", features=["mean_aim"], home=lake)
+    api.train("royale", features=["mean_aim"], force=True, home=lake)
     result = api.evaluate("royale", home=lake)
     assert "rated from the results of their later half" in caplog.text
     assert set(result.people["label"]) == {"later_results"}

@@ -63,7 +63,6 @@ def run(home, *arguments):
     return CliRunner().invoke(app, [*map(str, arguments), "--home", str(home)])
 
 
-@pytest.mark.slow
 def test_a_better_model_is_promoted_on_the_same_scale_and_can_be_rolled_back(nights, home):
     assert (nights[1].outcome, nights[1].previous) == ("promoted", None)
     with client_of(home) as client:
@@ -90,7 +89,6 @@ def test_a_better_model_is_promoted_on_the_same_scale_and_can_be_rolled_back(nig
     assert ([x["event"] for x in listed["history"]], listed["serving"]) == (events, done.version)
 
 
-@pytest.mark.slow
 def test_a_worse_model_is_refused_and_never_saw_the_held_out_players(nights, home, monkeypatch):
     fit, seen = refit.fit_on_agents, set()
 
@@ -104,7 +102,6 @@ def test_a_worse_model_is_refused_and_never_saw_the_held_out_players(nights, hom
     assert api.models("duel", home=home).serving == nights[1].version
 
 
-@pytest.mark.slow
 def test_a_calibration_with_no_ratings_keeps_its_scale(home):
     api.calibrate("duel", mean=1000, spread=300, home=home)
     with client_of(home) as client:
@@ -127,7 +124,6 @@ def test_a_calibration_with_no_ratings_keeps_its_scale(home):
     assert after["rating"] == pytest.approx(before["rating"], abs=60)
 
 
-@pytest.mark.slow
 def test_rollbacks_go_back_past_a_version_that_served_twice(nights, home):
     second = api.refit("duel", home=home).version
     api.calibrate("duel", mean=1000, spread=300, home=home)
@@ -138,9 +134,9 @@ def test_rollbacks_go_back_past_a_version_that_served_twice(nights, home):
 
 
 @pytest.mark.parametrize("how", ["calibrate", "train"])
-@pytest.mark.slow
 def test_a_model_of_people_is_refitted_on_people(home, how, caplog):
-    getattr(api, how)("duel", home=home, **({"people": "people"} if how == "train" else {}))
+    people = {"people": "people"} if how == "train" else {}
+    getattr(api, how)("duel", force=True, home=home, **people)
     done = api.refit("duel", force=True, home=home)
     assert "favours it" in caplog.text
     assert (done.shift, 15 < done.players < 45) == (0, True)
@@ -150,7 +146,6 @@ def test_a_model_of_people_is_refitted_on_people(home, how, caplog):
     assert api.refit("duel", home=home).outcome == "unchanged"
 
 
-@pytest.mark.slow
 def test_every_person_is_in_the_table_and_its_export(nights, home, tmp_path):
     with client_of(home) as client:
         body = {"games": with_aim("=1+1", 2.0), "keep_names": True}
@@ -170,7 +165,6 @@ def test_every_person_is_in_the_table_and_its_export(nights, home, tmp_path):
 
 
 @pytest.mark.parametrize(("change", "status"), [(0, 0), (2.5, 3)])
-@pytest.mark.slow
 def test_drift_is_found_in_the_last_week_when_a_patch_moves_a_feature(home, change, status):
     rng, games = np.random.default_rng(0), []
     for day, shift in (("01", change - 2.5), ("20", change)):
@@ -186,7 +180,6 @@ def test_drift_is_found_in_the_last_week_when_a_patch_moves_a_feature(home, chan
     assert (check["players"], check["since"], check["n_moves"]) == (60, "2026-03-14", 5)
 
 
-@pytest.mark.slow
 def test_a_calibrated_model_compares_with_its_people_and_an_older_one_with_three_marks(home):
     path = Workspace.open(home).model("duel")
     model = load_model(path)

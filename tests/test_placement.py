@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from openskill.models import ThurstoneMostellerFull
+from openskill.models import PlackettLuce, ThurstoneMostellerFull
 
 from plylake.models import calibration, on_people, popularity
 from plylake.models.launch import replay_launch
@@ -37,11 +37,24 @@ def test_glicko2_gives_the_result_of_glickmans_example():
 
 
 @pytest.mark.parametrize("lead", [0, 100, 400, -250])
-def test_openskill_gives_the_converted_players_the_same_odds(lead):
+def test_trueskills_curve_gives_the_converted_players_the_same_odds(lead):
     first, second, model = Belief(1500 + lead, 220), Belief(1500, 120), ThurstoneMostellerFull()
-    teams = [[model.rating(**each.for_openskill())] for each in (first, second)]
+    teams = [[model.rating(**each.for_trueskill())] for each in (first, second)]
     assert first.beats(second) == pytest.approx(model.predict_win(teams)[0], abs=0.015)
     assert first.beats(second) + second.beats(first) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("lead", [100, 400, -250])
+def test_openskills_default_model_expects_the_results_that_elo_does(lead):
+    model, chance = PlackettLuce(tau=0), 1 / (1 + 10 ** (-lead / 400))
+
+    def gain(ranks):
+        teams = [[model.rating(**Belief(1500 + x, 20).for_openskill())] for x in (lead, 0)]
+        before = teams[0][0].mu
+        return model.rate(teams, ranks=ranks)[0][0].mu - before
+
+    won, lost = gain([1, 2]), gain([2, 1])
+    assert -lost / (won - lost) == pytest.approx(chance, abs=0.005)
 
 
 def test_elos_k_moves_a_player_as_far_as_glicko_does():
@@ -58,7 +71,8 @@ def test_a_late_reading_keeps_what_the_results_taught():
     assert start.started_from(read, start) == pytest.approx(read)
 
 
-def test_rated_players_and_a_stated_spread_both_find_the_true_line():
+def test_rated_players_and_a_stated_spread_both_find_the_true_line(monkeypatch):
+    monkeypatch.setattr(calibration, "SKILL_SHARE", 1)  # these people have no style
     rows = people(3000)
     unrated = calibration.by_population(rows.drop("rating"), BUDGET, 1000, 200)
     for line in (calibration.by_ratings(rows), unrated):
@@ -72,7 +86,7 @@ def test_rated_players_and_a_stated_spread_both_find_the_true_line():
 def test_the_stronger_people_who_play_on_are_not_pulled_back_to_the_sites_mean():
     rows = people(1000)
     regulars = rows.filter(pl.col("rating") > 1000).with_columns(n_moves=60)
-    reader = Reader(None, None, [BUDGET])
+    reader = Reader(None, [], [BUDGET])
     early, late = calibration.by_populations([rows, regulars], reader, 1000, 200)
     reading = regulars["reading"].mean()
     assert late.rating(reading) == pytest.approx(early.rating(reading))

@@ -60,6 +60,12 @@ def test_calibration_moves_estimates_to_the_sites_scale_until_it_is_cleared(buil
     assert api.estimate("othello", games, moves=60, home=built_copy) == before
 
 
+def test_the_quick_demo_leaves_the_shipped_model_serving(demo):
+    result, home = demo
+    assert not result.trained.promoted
+    assert api.models("othello", home=home).serving == api.models("othello").serving
+
+
 def test_a_stated_mean_and_spread_need_no_ratings(built_copy, games):
     assert api.calibrate("othello", mean=25, spread=8, home=built_copy).source == "wthor"
     ratings = [each.rating for each in api.estimate("othello", games, moves=60, home=built_copy)]
@@ -73,7 +79,7 @@ def test_a_calibrated_shipped_model_needs_no_lake_and_outlives_a_release(
     assert api.calibrate("othello", mean=1200, spread=200, home=home).source is None
     assert "the agents stand in" in caplog.text
     api.place("othello", games, moves=5, home=home)
-    assert "holds only for agents" in caplog.text
+    assert "Nobody is flagged" in caplog.text
     before = api.estimate("othello", games, moves=5, home=home)
     replace(judge, depth=1).save(tmp_path / "othello" / "judge.npz")
     monkeypatch.setattr(assets, "SHIPPED", tmp_path)
@@ -96,7 +102,7 @@ def test_a_model_of_people_serves_estimates_and_is_never_scored_as_zero_shot(
     with pytest.raises(api.PlylakeError, match="needs 50"):
         api.train("othello", people="wthor", home=built_copy)
     monkeypatch.setattr(train, "FEWEST_PEOPLE", 30)
-    trained = api.train("othello", people="wthor", home=built_copy)
+    trained = api.train("othello", people="wthor", force=True, home=built_copy)
     assert (trained.agents, trained.on_people) == (39, True)
     found = api.estimate("othello", games, moves=60, home=built_copy)
     assert errors(found)[0] < 200
@@ -132,7 +138,7 @@ def test_a_win_raises_a_placement_and_a_loss_lowers_it(lake):
 
 
 def test_on_a_sites_scale_even_a_favourites_plain_win_in_backgammon_is_a_gain(lake):
-    api.calibrate("backgammon", mean=1500, spread=2000, judge="fast", home=lake.home)
+    api.calibrate("backgammon", mean=1500, spread=1000, judge="fast", home=lake.home)
     match = "Game 1\n a : 0   b : 0\n 1) 31: 8/5 6/5         61: 8/2 6/5\n 2) Wins 1 point\n"
     file = lake.write("match.mat", match)
     read, placed = (api.place("backgammon", file, results=x, home=lake.home) for x in (False, True))
@@ -142,10 +148,9 @@ def test_on_a_sites_scale_even_a_favourites_plain_win_in_backgammon_is_a_gain(la
 
 
 def test_the_command_gives_the_odds_of_two_players(lake):
-    run = plylake(
-        "place", "othello", lake.write("game.txt", WIPEOUT), "--versus", "1:0", "1:1", "--json"
-    )
-    assert json.loads(run.stdout)["win_probability"] > 0.5
+    file = lake.write("game.txt", "f5d6c3d3c4f4f6f3e6e7d7g6f8f7g5h6h4g4h3h5")
+    run = plylake("place", "othello", file, "--versus", "1:1", "1:0", "--json")
+    assert 0.52 < json.loads(run.stdout)["win_probability"] < 0.65  # for a lead of about 70
     assert "`plylake calibrate othello`" in run.stderr
 
 

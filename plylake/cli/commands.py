@@ -9,7 +9,18 @@ import typer
 from typer import Argument, Context, Option
 
 from plylake.cli import agents, corpora, nightly, output, placement, solving, upkeep
-from plylake.cli.options import AsJson, Cluster, Game, Home, Since, Until, Workers, day, given
+from plylake.cli.options import (
+    AsJson,
+    Cluster,
+    Force,
+    Game,
+    Home,
+    Since,
+    Until,
+    Workers,
+    day,
+    given,
+)
 from plylake.support.errors import PlylakeError
 
 app = typer.Typer(
@@ -140,7 +151,7 @@ def sql(
 @app.command()
 def train(
     game: Game,
-    ladder: Annotated[str | None, Option(help="The ladder. By default the largest.")] = None,
+    ladder: Annotated[str | None, Option(help="By default the last one, else the largest.")] = None,
     people: Annotated[
         str | None, Option(metavar="SOURCE", help="Train on its rated people instead.")
     ] = None,
@@ -149,9 +160,10 @@ def train(
     features: Annotated[
         str | None, Option(metavar="A,B", help="Use only these feature columns.")
     ] = None,
+    force: Force = False,
     home: Home = None,
 ) -> None:
-    """Fit the rating and tier models on a ladder's games, or on rated people's.
+    """Fit the model on a ladder's games, or on rated people's.
 
     Example: plylake train othello
     """
@@ -166,6 +178,7 @@ def train(
             since=day(since),
             until=day(until),
             features=names,
+            force=force,
             home=home,
         )
     )

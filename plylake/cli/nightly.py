@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from plylake.cli import output
-from plylake.cli.options import AsJson, Game, Home, Since, day
+from plylake.cli.options import AsJson, Force, Game, Home, Since, day
 
 app = typer.Typer()
 
@@ -50,7 +50,7 @@ def serve(
 def refit(
     game: Game,
     ladder: Annotated[str | None, Option(help="By default the serving model's.")] = None,
-    force: Annotated[bool, Option("--force", help="Promote it even if it is worse.")] = False,
+    force: Force = False,
     as_json: AsJson = False,
     home: Home = None,
 ) -> None:

@@ -17,6 +17,7 @@ Home = Annotated[
 ]
 Since = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="Games from this day on.")]
 Until = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="Games up to this day.")]
+Force = Annotated[bool, Option("--force", help="Serve the new model even if it is worse.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 File = Annotated[Path, Argument(metavar="FILE", help="One game a line, a corpus's file, or logs.")]
 FirstMoves = Annotated[

@@ -148,6 +148,10 @@ def built(result: "Built") -> None:
     )
 
 
+def _saved(model: "Trained | Calibrated") -> None:
+    print(f"Saved to {model.path}" if model.promoted else f"Not in use, but kept as {model.path}")
+
+
 def trained(model: "Trained") -> None:
     print(
         f"Trained on {model.observations:,} observations of {model.agents:,} "
@@ -155,14 +159,15 @@ def trained(model: "Trained") -> None:
         f"read by the {model.unit}."
     )
     if model.on_people:
-        print(f"Estimates are now {SCALES[model.scale]}.")
+        print(f"Its estimates are {SCALES[model.scale]}.")
     elif model.reliability is None:
         print("Labels: as supplied, so their split-half reliability cannot be measured.")
     else:
         print(
             f"Labels: Elo from results, with a split-half reliability of {model.reliability:.2f}."
         )
-    print(f"Features: {printable(', '.join(model.features))}\nSaved to {model.path}")
+    print(f"Features: {printable(', '.join(model.features))}")
+    _saved(model)
 
 
 def estimates(players: Sequence["Estimate"], *, features: bool) -> None:
@@ -207,11 +212,10 @@ def placements(players: Sequence["Placement"], *, explain: bool) -> None:
     )
     table(headers, rows, left=[0])
     print(f"Ratings are {SCALES[players[0].scale]}.")
-    print("Glicko-2 takes the rating and deviation, and TrueSkill and OpenSkill take mu and sigma.")
+    print("Glicko-2 takes the rating and deviation, and OpenSkill takes mu and sigma.")
     for each in players if explain else ():
-        print(
-            f"\n{printable(each.player)}: {each.weak_share:.1%} of the weaker half play this well."
-        )
+        share = f" {each.weak_share:.1%} of the weaker half play this well."
+        print(f"\n{printable(each.player)}:{share if each.weak_share < 1 else ''}")
         print(*(f"  {printable(reason)}" for reason in each.reasons), sep="\n")
 
 
@@ -219,8 +223,7 @@ def calibrated(result: "Calibrated") -> None:
     people = (
         f"{result.players:,} {'rated' if result.rated else 'unrated'} people in {result.source!r}"
     )
-    print(
-        f"Estimates are now {SCALES[result.scale]}, by {people if result.source else 'the agents'}."
-    )
+    whom = people if result.source else "the agents"
+    print(f"Its estimates are {SCALES[result.scale]}, by {whom}.")
     table(["seen", "90% interval"], ([str(n), f"±{x:g}"] for n, x in result.margins.items()))
-    print(f"Saved to {result.path}")
+    _saved(result)

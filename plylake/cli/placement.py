@@ -15,6 +15,7 @@ from plylake.cli.options import (
     File,
     FirstGames,
     FirstMoves,
+    Force,
     Game,
     Home,
     Judge,
@@ -69,7 +70,7 @@ def estimate(
 
 
 def _named(players: Sequence["Placement"], name: str) -> "Placement":
-    for player in players:
+    for player in sorted(players, key=lambda each: each.player != name):  # ids may differ in case
         if player.player.casefold() == name.casefold():
             return player
     raise PlylakeError(f"Nobody is called {name!r}.{nearest(name, [p.player for p in players])}")
@@ -134,6 +135,7 @@ def calibrate(
     until: Until = None,
     judge: Judge = None,
     clear: Annotated[bool, Option("--clear", help="Go back to the agents' scale.")] = False,
+    force: Force = False,
     home: Home = None,
 ) -> None:
     """Put estimates on a site's scale, from its rated players or from its mean and spread.
@@ -143,12 +145,18 @@ def calibrate(
     from plylake.workflows.calibrate import calibrate, uncalibrate
 
     if not clear:
-        dates = {"since": day(since), "until": day(until)}
-        output.calibrated(
-            calibrate(
-                game, source=source, mean=mean, spread=spread, judge=judge, home=home, **dates
-            )
+        done = calibrate(
+            game,
+            source=source,
+            mean=mean,
+            spread=spread,
+            since=day(since),
+            until=day(until),
+            judge=judge,
+            force=force,
+            home=home,
         )
+        output.calibrated(done)
     elif any(each is not None for each in (source, mean, spread, since, until, judge)):
         raise PlylakeError("--clear takes no other setting.")
     else:

@@ -19,6 +19,9 @@ DEVIATIONS_IN_A_MARGIN = float(stats.norm.ppf((1 + LEVEL) / 2))
 FEWEST_RATED = 10  # with fewer, no error seen so far bounds 90% of those to come
 FEWEST_UNRATED = 30
 CORRELATIONS = (0.1, 0.9)  # the least and the most that is believed without labels
+# Of the variance that repeats in a player's readings, or that agents share with their ratings, the
+# part that is skill in people. The rest is style. It was chosen on the games set aside for tuning.
+SKILL_SHARE = 0.9
 
 
 class Line(BaseModel):
@@ -54,6 +57,7 @@ class Calibration(BaseModel):
     source: str | None  # of the people that it used
     is_rated: bool  # whether it used their ratings
     lines: list[Line]  # by rising N
+    cuts: list[float]  # the site's ratings between its tiers
 
 
 def _lines(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -84,8 +88,12 @@ def by_ratings(rows: pl.DataFrame) -> Line:
     return line.model_copy(update={"weak": weaker_half(*columns)})
 
 
+def _believed(correlation: float) -> float:
+    return float(np.clip(np.sqrt(SKILL_SHARE) * correlation, *CORRELATIONS))
+
+
 def _correlation(rows: pl.DataFrame, variance: float, otherwise: float) -> float:
-    """Of reading and skill, if all that repeats in a player's separate readings is skill."""
+    """Of reading and skill, from how much repeats in a player's separate readings."""
     first_move = pl.col("first_move")
     pairs = (
         rows.group_by("player")
@@ -97,7 +105,7 @@ def _correlation(rows: pl.DataFrame, variance: float, otherwise: float) -> float
     )
     if len(pairs) >= FEWEST_UNRATED and variance:
         otherwise = np.sqrt(max(0, 1 - np.mean(pairs["change"].to_numpy() ** 2) / 2 / variance))
-    return float(np.clip(otherwise, *CORRELATIONS))
+    return _believed(otherwise)
 
 
 def by_population(rows: pl.DataFrame, budget: Budget, mean: float, spread: float) -> Line:
@@ -128,7 +136,6 @@ def by_populations(
 
 def by_ladder(budget: Budget, mean: float, spread: float) -> Line:
     """With no people to look at, they are taken to be spread as the agents are."""
-    moments, correlation = np.array([budget.mean, budget.spread]), budget.correlation
-    correlation = float(np.clip(correlation, *CORRELATIONS))
+    moments, correlation = np.array([budget.mean, budget.spread]), _believed(budget.correlation)
     line = Line.of_moments(budget.n_moves, moments, (mean, spread), correlation)
     return line.model_copy(update={"weak": budget.weak})

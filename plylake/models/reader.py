@@ -1,14 +1,13 @@
 """From an observation's features to a rating, a 90% interval and a tier.
 
 Observations are a frame with `n_moves` and a struct column `features`. To be trained on, they
-also have `rating`, `tier` and `player`, a number for each player. To be scored, they have
+also have `rating` and `player`, a number for each player. To be scored, they have
 `baselines`: a struct of the single features to compare with.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
-import lightgbm as lgb
 import numpy as np
 import polars as pl
 from pydantic import BaseModel
@@ -16,6 +15,8 @@ from pydantic import BaseModel
 from plylake.models import boosting
 from plylake.models.drift import deciles_of
 from plylake.models.ranking import Draws, spearman, weaker_half
+from plylake.models.scales import cuts_of, tiers_of
+from plylake.support.gbm import lgb
 
 TAILS = (0.05, 0.95)
 CALIBRATION_FOLDS = 4
@@ -112,8 +113,10 @@ def _budget(rows: pl.DataFrame) -> Budget:
 @dataclass(frozen=True)
 class Reader:
     rating: lgb.Booster
-    tier: lgb.Booster
+    cuts: list[float]  # the ratings between the tiers
     budgets: list[Budget]  # by rising N
+    # Just after `fit`: each observation's estimate by trees that had not seen its player.
+    held_out: np.ndarray | None = field(default=None, compare=False)
 
     @classmethod
     def fit(cls, observations: pl.DataFrame, folds: Folds | None = None) -> Self:
@@ -136,8 +139,9 @@ class Reader:
             by_budget = list(map(_evened_out, by_budget))
         return cls(
             rating=boosting.fit_rating(inputs, ratings, weights=weights),
-            tier=boosting.fit_tier(inputs, observations["tier"].to_numpy(), weights=weights),
+            cuts=cuts_of(observations),
             budgets=sorted(map(_budget, by_budget), key=lambda budget: budget.n_moves),
+            held_out=held_out,
         )
 
     def budget_for(self, n_moves: int) -> Budget:
@@ -145,35 +149,25 @@ class Reader:
         reached = [budget for budget in self.budgets if budget.n_moves <= n_moves]
         return reached[-1] if reached else self.budgets[0]
 
-    def _inputs(self, observations: pl.DataFrame) -> np.ndarray:
-        inputs, seen = inputs_of(observations), observations["n_moves"].to_numpy()
-        for n_moves in np.unique(seen):
-            inputs[seen == n_moves, -1] = self.budget_for(n_moves).n_moves
-        return inputs
+    def trained_n(self, n_moves: np.ndarray) -> np.ndarray:
+        """The N of each one's budget."""
+        trained = np.array([budget.n_moves for budget in self.budgets])
+        return trained[np.maximum(np.searchsorted(trained, n_moves, side="right") - 1, 0)]
 
     def reading(self, observations: pl.DataFrame) -> np.ndarray:
         """The rating alone, on the scale that was trained on."""
-        return boosting.predict(self.rating, self._inputs(observations))
-
-    def effects(self, observations: pl.DataFrame) -> np.ndarray:
-        """[observation, feature] What each adds to the reading: its SHAP value."""
-        inputs = self._inputs(observations)
-        return np.asarray(self.rating.predict(inputs, pred_contrib=True, num_threads=1))[:, :-2]
-
-    def tier_chances(self, observations: pl.DataFrame) -> np.ndarray:
-        """[observation, tier]"""
-        return boosting.predict(self.tier, self._inputs(observations))
+        inputs = inputs_of(observations)
+        inputs[:, -1] = self.trained_n(inputs[:, -1])
+        return boosting.predict(self.rating, inputs)
 
     def read(self, observations: pl.DataFrame) -> pl.DataFrame:
         """`rating`, `low`, `high` and `tier` for each observation."""
-        inputs, n_moves = self._inputs(observations), observations["n_moves"].to_numpy()
-        budgets = [(n_moves == n, self.budget_for(n)) for n in np.unique(n_moves)]
-        rating = boosting.predict(self.rating, inputs)
+        rating = self.reading(observations)
         low, high = rating.copy(), rating.copy()
-        for rows, budget in budgets:
+        trained = self.trained_n(observations["n_moves"].to_numpy())
+        for n_moves in np.unique(trained):
+            rows, budget = trained == n_moves, self.budget_for(n_moves)
             low[rows] += np.interp(rating[rows], budget.estimates, budget.below)
             high[rows] += np.interp(rating[rows], budget.estimates, budget.above)
-        # The median tier. From a few moves the likeliest one leaps between the two ends, which
-        # hold the widest range of ratings, and would contradict the rating beside it.
-        tier = (self.tier_chances(observations).cumsum(axis=1) < 0.5).sum(axis=1) + 1
+        tier = tiers_of(self.cuts, rating)
         return pl.DataFrame({"rating": rating, "low": low, "high": high, "tier": tier})

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from plylake.models import boosting
 from plylake.models.ranking import filled, spearman
-from plylake.models.reader import Reader, group_folds
+from plylake.models.reader import Reader, group_folds, inputs_of
 from plylake.support.parallel import ordered_map
 
 # Each split's groups and folds. The first lets a model recognise an agent that it has seen.
@@ -42,8 +43,9 @@ def _scores(rows: pl.DataFrame) -> dict[str, object]:
 def _read_fold(observations: pl.DataFrame, test: np.ndarray) -> pl.DataFrame:
     held_out, trained = observations.filter(test), observations.filter(~test)
     reader = Reader.fit(trained)
+    classifier = boosting.fit_tier(inputs_of(trained), trained["tier"].to_numpy())
     # A fold that holds out much of a tier makes that tier rare in training, so each counts alike.
-    chances = reader.tier_chances(held_out)
+    chances = boosting.predict(classifier, inputs_of(held_out))
     sizes = np.bincount(trained["tier"].to_numpy() - 1, minlength=chances.shape[1])
     likeliest = (chances / np.where(sizes, sizes, np.inf)).argmax(axis=1) + 1
     return held_out.with_columns(read=reader.read(held_out).to_struct(), likeliest=likeliest)

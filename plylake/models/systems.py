@@ -13,10 +13,12 @@ from plylake.models.ratings import ELO_PER_LOGIT, MEAN_RATING
 
 USUAL_DEVIATION, USUAL_VOLATILITY, TAU = 350.0, 0.06, 0.5
 
-# TrueSkill's and OpenSkill's defaults. They give a win the chance Φ(lead / √2 β), and a logistic
-# curve is nearest to Φ when its argument is divided by 1.702.
+# Both systems start at a mean of MU, and judge a lead in units of √2 β. OpenSkill's default model,
+# Plackett-Luce, rates by the logistic curve of that. TrueSkill rates by Φ, which is nearest to the
+# logistic curve at 1.702 times its argument.
 MU, BETA = 25.0, 25 / 6
-SKILL_PER_ELO = math.sqrt(2) * BETA / (1.702 * ELO_PER_LOGIT)
+OPENSKILL_PER_ELO = math.sqrt(2) * BETA / ELO_PER_LOGIT
+TRUESKILL_PER_ELO = OPENSKILL_PER_ELO / 1.702
 
 
 def _damping(deviation: float) -> float:
@@ -84,6 +86,12 @@ class Belief(NamedTuple):
         rating, deviation = round(self.rating, 1), round(self.deviation, 1)
         return {"rating": rating, "rd": deviation, "volatility": USUAL_VOLATILITY}
 
+    def _as_skill(self, per_elo: float) -> dict[str, float]:
+        mu = MU + per_elo * (self.rating - MEAN_RATING)
+        return {"mu": round(mu, 3), "sigma": round(per_elo * self.deviation, 3)}
+
     def for_openskill(self) -> dict[str, float]:
-        mu = MU + SKILL_PER_ELO * (self.rating - MEAN_RATING)
-        return {"mu": round(mu, 3), "sigma": round(SKILL_PER_ELO * self.deviation, 3)}
+        return self._as_skill(OPENSKILL_PER_ELO)
+
+    def for_trueskill(self) -> dict[str, float]:
+        return self._as_skill(TRUESKILL_PER_ELO)

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -10,20 +11,24 @@ from typing import Any
 import polars as pl
 
 from plylake.models import calibration
-from plylake.models.calibration import FEWEST_RATED, FEWEST_UNRATED, Calibration, Line
+from plylake.models.calibration import FEWEST_RATED, FEWEST_UNRATED, Calibration
 from plylake.models.drift import deciles_of
 from plylake.models.ranking import Draws
-from plylake.models.saved import SITE_RATING, SkillModel
+from plylake.models.saved import SkillModel
+from plylake.models.scales import SITE_RATING, could_be_elo, cuts_of, normal_cuts
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
+from plylake.warehouse.catalog import Connection
 from plylake.warehouse.features import check_marts, feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Home, Workspace, checked_name
 from plylake.workflows import versions
 from plylake.workflows.assets import check_choice, find_model, name_of
+from plylake.workflows.contest import objection_to
 from plylake.workflows.people import (
     SCALES,
     Period,
+    are_elo,
     check_model_fits,
     marts_judge,
     people_observations,
@@ -42,36 +47,25 @@ class Calibrated:
     rated: bool  # whether their ratings were used
     scale: str
     margins: dict[int, float]  # half the width of the 90% interval, by moves or games seen
+    promoted: bool  # if not, it is clearly worse than the model that stays
 
 
 def _people(
-    workspace: Workspace,
-    game: str,
-    source: str | None,
-    period: Period,
-    judge: str | None,
-    *,
-    rated: bool,
-) -> tuple[SkillModel, str | None, list[pl.DataFrame]]:
-    """The model, and the source's readings at each N that enough people have."""
-    if not (rated or source or workspace.database.exists()):
-        return find_model(workspace, game, judge), None, []
-    with read_all(Workspace.open(workspace.root)) as marts:
-        check_marts(marts)
-        model = find_model(workspace, game, judge or name_of(marts_judge(marts, game)))
-        sources, columns = people_sources(marts, game, source), feature_columns(marts, game)
-        if len(sources) > 1:
-            raise PlylakeError(f"Choose a site with --source: {', '.join(sources)}.")
-        if not sources:
-            return model, None, []
-        if judge not in (None, name_of(marts_judge(marts, game))):
-            raise PlylakeError(
-                f"The marts are by another judge. Run `plylake build --judge {judge}`."
-            )
-        check_model_fits(marts, model, columns)
-        rows = people_observations(marts, game, sources[0], columns, period, labelled=rated)
+    marts: Connection, model: SkillModel, source: str | None, period: Period, *, rated: bool
+) -> tuple[str | None, list[pl.DataFrame]]:
+    """The source, and its readings at each N that enough people have."""
+    game = model.about.game
+    sources, columns = people_sources(marts, game, source), feature_columns(marts, game)
+    if len(sources) > 1:
+        raise PlylakeError(f"Choose a site with --source: {', '.join(sources)}.")
+    if not sources:
+        return None, []
+    if (judge := name_of(model.about.judge)) != name_of(marts_judge(marts, game)):
+        raise PlylakeError(f"The marts are by another judge. Run `plylake build --judge {judge}`.")
+    check_model_fits(marts, model, columns)
+    rows = people_observations(marts, game, sources[0], columns, period, labelled=rated)
     fewest = FEWEST_RATED if rated else FEWEST_UNRATED
-    return model, sources[0], by_budget(model, rows, sources[0], fewest)
+    return sources[0], by_budget(model, rows, sources[0], fewest)
 
 
 def by_budget(
@@ -84,37 +78,49 @@ def by_budget(
     return budgets.partition_by("n_moves")
 
 
-def calibrated(
-    model: SkillModel, source: str | None, budgets: list[pl.DataFrame], lines: list[Line]
+def _with(
+    model: SkillModel, fitted: Calibration, budgets: list[pl.DataFrame], **changes: Any
 ) -> SkillModel:
     """The model with these lines, which were fitted on `budgets` if there are any."""
-    is_rated = bool(budgets) and "label" in budgets[0]
-    for place, rows in enumerate(budgets):
+    for line, rows in zip(fitted.lines, budgets, strict=False):
         draws = Draws(rows["player"].to_numpy(), rows["reading"].to_numpy()).rows[:2].ravel()
-        lines[place] = lines[place].model_copy(update={"deciles": deciles_of(rows[draws])})
-    changes: dict[str, Any] = {
-        "scale": SCALES[budgets[0]["label"][0]] if is_rated else SITE_RATING,
-        "base": model.version,
-        "decimals": max(1, 2 - math.floor(math.log10(lines[0].margin or 1))),
-    }
-    if is_rated:
-        changes |= {"last_game": budgets[0]["source_order"].max(), "holds_out": False, "shift": 0}
-    fitted = Calibration(source=source if budgets else None, is_rated=is_rated, lines=lines)
-    return replace(model, about=model.about.model_copy(update=changes), calibration=fitted)
+        line.deciles = deciles_of(rows[draws])
+    decimals = max(1, 2 - math.floor(math.log10(fitted.lines[0].margin or 1)))
+    about = model.about.model_copy(update=changes | {"base": model.version, "decimals": decimals})
+    return replace(model, about=about, calibration=fitted)
 
 
-def _unrated_lines(
-    model: SkillModel, budgets: list[pl.DataFrame], mean: float, spread: float
-) -> list[Line]:
-    if budgets:
-        return calibration.by_populations(budgets, model.reader, mean, spread)
-    log.warning(
-        "The marts have fewer than %d people of %s, so the agents stand in for them. People often "
-        "fill a narrower range, so calibrate again once some have played.",
-        FEWEST_UNRATED,
-        model.about.game,
+def to_ratings(
+    marts: Connection, model: SkillModel, source: str, budgets: list[pl.DataFrame]
+) -> SkillModel:
+    people, lines = budgets[0], list(map(calibration.by_ratings, budgets))
+    return _with(
+        model,
+        Calibration(source=source, is_rated=True, lines=lines, cuts=cuts_of(people)),
+        budgets,
+        scale=SCALES[people["label"][0]],
+        is_elo=are_elo(marts, model.about.game, source, people),
+        last_game=people["source_order"].max(),
+        holds_out=False,
+        shift=0,
     )
-    return [calibration.by_ladder(budget, mean, spread) for budget in model.reader.budgets]
+
+
+def _to_moments(
+    model: SkillModel, source: str | None, budgets: list[pl.DataFrame], mean: float, spread: float
+) -> SkillModel:
+    if budgets:
+        lines = calibration.by_populations(budgets, model.reader, mean, spread)
+    else:
+        log.warning(
+            "The marts have fewer than %d people of %s, so the agents stand in for them, and the "
+            "intervals are wide. Calibrate again once some have played.",
+            FEWEST_UNRATED,
+            model.about.game,
+        )
+        source, lines = None, [calibration.by_ladder(x, mean, spread) for x in model.reader.budgets]
+    fitted = Calibration(source=source, is_rated=False, lines=lines, cuts=normal_cuts(mean, spread))
+    return _with(model, fitted, budgets, scale=SITE_RATING, is_elo=could_be_elo(mean, spread))
 
 
 def calibrate(
@@ -126,12 +132,14 @@ def calibrate(
     since: date | None = None,
     until: date | None = None,
     judge: str | None = None,
+    force: bool = False,
     home: Home = None,
 ) -> Calibrated:
     """Fit the agents' model to a site's scale, for `estimate` and `place` to use from now on.
 
     With the `mean` and `spread` (standard deviation) of the site's ratings, it needs no rated
     player. Otherwise it needs ten or more in `source`, which may be left out if there is one only.
+    A model that is clearly worse than the site's present one needs `force` to serve.
     """
     check_choice(game, judge)
     check_dates(since, until)
@@ -140,20 +148,28 @@ def calibrate(
     if mean is not None and spread is not None and not (abs(mean) < 1e9 and 0 < spread < 1e9):
         raise PlylakeError("The mean must be a number, and the spread a number above 0.")
     workspace, rated = Workspace.locate(home), mean is None
-    model, source, budgets = _people(workspace, game, source, (since, until), judge, rated=rated)
-    model.check_placeable()
-    if mean is not None and spread is not None:
-        lines = _unrated_lines(model, budgets, mean, spread)
-    elif budgets:
-        lines = list(map(calibration.by_ratings, budgets))
-    else:
-        raise PlylakeError(
-            f"Calibrating needs {FEWEST_RATED} rated people with judged moves. Ingest and build "
-            "more, or give the site's --mean and --spread."
-        )
-    model, workspace = calibrated(model, source, budgets, lines), Workspace.create(home)
-    with versions.changing(workspace, game):
-        path = versions.install(workspace, model, versions.CALIBRATED)
+    marts, budgets = None, list[pl.DataFrame]()
+    with ExitStack() as stack:
+        if rated or source or workspace.database.exists():
+            stack.enter_context(versions.changing(Workspace.open(home), game))
+            check_marts(marts := stack.enter_context(read_all(workspace)))
+            model = find_model(workspace, game, judge or name_of(marts_judge(marts, game)))
+            source, budgets = _people(marts, model, source, (since, until), rated=rated)
+        else:
+            model = find_model(workspace, game, judge)
+            stack.enter_context(versions.changing(Workspace.create(home), game))
+        if mean is not None and spread is not None:
+            model = _to_moments(model, source, budgets, mean, spread)
+        elif marts and source and budgets:
+            model = to_ratings(marts, model, source, budgets)
+        else:
+            raise PlylakeError(
+                f"Calibrating needs {FEWEST_RATED} rated people with judged moves. Ingest and "
+                "build more, or give the site's --mean and --spread."
+            )
+        objection = None if force else objection_to(workspace, marts, model)
+        path = versions.install_unless(objection, workspace, model, versions.CALIBRATED)
+    lines = model.calibration.lines if model.calibration else []
     return Calibrated(
         path=path,
         source=source if budgets else None,
@@ -161,6 +177,7 @@ def calibrate(
         rated=rated,
         scale=model.about.scale,
         margins={line.n_moves: round(line.margin, model.about.decimals) for line in lines},
+        promoted=objection is None,
     )
 
 

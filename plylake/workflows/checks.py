@@ -115,7 +115,8 @@ def warn_of_giveaways(marts: Connection, game: str, source: str, used: Collectio
         if f"mean_{name}" in used:
             log.warning(
                 "%s alone tells which side did better %.0f%% of the time. If it is the result "
-                "under another name, list it under `not_features` or leave it out with --features.",
+                "under another name, list it under `not_features`, or leave it out with "
+                "--features and --force.",
                 name,
                 100 * share,
             )

@@ -16,7 +16,7 @@ from plylake.workflows.judge_lake import judge_moves
 from plylake.workflows.ladder import Ladder, ladder
 from plylake.workflows.pending import Limits
 from plylake.workflows.report import report
-from plylake.workflows.train import train
+from plylake.workflows.train import Trained, train
 
 GAME = "othello"
 GAMES_CORPUS, RATINGS_CORPUS = "wthor", "wof"
@@ -32,6 +32,7 @@ QUICK_LADDER: dict[str, Any] = {
 class Demo:
     ingested: dict[str, Ingested]  # by corpus
     ladder: Ladder
+    trained: Trained
     evaluation: Evaluation
     report: Path
 
@@ -51,7 +52,7 @@ def demo(
 ) -> Demo:
     """Run everything. `humans` is a folder with WTHOR files and rating lists under it.
 
-    `quick` uses a small ladder, which shows that the flow works but reads players less well.
+    `quick` uses a small ladder, which shows that the flow works. Its rough model does not serve.
     """
     ingested = _ingest_people(Path(humans), home) if humans is not None else {}
     rungs = ladder(GAME, home=home, **(QUICK_LADDER if quick else {}))
@@ -62,5 +63,5 @@ def demo(
             since, until = scored_period(lake, GAME, GAMES_CORPUS)
         judge_moves(workspace, GAME, GAMES_CORPUS, Limits(since, until, rated=True))
     rebuild_marts(workspace)
-    train(GAME, ladder=rungs.name, home=home)
-    return Demo(ingested, rungs, evaluate(GAME, home=home), report(home=home))
+    trained = train(GAME, ladder=rungs.name, home=home)
+    return Demo(ingested, rungs, trained, evaluate(GAME, home=home), report(home=home))

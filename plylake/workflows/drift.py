@@ -81,7 +81,6 @@ def drift(
     """Check each source that has enough recent people: by default, in its last seven days."""
     workspace = Workspace.open(home)
     model = serving_model(workspace, game)
-    model.check_placeable()
     checks = (
         _of_source(workspace, model, each, since) for each in corpora_of(workspace, game, source)
     )

@@ -33,9 +33,9 @@ def estimate(
 ) -> list[Estimate]:
     """Rate each player in `file` from their first `moves` moves and `games` games, at most.
 
-    By default it reads as many as the model was trained on at most. It uses the workspace's
-    model, else the shipped one; with `judge`, the first of those that is for that judge. A file of
-    logs is read with `mapping`, else with one that the workspace has ingested.
+    By default it reads them all. It uses the workspace's model, else the shipped one; with `judge`,
+    the first of those that is for that judge. A file of logs is read with `mapping`, else with one
+    that the workspace has ingested.
     """
     reading = read_players(game, file, moves, games, mapping, judge, home)
     about = reading.model.about

@@ -140,12 +140,14 @@ def evaluate(
     with read_all(workspace) as marts:
         check_marts(marts)
         model = find_model(workspace, game, name_of(marts_judge(marts, game)))
-        ladder = model.about.ladder
+        # Agents are scored by fitting afresh, so any ladder will do if the model's is not here.
+        built = ladders(marts, game)
+        ladder = model.about.ladder if model.about.ladder in built or not built else built[0]
         sources, columns = people_sources(marts, game, source), feature_columns(marts, game)
         if not columns:
             raise nothing
         check_model_fits(marts, model, columns)
-        if ladder in ladders(marts, game):
+        if built:
             rows = split_features(model, agent_observations(marts, game, ladder, columns))
             agents = rows if rows["player"].n_unique() >= FEWEST_BOTS else None
         partners = fetch(marts, _PARTNERS, [game, ladder])

@@ -1,17 +1,21 @@
 """Labelled observations from the marts, in an order that does not depend on the id secret."""
 
+import logging
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
 
 from plylake.models.saved import SkillModel
-from plylake.support.errors import PlylakeError
+from plylake.support.errors import PlylakeError, Unavailable
 from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.features import with_features
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.assets import STATED
+from plylake.workflows.assets import STATED, load_model
 from plylake.workflows.checks import why_no_ladder
+
+log = logging.getLogger(__name__)
 
 _AGENTS = """
     with sides as (
@@ -71,20 +75,32 @@ def ladders(marts: Connection, game: str) -> list[str]:
     return [source for (source,) in marts.execute(query, [game]).fetchall()]
 
 
+def _trained_on(workspace: Workspace, game: str) -> str | None:
+    with suppress(FileNotFoundError, Unavailable):  # training is the way out of a damaged model
+        return load_model(workspace.model(game)).about.ladder
+    return None
+
+
 def choose_ladder(workspace: Workspace, marts: Connection, game: str, name: str | None) -> str:
-    """By default the largest, but a study's few networks only if there is nothing else."""
+    """By default that of the workspace's model, since another would change the scale.
+
+    Failing that it is the largest, but a study's few networks only if there is nothing else.
+    """
     built = ladders(marts, game)
     if not built:
         raise PlylakeError(why_no_ladder(marts, game))
     if name is not None and name not in built:
         raise PlylakeError(f"No ladder called {name!r} is built. Choose from: {', '.join(built)}.")
-    name = name or min(
+    usual = min(
         built,
         key=lambda each: (
             workspace.refusal(game, each).exists(),
             workspace.study_flags(game, each).exists(),
         ),
     )
+    if name is None and (name := _trained_on(workspace, game)) in built and name != usual:
+        log.warning("The model keeps its ladder, %r. To change it, add --ladder %s.", name, usual)
+    name = name if name in built else usual
     if (refusal := workspace.refusal(game, name)).exists():
         raise PlylakeError(refusal.read_text(errors="replace"))
     return name

@@ -7,8 +7,11 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from plylake.models import scales
 from plylake.models.on_people import FEWEST_PLAYERS
-from plylake.models.saved import MINUS_ERROR_RATE, SITE_RATING, SkillModel
+from plylake.models.saved import SkillModel
+from plylake.models.scales import MINUS_ERROR_RATE, SITE_RATING
+from plylake.search.uci_judge import are_comparable
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.features import FeatureSql, unit_of, with_features
@@ -58,6 +61,19 @@ _ERROR_RATES = """
         and player_id is not null and match_id is not null
     group by all having error_rate is not null and moves > 0
 """
+_LEADS = """
+    with sides as (
+        select game_id, coalesce(team, seat) as team, avg(rated.rating) as rating,
+            avg(score) as score
+        from seats join seat_ratings as rated using (game, source, game_id, seat)
+        where game = ? and source = ?
+        group by all having count(rated.rating) = count(*) and not bool_or(seats.is_agent)
+    )
+    select one.rating - other.rating as lead, (sign(one.score - other.score) + 1) / 2 as score
+    from sides as one join sides as other using (game_id)
+    where one.team < other.team and one.score + other.score is not null
+    qualify row_number() over (partition by game_id order by one.team, other.team) = 1
+"""
 _MOVES = """
     select judged.player_id, career_move_no, game_id, judged.move_no, position_key, action
     from int_career_steps as judged
@@ -83,7 +99,7 @@ def check_model_fits(marts: Connection, model: SkillModel, columns: dict[str, st
     about = model.about
     again = f"Run `plylake train {about.game}` again."
     judges = marts.execute("select judge from stg_judges where game = ?", [about.game]).fetchall()
-    if judges and judges[0][0] != about.judge:
+    if judges and not are_comparable(judges[0][0], about.judge):
         raise PlylakeError(
             f"The model was trained on facts from judge {about.judge}, and the marts hold those "
             f"of {judges[0][0]}. {again}"
@@ -154,6 +170,15 @@ def _labelled(marts: Connection, game: str, source: str, rows: pl.DataFrame) -> 
             )
         return found.select(rows.columns).with_columns(label=pl.lit(label))
     return rows.clear().with_columns(label=pl.lit(STATED))
+
+
+def are_elo(marts: Connection, game: str, source: str, people: pl.DataFrame) -> bool:
+    """Whether the people's labels are on a scale of Elo's kind."""
+    if (label := people["label"][0]) != STATED:
+        return label == LATER_RESULTS
+    ratings = people.unique("player", keep="first")["rating"].to_numpy()
+    games = fetch(marts, _LEADS, [game, source]).cast(pl.Float64)
+    return scales.is_elo(ratings, games["lead"].to_numpy(), games["score"].to_numpy())
 
 
 def _sampled(rows: pl.DataFrame, source: str) -> pl.DataFrame:

@@ -4,11 +4,14 @@ import os
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
 
 from plylake.models import reasons
 from plylake.models.calibration import DEVIATIONS_IN_A_MARGIN
-from plylake.models.saved import AGENT_ELO, SITE_RATING, About, SkillModel
+from plylake.models.results import Updated, with_results
+from plylake.models.saved import SkillModel
+from plylake.models.scales import SITE_RATING, moments_of
 from plylake.models.systems import Belief
 from plylake.support import notices
 from plylake.support.errors import PlylakeError
@@ -19,6 +22,7 @@ log = notices.logger(__name__)
 
 LOWEST_RATE, USUAL_RATE, HIGHEST_RATE = 0.001, 0.05, 0.5
 STATED_DEVIATION = 75.0  # of an opponent whose rating the file gives
+SPREADS_ON_A_SCALE = 3  # a file whose ratings lie further from the site's mean has another scale
 
 Number = TypeVar("Number", float, pl.Expr)
 
@@ -36,9 +40,10 @@ class Placement:
     scale: str
     elo: dict[str, float]  # rating, k
     glicko2: dict[str, float]  # rating, rd, volatility
-    openskill: dict[str, float]  # mu, sigma; TrueSkill's too
+    openskill: dict[str, float]  # mu, sigma
+    trueskill: dict[str, float]  # mu, sigma
     smurf: bool
-    weak_share: float  # of the weaker half of players, those whose moves read as strong as these
+    weak_share: float  # of the weaker half of players, the most whose moves read as strong as these
     outside: tuple[str, ...]
     reasons: tuple[str, ...]
 
@@ -47,61 +52,78 @@ def win_probability(first: Placement, second: Placement) -> float:
     """The chance that `first` wins, with a draw as half of a win."""
     if first.scale != second.scale:
         raise PlylakeError(f"One player is on the scale {first.scale}, and one on {second.scale}.")
-    return Belief(first.rating, first.deviation).beats(Belief(second.rating, second.deviation))
-
-
-def _with_results(reading: Reading, beliefs: dict[int, Belief]) -> dict[int, list[float]]:
-    """Update the beliefs with each duel in turn. Returns the scores that each player's took in."""
-    scores: dict[int, list[float]] = {player: [] for player in beliefs}
-    seats = (
-        reading.seats()
-        .drop_nulls("score")
-        .filter(
-            pl.len().over("game_id") == 2,
-            pl.col("player_id").n_unique().over("game_id") == 2,
-            pl.col("team").n_unique().over("game_id") == 2,
-        )
-    )
-    is_sites = reading.model.about.scale == SITE_RATING
-    if is_sites:  # which counts wins, where the agents' scale may count points
-        seats = seats.with_columns(score=((pl.col("score") - 0.5).sign() + 1) / 2)
-    rows = seats.to_dicts()
-    for duel in zip(rows[::2], rows[1::2], strict=True):
-        rivals = [
-            Belief(seat["rating"], STATED_DEVIATION)
-            if is_sites and seat["rating"] is not None
-            else beliefs.get(seat["player_id"])
-            for seat in reversed(duel)
-        ]
-        for seat, rival in zip(duel, rivals, strict=True):
-            if rival and seat["counts"] and (player := seat["player_id"]) in beliefs:
-                beliefs[player] = beliefs[player].after([(rival, seat["score"])])
-                scores[player].append(seat["score"])
-    return scores
-
-
-def is_elo(about: About) -> bool:
-    return about.scale in (AGENT_ELO, SITE_RATING)
+    one, other = (Belief(each.glicko2["rating"], each.glicko2["rd"]) for each in (first, second))
+    return one.beats(other)
 
 
 def deviation_of(low: Number, high: Number) -> Number:
     return (high - low) / 2 / DEVIATIONS_IN_A_MARGIN
 
 
-def _check_model(model: SkillModel, smurf_rate: float, budgets: list[int]) -> None:
-    game, scale, fitted = model.about.game, model.about.scale, model.calibration
-    model.check_placeable()
-    known = min((model.line_for(n) or model.reader.budget_for(n)).n_players for n in budgets)
-    if scale == AGENT_ELO or (fitted and fitted.source is None):
+def _are_sites(model: SkillModel, stated: pl.Series) -> bool:
+    """Whether the ratings that a file states are on the model's scale."""
+    if model.about.scale != SITE_RATING or not stated.count():
+        return False
+    (mean, spread), middle = moments_of(model.cuts), np.median(stated.drop_nulls().to_numpy())
+    return model.is_fitted_to_people or bool(abs(middle - mean) <= SPREADS_ON_A_SCALE * spread)
+
+
+def _with_results(reading: Reading, players: pl.DataFrame) -> Updated | None:
+    """`players` have `player_id`, `rating` and `deviation`. None if no game has a result."""
+    model, seats = reading.model, reading.seats()
+    if "payoff" not in seats:
+        seats = seats.with_columns(payoff=pl.lit(None, pl.Float64))
+    has_result = pl.col("score").is_not_null() | pl.col("payoff").is_not_null()
+    if (seats := seats.filter(has_result.any().over("game_id"))).is_empty():
+        return None
+    if model.about.scale == SITE_RATING:  # which counts wins, where the agents' may count points
+        won = ((pl.col("score") - 0.5).sign() + 1) / 2
+        is_duel = pl.col("team").n_unique().over("game_id") == 2
+        is_whole = (pl.col("score").min() + pl.col("score").max()).over("game_id").is_close(1)
+        seats = seats.with_columns(score=pl.when(is_duel, is_whole).then(won).otherwise("score"))
+    stated = pl.col("rating") if _are_sites(model, seats["rating"]) else pl.lit(None, pl.Float64)
+    seats = seats.with_columns(stated=stated).drop("rating")
+    seats = seats.join(players.with_row_index("number"), "player_id", "left", maintain_order="left")
+    # Somebody who was not read could be anybody, and with no name is another in every seat.
+    stranger = pl.coalesce("player_id", pl.int_range(pl.len())).rank("dense") + len(players)
+    mean, spread = moments_of(model.cuts)
+    seats = seats.with_columns(
+        counts=pl.col("counts").fill_null(False) & pl.col("number").is_not_null(),
+        player_id=pl.coalesce("number", stranger).cast(pl.Int64),
+        rating=pl.coalesce("stated", "rating", mean),
+        deviation=pl.when(pl.col("stated").is_null())
+        .then(pl.col("deviation").fill_null(spread))
+        .otherwise(STATED_DEVIATION),
+    )
+    due = seats.filter("counts", has_result)
+    rating, deviation = (players[name].to_numpy() for name in ("rating", "deviation"))
+    against_self = pl.col("team").n_unique().over("game_id", "player_id") > 1
+    seats = seats.filter(~against_self.any().over("game_id"))
+    least = float(model.deviation(np.inf))
+    updated = with_results(rating, deviation, least, seats)
+    if unused := len(due) - updated.games.sum():
         log.warning(
-            "The smurf flag's rate holds only for agents, and may be far off for people. Ingest "
-            "and build some of your players' games, then run `plylake calibrate %s`.",
-            game,
+            "%d of the players' %d results are not taken in, since their games have no other "
+            "side with a result to compare with.",
+            unused,
+            len(due),
         )
-    elif known / 2 + 1 < 1 / smurf_rate:
+    return updated
+
+
+def _check_flag(model: SkillModel, smurf_rate: float, budgets: list[int]) -> None:
+    if not model.has_seen_people:
         log.warning(
-            "The flag was set on as few as %d people, which cannot hold a rate of %g, so more may "
-            "be flagged. More people reach a smaller --moves.",
+            "Nobody is flagged as a smurf, since the model does not know how your weaker players "
+            "read. Ingest and build some of their games, then run `plylake calibrate %s`.",
+            model.about.game,
+        )
+        return
+    known = min((model.line_for(n) or model.reader.budget_for(n)).n_players for n in budgets)
+    if known / 2 + 1 < 1 / smurf_rate:
+        log.warning(
+            "The flag was set on as few as %d people, too few to flag anybody at a rate of %g. "
+            "More people reach a smaller --moves.",
             known,
             smurf_rate,
         )
@@ -127,46 +149,47 @@ def place(
     if not LOWEST_RATE <= smurf_rate <= HIGHEST_RATE:
         raise PlylakeError(f"The smurf rate must be from {LOWEST_RATE} to 0.5, such as 0.05 or 5%.")
     reading = read_players(game, file, moves, games, mapping, judge, home, with_results=results)
-    if not is_elo(about := reading.model.about):
+    if not (about := reading.model.about).is_elo:
         raise PlylakeError(
-            f"The model's scale, {about.scale}, is not Elo's, so no rating system can start from "
-            f"it. Run `plylake calibrate {game} --mean 1500 --spread 350`, or with your figures."
+            f"The model's scale, {about.scale}, is not Elo's, where a lead of 400 is odds of ten "
+            "to one, so no rating system can start from it. `plylake estimate` gives ratings on "
+            f"it. For Elo, run `plylake calibrate {game} --mean 1500 --spread 350`, or with your "
+            "figures."
         )
     return placements_of(reading, results=results, smurf_rate=smurf_rate)
 
 
-def placements_of(reading: Reading, *, results: bool, smurf_rate: float) -> list[Placement]:
-    game = reading.model.about.game
-    model, rows = reading.model, reading.players.to_dicts()
-    _check_model(model, smurf_rate, reading.players["n_moves"].unique().to_list())
-    beliefs = {
-        row["player_id"]: Belief(row["rating"], deviation_of(row["low"], row["high"]), 0)
-        for row in rows
-    }
-    scores = _with_results(reading, beliefs) if results else {}
+def _reasons(reading: Reading, updated: Updated | None) -> list[list[str]]:
+    game, told = reading.model.about.game, reasons.of_features(reading.model, reading.players)
     judged = reading.moves.partition_by("player_id", as_dict=True) if len(reading.moves) else {}
-    placements = []
-    for row, effects in zip(rows, model.effects(reading.players).to_dicts(), strict=True):
-        belief, own = beliefs[row["player_id"]], scores.get(row["player_id"], [])
-        told = [
-            *reasons.of_features(
-                game, row["features"], effects, model.reader.budget_for(row["n_moves"])
-            )
-        ]
+    for number, row in enumerate(reading.players.iter_rows(named=True)):
         if (its_moves := judged.get((row["player_id"],))) is not None:
-            told += reasons.of_moves(game, its_moves)
-        if own:
-            change = belief.rating - row["rating"]
-            told.append(
-                f"Scoring {sum(own):.3g} out of {len(own)} moves the rating by {change:+z.0f}."
+            told[number] += reasons.of_moves(game, its_moves, row["moves"])
+        if updated and updated.games[number]:
+            told[number].append(
+                f"Scoring {updated.scored[number]:.3g} out of {updated.games[number]}, where "
+                f"{updated.expected[number]:.3g} was expected, moves the rating by "
+                f"{updated.rating[number] - row['rating']:+z.0f}."
             )
+    return told
+
+
+def placements_of(reading: Reading, *, results: bool, smurf_rate: float) -> list[Placement]:
+    model, rows = reading.model, reading.players
+    _check_flag(model, smurf_rate, rows["n_moves"].unique().to_list())
+    read = rows.select("player_id", "rating", deviation=deviation_of(pl.col("low"), pl.col("high")))
+    updated = _with_results(reading, read) if results else None
+    figures = (updated.rating, updated.deviation) if updated else read[:, 1:].get_columns()
+    placements, told = [], _reasons(reading, updated)
+    for number, row in enumerate(rows.iter_rows(named=True)):
+        belief = Belief(*(float(each[number]) for each in figures))
         margin = DEVIATIONS_IN_A_MARGIN * belief.deviation
         placements.append(
             Placement(
                 player=row["name"],
                 games=row["games"],
                 moves=row["moves"],
-                results=len(own),
+                results=int(updated.games[number]) if updated else 0,
                 rating=round(belief.rating, 1),
                 deviation=round(belief.deviation, 1),
                 low=round(belief.rating - margin, 1),
@@ -175,10 +198,11 @@ def placements_of(reading: Reading, *, results: bool, smurf_rate: float) -> list
                 elo=belief.for_elo(),
                 glicko2=belief.for_glicko2(),
                 openskill=belief.for_openskill(),
+                trueskill=belief.for_trueskill(),
                 smurf=row["weak_share"] <= smurf_rate,
                 weak_share=row["weak_share"],
                 outside=tuple(row["outside"]),
-                reasons=tuple(told),
+                reasons=tuple(told[number]),
             )
         )
     return placements

@@ -15,7 +15,7 @@ from plylake.warehouse import estimates
 from plylake.warehouse.exports import check_export, export
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.careers import careers_in
-from plylake.workflows.place import USUAL_RATE, deviation_of, is_elo
+from plylake.workflows.place import USUAL_RATE, deviation_of
 from plylake.workflows.reading import NothingToRead, Reading, read_tables, serving_model
 from plylake.workflows.sources import corpora_of
 
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def _rows(reading: Reading) -> pl.DataFrame:
     about, rows = reading.model.about, reading.players
-    deviation = deviation_of(pl.col("low"), pl.col("high")).round(1) if is_elo(about) else None
+    deviation = deviation_of(pl.col("low"), pl.col("high")).round(1) if about.is_elo else None
     return rows.drop("name").with_columns(
         *(
             pl.Series(name, [round(each, about.decimals) for each in rows[name]])
@@ -71,7 +71,6 @@ def rate(
         check_export(Path(out))
     workspace = Workspace.open(home)
     model, now = serving_model(workspace, game), datetime.now(UTC).replace(tzinfo=None)
-    model.check_placeable()
     with workspace.lock(estimates.LOCK):
         sources = corpora_of(workspace, game, source)
         parts = [rows for each in sources for rows in _of_source(workspace, model, each)]

@@ -23,6 +23,7 @@ from plylake.workflows.assets import FAST, STATED, check_choice, find_judge, fin
 from plylake.workflows.judging import facts_of, with_context
 from plylake.workflows.observations import with_something_to_read
 from plylake.workflows.read_file import tables_in
+from plylake.workflows.repeats import without_repeats
 from plylake.workflows.rules import require_rules
 
 log = notices.logger(__name__)
@@ -41,12 +42,12 @@ class NothingToRead(PlylakeError):
 class Reading:
     model: SkillModel
     players: pl.DataFrame  # `name`, how much was read, `features`, and what the model says
-    moves: pl.DataFrame  # those judged, with their facts and `game_no`; empty without rules
+    moves: pl.DataFrame  # those that count, with their facts and `game_no`; empty without rules
     # In order, with whether the limits let each one's result `counts`. Few callers need them.
     seats: Callable[[], pl.DataFrame]
 
 
-def _first_steps(tables: Tables, unit: str, steps: int, games: int | None) -> pl.DataFrame:
+def _first_steps(tables: Tables, unit: str, steps: int | None, games: int | None) -> pl.DataFrame:
     """All the moves, or seats, with each player's first ones marked `wanted`."""
     order = [name for name in ("played_at", "source_order") if name in tables["games"]]
     rows = tables[_table_of(unit)].join(tables["games"][["game_id", *order]], "game_id")
@@ -109,8 +110,10 @@ def _inputs(
     return {**lake, "facts": pl.concat(facts, how="diagonal_relaxed")}
 
 
-def _players(tables: Tables, wanted: pl.DataFrame, unit: str) -> pl.DataFrame:
-    """Each player's name, where they begin, and how much of theirs is read."""
+def _players(
+    tables: Tables, wanted: pl.DataFrame, counted: pl.DataFrame, unit: str
+) -> pl.DataFrame:
+    """Each player's name, where they begin, how much of theirs is read, and how much counts."""
     if unit == "move" or "move_no" not in tables.get("moves", ()):
         wanted = wanted.with_columns(moves=int(unit == "move"))
     else:
@@ -121,8 +124,9 @@ def _players(tables: Tables, wanted: pl.DataFrame, unit: str) -> pl.DataFrame:
         pl.col("moves").sum(),
         pl.col("game_id", "seat").filter(first).first(),
         games=pl.col("game_id").n_unique(),
-        n_moves=pl.len().cast(pl.Int64),
     )
+    counts = counted.group_by("player_id").agg(n_moves=pl.len().cast(pl.Int64))
+    players = players.join(counts, "player_id", maintain_order="left")
     names = tables["players"]["player_id", "name"].unique("player_id", keep="first")
     return players.join(names, "player_id", maintain_order="left")
 
@@ -131,7 +135,7 @@ def _warn_of_gaps(rows: pl.DataFrame, model: SkillModel, where: str) -> None:
     values = rows["features"].struct.unnest()
     if lacking := [name for name in model.about.typical if values[name].has_nulls()]:
         log.warning(
-            "Players in %s lack %s. The %s median stands in, so their intervals are too narrow.",
+            "Players in %s lack %s. The %s median stands in, and their intervals are wider for it.",
             where,
             ", ".join(lacking),
             "people's" if model.about.on_people else "bots'",
@@ -235,18 +239,11 @@ def _with_losses(rows: pl.DataFrame, where: str) -> pl.DataFrame:
     return known
 
 
-def _judged(tables: Tables, wanted: pl.DataFrame) -> pl.DataFrame:
-    if "facts" not in tables:
-        return pl.DataFrame()
-    moves = wanted.join(tables["facts"], ["game_id", "ply"])
-    return moves.sort("player_id", "career_move_no")
-
-
 def serving_model(workspace: Workspace, game: str, judge: str | None = None) -> SkillModel:
     """The site's, else the workspace's, else the shipped one."""
     check_choice(game, judge)
     model = find_model(workspace, game, judge, for_site=True)
-    if not model.calibration and not model.about.on_people and workspace.site_model(game).exists():
+    if not model.is_sites and workspace.site_model(game).exists():
         log.warning(
             "The site's model is for another judge, so these are on the agents' scale. `plylake "
             "calibrate` takes --judge too."
@@ -297,24 +294,26 @@ def read_tables(
     about = model.about
     if about.unit == "game" and moves is not None:
         log.warning("The model of %s reads whole games, so the limit on moves counts games.", game)
-    steps = moves or (games if about.unit == "game" else None) or model.reader.budgets[-1].n_moves
     if len(tables.get(_table_of(about.unit), ())) == 0:
         raise NothingToRead(f"{where} has no {about.unit}s.")
     if about.judge and "action" not in tables.get("moves", ()):
         require_rules(workspace, game)
         raise PlylakeError(f"The model of {game} judges moves. Map them with `use_rules: true`.")
-    marked = _first_steps(tables, about.unit, steps, games)
+    marked = _first_steps(tables, about.unit, moves, games)
     if (wanted := marked.filter(marked["wanted"])).is_empty():
         raise NothingToRead(f"{where} has no {about.unit}s.")
 
-    players = _players(tables, wanted, about.unit)
     inputs, sql = _inputs(workspace, model, tables, marked), FeatureSql(about.columns, about.steps)
-    rows = players.with_columns(first_features(sql, game, inputs, about.unit, players, wanted))
+    judged, counted = pl.DataFrame(), wanted
+    if about.judge:
+        judged = wanted.join(inputs["facts"], ["game_id", "ply"])
+        judged = counted = without_repeats(get_game(game), judged)
+    players = _players(tables, wanted, counted, about.unit)
+    rows = players.with_columns(first_features(sql, game, inputs, about.unit, players, counted))
     if about.judge is None:
         rows = _readable(rows, model, where)
     elif name_of(about.judge) == STATED:
         rows = _with_losses(rows, where)
-    judged = _judged(inputs, wanted)
     if model.book:
         first = np.searchsorted(judged["player_id"], rows["player_id"])
         spans = rows.select(span="n_moves", move_row=first)

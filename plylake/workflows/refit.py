@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from plylake.models import calibration, popularity
+from plylake.models import calibration
 from plylake.models.reader import weights_by_player
 from plylake.models.saved import SkillModel, version_of
 from plylake.support import progress
@@ -19,7 +19,8 @@ from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows import versions
 from plylake.workflows.assets import find_model, name_of
-from plylake.workflows.calibrate import by_budget, calibrated
+from plylake.workflows.calibrate import by_budget, to_ratings
+from plylake.workflows.contest import Contest, Sample, on_labels
 from plylake.workflows.observations import choose_ladder, ladders
 from plylake.workflows.people import (
     LATER_RESULTS,
@@ -66,33 +67,6 @@ class _Job:
     fit: Callable[[pl.DataFrame], SkillModel]
     moves: pl.DataFrame | None = None  # for opening popularity
 
-    def estimates(self, model: SkillModel, rows: pl.DataFrame) -> np.ndarray:
-        """On the labels' scale. A calibration with no ratings lies outside that."""
-        values = rows["features"].struct.unnest()
-        own = (
-            values.get_column(x, default=pl.Series(x, [None] * len(rows), pl.Float32))
-            for x in model.about.columns
-        )
-        rows = rows.with_columns(features=pl.DataFrame(own).to_struct())
-        if model.book and self.moves is not None:
-            rows = popularity.with_popularity(rows, model.book.features(self.moves, rows))
-        model = model if _is_fitted_to_people(model) else replace(model, calibration=None)
-        return model.read(rows)["rating"].to_numpy()
-
-    def error(self, model: SkillModel, rows: pl.DataFrame) -> float:
-        """Each player counts once at each N."""
-        errors = np.abs(self.estimates(model, rows) - rows["rating"].to_numpy())
-        return float(np.average(errors, weights=weights_by_player(rows)))
-
-
-def _is_fitted_to_people(model: SkillModel) -> bool:
-    return model.about.on_people or bool(model.calibration and model.calibration.is_rated)
-
-
-def _source_of(model: SkillModel) -> str:
-    fitted = model.calibration
-    return str(fitted.source) if fitted and fitted.is_rated else model.about.ladder
-
 
 def _of_agents(
     workspace: Workspace, marts: Connection, game: str, live: SkillModel | None, ladder: str | None
@@ -110,9 +84,9 @@ def _of_agents(
 
 def _as_it_would_serve(model: SkillModel, live: SkillModel | None) -> SkillModel:
     """A calibration with no ratings stays as it is, over the new model of agents."""
-    if live is None or live.calibration is None or _is_fitted_to_people(live):
+    if live is None or live.calibration is None or live.is_fitted_to_people:
         return model
-    kept = live.about.model_dump(include={"scale", "decimals"})
+    kept = live.about.model_dump(include={"scale", "is_elo", "decimals"})
     about = model.about.model_copy(update=kept | {"base": version_of(model.to_bytes())})
     return replace(model, about=about, calibration=live.calibration)
 
@@ -120,7 +94,7 @@ def _as_it_would_serve(model: SkillModel, live: SkillModel | None) -> SkillModel
 def _of_people(workspace: Workspace, marts: Connection, live: SkillModel) -> _Job:
     game, source, columns = (
         live.about.game,
-        _source_of(live),
+        live.source,
         feature_columns(marts, live.about.game),
     )
     people_sources(marts, game, source)
@@ -140,14 +114,14 @@ def _of_people(workspace: Workspace, marts: Connection, live: SkillModel) -> _Jo
     def fit_lines(rows: pl.DataFrame) -> SkillModel:
         if not (budgets := by_budget(agents, rows, source, calibration.FEWEST_RATED)):
             raise PlylakeError(f"Too few rated people in {source!r} are left to calibrate on.")
-        return calibrated(agents, source, budgets, list(map(calibration.by_ratings, budgets)))
+        return to_ratings(marts, agents, source, budgets)
 
     return _Job(source, rows, fit_lines)
 
 
 def _was_there(live: SkillModel | None, source: str) -> pl.Expr:
     """Whether a row's player had played by the time that the serving model was fitted."""
-    if live is None or _source_of(live) != source:
+    if live is None or live.source != source:
         return pl.lit(False)
     if live.about.last_game is None:
         return pl.lit(True)
@@ -189,7 +163,7 @@ def _shift(job: _Job, live: SkillModel | None, training: pl.DataFrame) -> float:
     if training["label" if is_people else "rating_method"][0] not in (METHOD, LATER_RESULTS):
         return 0.0
     anchors = training.filter("was_there") if training["was_there"].any() else training
-    gaps = job.estimates(live, anchors) - anchors["rating"].to_numpy()
+    gaps = Sample(anchors, job.moves).estimates(on_labels(live)) - anchors["rating"].to_numpy()
     shift = float(np.average(gaps, weights=weights_by_player(anchors) if is_people else None))
     is_small = abs(shift - live.about.shift) < SMALLEST_SHIFT * training["rating"].to_numpy().std()
     return live.about.shift if is_small else round(shift, 1)
@@ -206,11 +180,11 @@ def _check_scale(live: SkillModel, rows: pl.DataFrame) -> None:
 
 def _trial(
     workspace: Workspace, game: str, live: SkillModel | None, ladder: str | None
-) -> tuple[SkillModel, int, float, float | None]:
-    """The new model, the number of held-out players, and each model's error on them."""
+) -> tuple[SkillModel, int, float, float | None, str | None]:
+    """The new model; how many were held out, and each model's error on them; any objection."""
     with read_all(workspace) as marts, progress.task("Refitting"):
         check_marts(marts)
-        if not (live and _is_fitted_to_people(live)):
+        if not (live and live.is_fitted_to_people):
             job = _of_agents(workspace, marts, game, live, ladder)
         elif ladder:
             raise PlylakeError("The serving model is fitted to people, so --ladder plays no part.")
@@ -222,15 +196,13 @@ def _trial(
         shift = _shift(job, live, training)
         training, test = (each.with_columns(pl.col("rating") + shift) for each in (training, test))
         model = job.fit(training)
-    last = job.rows["source_order"].max()
-    about = model.about.model_copy(update={"holds_out": True, "shift": shift, "last_game": last})
-    model = replace(model, about=about)
-    return (
-        model,
-        test["player_id"].n_unique(),
-        job.error(model, test),
-        job.error(live, test) if live else None,
-    )
+        changes = {"holds_out": True, "shift": shift, "last_game": job.rows["source_order"].max()}
+        model, objection = replace(model, about=model.about.model_copy(update=changes)), None
+        if live and live.source != job.source:
+            objection = Contest(marts, on_labels(live), model).on_the_old_players()
+    held = Sample(test, job.moves)
+    errors = held.error(model), held.error(live) if live else None
+    return model, test["player_id"].n_unique(), *errors, objection
 
 
 def refit(
@@ -244,19 +216,21 @@ def refit(
     with versions.changing(workspace, game):
         previous = versions.serving_version(workspace, game)
         live = find_model(workspace, game, for_site=True) if previous else None
-        fitted, players, error, to_beat = _trial(workspace, game, live, ladder)
+        fitted, players, error, to_beat, objection = _trial(workspace, game, live, ladder)
         model = _as_it_would_serve(fitted, live)
         version, history = version_of(model.to_bytes()), versions.history_of(workspace, game)
         was_undone = any(x.event == versions.ROLLED_BACK and x.previous == version for x in history)
         scores = (players, error) if to_beat is None else (players, error, to_beat)
         if version == previous:
             outcome = UNCHANGED
-        elif force or (not was_undone and (to_beat is None or error <= to_beat)):
+        elif force or (not (was_undone or objection) and (to_beat is None or error <= to_beat)):
             if fitted is not model:  # for a later calibration to start from
                 versions.install(workspace, fitted, versions.UNDERNEATH)
             versions.install(workspace, model, outcome := versions.PROMOTED, *scores)
         else:
             if was_undone:
                 log.warning("This very model, %s, was rolled back before.", version)
+            elif objection:
+                log.warning("The new model would change how others are rated: %s.", objection)
             versions.note(workspace, game, outcome := versions.REFUSED, version, previous, *scores)
     return Refitted(outcome, version, previous, players, error, to_beat, model.about.shift)

@@ -127,7 +127,7 @@ def make_models(game: str, folder: Path) -> None:
             shutil.copytree(played, home, symlinks=True)
         build(judge=judge, moves_per_player=MOVES_PER_AGENT.get((game, judge)), home=home)
         (path := shipped_model(game, judge)).parent.mkdir(exist_ok=True)
-        shutil.copyfile(train(game, home=home).path, path)
+        shutil.copyfile(train(game, force=True, home=home).path, path)
 
 
 def _features(sql: FeatureSql, game: Game, judge: AnyJudge) -> pl.Series:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
+from plylake.models.scales import tiers_of
 from plylake.support.errors import NotFound, PlylakeError
 from plylake.warehouse import ids
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.careers import careers_in
 from plylake.workflows.given import GivenGame, tables_of
 from plylake.workflows.namespaces import namespace_of
-from plylake.workflows.place import USUAL_RATE, is_elo, placements_of
+from plylake.workflows.place import USUAL_RATE, placements_of
 from plylake.workflows.reading import Reading, read_tables, serving_model
 
 
@@ -32,8 +33,9 @@ class Standing(BaseModel):
         default=None, description="`rating`, `rd` and `volatility`."
     )
     openskill: dict[str, float] | None = Field(default=None, description="`mu` and `sigma`.")
+    trueskill: dict[str, float] | None = Field(default=None, description="`mu` and `sigma`.")
     smurf: bool
-    weak_share: float = Field(description="Of the weaker half, those who read as strong.")
+    weak_share: float = Field(description="Of the weaker half, the most who read as strong.")
     outside: list[str] = Field(description="Features beyond what the model was trained on.")
     reasons: list[str]
     model_version: str
@@ -43,13 +45,15 @@ def standings_of(
     reading: Reading, *, results: bool = False, smurf_rate: float = USUAL_RATE
 ) -> list[Standing]:
     about, found = reading.model.about, []
-    placed = placements_of(reading, results=results and is_elo(about), smurf_rate=smurf_rate)
+    placed = placements_of(reading, results=results and about.is_elo, smurf_rate=smurf_rate)
     for row, placement in zip(reading.players.iter_rows(named=True), placed, strict=True):
         told = {**vars(placement), "tier": row["tier"], "model_version": reading.model.version}
-        if not placement.results:  # the model's own interval, which need not be symmetrical
+        if placement.results:
+            told["tier"] = int(tiers_of(reading.model.cuts, placement.rating))
+        else:  # the model's own interval, which need not be symmetrical
             told |= {name: round(row[name], about.decimals) for name in ("rating", "low", "high")}
-        if not is_elo(about):
-            told |= dict.fromkeys(("deviation", "elo", "glicko2", "openskill"))
+        if not about.is_elo:
+            told |= dict.fromkeys(("deviation", "elo", "glicko2", "openskill", "trueskill"))
         found.append(Standing(**told))
     return found
 

@@ -13,7 +13,8 @@ import polars as pl
 from plylake.models import popularity
 from plylake.models.on_people import usable_folds
 from plylake.models.reader import Reader
-from plylake.models.saved import AGENT_ELO, SUPPLIED_RATING, About, SkillModel
+from plylake.models.saved import About, SkillModel
+from plylake.models.scales import AGENT_ELO, SUPPLIED_RATING
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.names import nearest
@@ -23,14 +24,21 @@ from plylake.warehouse.features import FeatureSql, check_marts, feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows import checks, versions
+from plylake.workflows.contest import objection_to
 from plylake.workflows.observations import agent_observations, choose_ladder, with_something_to_read
-from plylake.workflows.people import SCALES, Period, people_observations, people_sources, with_moves
+from plylake.workflows.people import (
+    SCALES,
+    Period,
+    are_elo,
+    people_observations,
+    people_sources,
+    with_moves,
+)
 from plylake.workflows.rate import METHOD
 from plylake.workflows.rehearsal import rehearse
 
 log = logging.getLogger(__name__)
 
-TIERS = 6
 FEWEST_PEOPLE = 50
 # Features, or whole marts of them, without which a model ranks better: the people who are set aside
 # for tuning, or in backgammon the stronger half of held-out agents. --features brings them back.
@@ -55,7 +63,8 @@ class Trained:
     unit: str  # what the model reads: "move" or "game"
     scale: str
     reliability: float | None  # split-half, of labels fitted to results; None for supplied ones
-    on_people: bool = False
+    on_people: bool
+    promoted: bool  # if not, it is clearly worse than the model that stays
 
 
 def usual_columns(game: str, columns: dict[str, str]) -> dict[str, str]:
@@ -121,6 +130,7 @@ def _about(
         ladder=source,
         on_people="label" in rows,
         scale=scale,
+        is_elo=are_elo(marts, game, source, rows) if "label" in rows else scale == AGENT_ELO,
         judge=judge,
         columns=sql.columns,
         steps=sql.steps,
@@ -175,23 +185,10 @@ def fit_on_people(
     if moves is not None:
         book, own = popularity.learn(moves, rows)
         rows = popularity.with_popularity(rows, own)
-    ratings = rows.group_by("player").agg(pl.mean("rating"))["rating"].to_numpy()
-    cuts = np.quantile(ratings, np.arange(1, TIERS) / TIERS)
-    rows = rows.with_columns(tier=1 + np.searchsorted(cuts, rows["rating"].to_numpy()))
     return SkillModel(about, Reader.fit(rows, folds), book=book)
 
 
-def _saved(
-    workspace: Workspace, model: SkillModel, rows: pl.DataFrame, reliability: float | None
-) -> Trained:
-    about = model.about
-    with versions.changing(workspace, about.game):
-        path = versions.install(workspace, model, versions.TRAINED)
-    names = (*about.columns, *(popularity.FEATURES if model.book else ()))
-    counts = rows["player_id"].n_unique(), len(rows)
-    return Trained(
-        path, about.ladder, *counts, names, about.unit, about.scale, reliability, about.on_people
-    )
+Fitted = tuple[SkillModel, pl.DataFrame, float | None]  # with its rows and its labels' reliability
 
 
 def _on_agents(
@@ -200,7 +197,7 @@ def _on_agents(
     game: str,
     ladder: str | None,
     features: Sequence[str] | None,
-) -> Trained:
+) -> Fitted:
     source = choose_ladder(workspace, marts, game, ladder)
     columns = _chosen(feature_columns(marts, game), features)
     if not features:
@@ -214,21 +211,16 @@ def _on_agents(
             "%s` again, or with --clear.",
             game,
         )
-    return _saved(workspace, model, rows, reliability)
+    return model, rows, reliability
 
 
 def _on_people(
-    workspace: Workspace,
-    marts: Connection,
-    game: str,
-    source: str,
-    features: Sequence[str] | None,
-    period: Period,
-) -> Trained:
+    marts: Connection, game: str, source: str, features: Sequence[str] | None, period: Period
+) -> Fitted:
     people_sources(marts, game, source)
     columns = _chosen(feature_columns(marts, game), features)
     rows = _trainable(people_observations(marts, game, source, columns, period))
-    return _saved(workspace, fit_on_people(marts, game, source, columns, rows), rows, None)
+    return fit_on_people(marts, game, source, columns, rows), rows, None
 
 
 def train(
@@ -239,12 +231,14 @@ def train(
     since: date | None = None,
     until: date | None = None,
     features: Sequence[str] | None = None,
+    force: bool = False,
     home: Home = None,
 ) -> Trained:
-    """Fit the rating, its interval and the tier on agents alone, or on the source `people`.
+    """Fit the rating, its interval and the tiers on agents alone, or on the source `people`.
 
-    It uses the largest ladder and every column of the dbt models tagged `features`, unless told.
-    People also bring their opening popularity, and the dates choose among their games.
+    Unless told, it uses the ladder that it used before, else the largest, and every column of the
+    dbt models tagged `features`. People also bring their opening popularity, and the dates choose
+    among their games. A model that is clearly worse than the present one needs `force` to serve.
     """
     check_dates(since, until)
     if people is not None and ladder is not None:
@@ -252,8 +246,27 @@ def train(
     if people is None and (since or until):
         raise PlylakeError("A ladder's games have no dates. --since and --until need --people.")
     workspace = Workspace.open(home)
-    with read_all(workspace) as marts, progress.task("Training LightGBM"):
+    with (
+        versions.changing(workspace, game),
+        read_all(workspace) as marts,
+        progress.task("Training LightGBM"),
+    ):
         check_marts(marts)
         if people is None:
-            return _on_agents(workspace, marts, game, ladder, features)
-        return _on_people(workspace, marts, game, people, features, (since, until))
+            model, rows, reliability = _on_agents(workspace, marts, game, ladder, features)
+        else:
+            model, rows, reliability = _on_people(marts, game, people, features, (since, until))
+        objection = None if force else objection_to(workspace, marts, model, rows)
+        path = versions.install_unless(objection, workspace, model, versions.TRAINED)
+    return Trained(
+        path=path,
+        ladder=model.about.ladder,
+        agents=rows["player_id"].n_unique(),
+        observations=len(rows),
+        features=(*model.about.columns, *(popularity.FEATURES if model.book else ())),
+        unit=model.about.unit,
+        scale=model.about.scale,
+        reliability=reliability,
+        on_people=model.about.on_people,
+        promoted=objection is None,
+    )

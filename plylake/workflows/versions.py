@@ -1,5 +1,6 @@
 """Every model that has served is kept under its version, and can be brought back."""
 
+import logging
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,6 +16,8 @@ from plylake.support.files import replacing
 from plylake.warehouse.results import drop_results
 from plylake.warehouse.workspace import Home, Workspace, checked_name
 from plylake.workflows.assets import find_judge, keep_judge, load_model, shipped_model
+
+log = logging.getLogger(__name__)
 
 TRAINED, CALIBRATED, CLEARED = "trained", "calibrated", "cleared"
 PROMOTED, REFUSED, ROLLED_BACK = "promoted", "refused", "rolled back"
@@ -109,8 +112,16 @@ def _put(workspace: Workspace, game: str, path: Path, data: bytes) -> None:
 
 
 def file_for(workspace: Workspace, model: SkillModel) -> Path:
-    is_sites = model.calibration or model.about.on_people
-    return (workspace.site_model if is_sites else workspace.model)(model.about.game)
+    return (workspace.site_model if model.is_sites else workspace.model)(model.about.game)
+
+
+def replaced_by(workspace: Workspace, model: SkillModel) -> SkillModel | None:
+    """The model whose place it would take."""
+    path = (_serving_file if model.is_sites else _agents_file)(workspace, model.about.game)
+    try:
+        return load_model(path) if path else None
+    except Unavailable:  # anything is better than a damaged one
+        return None
 
 
 def install(workspace: Workspace, model: SkillModel, event: str, *scores: float) -> Path:
@@ -127,6 +138,26 @@ def install(workspace: Workspace, model: SkillModel, event: str, *scores: float)
         note(workspace, game, event, version, previous, *scores)
     _put(workspace, game, path, data)
     return path
+
+
+def install_unless(
+    objection: str | None, workspace: Workspace, model: SkillModel, event: str
+) -> Path:
+    """Where there is an objection, the model is only kept among the versions."""
+    if objection is None:
+        return install(workspace, model, event)
+    game = model.about.game
+    _keep_judge_of(workspace, model)
+    version = _archived(workspace, game, model.to_bytes())
+    note(workspace, game, REFUSED, version, serving_version(workspace, game))
+    log.warning(
+        "The new model does not replace the present one: %s. To use it all the same, add --force, "
+        "or run `plylake rollback %s %s`.",
+        objection,
+        game,
+        version,
+    )
+    return workspace.versions(game) / f"{version}.zip"
 
 
 def retire_site_model(workspace: Workspace, game: str) -> None:

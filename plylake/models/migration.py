@@ -1,0 +1,47 @@
+"""A model file of format 1 in today's format.
+
+Format 1 took tiers from a second set of trees, and took every site's scale for Elo. It kept no
+distribution of the ratings, so that is worked out from what it did keep.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from plylake.models import scales
+from plylake.models.calibration import CORRELATIONS, DEVIATIONS_IN_A_MARGIN
+
+# Among the weaker half's readings, about where the whole population's median lies.
+_MIDDLE = 0.8
+# The shipped models that do not say learnt from ladders of 240 or 300.
+UNSTATED_AGENTS = 240
+
+
+def _cuts_of_training(budget: dict[str, Any]) -> list[float]:
+    """From the held-out estimates, which lie nearer to their mean than the ratings do."""
+    mean, bands = budget["mean"], budget["estimates"]
+    cuts = scales.normal_cuts(mean, budget["spread"])
+    if len(bands) >= scales.TIERS - 1:  # each is the median of an equal share
+        shares = (np.arange(len(bands)) + 0.5) / len(bands)
+        cuts = np.interp(scales.TIER_SHARES, shares, bands).tolist()
+    return [mean + (cut - mean) / max(budget["correlation"], CORRELATIONS[0]) for cut in cuts]
+
+
+def _cuts_of_site(line: dict[str, Any]) -> list[float]:
+    """From the line for the fewest moves, whose interval is nearly that of knowing nothing."""
+    mean = line["intercept"] + line["slope"] * np.quantile(line["weak"], _MIDDLE)
+    return scales.normal_cuts(mean, line["margin"] / DEVIATIONS_IN_A_MARGIN)
+
+
+def migrate(members: dict[str, Any]) -> None:
+    """`members` are the file's JSON documents, by name."""
+    about = members["about"]
+    for budget in members["budgets"]:
+        budget["n_players"] = budget.get("n_players") or UNSTATED_AGENTS
+    cuts = members["cuts"] = _cuts_of_training(members["budgets"][-1])
+    if fitted := members.get("calibration"):
+        cuts = fitted["cuts"] = _cuts_of_site(fitted["lines"][0])
+    about["is_elo"] = about["scale"] == scales.AGENT_ELO or (
+        about["scale"] == scales.SITE_RATING and scales.could_be_elo(*scales.moments_of(cuts))
+    )
+    about["format_version"] = 2

@@ -1,0 +1,154 @@
+"""What may replace a serving model, and which scales count as Elo, on a game with no rules."""
+
+import shutil
+
+import numpy as np
+import polars as pl
+import pytest
+from logs import play, skills, store
+from served import client_of, said
+from typer.testing import CliRunner
+
+from plylake import api
+from plylake.cli.commands import app
+from plylake.models import scales
+from plylake.warehouse.workspace import Workspace
+
+ELO_PER_LOGIT = 173.7
+FIGURES = ("aim", "noise")
+MAPPING = "{game: duel, per: seat, id: match, player: name, score: score, telemetry: [%s]}"
+
+
+def log(kind, count, *, rounds, seed, faster=0.0):
+    rows = play(skills(kind, count), rounds=rounds, seats=2, seed=seed)
+    noise = np.random.default_rng(seed).random(len(rows))
+    return rows.with_columns(pl.col("aim") + faster, noise=noise)
+
+
+# People aim far better than any bot does, so a model of bots cannot tell most of them apart.
+PEOPLE = log("person", 120, rounds=6, seed=3, faster=5)
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    workspace = Workspace.create(home := tmp_path_factory.mktemp("contest"))
+    store(workspace, "duel", log("bot", 30, rounds=20, seed=1), FIGURES, source="bots")
+    harder = log("bothard", 40, rounds=20, seed=2, faster=3)
+    store(workspace, "duel", harder, FIGURES, source="hard")
+    labels = {
+        "people": 1800 + ELO_PER_LOGIT * pl.col("skill"),
+        "ranks": (4 + 1.5 * pl.col("skill")).round(),
+        "doubled": 1500 + 4 * ELO_PER_LOGIT * pl.col("skill"),
+    }
+    for source, rating in labels.items():
+        rows = PEOPLE.with_columns(pl.col("name") + source, rating=rating)
+        store(workspace, "duel", rows, FIGURES, source=source)
+    api.build(home=home)
+    api.train("duel", ladder="bots", home=home)
+    return home
+
+
+@pytest.fixture
+def home(trained, tmp_path):
+    log("new", 30, rounds=4, seed=4).write_csv(tmp_path / "new.csv")
+    (tmp_path / "new.yml").write_text(MAPPING % "aim, noise")
+    return shutil.copytree(trained, tmp_path / "home", symlinks=True)
+
+
+def rated(home, how=api.estimate):
+    return how("duel", "new.csv", mapping="new.yml", home=home)
+
+
+def test_a_model_of_noise_serves_only_when_it_is_forced(home, caplog):
+    before = rated(home)
+    done = api.train("duel", features=["mean_noise"], home=home)
+    assert (done.promoted, rated(home)) == (False, before)
+    assert "--force" in caplog.text
+    assert api.models("duel", home=home).history[-1].event == "refused"
+    arguments = ["train", "duel", "--features", "mean_noise", "--force", "--home", str(home)]
+    assert CliRunner().invoke(app, arguments).exit_code == 0
+    assert api.models("duel", home=home).serving == done.path.stem
+    assert api.train("duel", home=home).promoted
+    assert rated(home) == before
+
+
+def test_a_model_that_is_as_good_replaces_the_one_before(home):
+    assert api.train("duel", features=["mean_aim"], home=home).promoted
+
+
+def test_a_second_and_larger_ladder_leaves_the_first_ones_ratings_as_they_are(home):
+    before = rated(home)
+    assert api.train("duel", home=home).ladder == "bots"
+    assert not api.train("duel", ladder="hard", home=home).promoted
+    assert api.refit("duel", ladder="hard", home=home).outcome == "refused"
+    assert rated(home) == before
+
+
+def test_no_calibration_replaces_a_better_model_of_people(home):
+    assert api.train("duel", people="people", home=home).promoted
+    before = rated(home)
+    for settings in ({}, {"mean": 1800, "spread": 200}):
+        assert not api.calibrate("duel", source="people", home=home, **settings).promoted
+    assert not api.train("duel", people="people", features=["mean_noise"], home=home).promoted
+    assert not api.train("duel", people="doubled", home=home).promoted
+    assert rated(home) == before
+    assert api.calibrate("duel", source="people", force=True, home=home).promoted
+    assert rated(home) != before
+
+
+def test_a_damaged_model_is_replaced(home):
+    (home / "models" / "duel.zip").write_bytes(b"nonsense")
+    assert api.train("duel", ladder="bots", home=home).promoted
+
+
+@pytest.mark.parametrize(
+    "settings", [{"source": "ranks"}, {"source": "doubled"}, {"mean": 12_000, "spread": 6000}]
+)
+def test_a_scale_that_is_not_elos_starts_no_rating_system(home, settings):
+    api.calibrate("duel", home=home, **{"source": "ranks"} | settings)
+    with pytest.raises(api.PlylakeError, match="is not Elo's"):
+        rated(home, api.place)
+    body = {"player": "x", "games": [{"seats": [{"player": "x", "telemetry": {"aim": 1}}]}]}
+    with client_of(home) as client:
+        told = said(client.post("/v1/duel/estimate", json=body))
+    assert {told[x] for x in ("deviation", "elo", "glicko2", "openskill", "trueskill")} == {None}
+    assert api.calibrate("duel", source="ranks", mean=1500, spread=200, home=home).promoted
+    assert rated(home, api.place)[0].elo["k"] > 0
+
+
+def test_ranks_in_a_file_are_not_taken_for_the_opponents_elo(home, tmp_path):
+    api.calibrate("duel", source="ranks", mean=1500, spread=200, home=home)
+    before = rated(home, api.place)
+    pl.read_csv("new.csv").with_columns(rank=3).write_csv("new.csv")
+    (tmp_path / "new.yml").write_text((MAPPING % "aim, noise").replace("{", "{rating: rank, "))
+    assert rated(home, api.place) == before
+
+
+def test_elo_between_matched_players_is_elo_though_it_predicts_nothing():
+    rng = np.random.default_rng(0)
+    ratings, leads = rng.normal(1500, 350, 500), rng.normal(0, 60, 50_000)
+    assert scales.is_elo(ratings, leads, rng.integers(2, size=len(leads)))
+
+
+def test_a_figure_that_a_player_lacks_widens_their_interval(home, tmp_path):
+    (tmp_path / "new.yml").write_text(MAPPING % "noise")
+    truth = {name: 1500 + ELO_PER_LOGIT * skill for name, skill in skills("new", 30).items()}
+    assert np.mean([each.low < truth[each.player] < each.high for each in rated(home)]) > 0.8
+
+
+def test_every_game_counts_and_the_results_of_teams_too(home, tmp_path, caplog):
+    games = play(skills("new", 8), rounds=30, seats=4).with_columns(
+        team=pl.col("seat") // 2, noise=0
+    )
+    games = games.with_columns(score=(pl.col("name") == "new0").any().over("match", "team") * 1.0)
+    games.filter(pl.col("score").max().over("match") == 1).write_csv("new.csv")
+    (tmp_path / "new.yml").write_text((MAPPING % "aim, noise").replace("{", "{team: team, "))
+    read, placed = (
+        {x.player: x for x in rated(home, how)}["new0"] for how in (api.estimate, api.place)
+    )
+    assert (placed.games, placed.results) == (30, 30)
+    assert placed.rating > read.rating + 10
+
+    games.filter(name="new0").write_csv("new.csv")
+    assert rated(home, api.place)[0].results == 0
+    assert "30 of the players' 30 results are not taken in" in caplog.text
