@@ -17,7 +17,7 @@ from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import checked_name
 
 # Formats whose columns are always the same, and the corpus that maps them.
-BUILT_IN_FOR = {"pgn": "pgn", "ggf": "ggf", "xlogfile": "nethack", "wthor": "wthor"}
+BUILT_IN_FOR = {"pgn": "pgn", "ggf": "ggf", "mat": "mat", "xlogfile": "nethack", "wthor": "wthor"}
 
 
 def _comment(text: str) -> str:
@@ -26,7 +26,7 @@ def _comment(text: str) -> str:
 
 def _kind_of_pgn(file: DataFile, game: str | None) -> str:
     start = next(pieces(file))
-    if game == "othello" or re.search(r'\[Result "(?!1-0|0-1|0-0)\d+-\d+"', start):
+    if game == "othello" or re.search(r'\[Result "(\d\d ?[-:–] ?\d+|\d ?[-:–] ?\d\d)"', start):
         return "othello_pgn"
     return "lichess" if '[Site "https://lichess.org/' in start else "pgn"
 

@@ -9,7 +9,10 @@ import polars as pl
 
 from plylake.games import GAMES, ON_REQUEST
 from plylake.games.replay import Steps, replay
+from plylake.ingest.drafting.outcomes import MOSTLY, find_outcome, find_winner, key_of_points
 from plylake.ingest.drafting.sample import Field, Sample
+from plylake.ingest.drafting.sides import BLACK, DECIDED, WHITE, Side, divisions
+from plylake.ingest.mapping import cells
 
 Keys = dict[str, Any]
 
@@ -18,8 +21,9 @@ MOST_TAG_VALUES = 0.5  # of the rows; more varied text is a name or an id
 
 # Each key's likely names, best first, as words run together.
 NAMES = {
-    "id": r"(game|match|round|replay|battle|session)(id|no|nr|key)|id|uuid|game|match",
-    "played_at": r"(played|created|started|start)(at|on|time)?|date(time)?|timestamp|ts|time",
+    "id": r"(game|match|round|replay|battle|session)(id|no|nr|key)|id|gid|uuid|game|match",
+    "played_at": r"(played|created|started|start)(at|on|time)?|date(time)?|datum|fecha"
+    r"|timestamp|unixtime|ts|time",
     "winner": r"winner(id|name)?",
     "moves": r"moves|movelist|transcript|actions|pgn|san",
     "player": r"(player|user|account|bot|agent)s?(id|name)s?|(player|user|participant|account)s?"
@@ -27,37 +31,31 @@ NAMES = {
     "seat": r"seat|colou?r|side|slot",
     "team": r"team(id)?s?",
     "agent": r"is(bot|agent|ai)|bot",
-    "rating": r"(ratings?|elos?|mmr|tr)(before|pre)?|glicko|league(index)?",
+    "rating": r"(pre|old|fide|uscf|ecf|national)?(ratings?|elos?|rtn?g|mmr|tr)(before|pre)?"
+    r"|glicko|league(index)?|fide|uscf|ecf|dwz|grade",
     "score": r"won|win|iswinner|result|outcome",
     "place": r"place(ment)?s?|rank|finish",
-    "payoff": r"payoff|scores?|points",
+    "payoff": r"payoff|scores?|points|pts",
     "move": r"move|action|san|uci|column",
     "ply": r"ply|turn|move(no|nr|number)|step|tick",
     "think_ms": r"(think|response|reaction)(time)?ms|rtms",
     "clock_ms": r"clockms",
 }
 CONTENTS = {
-    **dict.fromkeys(("rating", "place", "payoff", "ply", "think_ms", "clock_ms"), ("number",)),
+    **dict.fromkeys(("ply", "think_ms", "clock_ms"), ("number",)),
     "played_at": ("time", "number"),
     "agent": ("flag", "number"),
 }
-SIDES = (
-    ("white", "black"),
-    ("home", "away"),
-    ("red", "blue"),
-    ("winner", "loser"),
-    ("a", "b"),
-    ("0", "1", "2", "3", "4", "5", "6", "7", "8"),
-)
 OF_A_SEAT = ("player", "seat", "team", "agent", "rating", "score", "place", "payoff")
 OF_A_MOVE = ("move", "ply", "think_ms", "clock_ms")
-_OUTCOME = r"(?i)^(true|false|yes|no|[01]|0?[.,]5|win|won|lose|loss|lost|draw|tie|victory|defeat)$"
 
 
 def _suits(key: str, field: Field) -> bool:
     values = field.values.drop_nulls()
     if key in ("score", "agent"):
-        return bool(values.str.contains(_OUTCOME).all())
+        return field.scores.count() >= MOSTLY * cells.present(values).count()
+    if key in ("rating", "payoff", "place"):
+        return 2 * field.numbers.count() >= cells.present(values).count() > 0
     if key == "played_at" and field.content == "number":
         return bool(values.str.contains(r"^\d{8}|E\+").all())
     if key == "moves" and not field.within:
@@ -142,28 +140,97 @@ def _game_of(moves: Field | None) -> str | None:
     return None
 
 
-def _side_by_side(pool: _Pool, game: str) -> list[Keys]:
-    """Seats whose columns differ in one word, as in white_id and black_id."""
-    for sides in (GAMES[game].sides, *SIDES) if game in GAMES else SIDES:
-        seats, used = [], []
-        for side in sides:
+def _seat_words(words: Sequence[str]) -> list[str]:
+    rest = [each for each in words if each not in ("p", "player", "players")]
+    return ["player", *rest] if rest in ([], ["id"], ["name"]) else rest
 
-            def words(field: Field, side: str = side) -> list[str]:
-                rest = [
-                    each for each in field.words if each not in (side, "p", "player", "players")
-                ]
-                return ["player", *rest] if rest in ([], ["id"], ["name"]) else rest
 
-            own = _Pool([each for each in pool.fields if side in each.words], words)
-            before = list(own.fields)
+def _side_by_side(pool: _Pool, game: str) -> tuple[list[Keys], list[Side]]:
+    """Seats whose columns differ in one word, as in white_id and black_id, and those words."""
+    for sides in divisions(pool.fields, GAMES[game].sides if game in GAMES else ()):
+        seats, found, used = [], [], []
+        for side, words in sides.items():
+            names = {each: _seat_words(rest) for each, rest in words.items()}
+            own = _Pool(list(names), names.__getitem__)
             if own.find("player"):
-                won = {"score": {"value": int(side == "winner")}} if "loser" in sides else {}
+                won = {"score": {"value": int("winner" in side)}} if side in DECIDED else {}
                 seats.append(own.take(*OF_A_SEAT) | won | own.telemetry())
-                used += [each for each in before if each not in own.fields]
+                found.append(side)
+                used += [each for each in words if each not in own.fields]
         if len(seats) > 1:
             pool.drop(used)
-            return seats
-    return []
+            return seats, found
+    return [], []
+
+
+def _settle_points(seats: Sequence[Keys], sample: Sample, scores: pl.Series | None) -> list[Field]:
+    """Tables call ratings and standings `score` or `points` too. Returns the fields given up."""
+    if not all({"payoff", "player"} <= each.keys() for each in seats):
+        return []
+    points, players = ([sample[each[key]] for each in seats] for key in ("payoff", "player"))
+    if (key := key_of_points(points, players, scores)) == "payoff":
+        return []
+    is_wanted = key == "rating" and not any(key in each for each in seats)
+    for seat in seats:
+        seat |= {"rating": seat["payoff"]} if is_wanted else {}
+        del seat["payoff"]
+    return [] if is_wanted else points
+
+
+def _seat_by_colour(seats: Sequence[Keys], sample: Sample) -> None:
+    """Without rules a colour orders nothing, and 1-0 is a win for White."""
+    column = seats[0]["seat"]
+    seen = sorted(set(sample[column].values.drop_nulls().str.to_lowercase()))
+    if set(seen) <= {*WHITE, *BLACK}:
+        for number, seat in enumerate(seats):
+            values = {colour: str(number ^ (colour in BLACK)) for colour in seen}
+            seat["seat"] = {"column": column, "values": values}
+
+
+def _result(
+    pool: _Pool, sample: Sample, game: str, seats: list[Keys], sides: list[Side]
+) -> tuple[Keys, pl.Series | None]:
+    """The keys for a game's result, unless it goes to the first seat, and that seat's scores."""
+    players = [sample[each["player"]] for each in seats]
+    if any("score" in each for each in seats):
+        stated = seats[0].get("score")
+        return {}, sample[stated].scores if isinstance(stated, str) else None
+    if (outcome := find_outcome(pool.fields, players, sides)) is None:
+        return pool.take("winner"), None
+    pool.drop([outcome.field])
+    if outcome.key == "score":
+        seats[0]["score"] = outcome.value
+        return {}, outcome.scores
+    if game not in GAMES and outcome.key == "winner" and len(seats) == 2 and "seat" in seats[0]:
+        _seat_by_colour(seats, sample)
+    colours = {*GAMES[game].sides, "draw"} if game in GAMES else set()
+    is_plain = outcome.key == "winning_seat" and outcome.value["values"].keys() <= colours
+    return {outcome.key: outcome.field.reference if is_plain else outcome.value}, outcome.scores
+
+
+def _team(pool: _Pool, game_id: Field, scores: pl.Series) -> Field | None:
+    """A field that halves each game of more than two, and its result with it."""
+    for field in pool.fields:
+        if field.values.n_unique() == 2:
+            rows = pl.DataFrame({"game": game_id.values, "team": field.values, "score": scores})
+            teams = rows.group_by("game", "team").agg(pl.len(), pl.col("score").n_unique())
+            halved = (pl.len().over("game") == 2) & (pl.col("len") > 1) & (pl.col("score") == 1)
+            if teams.select(halved.mean()).item() >= MOSTLY:
+                return field
+    return None
+
+
+def _result_of_rows(pool: _Pool, sample: Sample, keys: Keys) -> Keys:
+    """Where a game has several rows: the winner, or the teams that their scores imply."""
+    if "score" not in keys:
+        labels = [sample[keys[key]] for key in ("seat", "team", "player") if key in keys]
+        key, field = "winner", find_winner(pool.fields, labels)
+    elif "team" not in keys:
+        key, field = "team", _team(pool, sample[keys["id"]], sample[keys["score"]].scores)
+    else:
+        return {}
+    pool.drop([field] if field else [])
+    return {key: field.reference} if field else {}
 
 
 def _listed(fields: list[Field], needed: str, keys: Sequence[str]) -> tuple[Keys, list[Field]]:
@@ -227,11 +294,15 @@ def guess_mapping(sample: Sample, game: str | None, source: str) -> tuple[Keys, 
     moved, listed = _listed(listed, "move", (*OF_A_MOVE, "player", "seat"))
     seated, listed = _listed(listed, "player", OF_A_SEAT)
     is_a_move = pool.find("move") and pool.find("player")
-    seats = seated or ([] if is_a_move else _side_by_side(pool, game))
-    if seats or moves or moved:
+    seats, sides = ([], []) if seated or is_a_move else _side_by_side(pool, game)
+    if seated or seats or moves or moved:
         pool.drop([moves] if moves else [])
-        keys |= {"per": "game", **pool.take("id", "played_at", "winner")}
-        keys |= {"seats": seats} if seats else {}
+        game_id = pool.find("id")  # unless it is a round's, which would make duplicates of games
+        is_own = game_id and game_id.values.n_unique() >= MOSTLY * game_id.values.count()
+        keys |= {"per": "game", **pool.take(*(["id"] if is_own else []), "played_at")}
+        result, scores = _result(pool, sample, game, seats, sides)
+        listed += _settle_points(seats or [seated], sample, scores)
+        keys |= result | ({"seats": seated or seats} if seated or seats else {})
         if moves or moved:
             keys["moves"] = moves.reference if moves else moved
         return keys | pool.tags() | pool.telemetry(), pool.fields + listed
@@ -239,14 +310,21 @@ def guess_mapping(sample: Sample, game: str | None, source: str) -> tuple[Keys, 
     keys["per"] = per = _grain(pool)
     if per == "player":
         keys |= pool.take("player") or {"player": pool.take("id")["id"]}
-        return keys | pool.take("rating") | pool.telemetry(), pool.fields + listed
+        points = pool.find("payoff")
+        if rating := pool.take("rating"):
+            keys |= rating
+        elif points and key_of_points([points], [sample[keys["player"]]], None) == "rating":
+            keys["rating"] = pool.take("payoff")["payoff"]
+        return keys | pool.telemetry(), pool.fields + listed
     counted = _counts_own_games(pool)
     game_id, seat = pool.find("id"), pool.find("seat")
     if per == "seat" and game_id and seat and not counted and not _pairs_differ(game_id, seat):
         keys["team"] = pool.take("seat")["seat"]  # several players on one side
-    keys |= pool.take(
-        "id", "played_at", "winner", *OF_A_SEAT, *(OF_A_MOVE if per == "move" else ())
-    )
+    keys |= pool.take("id", "played_at", *OF_A_SEAT, *(OF_A_MOVE if per == "move" else ()))
+    if game_id and not counted:
+        keys |= _result_of_rows(pool, sample, keys)
+    keys |= {} if "winner" in keys else pool.take("winner")
+    listed += _settle_points([keys], sample, None)
     if counted:
         keys["id"] = [keys["player"], keys["id"]]
     if per == "seat" and "player" not in keys and pool.fields:

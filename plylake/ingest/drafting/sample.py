@@ -1,6 +1,7 @@
 """What a file's first records hold: each column and nested field, with its kind of values."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 import polars as pl
 
 from plylake.ingest.files import DataFile
-from plylake.ingest.mapping import cells, nested
+from plylake.ingest.mapping import cells, nested, numbers
 from plylake.ingest.mapping.conventions import content_of
 from plylake.ingest.readers.base import POSITION, Format, Options
+from plylake.ingest.spellings import ratings, results
 from plylake.support.errors import PlylakeError
 
 RECORDS = 2000
@@ -38,17 +40,30 @@ class Field:
     def words(self) -> list[str]:
         """`whiteElo` and `white.elo` are both white, elo."""
         own = self.path[len(self.within) :] or self.path[-1:] if self.within else self.path
-        return [
-            each.lower()
-            for each in re.findall(
-                r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", " ".join(own)
-            )
-        ]
+        apart = unicodedata.normalize("NFKD", " ".join(own).replace("ß", "ss"))
+        plain = "".join(each for each in apart if not unicodedata.combining(each))
+        found = re.findall(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", plain)
+        return [each.lower() for each in found]
 
     @property
     def content(self) -> str | None:
         text = cells.present(self.values).drop_nulls()
         return content_of(text) if len(text) else None
+
+    @property
+    def numbers(self) -> pl.Series:
+        """Also those with a rating's marks."""
+        bare = pl.select(ratings.figure(pl.lit(cells.present(self.values)))).to_series()
+        return numbers.parse_numbers(bare, numbers.shown_mark(bare) or ".")
+
+    @property
+    def scores(self) -> pl.Series:
+        """The cells that are one side's result, from 0 to 1."""
+        text, figure = cells.present(self.values), pl.lit(self.numbers)
+        share = pl.when(figure.is_in([0.0, 0.5, 1.0])).then(figure)
+        return pl.select(
+            pl.coalesce(share, results.own_score(pl.lit(text)), pl.lit(cells.flags(text)))
+        ).to_series()
 
     @property
     def example(self) -> str:
@@ -60,6 +75,9 @@ class Sample:
     fields: list[Field]
     records: str | None  # where a JSON document keeps them
     columns: tuple[str, ...] | None  # made-up names, for a table that has none
+
+    def __getitem__(self, reference: str) -> Field:
+        return next(each for each in self.fields if each.reference == reference)
 
 
 def _fields(

@@ -117,13 +117,14 @@ def column_names(file: DataFile, header: Header, options: Options) -> list[str]:
         spelling = _spelling(name)
         seen[spelling] += 1
         if seen[spelling] > 1:
-            if column_key(name) in options.wanted:
-                raise PlylakeError(
-                    f"{place}: two columns are called {excerpt(name)}. Rename one of them."
-                )
             while _spelling(f"{name}_{seen[spelling]}") in taken:
                 seen[spelling] += 1
-            name = f"{name}_{seen[spelling]}"
+            first, name = name, f"{name}_{seen[spelling]}"
+            if column_key(first) in options.wanted and column_key(name) not in options.wanted:
+                raise PlylakeError(
+                    f"{place}: two columns are called {excerpt(first)}. Rename one of them, or "
+                    f"map the second too, as {excerpt(name)}."
+                )
             taken.add(_spelling(name))
         names.append(name)
     return names
