@@ -22,6 +22,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from plylake.ingest import limits
 from plylake.support.errors import PlylakeError
 
 if sys.version_info >= (3, 14):
@@ -30,6 +31,7 @@ else:
     from backports import zstd
 
 BUFFER_BYTES = 2**18
+SMALL_BYTES = 2**18  # on disk. Such a file is quick to unpack, so its limits are checked first
 ZSTD_WINDOW_LOG = 31  # what `zstd --long=31` writes; the library's default refuses it
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
@@ -71,15 +73,27 @@ def _unreadable(name: object, error: Exception) -> PlylakeError:
 class _Unpacked(io.RawIOBase):
     """Gives all that can be had of a cut stream, where the libraries would lose the last buffer."""
 
-    def __init__(self, name: str, stream: Any, packed: Any) -> None:
-        self._name, self._stream, self._packed = name, stream, packed
-        self.cut, self._size = False, 0
+    def __init__(self, file: "DataFile", stream: Any, packed: Any) -> None:
+        self._name, self._stream, self._packed = file.name, stream, packed
+        self._density = self._share = 1.0  # bytes on disk for one of `packed`; of the whole file
+        if file.member:
+            self._density = file.size / max(1, _archive(file.path).getinfo(file.member).file_size)
+            self._share = file.size / file.path.stat().st_size
+        self.is_packed = bool(file.member) or stream is not packed
+        self.cut, self._size, self._lines = False, 0, 0
 
     def readable(self) -> bool:
         return True
 
     def tell(self) -> int:
         return self._size
+
+    def _check_growth(self, data: bytes) -> None:
+        """Against the part that has been read, so that a large file is refused as soon."""
+        self._lines += max(data.count(end) if end in data else 0 for end in (b"\r", b"\n"))
+        on_disk = round(self._packed.tell() * self._density)
+        limits.LINES.check(self._name, self._lines, on_disk, self._share)
+        limits.UNPACKED.check(self._name, self._size, on_disk, self._share)
 
     def readinto(self, buffer: Any) -> int:
         try:
@@ -93,15 +107,19 @@ class _Unpacked(io.RawIOBase):
             raise _unreadable(self._name, error) from error
         buffer[: len(data)] = data
         self._size += len(data)
+        if self.is_packed:
+            self._check_growth(data)
         return len(data)
 
 
 class Stream(io.BufferedReader):
     """Decompressed bytes. Damage raises PlylakeError; a cut stream just ends, and sets `cut`."""
 
+    raw: _Unpacked
+
     @property
     def cut(self) -> bool:
-        return isinstance(self.raw, _Unpacked) and self.raw.cut
+        return self.raw.cut
 
 
 def _decompressed(packed: Any) -> Any:
@@ -148,6 +166,14 @@ class DataFile:
         return _COMPRESSED_SUFFIX.sub("", _parts(self.name)[-1])
 
     @property
+    def size(self) -> int:
+        """The bytes that it takes on disk."""
+        whole = self.path.stat().st_size
+        if not self.member:
+            return whole
+        return min(whole, _archive(self.path).getinfo(self.member).compress_size)
+
+    @property
     def folder_name(self) -> str:
         place = self.path.absolute() / (self.member or "")
         return _printable(place.parent.name)
@@ -168,6 +194,15 @@ class DataFile:
 
     @contextmanager
     def open(self) -> Iterator[Stream]:
+        with self._unpacked() as stream:
+            if stream.raw.is_packed and self.size < SMALL_BYTES:
+                with self._unpacked() as trial:
+                    while trial.read(BUFFER_BYTES):
+                        pass
+            yield stream
+
+    @contextmanager
+    def _unpacked(self) -> Iterator[Stream]:
         with ExitStack() as stack:
             try:
                 packed = stack.enter_context(
@@ -176,17 +211,16 @@ class DataFile:
                 stream = stack.enter_context(_decompressed(packed))
             except (*UNPACKING_ERRORS, EOFError, KeyError) as error:
                 raise _unreadable(self.name, error) from error
-            yield Stream(_Unpacked(self.name, stream, packed), BUFFER_BYTES)
+            yield Stream(_Unpacked(self, stream, packed), BUFFER_BYTES)
 
     @contextmanager
     def open_seekable(self) -> Iterator[IO[bytes]]:
         """For formats with an index at the end. A packed file is unpacked to a temporary one."""
         with self.open() as stream:
-            if not self.member:
+            if not stream.raw.is_packed:
                 with self.path.open("rb") as plain:
-                    if _decompressed(plain) is plain:
-                        yield plain
-                        return
+                    yield plain
+                return
             with tempfile.TemporaryFile() as copy:
                 shutil.copyfileobj(stream, copy)
                 copy.seek(0)
@@ -239,6 +273,8 @@ def _subfolders(folder: Path, pattern: str) -> list[Path]:
 
 
 def _members(path: Path) -> list[DataFile]:
+    size = sum(each.file_size for each in _archive(path).infolist())  # they may share their bytes
+    limits.UNPACKED.check(_printable(path.name), size, path.stat().st_size)
     return [
         DataFile(path, name)
         for name in sorted(_archive(path).namelist())

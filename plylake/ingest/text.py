@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 from plylake.ingest import limits
@@ -54,7 +53,7 @@ def _is_binary(text: str) -> bool:
 
 def _decoded(file: DataFile, encoding: str | None) -> Iterator[str]:
     with file.open() as stream:
-        data, begun = iter(partial(stream.read, PIECE_BYTES), b""), False
+        data, begun, blank = iter(partial(stream.read, PIECE_BYTES), b""), False, 0
         try:
             for text in filter(None, decode_pieces(data, encoding)):
                 if not begun and _is_binary(text):
@@ -65,6 +64,12 @@ def _decoded(file: DataFile, encoding: str | None) -> Iterator[str]:
                 if encoding:
                     text.encode()  # a few codecs let lone surrogates through
                 begun = True
+                blank = blank + max(map(text.count, "\r\n")) if text.isspace() else 0
+                if blank > limits.BLANK_LINES:
+                    raise PlylakeError(
+                        f"{file.name}, near byte {stream.tell():,}: over {limits.BLANK_LINES:,} "
+                        "lines in a row are blank, which is the limit. Delete them."
+                    )
                 yield text
             if stream.cut:
                 raise EOFError
@@ -131,18 +136,15 @@ def numbered_blocks(file: DataFile, encoding: str | None) -> Iterator[tuple[int,
         number = after
 
 
-def raw_lines(file: DataFile, encoding: str | None = None) -> Iterator[str]:
-    """Lines with their ends, at speed. Ask `fault_in` about any that holds a NUL."""
-    return chain.from_iterable(map(io.StringIO, blocks(file, encoding)))
-
-
 def fault_in(raw_line: str) -> str | None:
     return _FAULTS.get(raw_line, DAMAGED) if "\0" in raw_line else None
 
 
 def lines(file: DataFile, encoding: str | None = None) -> Iterator[Line]:
-    """Every line, blank ones too. Raises PlylakeError for a file that is not text."""
+    """Blank ones too, but for long runs of them. Raises PlylakeError for what is not text."""
     for first, block in numbered_blocks(file, encoding):
+        if len(block) > SNIFF_BYTES and block.isspace():
+            continue
         for number, line in enumerate(io.StringIO(block), first):
             fault = fault_in(line)
             yield Line(number, "" if fault else line.removesuffix("\n"), line[-1] == "\n", fault)

@@ -16,6 +16,7 @@ import polars as pl
 from plylake.games.interface import Game
 from plylake.games.records import Reject
 from plylake.games.replay import FINISHED, Steps, replay
+from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.movetext import closing_result
 from plylake.ingest.readers.chunks import Record
@@ -195,7 +196,12 @@ def transcripts(
     """A record for each game, with `line` and `result`, at the position of its first line."""
     records: list[Record] = []
     found: list[Record | Reject] = []
-    for each in given:
+    for count, each in enumerate(given):
+        if count == limits.TRANSCRIPT_LINES:
+            raise PlylakeError(
+                f"{file.name} has more than {count:,} lines, which is the limit for bare moves. "
+                "Divide it, or ingest it with a mapping."
+            )
         if isinstance(each, Reject):
             found.append(each)
         # In another format, a line here and there may happen to read as an opening.

@@ -1,7 +1,7 @@
 """One file's games as the lake's tables, in memory and with no labels, for `estimate`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import polars as pl
 
 from plylake.games import get_game
 from plylake.games.records import GameRecords
+from plylake.ingest import limits
 from plylake.ingest.corpora import BUILT_IN, load_corpus
 from plylake.ingest.files import DataFile, find_files
 from plylake.ingest.filters import Filters
@@ -92,10 +93,23 @@ def _with_everybody_named(
     return tables | named
 
 
+def _unless_mostly_rejects(file: DataFile, parts: Iterable[Part]) -> Iterator[Part]:
+    rejected = others = 0
+    for part in parts:
+        rejected += len(part.rejects)
+        others += part.filtered + (0 if part.records is None else len(part.records))
+        if limits.is_mostly_rejects(rejected, rejected + others):
+            raise PlylakeError(
+                f"{file.name}: {rejected:,} of its first {rejected + others:,} records cannot be "
+                "read. Check the file, and the mapping."
+            )
+        yield part
+
+
 def _parts(file: DataFile, mapping: Mapping) -> list[Part]:
     try:
         pieces = Stream(mapping, [file], [file]).pieces(Filters(), lambda _: None)
-        return [piece.done()[0] for piece in pieces]
+        return list(_unless_mostly_rejects(file, (piece.done()[0] for piece in pieces)))
     except MissingColumn as error:
         if error.key not in ("where", "reject"):
             raise
