@@ -19,6 +19,7 @@ from helpers import ROOT
 from plylake import api
 from plylake.support.parallel import cores
 from plylake.warehouse import dbt_runner
+from plylake.warehouse.catalog import new_connection
 from plylake.warehouse.workspace import Workspace
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins are Linux's")
@@ -153,6 +154,7 @@ def test_a_containers_quota_limits_the_cores(monkeypatch):
     monkeypatch.setattr(os.path, "exists", lambda path: path == quota or exists(path))
     monkeypatch.setattr("builtins.open", mock_open)
     assert cores() == 3
+    assert new_connection().sql("select current_setting('threads')").fetchall() == [(3,)]
 
 
 def test_missing_openmp_is_named_with_its_package(tmp_path):

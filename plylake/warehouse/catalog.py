@@ -8,6 +8,7 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 
+from plylake.support.parallel import cores
 from plylake.warehouse.batches import live_batches, part_of, tables_in
 from plylake.warehouse.schema import FACTS, GAME_FACTS, PARTITIONS, TABLES, conform, table_of
 from plylake.warehouse.workspace import Workspace
@@ -23,7 +24,8 @@ RELATIONS: dict[str, tuple[str, str | None, pa.Schema]] = {
 
 
 def new_connection() -> Connection:
-    return duckdb.connect(config={"autoinstall_known_extensions": False})
+    # DuckDB would count the cores that this process is kept off.
+    return duckdb.connect(config={"autoinstall_known_extensions": False, "threads": cores()})
 
 
 def fetch(connection: Connection, query: str, parameters: object = None) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from dbt.adapters.duckdb.plugins import BasePlugin
 from dbt_common.exceptions import DbtRuntimeError
 
 from plylake.support.errors import PlylakeError
+from plylake.support.parallel import cores
 from plylake.warehouse.catalog import Connection, LakeFiles, attach_lake
 from plylake.warehouse.commits import reading
 from plylake.warehouse.increments import Marts, Model
@@ -36,6 +37,7 @@ class Plugin(BasePlugin):
 
     def configure_connection(self, conn: Connection) -> None:
         self._until_dbt_ends.enter_context(reading(self._workspace))
+        conn.execute(f"set threads = {cores()}")
         attach_lake(conn, files := LakeFiles(self._workspace))
         self._marts = Marts(conn, files, self._size or _slice_size(conn))
 

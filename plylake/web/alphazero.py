@@ -55,7 +55,7 @@ def _chart(agents: pl.DataFrame, best_other: float) -> Axes:
     for own, colour in zip(budgets, shades(len(budgets)), strict=True):
         line(axes, own, "minutes", "rating", colour, label=f"{own['simulations'][0]:.0f}")
         band(axes, own, "minutes", colour)
-    level(axes, best_other, "best of the rest")
+    level(axes, best_other, "best of the rest", "left")
     axes.set_xlim(left=0)
     axes.set_xscale("function", functions=(np.sqrt, np.square))
     axes.set(xlabel="Minutes of training", ylabel="Elo")

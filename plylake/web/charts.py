@@ -21,6 +21,7 @@ from plylake.web.figures import (
 from plylake.web.summaries import splits_in, units
 
 TELLS_SHOWN = 12
+MOST_TICKS = 25
 RHO = "Spearman's ρ"
 METHODS = {
     "zero_shot": "zero-shot",
@@ -53,7 +54,7 @@ def accuracy(scores: pl.DataFrame, tiers: int) -> Axes:
     series.append(("agent", "likeliest_accuracy", "new agents, likeliest tier"))
     for (split, column, label), colour in zip(series, COLOURS, strict=False):
         line(axes, scores.filter(split=split), "n_moves", column, colour, label=label)
-    level(axes, 1 / tiers, "chance")
+    level(axes, 1 / tiers, "chance", "right")
     _moves_axis(axes, scores)
     from_zero(axes, "Tier exactly right", percent=True)
     return legend([axes])
@@ -105,6 +106,7 @@ def curves(
     [axes] = panels()
     for (method, label), colour in zip(labels.items(), cycle(COLOURS)):
         line(axes, rows.filter(method=method), x, "rho", colour, label=label)
-    ticks(axes, rows[x], title, log=log)
+    counts = rows[x].unique().sort()
+    ticks(axes, counts.gather_every(len(counts) // MOST_TICKS + 1), title, log=log)
     from_zero(axes, RHO)
     return legend([axes], columns=3)

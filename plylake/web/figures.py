@@ -93,9 +93,10 @@ def band(axes: Axes, rows: pl.DataFrame, x: str, colour: Any) -> None:
     axes.fill_between(*_columns(rows, x, "low", "high"), color=colour, alpha=0.15, linewidth=0)
 
 
-def level(axes: Axes, y: float, label: str) -> None:
+def level(axes: Axes, y: float, label: str, side: str) -> None:
     axes.axhline(y, color=GREY, linestyle="--", linewidth=1)
-    axes.annotate(label, (0.01, y), (0, 3), axes.get_yaxis_transform(), "offset points", color=GREY)
+    place, frame = (0.01 if side == "left" else 0.99, y), axes.get_yaxis_transform()
+    axes.annotate(label, place, (0, 3), frame, "offset points", color=GREY, ha=side)
 
 
 def ticks(axes: Axes, values: Iterable[int], title: str, *, log: bool = False) -> None:
