@@ -87,13 +87,13 @@ def test_filters_choose_games(lake, file, filters, stored, filtered, rejected):
 
 
 def test_a_filtered_games_moves_are_never_read(lake, file, monkeypatch):
-    finished, finish = [], FORMATS["pgn"].finish
+    finished, finish = [], FORMATS["lichess"].finish
 
     def counting(rows):
         finished.append(len(rows))
         return finish(rows)
 
-    monkeypatch.setitem(FORMATS, "pgn", replace(FORMATS["pgn"], finish=counting))
+    monkeypatch.setitem(FORMATS, "lichess", replace(FORMATS["lichess"], finish=counting))
     api.ingest("lichess", file, time_control="rapid", home=lake.home)
     assert sum(finished) == 1
 

@@ -71,6 +71,13 @@ def test_a_game_has_a_column_for_each_tag_and_the_late_columns():
         "1. e4 ; not { d4 (\ne5 2. Nf3 1-0",
         "1. e4 ; it ended 1-0\ne5 2. Nf3 1-0",
         "1. e4\n% d4\ne5 2. Nf3 1-0",
+        "1. e4 {a sad face :-{ here} e5 2. Nf3 1-0",
+        "1. e4 {one {in} another} e5 2. Nf3 1-0",
+        "1. e4, e5, 2. Nf3 1-0",
+        "1. e4 TN e5 +/= 2. Nf3 =/∞ ⨀ +\u2212{why} N$1 1-0",
+        "1. e4 e5 2. Nf3 Black resigns. 1-0",
+        "1. e4 e5 2. Nf3 1-0 (on time) ; a pity",
+        "1. e4 e5 2. Nf3 {Black resigns}",
     ],
 )
 def test_only_the_main_lines_moves_are_kept(movetext):
@@ -130,7 +137,7 @@ def test_a_period_with_no_successor_repeats():
     assert thinks([90, 90, 180, 180, 170, 170, 265], "2/100")[::2] == [10, 10, 10, 5]
 
 
-@pytest.mark.parametrize("control", [None, "-", "?", "*180", "1/86400", "5:00", "9" * 30])
+@pytest.mark.parametrize("control", [None, "-", "?", "*180", "1/86400", "inf", "9" * 30])
 def test_without_a_known_increment_there_is_no_think_time(control):
     assert thinks([50, 50, 40, 40], control) == [None] * 4
 
@@ -178,7 +185,7 @@ def test_played_at_is_the_first_moment_that_the_tags_allow(tags, played_at, prec
         ("1. e4 e5 2. N", "cut off"),
         ("1. e4 { [%clk 0:0", "cut off"),
         ("", "cut off"),
-        ("1. e4 { a e5 { b } 1-0", "braces"),
+        ("1. e4 { a } } e5 { b } 1-0", "braces"),
         ("1. e4 a } e5 1-0", "braces"),
         ("1. e4 (1. d4 e5 1-0", "parentheses"),
         ("1. e4 ) ( e5 1-0", "parentheses"),
@@ -207,10 +214,11 @@ def test_variations_may_nest_to_the_limit():
     [
         ("1/2-1/2", "1. f5 d6 ½-½", "1/2-1/2"),
         ("*", "1. f5 d6 0-1", "0-1"),
-        ("1-0", "1. f5 d6 *", "*"),
+        ("1-0", "1. f5 d6 *", "1-0"),
         ("0-0", "1. f5 d6 0-0", "0-0"),
         ("33-31", "1. f5 d6 33-31", "33-31"),
-        ("33-31", "1. f5 d6", None),
+        ("33-31", "1. f5 d6", "33-31"),
+        ("33-31", "1. f5 d6 1-0", "33-31"),
         (None, "1. f5 d6", None),
     ],
 )
@@ -326,6 +334,8 @@ PIECES = [
     *("1.", "12...", "7", "07", "!?", "$1", "$", " ", " ", " ", "\n", "\t", "é", "(", ")", ";"),
     *("{", "}", "{é}", "{[%eval 0.3]}", "{[%eval #-2] [%clk 0:01:02]}", "{[%eval 30,9]}", "["),
     *("{[%emt 0:00:03]}", "{[%evalx 1]}", "{[%clk}", "{[%eval x]}", "{[[%eval 1]]}", "{(;)}"),
+    *("{+0.31/14 0.5s}", "{-M4/9}", "{3s}", "{mt=5, tl=9, wv=0.1}", "{[%egt 0:00:09]}", "TN", "ep"),
+    *("{[%clkc 123]}", "{[ %clk 1:30]}", "{C50 Italian}", "Nf3+-", "0.5-0.5", "resigns", ","),
 ]
 SOUND = ["e4 ", "Nf3+ ", "1. ", "2...", "$1 ", "{[%eval 0.3]} ", "{ [%clk 0:01:02] }", "!"]
 

@@ -1,8 +1,11 @@
-# The monthly dumps at database.lichess.org, and games exported from the site.
+# The monthly dumps at database.lichess.org, and games exported from the site as PGN or JSON.
 extends: pgn
+format: lichess
 namespace: lichess
-id: >
-  nullif(regexp_extract(
-    regexp_replace(coalesce(GameURL, Site), '/(analysis|practice|training)$', ''),
-    'lichess\.org/(\w{8})$', 1), '')
+id: replace(game_address, 'lichess.org/', '')
+former_ids:
+  - >
+    nullif(regexp_extract(
+      regexp_replace(coalesce(GameURL, Site), '/(analysis|practice|training)$', ''),
+      'lichess\.org/(\w{8})$', 1), '')
 missing: [Anonymous]

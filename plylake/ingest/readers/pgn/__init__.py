@@ -1,8 +1,11 @@
-"""Portable Game Notation, for chess and the games that borrow it. No rules are checked here."""
+"""Portable Game Notation, for chess and the games that borrow it."""
+
+from dataclasses import replace
 
 from plylake.ingest.readers.base import Format
+from plylake.ingest.readers.pgn import lichess
 from plylake.ingest.readers.pgn.movetext import LATE_COLUMNS, finish
-from plylake.ingest.readers.pgn.tags import KIND, OWN_COLUMNS, USUAL_TAGS, read_pgn
+from plylake.ingest.readers.pgn.tags import DERIVED_COLUMNS, KIND, USUAL_TAGS, read_pgn
 
 PGN = Format(
     "pgn",
@@ -10,8 +13,16 @@ PGN = Format(
     (".pgn",),
     read_pgn,
     sparse=True,
-    usual_columns=(*USUAL_TAGS, *OWN_COLUMNS),
+    usual_columns=(*USUAL_TAGS, *DERIVED_COLUMNS, "movetext"),
+    derived_columns=DERIVED_COLUMNS,
     resumable=True,
     finish=finish,
     late_columns=LATE_COLUMNS,
+)
+LICHESS = replace(
+    PGN,
+    name="lichess",
+    kind=lichess.KIND,
+    suffixes=(".pgn", ".ndjson", ".jsonl"),
+    read=lichess.read_lichess,
 )

@@ -1,131 +1,142 @@
 """How long each move took, from the clock before it, the clock after it and the time control."""
 
 import re
-from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
 import polars as pl
 
-from plylake.ingest.readers.pgn.dates import tag
+from plylake.ingest.readers.pgn.header import COLOURS, is_berserk, played_on_lichess, tag
+from plylake.ingest.readers.pgn.units import control, controls, short_scales
+from plylake.ingest.spellings.clocks import DELAY, Period, milliseconds, periods
 
 # Clocks are rounded and servers refund lag, so an instant move can seem to gain this much.
 ROUNDING_MS = 1000
 # Berserk on Lichess leaves a clock whole if it is shorter than this many increments.
 BERSERK_INCREMENTS = 40
-MOST_PERIODS = 10
 
-_SECONDS = r"([0-9]{1,7}(?:\.[0-9]{1,3})?)"
-_PERIOD = re.compile(rf"(?:([1-9][0-9]{{0,3}})/)?{_SECONDS}(?:\+{_SECONDS})?")
-
-
-class Period(NamedTuple):
-    moves: int  # 0 for the rest of the game
-    time_ms: int
-    increment_ms: int
+_CLOCK, _BASE, _SIDE = pl.col("clock_ms"), pl.col("base"), pl.col("side")
+_FIRST_PERIOD = {"period": pl.Int64, "base": pl.Int64, "increment": pl.Int64}
 
 
-@lru_cache(maxsize=1024)
-def _periods(control: str) -> tuple[Period, ...]:
-    """Those of `40/5400+30:1800+30`. None for a sandglass, or for chess.com's daily `1/86400`."""
-    periods = []
-    for text in control.replace(" ", "").split(":", MOST_PERIODS):
-        if not (match := _PERIOD.fullmatch(text)) or match[1] == "1":
-            return ()
-        moves, time, increment = (float(each) for each in match.groups("0"))
-        periods.append(Period(int(moves), round(1000 * time), round(1000 * increment)))
-    # Only the last period can run to the end, so `5:00` is in some other notation.
-    return tuple(periods) if all(period.moves for period in periods[:-1]) else ()
-
-
-def _gains(control: str, move_no: int) -> tuple[int, int]:
+def _gains(stated: tuple[Period, ...], move_no: int) -> tuple[int, int]:
     """A move's increment, and the time added if it ends a period. The last period repeats."""
-    periods = _periods(control)
-    for period, following in pairwise(periods):
+    for period, following in pairwise(stated):
         if move_no <= period.moves:
             return period.increment_ms, following.time_ms * (move_no == period.moves)
         move_no -= period.moves
-    last = periods[-1]
+    last = stated[-1]
     return last.increment_ms, last.time_ms * bool(last.moves and move_no % last.moves == 0)
 
 
-def _games(rows: pl.DataFrame) -> pl.DataFrame:
-    event, site = tag(rows, "Event").fill_null(""), tag(rows, "Site").fill_null("")
-    on_lichess = (site + event).str.contains(r"(?i)lichess\.org")
-    facts = {
-        "control": tag(rows, "TimeControl"),
-        "on_lichess": on_lichess & ~site.str.contains("/broadcast/|/study/"),
-        "in_arena": event.str.contains("(?i)tournament|arena"),
+def _sides(rows: pl.DataFrame) -> pl.DataFrame:
+    """A row for each game's White, and then one for each game's Black."""
+    event = tag(rows, "Event").fill_null("")
+    is_marked = pl.any_horizontal(is_berserk(rows, colour) for colour in COLOURS)
+    shared = {
+        "unit": pl.lit(controls(rows)["unit"]),
+        "on_lichess": pl.lit(played_on_lichess(rows)),
+        "in_arena": event.str.contains("(?i)tournament|arena") & ~is_marked,
         "in_swiss": event.str.contains("(?i)swiss"),
         "from_start": tag(rows, "FEN").str.contains(" w .* 1$").fill_null(True),
     }
-    games = rows.with_columns(**facts).select(*facts)
+    frames = []
+    for colour in COLOURS:
+        own = {"control": control(rows, colour), "berserk": is_berserk(rows, colour)}
+        frames.append(rows.select(**shared, **own, stated=tag(rows, f"{colour}Clock")))
+    sides = pl.concat(frames)
+    # With a time for each move, as in chess.com's daily 1/86400, the clock tells nothing.
     firsts = pl.DataFrame(
         [
-            (control, *periods[0])
-            for control in games["control"].drop_nulls().unique()
-            if (periods := _periods(control))
+            (written, unit, bool(re.search(DELAY, written.lower())), *stated[0])
+            for written, unit in sides["control", "unit"].drop_nulls().unique().iter_rows()
+            if (stated := periods(written, unit)) and stated[0].moves != 1
         ],
-        {"control": pl.String, "period": pl.Int64, "base": pl.Int64, "increment": pl.Int64},
+        {"control": pl.String, "unit": pl.Int64, "is_delay": pl.Boolean, **_FIRST_PERIOD},
         orient="row",
     )
-    return games.join(firsts, "control", "left", maintain_order="left")
+    return sides.join(firsts, ["control", "unit"], "left", maintain_order="left")
 
 
-def _with_periods(plies: pl.DataFrame) -> pl.DataFrame:
+def _with_periods(plies: pl.DataFrame, sides: pl.DataFrame) -> pl.DataFrame:
     """Adds the time `added` after each move, and corrects the `increment` in later periods."""
     plies = plies.with_columns(added=pl.lit(0, pl.Int64))
-    keys = ["control", "move_no"]
-    moves = plies.filter(pl.col("period") > 0).select(keys).unique()
-    if moves.is_empty():
+    if not sides["period"].sum():
         return plies
+    keys = ["control", "unit", "move_no"]
+    plies = plies.hstack(sides["control", "unit", "period"][plies["side"]])
+    moves = plies.filter(pl.col("period") > 0).select(keys).unique()
     gains = pl.DataFrame(
-        [_gains(*move) for move in moves.iter_rows()], ["increment", "added"], orient="row"
+        [_gains(periods(written, unit), move_no) for written, unit, move_no in moves.iter_rows()],
+        {"increment": pl.Int64, "added": pl.Int64},
+        orient="row",
     )
     is_placed = pl.col("from_start") | (pl.col("period") == 0)
     plies = plies.update(moves.hstack(gains), on=keys)
     return plies.with_columns(pl.when(is_placed).then("increment"))
 
 
+def _start(plies: pl.DataFrame, sides: pl.DataFrame) -> pl.Expr:
+    """The mover's clock before the game, where it is known."""
+    usual = pl.when("from_start").then(_BASE)
+    if not sides["stated"].count():
+        return usual
+    stated = pl.lit(sides.select(milliseconds(pl.col("stated"))).to_series()[plies["side"]])
+    # The PGN supplement puts the clock at the start in this tag. Live boards put the latest.
+    may_be_the_start = stated + pl.col("increment") + ROUNDING_MS >= _CLOCK
+    is_the_latest = (stated == _CLOCK.last().over(_SIDE)) & (stated != _BASE)
+    start = pl.when(~is_the_latest.fill_null(False)).then(stated.cast(pl.Int64))
+    return pl.when(may_be_the_start).then(start).otherwise(usual)
+
+
 def _increment() -> pl.Expr:
     """What the player really gained by a move."""
-    increment, base, lichess = pl.col("increment"), pl.col("base"), pl.col("on_lichess")
-    halved = ~pl.col("in_swiss") & ((2 * pl.col("first") - base).abs() <= ROUNDING_MS) & (base > 0)
+    increment, lichess = pl.col("increment"), pl.col("on_lichess")
+    halved = ~pl.col("in_swiss") & ((2 * pl.col("first") - _BASE).abs() <= ROUNDING_MS)
     # With the clock left whole, only one that goes up shows that there was no berserk.
-    may_hide = pl.col("in_arena") & (base > 0) & (base < BERSERK_INCREMENTS * increment)
+    may_hide = pl.col("in_arena") & (_BASE > 0) & _BASE.lt(BERSERK_INCREMENTS * increment)
     # A mate stops the clock before the increment is added.
     return (
-        pl.when(lichess & (halved | pl.col("mates")))
+        pl.when(lichess & (pl.col("berserk") | (halved & (_BASE > 0)) | pl.col("mates")))
         .then(0 * increment)
         .when(lichess & may_hide & ~pl.col("ever_rose"))
+        .then(None)
+        .when(pl.col("is_delay") & (pl.col("spent") <= 0))  # some part of the delay was used
         .then(None)
         .otherwise(increment)
     )
 
 
-def think_ms(rows: pl.DataFrame, plies: pl.DataFrame) -> pl.Series:
-    """`plies` has `game` (a place in `rows`), `moves`, `clock_ms` and `elapsed_ms`, in order."""
-    if plies["clock_ms"].null_count() == len(plies):
-        return plies["elapsed_ms"]
-    game, clock, base = pl.col("game"), pl.col("clock_ms"), pl.col("base")
-    row = pl.int_range(pl.len())
-    ply = row - pl.when(game.ne_missing(game.shift())).then(row).forward_fill()
-    plies = plies.hstack(_games(rows)[plies["game"]]).with_columns(ply=ply)
-    ply, is_first = pl.col("ply"), pl.col("ply") < 2
+def _by_the_clock(rows: pl.DataFrame, plies: pl.DataFrame) -> pl.Series:
+    row, ply, sides = pl.int_range(pl.len()), pl.col("ply"), _sides(rows)
+    plies = plies.with_columns(side=pl.col("game") + len(rows) * pl.col("is_black").cast(pl.UInt32))
+    plies = plies.hstack(sides.drop("control", "unit", "period", "stated")[plies["side"]])
     # A clock that still shows the whole time had not been started.
-    is_timed = pl.col("from_start") & ~pl.col("on_lichess") & (clock != base)
-    before = pl.when(~is_first).then(clock.shift(2)).when(is_timed).then(base)
-    plies = _with_periods(
-        plies.with_columns(
-            move_no=ply // 2 + 1,
-            spent=before - clock,
-            first=clock.gather(row - ply + ply % 2),
-            ever_rose=(clock > before).fill_null(False),
-            mates=pl.col("moves").str.ends_with("#"),
-        ).with_columns(pl.col("ever_rose").any().over(2 * game + ply % 2))
+    start = pl.when(~pl.col("on_lichess")).then(_start(plies, sides))
+    before = pl.when(ply >= 2).then(_CLOCK.shift(2)).when(start != _CLOCK).then(start)
+    plies = plies.with_columns(
+        move_no=ply // 2 + 1,
+        spent=before - _CLOCK,
+        first=_CLOCK.gather(row - ply + ply % 2),
+        mates=pl.col("moves").str.ends_with("#"),
     )
+    plies = plies.with_columns(ever_rose=(pl.col("spent") < 0).any().over(_SIDE))
     plain, added = pl.col("spent") + _increment(), pl.col("added")
     # Some clocks add a period's time only later, so it counts only if it can be seen.
     think = pl.when(added == 0).then(plain).when(plain < -ROUNDING_MS).then(plain + added)
     known = pl.when(think >= -ROUNDING_MS).then(think.clip(0))
-    return plies.lazy().select(pl.coalesce("elapsed_ms", known)).collect().to_series()
+    return _with_periods(plies, sides).lazy().select(known).collect().to_series()
+
+
+def with_times(rows: pl.DataFrame, plies: pl.DataFrame) -> pl.DataFrame:
+    """Adds `think_ms`. `plies` has `game` (a place in `rows`), `ply`, `is_black` and READINGS."""
+    if plies["is_short"].count():
+        scale = pl.lit(short_scales(rows)[plies["game"]])
+        plies = plies.with_columns(_CLOCK * pl.when("is_short").then(scale).otherwise(1))
+    think = plies["elapsed_ms"]
+    if plies["used_ms"].count():
+        used = pl.col("used_ms")
+        spent = used - pl.when(pl.col("ply") >= 2).then(used.shift(2)).otherwise(0)
+        think = think.fill_null(plies.select(pl.when(spent >= 0).then(spent)).to_series())
+    if plies["clock_ms"].count():
+        think = think.fill_null(_by_the_clock(rows, plies))
+    return plies.with_columns(think_ms=think)

@@ -10,12 +10,11 @@ import polars as pl
 import pyarrow as pa
 
 from plylake.games.bits import lowest_bit
-from plylake.ingest.readers.pgn.comments import READINGS, annotated, arguments
+from plylake.ingest.readers.pgn.comments import COMMANDS, READINGS, annotated, arguments
 from plylake.support.jit import helper, kernel
 
 _SLOT_BITS = 18
 _SLOTS = 2**_SLOT_BITS  # of the table of distinct words, which is never more than half full
-_COMMANDS = ("clk", "emt", "eval")  # in the order of `_Plies.commands`
 
 _ODD, _GAP, _DIGIT, _LETTER, _SIGN = range(5)
 _KINDS = np.zeros(256, np.uint8)
@@ -27,11 +26,12 @@ for _kind, _members in (
 ):
     _KINDS[list(_members)] = _kind
 _OPEN, _CLOSE, _BEGIN, _END, _DOLLAR, _ZERO, _STAR, _DOT, _SPACE = b"{}[]$0*. "
+_SLASH, _EQUALS, _SECONDS, _PERCENT, _NOVELTY, _PASSANT = b"/=s%Np"
 
 # The text is also read eight bytes at a time, with the first as the lowest.
 _FIRST = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)  # [count] a mask
-_CLK, _EMT, _EVAL = (
-    np.uint64(int.from_bytes(f"[%{name[:3]}".encode(), "little")) for name in _COMMANDS
+_CLK, _EMT, _EVAL, _EGT = (
+    np.uint64(int.from_bytes(f"[%{name[:3]}".encode(), "little")) for name in (*COMMANDS, "egt")
 )
 _ONES, _TOPS, _OPENS, _CLOSES, _CASES = (
     np.uint64(int.from_bytes(8 * [byte])) for byte in (1, 128, _OPEN, _CLOSE, _OPEN ^ _BEGIN)
@@ -85,7 +85,7 @@ def _word(start: int, end: int, words: _Words) -> int:
 
 @helper
 def _command(head: np.uint64) -> int:
-    """Which of _COMMANDS begins with these bytes, or -1."""
+    """Which of COMMANDS begins with these bytes, or -1."""
     head &= _FIRST[5]
     return 0 if head == _CLK else 1 if head == _EMT else 2 if head == _EVAL else -1
 
@@ -108,12 +108,25 @@ def _next_bracket(words: _Words, at: int) -> int:
 
 
 @helper
+def _past_prose(text: np.ndarray, start: int, end: int, words: _Words) -> int:
+    """The next bracket, or `end` if the text before it may be an engine's score, time or field."""
+    bracket = _next_bracket(words, start)
+    for at in range(start + 1, bracket):
+        follows_a_digit = _KINDS[text[at - 1]] == _DIGIT
+        if text[at] == _EQUALS or (follows_a_digit and text[at] in (_SLASH, _SECONDS)):
+            return end
+    return bracket
+
+
+@helper
 def _comment(text: np.ndarray, at: int, end: int, ply: int, words: _Words, out: _Plies) -> int:
     """Where it ends, or -1. It is about `ply`, unless that is -1."""
-    at = _next_bracket(words, at)
+    at = _past_prose(text, at, end, words)
     while at < end and text[at] == _BEGIN:
         begun, at = at, _next_bracket(words, at + 1)
         if at >= end or text[at] != _END:
+            return -1
+        if text[begun + 1] != _PERCENT or words.eights[begun] & _FIRST[5] == _EGT:
             return -1
         command = _command(words.eights[begun])
         if command >= 0 and ply >= 0:
@@ -121,7 +134,7 @@ def _comment(text: np.ndarray, at: int, end: int, ply: int, words: _Words, out: 
             if word == 0 or out.commands[command, ply]:
                 return -1
             out.commands[command, ply] = word
-        at = _next_bracket(words, at + 1)
+        at = _past_prose(text, at + 1, end, words)
     return at + 1 if at < end and text[at] == _CLOSE else -1
 
 
@@ -148,8 +161,11 @@ def _game(text: np.ndarray, at: int, end: int, first: int, words: _Words, out: _
                 at += 1
             if is_number and at < end and (text[at] <= _SPACE or text[at] == _DOT):
                 continue
-            # A lone letter may be a remark, such as N for a novelty, or the start of e.p.
-            if is_number or (at == start + 1 and text[start] != _STAR) or ply == len(out.moves):
+            # A letter or two may be a remark, such as N or TN for a novelty, or e.p.
+            is_remark = at == start + 1 or (
+                at == start + 2 and text[at - 1] in (_NOVELTY, _PASSANT)
+            )
+            if is_number or (is_remark and text[start] != _STAR) or ply == len(out.moves):
                 return 0
             out.moves[ply] = _word(start, at, words)
             if out.moves[ply] == 0:
@@ -192,15 +208,14 @@ def plain_plies(texts: pl.Series) -> tuple[pl.DataFrame, np.ndarray]:
     spans = zip(words.starts[used].tolist(), words.ends[used].tolist(), strict=True)
     view = memoryview(text.data)
     distinct = pl.Series("text", [str(view[start:end], "utf-8") for start, end in spans])
-    values = annotated(distinct.to_frame().with_columns(**arguments(distinct)))
+    values = annotated(distinct.to_frame().with_columns(**arguments(distinct, COMMANDS)))
     total = int(out.counts.sum())
     plies = {
         "game": pl.Series(np.repeat(np.arange(len(texts), dtype=np.uint32), out.counts)),
         "moves": distinct[pl.Series(out.moves[:total])],
     }
-    for command, found in zip(_COMMANDS, out.commands, strict=True):
+    plies |= {name: values[name].clear(total) for name in READINGS}
+    for command, found in zip(COMMANDS.values(), out.commands, strict=True):
         places = pl.Series(found[:total])  # indexing by these is four times as fast as `gather`
-        for name in READINGS[command]:
-            column = values[name]
-            plies[name] = column[places] if column.count() else column.clear(total)
+        plies |= {name: values[name][places] for name in command.readings if values[name].count()}
     return pl.DataFrame(plies), out.counts > 0

@@ -19,26 +19,36 @@ from plylake.ingest.readers.chunks import (
     too_many_names,
 )
 from plylake.ingest.readers.pgn.dates import with_played_at
+from plylake.ingest.readers.pgn.header import COLOURS, PROGRAM_MARKS, RATINGS, is_program, rating
 from plylake.ingest.readers.pgn.movetext import LATE_COLUMNS
 from plylake.ingest.readers.pgn.regular import Regular
 from plylake.ingest.readers.pgn.split import TAG_NAME, TERMINATOR, whole_games
+from plylake.ingest.readers.pgn.units import speeds, unclear_clocks
 from plylake.ingest.text import TOO_LONG, excerpt, fault_in
+from plylake.support import notices
 from plylake.support.parallel import read_ahead
 
+log = notices.logger(__name__)
+
 KIND = "a PGN file"
-OWN_COLUMNS = ("played_at", "date_precision", "movetext")
+DERIVED_COLUMNS = (
+    *("played_at", "date_precision", "speed_class"),
+    *("rating_of_white", "rating_of_black", "white_is_program", "black_is_program"),
+)
 ROSTER = ("Event", "Site", "Date", "Round", "White", "Black", "Result")
+PLAYERS_TAGS = (*RATINGS, *PROGRAM_MARKS, "RatingDiff", "FideId", "TimeControl", "Clock", "Berserk")
 USUAL_TAGS = (
     *ROSTER,
     *("UTCDate", "UTCTime", "Time", "StartTime", "EndDate", "EndTime", "EventDate"),
-    *("WhiteElo", "BlackElo", "WhiteRatingDiff", "BlackRatingDiff", "WhiteTitle", "BlackTitle"),
-    *("WhiteFideId", "BlackFideId", "WhiteType", "BlackType"),
+    *(colour + name for colour in COLOURS for name in PLAYERS_TAGS),
     *("ECO", "Opening", "Variation", "TimeControl", "Termination", "PlyCount"),
-    *("Variant", "SetUp", "FEN", "Link", "GameId"),
+    *("Variant", "SetUp", "FEN", "Link", "GameId", "GameURL", "ChapterURL", "GameStartTime"),
 )
 NOT_A_GAME = "this text is not a game: it has no tags and no numbered moves"
 
-_TAKEN = {column_key(name) for name in (*OWN_COLUMNS, *LATE_COLUMNS, POSITION, FAULT)}
+_TAKEN = {
+    column_key(name) for name in (*DERIVED_COLUMNS, *LATE_COLUMNS, "movetext", POSITION, FAULT)
+}
 _TEXT, _NAME, _VALUE = pl.col("text"), pl.col("name"), pl.col("value")
 
 
@@ -52,6 +62,18 @@ def _unescaped(values: pl.Series) -> pl.Series:
     if not values.str.contains("\\", literal=True).any():
         return values
     return values.str.replace_all(r'\\(["\\])', "$1")
+
+
+def _twice(tags: pl.DataFrame) -> pl.DataFrame:
+    """The `game` and `name` of the ROSTER's tags that are given with two values."""
+    roster = tags.filter(_NAME.is_in(ROSTER)).group_by("game", "name")
+    return roster.agg(differ=_VALUE.first() != _VALUE.last()).filter("differ").sort("name")
+
+
+def _without_placeholders(tags: pl.DataFrame) -> pl.DataFrame:
+    """A tag that says nothing gives way to another of its name, as with Edax's two dates."""
+    is_vague = _VALUE.str.contains(r"^[?*.]*$") | (_NAME == "Date") & _VALUE.str.ends_with(".0")
+    return tags.filter(~(_NAME.is_in(ROSTER) & is_vague & (~is_vague).any().over("game", "name")))
 
 
 def _tags(lines: pl.DataFrame, columns: dict[str, str]) -> pl.DataFrame:
@@ -88,15 +110,15 @@ def _games(lines: pl.DataFrame) -> pl.DataFrame:
     return games.filter((pl.col("tags") > 0) | ~is_remark)
 
 
-def _refusals(lines: pl.DataFrame, tags: pl.DataFrame, games: pl.DataFrame) -> dict[int, str]:
+def _refusals(
+    lines: pl.DataFrame, tags: pl.DataFrame, games: pl.DataFrame, twice: pl.DataFrame
+) -> dict[int, str]:
     """Why some games cannot be rows. A later reason here replaces an earlier one."""
     movetext = pl.col("movetext")
     has_moves = movetext.str.contains(r"^(?:\{[^}]*\}\s*)*[0-9]+\.+\s*[^\s0-9]")
     bare = games.filter(pl.col("tags") == 0)
     bare = bare.filter(~has_moves, ~movetext.str.contains(TERMINATOR))
     reasons = dict.fromkeys(bare["game"], NOT_A_GAME)
-    roster = tags.filter(_NAME.is_in(ROSTER)).group_by("game", "name")
-    twice = roster.agg(differ=_VALUE.first() != _VALUE.last()).filter("differ").sort("name")
     for game, name in twice.select("game", "name").iter_rows():
         reasons[game] = f"the game has two different {name} tags"
     for game, text in tags.filter(~pl.col("is_sound")).select("game", "text").iter_rows():
@@ -107,8 +129,17 @@ def _refusals(lines: pl.DataFrame, tags: pl.DataFrame, games: pl.DataFrame) -> d
     return reasons | {game: fault_in(text) or "" for game, text in damaged.iter_rows()}
 
 
+def with_derived(rows: pl.DataFrame) -> pl.DataFrame:
+    """Adds DERIVED_COLUMNS to the tags and `movetext`."""
+    return with_played_at(rows).with_columns(
+        *(rating(rows, each).alias(f"rating_of_{each.lower()}") for each in COLOURS),
+        *(is_program(rows, each).alias(f"{each.lower()}_is_program") for each in COLOURS),
+        speed_class=speeds(rows),
+    )
+
+
 def _rows(columns: dict[str, pl.Series], movetext: pl.Series) -> pl.DataFrame:
-    return with_played_at(pl.DataFrame(columns)).with_columns(movetext=movetext.fill_null(""))
+    return with_derived(pl.DataFrame(columns).with_columns(movetext=movetext.fill_null("")))
 
 
 def _chunk(
@@ -165,7 +196,9 @@ class _Reader:
         on_lines = self._begins_a_line(lines["line"][0], lines["line"][-1])
         on_lines &= not lines.select(shares_a_line.any()).item()
         games = games.with_columns(self._positions(games[POSITION]))
-        reasons = _refusals(lines, tags, games)
+        if len(twice := _twice(tags)):
+            twice = _twice(tags := _without_placeholders(tags))
+        reasons = _refusals(lines, tags, games, twice)
         if len(self._columns) > limits.COLUMNS:
             kept = tags.filter(~pl.col("game").is_in(list(reasons)))
             names = {*USUAL_TAGS, *kept["name"].unique()}
@@ -183,8 +216,22 @@ class _Reader:
                 yield from self._line_by_line(games)
 
 
+def _with_a_word_on_clocks(file: DataFile, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    for chunk in chunks:
+        if unclear := unclear_clocks(chunk.rows):
+            log.warning(
+                "%s, %d: a clock such as 1:30 could be hours and minutes or minutes and seconds, "
+                "so such clocks are left out. Give the games a TimeControl tag.",
+                file.name,
+                unclear[0],
+            )
+        yield chunk
+        if unclear:
+            yield from chunks
+
+
 def read_pgn(file: DataFile, options: Options) -> Iterator[Chunk]:
-    chunks = read_ahead(_Reader(file).chunks(options.encoding))
+    chunks = _with_a_word_on_clocks(file, read_ahead(_Reader(file).chunks(options.encoding)))
     rejects: list[Reject] = []
     for chunk in chunks:
         rejects += chunk.rejects
