@@ -179,3 +179,14 @@ def test_clocks_percentages_and_zones_are_read_in_a_table(lake):
     assert lake.moves("clock_ms, think_ms") == [(178_000, 1500), (177_000, 250)]
     assert lake.rows("select value from telemetry order by ply") == [(61.5,), (70,)]
     assert lake.rows("select played_at::text from games") == [("2024-03-09 18:42:00",)]
+
+
+def test_a_result_after_the_moves_counts_where_no_other_is_stated(lake, tmp_path):
+    rows = [
+        {"moves": "f5d6 24-40", "x": x, "r": r} for x, r in ((None, ""), (6, ""), (None, "1-0"))
+    ]
+    seats = "seats: [{player: a, payoff: x}, {player: b}]"
+    lake.ingest(f"game: othello\nmoves: moves\nwinner: r\n{seats}", games(*rows))
+    assert lake.seats("score, payoff")[::2] == [(0, -16), (1, 6), (1, None)]
+    given = tables_of(Workspace(tmp_path), "chess", [GivenGame(moves="1. e4 e5 0-1")])
+    assert given["seats"]["score"].to_list() == [0, 1]

@@ -11,6 +11,7 @@ from plylake.games import get_game
 from plylake.games.interface import Game
 from plylake.games.records import TAG, TELEMETRY, GameRecords
 from plylake.ingest import limits
+from plylake.ingest.movetext import closing_result
 from plylake.ingest.spellings import ratings
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace
@@ -123,8 +124,7 @@ def _kinds(rows: Iterable[Mapping[str, Any]], prefix: str, kind: Any) -> dict[st
     return names
 
 
-def _moves(rules: Game | None, games: Sequence[GivenGame]) -> pl.DataFrame | None:
-    texts = pl.Series([each.moves if isinstance(each.moves, str) else "" for each in games])
+def _moves(rules: Game | None, games: Sequence[GivenGame], texts: pl.Series) -> pl.DataFrame | None:
     words = rules.split(pl.lit(texts)) if rules else pl.lit(texts).str.extract_all(r"[^\s,;]+")
     rows: list[dict[str, Any]] = []
     for row, (game, split) in enumerate(zip(games, pl.select(words).to_series(), strict=True)):
@@ -193,10 +193,16 @@ def tables_of(
             raise PlylakeError(
                 f"games[{row}]: {game} has no rules, so give `seats` and no `setup`."
             )
+    of_games = _games(games, by_id=naming is not None)
+    written = (each.moves if isinstance(each.moves, str) else "" for each in games)
+    texts = pl.Series(written, dtype=pl.String)
+    if rules:
+        texts, closing = closing_result(rules, texts)
+        of_games = of_games.with_columns(result=closing)
     records = GameRecords(
-        _games(games, by_id=naming is not None),
+        of_games,
         _seats(rules, games, name_all=naming is None),
-        _moves(rules, games),
+        _moves(rules, games, texts),
     )
     tables, faults = game_tables(
         rules or game, records, naming or Naming("given", "", b""), not_features

@@ -24,6 +24,7 @@ from plylake.ingest.mapping.values import (
     raw_cells,
     refuse,
 )
+from plylake.ingest.movetext import closing_result
 from plylake.ingest.readers.base import FAULT
 from plylake.ingest.spellings import clocks
 
@@ -101,23 +102,25 @@ def _seats(rows: Rows, mapping: Mapping) -> pl.DataFrame | None:
     return without_placeholders(seats, rows, mapping)
 
 
-def _written_moves(rows: Rows, mapping: Mapping, value: Value) -> pl.Series:
-    """Each game's moves as a list, whether the file has a list or one text."""
+def _written_moves(rows: Rows, mapping: Mapping, value: Value) -> tuple[pl.Series, Columns]:
+    """Each game's moves as a list, whether the file has a list or one text, and any `result`."""
     raw = raw_cells(rows, value, "moves", "text").raw
     if isinstance(raw.dtype, pl.List) and not raw.dtype.inner.is_nested():
-        return raw.cast(pl.List(pl.String))
+        return raw.cast(pl.List(pl.String)), {}
     text = cells.as_text(flat(rows, raw, "moves"), mapping.missing)
+    closing: Columns = {}
     if mapping.split not in (None, " "):
         lists = text.str.split(mapping.split or "")
     elif mapping.has_rules:
-        lists = pl.select(get_game(mapping.game).split(pl.lit(text))).to_series()
+        bare, closing["result"] = closing_result(game := get_game(mapping.game), text)
+        lists = pl.select(game.split(pl.lit(bare))).to_series()
     else:
         lists = text.str.extract_all(r"\S+" if mapping.split else r"[^\s,;]+")
     if (listed := text.str.starts_with("[").fill_null(False)).any():
         values = nested.parsed(text.set(~listed, None))
         parsed = nested.as_lists([each if isinstance(each, list) else None for each in values])
         lists = parsed.zip_with(parsed.is_not_null(), lists)
-    return lists
+    return lists, closing
 
 
 def _move_columns(rows: Rows, spec: Move, under: str) -> Columns:
@@ -137,23 +140,26 @@ def _move_columns(rows: Rows, spec: Move, under: str) -> Columns:
     return columns
 
 
-def _moves(rows: Rows, mapping: Mapping) -> pl.DataFrame | None:
+def _moves(rows: Rows, mapping: Mapping) -> tuple[pl.DataFrame | None, Columns]:
+    """And what they say of the whole game."""
     if mapping.per == "move":
         columns = _move_columns(rows, mapping, "") | standing(rows, mapping, "")
-        return without_placeholders(_frame(rows, columns), rows, mapping)
+        return without_placeholders(_frame(rows, columns), rows, mapping), {}
     spec: Moves | None = mapping.moves
     if spec is None:
-        return None
+        return None, {}
     if spec.each:
         items = each_item(rows, spec.each, "moves.each")
         moves = _frame(items, _move_columns(items, spec, "moves."))
-        return moves.sort("row", ORDER, maintain_order=True).drop(ORDER) if spec.ply else moves
+        ordered = moves.sort("row", ORDER, maintain_order=True).drop(ORDER) if spec.ply else moves
+        return ordered, {}
     assert spec.move is not None
-    items = items_of(rows, {"move": _written_moves(rows, mapping, spec.move)}, "moves")
+    written, closing = _written_moves(rows, mapping, spec.move)
+    items = items_of(rows, {"move": written}, "moves")
     move = items.column("move")
     if spec.move.values:
         move = evaluate(items, spec.move.model_copy(update={"column": "move"}), "moves", "text")
-    return _frame(items, {"move": move})
+    return _frame(items, {"move": move}), closing
 
 
 def _ids(rows: Rows, mapping: Mapping) -> pl.Series:
@@ -218,7 +224,8 @@ def _says_nothing(
 def to_games(rows: Rows, mapping: Mapping) -> GameRecords:
     """`games` also has each row's origin, and its fault if it has one."""
     columns = {"source_game_id": _ids(rows, mapping), **_order(rows, mapping.order or ())}
-    moves = _moves(rows, mapping)
+    moves, closing = _moves(rows, mapping)
+    columns |= closing
     begun = outline(rows, mapping)
     if mapping.match:
         columns["match_id"] = identity(rows, mapping.match, "match")

@@ -130,6 +130,8 @@ def identity(rows: Rows, parts: Sequence[Value], key: str) -> pl.Series:
         refuse(rows, text.str.contains(_ROUNDED_ID), text, reason)
         reason = f"`{key}` is {{}}, which is a list or an object; name its items in `each`"
         refuse(rows, text.str.contains(r'^[\[{]"'), text, reason)
+    if key.endswith("player"):  # as copied from a web page. The id is the same either way
+        texts = [text.str.replace_many(["\u00a0", "\u202f"], [" ", " "]) for text in texts]
     if len(texts) == 1:
         return texts[0]
     escaped = [pl.lit(text.str.replace_all(r"[\\|]", r"\$0").fill_null("")) for text in texts]

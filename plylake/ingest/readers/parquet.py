@@ -102,8 +102,18 @@ def _chunk(batch: Any, names: list[str], done: int) -> Chunk:
     return Chunk(rows.filter(~is_long) if rejects else rows, rejects)
 
 
-def _batch_rows(metadata: Any) -> int:
-    size = sum(metadata.row_group(each).total_byte_size for each in range(metadata.num_row_groups))
+def _checked_size(file: DataFile, metadata: Any) -> int:
+    """The bytes that it unpacks to."""
+    groups = [metadata.row_group(each) for each in range(metadata.num_row_groups)]
+    size = sum(each.total_byte_size for each in groups)
+    values = sum(each.column(n).num_values for each in groups for n in range(each.num_columns))
+    limits.ROWS.check(file.name, metadata.num_rows, file.size)
+    limits.UNPACKED.check(file.name, size, file.size)
+    limits.CELLS.check(file.name, values, file.size)
+    return size
+
+
+def _batch_rows(metadata: Any, size: int) -> int:
     by_size = CHUNK_CHARACTERS * metadata.num_rows // max(size, 1)
     return max(1, min(CHUNK_RECORDS, CHUNK_CELLS // max(metadata.num_columns, 1), by_size))
 
@@ -117,8 +127,8 @@ def _chunks(file: DataFile, parquet: Any, options: Options) -> Iterator[Chunk]:
         raise PlylakeError(
             f"{file.name} has a column nested more than {limits.NESTING} deep. Remove it."
         )
-    done = 0
-    for batch in parquet.iter_batches(_batch_rows(parquet.metadata), use_threads=False):
+    done, size = 0, _checked_size(file, parquet.metadata)
+    for batch in parquet.iter_batches(_batch_rows(parquet.metadata, size), use_threads=False):
         yield _chunk(batch, names, done)
         done += len(batch)
     if done != parquet.metadata.num_rows:

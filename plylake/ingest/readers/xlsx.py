@@ -77,7 +77,7 @@ def _style(cell: Any) -> str:
 def _rows(file: DataFile, sheet: Any) -> Iterator[Row]:
     """Those that are not blank."""
     sheet.reset_dimensions()  # some programs state too small a size, which would lose rows
-    numbered = enumerate(sheet.iter_rows(), 1)
+    numbered, count = enumerate(sheet.iter_rows(), 1), 0
     while True:
         with _reading(file):
             rows = [Row(n, list(map(_text, cells))) for n, cells in islice(numbered, SAMPLE_ROWS)]
@@ -85,6 +85,8 @@ def _rows(file: DataFile, sheet: Any) -> Iterator[Row]:
                 raise ValueError("too many rows for a sheet")
         if not rows:
             return
+        count += sum(len(row.cells) for row in rows)  # one styled cell can pad a row to 16,384
+        limits.CELLS.check(file.name, count, file.size)
         yield from (row for row in rows if extent(row.cells))
 
 
@@ -155,6 +157,8 @@ def _check(file: DataFile, stream: IO[bytes]) -> None:
                 f"{file.name} holds more than {limits.WORKBOOK_PART_BYTES // 2**20} MB of shared "
                 "text or styles. Save the sheet as CSV."
             )
+        size = sum(part.file_size for part in archive.infolist())
+        limits.WORKBOOK.check(file.name, size, file.size)
 
 
 def _below(table: Table) -> Iterator[Row | Reject]:

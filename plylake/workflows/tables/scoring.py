@@ -123,14 +123,21 @@ def score(
 ) -> pl.DataFrame:
     """A stated score comes first, then a winner, a place and, without rules, a payoff.
 
+    A `result` that closed the game's moves counts where nothing else is stated.
     `awarded` marks a result that says of itself that it was not reached on the board.
     """
     seats = seats.with_columns(team_no=_teams(game), awarded=False)
     by_winner = pl.repeat(None, len(seats), dtype=pl.Float64, eager=True)
-    for key in ("winner", "winning_seat"):
+    if "result" in games and games["result"].count():
+        told = seats.filter(pl.any_horizontal(pl.col("payoff", "place").is_not_null()))["row"]
+        games = games.with_columns(games["result"].clone().scatter(told.unique().sort(), None))
+    for key in ("winner", "winning_seat", "result"):
         if key in games and games[key].count():
-            said = games.select(pl.selectors.matches("^winn")).hstack(_read(games[key]))
+            said = games.select(pl.selectors.matches("^(winn.*|result)$")).hstack(_read(games[key]))
             found = _by_winner(game, seats.with_columns(*said[seats["row"]]), key, faults)
+            found = found.select(
+                pl.when(pl.lit(by_winner).is_null()).then(pl.col(name)) for name in found.columns
+            )
             by_winner = by_winner.fill_null(found["score"])
             seats = seats.with_columns(
                 pl.col("payoff").fill_null(found["payoff"]),
