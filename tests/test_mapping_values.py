@@ -297,14 +297,29 @@ FUZZED = [
     "game: g\nsplit: ' '\nmoves: c\nseats: {each: [a, b], player: a, score: b}\ntags: [d]",
     "game: g\nper: player\nplayer: a\nrating: b\nas_of: c\ntelemetry: [d]\nwhere: e != 'a'",
 ]
+SOUND = [  # a row that each mapping can store
+    ["ok", "e4", "white", "", "2024-01-01"],
+    ["ok", "e4", "white", "ann", "1500"],
+    ["ok", "ann", "1", "5", "red"],
+    ["ok", "ann", "0", "5", "1"],
+    ["ann", "1", "x", "tag", ""],
+    ["ann", "1500", "2024-01-01", "5", "b"],
+]
 
 
-@pytest.mark.parametrize("mapping", FUZZED, ids=range(len(FUZZED)))
-@settings(max_examples=20)
-@given(st.lists(st.lists(CELLS, min_size=5, max_size=5), max_size=6))
-def test_any_cells_end_in_counts_that_add_up_or_a_clear_error(tmp_path_factory, mapping, rows):
-    lake = Lake(tmp_path_factory.mktemp("cells"))
-    rows = [row for row in rows if any(row)]
-    with contextlib.suppress(api.PlylakeError):
-        counts = lake.ingest(mapping, saved(rows, list("abcde")), dry_run=True)
-        assert counts.read == len(rows)
+@pytest.mark.parametrize(("mapping", "sound"), [*zip(FUZZED, SOUND, strict=True)], ids=range(6))
+def test_any_cells_end_in_counts_that_add_up_or_a_clear_error(tmp_path_factory, mapping, sound):
+    stored = []
+
+    @settings(max_examples=20)
+    @given(st.lists(st.lists(CELLS, min_size=5, max_size=5), max_size=6))
+    def trial(rows):
+        lake = Lake(tmp_path_factory.mktemp("cells"))
+        rows = [sound, *(row for row in rows if "".join(row).strip(" -"))]
+        with contextlib.suppress(api.PlylakeError):
+            counts = lake.ingest(mapping, saved(rows, list("abcde")), dry_run=True)
+            assert counts.read == len(rows)
+            stored.append(counts.stored)
+
+    trial()
+    assert 2 * sum(map(bool, stored)) > len(stored) > 1

@@ -18,6 +18,7 @@ from plylake.warehouse.workspace import checked_name
 
 # Formats whose columns are always the same, and the corpus that maps them.
 BUILT_IN_FOR = {"pgn": "pgn", "ggf": "ggf", "mat": "mat", "xlogfile": "nethack", "wthor": "wthor"}
+_LICHESS_JSON = re.compile(r'(?=.*"createdAt")(?=.*"perf")(?=.*"players": ?\{ ?"white")')
 
 
 def _comment(text: str) -> str:
@@ -40,8 +41,11 @@ def draft(file: str | os.PathLike[str], *, game: str | None = None) -> str:
         raise PlylakeError(f"Nothing under {file} is in a format that plylake reads.")
     source, form = source_named_for(Path(files[0].plain_name)), format_of(files[0], None)
     heading = _comment(f"Drafted from {files[0].name}. Every line is a guess, so check it.")
-    if base := BUILT_IN_FOR.get(form.name):
-        base = _kind_of_pgn(files[0], game) if base == "pgn" else base
+    base = BUILT_IN_FOR.get(form.name)
+    base = _kind_of_pgn(files[0], game) if base == "pgn" else base
+    if form.name == "jsonl" and _LICHESS_JSON.match(next(pieces(files[0]), "")):
+        base = "lichess"
+    if base:
         return heading + yaml.safe_dump({"extends": base, "source": source}, sort_keys=False)
     sample = read_sample(files[0], form)
     keys, unused = guess_mapping(sample, game, source)
