@@ -203,15 +203,15 @@ def test_a_corrected_rating_outlasts_a_second_reading(lake):
 
 
 @pytest.mark.parametrize("archived", [1, 4])
-def test_a_games_end_does_not_replace_it_when_its_opening_is_archived(lake, caplog, archived):
+def test_a_game_goes_on_growing_when_its_opening_is_archived(lake, caplog, archived):
     rows = [row | {"throw": n} for n, row in enumerate(2 * arena.throws(0, 1))]
     opening = lake.write("logs/1.csv", csv(rows[:archived]))
     for end in (6, 15, 16):
         lake.write("logs/2.csv", csv(rows[archived:end]))
         lake.ingest(arena.DARTS, lake.folder / "logs")
         opening.unlink(missing_ok=True)
-    assert lake.rows("select n_moves from games") == [(6,)]
-    assert "differ" in caplog.text
+    assert lake.rows("select n_moves from games") == [(16,)]
+    assert not caplog.text
 
 
 def test_scratch_holds_nothing_that_cannot_be_lost(lake):

@@ -103,6 +103,15 @@ def test_an_estimate_stops_at_endless_rejects(junk, lake):
         api.estimate("othello", lake.write("a.csv", junk), mapping=mapping)
 
 
+@pytest.mark.parametrize("per", ["game\nseats: [{player: a}]", "move\nplayer: a"])
+def test_an_ingest_stops_at_endless_rejects_unless_told(junk, lake, per):
+    mapping = f"game: darts\nid: id\nper: {per}"
+    junk = junk.replace("junk", "2,junk")
+    with pytest.raises(PlylakeError, match="1,000 of the first 1,001 records are rejected"):
+        lake.ingest(mapping, junk)
+    assert lake.ingest(mapping, junk, max_rejects=1) == api.Ingested(stored=1, rejected=1000)
+
+
 def test_bare_moves_have_a_limit_of_their_own(monkeypatch):
     monkeypatch.setattr(limits, "TRANSCRIPT_LINES", 10)
     with pytest.raises(PlylakeError, match="more than 10 lines"):

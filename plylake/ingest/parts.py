@@ -22,6 +22,7 @@ class Part:
     rejects: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=REJECTS))
     filtered: int = 0
     duplicates: int = 0
+    is_gathered: bool = False  # it ends a batch of gathered rows
 
     @property
     def size(self) -> int:
@@ -49,7 +50,7 @@ def rejects_of_games(games: pl.DataFrame, faults: dict[int, str], *kept: str) ->
     """A reject for each record of the games at these rows."""
     reasons = pl.Series(FAULT, list(faults.values()), pl.String)
     faulty = games.select(FILE, POSITION, *kept).gather(list(faults)).with_columns(reasons)
-    return rejects_in(faulty.explode(FILE, POSITION), *kept)
+    return rejects_in(faulty.explode(FILE, POSITION).drop_nulls(POSITION), *kept)
 
 
 def joined(parts: Sequence[Part]) -> Part:

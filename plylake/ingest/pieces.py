@@ -8,10 +8,12 @@ import polars as pl
 from plylake.games.records import TELEMETRY, GameRecords
 from plylake.ingest.files import DataFile
 from plylake.ingest.mapping.conventions import Learnt
+from plylake.ingest.mapping.fingerprint import fingerprints
 from plylake.ingest.mapping.rows import FILE, Rows
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.mapping.to_games import to_games
 from plylake.ingest.mapping.to_players import to_players
+from plylake.ingest.mapping.values import evaluate
 from plylake.ingest.parts import ROWS_IN_A_PART, Part, rejects_in
 from plylake.ingest.readers.base import FAULT, POSITION
 from plylake.ingest.readers.chunks import CHUNK_CHARACTERS, CHUNK_RECORDS
@@ -37,7 +39,19 @@ def rows_in_a_task(mapping: Mapping) -> int:
 
 
 def mapped(rows: Rows, mapping: Mapping) -> GameRecords | pl.DataFrame:
-    return (to_players if mapping.per == "player" else to_games)(rows, mapping)
+    if mapping.per == "player":
+        return to_players(rows, mapping)
+    records = to_games(rows, mapping)
+    if not mapping.former_ids:
+        return records
+    own, former = records.games["source_game_id"], []
+    for value in mapping.former_ids:
+        ids = evaluate(rows, value, "former_ids", "text")
+        if ids.has_nulls():
+            ids = ids.scatter(ids.is_null().arg_true(), fingerprints(rows.keep(ids.is_null())))
+        former.append(pl.when(ids != own).then(ids))
+    listed = pl.concat_list(former).list.drop_nulls()
+    return replace(records, games=records.games.with_columns(former_ids=listed))
 
 
 def part_of(sieve: Sieve, mapping: Mapping) -> Part:

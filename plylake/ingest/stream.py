@@ -1,14 +1,17 @@
 """Read files through one mapping, a chunk at a time."""
 
 import logging
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from plylake.games.records import GameRecords
+from plylake.ingest import limits
 from plylake.ingest.chunking import Reading
 from plylake.ingest.files import DataFile
 from plylake.ingest.filters import Filters
@@ -16,18 +19,20 @@ from plylake.ingest.formats import format_of
 from plylake.ingest.mapping import expressions
 from plylake.ingest.mapping.cells import flags
 from plylake.ingest.mapping.conventions import Conventions
-from plylake.ingest.mapping.gather import gathered
+from plylake.ingest.mapping.gather import Gathering, Keeper, gathering
 from plylake.ingest.mapping.joins import Lookup
 from plylake.ingest.mapping.lists import each_item
-from plylake.ingest.mapping.rows import Rows, Scope
+from plylake.ingest.mapping.rows import FILE, Rows, Scope
 from plylake.ingest.mapping.spec import Mapping
-from plylake.ingest.mapping.to_games import outline, to_games
+from plylake.ingest.mapping.to_games import outline
 from plylake.ingest.mapping.to_players import to_players
 from plylake.ingest.mapping.values import evaluate
 from plylake.ingest.parts import Part
 from plylake.ingest.pieces import Piece, Place, mapped, part_of, rows_in_a_task
 from plylake.ingest.readers.base import FAULT, POSITION, Chunk, column_key
 from plylake.ingest.sieve import Sieve
+from plylake.ingest.unread import suspects
+from plylake.support.errors import PlylakeError
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +52,39 @@ def _wanted(mapping: Mapping) -> frozenset[str]:
     return frozenset(map(column_key, names))
 
 
+@dataclass(frozen=True)
+class _Shown(DataFile):
+    """A file under the names that rejects and the mapping know it by."""
+
+    label: str = ""
+    names: tuple[str, str] = ("", "")
+
+    name = property(lambda self: self.label)
+    plain_name = property(lambda self: self.names[0])
+    folder_name = property(lambda self: self.names[1])
+
+
+def labels_of(files: Sequence[DataFile]) -> dict[DataFile, str]:
+    """Each file's name, after as many of its folders as tell it from the others."""
+    labels = {file: file.name for file in files}
+    for depth in range(max((len(file.path.resolve().parents) for file in files), default=0)):
+        counts = Counter(labels.values())
+        for file in (each for each in files if counts[labels[each]] > 1):
+            for folder in file.path.resolve().parents[depth : depth + 1]:
+                labels[file] = f"{DataFile(folder).name}/{labels[file]}"
+    return labels
+
+
+@dataclass(frozen=True)
+class Directions:
+    """What the lake's knowledge of a file changes in how it is read."""
+
+    label: str
+    log_id: int = 0
+    names: tuple[str, str] | None = None  # its `_file` and `_folder`, if it has had others
+    is_behind: bool = False  # its last record may be half of one that another file has whole
+
+
 class Stream:
     def __init__(
         self, mapping: Mapping, files: Sequence[DataFile], given: Sequence[DataFile]
@@ -57,6 +95,10 @@ class Stream:
         self.files = [file for file in files if not self.looks_up(file)]
         self._has_content = any(file.path.stat().st_size for file in self.files)
         self.starts: dict[DataFile, Place] = {}  # of the files that are read on from a place
+        self.directions: dict[DataFile, Directions] = {}
+        self.may_give_up = True  # on files that are nearly all rejects
+        self.keeper: Keeper | None = None
+        self.counts: dict[str, Counter[str]] = defaultdict(Counter)  # of gathered rows, by label
         self._found: set[object] = set()
         self._checked: set[DataFile] = set()
         self._begun: Reading | None = None  # so that a check does not cost a second reading
@@ -82,7 +124,21 @@ class Stream:
         conventions = Conventions(self.mapping, reading.file.name, reading.first)
         conventions.recall(reading.start.learnt if reading.start else {})
         found = None if self.starts else self._found
-        return Scope(reading.file, reading.format, conventions, found=found)
+        file = reading.file
+        if told := self.directions.get(file):
+            names = told.names or (file.plain_name, file.folder_name)
+            file = _Shown(file.path, file.member, label=told.label, names=names)
+        return Scope(file, reading.format, conventions, found=found)
+
+    def _chunks(self, reading: Reading) -> Iterator[tuple[Chunk, Place]]:
+        told = self.directions.get(reading.file)
+        for chunk, place in reading.chunks():
+            if told and told.is_behind and place.is_end:
+                rows = chunk.rows.filter(pl.col(POSITION) < place.last)
+                rejects = [each for each in chunk.rejects if each.position < place.last]
+                fewer = len(chunk.rows) + len(chunk.rejects) - len(rows) - len(rejects)
+                chunk = replace(chunk, rows=rows, rejects=rejects, filtered=chunk.filtered + fewer)
+            yield chunk, place
 
     def _pass_over_new_logs(self) -> None:
         """One that has just been opened must not hold up the others."""
@@ -138,7 +194,7 @@ class Stream:
         for file_no, file in enumerate(self.files):
             folder = file.path.parent if file.member is None else (file.path, file.folder_name)
             reading, scope = self._reading(file), None
-            for chunk, place in reading.chunks():
+            for chunk, place in self._chunks(reading):
                 scope = scope or self._scope(reading)
                 if pool and (folder != home or size >= ROWS_IN_A_POOL):
                     yield number, pool, None
@@ -201,35 +257,53 @@ class Stream:
             if self.taken == filters.limit:
                 return
 
+    def _gather(self, waiting: Gathering, advance: Advance) -> list[Piece]:
+        """Gives what the files have besides rows."""
+        leavings, unread, read, rejected = [], defaultdict(list), 0, 0
+        for file_no, sieve, place in self._sieves(advance):
+            file, left = self.files[file_no], sieve.leavings(self.mapping)
+            leavings.append(Piece(self.mapping, left, file, place))
+            told = self.directions.get(file, Directions(file.name, file_no))
+            self.counts[told.label].update(read=len(sieve.rows) + len(left.rejects) + left.filtered)
+            rejected += len(left.rejects)
+            read += len(sieve.rows) + len(left.rejects) + left.filtered
+            if self.may_give_up and limits.is_mostly_rejects(rejected, read):
+                raise PlylakeError(
+                    f"{rejected:,} of the first {read:,} records are rejected, so reading stops "
+                    f"in {told.label}. Check it and the mapping. `--max-rejects 100%` reads on."
+                )
+            if len(left.rejects) and self.mapping.per != "game":
+                unread[file, told].append(left.rejects)
+            if len(sieve.rows):
+                records = mapped(sieve.rows, self.mapping)
+                assert isinstance(records, GameRecords)
+                waiting.add(told.log_id, records)
+        for (file, told), rejects in unread.items():
+            reading = self._reading(file)
+            assert reading.first
+            scope = self._scope(reading)
+            find = partial(suspects, pl.concat(rejects), first=reading.first, scope=scope)
+            waiting.add_unread(told.log_id, told.label, find)
+        return leavings
+
     def _gathered(self, filters: Filters, advance: Advance) -> Iterator[Piece]:
-        leavings, unread = list[Piece](), 0
-
-        def read() -> Iterator[tuple[int, GameRecords]]:
-            nonlocal unread
-            for file_no, sieve, place in self._sieves(advance):
-                unread += len(sieve.rejects)
-                left = sieve.leavings(self.mapping)
-                leavings.append(Piece(self.mapping, left, self.files[file_no], place))
-                if len(sieve.rows):
-                    yield file_no, to_games(sieve.rows, self.mapping)
-
-        for part in gathered(self.mapping, read()):
-            yield from leavings  # first, since they say where each file ends
-            leavings.clear()
-            records = part.records
-            assert isinstance(records, GameRecords)
-            passes = self._after_skipping(filters.games_passing(records), filters)
-            if filters.limit:
-                passes &= passes.cum_sum() <= filters.limit - self.taken
-            self.taken += int(passes.sum())
-            filtered = int(records.games[POSITION].filter(~passes).list.len().sum())
-            part = replace(part, records=records.keep(passes), filtered=filtered)
-            yield from (Piece(self.mapping, each) for each in part.divided())
-        yield from leavings
-        if unread and self.mapping.per != "game":
-            log.warning(
-                "A game may lack a row that could not be split into fields (%d such).", unread
-            )
+        with gathering(self.mapping) as waiting:
+            leavings = self._gather(waiting, advance)
+            for part in waiting.parts(self.keeper):
+                yield from leavings  # first, since they say where each file ends
+                leavings.clear()
+                records = part.records
+                assert isinstance(records, GameRecords)
+                passes = self._after_skipping(filters.games_passing(records), filters)
+                if filters.limit:
+                    passes &= passes.cum_sum() <= filters.limit - self.taken
+                self.taken += int(passes.sum())
+                labels = records.games[FILE].filter(~passes).explode().drop_nulls()
+                for label, count in labels.value_counts().iter_rows():
+                    self.counts[label].update(sorted_out=count)
+                part = replace(part, records=records.keep(passes), filtered=len(labels))
+                yield from (Piece(self.mapping, each) for each in part.divided())
+            yield from leavings
 
     def pieces(self, filters: Filters, advance: Advance) -> Iterator[Piece]:
         yield from (self._gathered if self.mapping.is_gathered else self._in_order)(

@@ -18,11 +18,12 @@ from plylake.warehouse.batches import (
     tables_in,
     verify,
 )
-from plylake.warehouse.catalog import Connection, LakeFiles
-from plylake.warehouse.schema import FACTS, TABLES, table_of
+from plylake.warehouse.catalog import Connection, LakeFiles, file_list
+from plylake.warehouse.schema import BOOKKEEPING, FACTS, TABLES, table_of
 from plylake.warehouse.workspace import Workspace
 
 _KEYS = {name: table_of(name, "").key for name in (*TABLES, "facts")}
+_STORED = {*_KEYS, *BOOKKEEPING}
 _OF_A_GAME = ("seats", "moves", "telemetry", "regrets", "facts")
 _OF_A_PLAYER = ("seats", "moves", "telemetry", "ratings", "players")
 
@@ -54,13 +55,21 @@ _FAULTS = {
         for name in _OF_A_PLAYER
     },
 }
+_OF_SHARES = {
+    "keys that stand twice in `shares`": f"""
+        select {", ".join(BOOKKEEPING["shares"].key)} from ({{shares}}) group by all
+        having count(*) > 1""",
+    "rows of `shares` that are an erased player's (run `erase` again)": """
+        from ({shares}) anti join ({games}) using (game_id)
+        where list_has_any(name_ids, $players::bigint[])""",
+}
 
 
 def stray_files(workspace: Workspace) -> Iterator[str]:
     """Parquet files that a reader's glob might take for the lake's."""
     own = set(workspace.lake.glob("game=*/source=*/batch=*/*.parquet"))
     for path in sorted(workspace.lake.rglob("*.parquet")):
-        if path not in own or path.stem not in _KEYS:
+        if path not in own or path.stem not in _STORED:
             yield f"{path} is none of the lake's tables. Move it out of the lake."
 
 
@@ -77,7 +86,7 @@ def _check_columns(path: Path, game: str) -> None:
 
 
 def damage_in(batch: Path) -> str | None:
-    tables = [path for name, path in tables_in(batch).items() if name in _KEYS]
+    tables = [path for name, path in tables_in(batch).items() if name in _STORED]
     try:
         verify(batch)
         for path in tables:
@@ -94,8 +103,11 @@ def damage_in(batch: Path) -> str | None:
 
 def faults_in(connection: Connection, files: LakeFiles, bans: Bans) -> Iterator[str]:
     """`files` are one source's."""
-    tables = {name: files.select(connection, name) for name in _KEYS}
-    for fault, query in _FAULTS.items():
+    tables, faults = {name: files.select(connection, name) for name in _KEYS}, _FAULTS
+    if shares := [each["shares"] for each in files.batches.values() if "shares" in each]:
+        tables["shares"] = f"from read_parquet({file_list(shares)}, hive_partitioning = false)"
+        faults = faults | _OF_SHARES
+    for fault, query in faults.items():
         lists = {"games": list(bans.games), "players": list(bans.players)}
         given = {name: ids for name, ids in lists.items() if f"${name}" in query}
         if all(given.values()):

@@ -34,7 +34,10 @@ class Bans:
 
     def games_in(self, tables: Mapping[str, pl.DataFrame]) -> set[int]:
         """Those of a batch's games that are void, or have an erased player in them."""
-        banned = set(self.games.intersection(tables["games"]["game_id"]))
+        return self.erased_in(tables) | self.games.intersection(tables["games"]["game_id"])
+
+    def erased_in(self, tables: Mapping[str, pl.DataFrame]) -> set[int]:
+        banned = set[int]()
         for rows in tables.values() if self.players else ():
             if "game_id" in rows and "player_id" in rows:
                 banned.update(rows.filter(among(pl.col("player_id"), self.players))["game_id"])

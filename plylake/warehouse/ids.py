@@ -2,7 +2,7 @@
 
 import hashlib
 
-from plylake.support.names import normalise
+from plylake.support.names import normalise, tidied
 
 
 def _hash(*parts: str, key: bytes = b"") -> int:
@@ -17,3 +17,13 @@ def game_id(game: str, source: str, source_game_id: str) -> int:
 def player_id(secret: bytes, namespace: str, name: str) -> int:
     """Keyed, so that nobody without the secret can try a list of names against the lake."""
     return _hash(namespace, normalise(name, namespace), key=secret)
+
+
+def spelling_id(secret: bytes, namespace: str, name: str) -> int:
+    """The same for a name with its case."""
+    return _hash(namespace, "spelling", tidied(name), key=secret)
+
+
+def digest(*parts: object, key: bytes = b"") -> int:
+    """Unlike Polars's hashes, it is the same in every release."""
+    return _hash(*map(ascii, parts), key=key)

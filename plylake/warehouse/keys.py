@@ -14,7 +14,7 @@ import polars as pl
 
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.batches import manifest_of, naming_damage, part_of, scan, tables_in
-from plylake.warehouse.schema import TABLES
+from plylake.warehouse.schema import table_of
 
 Keys = Mapping[str, Collection[int]]  # from `key_of`, by table
 
@@ -25,9 +25,18 @@ FIGURES = {
     "telemetry": "value",
     "players": "family",
     "rejects": "position",
+    "shares": "digest",
+}
+# A game's figure covers these. Tags are left out, since two exports of a game often differ in them.
+OF_A_GAME: dict[str, dict[str, pl.DataType]] = {
+    "games": {"n_moves": pl.Int64(), "played_at": pl.Datetime("us")},
+    "seats": dict.fromkeys(("seat", "player_id"), pl.Int64())
+    | dict.fromkeys(("rating", "payoff", "score"), pl.Float64()),
+    "moves": {"ply": pl.Int32(), "notation": pl.String()},
+    "telemetry": {"seat": pl.Int16(), "ply": pl.Int32(), "value": pl.Float64()},
 }
 
-_STAMP = f"1 {pl.__version__}"  # Polars's hashes may change with its version
+_STAMP = f"2 {pl.__version__}"  # Polars's hashes may change with its version
 _SCHEMA = """
     create table if not exists keys (key integer primary key, figure integer, batch integer);
     create table if not exists batches (id integer primary key, name text, next_place integer);
@@ -47,18 +56,29 @@ def key_of(table: str) -> pl.Expr:
     """One number for a row's key. The row must have the schema's types."""
     if table == "games":
         return pl.col("game_id")
-    return _hash(pl.lit(table).alias("table"), *TABLES[table].key)
+    return _hash(pl.lit(table).alias("table"), *table_of(table, "").key)
 
 
-def keyed(table: str, rows: pl.DataFrame, seats: pl.DataFrame | None = None) -> pl.DataFrame:
-    """Each row's `key` and `figure`. A game's figure also covers who played."""
-    figure = _hash(FIGURES[table])
-    if seats is not None:
-        who = _hash(pl.col("seat").cast(pl.Int64), pl.col("player_id").cast(pl.Int64)) // 2**16
-        players = seats.group_by("game_id").agg(who=who.sum())
-        rows = rows.join(players, "game_id", "left", maintain_order="left")
-        figure = _hash(FIGURES[table], "who")
-    return rows.select(key=key_of(table), figure=figure)
+def keyed(table: str, rows: pl.DataFrame) -> pl.DataFrame:
+    """Each row's `key` and `figure`."""
+    return rows.select(key=key_of(table), figure=_hash(FIGURES[table]))
+
+
+def keyed_games(tables: Mapping[str, pl.DataFrame | pl.LazyFrame]) -> pl.DataFrame:
+    """The same for games, in their order."""
+    parts = []
+    for name, kinds in OF_A_GAME.items():
+        if name in tables and "game_id" in (present := tables[name].collect_schema()):
+            columns = (
+                (pl.col(each) if each in present else pl.lit(None)).cast(kind).alias(each)
+                for each, kind in kinds.items()
+            )
+            figure = pl.struct(columns).hash().reinterpret(signed=True) // 2**24  # room for a sum
+            rows = tables[name].lazy().group_by(key=pl.col("game_id").cast(pl.Int64))
+            parts.append(rows.agg(figure=figure.sum()))
+    games = tables["games"].lazy().select(key=pl.col("game_id").cast(pl.Int64))
+    figures = pl.concat(parts).group_by("key").sum()
+    return games.join(figures, "key", "left", maintain_order="left").collect()
 
 
 class KeyIndex:
@@ -90,15 +110,15 @@ class KeyIndex:
         files, places = tables_in(batch), 0
         for table in sorted(FIGURES.keys() & files.keys()):
             with naming_damage(files[table]):
-                rows, seats = scan(files[table]), None
+                rows = scan(files[table])
                 if table == "games":
                     places = rows.select(pl.max("source_order") + 1).collect().item()
-                    if "seats" in files:
-                        seats = scan(files["seats"]).collect()
-                elif table == "telemetry":
+                    self.add(keyed_games({x: scan(path) for x, path in files.items()}), places)
+                    continue
+                if table == "telemetry":
                     rows = rows.filter(pl.col("game_id").is_null())
-                columns = dict.fromkeys((*TABLES[table].key, FIGURES[table]))
-                self.add(keyed(table, rows.select(list(columns)).collect(), seats), places)
+                columns = dict.fromkeys((*table_of(table, "").key, FIGURES[table]))
+                self.add(keyed(table, rows.select(list(columns)).collect()), places)
         self.commit(part_of(batch))
 
     def find(self, keys: Collection[int]) -> pl.DataFrame:

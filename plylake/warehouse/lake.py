@@ -10,10 +10,11 @@ from time import monotonic
 import polars as pl
 
 from plylake.warehouse.bans import Bans
-from plylake.warehouse.batches import Draft, live_batches, part_of
+from plylake.warehouse.batches import Draft, live_batches, live_files, part_of
 from plylake.warehouse.commits import Drafts, add_batch, drafting, reading, swap_batches
-from plylake.warehouse.keys import FIGURES, KeyIndex, key_index, keyed
+from plylake.warehouse.keys import FIGURES, KeyIndex, key_index, keyed, keyed_games
 from plylake.warehouse.rewriting import (
+    Amend,
     among,
     copy_merged,
     copy_without,
@@ -88,7 +89,8 @@ class BatchWriter(Appender):
         with reading(workspace):
             self.bans = Bans.of(workspace, game, source)
         self.keeps_a_copy = True  # of the rows taken out, under removed/
-        self.before_commit: Callable[[], None] = lambda: None
+        self.amend: Amend | None = None  # the stored rows, at the next commit
+        self.before_commit: list[Callable[[], None]] = []
 
     def _conformed(self, name: str, rows: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame(conform(rows.to_arrow(), table_of(name, self.game).schema))
@@ -97,6 +99,12 @@ class BatchWriter(Appender):
         """What is committed of these games, by table."""
         names = self.index.find(ids)["batch"].drop_nulls().unique()
         return stored_games([self.folder / f"batch={name}" for name in names], ids)
+
+    def bookkeeping(self, name: str) -> pl.LazyFrame:
+        """A table's committed rows, to be collected before the next commit."""
+        if files := live_files(self.workspace, name, self.game, self.source):
+            return pl.scan_parquet(files, glob=False, hive_partitioning=False)
+        return pl.DataFrame(table_of(name, self.game).schema.empty_table()).lazy()
 
     def _giving_way(
         self, name: str, batch: Batch, known: pl.DataFrame, replacing: Replacing
@@ -112,12 +120,18 @@ class BatchWriter(Appender):
         return differing.join(stored["games"], "game_id").select("source_order", key="game_id")
 
     def _add_keyed(
-        self, name: str, rows: pl.DataFrame, batch: Batch, replacing: Replacing, added: Added
+        self,
+        name: str,
+        rows: pl.DataFrame,
+        batch: Batch,
+        replacing: Replacing,
+        added: Added,
+        keys: pl.DataFrame | None = None,
     ) -> None:
         rows = self._conformed(name, rows.with_columns(source_order=0) if name == "games" else rows)
         if "player_id" in rows:
             rows = rows.filter(~among(pl.col("player_id"), self.bans.players))
-        keys = keyed(name, rows, batch.get("seats") if name == "games" else None)
+        keys = keyed(name, rows) if keys is None else keys
         added.offered[name] = rows.with_columns(keys["key"])
         is_chosen = keys["key"].is_first_distinct()
         if replacing.everything:
@@ -157,15 +171,22 @@ class BatchWriter(Appender):
             if self.index.find(keys)["batch"].has_nulls():
                 self.commit()
 
-    def add(self, batch: Batch, replacing: Replacing | None = None) -> Added:
-        """Write the rows that are new. Those with a `game_id` follow their game, if it is given."""
+    def add(
+        self, batch: Batch, replacing: Replacing | None = None, keys: pl.DataFrame | None = None
+    ) -> Added:
+        """Write the rows that are new. Those with a `game_id` follow their game, if it is given.
+
+        `keys` are `keyed_games(batch)`, if the caller has them.
+        """
         added, replacing = Added(), replacing or Replacing()
         if replacing.everything:
             self._commit_what_is_corrected(batch)
         if has_games := "games" in batch:
             added.banned = self.bans.games_in(batch)
             games = batch["games"].filter(~among(pl.col("game_id"), added.banned))
-            self._add_keyed("games", games, batch, replacing, added)
+            keys = keyed_games(batch) if keys is None else keys
+            keys = keys.filter(~among(pl.col("key"), added.banned))
+            self._add_keyed("games", games, batch, replacing, added, keys)
         for name, rows in batch.items():
             if name == "games":
                 continue
@@ -207,19 +228,19 @@ class BatchWriter(Appender):
             successors = {}
             for batch in live_batches(self.workspace, self.game, self.source):
                 kept = self._drafts.new(self.game)
-                if copy_without(
-                    batch, self._unwanted, kept, left_out if self.keeps_a_copy else None
-                ):
+                copy = left_out if self.keeps_a_copy else None
+                if copy_without(batch, self._unwanted, kept, copy, self.amend):
                     successors[batch] = kept.seal([batch])
             self._set_aside(left_out)
             draft = self._draft.seal([batch for batch, kept in successors.items() if not kept])
             self._swap(successors, draft)
-        self._unwanted = {}
+        self._unwanted, self.amend = {}, None
         return draft
 
     def commit(self) -> None:
-        self.before_commit()
-        if self._unwanted:
+        for step in self.before_commit:
+            step()
+        if self._unwanted or self.amend:
             batch = self._commit_with_removals()
         elif batch := self._draft.seal():
             add_batch(self.workspace, self.folder, batch)

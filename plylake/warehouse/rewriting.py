@@ -1,6 +1,6 @@
 """Copies of batches, merged or with rows left out, and what stored games hold."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +9,13 @@ import pyarrow as pa
 
 from plylake.warehouse.batches import Draft, naming_damage, row_groups, scan, tables_in, verify
 from plylake.warehouse.keys import Keys, key_of
-from plylake.warehouse.schema import TABLES, conform
+from plylake.warehouse.schema import BOOKKEEPING, TABLES, conform
 
 # What a source says of a game. Facts and regrets are worked out from it.
 RECORDED = ("games", "seats", "moves", "telemetry")
+
+# For a stored table, what is to stand in place of some of its rows. None if it stays as it is.
+Amend = Callable[[Path], Callable[[pa.Table], pa.Table] | None]
 
 
 def among(values: pl.Expr, numbers: Collection[int]) -> pl.Expr:
@@ -32,20 +35,24 @@ def _marks(path: Path, unwanted: Keys) -> np.ndarray:
         return scan(path).select(pl.any_horizontal(tests)).collect().to_series().to_numpy()
 
 
-def copy_without(batch: Path, unwanted: Keys, kept: Draft, left_out: Draft | None) -> bool:
-    """Says whether the batch has any such rows. If not, nothing is written."""
+def copy_without(
+    batch: Path, unwanted: Keys, kept: Draft, left_out: Draft | None, amend: Amend | None = None
+) -> bool:
+    """Says whether the batch has any rows to leave out or amend. If not, nothing is written."""
     marks = {path: _marks(path, unwanted) for path in tables_in(batch).values()}
-    if not any(each.any() for each in marks.values()):
+    changes = {path: change for path in marks if amend and (change := amend(path))}
+    if not changes and not any(each.any() for each in marks.values()):
         return False
     verify(batch)
     for path, gone in marks.items():
-        if not gone.any():
+        if not gone.any() and path not in changes:
             kept.keep(path)
             continue
         for rows in row_groups(path):
             own, gone = gone[: len(rows)], gone[len(rows) :]
-            kept.write(path.stem, rows.filter(pa.array(~own)))
-            if left_out:
+            staying = rows.filter(pa.array(~own)) if own.any() else rows
+            kept.write(path.stem, changes[path](staying) if path in changes else staying)
+            if left_out and own.any() and path.stem not in BOOKKEEPING:
                 left_out.write(path.stem, rows.filter(pa.array(own)))
     return True
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 # Goes up with any change that an older plylake could misread, together with a migration.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 PARTITIONS = ("game", "source", "batch")
 
@@ -122,6 +122,52 @@ TABLES = {
     "rejects": Table(
         _schema({"file": pa.string(), "position": pa.int64(), "reason": pa.string()}),
         key=("file", "position", "reason"),
+    ),
+}
+
+_IDS = pa.list_(pa.int64())
+
+# What ingest has to remember from one run to the next. Queries and dbt do not see these.
+BOOKKEEPING = {
+    "spellings": Table(
+        _schema(
+            {"name_id": pa.int64(), "spelling_id": pa.int64(), "shape": pa.int8()},
+            is_agent=pa.bool_(),
+            own_id=pa.int64(),
+        )
+    ),
+    "logs": Table(
+        _schema(
+            {
+                **dict.fromkeys(("log_id", "bytes", "digest", "head", "last"), pa.int64()),
+                **dict.fromkeys(("path_id", "folder_id"), pa.int64()),
+                "is_ended": pa.bool_(),
+                "read_at": _TIME,
+            },
+            name=pa.string(),
+            tail=pa.string(),
+        )
+    ),
+    "shares": Table(
+        _schema(
+            {
+                **dict.fromkeys(("shared_id", "log_id", "digest", "last"), pa.int64()),
+                **dict.fromkeys(("per", "state"), pa.string()),
+                **dict.fromkeys(("is_correction", "is_source", "starts", "ends"), pa.bool_()),
+                "number": pa.int32(),
+                "contents": _IDS,
+                "name_ids": _IDS,
+            },
+            game_id=pa.int64(),
+            rows=pa.string(),
+        ),
+        key=("shared_id", "per", "log_id", "state"),
+    ),
+    "marks": Table(
+        _schema(
+            {"mark": pa.string(), "key": pa.int64(), "marked_at": _TIME},
+            **dict.fromkeys(("log_id", "position", "other"), pa.int64()),
+        )
     ),
 }
 
@@ -252,7 +298,7 @@ _JUDGED_FACTS = {"belote": {"makeable_points": pa.int16()}}
 def table_of(name: str, game: str) -> Table:
     """The table that a batch of `game` stores under `name`."""
     if name != "facts":
-        return TABLES[name]
+        return TABLES.get(name) or BOOKKEEPING[name]
     own = _schema(GAME_FACTS.get(game, {}), **_JUDGED_FACTS.get(game, {}))
     return Table(pa.schema([*FACTS, *own]), key=("game_id", "ply", "judge"))
 

@@ -7,14 +7,16 @@ from datetime import UTC, datetime
 import polars as pl
 
 from plylake.support.errors import PlylakeError
-from plylake.warehouse import erasure, ids
+from plylake.warehouse import erasure
 from plylake.warehouse.bans import erased_players
-from plylake.warehouse.batches import live_sources
+from plylake.warehouse.batches import live_files, live_sources, read_columns
 from plylake.warehouse.catalog import LakeFiles
 from plylake.warehouse.commits import reading
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.lake import appending
 from plylake.warehouse.queries import read_files
+from plylake.warehouse.redaction import Redactor
+from plylake.warehouse.register import Directory
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.namespaces import Source, all_namespaces
@@ -35,6 +37,8 @@ def _known(workspace: Workspace, candidates: Sequence[int]) -> set[int]:
         known = set(erased_players(workspace).intersection(candidates))
         for root in (workspace.root, *workspace.removed.glob("*/")):
             files = LakeFiles(Workspace(root))
+            kept = read_columns(live_files(Workspace(root), "shares"), "shares", ["name_ids"])
+            known.update(set(kept["name_ids"].explode().unique()).intersection(candidates))
             for table in _NAMING:
                 query = f"""select distinct player_id from ({files.select(connection, table)})
                     where player_id in (select unnest(?::bigint[]))"""
@@ -42,15 +46,23 @@ def _known(workspace: Workspace, candidates: Sequence[int]) -> set[int]:
         return known
 
 
+def _is_quoted(workspace: Workspace, name: str, sources: set[Source]) -> bool:
+    """Somebody whose every record was rejected has no id in the lake."""
+    with reading(workspace):
+        files = [path for each in sources for path in live_files(workspace, "rejects", *each)]
+        reasons = read_columns(files, "rejects", ["reason"])["reason"].str.to_lowercase()
+    return bool(reasons.str.contains(f'"{name.lower()}"', literal=True).any())
+
+
 def _identified(
     workspace: Workspace, names: Sequence[str], source: str | None, game: str | None
 ) -> dict[int, set[Source]]:
     """Each player's id, and the sources that share their namespace."""
-    namespaces, secret = all_namespaces(workspace), workspace.secret()
+    namespaces, directory = all_namespaces(workspace), Directory(workspace)
     meant = fitting({each for users in namespaces.values() for each in users}, source, game)
     readings = {
         name: {
-            ids.player_id(secret, namespace, name): users
+            directory.player_ids(namespace, name, source=source)[0]: users
             for namespace, users in namespaces.items()
             if users.intersection(meant)
         }
@@ -60,6 +72,9 @@ def _identified(
     players: dict[int, set[Source]] = {}
     for name, reading_of_name in readings.items():
         found = {player: users for player, users in reading_of_name.items() if player in known}
+        found = found or {
+            x: y for x, y in reading_of_name.items() if _is_quoted(workspace, name, y)
+        }
         if not found:
             raise PlylakeError(f"{source or 'The lake'} has nobody called {name!r}.")
         if len(places := {min(users.intersection(meant)) for users in found.values()}) > 1:
@@ -102,7 +117,10 @@ def erase(
         raise PlylakeError("Name at least one player, as their source spells it.")
     workspace = Workspace.open(home)
     players = _identified(workspace, names, source, game)
-    people = erasure.People(players.keys(), names, set().union(*players.values()))
+    sources = set().union(*players.values())
+    namespaces = [x for x, users in all_namespaces(workspace).items() if users & sources]
+    redactor = Redactor(workspace.secret(), namespaces, Directory(workspace).name_ids(players))
+    people = erasure.People(players.keys(), names, sources, redactor)
     erased = _count(workspace, people)
     if dry_run:
         return erased

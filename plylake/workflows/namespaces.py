@@ -4,15 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import polars as pl
+
 from plylake.ingest.mapping.loading import Document, read_documents
 from plylake.ingest.mapping.spec import Mapping
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
+from plylake.warehouse.batches import live_files, live_sources
+from plylake.warehouse.lake import BatchWriter
+from plylake.warehouse.redaction import Redactor
+from plylake.warehouse.register import Directory, Register, implied_claims, stored_claims
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Workspace, checked_name
+from plylake.workflows.tables import Naming
 
 # Beside the mappings, for a source whose games came with none.
 _FILE = "namespace.txt"
+
+TYPED = "play"  # the namespace of the web app
 
 Source = tuple[str, str]  # its game and its name
 
@@ -50,6 +59,12 @@ def namespace_of(workspace: Workspace, game: str, source: str) -> str | None:
     return next(_namespaces_in(workspace.mappings(game, source)), None)
 
 
+def ignores_case(workspace: Workspace, game: str, source: str) -> bool | None:
+    return next(
+        (x.get("ignore_case") for x in _documents_in(workspace.mappings(game, source))), None
+    )
+
+
 def keep_namespace(workspace: Workspace, game: str, source: str, namespace: str) -> None:
     if namespace_of(workspace, game, source) is None:
         with replacing(workspace.mappings(game, source) / _FILE) as draft:
@@ -63,3 +78,31 @@ def all_namespaces(workspace: Workspace) -> dict[str, set[Source]]:
         for namespace in _namespaces_in(folder):
             found[namespace].add((folder.parent.name, folder.name))
     return found
+
+
+def register_of(
+    workspace: Workspace, game: str, naming: Naming, *, is_final: bool = True
+) -> Register:
+    """For the holder of the source's lock, who must store what is `unsaved`."""
+    if not naming.needs_register:
+        return naming.register()
+    implied = {
+        each: implied_claims(workspace, *each)
+        for each in live_sources(workspace)
+        if not live_files(workspace, "spellings", *each)
+        and naming.namespace in _namespaces_in(workspace.mappings(*each))
+    }
+    own = implied.pop((game, naming.source), None)
+    register = naming.register(
+        pl.concat([stored_claims(workspace), *implied.values()]), is_final=is_final
+    )
+    if own is not None:
+        register.add(own)
+    return register
+
+
+def redactor_of(writer: BatchWriter, naming: Naming) -> Redactor:
+    if not writer.bans.players:
+        return Redactor()
+    erased = Directory(writer.workspace).name_ids(writer.bans.players)
+    return Redactor(naming.secret, [naming.namespace], erased)

@@ -136,7 +136,8 @@ def _read(file: DataFile, mapping: Mapping, with_results: bool) -> _Reading:
     rejects = [part.rejects for part in parts]
     tables: dict[str, pl.DataFrame] = {}
     if any(map(len, found)):
-        records, naming = GameRecords.joined(found), Naming("file", mapping.namespace or "", b"")
+        records = GameRecords.joined(found)
+        naming = Naming("file", mapping.namespace or "", b"", mapping.ignore_case)
         tables, faults = game_tables(mapping.rules, records, naming, mapping.hidden)
         tables = _with_everybody_named(tables, records, naming)
         rejects.append(rejects_of_games(records.games, faults))

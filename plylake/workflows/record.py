@@ -1,6 +1,7 @@
 """Store games that a program hands over. They are on the disk by the time this returns."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -14,7 +15,16 @@ from plylake.warehouse.rewriting import among, digests
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.assets import modelled_games
 from plylake.workflows.given import GivenGame, tables_of
-from plylake.workflows.namespaces import check_source, keep_namespace, namespace_of, not_features_of
+from plylake.workflows.namespaces import (
+    TYPED,
+    check_source,
+    ignores_case,
+    keep_namespace,
+    namespace_of,
+    not_features_of,
+    redactor_of,
+    register_of,
+)
 from plylake.workflows.tables import Naming
 
 PATIENCE = 10  # seconds to wait for another writer of the source
@@ -58,6 +68,18 @@ def _dated(tables: Tables, stored: pl.DataFrame) -> Tables:
     return tables | {"games": games.with_columns(played_at=times).drop("then").sort("source_order")}
 
 
+def _tables(writer: BatchWriter, games: Sequence[GivenGame], naming: Naming) -> Tables:
+    workspace, game, redactor = writer.workspace, writer.game, redactor_of(writer, naming)
+    # A program spells an account in one way, so ids that may be two are two.
+    register = register_of(workspace, game, naming, is_final=False)
+    games = [each.model_copy(update={"tags": redactor.tags(each.tags)}) for each in games]
+    hidden = not_features_of(workspace, game, writer.source)
+    tables = tables_of(workspace, game, games, replace(naming, known=register), hidden)
+    _check_finished(tables)
+    writer.write("spellings", register.unsaved())
+    return tables | {"games": redactor.columns(tables["games"], "source_game_id", "match_id")}
+
+
 def _add(writer: BatchWriter, tables: Tables) -> list[Status]:
     ids = tables["games"]["game_id"].to_list()
     stored = writer.stored_games(ids)
@@ -97,12 +119,13 @@ def record(
         if each.played_at and each.played_at > _now() + timedelta(days=1):
             raise PlylakeError(f"games[{row}]: `played_at` lies in the future.")
     namespace = namespace_of(workspace, game, source) or namespace or game
-    naming = Naming(source, namespace, workspace.secret())
-    tables = tables_of(workspace, game, games, naming, not_features_of(workspace, game, source))
-    _check_finished(tables)
-    tables["players"] = tables["players"].filter(pl.col("name").is_in(list(kept_names)))
+    # In plylake's own app people type their names.
+    ignore_case = namespace == TYPED or ignores_case(workspace, game, source)
+    naming = Naming(source, namespace, workspace.secret(), ignore_case)
     try:
         with new_batch(workspace, game, source, patience=PATIENCE) as writer:
+            tables = _tables(writer, games, naming)
+            tables["players"] = tables["players"].filter(pl.col("name").is_in(list(kept_names)))
             statuses = _add(writer, tables)
             keep_namespace(workspace, game, source, namespace)
     except TimeoutError as error:

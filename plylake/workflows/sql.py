@@ -8,9 +8,9 @@ import duckdb
 import polars as pl
 
 from plylake.support.errors import PlylakeError
-from plylake.warehouse import ids
 from plylake.warehouse.catalog import Connection
 from plylake.warehouse.queries import explained, read_all
+from plylake.warehouse.register import Directory
 from plylake.warehouse.workspace import Home, Workspace
 
 
@@ -40,7 +40,9 @@ def _add_functions(connection: Connection, workspace: Workspace) -> list[Plylake
 
         connection.create_function(name, call, ["varchar", "varchar"], "bigint", **options)
 
-    add("player_id", lambda namespace, name: ids.player_id(workspace.secret(), namespace, name))
+    find = Directory(workspace).player_ids
+    add("player_id", lambda namespace, name: find(namespace, name)[0])
+    add("agent_id", lambda namespace, name: find(namespace, name, agent=True)[0])
     # As in `games`, a null setup is the usual start.
     add("position_key", _position_key, null_handling="special")
     return failures
@@ -65,7 +67,8 @@ def answer(query: str, parameters: Sequence[Any], home: Home) -> Iterator[duckdb
 def sql(query: str, parameters: Sequence[Any] = (), *, home: Home = None) -> pl.DataFrame:
     """Run a DuckDB query. Each `?` in it takes the next of `parameters`.
 
-    `player_id(namespace, name)` in the query gives the id under which a name is stored, and
+    `player_id(namespace, name)` in the query gives the id under which a name is stored,
+    `agent_id(namespace, name)` that of a bot which shares its name with a person, and
     `position_key(game, setup)` the key of a position, such as a FEN in chess.
     """
     with answer(query, parameters, home) as rows:

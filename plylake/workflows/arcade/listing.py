@@ -1,9 +1,9 @@
 """A page of the lake's games, the latest first."""
 
-from plylake.warehouse import ids
 from plylake.warehouse.batches import live_sources
 from plylake.warehouse.catalog import LakeFiles, fetch
 from plylake.warehouse.queries import read_files
+from plylake.warehouse.register import Directory
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Workspace, checked_name
 from plylake.workflows.arcade.frames import Json
@@ -45,7 +45,8 @@ def list_games(
         chosen, values = "true", dict[str, object](offset=offset)
         if player and sources:
             namespaces = {namespace_of(workspace, *each) or each[0] for each in sources}
-            values["ids"] = [ids.player_id(workspace.secret(), each, player) for each in namespaces]
+            find = Directory(workspace).player_ids
+            values["ids"] = [x for each in namespaces for x in find(each, player)]
             chosen = (
                 f"game_id in (select game_id from ({selects['seats']}) where player_id in $ids)"
             )

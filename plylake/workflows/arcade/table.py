@@ -10,18 +10,18 @@ import polars as pl
 from plylake.games.interface import Game
 from plylake.support.errors import Conflict, PlylakeError
 from plylake.support.names import normalise
-from plylake.warehouse import ids
+from plylake.warehouse.register import Directory
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.arcade.frames import Json, options_of
 from plylake.workflows.arcade.match import Match, Stint, live_estimate
 from plylake.workflows.arcade.opponents import Opponent
 from plylake.workflows.careers import careers_in
 from plylake.workflows.given import GivenGame, GivenMove, GivenSeat
-from plylake.workflows.namespaces import namespace_of
+from plylake.workflows.namespaces import TYPED, namespace_of
 from plylake.workflows.reading import serving_model
 from plylake.workflows.record import record
 
-SOURCE = "play"  # its own namespace too, since anybody may type any name
+SOURCE = TYPED  # its own namespace too, since anybody may type any name
 AGENT = "agent:"
 ESTIMATES_KEPT = 200
 
@@ -31,9 +31,8 @@ def _earlier(workspace: Workspace, game: Game, name: str) -> list[Stint]:
         model = serving_model(workspace, game.name)
     except PlylakeError:  # the live estimate will say why
         return []
-    player = ids.player_id(
-        workspace.secret(), namespace_of(workspace, game.name, SOURCE) or SOURCE, name
-    )
+    namespace = namespace_of(workspace, game.name, SOURCE) or SOURCE
+    player = Directory(workspace).player_ids(namespace, name, source=SOURCE)[0]
     with careers_in(workspace, model, SOURCE) as careers:
         windows = careers.windows(player=player).sort("played_at", "source_order")
         moves = careers.tables(windows)["moves"].sort("ply")

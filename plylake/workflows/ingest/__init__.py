@@ -13,9 +13,10 @@ from functools import partial
 import polars as pl
 
 from plylake.games import CHECKED, ON_REQUEST
+from plylake.ingest import limits
 from plylake.ingest.corpora import Corpus, load_corpus
 from plylake.ingest.filters import Filters
-from plylake.ingest.formats import format_of
+from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.pieces import tasks
 from plylake.ingest.stream import Stream
 from plylake.support import progress
@@ -25,12 +26,11 @@ from plylake.support.workers import spread, using
 from plylake.warehouse.batches import live_files
 from plylake.warehouse.lake import BatchWriter, dry_batch, new_batch
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.ingest.bookmarks import mark_files
-from plylake.workflows.ingest.following import Follower, InOrder
-from plylake.workflows.ingest.gathered import Gathered
+from plylake.workflows.ingest.following import Follower
 from plylake.workflows.ingest.intake import Intake
+from plylake.workflows.ingest.storing import Storing
 from plylake.workflows.ingest.tabulating import tabulate
-from plylake.workflows.namespaces import check_source
+from plylake.workflows.namespaces import check_source, register_of
 from plylake.workflows.rules import REMEDY, goes_without_rules, has_rules
 from plylake.workflows.tables import Naming
 
@@ -84,16 +84,34 @@ def _check_rules(workspace: Workspace, corpus: Corpus) -> None:
         )
 
 
+def _first_reject(sample: dict[str, pl.DataFrame]) -> str:
+    shown = sample["rejects"].head(1).rows() if "rejects" in sample else []
+    return "".join(" The first is {}, {}: {}.".format(*row) for row in shown)
+
+
+def _stop_if_hopeless(intake: Intake) -> None:
+    rejected = intake.counts["rejected"]
+    read = rejected + sum(intake.counts[each] for each in ("stored", "duplicates", "filtered"))
+    if limits.is_mostly_rejects(rejected, read):
+        raise PlylakeError(
+            f"{rejected:,} of the first {read:,} records are rejected, so the ingest stops."
+            f"{_first_reject(intake.sample)} Check the file and the mapping. `--max-rejects 100%` "
+            "reads on."
+        )
+
+
 def _check_rejects(counts: Ingested, most: float) -> None:
     # Filtered records are not looked at closely, so they would only water the share down.
     looked_at = counts.read - counts.filtered
     if counts.rejected > most * looked_at:
-        shown = counts.sample["rejects"].head(1).rows() if "rejects" in counts.sample else []
-        first = "".join(" The first is {}, {}: {}.".format(*row) for row in shown)
         raise PlylakeError(
             f"{counts.rejected:,} of {looked_at:,} records are rejected, which is more than "
-            f"{100 * most:g}%, so nothing is stored.{first}"
+            f"{100 * most:g}%, so nothing is stored.{_first_reject(counts.sample)}"
         )
+
+
+class _MustCommit(Exception):
+    """Before the end, so the share of rejects has to be found by a dry run."""
 
 
 @dataclass(frozen=True)
@@ -106,15 +124,6 @@ class _Job:
     replace: bool
     dry_run: bool
 
-    def follower(self, writer: BatchWriter, stream: Stream) -> Follower:
-        files, form = stream.files, stream.mapping.format
-        is_whole = not (self.dry_run or self.filters.limit or self.filters.skip)
-        if not (is_whole and all(format_of(file, form).resumable for file in files)):
-            return Follower(writer, stream, {}, self.replace)
-        settings = (self.filters, self.keep_names, writer.bans.lifted)
-        kind = Gathered if stream.mapping.is_gathered else InOrder
-        return kind(writer, stream, mark_files(writer.index, stream, settings), self.replace)
-
     @contextmanager
     def writer(self, workspace: Workspace, streams: Sequence[Stream]) -> Iterator[BatchWriter]:
         game, source = self.corpus.game, self.corpus.source
@@ -125,42 +134,67 @@ class _Job:
         with (dry_batch if self.dry_run else new_batch)(workspace, game, source) as writer:
             yield writer
 
-    def _store(self, writer: BatchWriter, followers: dict[Stream, Follower]) -> Intake:
-        workspace, corpus, filters = writer.workspace, self.corpus, self.filters
+    def _naming(self, workspace: Workspace, mapping: Mapping) -> Naming:
         secret = workspace.secret() if workspace.exists() else b""
-        intake = Intake(writer, keep_names=self.keep_names)
-        with progress.task(f"Ingesting {corpus.source}") as advance:
+        namespace = mapping.namespace or self.corpus.game
+        return Naming(self.corpus.source, namespace, secret, mapping.ignore_case)
+
+    def _store(self, writer: BatchWriter, followers: dict[Stream, Follower]) -> Intake:
+        filters, intake = self.filters, Intake(writer, keep_names=self.keep_names)
+        register = None
+        with progress.task(f"Ingesting {self.corpus.source}") as advance:
             for stream, follower in followers.items():
-                naming = Naming(corpus.source, stream.mapping.namespace or corpus.game, secret)
+                if not stream.files:
+                    continue
+                stream.may_give_up = self.max_rejects != 1
+                naming = self._naming(writer.workspace, stream.mapping)
+                register = register or register_of(writer.workspace, writer.game, naming)
+                register.ignore_case = naming.ignore_case
+                storing = Storing(
+                    intake, stream, follower, naming, register, self.replace, self._commit
+                )
                 given = read_ahead(tasks(stream.pieces(filters, advance)))
-                for tabled in spread(partial(tabulate, naming, self.replace), given, advance):
-                    follower.note(tabled, intake.add(tabled, follower.replacing(tabled)))
+                for tabled in spread(partial(tabulate, naming, storing.redactor), given, advance):
+                    storing.add(tabled)
+                    if stream.may_give_up:
+                        _stop_if_hopeless(intake)
                     if self.max_rejects is None:
                         writer.commit_if_due()
-                follower.finish()
+                storing.finish()
                 if filters.limit == stream.taken:
                     break
                 limit = filters.limit and filters.limit - stream.taken
                 filters = altered(filters, skip=filters.skip - stream.skipped, limit=limit)
         return intake
 
+    def _commit(self, writer: BatchWriter) -> None:
+        if self.max_rejects not in (None, 1) and not self.dry_run:
+            raise _MustCommit
+        writer.commit()
+
     def run(self, workspace: Workspace) -> Ingested:
         corpus, streams = self.corpus, self.corpus.streams(self.paths)
         for stream in streams:
             self.filters.check(stream.mapping)
-        names = [file.name for stream in streams for file in stream.files]
         with self.writer(workspace, streams) as writer:
-            followers = {stream: self.follower(writer, stream) for stream in streams}
+            secret = workspace.secret() if workspace.exists() else b""
+            settings = (self.keep_names, writer.bans.lifted)
+            followers = {
+                stream: Follower(
+                    writer, stream, secret, self.filters, settings, is_dry=self.dry_run
+                )
+                for stream in streams
+            }
+            names = [name for each in followers.values() for name in each.labels.values()]
             for follower in followers.values():
-                follower.plan()
+                follower.plan(replace=self.replace)
             if sum(len(stream.files) for stream in streams) == len(names):
                 corpus.check(streams, self.paths)
             for stream in streams:
                 stream.check()
             if not self.dry_run:
-                writer.before_commit = partial(
-                    corpus.save, workspace.mappings(corpus.game, corpus.source)
-                )
+                folder = workspace.mappings(corpus.game, corpus.source)
+                writer.before_commit.append(partial(corpus.save, folder))
             intake = self._store(writer, followers)
             earlier = sum((each.passed_over for each in followers.values()), Counter[str]())
             intake.count_earlier(earlier, names)
@@ -212,9 +246,13 @@ def ingest(
     workspace = Workspace.locate(home)
     _check_source(workspace, job.corpus)
     with using(workers, cluster):
-        if replace and max_rejects is not None and not dry_run:  # replacing may have to commit
+        try:
+            if replace and max_rejects is not None and not dry_run:
+                raise _MustCommit
+            counts = job.run(workspace)
+        except _MustCommit:
             altered(job, dry_run=True).run(workspace)
-        counts = job.run(workspace)
+            counts = altered(job, max_rejects=1).run(workspace)
     if controls and counts.filtered and not (counts.stored or counts.duplicates):
         log.warning("No game passes the filters. A time control is like 600+0, or blitz.")
     return counts

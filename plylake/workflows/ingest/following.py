@@ -1,189 +1,383 @@
-"""Following files from one ingest to the next: what to pass over, correct and bookmark.
+"""Following logs from one ingest to the next: what to pass over, and what to put right.
 
-A log may be read while a game is half written. What that game gave is provisional: when the file
-has grown, it is read again and takes the place of what was stored, unless that has been corrected.
+A bookmark in scratch/ only saves time. What decides the rows that are stored is in the lake.
 """
 
-import os
-from collections import Counter
-from collections.abc import Collection, Mapping
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from importlib.metadata import version
 
 import polars as pl
+from pydantic import BaseModel, ValidationError
 
 from plylake.ingest.files import DataFile
+from plylake.ingest.filters import Filters
+from plylake.ingest.formats import format_of
+from plylake.ingest.mapping.rows import FILE
 from plylake.ingest.pieces import Place
 from plylake.ingest.readers.base import POSITION
-from plylake.ingest.stream import Stream
-from plylake.warehouse.lake import Added, BatchWriter, Replacing
-from plylake.warehouse.rewriting import among, digests
-from plylake.workflows.ingest.bookmarks import Bookmark, Marked, Provisional
-from plylake.workflows.ingest.intake import banned
+from plylake.ingest.stream import Directions, Stream, labels_of
+from plylake.warehouse import ids
+from plylake.warehouse.lake import Added, BatchWriter
+from plylake.warehouse.rewriting import among
+from plylake.workflows.ingest.logs import Entry, Log, Logbook, as_rows, status_of
+from plylake.workflows.ingest.marks import Marks, now
 from plylake.workflows.ingest.tabulating import Tabled
 
+log = logging.getLogger(__name__)
 
-def game_digests(tables: Mapping[str, pl.DataFrame], ids: Collection[int]) -> dict[int, int]:
-    return dict(digests(tables, ids).iter_rows()) if ids else {}
+MOST_SAMPLED = 2**26  # bytes of a file that is worth hashing for a run with --limit
+
+
+class Tail(BaseModel):
+    """What a log's last record gave. Cut short, its id or a name may even be that of another."""
+
+    position: int
+    digest: int  # the log's, when it ended there
+    is_cut: bool = False  # the log has since gone on within that line
+    games: dict[int, datetime] = {}  # with when each was stored
+    figures: dict[str, dict[int, int]] = {}  # of other rows, by table and key
+
+
+class Bookmark(BaseModel):
+    log_id: int
+    digest: int
+    settings: int  # a digest of all else that decides what the records become
+    place: Place
+    before: dict[str, int]  # what a second reading would count before the last record
+    at_last: dict[str, int]
+    rejects: int  # that the log has in the lake
+
+
+@dataclass
+class _Followed:
+    log: Log
+    label: str
+    note: str  # the name of its bookmark
+    settings: int
+    tail: Tail | None
+    is_awaited: bool = False  # the tail is to be read again, and may have become something else
+    unseen: dict[str, set[int]] = field(default_factory=dict)  # the tail's keys, by table
+    old_rejects: dict[int, int] = field(
+        default_factory=dict
+    )  # positions by key, not yet seen again
+    rejects: set[int] = field(default_factory=set)
+    counts: Counter[str] = field(default_factory=Counter)
+    end: Place | None = None
+    given: Tail | None = None  # by its last record in this run
+
+
+def _tail_of(entry: Entry | None) -> Tail | None:
+    return Tail.model_validate_json(entry.tail) if entry and entry.tail else None
 
 
 class Follower:
-    """This one keeps no bookmarks."""
-
     def __init__(
-        self, writer: BatchWriter, stream: Stream, marked: Mapping[DataFile, Marked], replace: bool
+        self,
+        writer: BatchWriter,
+        stream: Stream,
+        secret: bytes,
+        filters: Filters,
+        settings: object,
+        *,
+        is_dry: bool,
     ) -> None:
-        self._writer, self._stream, self._marked, self._replace = writer, stream, marked, replace
+        self._writer, self._stream = writer, stream
+        is_limited = bool(filters.limit or filters.skip)
+        self._is_whole = not (is_dry or is_limited)  # so that bookmarks hold
+        self._is_unfiltered = not (is_limited or filters.look_at_records or stream.mapping.where)
+        self._book = Logbook(writer, stream.mapping, secret)
+        self._entries: dict[int, Entry] = {}
         self.passed_over = Counter[str]()  # what a second reading would have counted
-
-    def plan(self) -> None:
-        """Tell the stream what it need not read."""
-
-    def replacing(self, tabled: Tabled) -> Replacing:
-        return Replacing(self._replace)
-
-    def note(self, tabled: Tabled, added: Added) -> None:
-        """Take in a task that has been written."""
-
-    def finish(self) -> None:
-        """Take in that all have been."""
-
-    def _leave_out(self, files: list[DataFile]) -> None:
-        for marked in (self._marked[file] for file in files):
-            assert marked.earlier
-            self.passed_over += Counter(marked.earlier.before) + Counter(marked.earlier.at_last)
-        done = set(files)
-        self._stream.files = [file for file in self._stream.files if file not in done]
-
-    def _counts(
-        self, tabled: Tabled, added: Added, piece: int, last: int | None = None
-    ) -> Counter[str]:
-        """What a piece, or its last record, would count as if it were read again."""
-        records, rejects = tabled.records.filter(piece=piece), tabled.rejects.filter(piece=piece)
-        receipt, is_banned = tabled.receipts[piece], banned(self._writer, tabled, added)
-        counts = Counter(filtered=receipt.filtered, duplicates=receipt.duplicates)
-        if last is not None:
-            records, rejects = (
-                records.filter(pl.col(POSITION) == last),
-                rejects.filter(position=last),
+        followed = [each for each in stream.files if self._is_a_log(each, is_limited=is_limited)]
+        self.logs = self._book.identify(followed)
+        self._add_rotated([each.file for each in self.logs[: len(self.logs) - len(followed)]])
+        self.marks = Marks(writer, [each.log_id for each in self.logs])
+        self.labels, mapping = labels_of(stream.files), stream.mapping.model_dump_json()
+        stream.directions = {file: Directions(label) for file, label in self.labels.items()}
+        self._files: dict[str, _Followed] = {}
+        release = version("plylake")
+        for each in self.logs:
+            label, joined = self.labels[each.file], stream.joined_to(each.file)
+            stream.directions[each.file] = Directions(
+                label, each.log_id, each.names, each.is_behind and self._may_end_early(each)
             )
-            counts = Counter(filtered=int(records.is_empty() and rejects.is_empty() and last > 0))
-        kept_out = len(records.filter(is_banned))
-        return counts + Counter(
-            duplicates=len(records) - kept_out, filtered=kept_out, rejected=len(rejects)
-        )
+            own = ids.digest(release, filters, settings, label, [status_of(x.path) for x in joined])
+            note = f"bookmark {ids.digest(mapping, each.path_id)}"
+            self._files[label] = _Followed(each, label, note, own, _tail_of(each.earlier))
+        writer.before_commit.append(self._write_entries)
 
-    def _await(self, marked: Marked) -> None:
-        """Note the file's provisional rows that are still as it gave them."""
-        for name, given in marked.earlier.provisional.items() if marked.earlier else ():
-            if not given:
-                continue
-            if name == "games":
-                stored = game_digests(self._writer.stored_games(given), given)
-            else:
-                stored = self._figures(given)
-            marked.unconfirmed[name] = {key for key, _ in given.items() & stored.items()}
+    def _is_resumable(self, file: DataFile) -> bool:
+        return format_of(file, self._stream.mapping.format).resumable
+
+    def _is_a_log(self, file: DataFile, *, is_limited: bool) -> bool:
+        is_sampled = is_limited and file.path.stat().st_size > MOST_SAMPLED
+        return self._stream.mapping.is_gathered or (self._is_resumable(file) and not is_sampled)
+
+    def _add_rotated(self, files: list[DataFile]) -> None:
+        self._stream.files = [*files, *self._stream.files]
+        for file in files:
+            log.warning(
+                "%s is read too, since it completes a record that was half written.", file.name
+            )
+
+    def _write_entries(self) -> None:
+        self._writer.write("logs", as_rows(self._entries.values()))
+        self._entries = {}
+
+    def _bookmark(self, own: _Followed) -> Bookmark | None:
+        with suppress(ValidationError):  # there is none, or another release wrote it
+            mark = Bookmark.model_validate_json(self._writer.index.note(own.note) or "")
+            earlier = own.log.earlier.digest if own.log.earlier else own.log.content.digest
+            if (mark.log_id, mark.digest, mark.settings) == (own.log.log_id, earlier, own.settings):
+                # A reject that has left the lake may have been a game's first half.
+                return mark if len(own.old_rejects) >= mark.rejects else None
+        return None
 
     def _figures(self, keys: Collection[int]) -> dict[int, int]:
-        if not keys:
-            return {}
-        return dict(self._writer.index.find(keys).select("key", "figure").iter_rows())
+        return dict(self._writer.index.find(keys)["key", "figure"].iter_rows()) if keys else {}
 
-    def _confirm(self, marked: Marked, added: Added) -> None:
-        for name in marked.unconfirmed.keys() & added.offered.keys():
-            marked.unconfirmed[name].difference_update(added.offered[name]["key"])
+    def _standing(self, tail: Tail) -> Tail:
+        """Without what has been corrected since."""
+        corrected = self.marks.corrected
+        games = {x: at for x, at in tail.games.items() if corrected.get(x, at) <= at}
+        figures = {
+            x: dict(given.items() & self._figures(given).items())
+            for x, given in tail.figures.items()
+        }
+        return tail.model_copy(update={"games": games, "figures": figures})
 
-    def _save(
-        self,
-        marked: Marked,
-        place: Place,
-        at_last: Counter[str],
-        provisional: Provisional,
-        incomplete: frozenset[int] = frozenset(),
-    ) -> None:
-        # With other filters, a row may be missing only because it is not wanted this time.
-        for name, keys in marked.unconfirmed.items() if marked.is_alike else ():
-            self._writer.drop(name, keys)
-        marked.unconfirmed = {}
-        bookmark = Bookmark(
-            path=os.fsencode(marked.path).decode(errors="replace"),
-            content=marked.content,
-            settings=marked.settings,
-            company=marked.company,
-            place=place,
-            before=marked.counts - at_last,
-            at_last=at_last,
-            provisional=provisional,
-            incomplete=incomplete,
-        )
-        for name in marked.names:
-            self._writer.index.set_note(name, bookmark.model_dump_json())
-
-
-def reject_keys(added: Added, file: DataFile, *tests: pl.Expr) -> list[int]:
-    return added.offered["rejects"].filter(*tests, file=file.name)["key"].to_list()
-
-
-class InOrder(Follower):
-    """A record is a whole game or player, so only a file's last one can be unfinished."""
-
-    def plan(self) -> None:
-        if not self._replace:
-            self._leave_out([file for file, marked in self._marked.items() if marked.is_done])
-        for file in self._marked.keys() & self._stream.files:
-            if (earlier := (marked := self._marked[file]).earlier) is None:
+    def plan(self, *, replace: bool) -> None:
+        """Tell the stream what it need not read."""
+        rejects = self.marks.rejects
+        rejects = rejects.filter(among(pl.col("key"), self._figures(rejects["key"].to_list())))
+        by_log, done = defaultdict[int, dict[int, int]](dict), set()
+        for log_id, position, key in rejects.iter_rows():
+            by_log[log_id][key] = position
+        for own in self._files.values():
+            own.old_rejects, file = by_log[own.log.log_id], own.log.file
+            mark = (
+                self._bookmark(own)
+                if self._is_whole and self._is_resumable(file) and not replace
+                else None
+            )
+            if mark and mark.place.is_end and not own.log.has_grown:
+                self.passed_over += Counter(mark.before) + Counter(mark.at_last)
+                done.add(file)
                 continue
-            if marked.has_grown:
-                self._await(marked)
-            if marked.can_read_on and not self._replace:
-                self._stream.starts[file] = earlier.place
-                marked.counts.update(earlier.before)
-                self.passed_over.update(earlier.before)
+            if mark and not self._stream.mapping.is_gathered:
+                self._stream.starts[file] = mark.place
+                own.counts.update(mark.before)
+                self.passed_over.update(mark.before)
+                own.rejects = {x for x, at in own.old_rejects.items() if at < mark.place.last}
+                own.old_rejects = {
+                    x: at for x, at in own.old_rejects.items() if x not in own.rejects
+                }
+            if own.tail:
+                own.tail = tail = self._standing(own.tail)
+                tail.is_cut |= own.log.was_cut
+                own.is_awaited = tail.digest != own.log.content.digest
+                own.unseen = {"games": set(tail.games)} | {
+                    x: set(y) for x, y in tail.figures.items()
+                }
+        self._stream.files = [file for file in self._stream.files if file not in done]
+        self._files = {x: own for x, own in self._files.items() if own.log.file not in done}
 
-    def _files_in(self, tabled: Tabled) -> list[Marked]:
-        files = dict.fromkeys(receipt.file for receipt in tabled.receipts)
-        return [self._marked[file] for file in files if file]
+    @property
+    def paths(self) -> dict[int, tuple[int, bool]]:
+        known = {x: (each.path_id, each.is_ended) for x, each in self._book.latest.items()}
+        return known | {each.log_id: (each.path_id, each.content.is_ended) for each in self.logs}
 
-    def replacing(self, tabled: Tabled) -> Replacing:
-        waiting = (
-            keys for marked in self._files_in(tabled) for keys in marked.unconfirmed.values()
-        )
-        return Replacing(self._replace, set().union(*waiting))
+    @property
+    def being_read(self) -> list[Log]:
+        return [each.log for each in self._files.values()]
 
-    def _provisional(self, tabled: Tabled, added: Added, piece: int) -> Provisional:
-        """What the last record gave. Cut short, its id or name may be that of another."""
-        file, place = tabled.receipts[piece].file, tabled.receipts[piece].place
-        assert file and place
-        rejects = reject_keys(added, file, pl.col("position") == place.last)
-        provisional = {"rejects": self._figures(rejects)}
-        if not tabled.tables:
-            return provisional
-        is_last = (pl.col(POSITION) == place.last) & (pl.col("piece") == piece)
+    @property
+    def read_before(self) -> dict[str, int]:
+        known = ((x, own.log.earlier, own.is_awaited) for x, own in self._files.items())
+        return {label: entry.last - is_awaited for label, entry, is_awaited in known if entry}
+
+    @property
+    def awaited(self) -> dict[str, set[int]]:
+        waiting = (own for own in self._files.values() if own.is_awaited)
+        return {own.label: set().union(*own.unseen.values()) for own in waiting}
+
+    @property
+    def unended(self) -> set[int]:
+        tails = (_tail_of(each) for each in self._book.latest.values() if not each.is_ended)
+        return {game for tail in tails if tail for game in tail.games}
+
+    def log_ids(self, labels: pl.Expr) -> pl.Expr:
+        known = {x: own.log.log_id for x, own in self._files.items()}
+        return labels.replace_strict(known, default=None, return_dtype=pl.Int64)
+
+    def _in(self, labels: Iterable[str]) -> list[_Followed]:
+        return [self._files[each] for each in labels if each in self._files]
+
+    def _given(self, own: _Followed, place: Place, tabled: Tabled, added: Added) -> None:
+        """Note what the file's last record has given."""
+        is_last = (pl.col(POSITION) == place.last) & (pl.col(FILE) == own.label)
         records = tabled.records.with_columns(is_last=is_last, player_id="id")
+        if not records["is_last"].any():
+            return
+        tail = own.given = own.given or Tail(position=place.last, digest=own.log.content.digest)
+        earlier = (
+            own.tail if own.tail and own.tail.position == place.last else Tail(position=0, digest=0)
+        )
         if "games" in tabled.tables:
-            ids = set(records.filter(pl.col("is_last").all().over("id"))["id"])
-            provisional["games"] = game_digests(tabled.tables, ids)
-            is_last = among(pl.col("game_id"), ids)
-            records = tabled.tables["seats"].select("player_id", is_last=is_last)
-        earlier = self._marked[file].earlier
+            games = set(records.filter("is_last", "is_chosen")["id"])
+            own_games = games.intersection(added.fresh["games"]["game_id"])
+            tail.games |= dict.fromkeys(
+                own_games | earlier.games.keys() & set(records.filter("is_last")["id"]), now()
+            )
+            records = tabled.tables["seats"].select(
+                "player_id", is_last=among(pl.col("game_id"), games)
+            )
         for name in added.offered.keys() & {"ratings", "telemetry", "players"}:
             keys = ["player_id"] if name == "players" else ["player_id", "as_of"]
             sole = records.filter(pl.col("is_last").all().over(keys))
             rows = added.offered[name].join(sole, keys, "semi", nulls_equal=True)
-            own = {*rows.join(added.fresh[name], keys, "semi", nulls_equal=True)["key"]}
-            given = earlier.provisional.get(name, {}) if earlier else {}
-            uncorrected = self._figures(given.keys() & rows["key"]).items() & given.items()
-            provisional[name] = dict(uncorrected) | self._figures(own)
-        return provisional
+            fresh = {*rows.join(added.fresh[name], keys, "semi", nulls_equal=True)["key"]}
+            tail.figures[name] = self._figures(
+                fresh | (earlier.figures.get(name, {}).keys() & rows["key"])
+            )
 
-    def note(self, tabled: Tabled, added: Added) -> None:
-        for marked in self._files_in(tabled):
-            self._confirm(marked, added)
+    def _may_be_half(self, own: _Followed) -> bool:
+        has_shares = self._stream.mapping.is_gathered and self._stream.mapping.per != "game"
+        return not (own.log.is_copy or has_shares) and self._may_end_early(own.log)
+
+    def _may_end_early(self, own: Log) -> bool:
+        """A game in PGN has many lines."""
+        form = format_of(own.file, self._stream.mapping.format)
+        return form.resumable and (not own.content.is_ended or form.name == "pgn")
+
+    def _count(
+        self, tabled: Tabled, kept_out: pl.Expr, *tests: tuple[str, int]
+    ) -> dict[str, Counter[str]]:
+        """By file, what these records would count if they were read again."""
+        kind = pl.when(kept_out).then(pl.lit("filtered")).otherwise(pl.lit("duplicates"))
+        rows = pl.concat(
+            [
+                tabled.records.select("piece", file=FILE, position=POSITION, kind=kind),
+                tabled.rejects.select("piece", "file", "position", kind=pl.lit("rejected")),
+            ]
+        )
+        counts = defaultdict[str, Counter[str]](Counter)
+        rows = rows.filter(**dict(tests)) if tests else rows
+        for label, name, count in rows.group_by("file", "kind").len().iter_rows():
+            counts[label][name] = count
+        return counts
+
+    def note(self, tabled: Tabled, added: Added, rejects: pl.DataFrame, kept_out: pl.Expr) -> None:
+        """Take in a task that has been written. `rejects` have `file` and `key`."""
+        for label, counts in self._count(tabled, kept_out).items():
+            for own in self._in([label]):
+                own.counts += counts
+        for label, keys in rejects.group_by("file").agg("key").iter_rows():
+            for own in self._in([label]):
+                own.rejects.update(keys)
+        for own in self._in(tabled.records[FILE].unique()):
+            for name, keys in own.unseen.items():
+                seen = (
+                    added.offered[name]["key"] if name in added.offered and name != "games" else ()
+                )
+                keys.difference_update(
+                    tabled.records.filter(**{FILE: own.label})["id"] if name == "games" else seen
+                )
+            if own.end and self._may_be_half(own):
+                self._given(own, own.end, tabled, added)
         for piece, receipt in enumerate(tabled.receipts):
-            assert receipt.file
-            marked = self._marked[receipt.file]
-            marked.counts += self._counts(tabled, added, piece)
-            place, reached = receipt.place, marked.earlier.place.last if marked.earlier else 0
-            if place and (place.is_end or place.last >= reached):
-                at_last = self._counts(tabled, added, piece, place.last)
-                # Only the end of a file can be half written.
-                provisional = self._provisional(tabled, added, piece) if place.is_end else {}
-                self._save(marked, place, at_last, provisional)
+            for own in self._in([self.labels[receipt.file]] if receipt.file else ()):
+                own.counts.update(filtered=receipt.filtered)
+                if (place := receipt.place) is None:
+                    continue
+                if own.log.follows:
+                    self._check_the_rest(own, rejects)
+                own.end = place if place.is_end else None
+                if own.end and self._may_be_half(own):
+                    self._given(own, place, tabled, added)
+                if self._stream.mapping.is_gathered:
+                    self._enter(own, place)
+                    continue
+                at_last = self._count(tabled, kept_out, ("piece", piece), ("position", place.last))
+                self._reach(own, place, at_last[own.label] or Counter(filtered=int(place.last > 0)))
+
+    def _check_the_rest(self, own: _Followed, rejects: pl.DataFrame) -> None:
+        """Of the log that had this file's path, and that ended within a line."""
+        before, own.log.follows = own.log.follows, None
+        if not (before and (tail := _tail_of(before))):
+            return
+        if len(rejects.filter(file=own.label, position=1)):  # it was truncated within the record
+            tail = self._standing(tail)
+            self._writer.drop("games", tail.games)
+            for name, keys in tail.figures.items():
+                self._writer.drop(name, keys)
+            self._entries[before.log_id] = before._replace(tail=None, read_at=now())
+        elif before.log_id not in (each.log_id for each in self.logs):
+            log.warning(
+                "%s has been replaced. Its last record, at %d, had no line end. If that was half "
+                "written, ingest the file that it was moved to.",
+                own.label,
+                tail.position,
+            )
+
+    def _enter(self, own: _Followed, place: Place) -> None:
+        earlier = own.log.earlier
+        last = max(place.last, earlier.last if earlier else 0)
+        tail = own.tail.model_dump_json() if own.tail else None
+        entry, known = own.log.entry(last, tail), self._book.latest.get(own.log.log_id)
+        if (
+            last
+            and not own.log.is_copy
+            and (known and known._replace(read_at=entry.read_at)) != entry
+        ):
+            self._entries[entry.log_id] = self._book.latest[entry.log_id] = entry
+
+    def _reach(self, own: _Followed, place: Place, at_last: Counter[str]) -> None:
+        """All the file's records up to here have been written."""
+        tail = own.tail
+        if tail and own.is_awaited and (place.is_end or place.last > tail.position):
+            # A whole record may be missing only because a filter does not want it this time.
+            is_half = tail.is_cut or bool(
+                own.log.earlier and own.log.earlier.is_ended and self._is_unfiltered
+            )
+            for name, keys in own.unseen.items() if is_half else ():
+                self._writer.drop(name, keys)
+            own.tail, own.is_awaited, own.unseen = None, False, {}
+        if own.given and own.tail:  # read again by another mapping, it may have given other rows
+            own.given.games = own.tail.games | own.given.games
+            own.given.figures = {
+                x: own.tail.figures.get(x, {}) | own.given.figures.get(x, {})
+                for x in own.tail.figures | own.given.figures
+            }
+        own.tail = own.given or own.tail
+        self._enter(own, place)
+        if not self._is_whole:
+            return
+        passed = [x for x, at in own.old_rejects.items() if place.is_end or at <= place.last]
+        self._writer.drop("rejects", set(passed) - own.rejects)
+        for key in passed:
+            del own.old_rejects[key]
+        bookmark = Bookmark(
+            log_id=own.log.log_id,
+            digest=own.log.content.digest,
+            settings=own.settings,
+            place=place,
+            before=own.counts - at_last,
+            at_last=at_last,
+            rejects=len(own.rejects),
+        )
+        self._writer.index.set_note(own.note, bookmark.model_dump_json())
+
+    def finish(self) -> None:
+        """Take in that all tasks have been written."""
+        for own in self._files.values() if self._stream.mapping.is_gathered else ():
+            if own.end:
+                counts = self._stream.counts[own.label]
+                own.counts["filtered"] += counts["sorted_out"]
+                own.counts["duplicates"] += counts["read"] - own.counts.total()
+                self._reach(own, own.end, Counter())

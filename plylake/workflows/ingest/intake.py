@@ -5,25 +5,48 @@ from collections import Counter
 
 import polars as pl
 
+from plylake.ingest.parts import REJECTS
+from plylake.support.names import straightened
 from plylake.warehouse.batches import live_files, scan
 from plylake.warehouse.lake import Added, Batch, BatchWriter, Replacing
+from plylake.warehouse.redaction import Redactor
 from plylake.warehouse.rewriting import among
 from plylake.workflows.ingest.tabulating import Tabled
+from plylake.workflows.ingest.versions import Chosen
+from plylake.workflows.tables.naming import SEAL
 
 log = logging.getLogger(__name__)
 
 SAMPLE_ROWS = 10
 
+_WARNINGS = {
+    "differing": (
+        "Duplicates that differ from the record that came first, which stays: %s. If they are "
+        "corrections, ingest again with --replace. If they are other games, add `_file` or "
+        "`_folder` to the mapping's `id`. In a list, check `player` and `as_of`."
+    ),
+    "others": (
+        "Games that have the same id as a different game: %s. Each is stored, with ~ and a mark "
+        "after its id. If they are corrections, void them and ingest again with --replace."
+    ),
+    "guessed": (
+        "Games whose rows were joined from two files in the order read: %s. Map `ply` or "
+        "`played_at` if that may be wrong, and add `_file` to `id` if they are different games."
+    ),
+}
+
 
 def banned(writer: BatchWriter, tabled: Tabled, added: Added) -> pl.Expr:
     """Which of the task's records were kept out."""
-    return among(pl.col("id"), added.banned if "games" in tabled.tables else writer.bans.players)
+    if "games" not in tabled.tables:
+        return among(pl.col("id"), writer.bans.players)
+    return among(pl.col("id"), added.banned | writer.bans.games)
 
 
 class Intake:
     def __init__(self, writer: BatchWriter, *, keep_names: bool) -> None:
-        self._writer, self._keep_names = writer, keep_names
-        self._differing = 0
+        self.writer, self.keep_names = writer, keep_names
+        self.doubts = Counter[str]()
         self.counts = Counter[str]()
         self.sample: dict[str, pl.DataFrame] = {}
 
@@ -35,10 +58,8 @@ class Intake:
 
     def _count_games(self, records: pl.DataFrame, added: Added) -> int:
         games = added.fresh["games"]["game_id"]
-        is_first = pl.col("row") == pl.col("row").min().over("id")
         self.counts.update(games=len(games), replaced=int(games.is_in(list(added.replaced)).sum()))
-        self._differing += len(added.differing.intersection(added.offered["games"]["key"]))
-        return len(records.filter(pl.col("id").is_in(games.implode()), is_first))
+        return len(records.filter(pl.col("id").is_in(games.implode()), "is_chosen"))
 
     def _count_players(self, added: Added) -> int:
         offered = pl.concat(
@@ -53,20 +74,28 @@ class Intake:
             return offered.filter(among(pl.col("key"), keys)).drop("key").n_unique()
 
         self.counts.update(replaced=records_with(added.replaced))
-        self._differing += records_with(added.differing)
+        self.doubts.update(differing=records_with(added.differing))
         return fresh.n_unique()
 
-    def add(self, tabled: Tabled, replacing: Replacing) -> Added:
-        tables, rejects = dict(tabled.tables), tabled.rejects.drop("piece")
-        if tables and not self._keep_names:
-            tables["players"] = tables["players"].drop_nulls("family")
-        added = self._writer.add({**tables, "rejects": rejects}, replacing)
+    def add(self, chosen: Chosen, replacing: Replacing, redactor: Redactor) -> Added:
+        tabled, tables = chosen.tabled, dict(chosen.tabled.tables)
+        rejects = redactor.rejects(tabled.rejects.drop("piece"))
+        if tables:
+            is_kept = self.keep_names | pl.col("family").is_not_null()
+            is_sealed = pl.col("name").str.starts_with(SEAL)
+            kept = tables["players"].filter(is_kept, ~is_sealed)
+            names = pl.Series([straightened(each) for each in kept["name"]], dtype=pl.String)
+            tables["players"] = kept.with_columns(name=names)
+        if "games" in tables:
+            tables["games"] = redactor.columns(tables["games"], "source_game_id")
+        added = self.writer.add({**tables, "rejects": rejects}, replacing, chosen.keys)
+        added.differing |= chosen.differing
         for name in tables.keys() - {"players"}:
             if len(self.sample.get(name, ())) < SAMPLE_ROWS:
                 rows = added.fresh[name].head(SAMPLE_ROWS)
                 self._show(name, _in_the_sources_words(rows, tabled.tables))
         self._show("rejects", rejects)
-        records, stored = tabled.records.filter(~banned(self._writer, tabled, added)), 0
+        records, stored = tabled.records.filter(~banned(self.writer, tabled, added)), 0
         if tables:
             stored = (
                 self._count_games(records, added)
@@ -81,26 +110,23 @@ class Intake:
             + sum(each.filtered for each in tabled.receipts),
             rejected=len(rejects),
         )
-        self._differing += tabled.ids_shared
+        self.doubts.update(differing=len(chosen.differing), others=len(chosen.others))
         return added
 
     def count_earlier(self, counts: Counter[str], files: list[str]) -> None:
         """Records that an earlier run read, and this one passed over."""
         self.counts.update(counts)
-        writer = self._writer
+        writer = self.writer
         if counts["rejected"] and "rejects" not in self.sample:
+            self.sample["rejects"] = pl.DataFrame(schema=REJECTS)
             for path in live_files(writer.workspace, "rejects", writer.game, writer.source):
                 rows = scan(path).filter(pl.col("file").is_in(files)).head(SAMPLE_ROWS)
                 self._show("rejects", rows.collect())
 
     def warn(self) -> None:
-        if self._differing:
-            log.warning(
-                "Duplicates that differ from the record that came first, which stays: %s. Check "
-                "that the mapping's `id` (or `player` and `as_of`) tells records apart. If they "
-                "are corrections, ingest again with --replace.",
-                f"{self._differing:,}",
-            )
+        for doubt, message in _WARNINGS.items():
+            if self.doubts[doubt]:
+                log.warning(message, f"{self.doubts[doubt]:,}")
 
 
 def _in_the_sources_words(rows: pl.DataFrame, tables: Batch) -> pl.DataFrame:

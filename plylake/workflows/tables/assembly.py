@@ -121,14 +121,13 @@ def game_tables(
     records: GameRecords,
     naming: Naming,
     not_features: Collection[str] = (),
-    *,
-    last_wins: bool = False,
 ) -> tuple[Tables, Faults]:
     """Check the records, by the rules unless the game is only a name, and make the lake's tables.
 
-    Of games with one id, only the first is in them, or only the last.
+    Of games with one id, only the first is in them.
     """
     game, name = (None, rules) if isinstance(rules, str) else (rules, rules.name)
+    records, _ = naming.identified(records)
     faults, games = Faults(), records.games
     seats, moves, payoffs = records.seats, records.moves, None
     if game:
@@ -137,15 +136,9 @@ def game_tables(
     elif moves is not None:
         moves = moves.rename({"move": "notation"}, strict=False)
         moves = moves.with_columns(kind=pl.lit("play"), chosen=True)
-    seats, moves = (
-        naming.with_player_ids(rows) if rows is not None and "name" in rows else rows
-        for rows in (seats, moves)
-    )
     if moves is not None:
         moves = _numbered(moves, games, faults)
         games = games.with_columns(n_moves=np.bincount(moves["row"], minlength=len(games)))
-    if "winner" in games:
-        games = games.with_columns(winner_id=naming.player_ids(games["winner"]))
     seats, moves = seat(game, seats, moves, len(games), faults)
     seats = score(game, seats, games, faults)
     if game and payoffs is not None:
@@ -159,8 +152,7 @@ def game_tables(
     if faults:
         games = games.filter(~pl.col("row").is_in(list(faults)))
     if games["game_id"].n_unique() < len(games):
-        ids = pl.col("game_id")
-        games = games.filter(ids.is_last_distinct() if last_wins else ids.is_first_distinct())
+        games = games.filter(pl.col("game_id").is_first_distinct())
     of_game = games[["row", "game_id", *_prefixed(games, "first_side")]]
     seats = seats.join(of_game, "row", maintain_order="left").with_columns(
         seat=(pl.col("side") - pl.col("first_side")) % game.seats if game else "side"
@@ -174,11 +166,8 @@ def game_tables(
     return tables, faults
 
 
-def player_tables(
-    players: pl.DataFrame, naming: Naming, method: str, not_features: Collection[str]
-) -> Tables:
-    """`players` has `name`, `as_of`, `rating` and telemetry."""
-    rows = naming.with_player_ids(players)
+def player_tables(rows: pl.DataFrame, method: str, not_features: Collection[str]) -> Tables:
+    """`rows` have `name`, `player_id`, `as_of`, `rating` and telemetry."""
     return {
         "ratings": _stored(rows.drop_nulls("rating"), "ratings").with_columns(
             method=pl.lit(method)

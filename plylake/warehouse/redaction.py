@@ -1,0 +1,94 @@
+"""Keeping erased names out of free text. The lake has only their hashes, so phrases are hashed."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import product
+
+import polars as pl
+
+from plylake.support.names import straightened
+from plylake.warehouse import ids
+
+ERASED = "[erased]"
+MOST_WORDS, MOST_SIGNS = 8, 3  # in a name, and on either side of it
+# These describe play, so a player called Blitz or Najdorf is not meant.
+PLAIN_TAGS = ("url", "speed", "time_control", "eco", "opening", "date_precision")
+EXCERPT = 30  # characters, at which a quotation may have been cut within a name
+
+_WORD = re.compile(r"[^\W_]+")
+
+
+def _is_plain(column: str) -> bool:
+    return column.rpartition(".")[2] in PLAIN_TAGS
+
+
+def _phrases(text: str) -> Iterator[tuple[int, int, str]]:
+    """Each stretch of the text that could be a name, in each way that the name could be spelt."""
+    words = list(_WORD.finditer(text))
+    for number, first in enumerate(words):
+        before = text[words[number - 1].end() if number else 0 : first.start()]
+        lefts = range(min(MOST_SIGNS, len(before.rpartition(" ")[2])) + 1)
+        for end in range(number, min(number + MOST_WORDS, len(words))):
+            last = words[end]
+            after = text[last.end() : words[end + 1].start() if end + 1 < len(words) else None]
+            rights = range(min(MOST_SIGNS, len(after.partition(" ")[0])) + 1)
+            for left, right in product(lefts, rights):
+                start, stop = first.start() - left, last.end() + right
+                yield start, stop, text[start:stop]
+            for joint in " _-" if end > number else ():
+                yield first.start(), last.end(), joint.join(x[0] for x in words[number : end + 1])
+
+
+@dataclass(frozen=True)
+class Redactor:
+    secret: bytes = b""
+    namespaces: Collection[str] = ()
+    name_ids: frozenset[int] = frozenset()
+
+    def _text(self, text: str, known: dict[str, bool], *, numbers: bool) -> str:
+        plain, spans = unicodedata.normalize("NFC", text), []
+        for start, stop, phrase in _phrases(plain):
+            if phrase not in known:
+                hashes = (
+                    ids.player_id(self.secret, *each)
+                    for each in product(self.namespaces, {phrase, straightened(phrase)})
+                )
+                may_be = numbers or len(phrase) > 2 + 3 * phrase.isdigit()
+                known[phrase] = may_be and not self.name_ids.isdisjoint(hashes)
+            if known[phrase]:
+                spans.append((start, stop))
+        kept, reached = [], 0
+        for start, stop in sorted(spans):
+            kept += [plain[reached:start], ERASED] if start >= reached else []
+            reached = max(reached, stop)
+        return "".join([*kept, plain[reached:]]) if spans else text
+
+    def texts(self, texts: pl.Series, *, numbers: bool = False) -> pl.Series:
+        """Without `numbers`, very short names stay, as the 7 does in `round 7`."""
+        if not self.name_ids or texts.dtype != pl.String:
+            return texts
+        known: dict[str, bool] = {}
+        distinct = texts.drop_nulls().unique()
+        changed = {x: y for x in distinct if (y := self._text(x, known, numbers=numbers)) != x}
+        return texts.replace(changed) if changed else texts
+
+    def tags(self, tags: dict[str, str]) -> dict[str, str]:
+        if not self.name_ids:
+            return tags
+        return {
+            name: text if _is_plain(name) else self._text(text, {}, numbers=False)
+            for name, text in tags.items()
+        }
+
+    def columns(self, rows: pl.DataFrame, *names: str) -> pl.DataFrame:
+        wanted = (name for name in names if not _is_plain(name))
+        return rows.with_columns(self.texts(rows[name]) for name in wanted if name in rows)
+
+    def rejects(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if not self.name_ids:
+            return rows
+        cut = rf'^((?:[^"]*"[^"]{{0,{EXCERPT - 1}}}")*[^"]*)"[^"]{{{EXCERPT},}}"'
+        reasons = self.texts(rows["reason"].str.replace(cut, '$1"..."'), numbers=True)
+        return self.columns(rows, "file").with_columns(reasons)
