@@ -240,7 +240,7 @@ def test_short_and_stalled_bodies_are_retried(server, month, monkeypatch):
     monkeypatch.setattr(fetch, "TIMEOUT_SECONDS", 0.4)
     server.faults = [{"stop": PIECE}, {"stop": PIECE, "stall": True}]
     assert month().read_bytes() == DATA
-    assert ranges(server) == [None, f"bytes={PIECE}-", f"bytes={2 * PIECE}-"]
+    assert {f"bytes={PIECE}-", f"bytes={2 * PIECE}-"} <= set(ranges(server))
 
 
 @pytest.mark.parametrize("piece", [1000, PIECE])

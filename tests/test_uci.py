@@ -127,9 +127,9 @@ def test_only_an_engines_scores_are_read_as_scores(engine, told, expected):
 
 
 def test_an_engine_may_think_in_silence_while_it_answers_isready(engine, monkeypatch):
-    engine(answering("time.sleep(1.2); say('info score cp 1'); say('bestmove e2e4')"))
+    engine(answering("time.sleep(4.2); say('info score cp 1'); say('bestmove e2e4')"))
     with uci.borrowed(uci.find_program(), "judge"):
-        monkeypatch.setattr(uci, "PATIENCE", 0.5)
+        monkeypatch.setattr(uci, "PATIENCE", 2)
     assert searched() == [("e2e4", 1, None)]
 
 
@@ -188,7 +188,7 @@ def test_stockfish_reads_a_file_with_no_evaluations(lake, stockfish):
     if not are_comparable(
         load_model(shipped_model("chess", "fast")).about.judge, stockfish.version
     ):
-        pytest.skip("this Stockfish is older than 15.1")
+        pytest.skip("the shipped model needs a later engine")
     white, black = api.place("chess", lake.write("plain.pgn", PLAIN))
     assert white.rating < black.rating
     assert any("move 3: Qxe5+ lost" in reason for reason in white.reasons)
