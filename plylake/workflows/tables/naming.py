@@ -137,8 +137,9 @@ def _winners(
 ) -> pl.Series:
     """The one player of each game who has the winner's name, in its own case if there are two."""
     winners = games.select(row=pl.int_range(pl.len()), winner=pl.col("winner").cast(pl.String))
-    hashes = spelt(games["winner"]).select("name_id", winner="name")
-    fitting = winners.join(hashes, "winner").join(players, ["row", "name_id"])
+    others = games["winner"].filter(~winners["winner"].is_in(players["name"].implode()))
+    hashes = pl.concat(each.select("name_id", winner="name") for each in (players, spelt(others)))
+    fitting = winners.join(hashes.unique(), "winner").join(players, ["row", "name_id"])
     is_exact = pl.col("name") == pl.col("winner")
     fitting = fitting.filter(is_exact == is_exact.any().over("row"))
     sole = fitting.select("row", "player_id").unique().unique("row", keep="none")
