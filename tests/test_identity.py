@@ -119,6 +119,14 @@ def test_bots_and_people_who_count_from_one_are_four_players(lake, first):
 def test_a_bot_and_a_person_with_one_id_may_meet(lake):
     lake.ingest(SEATS + "agent: bot", "id,who,won,bot\nm,1,1,yes\nm,1,0,no\n")
     assert lake.rows("select count(distinct player_id) from seats") == [(2,)]
+    for text, names in (
+        ("bot\nm,1,yes\nm,1,no", ["1 (bot)", "1"]),
+        ("x\nm,1,0\nm,2,0", ["1", "2"]),
+    ):
+        read = tables_in(
+            "duel", lake.write("new.csv", f"id,who,{text}\n"), Workspace.open(lake.home)
+        )
+        assert read["players"]["name"].to_list() == names
 
 
 def test_a_list_whose_numbers_are_also_bots_must_say_whose_it_is(lake):

@@ -1,6 +1,7 @@
 """One file's games as the lake's tables, in memory and with no labels, for `estimate`."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ from plylake.ingest.files import DataFile, find_files
 from plylake.ingest.filters import Filters
 from plylake.ingest.formats import patterns_of
 from plylake.ingest.mapping.references import MissingColumn
-from plylake.ingest.mapping.spec import Mapping
+from plylake.ingest.mapping.spec import Mapping, Mover, Value
 from plylake.ingest.mapping.unlabelled import unlabelled
 from plylake.ingest.parts import Part, rejects_of_games
 from plylake.ingest.readers.base import POSITION, Options
@@ -106,6 +107,36 @@ def _unless_mostly_rejects(file: DataFile, parts: Iterable[Part]) -> Iterator[Pa
         yield part
 
 
+def _with_bots(mapping: Mapping, labelled: Mapping) -> Mapping:
+    """A column that marks bots stays, since it tells a bot from a person with the same id."""
+
+    def column(spec: Mover) -> Value | None:
+        text = (spec.agent and spec.agent.column) or ""
+        return spec.agent if re.fullmatch(r"(?i)(?!true$|false$)\w+", text) else None
+
+    pairs = zip(mapping.seats, labelled.seats, strict=True)
+    seats = [own.model_copy(update={"agent": column(whole)}) for own, whole in pairs]
+    marks = (each.column for each in map(column, (labelled, *labelled.seats)) if each)
+    optional = [*mapping.optional, *marks]
+    return mapping.model_copy(
+        update={"agent": column(labelled), "seats": seats, "optional": optional}
+    )
+
+
+def _as_players(tables: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+    """Bots are read as anybody is. One that has a person's name is called NAME (bot)."""
+    bots = tables["seats"].filter("is_agent")["player_id"].implode()
+    name = pl.col("name")
+    marked = pl.when(name.is_duplicated(), pl.col("player_id").is_in(bots)).then(name + " (bot)")
+    players = tables["players"].with_columns(
+        name=marked.otherwise(name), family=pl.lit(None, pl.String)
+    )
+    plain = {
+        x: rows.with_columns(is_agent=False) for x, rows in tables.items() if "is_agent" in rows
+    }
+    return tables | plain | {"players": players}
+
+
 def _parts(file: DataFile, mapping: Mapping) -> list[Part]:
     try:
         pieces = Stream(mapping, [file], [file]).pieces(Filters(), lambda _: None)
@@ -121,7 +152,9 @@ def _parts(file: DataFile, mapping: Mapping) -> list[Part]:
 
 def _read(file: DataFile, mapping: Mapping, with_results: bool) -> _Reading:
     try:
-        parts = _parts(file, unlabelled(mapping, file, with_results=with_results))
+        parts = _parts(
+            file, _with_bots(unlabelled(mapping, file, with_results=with_results), mapping)
+        )
     except MissingColumn:
         if not with_results:
             raise
@@ -139,7 +172,7 @@ def _read(file: DataFile, mapping: Mapping, with_results: bool) -> _Reading:
         records = GameRecords.joined(found)
         naming = Naming("file", mapping.namespace or "", b"", mapping.ignore_case)
         tables, faults = game_tables(mapping.rules, records, naming, mapping.hidden)
-        tables = _with_everybody_named(tables, records, naming)
+        tables = _with_everybody_named(_as_players(tables), records, naming)
         rejects.append(rejects_of_games(records.games, faults))
     refused = pl.concat(rejects).sort("position") if rejects else pl.DataFrame()
     if not tables or tables["games"].is_empty():

@@ -27,7 +27,7 @@ _WARNINGS = {
     ),
     "others": (
         "Games that have the same id as a different game: %s. Each is stored, with ~ and a mark "
-        "after its id. If they are corrections, void them and ingest again with --replace."
+        "after its id. If they are corrections, `plylake void` the games that they correct."
     ),
     "guessed": (
         "Games whose rows were joined from two files in the order read: %s. Map `ply` or "

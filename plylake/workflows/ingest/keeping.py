@@ -188,8 +188,9 @@ class Keeper:
             ):
                 is_same = [x.content for x in one.rows] == [x.content for x in other.rows]
                 agreement[frozenset((one.log_id, other.log_id))] += 1 if is_same else -1
-        edits = {logs for logs, balance in agreement.items() if balance >= 0}
         mapping = self._mapping
+        least = 1 if ids_are_local(mapping) else 0
+        edits = {logs for logs, balance in agreement.items() if balance >= least}
         return Sorter(
             mapping.per,
             self._replace,

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import combinations
 from typing import Any, Self
 
@@ -12,6 +12,8 @@ import polars as pl
 from plylake.warehouse import ids
 from plylake.warehouse.keys import keyed_games
 from plylake.warehouse.rewriting import among
+
+ROUNDING = timedelta(hours=3)  # of a time in milliseconds that a spreadsheet has cut to six digits
 
 _COLUMNS = {
     "games": ("played_at",),
@@ -49,6 +51,13 @@ class Outline:
 
     def _is_at_another_time(self, other: Self) -> bool:
         return bool(self.played_at and other.played_at and self.played_at != other.played_at)
+
+    def is_rounded(self, other: Self) -> bool:
+        """Whether two exports of one game differ only in how exactly they give its time."""
+        own, theirs = ((x.players, x.scores, x.moves, x.numbers) for x in (self, other))
+        if not (self.played_at and other.played_at and any(self._notation) and own == theirs):
+            return False
+        return abs(self.played_at - other.played_at) <= ROUNDING
 
     def begins(self, other: Self) -> bool:
         """Whether this is `other` as it stood during play."""

@@ -70,7 +70,11 @@ class Versions:
             return Verdict.SUCCESSOR
         if held is None:
             return Verdict.DIFFERING
-        if new.figure == held.figure or (game, new.version) in self.marks.outdated:
+        if (
+            new.figure == held.figure
+            or new.is_rounded(held)
+            or (game, new.version) in self.marks.outdated
+        ):
             return Verdict.DUPLICATE
         if new.begins(held) or (self.is_gathered and new.is_part_of(held)):
             return Verdict.DUPLICATE
@@ -132,7 +136,7 @@ class Versions:
             pl.col("stored").is_not_null() | ~pl.col("key").is_first_distinct()
         )
         files = known.group_by(FILE).agg(same=(pl.col("held") == pl.col("figure")).mean())
-        return set(files.filter(pl.col("same") < 0.5)[FILE])
+        return set(files.filter(pl.col("same") <= 0.5)[FILE])
 
     def choose(self, tabled: Tabled) -> Chosen:
         if "games" not in tabled.tables:
