@@ -1,6 +1,7 @@
 """What may replace a serving model, and which scales count as Elo, on a game with no rules."""
 
 import shutil
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -35,6 +36,9 @@ def trained(tmp_path_factory):
     store(workspace, "duel", log("bot", 30, rounds=20, seed=1), FIGURES, source="bots")
     harder = log("bothard", 40, rounds=20, seed=2, faster=3)
     store(workspace, "duel", harder, FIGURES, source="hard")
+    # A win takes a third of the stake, as a plain one does in backgammon.
+    by_points = log("botpoints", 30, rounds=30, seed=5).with_columns((pl.col("score") + 1) / 3)
+    store(workspace, "duel", by_points, FIGURES, source="points")
     labels = {
         "people": 1800 + ELO_PER_LOGIT * pl.col("skill"),
         "ranks": (4 + 1.5 * pl.col("skill")).round(),
@@ -128,6 +132,18 @@ def test_elo_between_matched_players_is_elo_though_it_predicts_nothing():
     rng = np.random.default_rng(0)
     ratings, leads = rng.normal(1500, 350, 500), rng.normal(0, 60, 50_000)
     assert scales.is_elo(ratings, leads, rng.integers(2, size=len(leads)))
+
+
+def test_a_ladder_that_is_rated_by_points_still_gives_the_odds_of_a_win(home):
+    def chance():
+        placed = {x.player: x for x in rated(home, partial(api.place, results=False))}
+        pairs = ((placed[f"new{n + 15}"], placed[f"new{n}"]) for n in range(15))
+        return np.mean([api.win_probability(*pair) for pair in pairs])
+
+    by_wins = chance()
+    api.train("duel", ladder="points", force=True, home=home)
+    assert by_wins > 0.75
+    assert chance() == pytest.approx(by_wins, abs=0.1)
 
 
 def test_a_figure_that_a_player_lacks_widens_their_interval(home, tmp_path):

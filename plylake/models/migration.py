@@ -15,6 +15,8 @@ from plylake.models.calibration import CORRELATIONS, DEVIATIONS_IN_A_MARGIN
 _MIDDLE = 0.8
 # The shipped models that do not say learnt from ladders of 240 or 300.
 UNSTATED_AGENTS = 240
+# Of the games whose scores count points, by benchmarks/win_odds.py.
+WIN_ODDS = {"backgammon": 1.7, "belote": 3.0}
 
 
 def _cuts_of_training(budget: dict[str, Any]) -> list[float]:
@@ -44,4 +46,6 @@ def migrate(members: dict[str, Any]) -> None:
     about["is_elo"] = about["scale"] == scales.AGENT_ELO or (
         about["scale"] == scales.SITE_RATING and scales.could_be_elo(*scales.moments_of(cuts))
     )
+    if about["scale"] == scales.AGENT_ELO and about["judge"]:
+        about["win_odds"] = WIN_ODDS.get(about["game"], 1)
     about["format_version"] = 2

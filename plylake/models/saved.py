@@ -42,6 +42,7 @@ class About(BaseModel):
     on_people: bool = False
     scale: str
     is_elo: bool  # whether a lead of 400 on that scale is odds of about ten to one
+    win_odds: float = 1  # what a lead is worth in wins, where agents were rated by their points
     judge: str | None  # None for a game with no rules
     columns: dict[str, str]  # the features in the trees' order, each with its relation
     steps: dict[str, str]  # each relation's compiled SQL, parents first

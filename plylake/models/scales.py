@@ -53,16 +53,26 @@ def is_elo(ratings: np.ndarray, leads: np.ndarray, scores: np.ndarray) -> bool:
     """
     # Between matched players, a small lead is mostly the rating's own error, and predicts little.
     if len(leads) >= FEWEST_RESULTS and leads.std() > ratings.std() / 2:
-        (low, high), logits = ELO_WORTH, leads / ELO_PER_LOGIT
+        (low, high), logits, wins = (
+            ELO_WORTH,
+            leads / ELO_PER_LOGIT,
+            np.sign(scores - 0.5) / 2 + 0.5,
+        )
 
         def surprise(worth: float) -> float:
             """In standard errors, how much better the favourites did than `worth` would have it."""
             expected = special.expit(worth * logits)
             variance = logits**2 @ (expected * (1 - expected))
-            return logits @ (scores - expected) / np.sqrt(variance + 1e-9)
+            return logits @ (wins - expected) / np.sqrt(variance + 1e-9)
 
         if surprise(low) < -STANDARD_ERRORS or surprise(high) > STANDARD_ERRORS:
             return False
         if surprise(low) > STANDARD_ERRORS and surprise(high) < -STANDARD_ERRORS:
             return True
     return could_be_elo(float(ratings.mean()), float(ratings.std()))
+
+
+def win_odds(leads: np.ndarray, scores: np.ndarray) -> float:
+    """What a lead is worth in wins, against its worth in scores, which may count points too."""
+    in_wins, in_scores = leads @ np.sign(scores - 0.5) / 2, leads @ (scores - 0.5)
+    return max(1.0, round(float(in_wins / in_scores), 1)) if in_scores > 0 else 1.0

@@ -76,6 +76,10 @@ class Belief(NamedTuple):
         rating = (instead * new.rating + pull) / (instead + learnt)
         return type(self)(rating, (instead + learnt) ** -0.5, self.volatility)
 
+    def stretched(self, factor: float) -> Self:
+        rating = MEAN_RATING + factor * (self.rating - MEAN_RATING)
+        return type(self)(rating, factor * self.deviation, self.volatility)
+
     def for_elo(self) -> dict[str, float]:
         """Elo has no deviation. `k` is the K-factor that moves as far in the next even game."""
         variance = (self.deviation / ELO_PER_LOGIT) ** 2

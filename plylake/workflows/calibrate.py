@@ -86,7 +86,8 @@ def _with(
         draws = Draws(rows["player"].to_numpy(), rows["reading"].to_numpy()).rows[:2].ravel()
         line.deciles = deciles_of(rows[draws])
     decimals = max(1, 2 - math.floor(math.log10(fitted.lines[0].margin or 1)))
-    about = model.about.model_copy(update=changes | {"base": model.version, "decimals": decimals})
+    changes |= {"base": model.version, "decimals": decimals, "win_odds": 1}
+    about = model.about.model_copy(update=changes)
     return replace(model, about=about, calibration=fitted)
 
 
@@ -106,7 +107,7 @@ def to_ratings(
     )
 
 
-def _to_moments(
+def to_moments(
     model: SkillModel, source: str | None, budgets: list[pl.DataFrame], mean: float, spread: float
 ) -> SkillModel:
     if budgets:
@@ -159,7 +160,7 @@ def calibrate(
             model = find_model(workspace, game, judge)
             stack.enter_context(versions.changing(Workspace.create(home), game))
         if mean is not None and spread is not None:
-            model = _to_moments(model, source, budgets, mean, spread)
+            model = to_moments(model, source, budgets, mean, spread)
         elif marts and source and budgets:
             model = to_ratings(marts, model, source, budgets)
         else:

@@ -36,6 +36,29 @@ _AGENTS = """
     where game = $game and source = $source
     order by source_order, seat, n_moves
 """
+_LEADS = """
+    with sides as (
+        select game_id, coalesce(team, seat) as team, avg(rated.rating) as rating,
+            avg(score) as score, count(*) over (partition by game_id) as n_sides
+        from seats join seat_ratings as rated using (game, source, game_id, seat)
+        where game = ? and source = ?
+        group by game_id, coalesce(team, seat)
+        having count(rated.rating) = count(*) and bool_and(seats.is_agent = ?)
+    )
+    select one.rating - other.rating as lead,
+        (1 + if(one.n_sides = 2, one.score - other.score, sign(one.score - other.score))) / 2
+    from sides as one join sides as other using (game_id)
+    where one.team < other.team and one.score + other.score is not null
+    qualify row_number() over (partition by game_id order by one.team, other.team) = 1
+"""
+
+
+def leads_and_scores(
+    marts: Connection, game: str, source: str, *, of_agents: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """In each game between rated sides, the first one's lead over the second, and its score."""
+    leads, scores = fetch(marts, _LEADS, [game, source, of_agents]).cast(pl.Float64)
+    return leads.to_numpy(), scores.to_numpy()
 
 
 def numbered(ids: pl.Series) -> pl.Series:

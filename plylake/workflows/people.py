@@ -15,7 +15,12 @@ from plylake.search.uci_judge import are_comparable
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.features import FeatureSql, unit_of, with_features
-from plylake.workflows.observations import numbered, split_features, with_something_to_read
+from plylake.workflows.observations import (
+    leads_and_scores,
+    numbered,
+    split_features,
+    with_something_to_read,
+)
 from plylake.workflows.rate import FEWEST_GAMES_FOR_A_PERSON, later_ratings
 
 log = logging.getLogger(__name__)
@@ -60,19 +65,6 @@ _ERROR_RATES = """
     where game = ? and source = ? and name in ('match_error_rate', 'match_moves')
         and player_id is not null and match_id is not null
     group by all having error_rate is not null and moves > 0
-"""
-_LEADS = """
-    with sides as (
-        select game_id, coalesce(team, seat) as team, avg(rated.rating) as rating,
-            avg(score) as score
-        from seats join seat_ratings as rated using (game, source, game_id, seat)
-        where game = ? and source = ?
-        group by all having count(rated.rating) = count(*) and not bool_or(seats.is_agent)
-    )
-    select one.rating - other.rating as lead, (sign(one.score - other.score) + 1) / 2 as score
-    from sides as one join sides as other using (game_id)
-    where one.team < other.team and one.score + other.score is not null
-    qualify row_number() over (partition by game_id order by one.team, other.team) = 1
 """
 _MOVES = """
     select judged.player_id, career_move_no, game_id, judged.move_no, position_key, action
@@ -177,8 +169,7 @@ def are_elo(marts: Connection, game: str, source: str, people: pl.DataFrame) -> 
     if (label := people["label"][0]) != STATED:
         return label == LATER_RESULTS
     ratings = people.unique("player", keep="first")["rating"].to_numpy()
-    games = fetch(marts, _LEADS, [game, source]).cast(pl.Float64)
-    return scales.is_elo(ratings, games["lead"].to_numpy(), games["score"].to_numpy())
+    return scales.is_elo(ratings, *leads_and_scores(marts, game, source, of_agents=False))
 
 
 def _sampled(rows: pl.DataFrame, source: str) -> pl.DataFrame:

@@ -184,6 +184,7 @@ def placements_of(reading: Reading, *, results: bool, smurf_rate: float) -> list
     for number, row in enumerate(rows.iter_rows(named=True)):
         belief = Belief(*(float(each[number]) for each in figures))
         margin = DEVIATIONS_IN_A_MARGIN * belief.deviation
+        start = belief.stretched(model.about.win_odds)
         placements.append(
             Placement(
                 player=row["name"],
@@ -195,10 +196,10 @@ def placements_of(reading: Reading, *, results: bool, smurf_rate: float) -> list
                 low=round(belief.rating - margin, 1),
                 high=round(belief.rating + margin, 1),
                 scale=model.about.scale,
-                elo=belief.for_elo(),
-                glicko2=belief.for_glicko2(),
-                openskill=belief.for_openskill(),
-                trueskill=belief.for_trueskill(),
+                elo=start.for_elo(),
+                glicko2=start.for_glicko2(),
+                openskill=start.for_openskill(),
+                trueskill=start.for_trueskill(),
                 smurf=row["weak_share"] <= smurf_rate,
                 weak_share=row["weak_share"],
                 outside=tuple(row["outside"]),

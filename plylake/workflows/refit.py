@@ -86,7 +86,7 @@ def _as_it_would_serve(model: SkillModel, live: SkillModel | None) -> SkillModel
     """A calibration with no ratings stays as it is, over the new model of agents."""
     if live is None or live.calibration is None or live.is_fitted_to_people:
         return model
-    kept = live.about.model_dump(include={"scale", "is_elo", "decimals"})
+    kept = live.about.model_dump(include={"scale", "is_elo", "win_odds", "decimals"})
     about = model.about.model_copy(update=kept | {"base": version_of(model.to_bytes())})
     return replace(model, about=about, calibration=live.calibration)
 

@@ -14,7 +14,7 @@ from plylake.models import popularity
 from plylake.models.on_people import usable_folds
 from plylake.models.reader import Reader
 from plylake.models.saved import About, SkillModel
-from plylake.models.scales import AGENT_ELO, SUPPLIED_RATING
+from plylake.models.scales import AGENT_ELO, SUPPLIED_RATING, win_odds
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.names import nearest
@@ -25,7 +25,12 @@ from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows import checks, versions
 from plylake.workflows.contest import objection_to
-from plylake.workflows.observations import agent_observations, choose_ladder, with_something_to_read
+from plylake.workflows.observations import (
+    agent_observations,
+    choose_ladder,
+    leads_and_scores,
+    with_something_to_read,
+)
 from plylake.workflows.people import (
     SCALES,
     Period,
@@ -158,6 +163,8 @@ def fit_on_agents(
     marts: Connection, game: str, source: str, columns: Mapping[str, str], rows: pl.DataFrame
 ) -> SkillModel:
     about = _about(marts, game, source, columns, rows)
+    if about.is_elo:
+        about.win_odds = win_odds(*leads_and_scores(marts, game, source, of_agents=True))
     checks.warn_of_few_bots(rows["player_id"].n_unique())
     checks.warn_of_giveaways(marts, game, source, list(about.columns))
     return SkillModel(about, Reader.fit(rows))

@@ -1,0 +1,36 @@
+"""How much steeper the odds of a win are than those of the points that a ladder was rated by.
+
+    python benchmarks/win_odds.py
+
+The rungs that ship play each other. plylake/models/migration.py has the figures.
+"""
+
+import itertools
+
+import numpy as np
+
+from plylake.games import get_game
+from plylake.games.replay import replay
+from plylake.models.scales import win_odds
+from plylake.warehouse.workspace import Workspace
+from plylake.workflows.arcade.opponents import BUILT_IN, find_opponent, rungs_of
+
+ROUNDS = {"backgammon": 100, "leduc_holdem": 2000, "belote": 40}
+
+
+def main() -> None:
+    workspace = Workspace.locate(None)
+    for name, rounds in ROUNDS.items():
+        game = get_game(name)
+        rungs = [each for each in rungs_of(workspace, game) if each.ladder == BUILT_IN]
+        field = find_opponent(workspace, game, BUILT_IN, rungs[0].name).field
+        ratings = np.array([{x.name: x.rating for x in rungs}[each] for each in field.names])
+        pairs = np.tile(list(itertools.permutations(range(len(rungs)), 2)), (rounds, 1))
+        steps = field.play(pairs[:, game.teams], np.arange(len(pairs), dtype=np.uint64))
+        scores = game.score(replay(game, steps).payoffs[:, 0])
+        odds = win_odds(ratings[pairs[:, 0]] - ratings[pairs[:, 1]], scores)
+        print(f"{name}: {odds:.1f}, from {len(pairs):,} games")
+
+
+if __name__ == "__main__":
+    main()
