@@ -122,7 +122,7 @@ class Contest:
         figures = f"it is off by {now:.3g} for the players in {new.source!r}, against {before:.3g}"
         if now.clearly_exceed(before):
             return figures
-        return None if has_seen or before.clearly_exceed(now) else _too_few_agents(old, new)
+        return None if has_seen or before.clearly_exceed(now) else too_few_agents(old, new)
 
     def can_compare(self) -> bool:
         """Whether the marts have what both models read."""
@@ -137,7 +137,7 @@ class Contest:
         return self._on_the_new_players(rows) or self.on_the_old_players()
 
 
-def _too_few_agents(old: SkillModel, new: SkillModel) -> str | None:
+def too_few_agents(old: SkillModel, new: SkillModel) -> str | None:
     before, now = (each.reader.budgets[0].n_players for each in (old, new))
     is_small = not new.is_sites and now < SMALL_LADDER * before
     return f"it learnt from only {now} agents, against {before}" if is_small else None
@@ -156,7 +156,7 @@ def _by_their_records(old: SkillModel, new: SkillModel) -> str | None:
     )
     if is_clearly_larger(now, before):
         return f"its held-out errors are {now:.0%} of the ratings' spread, against {before:.0%}"
-    return _too_few_agents(old, new)
+    return too_few_agents(old, new)
 
 
 def objection_to(

@@ -20,7 +20,7 @@ from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows import versions
 from plylake.workflows.assets import find_model, name_of
 from plylake.workflows.calibrate import by_budget, to_ratings
-from plylake.workflows.contest import Contest, Sample, on_labels
+from plylake.workflows.contest import Contest, Sample, on_labels, too_few_agents
 from plylake.workflows.observations import choose_ladder, ladders
 from plylake.workflows.people import (
     LATER_RESULTS,
@@ -200,6 +200,7 @@ def _trial(
         model, objection = replace(model, about=model.about.model_copy(update=changes)), None
         if live and live.source != job.source:
             objection = Contest(marts, on_labels(live), model).on_the_old_players()
+        objection = objection or (too_few_agents(on_labels(live), model) if live else None)
     held = Sample(test, job.moves)
     errors = held.error(model), held.error(live) if live else None
     return model, test["player_id"].n_unique(), *errors, objection
@@ -231,6 +232,6 @@ def refit(
             if was_undone:
                 log.warning("This very model, %s, was rolled back before.", version)
             elif objection:
-                log.warning("The new model would change how others are rated: %s.", objection)
+                log.warning("The new model does not replace the present one: %s.", objection)
             versions.note(workspace, game, outcome := versions.REFUSED, version, previous, *scores)
     return Refitted(outcome, version, previous, players, error, to_beat, model.about.shift)
