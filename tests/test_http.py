@@ -276,10 +276,11 @@ def test_every_acknowledged_game_survives_a_kill(lake):
             except httpx2.TransportError:
                 return
             acknowledged.append(str(number))
-            if len(acknowledged) == 6:
+            if len(acknowledged) >= 6:
                 server.kill()
 
-        list(pool.map(send, range(12)))
+        send(0)  # alone, since compiling may outlast the patience of the others
+        list(pool.map(send, range(1, 12)))
     assert address.startswith("http://127.0.0.1:")
     assert 6 <= len(acknowledged) < 12
     assert set(acknowledged) <= {each for (each,) in lake.rows("select source_game_id from games")}

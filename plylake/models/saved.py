@@ -113,15 +113,15 @@ class SkillModel:
         return np.array([*margins]), np.array([*margins.values()]) / DEVIATIONS_IN_A_MARGIN
 
     def deviation(self, n_moves: ArrayLike) -> np.ndarray:
-        """Of an estimate's error. Its luck falls as 1 / N, between those measured and beyond."""
-        amounts, deviations = self._deviations
-        variances = deviations**2
-        endless = variances[-1]
+        """Of an estimate's error. Beyond the largest N, the luck in it goes on falling as 1 / N."""
+        (amounts, deviations), n_moves = self._deviations, np.asarray(n_moves)
+        variances, luck = deviations**2, 0
         if len(amounts) > 1:
-            luck = (variances[-2] - endless) / (amounts[-1] / amounts[-2] - 1)
-            endless -= np.clip(luck, 0, MOST_LUCK * endless)
-        known = np.append(-1 / amounts, 0), np.append(variances, endless)
-        return np.sqrt(np.interp(-1 / np.asarray(n_moves), *known))
+            luck = (variances[-2] - variances[-1]) / (amounts[-1] / amounts[-2] - 1)
+        removed = np.clip(luck, 0, MOST_LUCK * variances[-1]) * (1 - amounts[-1] / n_moves).clip(0)
+        return np.sqrt(
+            variances[(np.searchsorted(amounts, n_moves, "right") - 1).clip(0)] - removed
+        )
 
     def ratings(self, features: np.ndarray, n_moves: int) -> np.ndarray:
         """On its scale, from [observation, feature]."""
@@ -165,7 +165,7 @@ class SkillModel:
         rating = line.rating(readings) if line else readings
         below, above = (line.margin, line.margin) if line else (rating - low, high - rating)
         fitted, seen = line or budget, rows["n_moves"].to_numpy()
-        narrowing = (self.deviation(seen) / (self.deviation(fitted.n_moves) or 1)).clip(max=1)
+        narrowing = self.deviation(seen) / (self.deviation(fitted.n_moves) or 1)
         doubt, names = self._doubt(observations, n_moves), rows["features"].struct.fields
         # How weak people read is unknown until some have been seen, so any of them might read so.
         can_flag = self.has_seen_people & (

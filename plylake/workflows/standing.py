@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from plylake.models.scales import tiers_of
 from plylake.support.errors import NotFound, PlylakeError
 from plylake.warehouse import ids
+from plylake.warehouse.register import Directory
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.careers import careers_in
 from plylake.workflows.given import GivenGame, tables_of
@@ -74,7 +75,8 @@ def read_given(
     model, tables = serving_model(workspace, game, judge), tables_of(workspace, game, games)
     name = None
     if player is not None:
-        own = tables["players"].filter(player_id=ids.player_id(b"", "", player))
+        if (own := tables["players"].filter(name=player)).is_empty():
+            own = tables["players"].filter(player_id=ids.player_id(b"", "", player))
         if own.is_empty():
             raise PlylakeError(f"No seat in these games has the player {player!r}.")
         name = own["name"][0]
@@ -95,7 +97,7 @@ def look_up(
     """From the player's latest games in the lake."""
     model, namespace = serving_model(workspace, game), namespace_of(workspace, game, source)
     with careers_in(workspace, model, source) as careers:
-        key = ids.player_id(workspace.secret(), namespace or game, player)
+        key = Directory(workspace).player_ids(namespace or game, player, source=source)[0]
         if (windows := careers.windows(player=key)).is_empty():
             raise NotFound(f"The source {source!r} of {game} has no games by {player!r}.")
         tables = careers.tables(windows, player)
