@@ -256,6 +256,7 @@ PUT_ONLINE = {"UTCDate": "2023.11.05", "UTCTime": "18:20:11"}
         ({"Date": "????.??.??", "Site": STUDY, **PUT_ONLINE}, "2023-11-05T18:20:11", "second"),
         ({"Date": "2024.3.9", "Time": "9.5.3"}, "2024-03-09T09:05:03", "second"),
         ({"Date": "2024.03.09", "Time": "20:13:30 PST"}, "2024-03-10T04:13:30", "second"),
+        ({"Date": "2024.03.09", "Time": "20:13:30 GMT+2"}, "2024-03-09T18:13:30", "second"),
         ({"Date": "2024.03.09", "Time": "8:15 PM"}, "2024-03-09T20:15:00", "second"),
         (
             {"Date": "2024.03.09", "GameStartTime": "2024-03-09T12:00:00.123 +0530"},
@@ -309,6 +310,23 @@ def test_an_othello_fen_is_the_board_with_its_eighth_row_first():
 )
 def test_a_game_has_one_address_however_it_was_linked(tags, address):
     assert one(**tags)["game_address"] == address
+
+
+BROADCAST = {"GameURL": "https://lichess.org/broadcast/cup/round-1/aaaa1111/bbbb2222"}
+PART, WHOLE = game("1. e4 e5 *", Result="*", **BROADCAST), game(**BROADCAST)
+
+
+@pytest.mark.parametrize("files", [[PART + WHOLE], [WHOLE + PART], [PART, WHOLE], [WHOLE, PART]])
+def test_a_broadcast_saved_during_play_and_after_it_is_the_whole_game(lake, files, caplog):
+    for number, text in enumerate(files):
+        ingest(lake, "pgn", text, f"{number}.pgn")
+    assert lake.seats("n_moves, score") == [(4, 1), (4, 0)]
+    assert not caplog.text
+
+
+def test_a_game_with_no_address_keeps_the_id_that_stored_lakes_have(lake):
+    ingest(lake, "pgn", game(Date="1998.04.12", WhiteIsComp="Yes", WhiteElo="1500?", **PUT_ONLINE))
+    assert lake.rows("select source_game_id from games") == [("f6b8f11971b76186ce0d036d",)]
 
 
 def exported(id, **keys):
@@ -368,6 +386,13 @@ def test_lichess_json_tells_draws_unfinished_games_engines_and_variants(lake):
         json.dump(exported("game0007"), file)
     assert api.ingest("lichess", damaged, home=lake.home) == api.Ingested(1, 0, 0, 2)
     assert "atomic" in lake.reasons()[4]
+
+
+@pytest.mark.parametrize("created", [1710000000, 1710000000000, "2024-03-09T16:00:00Z"])
+def test_lichess_json_that_was_saved_again_keeps_its_date(lake, created):
+    text = json.dumps([exported("game0001", createdAt=created)], indent=2)
+    ingest(lake, "lichess", text, "games.json")
+    assert lake.rows("select played_at from games") == [(datetime(2024, 3, 9, 16),)]
 
 
 def test_other_json_is_no_lichess_export(lake):

@@ -3,6 +3,7 @@
 import polars as pl
 
 from plylake.ingest.readers.pgn.header import tag
+from plylake.ingest.spellings.zones import with_offset
 
 # In order of trust: a date, and the tags that may hold its time of day.
 SOURCES = (
@@ -15,9 +16,7 @@ DAYS_IN = {"second": 1, "day": 1, "month": 31, "year": 366}  # by `date_precisio
 
 _DATE = r"^(?<year>[12][0-9]{3})(?:[./-](?<month>[0-9?]{1,2})(?:[./-](?<day>[0-9?]{1,2}))?)?$"
 _TIME = r"^(?<hour>[01]?[0-9]|2[0-3]):(?<minute>[0-5][0-9])(?::(?<second>[0-5][0-9]))?(?:$|[ .Z])"
-_OFFSET = r" (?:GMT|UTC)?([-+][0-9]{1,2}(?::?[0-9]{2})?|[ECMP][SD]T|CES?T)$"
-_OFFSETS = {"EST": "-5", "EDT": "-4", "CST": "-6", "CDT": "-5", "MST": "-7", "MDT": "-6"}
-_OFFSETS |= {"PST": "-8", "PDT": "-7", "CET": "+1", "CEST": "+2"}
+_OFFSET = r" ([-+][0-9]{1,2}(?::?[0-9]{2})?)$"
 
 
 def _written(rows: pl.DataFrame) -> pl.DataFrame:
@@ -78,12 +77,12 @@ def _respelt(rows: pl.DataFrame) -> pl.DataFrame:
             # Edax writes 9.5.3 for 09:05:03.
             time = time.str.replace(r"^([0-9]+)[.:]([0-9]+)[.:]([0-9?]+)", "$1:$2:$3")
             time = time.str.replace_all(r":([0-9])\b", ":0$1").str.replace(r":\?\?$", "")
-            tags[clock] = time.str.replace(r"([0-9])([-+][0-9:]+)$", "$1 $2")
+            tags[clock] = time.str.replace(r"([0-9]|GMT|UTC)([-+][0-9:]+)$", "$1 $2")
     return rows.with_columns(**tags).select(*tags)
 
 
 def _in_utc(written: pl.DataFrame) -> pl.DataFrame:
-    zone = pl.col("time").str.extract(_OFFSET).replace(_OFFSETS)
+    zone = with_offset(pl.col("time")).str.extract(_OFFSET)
     parts = zone.str.extract_groups(r"^([-+])([0-9]{1,2}?):?([0-9]{2})?$").struct
     ahead = 60 * parts[1].cast(pl.Int64) + parts[2].cast(pl.Int64).fill_null(0)
     behind = pl.when(parts[0] == "-").then(ahead).otherwise(-ahead)

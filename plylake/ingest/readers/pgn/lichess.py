@@ -1,15 +1,16 @@
 """Lichess's exports: PGN, or its API's JSON, which is given the columns of the same game in PGN."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import islice, zip_longest
 from typing import Any
 
 from plylake.games.records import Reject
 from plylake.ingest.files import DataFile
+from plylake.ingest.mapping.times import parse_times
 from plylake.ingest.readers.base import POSITION, Chunk, Options
 from plylake.ingest.readers.chunks import Record, other_kind, sparse_chunks
 from plylake.ingest.readers.json import JSONL
@@ -21,6 +22,8 @@ KIND = "a Lichess export"
 NOT_A_GAME = "the record is not a game as Lichess's API gives it"
 
 _NESTED = ("players", "clock", "clocks", "analysis", "opening", "import")
+# A key in quotes, before any PGN tag. Other lines above it are the JSON reader's to reject.
+_OPENS_AS_JSON = re.compile(r'[^[{]*(?:\[\s*)?\{\s*"\w+"\s*:')
 _WINS = {"white": "1-0", "black": "0-1"}
 # With no winner. Time can run out for a player whose opponent could never mate.
 _DRAWN = ("draw", "stalemate", "timeout", "outoftime", "insufficientMaterialClaim")
@@ -83,7 +86,7 @@ def _movetext(game: Game, result: str) -> str:
 
 
 def _tags(game: Game) -> Game:
-    begun = datetime.fromtimestamp(int(game["createdAt"]) // 1000, UTC)
+    begun = game["createdAt"]
     status, opening = game.get("status"), game.get("opening", {})
     result = _WINS.get(game.get("winner", ""), "1/2-1/2" if status in _DRAWN else "*")
     tags = {
@@ -114,16 +117,15 @@ def _record(row: Game) -> Record | Reject:
             if cell is not None
         }
         tags = {name: None if each is None else str(each) for name, each in _tags(game).items()}
-    except (ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError):
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         return Reject(row[POSITION], NOT_A_GAME)
     return Record(row[POSITION], tags, size=0)
 
 
 def _is_json(file: DataFile, encoding: str | None) -> bool:
-    """PGN may also open with a bracket or a brace, but never with a quote after it."""
     with suppress(Truncated):
         for piece in pieces(file, encoding):
-            return "".join(piece[:1000].split()).removeprefix("[").startswith('{"')
+            return bool(_OPENS_AS_JSON.match(piece[:1000]))
     return False
 
 
@@ -132,7 +134,10 @@ def read_lichess(file: DataFile, options: Options) -> Iterator[Chunk]:
         yield from read_pgn(file, options)
         return
     for number, chunk in enumerate(JSONL.read(file, options)):
-        records = map(_record, chunk.rows.iter_rows(named=True))
+        rows = chunk.rows
+        if "createdAt" in rows:
+            rows = rows.with_columns(createdAt=parse_times(rows["createdAt"], None, None))
+        records = map(_record, rows.iter_rows(named=True))
         for games in sparse_chunks(file, records, types={"movetext": str}):
             if number == 0 and games.rejects and games.rows.is_empty():
                 raise other_kind(file, KIND, games.rejects[0])
