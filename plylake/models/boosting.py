@@ -43,10 +43,12 @@ def fit_rating(
     return _train(inputs, ratings, weights, trees, objective="l2", learning_rate=rate)
 
 
-def fit_tier(inputs: np.ndarray, tiers: np.ndarray, **settings: object) -> lgb.Booster:
+def fit_tier(
+    inputs: np.ndarray, tiers: np.ndarray, *, weights: np.ndarray | None = None, **settings: object
+) -> lgb.Booster:
     classes = max(2, int(tiers.max()))  # a fold of a small ladder may hold only the first tier
     own = {"objective": "multiclass", "num_class": classes, "learning_rate": 0.2, **settings}
-    return _train(inputs, tiers - 1, None, ROUGH_TREES, **own)
+    return _train(inputs, tiers - 1, weights, ROUGH_TREES, **own)
 
 
 def predict(booster: lgb.Booster, inputs: np.ndarray) -> np.ndarray:
