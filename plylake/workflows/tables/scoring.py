@@ -1,5 +1,7 @@
 """Each seat's team and result, from whichever way the source states them."""
 
+from functools import lru_cache
+
 import polars as pl
 
 from plylake.games.interface import Game
@@ -24,26 +26,28 @@ def _winning_team(is_named: pl.Expr) -> pl.Expr:
     return pl.when(lowest == teams.max().over("row")).then(lowest)
 
 
-def _read(written: pl.Series) -> pl.DataFrame:
-    """What each text says if it names nobody. A corpus has few distinct ones, unless they do."""
-    text = pl.col(written.name)
+@lru_cache(maxsize=4)  # task after task has the same few, and the patterns are slow to compile
+def _meanings(texts: frozenset[str | None]) -> pl.DataFrame:
+    text = pl.col("text")
     points, scores = results.points(text), results.scores(text)
-    read = (
-        written.unique()
-        .to_frame()
-        .lazy()
-        .with_columns(
-            first=scores[0],
-            second=scores[1],
-            first_points=pl.when(results.is_tally(*points)).then(points[0]),
-            second_points=pl.when(results.is_tally(*points)).then(points[1]),
-            victor=results.winner(text),
-            undecided=results.is_undecided(text),
-            awarded=results.is_awarded(text),
-        )
+    meanings = pl.LazyFrame({"text": [*texts]}, {"text": pl.String}).with_columns(
+        first=scores[0],
+        second=scores[1],
+        first_points=pl.when(results.is_tally(*points)).then(points[0]),
+        second_points=pl.when(results.is_tally(*points)).then(points[1]),
+        victor=results.winner(text),
+        undecided=results.is_undecided(text),
+        awarded=results.is_awarded(text),
     )
-    rows = written.to_frame().join(read.collect(), written.name, "left", maintain_order="left")
-    return rows.drop(written.name)
+    return meanings.collect()
+
+
+def _read(written: pl.Series) -> pl.DataFrame:
+    """What each text says, if it names nobody."""
+    meanings = _meanings(frozenset(written.unique()))
+    return (
+        written.to_frame("text").join(meanings, "text", "left", maintain_order="left").drop("text")
+    )
 
 
 def _is_named(game: Game | None, key: str) -> pl.Expr:
