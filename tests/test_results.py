@@ -190,3 +190,10 @@ def test_a_result_after_the_moves_counts_where_no_other_is_stated(lake, tmp_path
     assert lake.seats("score, payoff")[::2] == [(0, -16), (1, 6), (1, None)]
     given = tables_of(Workspace(tmp_path), "chess", [GivenGame(moves="1. e4 e5 0-1")])
     assert given["seats"]["score"].to_list() == [0, 1]
+
+
+def test_a_team_is_the_same_in_any_case_and_with_a_full_stop(lake):
+    row = {"names": list("abcd"), "teams": ["Red.", "red", "ＢＬＵＥ", "Blue"], "r": "RED"}
+    seats = "seats: {each: [names, teams], player: names, team: teams}"
+    lake.ingest(f"game: g\nwinner: r\n{seats}", [row])
+    assert column(lake, "score") == [1, 1, 0, 0]

@@ -45,7 +45,7 @@ _AS_PAIRS = {
 def _plain(text: pl.Expr) -> pl.Expr:
     """Without the quotes that keep a spreadsheet from making a date of it, or brackets round it."""
     bare = text.str.strip_chars().str.replace(r"""^(?:="(.*)"|'(.*)|\((.*)\))$""", "$1$2$3")
-    return bare.str.to_lowercase()
+    return bare.str.to_lowercase().str.strip_suffix(".")
 
 
 def _count(text: pl.Expr) -> pl.Expr:

@@ -10,12 +10,16 @@ from plylake.workflows.tables.faults import Faults, shown
 from plylake.workflows.tables.seating import side_named
 
 
+def _team_name(text: pl.Expr) -> pl.Expr:
+    return text.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+
+
 def _teams(game: Game | None) -> pl.Expr:
     if game:
         return pl.lit(pl.Series(game.teams)).gather(pl.col("side").clip(0, game.seats - 1))
     # Padded, so that team 10 comes after team 9. A player with no team is one of their own.
     alone = "\uffff" + pl.col("side").cast(pl.String).str.zfill(4)
-    named = pl.col("team").str.to_lowercase().str.pad_start(20)
+    named = _team_name(pl.col("team")).str.pad_start(20)
     return pl.coalesce(named, alone).rank("dense").over("row").cast(pl.Int64) - 1
 
 
@@ -55,8 +59,8 @@ def _is_named(game: Game | None, key: str) -> pl.Expr:
     label = pl.col("label")
     is_seat = (said == label) | (victor == label) | (side_named(game, victor) == side)
     if key == "winner":
-        team = pl.col("team").str.to_lowercase()
-        is_team = (said == team) | (victor == team)
+        team = _team_name(pl.col("team"))
+        is_team = (_team_name(said) == team) | (_team_name(victor) == team)
         return is_seat | is_team | (pl.col("winner_id") == pl.col("player_id"))
     numbered = label.str.contains("^[0-9]+$").any().over("row")
     return is_seat | (~numbered & (said == side.cast(pl.String)))
