@@ -1,5 +1,9 @@
 import gc
+import os
+import random
+import re
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +14,7 @@ from mapped import Lake
 from plylake import api
 from plylake.agents.policy import DIALS, Policies, play_games
 from plylake.games import OTHELLO
+from plylake.warehouse import workspace
 from plylake.workflows.assets import shipped_judge
 
 gc.set_threshold(100_000)  # as the command line does; it speeds up compiling
@@ -24,11 +29,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 PEOPLE = 40
+PROGRAMS = "Stockfish|chess engine|Chromium"  # as the reasons for skips name them
 # These start first, or one process would end up waiting for the other.
 LONGEST = (
     "demo",
     "test_study",
     "test_increments",
+    "test_alphazero",
     "mixed",
     "test_logs",
     "test_nightly",
@@ -48,6 +55,22 @@ def pytest_collection_modifyitems(items):
     for item in items:
         item.add_marker(pytest.mark.xdist_group(group_of(item)))
     items.sort(key=lambda item: (*LONGEST, group_of(item)).index(group_of(item)))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """Players' ids decide folds and break ties, so the secrets behind them are seeded too."""
+    chance = random.Random(0)
+    workspace.secrets = SimpleNamespace(token_hex=lambda size: chance.randbytes(size).hex())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    lacks_a_program = report.skipped and re.search(PROGRAMS, str(report.longrepr))
+    if lacks_a_program and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI may not skip this. {report.longrepr[-1]}"
+    return report
 
 
 @pytest.fixture(autouse=True)
