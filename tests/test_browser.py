@@ -56,11 +56,13 @@ def start(page, game):
 
 
 def moved(page, act):
+    """The board is marked first, since the status before a move may hold the same words."""
+    page.locator(".columns [aria-busy=false]").evaluate("board => board.ariaBusy = true")
     with page.expect_response("**/moves") as answer:
         act()
     last = answer.value.json()["frames"][-1]
-    expect(page.get_by_role("status")).to_contain_text(last["last"]["text"])
     page.wait_for_selector(".columns [aria-busy=false]")
+    expect(page.get_by_role("status")).to_contain_text(last["last"]["text"])
     return last
 
 
@@ -129,6 +131,7 @@ def test_watching_pauses_and_steps(page):
     page.get_by_label("Pace").select_option("Fast")
     start(page, "othello")
     expect(page.locator(".rating")).to_have_count(2)
+    page.get_by_label("Pace").select_option("Slow")  # so that the game cannot end meanwhile
     press(page, "Pause")
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
     ply = int(page.get_by_role("status").inner_text().split()[1].rstrip(","))

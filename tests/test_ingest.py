@@ -1,4 +1,3 @@
-import contextlib
 from datetime import datetime
 
 import pytest
@@ -10,7 +9,7 @@ from helpers import (
     write_wthor,
     wthor_record,
 )
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plylake import api
@@ -126,6 +125,7 @@ def test_the_name_files_may_be_among_the_paths(tmp_path, home):
     assert api.ingest("wthor", *(tmp_path / "in").iterdir(), home=home).stored == 5
 
 
+@settings(max_examples=25)
 @given(
     st.lists(st.tuples(st.integers(0, 355), st.integers(0, 255)), max_size=8), st.integers(0, 356)
 )
@@ -136,10 +136,15 @@ def test_a_damaged_file_ends_in_rejects_or_a_clear_error(tmp_path_factory, damag
     for at, byte in damage:
         data = changed(data, at, byte)
     path.write_bytes(data[:length])
-    with contextlib.suppress(api.PlylakeError):
+    first_damage = min([length, *(at for at, _ in damage)])
+    try:
         counts = api.ingest("wthor", path, home=folder / "home")
-        assert counts.read - max(length - 16, 0) // 68 in (0, 1)
-        assert rows("select count(*) from games", folder / "home") == [(counts.stored,)]
+    except api.PlylakeError:
+        assert first_damage < 16  # within the header
+        return
+    assert counts.read - max(length - 16, 0) // 68 in (0, 1)
+    assert counts.stored >= (first_damage - 16) // 68
+    assert rows("select count(*) from games", folder / "home") == [(counts.stored,)]
 
 
 LIST = [

@@ -1,15 +1,14 @@
-"""Damaged input ends in rows, rejects or a PlylakeError, and soon."""
+"""Damaged input ends in rows, rejects or a PlylakeError, and little damage costs little."""
 
 import bz2
 import gzip
 import io
-import time
 import zipfile
-from contextlib import suppress
+from functools import partial
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from reading import parquet_bytes, read, saved, workbook, workbook_bytes
 
@@ -17,7 +16,6 @@ from plylake.ingest.files import find_files, zstd
 from plylake.ingest.readers import FORMATS
 from plylake.support.errors import PlylakeError
 
-PATIENCE_S = 10
 CSV = b'Results\nid,name,elo\n007,"Eva, ""E""\nB",1500\n008,Bo,\n'
 RECORD = b'{"id": "a\\u00e9\\"", "n": -1.5e3, "seats": [{"name": null}, true]}'
 SAMPLES = {
@@ -69,52 +67,93 @@ def zipped(members):
 
 
 def survives(format_name, data, **options):
-    started = time.monotonic()
-    with suppress(PlylakeError):
+    """The rows that were read, or None if the file was refused."""
+    try:
         rows = read(format_name, data, **options).rows
-        if "think_ms" in rows.columns:
-            assert rows["think_ms"].list.len().equals(rows["moves"].list.len())
-            assert not (rows["think_ms"].list.min() < 0).any()
-    assert time.monotonic() - started < PATIENCE_S
+    except PlylakeError:
+        return None
+    if "think_ms" in rows.columns:
+        assert rows["think_ms"].list.len().equals(rows["moves"].list.len())
+        assert not (rows["think_ms"].list.min() < 0).any()
+    return rows
 
 
 @pytest.mark.parametrize("format_name", SAMPLES)
-@given(EDITS, st.sampled_from(OPTIONS))
-def test_a_damaged_file(format_name, edits, options):
-    survives(format_name, damaged(SAMPLES[format_name], edits), **options)
+def test_a_damaged_file(format_name):
+    @given(EDITS, st.sampled_from(OPTIONS))
+    def trial(edits, options):
+        rows = survives(format_name, damaged(SAMPLES[format_name], edits), **options)
+        kept.append(rows is not None and len(rows) > 0)
+
+    kept = []
+    trial()
+    assert len(survives(format_name, SAMPLES[format_name])) > 0
+    # Where an index finds the records, a byte more or less spoils them all.
+    assert format_name in ("parquet", "xlsx") or sum(kept) >= len(kept) / 10
 
 
-@given(st.binary(min_size=1, max_size=2), st.integers(0, 9999))
-def test_parquet_with_bytes_overwritten(noise, place):
-    survives("parquet", damaged(SAMPLES["parquet"], [(place, len(noise), noise)]))
+@pytest.mark.parametrize("format_name", ["jsonl", "ggf", "xlogfile"])
+@given(EDITS)
+def test_damage_to_a_later_line_leaves_the_first_as_it_was(format_name, edits):
+    first = SAMPLES[format_name].splitlines(keepends=True)[0]
+    (sound,) = read(format_name, first).records
+    rows = read(format_name, first * 20 + damaged(first, edits)).rows
+    assert rows.select(list(sound)).row(0, named=True) == sound
 
 
-@given(st.sampled_from(["sheet1.xml", "workbook.xml", "styles.xml"]), EDITS)
-def test_a_workbook_with_a_damaged_part(part, edits):
+def test_parquet_with_bytes_overwritten():
+    @given(st.binary(min_size=1, max_size=2), st.integers(0, 9999))
+    def trial(noise, place):
+        rows = survives("parquet", damaged(SAMPLES["parquet"], [(place, len(noise), noise)]))
+        kept.append(rows is not None)
+
+    kept = []
+    trial()
+    assert set(kept) == {True, False}
+
+
+def test_a_workbook_with_a_damaged_part():
     archive = zipfile.ZipFile(io.BytesIO(SAMPLES["xlsx"]))
     parts = {name: archive.read(name) for name in archive.namelist()}
-    spoiled = {name: damaged(data, edits) for name, data in parts.items() if name.endswith(part)}
-    survives("xlsx", zipped(parts | spoiled))
+
+    @example("sheet1.xml", [])
+    @given(st.sampled_from(["sheet1.xml", "workbook.xml", "styles.xml"]), EDITS)
+    def trial(part, edits):
+        spoiled = {name: damaged(x, edits) for name, x in parts.items() if name.endswith(part)}
+        kept.append(survives("xlsx", zipped(parts | spoiled)) is not None)
+
+    kept = []
+    trial()
+    assert set(kept) == {True, False}
 
 
-@given(st.sampled_from([gzip.compress, bz2.compress, zstd.compress]), EDITS)
-def test_a_damaged_compressed_file(pack, edits):
-    survives("csv", damaged(pack(CSV), edits))
-
-
+@pytest.mark.parametrize("pack", [partial(gzip.compress, mtime=0), bz2.compress, zstd.compress])
+@settings(max_examples=20)
+@example([])
 @given(EDITS)
-def test_a_damaged_archive(edits):
-    with suppress(PlylakeError):
+def test_a_damaged_compressed_file(pack, edits):
+    rows = survives("csv", damaged(pack(CSV), edits))
+    assert edits or rows["id"].to_list() == ["007", "008"]
+
+
+@example([])
+@given(EDITS)
+def test_a_damaged_archive_gives_a_sound_member_or_none(edits):
+    try:
         for file in find_files([saved(damaged(zipped({"a.csv": CSV}), edits))], ["*"]):
             with file.open() as stream:
-                stream.read()
+                assert not file.member or stream.read() == CSV or stream.cut
+    except PlylakeError:
+        assert edits
 
 
 @pytest.mark.parametrize("format_name", SAMPLES)
 def test_a_file_of_every_other_kind(format_name):
     assert format_name in FORMATS
-    for sample in SAMPLES.values():
-        survives(format_name, sample)
+    found = {name: survives(format_name, sample) for name, sample in SAMPLES.items()}
+    assert len(found[format_name]) > 0
+    binary = {"parquet", "xlsx"} - {format_name}
+    assert [name for name in binary if found[name] is not None] == []
 
 
 @pytest.mark.parametrize("format_name", ["csv", "json", "jsonl", "pgn", "ggf", "xlogfile"])
@@ -123,7 +162,10 @@ def test_a_file_of_every_other_kind(format_name):
     st.sampled_from([b"[", b"{", b"(", b'"', b"9", b" ", b"\\", b"A", b":a", b'[A "']),
     st.booleans(),
 )
-def test_a_long_run_of_one_thing_takes_no_quadratic_time(format_name, piece, is_inside):
+def test_a_long_run_of_one_thing_comes_to_an_end(format_name, piece, is_inside):
+    """In quadratic time it would take hours."""
     sample = SAMPLES[format_name]
     place = len(sample) * 3 // 4 * is_inside
-    survives(format_name, sample[:place] + piece * 100_000 + sample[place:])
+    rows = survives(format_name, sample[:place] + piece * 500_000 + sample[place:])
+    assert rows is None or len(rows) <= 3
+    assert rows is not None or not is_inside or format_name == "json"

@@ -4,7 +4,6 @@ import functools
 import gzip
 import signal
 import threading
-import time
 
 import numpy as np
 import plain_four
@@ -83,22 +82,32 @@ def test_a_search_keeps_to_its_budget_and_spoils_nothing_by_giving_up():
     assert out == batch.scores(position)
 
 
-def test_ctrl_c_stops_even_a_long_search():
+def test_ctrl_c_stops_even_a_long_search(monkeypatch):
+    score_each, main, searches = batch._score_each, threading.get_ident(), []
+
+    def interrupted(states, search, *others):
+        searches.append(search)
+        timer.start()
+        score_each(states, search, *others)
+
     batch.scores(positions_after([CONNECT_FOUR.parse("4455")]))
-    threads, started = threading.active_count(), time.monotonic()
-    timer = threading.Timer(0.2, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
+    monkeypatch.setattr(batch, "_score_each", interrupted)
+    threads = set(threading.enumerate())
+    timer = threading.Timer(0.05, signal.pthread_kill, [main, signal.SIGINT])
     # A run in the background inherits a Ctrl-C that is ignored.
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            timer.start()
-            batch.scores(positions_after([[column] for column in range(7)]))
+            batch.scores(CONNECT_FOUR.start())
     finally:
         timer.cancel()
         timer.join()
         signal.signal(signal.SIGINT, usual)
-    assert time.monotonic() - started < 5
-    assert threading.active_count() <= threads
+    assert set(threading.enumerate()) <= threads
+    # The empty board takes hundreds of millions of nodes.
+    assert [(each["limit"].item(), each["nodes"].item() < 10**8) for each in searches] == [
+        (0, True)
+    ]
 
 
 def test_the_kernels_get_only_connect_four_positions_and_a_large_enough_table():
