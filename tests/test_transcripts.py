@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from helpers import WIPEOUT
 from reading import saved
+from served import client_of, said
 
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.read_file import tables_in
@@ -135,3 +136,18 @@ def test_lines_that_could_be_one_game_or_two_are_two_with_a_warning(caplog):
     assert not caplog.text
     assert len(games("connect_four", "4455\n112")) == 2
     assert "lines 1 to 2 are read as a game each" in caplog.text
+
+
+def test_a_mapped_column_takes_the_same_text(lake):
+    texts = ["f5-d6-c3 24-40", "1. f5 d6\n2. c3", "F5 D6 C3 (Black wins)"]
+    lake.ingest("game: othello\nmoves: moves", [{"moves": text} for text in texts])
+    assert lake.moves("notation") == [("f5",), ("d6",), ("c3",)] * 3
+    assert [score for (score,) in lake.seats("score")] == [0, 1, None, None, 1, 0]
+
+
+def test_so_do_the_server_and_the_paste_box(lake):
+    with client_of(lake.home) as client:
+        said(client.post("/v1/othello/games", json={"games": [{"id": "a", "moves": "f5-d6 2-3"}]}))
+        review = said(client.post("/app/othello/review", json={"text": "f5-d6\nc3\nd3 (33-31)"}))
+    assert (lake.moves("notation"), lake.seats("score")) == ([("f5",), ("d6",)], [(0,), (1,)])
+    assert [each["last"]["text"] for each in review["frames"][1:]] == TIGER[:4]
