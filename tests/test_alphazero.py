@@ -68,7 +68,6 @@ def test_a_run_that_was_interrupted_ends_the_same_on_any_number_of_cores(tmp_pat
     assert (whole == weights_in(tmp_path / "parts", CONNECT_FOUR), len(set(whole))) == (True, 10)
 
 
-@pytest.mark.slow
 def test_the_family_plays_the_ladders_agents_and_is_rated_with_them(joined):
     result, home = joined
     met = """
@@ -90,7 +89,6 @@ def test_the_family_plays_the_ladders_agents_and_is_rated_with_them(joined):
     assert (len(ratings), result.best_other) == (12, max(ratings.values()))
 
 
-@pytest.mark.slow
 def test_running_it_again_plays_nothing_new_and_more_games_extend_the_league(joined, home):
     shutil.copytree(joined[1], home, symlinks=True)
     assert api.alphazero("othello", games=4, home=home).agents.equals(joined[0].agents)
@@ -104,7 +102,6 @@ def test_running_it_again_plays_nothing_new_and_more_games_extend_the_league(joi
         api.alphazero("othello", home=home)
 
 
-@pytest.mark.slow
 def test_a_main_line_is_one_however_it_is_turned_and_a_rare_line_is_none(joined):
     lines = MainLines.of(Workspace.open(joined[1]), OTHELLO, "wthor")
     assert lines.by_people == [121 / 122] * 5
@@ -118,7 +115,6 @@ def test_a_main_line_is_one_however_it_is_turned_and_a_rare_line_is_none(joined)
     assert (by_chance[0], by_chance[-1]) == (pytest.approx(1 / 3, abs=0.1), 0)
 
 
-@pytest.mark.slow
 def test_it_can_be_played_against(joined):
     opponent = find_opponent(Workspace.open(joined[1]), OTHELLO, "ladder", "alphazero-9-004")
     assert OTHELLO.notation(opponent.choose(OTHELLO.start(), 1)) in ("d3", "c4", "f5", "e6")

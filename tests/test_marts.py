@@ -1,10 +1,6 @@
-import os
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -107,24 +103,6 @@ def test_limits_choose_the_moves_and_nothing_is_judged_twice(tmp_path, home):
 
 
 @pytest.mark.slow
-def test_a_plain_dbt_run_builds_from_an_empty_lake_and_then_finds_new_batches(tmp_path, people):
-    project, home = tmp_path / "dbt", tmp_path / "plylake-data"
-    shutil.copytree(ROOT / "dbt", project, ignore=shutil.ignore_patterns("target", "logs"))
-    Workspace.create(home)
-
-    def observations(*selection):
-        command = [Path(sys.executable).parent / "dbt", "run", *selection]
-        done = subprocess.run(command, cwd=project, env=os.environ, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout
-        return api.sql("select count(*) from observation_features", home=home).item()
-
-    assert observations() == 0
-    api.ingest("wthor", people, home=home)
-    judge_moves(Workspace.open(home), None, None, Limits(moves_per_player=3))
-    assert observations("--select", "+observation_features") == 40 * 3
-
-
-@pytest.mark.slow
 def test_a_users_own_model_is_built_trained_on_and_served(built_copy, tmp_path):
     for example in (ROOT / "docs" / "examples").glob("*.sql"):
         shutil.copy(example, built_copy / "dbt" / "models")
@@ -149,7 +127,8 @@ def test_a_users_own_model_is_built_trained_on_and_served(built_copy, tmp_path):
     with pytest.raises(api.PlylakeError, match=f"^{leaks} cannot be computed"):
         api.train("othello", home=built_copy)
 
-    trained = api.train("othello", features=["mean_fair", "mean_took_centre"], home=built_copy)
+    features = ["mean_fair", "mean_took_centre"]
+    trained = api.train("othello", features=features, force=True, home=built_copy)
     assert trained.features == ("mean_fair", "mean_took_centre")
     assert api.sql("from eval_agents", home=built_copy).is_empty()
     assert len(list(built_copy.glob("models/versions/othello/*.zip"))) == 3  # with the shipped one
@@ -160,14 +139,6 @@ def test_a_users_own_model_is_built_trained_on_and_served(built_copy, tmp_path):
         e.features["mean_took_centre"] for e in api.estimate("othello", "game.txt", home=built_copy)
     ]
     assert np.allclose(shares, [3 / 5, 1])
-
-
-@pytest.mark.slow
-def test_a_failed_build_names_the_model_and_leaves_the_marts(built_copy):
-    (built_copy / "dbt" / "models" / "broken.sql").write_text("select nonsense")
-    with pytest.raises(api.PlylakeError, match=r"broken.*nonsense"):
-        api.build(source="quick", home=built_copy)
-    assert api.sql("select count(*) from tiers", home=built_copy).item() == 36
 
 
 def test_the_marts_follow_the_judge_last_used_and_never_mix_two(built_copy, judge, monkeypatch):

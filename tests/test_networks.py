@@ -92,7 +92,6 @@ def test_nineteen_checkpoints_are_evenly_spaced_in_the_logarithm(profile):
     assert steps.min() > 0.95 * steps.max()
 
 
-@pytest.mark.slow
 def test_an_interrupted_run_ends_with_the_same_weights_and_another_seed_does_not(tmp_path):
     def interrupt(games, seen=[]):  # noqa: B006
         seen.append(games)

@@ -41,6 +41,19 @@ def everything(lake, workers=None, cluster=None):
     return arena.stored(lake.home)
 
 
+def test_an_ingest_gives_the_same_rows_in_processes_and_on_a_cluster(lake, cluster, tmp_path):
+    def stored(lake, **how):
+        lake.ingest(arena.GAMES, [*arena.games(0, 100), {"id": "x", "moves": "a1"}], **how)
+        return arena.stored(lake.home)
+
+    in_threads = stored(lake)
+    for name, how in (("pool", {"workers": 2}), ("dask", {"cluster": cluster.scheduler_address})):
+        arena.twin(lake.home, (other := Lake(tmp_path / name)).home)
+        assert stored(other, **how) == in_threads
+    with cluster.get_client() as client:
+        assert any(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
 @pytest.mark.slow
 def test_the_rows_do_not_depend_on_the_workers(lake, cluster, tmp_path):
     in_threads = everything(lake)
