@@ -13,7 +13,7 @@ from plylake.ingest.mapping.rows import FILE, Rows
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.mapping.to_games import to_games
 from plylake.ingest.mapping.to_players import to_players
-from plylake.ingest.mapping.values import evaluate
+from plylake.ingest.mapping.values import evaluate, identity
 from plylake.ingest.parts import ROWS_IN_A_PART, Part, rejects_in
 from plylake.ingest.readers.base import FAULT, POSITION
 from plylake.ingest.readers.chunks import CHUNK_CHARACTERS, CHUNK_RECORDS
@@ -42,13 +42,14 @@ def mapped(rows: Rows, mapping: Mapping) -> GameRecords | pl.DataFrame:
     if mapping.per == "player":
         return to_players(rows, mapping)
     records = to_games(rows, mapping)
-    if not mapping.former_ids:
+    if not (mapping.former_ids and mapping.id):
         return records
     own, former = records.games["source_game_id"], []
+    has_id = identity(rows, mapping.id, "id").is_not_null()  # or else it has its fingerprint
     for value in mapping.former_ids:
         ids = evaluate(rows, value, "former_ids", "text")
-        if ids.has_nulls():
-            ids = ids.scatter(ids.is_null().arg_true(), fingerprints(rows.keep(ids.is_null())))
+        if (unnamed := ids.is_null() & has_id).any():
+            ids = ids.scatter(unnamed.arg_true(), fingerprints(rows.keep(unnamed)))
         former.append(pl.when(ids != own).then(ids))
     listed = pl.concat_list(former).list.drop_nulls()
     return replace(records, games=records.games.with_columns(former_ids=listed))
