@@ -258,7 +258,7 @@ def test_a_game_above_the_limits_is_rejected(lake):
     assert lake.reasons() == {
         1: "the game has more than 100,000 moves",
         2: "the game has more than 1,000 seats",
-        3: "the game has no players",
+        3: "the record has no player, move or result",
     }
 
 

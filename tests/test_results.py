@@ -193,7 +193,16 @@ def test_a_result_after_the_moves_counts_where_no_other_is_stated(lake, tmp_path
 
 
 def test_a_team_is_the_same_in_any_case_and_with_a_full_stop(lake):
-    row = {"names": list("abcd"), "teams": ["Red.", "red", "ＢＬＵＥ", "Blue"], "r": "RED"}
+    row = {"names": list("abcd"), "teams": ["Red.", "red", "\uff22lue", "Blue"], "r": "RED"}
     seats = "seats: {each: [names, teams], player: names, team: teams}"
     lake.ingest(f"game: g\nwinner: r\n{seats}", [row])
     assert column(lake, "score") == [1, 1, 0, 0]
+
+
+def test_accountants_negatives_and_a_spreadsheets_day_beside_a_time_are_read(lake):
+    mapping = "game: g\nper: seat\nplayer: who\npayoff: won\nplayed_at: [day, at]"
+    cells = ["(300)", "300-", "2½", "\uff17"]
+    data = "".join(f"p{n},{cell},45370,19:30\n" for n, cell in enumerate(cells))
+    lake.ingest(mapping, "who,won,day,at\n" + data)
+    assert column(lake, "payoff") == [-300, -300, 2.5, 7]
+    assert set(column(lake, "played_at::text")) == {"2024-03-19 19:30:00"}

@@ -9,7 +9,7 @@ from plylake.ingest.mapping.rows import Rows
 from plylake.ingest.mapping.spec import Mapping, Seat, Value
 from plylake.ingest.mapping.values import evaluate, refuse
 from plylake.ingest.readers.base import column_key
-from plylake.ingest.spellings import ratings, results
+from plylake.ingest.spellings import figures, ratings, results
 
 _LIKE_ELO = re.compile("elo|rating|glicko|mmr", re.IGNORECASE)
 
@@ -28,7 +28,7 @@ def _score(rows: Rows, value: Value, key: str, side: int | None) -> pl.Series:
 
 def standing(rows: Rows, spec: Seat, under: str, side: int | None = None) -> dict[str, pl.Series]:
     """`side` says which half of 1-0 is the seat's, where that is known."""
-    keys = {"rating": ratings.figure, "payoff": results.own_points, "place": results.place}
+    keys = {"rating": ratings.figure, "payoff": figures.plain, "place": results.place}
     columns = {
         key: evaluate(rows, value, under + key, "number" if key in keys else "text", keys.get(key))
         for key in ("team", "family", *keys)

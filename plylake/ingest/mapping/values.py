@@ -11,7 +11,7 @@ from plylake.ingest.mapping.references import look_up
 from plylake.ingest.mapping.rows import Cells, Rows
 from plylake.ingest.mapping.spec import Value
 from plylake.ingest.readers.base import POSITION
-from plylake.ingest.spellings import zones
+from plylake.ingest.spellings import figures, zones
 from plylake.ingest.text import excerpt
 from plylake.support.errors import PlylakeError
 
@@ -21,7 +21,7 @@ _WANTED = {"number": "a number", "time": "a date", "flag": "true or false"}
 # From text that is no plain value to the value itself, or to plainer text, where null is missing.
 Spelling = Callable[[pl.Expr], pl.Expr]
 _USUAL: dict[Kind, Spelling] = {
-    "number": lambda text: text.str.replace(r"([0-9])\s*%$", "$1"),
+    "number": figures.plain,
     "time": zones.with_offset,
 }
 
@@ -145,6 +145,9 @@ def moment(rows: Rows, parts: Sequence[Value], key: str) -> pl.Series:
         return evaluate(rows, parts[0], key, "time")
     date, *rest = (evaluate(rows, part, key, "text") for part in parts)
     text = date.str.replace(r"[ T]00:00:00$", "")  # a spreadsheet's dates are at midnight
+    if (is_serial := text.str.contains("^[2-7][0-9]{4}$")).any():  # a spreadsheet's day number
+        days = converted(rows, Cells(text.set(~is_serial.fill_null(False), None), key), key, "time")
+        text = days.dt.to_string("%Y-%m-%d").fill_null(text)
     for more in rest:
         text = text + (" " + more).fill_null("")
     return converted(rows, Cells(text, key), key, "time")

@@ -85,11 +85,6 @@ def own_score(text: pl.Expr) -> pl.Expr:
     return plain.replace_strict(words, default=percent, return_dtype=pl.Float64)
 
 
-def own_points(text: pl.Expr) -> pl.Expr:
-    """One side's points from ½ or 2½, or null."""
-    return _count(text.str.extract(rf"^({_COUNT})\s*(?:%|pts?|points?)?$"))
-
-
 def place(text: pl.Expr) -> pl.Expr:
     """A place from 2nd, T3, =3 or 3-4, or null."""
     plain = _plain(text)
