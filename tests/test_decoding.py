@@ -50,8 +50,9 @@ def test_a_log_that_ends_within_a_character_is_still_utf_8():
     assert texts(as_file(NAMES["utf-8"][:1] * 2, "utf-8")[:-3]) == ["Ольга", text.TRUNCATED]
 
 
-def test_a_later_line_in_another_encoding_is_rejected():
-    data = as_file(["Ольга", "x" * 2 * decoding.WINDOW_BYTES], "utf-8") + b"Ren\xe9e\nBo\n"
+@pytest.mark.parametrize("gap", [1, 2 * decoding.WINDOW_BYTES])
+def test_a_line_in_another_encoding_costs_only_itself(gap):
+    data = as_file(["Ольга", "x" * gap], "utf-8") + b"Ren\xe9e\nBo\n"
     assert texts(data)[2:] == [text.DAMAGED, "Bo"]
 
 

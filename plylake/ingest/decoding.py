@@ -31,8 +31,11 @@ def _tell_once(name: str) -> None:
 
 
 def _detected(data: bytes) -> webencodings.Encoding:
-    words = dict.fromkeys(data.translate(_WORD_ENDS).splitlines(keepends=True))
-    sample = b"".join(word for word in words if not word.isascii())
+    split = data.translate(_WORD_ENDS).splitlines(keepends=True)
+    words = [word for word in dict.fromkeys(split) if not word.isascii()]
+    # One byte that a crash tore would rule UTF-8 out, and garble every name in the log.
+    whole = [word for word in words if word.decode(errors="ignore").encode() == word]
+    sample = b"".join(whole if 2 * len(whole) >= len(words) else words)
     detector = chardetng_py.EncodingDetector()
     detector.feed(sample[:SAMPLE_BYTES], last=False)  # a log may end within a character
     name = detector.guess(tld=None, allow_utf8=True)
