@@ -19,13 +19,24 @@ seats as (
     inner join games on seats.game_id = games.game_id
 ),
 
+-- A whole list has at least half of the players that its source has ever rated. Any other is a
+-- supplement, such as the day's changes, and says nothing of those whom it leaves out.
+entries as (
+    select
+        *,
+        2 * count(*) over (partition by game, source, method, as_of)
+        >= count(distinct player_id) over (partition by game, source, method) as is_whole
+    from ratings
+),
+
 lists as (
     select distinct
         game,
         source,
         method,
         as_of
-    from ratings
+    from entries
+    where is_whole
 ),
 
 days as (
@@ -35,41 +46,46 @@ days as (
     from games
 ),
 
--- The list is chosen first, and the player is looked up in it. Somebody missing from the nearest
--- list is unrated, not rated from an older one. An undated game takes the newest list.
+-- The whole list is chosen first, and the player is looked up in it. Somebody missing from the
+-- nearest is not rated from an older one. An undated game takes the newest list.
 nearest_lists as (
     select
         lists.*,
-        days.played_on,
-        coalesce(abs(days.played_on - lists.as_of::date), 0) as age_days
+        days.played_on
     from days
     inner join lists on days.game = lists.game
     qualify row_number() over (
         partition by days.game, days.played_on, lists.source, lists.method
-        order by age_days asc, lists.as_of desc
+        order by coalesce(abs(days.played_on - lists.as_of::date), 0) asc, lists.as_of desc
     ) = 1
 ),
 
-listed as (
+candidates as (
     select
         seats.game_id,
         seats.seat,
-        ratings.rating,
-        ratings.method,
-        ratings.as_of
+        entries.source,
+        entries.rating,
+        entries.method,
+        entries.as_of,
+        coalesce(abs(seats.played_at::date - entries.as_of::date), 0) as age_days
     from seats
-    inner join ratings on seats.game = ratings.game and seats.player_id = ratings.player_id
-    inner join nearest_lists as nearest
+    inner join entries on seats.game = entries.game and seats.player_id = entries.player_id
+    left join nearest_lists as nearest
         on
-            ratings.game = nearest.game
-            and ratings.source = nearest.source
-            and ratings.method = nearest.method
-            and ratings.as_of is not distinct from nearest.as_of
+            entries.game = nearest.game
+            and entries.source = nearest.source
+            and entries.method = nearest.method
+            and entries.as_of is not distinct from nearest.as_of
             and seats.played_at::date is not distinct from nearest.played_on
-    where nearest.age_days <= {{ var('max_rating_age_days') }}
+    where not entries.is_whole or nearest.game is not null
+),
+
+listed as (
+    select * from candidates
+    where age_days <= {{ var('max_rating_age_days') }}
     qualify row_number() over (
-        partition by seats.game_id, seats.seat
-        order by nearest.age_days, ratings.source, ratings.method
+        partition by game_id, seat order by age_days asc, source asc, method asc, as_of desc
     ) = 1
 )
 
