@@ -11,6 +11,8 @@ LETTERS_ONLY = ("wof",)
 
 
 _COUNTED = re.compile(r"(?i)(?:#|(?:p|u|id|player|user|account)[ _#-]?)?[0-9]+")
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([,.'\s])[0-9]{3}(?:\1[0-9]{3})*")
+_PLAIN = re.compile(r"[A-Z]?[a-z_-]+[0-9]*")  # as most names are, which spares the other tests
 _TOKEN = re.compile(r"[A-Za-z0-9_+/=-]+")
 _HEXADECIMAL = re.compile(r"[0-9a-f-]{16,}|[0-9A-F-]{16,}")
 _WORD = re.compile(r"(?=[A-Za-z][a-z]{2})(?:[AEIOUY]|[A-Z]?[a-z]*[aeiouy])[a-z]*")
@@ -34,9 +36,9 @@ class Shape(IntEnum):
 
 
 def shape_of(name: str) -> Shape:
-    if _COUNTED.fullmatch(name):
+    if _COUNTED.fullmatch(straightened(name)):
         return Shape.COUNTED
-    if not _TOKEN.fullmatch(name) or _HEXADECIMAL.fullmatch(name):
+    if _PLAIN.fullmatch(name) or not _TOKEN.fullmatch(name) or _HEXADECIMAL.fullmatch(name):
         return Shape.WORDS
     letters = sum(map(str.isalpha, name))
     if sum(map(len, _WORD.findall(name))) >= SHARE_IN_WORDS * letters:
@@ -55,8 +57,10 @@ def are_one_player(first: int, second: int, *, among_ids: bool) -> bool | None:
 
 
 def straightened(name: str) -> str:
-    """With the apostrophes and hyphens that were typed, and not a word processor's."""
-    return name if name.isascii() else name.translate(_TYPOGRAPHY)
+    """Without a word processor's apostrophes and hyphens, or a spreadsheet's thousands marks."""
+    name = name if name.isascii() else name.translate(_TYPOGRAPHY)
+    marked = name[:1].isdigit() and _THOUSANDS.fullmatch(name)
+    return name.replace(marked[1], "") if marked else name
 
 
 def tidied(name: str) -> str:

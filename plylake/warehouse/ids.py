@@ -2,7 +2,7 @@
 
 import hashlib
 
-from plylake.support.names import normalise, tidied
+from plylake.support.names import normalise, straightened, tidied
 
 
 def _hash(*parts: str, key: bytes = b"") -> int:
@@ -21,7 +21,7 @@ def player_id(secret: bytes, namespace: str, name: str) -> int:
 
 def spelling_id(secret: bytes, namespace: str, name: str) -> int:
     """The same for a name with its case."""
-    return _hash(namespace, "spelling", tidied(name), key=secret)
+    return _hash(namespace, "spelling", tidied(straightened(name)), key=secret)
 
 
 def digest(*parts: object, key: bytes = b"") -> int:

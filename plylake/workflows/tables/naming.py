@@ -47,7 +47,8 @@ class Naming:
             return tuple(map(int, numbers))
         if not self.needs_register:
             return ids.player_id(self.secret, self.namespace, name), ANY_CASE, Shape.WORDS
-        name_id = ids.player_id(self.secret, self.namespace, straightened(name))
+        name = straightened(name)
+        name_id = ids.player_id(self.secret, self.namespace, name)
         if self.ignore_case:
             return name_id, ANY_CASE, Shape.COUNTED if name.isdigit() else Shape.WORDS
         return name_id, ids.spelling_id(self.secret, self.namespace, name), shape_of(name)
