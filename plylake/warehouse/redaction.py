@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import polars as pl
@@ -15,6 +16,7 @@ ERASED = "[erased]"
 MOST_WORDS, MOST_SIGNS = 8, 3  # in a name, and on either side of it
 # These describe play, so a player called Blitz or Najdorf is not meant.
 PLAIN_TAGS = ("url", "speed", "time_control", "eco", "opening", "date_precision")
+IDS = ("source_game_id", "match_id")  # in which a number counts games, and is not a player's
 EXCERPT = 30  # characters, at which a quotation may have been cut within a name
 
 _WORD = re.compile(r"[^\W_]+")
@@ -22,6 +24,11 @@ _WORD = re.compile(r"[^\W_]+")
 
 def _is_plain(column: str) -> bool:
     return column.rpartition(".")[2] in PLAIN_TAGS
+
+
+def _is_a_count(text: str, start: int, stop: int) -> bool:
+    """Whether the stretch is a number, and all that one column gave to an id."""
+    return text[start:stop].isdigit() and text[start - 1 : start] in "|" and text[stop:][:1] in "|~"
 
 
 def _phrases(text: str) -> Iterator[tuple[int, int, str]]:
@@ -47,7 +54,7 @@ class Redactor:
     namespaces: Collection[str] = ()
     name_ids: frozenset[int] = frozenset()
 
-    def _text(self, text: str, known: dict[str, bool], *, numbers: bool) -> str:
+    def _text(self, text: str, known: dict[str, bool], *, numbers: bool, column: str = "") -> str:
         plain, spans = unicodedata.normalize("NFC", text), []
         for start, stop, phrase in _phrases(plain):
             if phrase not in known:
@@ -57,7 +64,7 @@ class Redactor:
                 )
                 may_be = numbers or len(phrase) > 2 + 3 * phrase.isdigit()
                 known[phrase] = may_be and not self.name_ids.isdisjoint(hashes)
-            if known[phrase]:
+            if known[phrase] and not (column in IDS and _is_a_count(plain, start, stop)):
                 spans.append((start, stop))
         kept, reached = [], 0
         for start, stop in sorted(spans):
@@ -71,14 +78,15 @@ class Redactor:
             return texts
         known: dict[str, bool] = {}
         distinct = texts.drop_nulls().unique()
-        changed = {x: y for x in distinct if (y := self._text(x, known, numbers=numbers)) != x}
+        redacted = partial(self._text, known=known, numbers=numbers, column=texts.name)
+        changed = {x: y for x in distinct if (y := redacted(x)) != x}
         return texts.replace(changed) if changed else texts
 
     def tags(self, tags: dict[str, str]) -> dict[str, str]:
         if not self.name_ids:
             return tags
         return {
-            name: text if _is_plain(name) else self._text(text, {}, numbers=False)
+            name: text if _is_plain(name) else self._text(text, {}, numbers=False, column=name)
             for name, text in tags.items()
         }
 
