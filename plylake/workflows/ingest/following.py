@@ -4,6 +4,7 @@ A bookmark in scratch/ only saves time. What decides the rows that are stored is
 """
 
 import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -73,6 +74,12 @@ class _Followed:
 
 def _tail_of(entry: Entry | None) -> Tail | None:
     return Tail.model_validate_json(entry.tail) if entry and entry.tail else None
+
+
+def _opens_a_record(file: DataFile) -> bool:
+    """In JSON or PGN, so that a bad first record is not taken for the rest of another."""
+    with file.open() as stream:
+        return bool(re.match(rb'(\xef\xbb\xbf)?\s*(\{|\[\w+ ")', stream.read(100)))
 
 
 class Follower:
@@ -311,7 +318,8 @@ class Follower:
         before, own.log.follows = own.log.follows, None
         if not (before and (tail := _tail_of(before))):
             return
-        if len(rejects.filter(file=own.label, position=1)):  # it was truncated within the record
+        # It was truncated within the record.
+        if len(rejects.filter(file=own.label, position=1)) and not _opens_a_record(own.log.file):
             tail = self._standing(tail)
             self._writer.drop("games", tail.games)
             for name, keys in tail.figures.items():
