@@ -265,6 +265,11 @@ class Stream:
             leavings.append(Piece(self.mapping, left, file, place))
             told = self.directions.get(file, Directions(file.name, file_no))
             self.counts[told.label].update(read=len(sieve.rows) + len(left.rejects) + left.filtered)
+            if len(sieve.rows):
+                records = mapped(sieve.rows, self.mapping)
+                assert isinstance(records, GameRecords)
+                waiting.add(told.log_id, records)
+                rejected += records.games[FAULT].count()
             rejected += len(left.rejects)
             read += len(sieve.rows) + len(left.rejects) + left.filtered
             if self.may_give_up and limits.is_mostly_rejects(rejected, read):
@@ -274,10 +279,6 @@ class Stream:
                 )
             if len(left.rejects) and self.mapping.per != "game":
                 unread[file, told].append(left.rejects)
-            if len(sieve.rows):
-                records = mapped(sieve.rows, self.mapping)
-                assert isinstance(records, GameRecords)
-                waiting.add(told.log_id, records)
         for (file, told), rejects in unread.items():
             reading = self._reading(file)
             assert reading.first

@@ -21,6 +21,7 @@ ID = "source_game_id"
 MOST_SALVAGED = 100_000  # lines of a file. The rest are put down to the games around them
 
 _JSON = re.compile(r'"([^"\\]+)"\s*:\s*(?=("(?:[^"\\]|\\.)*"|\{[^{}]*\}|[-\w.]+(?=\s*[,}])))')
+_REMARK = re.compile(r"\s*(#|//|\(\d+ rows?\b)")  # the last as a database ends an export
 _XLOG = re.compile(r"(?:^|[:\t ])(\w+)=([^:\t]*)(?=[:\t])")
 
 
@@ -82,7 +83,7 @@ def suspects(rejects: pl.DataFrame, seen: pl.DataFrame, first: Chunk, scope: Sco
     wanted, guesses = set(positions.head(MOST_SALVAGED)), list[_Guess]()
     names = [name for name in first.rows.columns if name != POSITION]
     for line in lines(scope.file, scope.conventions.mapping.encoding) if first.on_lines else ():
-        if line.number in wanted and line.text.lstrip().startswith(("#", "//")):
+        if line.number in wanted and _REMARK.match(line.text):
             del blind[line.number]
         elif line.number in wanted:
             guesses += (
