@@ -14,6 +14,7 @@ from typing import NamedTuple
 from plylake.ingest.mapping.gather import LONGEST_GAME, SMALLEST_TIME
 
 BY_CHANCE = 3  # moves that a game may well go on with as it began
+LONGEST_CYCLE = 4  # moves, by which two players repeat a position
 PAUSE = timedelta(hours=6)  # between two games, unless they took a tenth as long
 
 
@@ -24,6 +25,7 @@ class Row(NamedTuple):
     sign: int  # and of it as it was mapped
     is_faulty: bool
     ply: float | None
+    notation: str | None
     name: str | None
     label: str | None
     team: str | None
@@ -82,6 +84,20 @@ def _agreeing(first: Sequence[Row], second: Sequence[Row]) -> list[bool]:
     return [x.content == y.content or x.sign == y.sign for x, y in zip(first, second, strict=False)]
 
 
+def _overlap(first: Sequence[Row], second: Sequence[Row]) -> int:
+    """How many rows at the end of the first the second begins with."""
+    one, other = ([row.content for row in rows] for rows in (first, second))
+    starts = (at for at, each in enumerate(one) if each == other[0])
+    return next((len(one) - at for at in starts if one[at:] == other[: len(one) - at]), 0)
+
+
+def _is_damaged_copy(rows: Sequence[Row], whole: Sequence[Row]) -> bool:
+    sound = [row for row in rows if not row.is_faulty]
+    if not 0 < len(sound) < len(rows) <= len(whole) or _unmatched(sound, whole):
+        return False
+    return len(rows) == len(whole) or _agreeing(rows, whole)[0]
+
+
 def _is_decided(rows: Sequence[Row]) -> bool:
     scores, places = _values(rows, "score"), _values(rows, "place")
     return len(rows) > 1 and (
@@ -94,11 +110,22 @@ def _is_round(rows: Sequence[Row]) -> bool:
     return 1 < len(_values(rows, "name")) < len(rows)
 
 
+def _are_loners(first: Sequence[Row], second: Sequence[Row]) -> bool:
+    one, other = _values(first, "name"), _values(second, "name")
+    return len(one) == len(other) == 1 and one != other
+
+
 def _times(rows: Sequence[Row]) -> list[datetime]:
     # A time as `ply` is in microseconds.
     plies = (x.ply for x in rows if x.ply and SMALLEST_TIME * 10**6 < x.ply < 10**17)
     stated = _values(rows, "time") or {datetime(1970, 1, 1) + timedelta(0, 0, x) for x in plies}
     return sorted(stated)
+
+
+def _goes_on(first: Sequence[Row], second: Sequence[Row]) -> bool:
+    """Whether one's first numbered move is the next after the other's last."""
+    one, other = _values(first, "ply"), _values(second, "ply")
+    return bool(one and other) and 1 in (min(other) - max(one), min(one) - max(other))
 
 
 def _pause(first: Sequence[Row], second: Sequence[Row]) -> tuple[timedelta, timedelta]:
@@ -116,7 +143,9 @@ class Sorter:
     per: str
     replace: bool = False
     ids_are_local: bool = False  # the mapping says that each log counts its own games
+    is_a_file: bool = False  # and that a game is a whole log
     most_seats: int = 0  # in any one share
+    may_be_solo: bool = False  # no log has had two seats under one id
     is_edit: Callable[[int, int], bool] = lambda *_: False  # one log is the other, mostly unchanged
 
     def _slot(self, row: Row) -> object:
@@ -127,9 +156,12 @@ class Sorter:
 
     def _firm(self, share: Share, others: Sequence[Share]) -> list[Row]:
         """Without a bad or half-written row that another log has put right."""
-        rows = share.rows
+        if not (rows := share.rows):
+            return rows
         for other in (each for each in others if each is not share and not each.is_copy):
             sound = [row for row in other.rows if not row.is_faulty]
+            if _is_damaged_copy(share.rows, sound):
+                return []
             slots, last = set(map(self._slot, sound)) - {None}, share.rows[-1]
             is_later = other.rank > share.rank
             is_version = is_later and bool(_values(sound, "content") & _values(rows, "content"))
@@ -144,16 +176,33 @@ class Sorter:
             ]
         return rows
 
-    def _of_seats(self, held: list[Row], new: list[Row], *, is_next: bool) -> Relation | None:
+    def _of_loners(self, held: list[Row], new: list[Row], *, is_next: bool) -> Relation:
+        """Each log has one player: of a game for one, or of one whose players each have a log."""
+        if _pause(held, new)[0] > PAUSE or (self.ids_are_local and not is_next):
+            return Relation.OTHER
+        return Relation.GUESS
+
+    def _of_seats(
+        self, held: list[Row], new: list[Row], *, is_next: bool, is_edit: bool
+    ) -> Relation | None:
         own, theirs = _unmatched(new, held), _unmatched(held, new)
         if not own or not theirs:
             return Relation.SAME
+        is_swapped = len(own) == len(theirs) and (is_edit or len(own) < len(new))
+        if is_swapped and not (_overlap(held, new) or _overlap(new, held)):
+            return None  # as when a player has been renamed
         if set(map(self._slot, own)) & set(map(self._slot, theirs)) - {None}:
             return None
         are_decided = _is_decided(held) and _is_decided(new)
         if len(_values(held + new, "winner")) > 1 or (are_decided and len(own) < len(new)):
             return None
-        if len(own) < len(new) or min(len(held), len(new)) < 2:
+        if len(own) < len(new):
+            return Relation.MORE
+        if min(len(held), len(new)) < 2:
+            is_apart = self.ids_are_local and not is_next and len(held) == len(new)
+            is_told = _is_decided(held + new) or _values(held + new, "winner")
+            if is_apart or (self.may_be_solo and len(held) == len(new) and not is_told):
+                return self._of_loners(held, new, is_next=is_next)
             return Relation.MORE
         for name in ("label", "team", "place", "score"):
             one, other = _values(held, name), _values(new, name)
@@ -168,13 +217,8 @@ class Sorter:
         own, theirs = _unmatched(new, held), _unmatched(held, new)
         if not (plies := _values(own, "ply") & _values(theirs, "ply")):
             return False
-        if (
-            len(_values(held, "name"))
-            == len(_values(new, "name"))
-            == 1
-            < len(_values(held + new, "name"))
-        ):
-            return False  # each player has a log
+        if _are_loners(held, new):
+            return False
         one, other = _values(held, "ply"), _values(new, "ply")
         if max(one) != min(other) and max(other) != min(one):
             return True
@@ -183,13 +227,17 @@ class Sorter:
         )
         return takes_turns and not set(map(self._slot, own)).isdisjoint(map(self._slot, theirs))
 
-    def _of_moves(self, held: list[Row], new: list[Row], *, is_next: bool) -> Relation | None:
+    def _of_moves(
+        self, held: list[Row], new: list[Row], *, is_next: bool, is_edit: bool
+    ) -> Relation | None:
         plies = _values(new, "ply")
         if plies and not (_unmatched(new, held) and _unmatched(held, new)):
             return Relation.SAME
         if self._clash(held, new):
             return None
         one, other = _values(held, "name"), _values(new, "name")
+        if _are_loners(held, new) and plies & _values(held, "ply"):
+            return None if is_edit else self._of_loners(held, new, is_next=is_next)
         are_rounds = _is_round(held) and _is_round(new)
         if are_rounds and one.isdisjoint(other):
             return Relation.OTHER
@@ -210,6 +258,11 @@ class Sorter:
             return False
         return all(_agreeing(held, new)) or all(_agreeing(held[::-1], new[::-1]))
 
+    def _repeated(self, held: list[Row], new: list[Row]) -> int:
+        """How many unnumbered moves at one's end the next begins with, if not by chance."""
+        size = _overlap(held, new) if new else 0
+        return size if len(_values(new[:size], "content")) > LONGEST_CYCLE else 0
+
     def _relation(self, game: Sequence[Share], share: Share) -> Relation:
         both = [*game, share]
         firm = [replace(each, rows=self._firm(each, both)) for each in both]
@@ -220,9 +273,10 @@ class Sorter:
         if not held or not new:
             return Relation.MORE
         is_next = any((x.ends and share.starts) or (x.starts and share.ends) for x in game)
+        is_next &= not self.is_a_file
         is_edit = any(self.is_edit(each.log_id, share.log_id) for each in game)
         found = (self._of_moves if self.per == "move" else self._of_seats)(
-            held, new, is_next=is_next
+            held, new, is_next=is_next, is_edit=is_edit
         )
         if self.per == "move" and new[0].ply is None:
             if self._repeats(game, held, share, new):
@@ -230,15 +284,19 @@ class Sorter:
             is_in_place = any(each.path_id == share.path_id for each in game)
             if is_edit or (is_in_place and 2 * sum(_agreeing(held, new)) > max(len(held), 2)):
                 return Relation.VERSION
+            if self._repeated(held, new):
+                return Relation.MORE
         between = _pause(held, new)[0]
         if found is not None:
-            return Relation.OTHER if between > LONGEST_GAME else found
+            is_over = between > LONGEST_GAME and not _goes_on(held, new)
+            return Relation.OTHER if is_over else found
         if is_edit or 2 * len(_unmatched(new, held)) < len(new):
             return Relation.VERSION
         one, other = _values(held, "name"), _values(new, "name")
         are_strangers = bool(one and other) and one.isdisjoint(other)
         is_other = self.ids_are_local or are_strangers or between > timedelta()
-        is_other |= self.per == "move" and one != other and _is_round(held) and _is_round(new)
+        if [row.notation for row in held] != [row.notation for row in new]:
+            is_other |= self.per == "move" and one != other and _is_round(held) and _is_round(new)
         return Relation.OTHER if is_other else Relation.VERSION
 
     def merged(self, game: Sequence[Share]) -> list[Row]:
@@ -257,6 +315,8 @@ class Sorter:
                 rows = _unmatched(rows, merged)
             elif self._repeats([x for x in game if x is not share], merged, share, rows):
                 merged, rows = max(merged, list(rows), key=len), []
+            else:
+                rows = rows[self._repeated(merged, rows) :]
             merged += rows
         return merged
 
@@ -275,6 +335,18 @@ class Sorter:
                 share.rows = rows[len(ghost.contents) :]
             if len(share.rows) < len(rows):
                 share.number = share.number or ghost.number or -1
+
+    def _is_unrelated(self, share: Share, sorting: "Sorting") -> bool:
+        """Whether it is from a new log that counts its own games, and so corrects nothing."""
+        held = [each for game in sorting.games.values() for each in game]
+        if not (self.ids_are_local and held and (names := _values(share.rows, "name"))):
+            return False
+        return not share.number and all(
+            each.path_id != share.path_id
+            and not self.is_edit(each.log_id, share.log_id)
+            and names.isdisjoint(_values(each.rows, "name"))
+            for each in held
+        )
 
     def _correct(self, share: Share, sorting: "Sorting") -> None:
         def likeness(number: int) -> tuple[int, ...]:
@@ -346,7 +418,8 @@ class Sorter:
         new = (each for each in shares if each.is_new)
         for share in sorted(new, key=lambda each: (each.is_copy, not each.number, each.rank)):
             self._without_ghosts(share, [x for x in ghosts if not (self.replace and x.number)])
-            if share.rows and share.number >= 0 and self.replace and not share.is_copy:
+            corrects = self.replace and not (share.is_copy or self._is_unrelated(share, sorting))
+            if share.rows and share.number >= 0 and corrects:
                 self._correct(share, sorting)
             elif share.rows and share.number >= 0:
                 self._place(share, sorting, stored, erased=erased)

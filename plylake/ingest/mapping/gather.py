@@ -33,6 +33,7 @@ BAD_ROW = "its game has a bad row in a log that was read earlier"
 _WORDS = r"^\p{L}(\p{Ll}{2,}|\p{Lu}{2,})[0-9]*$| "  # in other names, case may part two accounts
 _FAR_APART = "the game's rows are dated over a month apart: add to `id` if they are two games"
 _AGAIN = "its `ply` starts again: add to `id` if these are two games"
+_STRANGERS = "its players all change part-way: add to `id` if these are two games, or map `ply`"
 _DECIDED = "it has winners and losers in two places: add to `id` for two games, or map `team`"
 _TWICE = "a player has two rows in this game: add to `id`, or map `seat` for self-play"
 
@@ -128,6 +129,19 @@ def _two_games_in_one(mapping: Mapping, rows: pl.DataFrame) -> list[pl.Expr]:
     return faults
 
 
+def _changes_hands(rows: pl.DataFrame, name: pl.Expr) -> pl.Series:
+    """For each row, whether its game is taken up by others only, after rows of other games."""
+    share, first = ["game", LOG], pl.col("first")
+    movers = rows.select(*share, POSITION, name=name).drop_nulls().group_by(*share, "name")
+    spans = movers.agg(first=pl.min(POSITION), last=pl.max(POSITION), size=pl.len())
+    is_break = first > pl.col("last").cum_max().shift() + 1
+    spans = spans.sort(*share, first).with_columns(is_break=is_break.over(share).fill_null(False))
+    spans = spans.with_columns(run=pl.col("is_break").cum_sum())
+    runs = spans.group_by(*share, "run").agg(is_round=(pl.len() > 1) & (pl.max("size") > 1))
+    found = runs.group_by(share).agg(pl.sum("is_round")).filter(pl.col("is_round") > 1)
+    return rows["game"].is_in(found["game"].implode())
+
+
 def _id_is_used_again(mapping: Mapping, rows: pl.DataFrame) -> list[pl.Expr]:
     """Signs that one log has two games under an id, as when a server starts counting again."""
     own, share = own_part(mapping), ["game", LOG]
@@ -142,12 +156,15 @@ def _id_is_used_again(mapping: Mapping, rows: pl.DataFrame) -> list[pl.Expr]:
         is_again = falls.any() & (restarts.fill_null(False) | ~falls).all() & (movers > 1)
         found = plies.select(is_again.over(share).any().over("game")).to_series()
         return [pl.when(found).then(pl.lit(_AGAIN))]
+    if mapping.per == "move" and mapping.player and not mapping.seat:
+        return [pl.when(_changes_hands(rows, own.struct["name"])).then(pl.lit(_STRANGERS))]
     if mapping.per == "seat" and (mapping.score or mapping.place) and not mapping.team:
         best = own.struct["score" if mapping.score else "place"] == 1
         step = pl.col(POSITION).diff().over(share) > 1
-        runs = rows.select(*share, best=best, run=step.fill_null(False).cum_sum())
-        is_decided = (pl.col("best").any() & ~pl.col("best").all()).over(*share, "run")
-        runs = runs.with_columns(is_decided=is_decided)
+        place = own.struct["place"] if mapping.place else pl.lit(1)
+        runs = rows.select(*share, best=best, place=place, run=step.fill_null(False).cum_sum())
+        is_decided = pl.col("best").any() & ~pl.col("best").all() & ~(pl.max("place") > pl.len())
+        runs = runs.with_columns(is_decided=is_decided.over(*share, "run"))
         is_again = pl.col("is_decided").all() & (pl.col("run").n_unique() > 1)
         found = runs.select(is_again.over(share).any().over("game")).to_series()
         return [pl.when(found).then(pl.lit(_DECIDED))]

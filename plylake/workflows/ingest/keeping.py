@@ -22,7 +22,7 @@ from plylake.warehouse.batches import live_files, read_columns
 from plylake.warehouse.lake import BatchWriter
 from plylake.warehouse.redaction import Redactor
 from plylake.warehouse.rewriting import among
-from plylake.workflows.ingest.logs import Log, ids_are_local
+from plylake.workflows.ingest.logs import Log, id_is_a_name, ids_are_local
 from plylake.workflows.ingest.sealing import sealed, unsealed
 from plylake.workflows.tables import Naming
 
@@ -32,6 +32,10 @@ _ID, _SHARE = "source_game_id", ["shared_id", LOG]
 _NOT_KEPT = ("row", "game", LOG, IS_READ, FILE, CONTENT)
 _IS_LIVE = pl.col("state") == "live"
 _PLACED = {"row": pl.Int64(), "number": pl.Int32(), "place": pl.Int64()}
+
+
+def _are_single(shares: pl.LazyFrame) -> bool:
+    return shares.filter(pl.col("contents").list.len() > 1).select(LOG).head(1).collect().is_empty()
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,7 @@ class Keeper:
         self._ends = read.group_by(LOG).agg(first=pl.min("first"), end=pl.max("last"))
         self._most_seats = int(str(read["size"].max() or 0))
         table = writer.bookkeeping("shares").filter(per=self._mapping.per)
+        self._may_be_solo = self._most_seats < 2 and _are_single(table)
         self.lost = self._lost(
             table.drop("rows").filter(among(pl.col(LOG), self._logs)).collect(), read
         )
@@ -123,6 +128,11 @@ class Keeper:
                 .explode("rows", "contents")
                 .unnest("rows")
             )
+            # An erased name may have been taken out of the id that they were kept with.
+            known = rows.select("shared_id").join(
+                self._ids, "shared_id", "left", maintain_order="left"
+            )
+            rows = rows.with_columns(known[_ID].fill_null(rows[_ID]))
             self._ids = pl.concat([self._ids, rows.select(_ID, "shared_id")]).unique()
             rows = rows.with_columns(
                 pl.col("contents").reinterpret(signed=False).alias(CONTENT),
@@ -145,7 +155,7 @@ class Keeper:
             pl.col(CONTENT).reinterpret(signed=True),
             own.hash(),
             pl.col(FAULT).is_not_null(),
-            *map(field, (ORDER, "name", "label", "team", "score", "place")),
+            *map(field, (ORDER, "move", "name", "label", "team", "score", "place")),
             pl.coalesce(*told, None),
             pl.col("played_at") if "played_at" in rows else pl.lit(None),
         )
@@ -195,7 +205,9 @@ class Keeper:
             mapping.per,
             self._replace,
             ids_are_local(mapping),
+            ids_are_local(mapping) and id_is_a_name(mapping),
             self._most_seats,
+            self._may_be_solo,
             lambda *logs: frozenset(logs) in edits,
         )
 
@@ -249,7 +261,8 @@ class Keeper:
         )
 
     def _as_shares(self, rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
-        rows = self._redactor.columns(rows, "match_id", *(x for x in columns if x.startswith(TAG)))
+        tags = (x for x in columns if x.startswith(TAG))
+        rows = self._redactor.columns(rows, _ID, "match_id", *tags)
         rows, people = sealed(
             rows, self._naming, self._redactor.name_ids, keep_names=self._keep_names
         )

@@ -105,6 +105,11 @@ def ids_are_local(mapping: Mapping) -> bool:
     return not {FILE, POSITION}.isdisjoint(_id_columns(mapping))
 
 
+def id_is_a_name(mapping: Mapping) -> bool:
+    """Whether a game's id is only the name of its file or folder."""
+    return bool(columns := _id_columns(mapping)) and {FILE, FOLDER}.issuperset(columns)
+
+
 def _prefixes(
     file: DataFile, sizes: Iterable[int], seed: int, *, packed: bool
 ) -> Iterator[tuple[int, int, bytes]]:
@@ -137,11 +142,9 @@ class Logbook:
             self.latest[entry.log_id], self._states[entry.digest] = entry, entry.log_id
         for entry in self.latest.values():
             self._sizes[entry.head].add(entry.bytes)
-        named = [column in (FILE, FOLDER) for column in _id_columns(self.mapping)]
-        self._is_its_name, self._keeps_name = (
-            bool(named) and all(named),
-            any(named) and not all(named),
-        )
+        self._is_its_name = id_is_a_name(self.mapping)
+        has_name = not {FILE, FOLDER}.isdisjoint(_id_columns(self.mapping))
+        self._keeps_name = has_name and not self._is_its_name
 
     def _seed(self, file: DataFile) -> int:
         """Where a game's id is only its file's name, two files that are alike are still two."""

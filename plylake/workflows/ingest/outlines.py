@@ -103,7 +103,9 @@ class Outline:
         pairs = list(zip(self._notation, other._notation, strict=False))
         has_other_moves = 2 * sum(x != y for x, y in pairs) > len(pairs)
         if own and theirs and own.isdisjoint(theirs):
-            return has_other_moves or self._is_at_another_time(other) or not any(self._notation)
+            has_figures = self.played_at is not None and any(self.numbers.values())
+            is_renamed = any(self._notation) or (has_figures and self.numbers == other.numbers)
+            return has_other_moves or self._is_at_another_time(other) or not is_renamed
         return (own != theirs) + self._is_at_another_time(other) + has_other_moves > 1
 
 

@@ -66,6 +66,8 @@ class Versions:
         is_old: bool,
         is_local: bool,
     ) -> Verdict:
+        if self.replace and is_local and held and not (is_old or self.is_gathered):
+            return Verdict.ANOTHER if new.is_another_game(held) else Verdict.SUCCESSOR
         if self.replace or game in self.awaited.get(file, ()):
             return Verdict.SUCCESSOR
         if held is None:
