@@ -7,12 +7,14 @@ distribution of the ratings, so that is worked out from what it did keep.
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from plylake.models import scales
 from plylake.models.calibration import CORRELATIONS, DEVIATIONS_IN_A_MARGIN
+from plylake.models.ranking import SHARES
 
-# Among the weaker half's readings, about where the whole population's median lies.
-_MIDDLE = 0.8
+_HALF_MEAN = np.sqrt(2 / np.pi)  # of the upper half of a standard normal distribution
+_STEPS = 10
 # The shipped models that do not say learnt from ladders of 240 or 300.
 UNSTATED_AGENTS = 240
 # Of the games whose scores count points, by benchmarks/win_odds.py.
@@ -30,9 +32,19 @@ def _cuts_of_training(budget: dict[str, Any]) -> list[float]:
 
 
 def _cuts_of_site(line: dict[str, Any]) -> list[float]:
-    """From the line for the fewest moves, whose interval is nearly that of knowing nothing."""
-    mean = line["intercept"] + line["slope"] * np.quantile(line["weak"], _MIDDLE)
-    return scales.normal_cuts(mean, line["margin"] / DEVIATIONS_IN_A_MARGIN)
+    """From the line for the fewest moves: ratings vary as its estimates and its errors do.
+
+    It kept only the weaker half's estimates, which lie lower and closer together than everybody's,
+    the more so the better they correlate with the ratings.
+    """
+    readings = np.interp(special.ndtr([-1, 0, 1]), SHARES, line["weak"])
+    low, middle, high = line["intercept"] + line["slope"] * readings
+    error, correlation = line["margin"] / DEVIATIONS_IN_A_MARGIN, 0.0
+    for _ in range(_STEPS):
+        estimates = (high - low) / 2 / np.sqrt(1 - (_HALF_MEAN * correlation) ** 2)
+        spread = np.hypot(estimates, error)
+        correlation = estimates / (spread or 1)
+    return scales.normal_cuts(middle + _HALF_MEAN * correlation * estimates, spread)
 
 
 def migrate(members: dict[str, Any]) -> None:
