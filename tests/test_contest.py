@@ -1,6 +1,8 @@
 """What may replace a serving model, and which scales count as Elo, on a game with no rules."""
 
+import re
 import shutil
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,7 +15,10 @@ from typer.testing import CliRunner
 from plylake import api
 from plylake.cli.commands import app
 from plylake.models import scales
+from plylake.models.rivalry import Errors
 from plylake.warehouse.workspace import Workspace
+from plylake.workflows.assets import load_model, shipped_model
+from plylake.workflows.contest import objection_to
 
 ELO_PER_LOGIT = 173.7
 FIGURES = ("aim", "noise")
@@ -39,14 +44,23 @@ def trained(tmp_path_factory):
     # A win takes a third of the stake, as a plain one does in backgammon.
     by_points = log("botpoints", 30, rounds=30, seed=5).with_columns((pl.col("score") + 1) / 3)
     store(workspace, "duel", by_points, FIGURES, source="points")
+    for source, factor in (("elo", ELO_PER_LOGIT), ("depth", 40), ("seeded", -ELO_PER_LOGIT)):
+        rows = log(f"bot{source}", 30, rounds=30, seed=6)
+        rows = rows.with_columns(rating=1500 + factor * pl.col("skill"))
+        store(workspace, "duel", rows, FIGURES, source=source)
     labels = {
         "people": 1800 + ELO_PER_LOGIT * pl.col("skill"),
         "ranks": (4 + 1.5 * pl.col("skill")).round(),
         "doubled": 1500 + 4 * ELO_PER_LOGIT * pl.col("skill"),
+        "places": (4 - 1.5 * pl.col("skill")).round(),
+        "fresh": pl.lit(1200.0),
     }
     for source, rating in labels.items():
         rows = PEOPLE.with_columns(pl.col("name") + source, rating=rating)
         store(workspace, "duel", rows, FIGURES, source=source)
+    # With no results, and aiming as the bots do.
+    listed = log("listed", 60, rounds=4, seed=7).drop("score")
+    store(workspace, "duel", listed.with_columns(rating=-pl.col("skill")), FIGURES, source="listed")
     api.build(home=home)
     api.train("duel", ladder="bots", home=home)
     return home
@@ -100,6 +114,59 @@ def test_no_calibration_replaces_a_better_model_of_people(home):
     assert rated(home) != before
 
 
+def test_a_model_of_people_stays_when_their_source_is_gone(home):
+    api.train("duel", people="people", home=home)
+    path = Workspace.open(home).site_model("duel")
+    model = load_model(path)
+    replace(model, about=model.about.model_copy(update={"ladder": "gone"})).save(path)
+    assert not api.calibrate("duel", source="ranks", mean=1500, spread=200, home=home).promoted
+
+
+def test_a_tiny_ladder_is_not_trusted_for_having_the_name_of_a_large_one(home):
+    path = Workspace.open(home).model("duel")
+    model = load_model(path)
+    budgets = [each.model_copy(update={"n_players": 300}) for each in model.reader.budgets]
+    replace(model, reader=replace(model.reader, budgets=budgets)).save(path)
+    assert not api.train("duel", home=home).promoted
+
+
+def test_labels_that_fall_with_skill_replace_no_model(home, caplog):
+    before = rated(home)
+    assert not api.train("duel", people="places", home=home).promoted
+    assert not api.calibrate("duel", source="places", home=home).promoted
+    assert not api.train("duel", ladder="seeded", home=home).promoted
+    assert caplog.text.count("higher must be stronger") == 3
+    assert not api.calibrate("duel", source="listed", home=home).promoted
+    assert "rates everybody alike" in caplog.text
+    assert rated(home) == before
+
+
+def test_a_rating_that_everybody_has_is_no_label(home):
+    done = api.calibrate("duel", source="fresh", home=home)
+    assert min(done.margins.values()) > 50
+    assert len({each.rating for each in rated(home)}) > 10
+
+
+def test_noise_is_clearly_worse_even_where_the_best_model_knows_little():
+    rng = np.random.default_rng(0)
+    shown, hidden, noise = rng.normal(size=(3, 2000))
+    rows = pl.DataFrame({"player": range(2000), "n_moves": 1, "rating": 0.35 * shown + hidden})
+    best, nearly, blind = (
+        Errors.of(rows, each, rescaled=True) for each in (shown, shown + 0.3 * noise, noise)
+    )
+    assert blind.by_player.mean() < 1.1 * best.by_player.mean()
+    assert blind.clearly_exceed(best, is_fair=True)
+    assert not nearly.clearly_exceed(best, is_fair=True)
+
+
+def test_another_judges_model_must_keep_half_of_what_the_shipped_one_explains(lake):
+    workspace, model = Workspace.create(lake.home), load_model(shipped_model("belote"))
+    budgets = [x.model_copy(update={"correlation": 0.1}) for x in model.reader.budgets]
+    blind = replace(model, reader=replace(model.reader, budgets=budgets))
+    assert objection_to(workspace, None, model) is None
+    assert "explains 1%" in objection_to(workspace, None, blind)
+
+
 def test_a_damaged_model_is_replaced(home):
     (home / "models" / "duel.zip").write_bytes(b"nonsense")
     assert api.train("duel", ladder="bots", home=home).promoted
@@ -120,10 +187,28 @@ def test_a_scale_that_is_not_elos_starts_no_rating_system(home, settings):
     assert rated(home, api.place)[0].elo["k"] > 0
 
 
-def test_ranks_in_a_file_are_not_taken_for_the_opponents_elo(home, tmp_path):
-    api.calibrate("duel", source="ranks", mean=1500, spread=200, home=home)
+def test_bots_labels_are_elo_if_their_results_say_so(home):
+    api.train("duel", ladder="elo", force=True, home=home)
+    assert rated(home, api.place)[0].scale == "supplied_rating"
+    api.train("duel", ladder="depth", force=True, home=home)
+    with pytest.raises(api.PlylakeError, match="is not Elo's"):
+        rated(home, api.place)
+
+
+@pytest.mark.parametrize(
+    ("settings", "rank"),
+    [
+        ({"source": "ranks", "mean": 1500, "spread": 200}, 4 + pl.col("skill")),
+        ({"source": "ranks", "mean": 1000, "spread": 350}, 4 + pl.col("skill")),
+        ({"source": "ranks", "mean": 1500, "spread": 200}, pl.lit(1500)),
+        ({"source": "people"}, 4 + pl.col("skill")),
+        ({"source": "people"}, 12_500 + 6000 * pl.col("skill")),
+    ],
+)
+def test_ranks_in_a_file_are_not_taken_for_the_opponents_elo(home, tmp_path, settings, rank):
+    api.calibrate("duel", home=home, **settings)
     before = rated(home, api.place)
-    pl.read_csv("new.csv").with_columns(rank=3).write_csv("new.csv")
+    pl.read_csv("new.csv").with_columns(rank=rank).write_csv("new.csv")
     (tmp_path / "new.yml").write_text((MAPPING % "aim, noise").replace("{", "{rating: rank, "))
     assert rated(home, api.place) == before
 
@@ -150,6 +235,16 @@ def test_a_figure_that_a_player_lacks_widens_their_interval(home, tmp_path):
     (tmp_path / "new.yml").write_text(MAPPING % "noise")
     truth = {name: 1500 + ELO_PER_LOGIT * skill for name, skill in skills("new", 30).items()}
     assert np.mean([each.low < truth[each.player] < each.high for each in rated(home)]) > 0.8
+
+
+def test_a_score_above_what_was_expected_is_never_said_to_lower_the_rating(home):
+    games = play(skills("new", 200), rounds=4, seats=4)
+    games.with_columns(score=(pl.col("score") == 1) * 1, noise=0.5).write_csv("new.csv")
+    pattern = r"Scoring (\S+) out of 4, where (\S+) was expected, moves the rating by (\S+)\."
+    told = (re.fullmatch(pattern, each.reasons[-1]) for each in rated(home, api.place))
+    scored, expected, change = np.array([x.groups() for x in told if x], float).T
+    assert len(scored) > 100
+    assert min((scored - expected) * change) >= 0
 
 
 def test_every_game_counts_and_the_results_of_teams_too(home, tmp_path, caplog):

@@ -123,3 +123,14 @@ def of_moves(game: str, moves: pl.DataFrame, n_read: int) -> Iterator[str]:
             f"Game {move['game_no']}, move {move['move_no']}: {move['notation']} lost "
             f"{_number(move['loss'])} {UNITS.get(game, USUAL_UNIT)}{better}."
         )
+
+
+def of_results(games: int, scored: float, expected: float, change: float) -> str:
+    """The score is left out where it would mislead, since games differ in weight."""
+    scored, expected = round(scored, 2), round(expected, 2)
+    if (scored - expected) * round(change) < 0:
+        return f"Their {games} results, which differ in weight, move the rating by {change:+.0f}."
+    return (
+        f"Scoring {scored:g} out of {games}, where {expected:g} was expected, moves the rating by "
+        f"{change:+z.0f}."
+    )

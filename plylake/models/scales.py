@@ -46,29 +46,37 @@ def could_be_elo(mean: float, spread: float) -> bool:
     return abs(mean) <= HIGHEST_ELO_MEAN and ELO_SPREADS[0] <= spread <= ELO_SPREADS[1]
 
 
-def is_elo(ratings: np.ndarray, leads: np.ndarray, scores: np.ndarray) -> bool:
-    """By the results, where they settle it, and otherwise by how the ratings are spread.
+def _surprise(leads: np.ndarray, scores: np.ndarray, worth: float) -> float:
+    """In standard errors, how much better the favourites did than if a point had this `worth`."""
+    logits, wins = leads / ELO_PER_LOGIT, np.sign(scores - 0.5) / 2 + 0.5
+    expected = special.expit(worth * logits)
+    variance = logits**2 @ (expected * (1 - expected))
+    return logits @ (wins - expected) / np.sqrt(variance + 1e-9)
+
+
+def is_reversed(leads: np.ndarray, scores: np.ndarray) -> bool:
+    """Whether the side with the lower rating clearly wins more, as when first place is 1."""
+    return bool(_surprise(leads, scores, 0) < -STANDARD_ERRORS)
+
+
+def by_results(ratings: np.ndarray, leads: np.ndarray, scores: np.ndarray) -> bool | None:
+    """Whether the ratings are Elo, if the results settle it.
 
     In each game, one side led the other by `leads` in rating and got `scores`.
     """
     # Between matched players, a small lead is mostly the rating's own error, and predicts little.
-    if len(leads) >= FEWEST_RESULTS and leads.std() > ratings.std() / 2:
-        (low, high), logits, wins = (
-            ELO_WORTH,
-            leads / ELO_PER_LOGIT,
-            np.sign(scores - 0.5) / 2 + 0.5,
-        )
+    if len(leads) < FEWEST_RESULTS or leads.std() <= ratings.std() / 2:
+        return None
+    at_least, at_most = (_surprise(leads, scores, worth) for worth in ELO_WORTH)
+    if at_least < -STANDARD_ERRORS or at_most > STANDARD_ERRORS:
+        return False
+    return True if at_least > STANDARD_ERRORS and at_most < -STANDARD_ERRORS else None
 
-        def surprise(worth: float) -> float:
-            """In standard errors, how much better the favourites did than `worth` would have it."""
-            expected = special.expit(worth * logits)
-            variance = logits**2 @ (expected * (1 - expected))
-            return logits @ (wins - expected) / np.sqrt(variance + 1e-9)
 
-        if surprise(low) < -STANDARD_ERRORS or surprise(high) > STANDARD_ERRORS:
-            return False
-        if surprise(low) > STANDARD_ERRORS and surprise(high) < -STANDARD_ERRORS:
-            return True
+def is_elo(ratings: np.ndarray, leads: np.ndarray, scores: np.ndarray) -> bool:
+    """By the results, where they settle it, and otherwise by how the ratings are spread."""
+    if (settled := by_results(ratings, leads, scores)) is not None:
+        return settled
     return could_be_elo(float(ratings.mean()), float(ratings.std()))
 
 

@@ -165,8 +165,8 @@ def calibrate(
             model = to_ratings(marts, model, source, budgets)
         else:
             raise PlylakeError(
-                f"Calibrating needs {FEWEST_RATED} rated people with judged moves. Ingest and "
-                "build more, or give the site's --mean and --spread."
+                f"Calibrating needs {FEWEST_RATED} rated people with judged moves, who are not all "
+                "rated alike. Ingest and build more, or give the site's --mean and --spread."
             )
         objection = None if force else objection_to(workspace, marts, model)
         path = versions.install_unless(objection, workspace, model, versions.CALIBRATED)

@@ -9,16 +9,16 @@ import polars as pl
 
 from plylake.models import popularity
 from plylake.models.reader import weights_by_player
-from plylake.models.rivalry import Errors, is_clearly_larger
+from plylake.models.rivalry import LEAD_KEPT, Errors, is_clearly_larger
 from plylake.models.saved import SkillModel
-from plylake.models.scales import moments_of
+from plylake.models.scales import SITE_RATING, SUPPLIED_RATING, is_reversed, moments_of
 from plylake.search.uci_judge import are_comparable
 from plylake.warehouse.catalog import Connection
 from plylake.warehouse.features import feature_columns, unit_of, with_features
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows import versions
 from plylake.workflows.assets import load_model, shipped_model
-from plylake.workflows.observations import labelled_agents, ladders
+from plylake.workflows.observations import labelled_agents, ladders, leads_and_scores
 from plylake.workflows.people import marts_judge, people_observations, people_sources, with_moves
 
 # A ladder with under this share of the agents of the serving model's has to be clearly better,
@@ -72,7 +72,7 @@ class Contest:
 
     @cached_property
     def _is_own(self) -> bool:
-        """Whether the old model was fitted here. A shipped one's ladder only shares a name."""
+        """Whether the old model was fitted here. A shipped one's ladder may only share a name."""
         shipped = shipped_model(self.old.about.game)
         return not shipped.exists() or load_model(shipped).reader.budgets != self.old.reader.budgets
 
@@ -103,10 +103,11 @@ class Contest:
         else:
             rescaled = False
         if (sample := self._sample(old)) is None:
-            return None
+            return _by_their_records(old, new) if old.is_fitted_to_people else None
         before = sample.errors(sample.estimates(old) - old.about.shift, rescaled=rescaled)
         now = sample.errors(sample.estimates(new) - new.about.shift, rescaled=rescaled)
-        if not now.clearly_exceed(before):
+        is_fair = (old.source, old.about.on_people) == (new.source, new.about.on_people)
+        if not now.clearly_exceed(before, is_fair=is_fair):
             return None
         return f"it is off by {now:.3g} for the players in {old.source!r}, against {before:.3g}"
 
@@ -115,14 +116,17 @@ class Contest:
         old, new = self.old, self.new
         if (sample := self._sample(new, rows)) is None or new.reader.held_out is None:
             return None
-        # Either both models have seen these players, or neither.
-        has_seen = self._is_own and old.about.ladder == new.about.ladder
+        # Either both models have seen these players, or neither. Ladders are seeded, so a shipped
+        # model may have too. One that has lost half of its agents is another, whatever its name.
+        too_few = too_few_agents(old, new)
+        is_same = (old.about.ladder, old.about.on_people) == (new.about.ladder, new.about.on_people)
+        has_seen = is_same and not too_few
         estimates = sample.estimates(new) if has_seen and not new.book else new.reader.held_out
         before, now = (sample.errors(x, rescaled=True) for x in (sample.estimates(old), estimates))
         figures = f"it is off by {now:.3g} for the players in {new.source!r}, against {before:.3g}"
-        if now.clearly_exceed(before):
+        if now.clearly_exceed(before, is_fair=True):
             return figures
-        return None if has_seen or before.clearly_exceed(now) else too_few_agents(old, new)
+        return None if before.clearly_exceed(now) else too_few
 
     def can_compare(self) -> bool:
         """Whether the marts have what both models read."""
@@ -156,7 +160,25 @@ def _by_their_records(old: SkillModel, new: SkillModel) -> str | None:
     )
     if is_clearly_larger(now, before):
         return f"its held-out errors are {now:.0%} of the ratings' spread, against {before:.0%}"
+    before, now = (
+        np.mean([max(each.reader.budget_for(n).correlation, 0) ** 2 for n in amounts])
+        for each in (old, new)
+    )
+    if not new.is_fitted_to_people and now < LEAD_KEPT * before:
+        return f"it explains {now:.0%} of held-out agents' differences, against {before:.0%}"
     return too_few_agents(old, new)
+
+
+def _by_its_labels(marts: Connection, model: SkillModel) -> str | None:
+    """A model can fit its labels well and still not tell the strong from the weak."""
+    about, source, of_agents = model.about, model.source, not model.is_fitted_to_people
+    is_stated = about.scale == (SUPPLIED_RATING if of_agents else SITE_RATING)
+    if is_stated and is_reversed(*leads_and_scores(marts, about.game, source, of_agents=of_agents)):
+        return f"the lower rated side wins more often in {source!r}, and higher must be stronger"
+    lines = model.calibration.lines if model.calibration and model.calibration.is_rated else []
+    if 2 * sum(line.slope == 0 for line in lines) > len(lines):
+        return f"it rates everybody alike, since no better play shows in the ratings in {source!r}"
+    return None
 
 
 def objection_to(
@@ -171,6 +193,8 @@ def objection_to(
     """
     if (old := versions.replaced_by(workspace, model)) is None:
         return None
+    if marts and (objection := _by_its_labels(marts, model)):
+        return objection
     if marts and (contest := Contest(marts, old, model)).can_compare():
         return contest.objection(rows)
     return _by_their_records(old, model)

@@ -151,12 +151,15 @@ def _labelled(marts: Connection, game: str, source: str, rows: pl.DataFrame) -> 
         LATER_RESULTS: _by_later_results,
     }
     for label, way in ways.items():
-        if (found := way(marts, game, source, rows))["player_id"].n_unique() < FEWEST_PLAYERS:
+        found = way(marts, game, source, rows)
+        # A rating that everybody has is only the one that accounts start with.
+        if found["player_id"].n_unique() < FEWEST_PLAYERS or found["rating"].n_unique() == 1:
             continue
         if label == LATER_RESULTS:
             log.warning(
-                "Too few people in %s have a rating, so those with %d games or more are rated from "
-                "the results of their later half, and only their earlier half is observed.",
+                "Too few people in %s have a rating of their own, so those with %d games or more "
+                "are rated from the results of their later half, and only their earlier half is "
+                "observed.",
                 source,
                 FEWEST_GAMES_FOR_A_PERSON,
             )

@@ -23,6 +23,8 @@ log = notices.logger(__name__)
 LOWEST_RATE, USUAL_RATE, HIGHEST_RATE = 0.001, 0.05, 0.5
 STATED_DEVIATION = 75.0  # of an opponent whose rating the file gives
 SPREADS_ON_A_SCALE = 3  # a file whose ratings lie further from the site's mean has another scale
+HIGHEST_RANK = 100  # or percentage
+FEWEST_ALIKE = 10  # if so many players all have one rating, it is the one that accounts start with
 
 Number = TypeVar("Number", float, pl.Expr)
 
@@ -60,12 +62,18 @@ def deviation_of(low: Number, high: Number) -> Number:
     return (high - low) / 2 / DEVIATIONS_IN_A_MARGIN
 
 
-def _are_sites(model: SkillModel, stated: pl.Series) -> bool:
+def _are_sites(model: SkillModel, seats: pl.DataFrame) -> bool:
     """Whether the ratings that a file states are on the model's scale."""
-    if model.about.scale != SITE_RATING or not stated.count():
+    if model.about.scale != SITE_RATING or (rated := seats.drop_nulls("rating")).is_empty():
         return False
-    (mean, spread), middle = moments_of(model.cuts), np.median(stated.drop_nulls().to_numpy())
-    return model.is_fitted_to_people or bool(abs(middle - mean) <= SPREADS_ON_A_SCALE * spread)
+    (mean, spread), stated = moments_of(model.cuts), rated["rating"].to_numpy()
+    if np.ptp(stated) == 0 and rated["player_id"].n_unique() >= FEWEST_ALIKE:
+        return False
+    if stated.max() <= HIGHEST_RANK < mean - spread:
+        return False
+    # A site that the model was fitted to may well send a file of its very best players.
+    spreads = SPREADS_ON_A_SCALE * (2 if model.is_fitted_to_people else 1)
+    return bool(abs(np.median(stated) - mean) <= spreads * spread)
 
 
 def _with_results(reading: Reading, players: pl.DataFrame) -> Updated | None:
@@ -81,7 +89,7 @@ def _with_results(reading: Reading, players: pl.DataFrame) -> Updated | None:
         is_duel = pl.col("team").n_unique().over("game_id") == 2
         is_whole = (pl.col("score").min() + pl.col("score").max()).over("game_id").is_close(1)
         seats = seats.with_columns(score=pl.when(is_duel, is_whole).then(won).otherwise("score"))
-    stated = pl.col("rating") if _are_sites(model, seats["rating"]) else pl.lit(None, pl.Float64)
+    stated = pl.col("rating") if _are_sites(model, seats) else pl.lit(None, pl.Float64)
     seats = seats.with_columns(stated=stated).drop("rating")
     seats = seats.join(players.with_row_index("number"), "player_id", "left", maintain_order="left")
     # Somebody who was not read could be anybody, and with no name is another in every seat.
@@ -166,11 +174,9 @@ def _reasons(reading: Reading, updated: Updated | None) -> list[list[str]]:
         if (its_moves := judged.get((row["player_id"],))) is not None:
             told[number] += reasons.of_moves(game, its_moves, row["moves"])
         if updated and updated.games[number]:
-            told[number].append(
-                f"Scoring {updated.scored[number]:.3g} out of {updated.games[number]}, where "
-                f"{updated.expected[number]:.3g} was expected, moves the rating by "
-                f"{updated.rating[number] - row['rating']:+z.0f}."
-            )
+            scores = updated.scored[number], updated.expected[number]
+            change = updated.rating[number] - row["rating"]
+            told[number].append(reasons.of_results(updated.games[number], *scores, change))
     return told
 
 

@@ -14,7 +14,7 @@ from plylake.models import popularity
 from plylake.models.on_people import usable_folds
 from plylake.models.reader import Reader
 from plylake.models.saved import About, SkillModel
-from plylake.models.scales import AGENT_ELO, SUPPLIED_RATING, win_odds
+from plylake.models.scales import AGENT_ELO, SUPPLIED_RATING, by_results, win_odds
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.names import nearest
@@ -163,8 +163,11 @@ def fit_on_agents(
     marts: Connection, game: str, source: str, columns: Mapping[str, str], rows: pl.DataFrame
 ) -> SkillModel:
     about = _about(marts, game, source, columns, rows)
-    if about.is_elo:
-        about.win_odds = win_odds(*leads_and_scores(marts, game, source, of_agents=True))
+    results = leads_and_scores(marts, game, source, of_agents=True)
+    if about.scale == AGENT_ELO:
+        about.win_odds = win_odds(*results)
+    else:  # a bot's label may be any setting, so a likely spread is not enough
+        about.is_elo = bool(by_results(rows["rating"].to_numpy(), *results))
     checks.warn_of_few_bots(rows["player_id"].n_unique())
     checks.warn_of_giveaways(marts, game, source, list(about.columns))
     return SkillModel(about, Reader.fit(rows))
@@ -212,12 +215,6 @@ def _on_agents(
     rows = agents_to_learn(marts, game, source, columns)
     model = fit_on_agents(marts, game, source, columns, rows)
     reliability = checks.label_reliability(marts, game, source, rows["player_id"].unique())
-    if workspace.site_model(game).exists():
-        log.warning(
-            "Estimates still come from the site's model. To use this one, run `plylake calibrate "
-            "%s` again, or with --clear.",
-            game,
-        )
     return model, rows, reliability
 
 
@@ -265,6 +262,12 @@ def train(
             model, rows, reliability = _on_people(marts, game, people, features, (since, until))
         objection = None if force else objection_to(workspace, marts, model, rows)
         path = versions.install_unless(objection, workspace, model, versions.TRAINED)
+    if path == workspace.model(game) and workspace.site_model(game).exists():
+        log.warning(
+            "Estimates still come from the site's model. To use this one, run `plylake calibrate "
+            "%s` again, or with --clear.",
+            game,
+        )
     return Trained(
         path=path,
         ladder=model.about.ladder,
