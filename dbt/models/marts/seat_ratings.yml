@@ -3,7 +3,7 @@ models:
     description: >
       One row per seat in a game, with the player's rating: a ladder agent's from `tiers`, else the
       one that the game states, else the one in the list dated nearest to the game. A list with under
-    half of its source's players counts only for those in it.
+      half of its source's players counts only for those in it.
     data_tests:
       - grain: {arguments: {columns: [game_id, seat]}}
       - holds:
