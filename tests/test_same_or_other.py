@@ -44,6 +44,7 @@ def played(lake):
     ("mapping", "first", "second"),
     [
         (POINTS, "1,a,10\n2,b,20\n", "1,c,11\n2,d,22\n"),
+        (POINTS.replace("payoff", "score"), "1,a,win\n2,b,loss\n", "1,c,loss\n2,d,win\n"),
         (
             NUMBERED,
             moves("pq", who="a") + moves("rs", game="m2", who="b"),
@@ -55,6 +56,12 @@ def test_games_for_one_in_two_logs_of_one_name_are_not_paired(lake, mapping, fir
     ingest(lake, local(mapping), first, "mon/log.csv")
     ingest(lake, local(mapping), second, "tue/log.csv")
     assert games(lake) == ["a", "b", "c", "d"]
+
+
+def test_duels_that_were_under_way_when_their_log_was_rotated_are_whole(lake):
+    ingest(lake, local(POINTS), "1,a,1\n1,b,2\n2,c,1\n3,d,1\n")
+    ingest(lake, local(POINTS), "2,e,2\n3,f,2\n")
+    assert games(lake) == ["a b", "c e", "d f"]
 
 
 def test_games_for_one_are_parted_by_their_days_or_else_paired_with_a_warning(lake, caplog):

@@ -199,11 +199,10 @@ class Sorter:
         if len(own) < len(new):
             return Relation.MORE
         if min(len(held), len(new)) < 2:
-            is_apart = self.ids_are_local and not is_next and len(held) == len(new)
-            is_told = _is_decided(held + new) or _values(held + new, "winner")
-            if is_apart or (self.may_be_solo and len(held) == len(new) and not is_told):
+            is_ranked = len(_values(held + new, "place")) > 1
+            if self.may_be_solo and len(held) == len(new) and not is_ranked:
                 return self._of_loners(held, new, is_next=is_next)
-            return Relation.MORE
+            return Relation.GUESS if self.ids_are_local and not is_next else Relation.MORE
         for name in ("label", "team", "place", "score"):
             one, other = _values(held, name), _values(new, name)
             if one and other and one.isdisjoint(other) and (name != "score" or not are_decided):
