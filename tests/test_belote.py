@@ -105,7 +105,7 @@ def test_the_longest_auction_fits():
 
 
 def test_cards_may_be_written_in_several_ways():
-    assert BELOTE.parse("10♥, th; J♠\ufe0f|Capot♣ PASS") == BELOTE.parse("TH TH JS capotC pass")
+    assert BELOTE.parse("10♥, th J♠\ufe0f Capot♣;PASS|") == BELOTE.parse("TH TH JS capotC pass")
     with pytest.raises(ValueError, match="found '85S'"):
         BELOTE.parse("85S")
 
