@@ -89,6 +89,15 @@ def test_a_better_model_is_promoted_on_the_same_scale_and_can_be_rolled_back(nig
     assert ([x["event"] for x in listed["history"]], listed["serving"]) == (events, done.version)
 
 
+def test_training_again_keeps_the_scale_when_stronger_bots_have_joined(home):
+    with client_of(home) as client:
+        before = told(client, -0.5)["rating"]
+        assert api.train("duel", home=home).promoted
+        assert told(client, -0.5)["rating"] == pytest.approx(before, abs=50)
+        api.train("duel", force=True, home=home)
+        assert told(client, -0.5)["rating"] < before - 150
+
+
 def test_a_worse_model_is_refused_and_never_saw_the_held_out_players(nights, home, monkeypatch):
     fit, seen = refit.fit_on_agents, set()
 

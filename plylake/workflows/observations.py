@@ -98,9 +98,10 @@ def ladders(marts: Connection, game: str) -> list[str]:
     return [source for (source,) in marts.execute(query, [game]).fetchall()]
 
 
-def _trained_on(workspace: Workspace, game: str) -> str | None:
+def own_model(workspace: Workspace, game: str) -> SkillModel | None:
+    """The workspace's model of agents."""
     with suppress(FileNotFoundError, Unavailable):  # training is the way out of a damaged model
-        return load_model(workspace.model(game)).about.ladder
+        return load_model(workspace.model(game))
     return None
 
 
@@ -121,7 +122,8 @@ def choose_ladder(workspace: Workspace, marts: Connection, game: str, name: str 
             workspace.study_flags(game, each).exists(),
         ),
     )
-    if name is None and (name := _trained_on(workspace, game)) in built and name != usual:
+    own = None if name else own_model(workspace, game)
+    if own and (name := own.about.ladder) in built and name != usual:
         log.warning("The model keeps its ladder, %r. To change it, add --ladder %s.", name, usual)
     name = name if name in built else usual
     if (refusal := workspace.refusal(game, name)).exists():

@@ -5,11 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
 import polars as pl
 
 from plylake.models import calibration
-from plylake.models.reader import weights_by_player
 from plylake.models.saved import SkillModel, version_of
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
@@ -18,18 +16,17 @@ from plylake.warehouse.features import check_marts, feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows import versions
+from plylake.workflows.anchoring import shift_to, was_there
 from plylake.workflows.assets import find_model, name_of
 from plylake.workflows.calibrate import by_budget, to_ratings
 from plylake.workflows.contest import Contest, Sample, on_labels, too_few_agents
 from plylake.workflows.observations import choose_ladder, ladders
 from plylake.workflows.people import (
-    LATER_RESULTS,
     check_model_fits,
     people_observations,
     people_sources,
     with_moves,
 )
-from plylake.workflows.rate import METHOD
 from plylake.workflows.train import (
     agents_to_learn,
     fit_on_agents,
@@ -43,8 +40,6 @@ log = logging.getLogger(__name__)
 # Whoever's id this divides is held out of every refit, so that no two disagree about who is.
 HELD_OUT_ONE_IN = 5
 FEWEST_HELD_OUT, ENOUGH_UNSEEN = 5, 10
-# Of the labels' spread. Following smaller differences would make the scale wander.
-SMALLEST_SHIFT = 0.005
 
 UNCHANGED = "unchanged"
 
@@ -119,18 +114,9 @@ def _of_people(workspace: Workspace, marts: Connection, live: SkillModel) -> _Jo
     return _Job(source, rows, fit_lines)
 
 
-def _was_there(live: SkillModel | None, source: str) -> pl.Expr:
-    """Whether a row's player had played by the time that the serving model was fitted."""
-    if live is None or live.source != source:
-        return pl.lit(False)
-    if live.about.last_game is None:
-        return pl.lit(True)
-    return pl.col("source_order").min().over("player_id") <= live.about.last_game
-
-
 def _split(job: _Job, live: SkillModel | None) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows to train on, and those to compare the two models on."""
-    rows = job.rows.with_columns(was_there=_was_there(live, job.source))
+    rows = job.rows.with_columns(was_there=was_there(live, job.source))
     is_held = pl.col("player_id") % HELD_OUT_ONE_IN == 0
     training, test = rows.filter(~is_held), rows.filter(is_held)
     if "present" in rows:  # opponents' ratings go together, so a held-out player's games leave too
@@ -149,24 +135,6 @@ def _split(job: _Job, live: SkillModel | None) -> tuple[pl.DataFrame, pl.DataFra
             "`plylake refit --force` promotes one that was not."
         )
     return training, test
-
-
-def _shift(job: _Job, live: SkillModel | None, training: pl.DataFrame) -> float:
-    """Ratings that are fitted to results always centre on 1500, whoever has joined since.
-
-    They are moved so that the players whom the serving model knew keep the mean that it gives
-    them. Ratings that a site states are their own anchor.
-    """
-    if live is None:
-        return 0.0
-    is_people = "label" in training
-    if training["label" if is_people else "rating_method"][0] not in (METHOD, LATER_RESULTS):
-        return 0.0
-    anchors = training.filter("was_there") if training["was_there"].any() else training
-    gaps = Sample(anchors, job.moves).estimates(on_labels(live)) - anchors["rating"].to_numpy()
-    shift = float(np.average(gaps, weights=weights_by_player(anchors) if is_people else None))
-    is_small = abs(shift - live.about.shift) < SMALLEST_SHIFT * training["rating"].to_numpy().std()
-    return live.about.shift if is_small else round(shift, 1)
 
 
 def _check_scale(live: SkillModel, rows: pl.DataFrame) -> None:
@@ -193,7 +161,7 @@ def _trial(
         training, test = _split(job, live)
         if live:
             _check_scale(live, training)
-        shift = _shift(job, live, training)
+        shift = shift_to(live, Sample(training, job.moves)) if live else 0.0
         training, test = (each.with_columns(pl.col("rating") + shift) for each in (training, test))
         model = job.fit(training)
         changes = {"holds_out": True, "shift": shift, "last_game": job.rows["source_order"].max()}

@@ -20,15 +20,17 @@ from plylake.support.errors import PlylakeError
 from plylake.support.names import nearest
 from plylake.support.periods import check_dates
 from plylake.warehouse.catalog import Connection
-from plylake.warehouse.features import FeatureSql, check_marts, feature_columns
+from plylake.warehouse.features import FeatureSql, check_marts, feature_columns, with_features
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows import checks, versions
-from plylake.workflows.contest import objection_to
+from plylake.workflows.anchoring import shift_to, was_there
+from plylake.workflows.contest import Sample, objection_to
 from plylake.workflows.observations import (
     agent_observations,
     choose_ladder,
     leads_and_scores,
+    own_model,
     with_something_to_read,
 )
 from plylake.workflows.people import (
@@ -201,19 +203,37 @@ def fit_on_people(
 Fitted = tuple[SkillModel, pl.DataFrame, float | None]  # with its rows and its labels' reliability
 
 
+def _shift(marts: Connection, old: SkillModel | None, source: str, rows: pl.DataFrame) -> float:
+    """That keeps the ratings of a ladder's agents where they were, when others have joined it."""
+    if old is None or (old.source, old.about.scale) != (source, AGENT_ELO):
+        return 0.0
+    about, rows = old.about, rows.with_columns(was_there=was_there(old, source))
+    can_read = (about.judge, about.unit) == (rows["judge"][0], rows["unit"][0]) and (
+        about.columns.items() <= feature_columns(marts, about.game).items()
+    )
+    if rows["was_there"].all() or not can_read:
+        return about.shift if scale_of(rows) == AGENT_ELO else 0.0
+    return shift_to(old, Sample(with_features(marts, about.columns, rows)))
+
+
 def _on_agents(
     workspace: Workspace,
     marts: Connection,
     game: str,
     ladder: str | None,
     features: Sequence[str] | None,
+    *,
+    afresh: bool,
 ) -> Fitted:
     source = choose_ladder(workspace, marts, game, ladder)
     columns = _chosen(feature_columns(marts, game), features)
     if not features:
         columns = usual_columns(game, columns)
     rows = agents_to_learn(marts, game, source, columns)
+    shift = 0.0 if afresh else _shift(marts, own_model(workspace, game), source, rows)
+    rows = rows.with_columns(pl.col("rating") + shift)
     model = fit_on_agents(marts, game, source, columns, rows)
+    model.about.shift = shift
     reliability = checks.label_reliability(marts, game, source, rows["player_id"].unique())
     return model, rows, reliability
 
@@ -257,7 +277,9 @@ def train(
     ):
         check_marts(marts)
         if people is None:
-            model, rows, reliability = _on_agents(workspace, marts, game, ladder, features)
+            model, rows, reliability = _on_agents(
+                workspace, marts, game, ladder, features, afresh=force
+            )
         else:
             model, rows, reliability = _on_people(marts, game, people, features, (since, until))
         objection = None if force else objection_to(workspace, marts, model, rows)
