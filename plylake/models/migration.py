@@ -15,8 +15,8 @@ from plylake.models.ranking import SHARES
 
 _HALF_MEAN = np.sqrt(2 / np.pi)  # of the upper half of a standard normal distribution
 _STEPS = 10
-# The shipped models that do not say learnt from ladders of 240 or 300.
-UNSTATED_AGENTS = 240
+# The ladders of the shipped models that do not state their size.
+AGENTS = {"othello": 300, "connect_four": 300, "four_in_a_row": 300, "chess": 240}
 # Of the games whose scores count points, by benchmarks/win_odds.py.
 WIN_ODDS = {"backgammon": 1.7, "belote": 3.0}
 
@@ -51,7 +51,7 @@ def migrate(members: dict[str, Any]) -> None:
     """`members` are the file's JSON documents, by name."""
     about = members["about"]
     for budget in members["budgets"]:
-        budget["n_players"] = budget.get("n_players") or UNSTATED_AGENTS
+        budget["n_players"] = budget.get("n_players") or AGENTS.get(about["game"], 0)
     cuts = members["cuts"] = _cuts_of_training(members["budgets"][-1])
     if fitted := members.get("calibration"):
         cuts = fitted["cuts"] = _cuts_of_site(fitted["lines"][0])

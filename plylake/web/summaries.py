@@ -66,8 +66,8 @@ def agents(scores: pl.DataFrame) -> Iterator[Summary]:
         splits = splits_in(ladder)
         yield Summary(
             f"Agents in {ladder['source'][0]!r}: tier exactly right / within one, under each "
-            "split. The last four columns are for new agents. Estimates give the median tier, and "
-            "the likeliest one is exactly right more often where the play says little.",
+            "split. The last four columns are for new agents. An estimate's tier follows its "
+            "rating, and the likeliest is that of a classifier.",
             [units(ladder), *splits.values(), "likeliest", "ρ", "best feature", "in interval"],
             [
                 [
