@@ -118,6 +118,7 @@ def test_so_do_a_late_rating_list_and_a_new_judge_by_a_plain_dbt_run(lake, monke
     assert differences(lake.home, monkeypatch) == set()
 
 
+@pytest.mark.slow
 def test_a_plain_dbt_run_needs_no_rows(home):
     plain_dbt_run(Workspace.create(home).root, "--select", "+observation_features")
     assert api.sql("select count(*) from observation_features", home=home).item() == 0

@@ -51,11 +51,8 @@ def home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def games(request):
-    """The tests that are not marked slow make do with one."""
-    own = [item for item in request.session.items if item.module is request.module]
-    is_whole = any(item.get_closest_marker("slow") for item in own)
-    return list(BUDGETS) if is_whole else ["tic_tac_toe"]
+def games():
+    return list(BUDGETS)
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +60,7 @@ def study(small, games, home):
     return api.study(*games, quick=True, home=home)
 
 
+@pytest.mark.slow
 def test_self_play_learns_a_game_that_only_pgx_has(study):
     (ladder,) = study.ladders.filter(game="tic_tac_toe").to_dicts()
     assert ladder["concordance"] > gate.LEAST_CONCORDANCE
@@ -70,6 +68,7 @@ def test_self_play_learns_a_game_that_only_pgx_has(study):
     assert 0 < ladder["climbs_from"] < ladder["training_games"] == 2500
 
 
+@pytest.mark.slow
 def test_a_trained_ladder_passes_the_gate(study, home, monkeypatch):
     monkeypatch.setattr(gate.Climb, "fault", GATE)
     size = {"agents": 38, "games": 100, "training_games": 2500}
@@ -102,6 +101,7 @@ def test_a_flat_ladder_is_not_trained_on_and_does_not_stop_the_other_games(
         api.train("connect_four", ladder="quick_checkpoints", home=home)
 
 
+@pytest.mark.slow
 def test_every_game_is_scored_with_both_sets_of_features_under_all_three_splits(study, games):
     first = study.accuracy.filter(n_moves=1, labels="measured")
     assert len(first.unique(["game", "features", "split"])) == len(first) == len(games) * 2 * 3
@@ -149,6 +149,7 @@ def test_a_players_first_moves_run_on_across_hands(study, home):
     )
 
 
+@pytest.mark.slow
 def test_a_build_leaves_the_leagues_that_only_rate_unjudged(study, games, home):
     assert judge_moves(Workspace.open(home), None, None, Limits()) == 0
     judged = api.sql("select distinct source from facts", home=home).to_series()
@@ -162,6 +163,7 @@ def test_the_random_opening_is_nobodys_move(study, home):
     assert api.sql(query, home=home).item() == 2
 
 
+@pytest.mark.slow
 def test_density_is_told_for_random_play_and_for_each_tier(study):
     groups = study.density.filter(game="tic_tac_toe").select("players", "tier").unique()
     assert set(groups.rows()) == {("random", None), *(("agents", tier) for tier in range(1, 7))}
@@ -206,6 +208,7 @@ def test_folds_are_told_apart_by_the_cards_that_were_dealt(study, home):
     assert replies.select(expected.columns).equals(expected)
 
 
+@pytest.mark.slow
 def test_a_win_taken_counts_only_where_there_was_one(study, home):
     query = """
         select distinct had_win, facts.took_win as won, own.took_win, missed_win
@@ -237,6 +240,7 @@ def test_a_network_is_refused_as_the_reference_for_its_own_run(study, home):
         record_regrets(workspace, judge, "quick_ways")
 
 
+@pytest.mark.slow
 def test_resuming_a_finished_study_adds_nothing_and_other_flags_are_refused(study, games, home):
     files = set((home / "lake").rglob("*"))
     for name in games:
@@ -256,6 +260,7 @@ def test_resuming_a_finished_study_adds_nothing_and_other_flags_are_refused(stud
         ("tic_tac_toe", "4 0 8"),
     ],
 )
+@pytest.mark.slow
 def test_a_studys_ladder_trains_a_model_that_rates_a_file(study, home, tmp_path, game, text):
     api.train(game, ladder="quick_rungs", force=True, home=home)
     (tmp_path / "game.txt").write_text(text)
@@ -264,6 +269,7 @@ def test_a_studys_ladder_trains_a_model_that_rates_a_file(study, home, tmp_path,
     assert players[0].features["mean_loss"] >= 0
 
 
+@pytest.mark.slow
 def test_logs_cannot_take_the_name_of_a_pgx_game_that_was_played(study, home, tmp_path):
     (tmp_path / "logs.yml").write_text("game: tic_tac_toe\nseats: [{player: a}, {player: b}]")
     (tmp_path / "logs.csv").write_text("a,b\nx,y\n")
@@ -274,6 +280,7 @@ def test_logs_cannot_take_the_name_of_a_pgx_game_that_was_played(study, home, tm
         api.study("tic_tac_toe", home=tmp_path / "other")
 
 
+@pytest.mark.slow
 def test_the_report_and_the_terminal_show_the_same_table(study, games, capsys):
     output.study(study)
     score = study.accuracy.filter(game="tic_tac_toe", labels="measured").row(0, named=True)
