@@ -20,7 +20,7 @@ FEWEST_RATED = 10  # with fewer, no error seen so far bounds 90% of those to com
 FEWEST_UNRATED = 30
 CORRELATIONS = (0.1, 0.9)  # the least and the most that is believed without labels
 # Of the variance that repeats in a player's readings, or that agents share with their ratings, the
-# part that is skill in people. The rest is style. It was chosen on the games set aside for tuning.
+# part that is skill in people. The rest is style. It is a compromise between Othello and chess.
 SKILL_SHARE = 0.9
 
 

@@ -13,7 +13,7 @@ from scipy import sparse, special
 from plylake.models.comparisons import Comparisons
 from plylake.models.ratings import ELO_PER_LOGIT
 
-# Both were chosen on WTHOR's games of 2012-2016, by benchmarks/placement.py.
+# Both were chosen on WTHOR's games of 2012-2016. benchmarks/placement.py measures the coverage.
 # Much of who won was in the moves that have been read, so a result counts for less than a new one.
 RESULT_WEIGHT = 0.25
 # The share of the variance left after the most moves that no result removes: the drift and the
