@@ -43,12 +43,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/python -c "from plylake.warehouse.workspace import Workspace; Workspace.create('$(LINT_HOME)')"
 	PLYLAKE_HOME="$(LINT_HOME)" $(BIN)/sqlfluff lint dbt/models dbt/tests/*.sql
 
 # `make shipped PARTS=model` keeps the judges. `PARTS=judge/backgammon` makes that one alone.
 shipped: .venv/installed-study
-	$(BIN)/python -m plylake.workflows.ship "$(LADDERS)" $(PARTS)
+	$(BIN)/python tools/ship.py "$(LADDERS)" $(PARTS)
 
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/othello.py "$(HUMANS)"

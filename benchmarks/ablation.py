@@ -9,15 +9,15 @@ import sys
 
 import polars as pl
 
-from plylake.models import boosting, on_people
-from plylake.models.ranking import Draws, filled
-from plylake.models.reader import inputs_of
+from plylake.skill import boosting, on_people
+from plylake.skill.observations import agent_observations
+from plylake.skill.people import people_observations, with_moves
+from plylake.skill.regression import inputs_of
+from plylake.skill.scoring.ranking import Draws, filled
 from plylake.support.parallel import ordered_map
 from plylake.warehouse.features import feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.observations import agent_observations
-from plylake.workflows.people import people_observations, with_moves
 from plylake.workflows.train import usual_columns
 
 

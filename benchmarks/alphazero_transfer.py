@@ -10,16 +10,16 @@ import sys
 import polars as pl
 
 from plylake.agents.alphazero.family import FAMILY
-from plylake.models import boosting
-from plylake.models.ranking import Draws, with_interval
-from plylake.models.reader import inputs_of
+from plylake.skill import boosting
+from plylake.skill.observations import agent_observations
+from plylake.skill.people import people_observations
+from plylake.skill.regression import inputs_of
+from plylake.skill.scoring.ranking import Draws, with_interval
 from plylake.support.parallel import ordered_map
 from plylake.warehouse.features import feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.evaluate import SCORED
-from plylake.workflows.observations import agent_observations
-from plylake.workflows.people import people_observations
 from plylake.workflows.train import usual_columns
 
 BUDGETS = (5, 20, 60)

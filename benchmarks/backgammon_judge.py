@@ -13,11 +13,11 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from plylake.games import BACKGAMMON
 from plylake.games.backgammon.board import BAR, CHECKERS, OFF
-from plylake.games.replay import Steps, replay
-from plylake.models.ranking import spearman
-from plylake.workflows.assets import shipped_judge
+from plylake.games.backgammon.rules import BACKGAMMON
+from plylake.judges.finding import shipped_judge
+from plylake.rules.replay import Steps, replay
+from plylake.skill.scoring.ranking import spearman
 
 BLUNDER = 0.08
 FEWEST_PLAYS = 100

@@ -12,9 +12,9 @@ import numpy as np
 from plylake.agents.alphazero.model import Model
 from plylake.agents.alphazero.recipe import Recipe
 from plylake.agents.training.tensors import settle_process
-from plylake.games import OTHELLO
-from plylake.games.playout import random_games
-from plylake.games.replay import replay
+from plylake.games.othello.rules import OTHELLO
+from plylake.rules.playout import random_games
+from plylake.rules.replay import replay
 from plylake.search.mcts.search import Evaluator, search
 from plylake.support.parallel import one_blas_thread, slices
 

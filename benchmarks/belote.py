@@ -11,14 +11,14 @@ from functools import partial
 
 import numpy as np
 
-from plylake.agents.belote import roster
 from plylake.agents.field import by_mover, in_lockstep
-from plylake.games import BELOTE
+from plylake.games.belote.agents import roster
 from plylake.games.belote.auction import PASS
+from plylake.games.belote.rules import BELOTE
+from plylake.games.belote.search.double_dummy import first_leads, outcomes
+from plylake.games.belote.search.habits import roll_out
 from plylake.games.belote.tricks import TABLE, copy_table
-from plylake.games.replay import Steps, final_positions, replay
-from plylake.search.belote.double_dummy import first_leads, outcomes
-from plylake.search.belote.habits import roll_out
+from plylake.rules.replay import Steps, final_positions, replay
 from plylake.support.chance import offshoots
 from plylake.support.jit import kernel
 from plylake.support.parallel import one_blas_thread, ordered_map

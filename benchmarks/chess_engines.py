@@ -15,8 +15,8 @@ import numpy as np
 from backports import zstd
 
 from plylake import api
-from plylake.models.ranking import spearman
 from plylake.search.uci import SETTING
+from plylake.skill.scoring.ranking import spearman
 
 MOVES = 10
 

@@ -13,10 +13,10 @@ from pathlib import Path
 import numba
 import numpy as np
 
-from plylake.games import CONNECT_FOUR
-from plylake.games.replay import Steps, final_positions, replay
-from plylake.search.connect_four.solver import NO_LIMIT, SEARCH, score
-from plylake.search.connect_four.table import new_table
+from plylake.games.connect_four.rules import CONNECT_FOUR
+from plylake.games.connect_four.solver.solver import NO_LIMIT, SEARCH, score
+from plylake.games.connect_four.solver.table import new_table
+from plylake.rules.replay import Steps, final_positions, replay
 
 Solver = Callable[[int], int]  # from a position's place in the file to its score
 

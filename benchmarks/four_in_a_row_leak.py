@@ -10,13 +10,13 @@ import sys
 import numpy as np
 import polars as pl
 
-from plylake.models.ranking import Draws
+from plylake.skill.finding import find_model
+from plylake.skill.people import people_observations, read_by
+from plylake.skill.scoring.ranking import Draws
 from plylake.warehouse.catalog import fetch
 from plylake.warehouse.features import feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.assets import find_model
-from plylake.workflows.people import people_observations, read_by
 
 GAME, GAMES = "four_in_a_row", 3
 

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from plylake.games import OTHELLO
-from plylake.games.playout import random_games
-from plylake.games.records import GameRecords
+from plylake.games.othello.rules import OTHELLO
 from plylake.ingest.files import DataFile
+from plylake.ingest.tables import Naming, game_tables
+from plylake.rules.playout import random_games
+from plylake.rules.records import GameRecords
 from plylake.support.files import sync
 from plylake.support.workers import spread
 from plylake.warehouse.lake import new_batch
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.tables import Naming, game_tables
 
 SOURCE = "generated"
 GAMES_AT_ONCE = 5000

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from plylake.games import OTHELLO
-from plylake.search.othello.batch import solutions
-from plylake.workflows.assets import shipped_judge
+from plylake.games.othello.rules import OTHELLO
+from plylake.games.othello.solver.batch import solutions
+from plylake.judges.finding import shipped_judge
 
 
 def main() -> None:

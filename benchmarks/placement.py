@@ -17,18 +17,18 @@ from pathlib import Path
 import polars as pl
 
 from plylake import api
-from plylake.models.calibration import FEWEST_RATED
-from plylake.models.on_people import people_folds
-from plylake.models.saved import SkillModel
+from plylake.skill.calibration import FEWEST_RATED
+from plylake.skill.careers import careers_in
+from plylake.skill.estimator import read_tables
+from plylake.skill.finding import find_model
+from plylake.skill.model import SkillModel
+from plylake.skill.on_people import people_folds
+from plylake.skill.people import people_observations
 from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.assets import find_model
 from plylake.workflows.calibrate import by_budget, to_moments, to_ratings
-from plylake.workflows.careers import careers_in
-from plylake.workflows.people import people_observations
 from plylake.workflows.place import USUAL_RATE, placements_of
-from plylake.workflows.reading import read_tables
 from plylake.workflows.train import fit_on_people
 
 GAME, SOURCE, GAMES_READ, FEW = "othello", "wthor", (1, 5, 20), 50

@@ -94,8 +94,8 @@ def ingest(folder: Path, given: argparse.Namespace) -> None:
 
 
 def _play(name: str, count: int) -> Timing:
-    from plylake.games import get_game
-    from plylake.games.playout import random_games
+    from plylake.rules.playout import random_games
+    from plylake.rules.registry import get_game
     from plylake.support.parallel import ordered_map
 
     def play(seed: int) -> int:
@@ -142,9 +142,9 @@ def play(folder: Path, given: argparse.Namespace) -> None:
 
 def _judge(home: Path, judge: str) -> Timing:
     from plylake import api
+    from plylake.judges.lake import judge_moves
+    from plylake.judges.pending import Limits
     from plylake.warehouse.workspace import Workspace
-    from plylake.workflows.judge_lake import judge_moves
-    from plylake.workflows.pending import Limits
 
     query = "select count(*) from games anti join facts using (game_id)"
     games = api.sql(query, home=home).item()
@@ -226,8 +226,8 @@ def train(folder: Path, given: argparse.Namespace) -> None:
 
 def _estimate(folder: Path, count: int) -> Timing:
     from plylake import api
-    from plylake.games import OTHELLO
-    from plylake.games.playout import random_games
+    from plylake.games.othello.rules import OTHELLO
+    from plylake.rules.playout import random_games
 
     def estimates(games: int) -> int:
         actions, offsets = random_games(OTHELLO, games)

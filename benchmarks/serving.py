@@ -21,9 +21,9 @@ from pathlib import Path
 import numpy as np
 
 from plylake import api
-from plylake.games import OTHELLO
-from plylake.workflows.assets import SHIPPED
-from plylake.workflows.dials import stored_field
+from plylake.games.othello.rules import OTHELLO
+from plylake.judges.finding import shipped_file
+from plylake.ladders.dials import stored_field
 
 MOVES, WARM_UP, ALONE, GAMES, PLAYERS = 20, 30, 1000, 12_000, 500
 
@@ -31,7 +31,7 @@ Request = tuple[str, str, object]  # its kind, path and body
 
 
 def transcripts() -> list[list[str]]:
-    field, rng = stored_field(OTHELLO, SHIPPED / "othello" / "ladder"), np.random.default_rng(0)
+    field, rng = stored_field(OTHELLO, shipped_file("othello", "ladder")), np.random.default_rng(0)
     steps = field.play(rng.integers(len(field.names), size=(GAMES, 2)), np.arange(GAMES))
     games = np.split(steps.actions, steps.offsets[1:-1])
     whole = (each for each in games if OTHELLO.pass_action not in each[: 2 * MOVES])

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from plylake import api
 from plylake.cli import output
+from plylake.judges.lake import judge_moves
+from plylake.judges.pending import Limits
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.judge_lake import judge_moves
-from plylake.workflows.pending import Limits
 
 TUNING_GAMES = 10_000  # at the start of the chess file
 

@@ -9,11 +9,11 @@ import itertools
 
 import numpy as np
 
-from plylake.games import get_game
-from plylake.games.replay import replay
-from plylake.models.scales import win_odds
+from plylake.rules.registry import get_game
+from plylake.rules.replay import replay
+from plylake.server.arcade.opponents import BUILT_IN, find_opponent, rungs_of
+from plylake.skill.scales import win_odds
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.arcade.opponents import BUILT_IN, find_opponent, rungs_of
 
 ROUNDS = {"backgammon": 100, "leduc_holdem": 2000, "belote": 40}
 

@@ -4,11 +4,13 @@
 """
 
 from plylake.ingest.formats import register_reader
+from plylake.search.solved import Solved
 from plylake.server import serve
+from plylake.skill.versions import ModelChange, Models, models, rollback
 from plylake.support.errors import PlylakeError
 from plylake.support.progress import show_progress
 from plylake.workflows.alphazero import AlphaZero, alphazero
-from plylake.workflows.belote.beliefs import Beliefs, beliefs
+from plylake.workflows.beliefs import Beliefs, beliefs
 from plylake.workflows.build import Built, build
 from plylake.workflows.calibrate import Calibrated, calibrate, uncalibrate
 from plylake.workflows.check import Checked, check
@@ -23,15 +25,14 @@ from plylake.workflows.evaluate import Evaluation, evaluate
 from plylake.workflows.ingest import Ingested, ingest
 from plylake.workflows.ladder import Ladder, ladder
 from plylake.workflows.place import Placement, place, win_probability
-from plylake.workflows.rate_all import rate
+from plylake.workflows.rate import rate
 from plylake.workflows.refit import Refitted, refit
 from plylake.workflows.report import report
-from plylake.workflows.solving import Solved, solve
+from plylake.workflows.solve import solve
 from plylake.workflows.sources import Removed, remove, sources
 from plylake.workflows.sql import sql
 from plylake.workflows.study import Study, study
 from plylake.workflows.train import Trained, train
-from plylake.workflows.versions import ModelChange, Models, models, rollback
 from plylake.workflows.void import Voided, void
 
 __all__ = [

@@ -13,9 +13,9 @@ from mapped import Lake
 
 from plylake import api
 from plylake.agents.policy import DIALS, Policies, play_games
-from plylake.games import OTHELLO
+from plylake.games.othello.rules import OTHELLO
+from plylake.judges.finding import shipped_judge
 from plylake.warehouse import workspace
-from plylake.workflows.assets import shipped_judge
 
 gc.set_threshold(100_000)  # as the command line does; it speeds up compiling
 settings.register_profile(

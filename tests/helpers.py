@@ -10,10 +10,11 @@ import numba
 import numpy as np
 import polars as pl
 
-from plylake.games import OTHELLO, interface
-from plylake.games.playout import random_games
-from plylake.games.records import GameRecords
-from plylake.games.replay import Steps, replay
+from plylake.games.othello.rules import OTHELLO
+from plylake.rules import interface
+from plylake.rules.playout import random_games
+from plylake.rules.records import GameRecords
+from plylake.rules.replay import Steps, replay
 
 ROOT = Path(__file__).parents[1]
 
@@ -123,3 +124,10 @@ def board_rows(name, number, game, side, seconds="1.5"):
         f"{game[ply]},{seconds}"
         for ply in range(side, len(game), 2)
     ]
+
+
+def ship_from(folder, monkeypatch):
+    """As if plylake shipped the files in folder/GAME."""
+    for module in ("judges", "skill"):
+        target = f"plylake.{module}.finding.shipped_file"
+        monkeypatch.setattr(target, lambda game, name: folder / game / name)

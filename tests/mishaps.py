@@ -19,8 +19,8 @@ from pathlib import Path
 from plylake import api
 from plylake.ingest import pieces, text
 from plylake.ingest.readers import chunks
+from plylake.judges import pending
 from plylake.warehouse import lake
-from plylake.workflows import pending
 
 SMALL = [
     (text, "PIECE_BYTES", 2**12),

@@ -10,12 +10,13 @@ from generated_chess import write_lichess
 from helpers import BOARDS_HEADER, ROOT, as_lists, board_rows
 
 from plylake import api
-from plylake.games import CONNECT_FOUR, FOUR_IN_A_ROW
-from plylake.games.playout import random_games
+from plylake.games.connect_four.rules import CONNECT_FOUR
+from plylake.games.four_in_a_row.rules import FOUR_IN_A_ROW
+from plylake.judges.lake import judge_moves
+from plylake.judges.pending import Limits
+from plylake.rules.playout import random_games
 from plylake.warehouse.dbt_runner import draft_marts
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.judge_lake import judge_moves
-from plylake.workflows.pending import Limits
 
 CORPORA = ROOT.parent / "shared" / "corpora"
 CONNECT_FOUR_GUIDE = (ROOT / "docs" / "connect_four.md").read_text()

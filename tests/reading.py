@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from plylake.ingest.files import DataFile
-from plylake.ingest.readers import FORMATS
+from plylake.ingest.formats import FORMATS
 from plylake.ingest.readers.base import POSITION, Options, column_key
 
 

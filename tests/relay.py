@@ -7,8 +7,8 @@ A step moves its team on by 1, plus the bonus. The first team to reach 6 wins.
 
 import numpy as np
 
-from plylake.games import interface
-from plylake.games.interface import CHANCE, OVER, Game
+from plylake.rules import interface
+from plylake.rules.interface import CHANCE, OVER, Game
 
 STEP, REST, PASS = 0, 1, 9
 ACTIONS = {"step": STEP, "rest": REST, "pass": PASS}

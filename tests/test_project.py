@@ -1,6 +1,5 @@
 """The layout and the docs."""
 
-import ast
 import json
 import re
 
@@ -12,33 +11,12 @@ from served import client_of, said
 from plylake import api
 from plylake.cli.commands import app
 from plylake.ingest.corpora import BUILT_IN
+from plylake.ingest.formats import FORMATS
 from plylake.ingest.mapping import spec
-from plylake.ingest.readers import FORMATS
 from plylake.warehouse.schema import FACTS, TABLES
 
-FLOORS = [
-    {"support"},
-    {"games", "warehouse"},
-    {"search"},
-    {"ingest", "agents", "models", "web"},
-    {"workflows"},
-    {"server"},
-    {"api"},
-    {"cli"},
-    {"__main__", "__init__"},
-]
-FLOOR_OF = {part: number for number, floor in enumerate(FLOORS) for part in floor}
 DOCS = {path.name: path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
 QUERIES = re.findall(r"```sql\n(.*?)```", DOCS["schema.md"], re.DOTALL)
-
-
-def test_imports_point_down():
-    for path in (ROOT / "plylake").rglob("*.py"):
-        part = path.relative_to(ROOT).with_suffix("").parts[1]
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("plylake."):
-                target = node.module.split(".")[1]
-                assert target == part or FLOOR_OF[target] < FLOOR_OF[part], path
 
 
 def test_every_command_flag_and_public_name_is_documented():

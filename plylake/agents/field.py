@@ -7,10 +7,10 @@ from typing import Protocol
 
 import numpy as np
 
-from plylake.games.interface import Game
-from plylake.games.lockstep import Turn, play_out
-from plylake.games.records import GameRecords
-from plylake.games.replay import Steps
+from plylake.rules.interface import Game
+from plylake.rules.lockstep import Turn, play_out
+from plylake.rules.records import GameRecords
+from plylake.rules.replay import Steps
 from plylake.support.chance import offshoots
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from plylake.agents.policy import Policies
-from plylake.games.engine import Options
-from plylake.games.interface import NO_ACTION, Game
-from plylake.games.kernel_engine import KernelEngine
-from plylake.games.lockstep import Turn
+from plylake.rules.engine import Options
+from plylake.rules.interface import NO_ACTION, Game
+from plylake.rules.kernel_engine import KernelEngine
+from plylake.rules.lockstep import Turn
 from plylake.search.network import Network
 from plylake.support.chance import lots, offshoots
 

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from plylake.agents.field import Field
-from plylake.games.records import GameRecords
-from plylake.games.replay import Steps
+from plylake.rules.records import GameRecords
+from plylake.rules.replay import Steps
 from plylake.support.chance import seed_of
 from plylake.support.parallel import one_blas_thread, ordered_map, slices
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plylake.games.interface import Game
-from plylake.games.kernel_engine import engine_of
+from plylake.rules.interface import Game
+from plylake.rules.kernel_engine import engine_of
 from plylake.search.network import Network
 from plylake.support.chance import lots, offshoots
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.games.interface import OVER, Game, can_win, has_won, legal, measure, play, standing
-from plylake.games.lockstep import Turn
-from plylake.games.replay import Steps
+from plylake.rules.interface import OVER, Game, can_win, has_won, legal, measure, play, standing
+from plylake.rules.lockstep import Turn
+from plylake.rules.replay import Steps
 from plylake.search.alphabeta import UNBOUNDED, Scratch, descend, new_scratch, value_moves
 from plylake.support.chance import below, mix, softmax_choice, uniform
 from plylake.support.jit import helper, kernel

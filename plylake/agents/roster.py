@@ -10,11 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from plylake.agents.policy import DIALS, Policies
-from plylake.agents.ranges import RANGES, Ranges
-from plylake.games.facts import rule_facts
-from plylake.games.interface import Game
-from plylake.games.playout import random_games
-from plylake.games.replay import replay
+from plylake.agents.settings import Ranges
+from plylake.rules.facts import rule_facts
+from plylake.rules.interface import Game
+from plylake.rules.playout import random_games
+from plylake.rules.registry import spec_of
+from plylake.rules.replay import replay
 from plylake.support.chance import seed_of
 
 SNAPSHOTS = 10
@@ -30,6 +31,10 @@ class Agent:
     name: str
     family: str
     dials: dict[str, float]
+
+
+def ranges_of(game: Game) -> Ranges:
+    return spec_of(game.name).ranges or Ranges()
 
 
 def snapshot_games(training_games: int) -> list[int]:
@@ -82,7 +87,7 @@ def _fact_spreads(game: Game) -> np.ndarray:
 def make_policies(
     game: Game, agents: Sequence[Agent], snapshots: np.ndarray, *, seed: int
 ) -> Policies:
-    ranges, dials = RANGES[game.name], np.zeros(len(agents), DIALS)
+    ranges, dials = ranges_of(game), np.zeros(len(agents), DIALS)
     dials["urgency"] = ranges.urgency
     tastes = np.empty((len(agents), len(game.facts)))
     for row, agent in enumerate(agents):

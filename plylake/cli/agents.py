@@ -89,7 +89,7 @@ def beliefs(
 
     Example: plylake beliefs belote
     """
-    from plylake.workflows.belote.beliefs import beliefs
+    from plylake.workflows.beliefs import beliefs
 
     output.beliefs(beliefs(game, source=source, force=force, home=home))
 

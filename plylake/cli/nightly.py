@@ -81,7 +81,7 @@ def models(game: Game, as_json: AsJson = False, home: Home = None) -> None:
 
     Example: plylake models othello
     """
-    from plylake.workflows.versions import models
+    from plylake.skill.versions import models
 
     found = models(game, home=home)
     if as_json:
@@ -115,7 +115,7 @@ def rollback(
 
     Example: plylake rollback othello
     """
-    from plylake.workflows.versions import rollback
+    from plylake.skill.versions import rollback
 
     change = rollback(game, version, home=home)
     print(f"Serving {change.version} in place of {change.previous or 'none'}.")
@@ -134,7 +134,7 @@ def rate(
 
     Example: plylake rate othello --out estimates.csv
     """
-    from plylake.workflows.rate_all import rate
+    from plylake.workflows.rate import rate
 
     rows = rate(game, source=source, out=out, home=home)
     used = " and ".join(sorted(set(rows["model_version"])))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         Study,
         Trained,
     )
-    from plylake.web.summaries import Summary
+    from plylake.report.summaries import Summary
 
 # A pipe has no width to fit, so nothing is folded there.
 _UNLIMITED = 100_000
@@ -90,7 +90,7 @@ def _summaries(*summaries: "Summary") -> None:
 
 
 def alphazero(result: "AlphaZero") -> None:
-    from plylake.web.alphazero import openings, strength
+    from plylake.report.alphazero import openings, strength
 
     print(
         f"{result.name}: {len(result.agents)} AlphaZero agents reach an Elo of "
@@ -112,7 +112,7 @@ def beliefs(result: "Beliefs") -> None:
 
 
 def study(result: "Study") -> None:
-    from plylake.web import study_tables
+    from plylake.report import study_tables
 
     for row in result.ladders.to_dicts():
         print(
@@ -129,7 +129,7 @@ def study(result: "Study") -> None:
 
 
 def evaluation(result: "Evaluation") -> None:
-    from plylake.web import partners, placement, summaries
+    from plylake.report import partners, placement, summaries
 
     _summaries(*summaries.checks(result.people, result.coverage), *summaries.agents(result.agents))
     _summaries(*map(partners.summary, result.partners.partition_by("source")))

@@ -1,7 +1,7 @@
 """The command that solves positions."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -10,25 +10,7 @@ from plylake.cli import output
 from plylake.cli.options import Home
 from plylake.cli.streams import print_in_utf8
 
-if TYPE_CHECKING:
-    from plylake.api import Solved
-
 app = typer.Typer()
-
-
-def _cells(game: str, solved: "Solved", outcome_only: bool) -> dict[str, object]:
-    score = solved.outcome if solved.score is None else solved.score
-    cells: dict[str, object] = {
-        "position": solved.position,
-        "outcome" if outcome_only else "score": score,
-    }
-    if game == "belote":
-        from plylake.workflows.solving.belote import COLUMNS
-
-        cells = {**dict(zip(COLUMNS, solved.position.split(","), strict=True)), "score": score}
-        cards = " ".join(f"{card}:{points}" for card, points in solved.by_move.items())
-        return {**cells, "move": solved.move, "cards": cards, **solved.by_trump}
-    return {**cells, "move": solved.move or ""} if game == "othello" else cells
 
 
 @app.command()
@@ -57,11 +39,12 @@ def solve(
 
     Example: plylake solve othello endgames.obf --csv
     """
-    from plylake.workflows.solving import solve
+    from plylake.workflows.solve import solve, solver_of
 
     found = solve(game, file, outcome_only=outcome_only, seconds=seconds, every_trump=every_trump)
-    cells = [_cells(game, each, outcome_only) for each in found]
-    header, rows = list(cells[0]), [list(map(str, each.values())) for each in cells]
+    cells = list(map(solver_of(game).cells, found))
+    header = ["outcome" if outcome_only and name == "score" else name for name in cells[0]]
+    rows = [list(map(str, each.values())) for each in cells]
     if as_csv:
         print_in_utf8()
         print("\n".join(map(",".join, [header, *rows])))

@@ -15,10 +15,13 @@ from plylake.ingest.formats import find_format, patterns_of
 from plylake.ingest.mapping.loading import Document, checked, read_documents
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.stream import Stream
+from plylake.rules.registry import installed
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
 
-BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "built_in").glob("*.yml"))}
+_OF_NO_RULES = (Path(__file__).parent / "built_in").glob("*.yml")
+_OF_GAMES = (path for spec in installed() for path in spec.files("mappings/*.yml"))
+BUILT_IN = dict(sorted({path.stem: path for path in (*_OF_GAMES, *_OF_NO_RULES)}.items()))
 MOST_EXTENDS = 8
 
 _SHARED = ("game", "source", "namespace")

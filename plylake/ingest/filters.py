@@ -6,8 +6,8 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from plylake.games.records import TAG, GameRecords
 from plylake.ingest.mapping.spec import Mapping
+from plylake.rules.records import TAG, GameRecords
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
 

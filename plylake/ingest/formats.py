@@ -6,14 +6,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import entry_points
 from typing import IO, Any
 
-from plylake.games.records import Reject
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.mapping.nested import as_cell
-from plylake.ingest.readers import FORMATS
 from plylake.ingest.readers.base import Chunk, Format, Options
 from plylake.ingest.readers.chunks import Record, sparse_chunks
+from plylake.ingest.readers.delimited import CSV, TSV
+from plylake.ingest.readers.ggf import GGF
+from plylake.ingest.readers.json import JSON, JSONL
+from plylake.ingest.readers.lines import LINES
+from plylake.ingest.readers.parquet import PARQUET
+from plylake.ingest.readers.pgn import LICHESS, PGN
+from plylake.ingest.readers.xlogfile import XLOGFILE
+from plylake.ingest.readers.xlsx import XLSX
 from plylake.ingest.text import TOO_LONG
+from plylake.rules.records import Reject
+from plylake.rules.registry import installed
 from plylake.support.errors import PlylakeError
 from plylake.support.names import nearest
 
@@ -23,6 +31,10 @@ PLUGINS = "plylake.readers"
 TABLES = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")  # what a folder is searched for
 WHEN_UNKNOWN = "csv"
 
+_GENERAL = (CSV, TSV, JSON, JSONL, PARQUET, XLSX, XLOGFILE, LINES)
+_OF_GAMES = (PGN, GGF, LICHESS)
+FORMATS: dict[str, Format] = {each.name: each for each in (*_GENERAL, *_OF_GAMES)}
+FORMATS |= {name: load() for spec in installed() for name, load in spec.formats.items()}
 _registered: dict[str, Format] = {}
 
 

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from plylake.games.interface import Game
 from plylake.ingest.spellings import results
+from plylake.rules.interface import Game
 
 _TALLY = r"[0-9]{1,2}\s*[-:\u2010-\u2015\u2212]\s*[0-9]{1,2}"
 _LABEL = r"(?:(?:final\s+)?(?:score|result)[\s:]*)?"

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from plylake.games.records import GameRecords
 from plylake.ingest.mapping.rows import FILE
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.readers.base import FAULT, POSITION
+from plylake.rules.records import GameRecords
 
 REJECTS = pl.Schema({"file": pl.String, "position": pl.Int64, "reason": pl.String})
 ROWS_IN_A_PART = 300_000  # of games, seats and moves together

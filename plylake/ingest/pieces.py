@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from plylake.games.records import TELEMETRY, GameRecords
 from plylake.ingest.files import DataFile
 from plylake.ingest.mapping.conventions import Learnt
 from plylake.ingest.mapping.fingerprint import fingerprints
@@ -18,6 +17,7 @@ from plylake.ingest.parts import ROWS_IN_A_PART, Part, rejects_in
 from plylake.ingest.readers.base import FAULT, POSITION
 from plylake.ingest.readers.chunks import CHUNK_CHARACTERS, CHUNK_RECORDS
 from plylake.ingest.sieve import Sieve
+from plylake.rules.records import TELEMETRY, GameRecords
 
 GAMES_IN_A_TASK = 6000  # with their moves
 PIECES_IN_A_TASK = 50  # each costs a few milliseconds however small it is

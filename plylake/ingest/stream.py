@@ -10,7 +10,6 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from plylake.games.records import GameRecords
 from plylake.ingest import limits
 from plylake.ingest.chunking import Reading
 from plylake.ingest.files import DataFile
@@ -32,6 +31,7 @@ from plylake.ingest.pieces import Piece, Place, mapped, part_of, rows_in_a_task
 from plylake.ingest.readers.base import FAULT, POSITION, Chunk, column_key
 from plylake.ingest.sieve import Sieve
 from plylake.ingest.unread import suspects
+from plylake.rules.records import GameRecords
 from plylake.support.errors import PlylakeError
 
 log = logging.getLogger(__name__)

@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from plylake.games.interface import Game
-from plylake.games.records import Reject
-from plylake.games.replay import FINISHED, Steps, replay
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.movetext import closing_result
 from plylake.ingest.readers.chunks import Record
+from plylake.rules.interface import Game
+from plylake.rules.records import Reject
+from plylake.rules.replay import FINISHED, Steps, replay
 from plylake.support import notices
 from plylake.support.errors import PlylakeError
 

@@ -1,1 +1,1 @@
-"""Evaluators, tree search and judges, written once for every game."""
+"""Algorithms that know no game: alpha-beta, tree search, CFR and UCI."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plylake.games.interface import OVER, Game, State, horizon, legal, patterns, play, standing
+from plylake.rules.interface import OVER, Game, State, horizon, legal, patterns, play, standing
 from plylake.support.errors import PlylakeError
 from plylake.support.jit import helper
 from plylake.support.references import by_reference

@@ -1,17 +1,12 @@
 """The games' exact solvers behind one face, for judges and agents."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 
 import numpy as np
 
-from plylake.games import CONNECT_FOUR, OTHELLO
-from plylake.games.connect_four.board import CELLS
-from plylake.games.interface import Game
-from plylake.games.kernel_engine import KernelEngine
-from plylake.search.connect_four.batch import scores_within
-from plylake.search.connect_four.table import new_table
-from plylake.search.othello.batch import solve_in_turn
+from plylake.rules.interface import Game
+from plylake.rules.kernel_engine import KernelEngine
+from plylake.rules.registry import spec_of
 
 
 class Endgame(ABC):
@@ -35,33 +30,9 @@ class Endgame(ABC):
         """[position] The action that wins most, or loses least."""
 
 
-class _Othello(Endgame):
-    def payoffs(self, positions: np.ndarray) -> np.ndarray:
-        after = self._after_each_option(positions)
-        return -solve_in_turn(after, self._weights, with_actions=False)[0]
-
-    def best(self, positions: np.ndarray) -> np.ndarray:
-        return solve_in_turn(positions, self._weights, with_actions=True)[1]
-
-
-class _ConnectFour(Endgame):
-    @cached_property
-    def _table(self) -> np.ndarray:
-        return new_table()
-
-    def payoffs(self, positions: np.ndarray) -> np.ndarray:
-        return -np.sign(scores_within(self._after_each_option(positions), 1, self._table))
-
-    def best(self, positions: np.ndarray) -> np.ndarray:
-        """The quickest win, or the slowest loss."""
-        options = self.engine.options(positions)
-        scores = -scores_within(self._after_each_option(positions), CELLS, self._table)
-        return options.actions[options.best(scores)]
-
-
 def endgame_of(game: Game, weights: np.ndarray | None = None) -> Endgame | None:
     """A pattern evaluator's `weights` may speed it up, and change no payoff."""
-    kind = {OTHELLO: _Othello, CONNECT_FOUR: _ConnectFour}.get(game)
+    kind = spec_of(game.name).endgame
     return kind(game, weights) if kind else None
 
 

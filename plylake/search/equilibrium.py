@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.games.interface import CHANCE, OVER, Game
+from plylake.rules.interface import CHANCE, OVER, Game
 
 ITERATIONS = 1000
 # Every action keeps this much probability, so that a seat has beliefs wherever play may lead.

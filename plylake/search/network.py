@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from plylake.games.engine import Choices, View
-from plylake.games.interface import Game
+from plylake.rules.engine import Choices, View
+from plylake.rules.interface import Game
 from plylake.search.weights import load_layers, save_layers
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import slices

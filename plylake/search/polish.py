@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.games.interface import CHANCE, OVER, Game, legal, observe, payoff, play
+from plylake.rules.interface import CHANCE, OVER, Game, legal, observe, payoff, play
 from plylake.search.network import Network
 from plylake.support.chance import below, seed_of
 from plylake.support.jit import helper, kernel, subroutine

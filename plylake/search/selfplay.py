@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.games.interface import OVER, Game, patterns, play, standing
+from plylake.rules.interface import OVER, Game, patterns, play, standing
 from plylake.search.alphabeta import WEIGHT_STEP, Scratch, new_scratch, value_moves, weigh
 from plylake.support.chance import below, seed_of, softmax_choice, uniform
 from plylake.support.jit import helper, kernel

@@ -150,3 +150,12 @@ def borrowed(program: str, role: str) -> Iterator[Engine]:
         engine = Engine(program)
     yield engine
     _idle(program, role).put(engine)
+
+
+# From 15.1 on, Stockfish scales its scores so that 100 centipawns win half of its own games.
+_SCALED_STOCKFISH = re.compile(r"-stockfish-(15\.1|1[6-9]|[2-9][0-9]|dev)\b.*(?=-)")
+
+
+def are_comparable(version: str | None, other: str | None) -> bool:
+    """Whether a model that learnt from one judge's losses can read the other's."""
+    return len({_SCALED_STOCKFISH.sub("-stockfish", each or "") for each in (version, other)}) == 1

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from plylake.games.interface import Game
+from plylake.rules.interface import Game
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
 

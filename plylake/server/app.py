@@ -12,7 +12,9 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 
+from plylake.rules.registry import games_with, installed
 from plylake.server import browsing, playing, v1
+from plylake.server.arcade.match import played_here
 from plylake.server.errors import handle_errors
 from plylake.server.guard import Guard
 from plylake.server.metrics import Measured
@@ -57,6 +59,11 @@ async def docs() -> FileResponse:
     return FileResponse(STATIC / "docs.html")
 
 
+@router.get("/static/games.json", include_in_schema=False)
+async def games() -> dict[str, list[str]]:
+    return {"boards": games_with(lambda spec: spec.board), "played": played_here()}
+
+
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     yield
@@ -77,6 +84,9 @@ def create_app(workspace: Workspace, token: str | None, workers: int = 0) -> Fas
     app.state.service, app.state.tables = Service(workspace, workers), playing.Tables()
     for each in (v1.router, router, playing.router, browsing.router):
         app.include_router(each)
+    for spec in installed():
+        for folder in spec.files("static"):
+            app.mount(f"/static/games/{spec.name}", StaticFiles(directory=folder))
     app.mount("/static", StaticFiles(directory=STATIC))
     app.mount("/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     handle_errors(app)

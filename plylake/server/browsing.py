@@ -7,15 +7,15 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query
 from pydantic import Field
 
+from plylake.ingest.given import Strict
+from plylake.server.arcade.advice import advise, usual_board
+from plylake.server.arcade.frames import Json
+from plylake.server.arcade.listing import list_games
+from plylake.server.arcade.review import MOST_PASTED, review_pasted, review_stored
 from plylake.server.service import Shared
 from plylake.support.files import stamp_of
 from plylake.warehouse import console
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.arcade.advice import advise, usual_board
-from plylake.workflows.arcade.frames import Json
-from plylake.workflows.arcade.listing import list_games
-from plylake.workflows.arcade.review import MOST_PASTED, review_pasted, review_stored
-from plylake.workflows.given import Strict
 
 router = APIRouter(include_in_schema=False)
 

@@ -13,12 +13,12 @@ from typing import Any, TypeVar
 
 import anyio
 
-from plylake.games import get_game
+from plylake.rules.registry import get_game
+from plylake.server.arcade.match import Match, live_estimate, played_here
 from plylake.support import notices
 from plylake.support.errors import PlylakeError, Unavailable
 from plylake.support.pools import worker_on_a_core
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.arcade.match import PLAYED_HERE, Match, live_estimate
 
 Result = TypeVar("Result")
 
@@ -31,7 +31,7 @@ def with_warnings(work: Callable[[], Result]) -> tuple[Result, list[str]]:
 def _warm_up(workspace: Workspace) -> None:
     """So that the first caller does not wait for kernels to compile and SQL to be planned."""
     own = {path.name.partition(".")[0] for path in workspace.root.glob("models/*.zip")}
-    for name in [each for each in PLAYED_HERE if each in own] or PLAYED_HERE[:1]:
+    for name in [each for each in played_here() if each in own] or played_here()[:1]:
         with suppress(PlylakeError):
             match = Match(get_game(name), ())
             while not match.is_over:  # since the judge may turn to a solver

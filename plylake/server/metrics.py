@@ -8,9 +8,9 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from plylake.skill.finding import modelled_games
+from plylake.skill.versions import serving_version
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.assets import modelled_games
-from plylake.workflows.versions import serving_version
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 10)
 

@@ -11,15 +11,15 @@ import anyio
 from fastapi import APIRouter, BackgroundTasks, Request, WebSocket, WebSocketDisconnect
 from pydantic import Field, ValidationError
 
+from plylake.ingest.given import LONGEST_MS, Name, Strict
+from plylake.server.arcade.frames import Json
+from plylake.server.arcade.match import playable
+from plylake.server.arcade.opponents import find_opponent, rungs_of
+from plylake.server.arcade.show import Show
+from plylake.server.arcade.table import SOURCE, Table
 from plylake.server.errors import explain_invalid
 from plylake.server.service import Service, Shared
 from plylake.support.errors import NotFound, PlylakeError
-from plylake.workflows.arcade.frames import Json
-from plylake.workflows.arcade.match import playable
-from plylake.workflows.arcade.opponents import find_opponent, rungs_of
-from plylake.workflows.arcade.show import Show
-from plylake.workflows.arcade.table import SOURCE, Table
-from plylake.workflows.given import LONGEST_MS, Name, Strict
 
 MOST_TABLES = 500
 PROTOCOL = "plylake"

@@ -7,18 +7,18 @@ from fastapi import APIRouter, BackgroundTasks, Depends, Path
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
+from plylake.ingest.given import GivenGame, Name, Strict
+from plylake.server.arcade import table
 from plylake.server.errors import Failure
 from plylake.server.estimators import with_warnings
+from plylake.server.recording import Status, record
 from plylake.server.service import Service, Shared
+from plylake.skill.estimator import serving_model
+from plylake.skill.finding import modelled_games
+from plylake.skill.standing import Standing, look_up, read_given
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.arcade import table
-from plylake.workflows.assets import modelled_games
-from plylake.workflows.given import GivenGame, Name, Strict
 from plylake.workflows.place import HIGHEST_RATE, LOWEST_RATE, USUAL_RATE
-from plylake.workflows.reading import serving_model
-from plylake.workflows.record import Status, record
-from plylake.workflows.standing import Standing, look_up, read_given
 
 MOST_GAMES = 1000
 FEW_GAMES = 20  # more than this go to the lane for bulk work

@@ -1,55 +1,105 @@
 """Numba, with a cache that lives outside the package and notices every edit.
 
 Numba checks only the file of the function that it cached, not those of the functions that it
-calls. So the cache folder is named after a digest of all the kernels' sources.
+calls. Here a compiled kernel is filed under a digest of its module, of the modules of the game
+that it was compiled for, and of all that those import from plylake or from their own package.
 """
 
-import functools
+import ast
 import hashlib
 import os
-from collections.abc import Callable
+import pickle
+import re
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba.core.serialize import dumps
+
+from plylake.support.files import replacing
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-KERNEL_PACKAGES = ("support", "games", "search", "agents")
 
 # Without Numba's runtime a kernel cannot allocate, and so need not count references to arrays.
 # In a search, that counting costs more than the rules do.
 OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy"}
 INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
 
-
-@functools.cache
-def _cache_folder() -> Path | None:
-    package = Path(__file__).parents[1]
-    digest = hashlib.sha256()
-    for name in KERNEL_PACKAGES:
-        for source in sorted((package / name).rglob("*.py")):
-            digest.update(source.read_bytes())
-    root = Path(os.environ.get("PLYLAKE_CACHE") or platformdirs.user_cache_dir("plylake"))
-    folder = root / "kernels" / digest.hexdigest()[:16]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return None
-    return folder if os.access(folder, os.W_OK) else None
+_IMPORT = re.compile(r"^(?:from [\w.]+ )?import (?:\([^)]*\)|.*)", re.MULTILINE)
+_sources_of_type: dict[str, str] = {}
 
 
-class _Cache(FunctionCache):
-    """Numba's own would first import all that it can compile, which takes a second.
+@cache
+def _read(module: str) -> tuple[str, set[str]]:
+    """A digest of a loaded module's source, and the names of what it may import."""
+    loaded = sys.modules[module]
+    source = Path(str(loaded.__file__)).read_text("utf-8")
+    names = set()
+    for node in ast.parse("\n".join(_IMPORT.findall(source))).body:
+        if isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), loaded.__package__)
+            names |= {base, *(f"{base}.{each.name}" for each in node.names)}
+        elif isinstance(node, ast.Import):
+            names |= {each.name for each in node.names}
+    return hashlib.sha256(source.encode()).hexdigest(), names
 
-    A compiled kernel needs none of it, since it does without Numba's runtime.
+
+def _sources(module: str) -> str:
+    packages, found, waiting = {"plylake", module.partition(".")[0]}, {}, [module]
+    while waiting:
+        name = waiting.pop()
+        is_ours = name.partition(".")[0] in packages and name not in found
+        if is_ours and getattr(sys.modules.get(name), "__file__", None):
+            found[name], imported = _read(name)
+            waiting += imported
+    # Code that has no file, as in a notebook, may differ every time.
+    return repr(sorted(found.items())) if found else os.urandom(16).hex()
+
+
+def chosen_by(kind: Any, functions: Iterable[Callable[..., Any]]) -> None:
+    """Kernels that get this Numba type may call these functions without importing them."""
+    modules = sorted({each.__module__ for each in functions})
+    _sources_of_type[str(kind)] = "".join(map(_sources, modules))
+
+
+class _Cache(NullCache):
+    """A file for each signature, so that processes can fill it side by side.
+
+    Numba's own would also import all that it can compile before it loads anything, which takes a
+    second. A compiled kernel needs none of that, since it does without Numba's runtime.
     """
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name = f"{function.__module__}.{function.__qualname__}"
+        self._sources = _sources(function.__module__)  # now, before a file can change
+        self._format = object.__new__(CompileResultCacheImpl)  # its __init__ only finds a folder
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        types = str(signature)
+        games = sorted(text for kind, text in _sources_of_type.items() if kind in types)
+        key = (self._sources, games, types, codegen.magic_tuple(), numba.__version__, sys.version)
+        root = Path(os.environ.get("PLYLAKE_CACHE") or platformdirs.user_cache_dir("plylake"))
+        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
+        return root / "kernels" / f"{self._name}-{digest}"
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+        try:
+            stored = self._path(sig, target_context.codegen()).read_bytes()
+        except OSError:
+            return None
+        return self._format.rebuild(target_context, pickle.loads(stored))
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if not cres.library.has_dynamic_globals:  # addresses, which another process cannot use
+            with suppress(OSError), replacing(self._path(sig, cres.codegen)) as draft:
+                draft.write_bytes(dumps(self._format.reduce(cres)))
 
 
 def helper(function: Function) -> Function:
@@ -65,11 +115,5 @@ def subroutine(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """Compile and cache a function that Python calls. It writes into arrays that it is given."""
     compiled: Any = numba.njit(**OPTIONS)(function)
-    if folder := _cache_folder():
-        # A cache reads this setting as it is made, so the user's own functions are not affected.
-        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            compiled._cache = _Cache(function)
-        finally:
-            numba.config.CACHE_DIR = theirs
+    compiled._cache = _Cache(function)
     return cast(Function, compiled)

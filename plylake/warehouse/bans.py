@@ -1,6 +1,5 @@
 """Erased players and void games, which ingest keeps out of the lake."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,7 +7,7 @@ import polars as pl
 
 from plylake.warehouse.batches import live_files, read_columns
 from plylake.warehouse.rewriting import among
-from plylake.warehouse.schema import OWN_SOURCE
+from plylake.warehouse.schema import OWN_SOURCE, Tables
 from plylake.warehouse.workspace import Workspace
 
 
@@ -32,11 +31,11 @@ class Bans:
         lifted = len(voids) - int(voids["is_void"].sum())
         return cls(erased_players(workspace), frozenset(latest["game_id"]), lifted)
 
-    def games_in(self, tables: Mapping[str, pl.DataFrame]) -> set[int]:
+    def games_in(self, tables: Tables) -> set[int]:
         """Those of a batch's games that are void, or have an erased player in them."""
         return self.erased_in(tables) | self.games.intersection(tables["games"]["game_id"])
 
-    def erased_in(self, tables: Mapping[str, pl.DataFrame]) -> set[int]:
+    def erased_in(self, tables: Tables) -> set[int]:
         banned = set[int]()
         for rows in tables.values() if self.players else ():
             if "game_id" in rows and "player_id" in rows:

@@ -1,16 +1,17 @@
 """Shows the lake to DuckDB as a database called `lake`, the same for dbt, queries and estimates."""
 
 import glob
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import duckdb
 import polars as pl
 import pyarrow as pa
 
+from plylake.rules.registry import games_with
 from plylake.support.parallel import cores
 from plylake.warehouse.batches import live_batches, part_of, tables_in
-from plylake.warehouse.schema import FACTS, GAME_FACTS, PARTITIONS, TABLES, conform, table_of
+from plylake.warehouse.schema import FACTS, PARTITIONS, TABLES, Tables, conform, table_of
 from plylake.warehouse.workspace import Workspace
 
 Connection = duckdb.DuckDBPyConnection
@@ -19,7 +20,10 @@ Connection = duckdb.DuckDBPyConnection
 RELATIONS: dict[str, tuple[str, str | None, pa.Schema]] = {
     **{name: (name, None, table.schema) for name, table in TABLES.items()},
     "facts": ("facts", None, FACTS),
-    **{f"{game}_facts": ("facts", game, table_of("facts", game).schema) for game in GAME_FACTS},
+    **{
+        f"{game}_facts": ("facts", game, table_of("facts", game).schema)
+        for game in games_with(lambda spec: spec.facts)
+    },
 }
 
 
@@ -102,7 +106,7 @@ def attach_lake(connection: Connection, files: LakeFiles) -> None:
         connection.execute(f"create view lake.main.{name} as {files.select(connection, name)}")
 
 
-def attach_rows(connection: Connection, game: str, rows: Mapping[str, pl.DataFrame]) -> None:
+def attach_rows(connection: Connection, game: str, rows: Tables) -> None:
     """Attach a lake that holds only `rows` and lives only in memory."""
     connection.execute("attach ':memory:' as lake")
     for name, (table, of_game, schema) in RELATIONS.items():

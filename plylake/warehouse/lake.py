@@ -21,10 +21,10 @@ from plylake.warehouse.rewriting import (
     digests,
     stored_games,
 )
-from plylake.warehouse.schema import conform, table_of
+from plylake.warehouse.schema import Tables, conform, table_of
 from plylake.warehouse.workspace import Workspace
 
-Batch = Mapping[str, pl.DataFrame]  # rows by table name
+Batch = Tables  # rows by table name
 
 # A long job commits this often, which is the most that an interruption can cost.
 ROWS_IN_A_BATCH = 4_000_000
@@ -43,8 +43,8 @@ class Replacing:
 class Added:
     """What became of the rows offered, by table. Keys are `key_of`'s."""
 
-    fresh: dict[str, pl.DataFrame] = field(default_factory=dict)  # written
-    offered: dict[str, pl.DataFrame] = field(default_factory=dict)  # not banned, and with `key`
+    fresh: Tables = field(default_factory=dict)  # written
+    offered: Tables = field(default_factory=dict)  # not banned, and with `key`
     replaced: set[int] = field(default_factory=set)
     differing: set[int] = field(default_factory=set)  # left out, though unlike what is stored
     banned: set[int] = field(default_factory=set)  # games
@@ -95,7 +95,7 @@ class BatchWriter(Appender):
     def _conformed(self, name: str, rows: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame(conform(rows.to_arrow(), table_of(name, self.game).schema))
 
-    def stored_games(self, ids: Collection[int]) -> dict[str, pl.DataFrame]:
+    def stored_games(self, ids: Collection[int]) -> Tables:
         """What is committed of these games, by table."""
         names = self.index.find(ids)["batch"].drop_nulls().unique()
         return stored_games([self.folder / f"batch={name}" for name in names], ids)

@@ -24,6 +24,7 @@ from plylake.warehouse.catalog import (
     quoted,
 )
 from plylake.warehouse.features import FeatureSql, is_long, wide_query, with_features
+from plylake.warehouse.schema import Tables
 
 MOST_ROWS_FOR_A_PLAN = 20_000
 PLANS_KEPT = 32
@@ -55,7 +56,7 @@ _IN_ORDER = "order by observation_id"
 # A model file may come from anywhere, and its SQL has no business with files.
 _CONFINE = "set enable_external_access = false; set lock_configuration = true"
 
-Rows = Mapping[str, pl.DataFrame]
+Rows = Tables
 Pairs = tuple[tuple[str, str], ...]
 
 

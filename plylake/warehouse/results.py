@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from plylake.rules.registry import spec_of
 from plylake.support.files import replacing
 from plylake.warehouse.catalog import Connection, create_table, file_list
 from plylake.warehouse.workspace import Workspace
@@ -67,19 +68,13 @@ _ADDED = {
 
 TABLE_NAMES = tuple(_COLUMNS)
 
-# How much is seen in a headline figure, by unit, and where a game differs.
-_HEADLINES: dict[object, int] = {
-    "move": 20,
-    "game": 5,
-    ("chess", "move"): 10,
-    ("belote", "move"): 9,
-    ("four_in_a_row", "game"): 3,
-}
+# How much is seen in a headline figure, by unit, unless the game says otherwise.
+_HEADLINES = {"move": 20, "game": 5}
 
 
 def headline(game: str, unit: str, amounts: Iterable[int]) -> int:
     """The one of `amounts` that is nearest to the usual."""
-    usual = _HEADLINES.get((game, unit), _HEADLINES[unit])
+    usual = spec_of(game).headline.get(unit, _HEADLINES[unit])
     return min(sorted(set(amounts)), key=lambda amount: abs(amount - usual))
 
 

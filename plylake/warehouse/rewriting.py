@@ -1,6 +1,6 @@
 """Copies of batches, merged or with rows left out, and what stored games hold."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from plylake.warehouse.batches import Draft, naming_damage, row_groups, scan, tables_in, verify
 from plylake.warehouse.keys import Keys, key_of
-from plylake.warehouse.schema import BOOKKEEPING, TABLES, conform
+from plylake.warehouse.schema import BOOKKEEPING, TABLES, Tables, conform
 
 # What a source says of a game. Facts and regrets are worked out from it.
 RECORDED = ("games", "seats", "moves", "telemetry")
@@ -65,7 +65,7 @@ def copy_merged(batches: Sequence[Path], merged: Draft) -> None:
                 merged.write(name, rows)
 
 
-def stored_games(batches: Sequence[Path], ids: Collection[int]) -> dict[str, pl.DataFrame]:
+def stored_games(batches: Sequence[Path], ids: Collection[int]) -> Tables:
     tables = {name: [pl.DataFrame(TABLES[name].schema.empty_table())] for name in RECORDED}
     for batch in batches:
         for name, path in tables_in(batch).items():
@@ -75,7 +75,7 @@ def stored_games(batches: Sequence[Path], ids: Collection[int]) -> dict[str, pl.
     return {name: pl.concat(parts) for name, parts in tables.items()}
 
 
-def digests(tables: Mapping[str, pl.DataFrame], ids: Collection[int]) -> pl.DataFrame:
+def digests(tables: Tables, ids: Collection[int]) -> pl.DataFrame:
     """For each of these games, a `digest` of all that is recorded."""
     parts = []
     for name in RECORDED:

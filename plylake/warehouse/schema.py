@@ -6,7 +6,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import polars as pl
 import pyarrow as pa
+
+from plylake.rules.registry import spec_of
 
 # Goes up with any change that an older plylake could misread, together with a migration.
 FORMAT_VERSION = 3
@@ -15,6 +18,9 @@ PARTITIONS = ("game", "source", "batch")
 
 # The source of the tables `judges` and `erasures`. No corpus or ladder may take its name.
 OWN_SOURCE = "plylake"
+
+# Rows in memory, on their way into the lake or out of it. A table with none may be left out.
+Tables = dict[str, pl.DataFrame]
 
 _TIME = pa.timestamp("us")  # UTC
 
@@ -197,109 +203,17 @@ FACTS = _schema(
     strong_likelihood=pa.float32(),
 )
 
-# A game's own facts. They are stored columns, so they are fixed here with the rest of the format.
-GAME_FACTS = {
-    "othello": {
-        "took_corner": pa.bool_(),
-        "corners_opened": pa.int8(),
-        "on_x_square": pa.bool_(),
-        "on_c_square": pa.bool_(),
-        "on_edge": pa.bool_(),
-        "n_flipped": pa.int8(),
-        "own_discs": pa.int8(),
-        "opponent_discs": pa.int8(),
-        "own_mobility": pa.int8(),
-        "opponent_mobility": pa.int8(),
-        "own_frontier": pa.int8(),
-        "opponent_frontier": pa.int8(),
-    },
-    "chess": {
-        "is_white": pa.bool_(),
-        "piece": pa.int8(),
-        "is_capture": pa.bool_(),
-        "is_castling": pa.bool_(),
-        "is_promotion": pa.bool_(),
-        "was_in_check": pa.bool_(),
-        "gave_check": pa.bool_(),
-        "own_material": pa.int16(),
-        "opponent_material": pa.int16(),
-    },
-    "connect_four": {
-        "centre_distance": pa.int8(),
-        "height": pa.int8(),
-        "threats_faced": pa.int8(),
-        "blocked": pa.bool_(),
-        "opened_win": pa.bool_(),
-        "threats_made": pa.int8(),
-        "threes_made": pa.int8(),
-    },
-    "four_in_a_row": {
-        "centre_distance": pa.int8(),
-        "on_outer_row": pa.bool_(),
-        "own_neighbours": pa.int8(),
-        "opponent_neighbours": pa.int8(),
-        "threats_faced": pa.int8(),
-        "blocked": pa.bool_(),
-        "threats_made": pa.int8(),
-    },
-    "backgammon": {
-        "had_contact": pa.bool_(),
-        "was_on_bar": pa.bool_(),
-        "n_entered": pa.int8(),
-        "n_hits": pa.int8(),
-        "n_borne_off": pa.int8(),
-        "moved_back_checker": pa.bool_(),
-        "n_blots": pa.int8(),
-        "n_blots_in_range": pa.int8(),
-        "points_made": pa.int8(),
-        "points_broken": pa.int8(),
-        "home_points": pa.int8(),
-        "longest_prime": pa.int8(),
-        "n_stacked": pa.int8(),
-        "own_pips": pa.int16(),
-        "opponent_pips": pa.int16(),
-    },
-    "leduc_holdem": {
-        "betting_round": pa.int8(),
-        "hand": pa.int8(),
-        "was_ahead": pa.bool_(),
-        "faced_raise": pa.bool_(),
-        "called": pa.bool_(),
-        "raised": pa.bool_(),
-        "folded": pa.bool_(),
-        "chips_added": pa.int8(),
-        "chips_committed": pa.int8(),
-    },
-    "belote": {
-        "trick_no": pa.int8(),
-        "is_taking": pa.bool_(),
-        "bid_value": pa.int16(),
-        "doubled": pa.bool_(),
-        "partner_bid_suit": pa.bool_(),
-        "suit_length": pa.int8(),
-        "suit_honours": pa.int8(),
-        "n_aces": pa.int8(),
-        "place_in_trick": pa.int8(),
-        "card_points": pa.int8(),
-        "least_points": pa.int8(),
-        "most_points": pa.int8(),
-        "is_trump": pa.bool_(),
-        "is_master": pa.bool_(),
-        "had_plain_choice": pa.bool_(),
-        "partner_was_winning": pa.bool_(),
-        "could_take": pa.bool_(),
-        "took": pa.bool_(),
-    },
-}
-# Those that only a game's own judge gives.
-_JUDGED_FACTS = {"belote": {"makeable_points": pa.int16()}}
-
 
 def table_of(name: str, game: str) -> Table:
     """The table that a batch of `game` stores under `name`."""
     if name != "facts":
         return TABLES.get(name) or BOOKKEEPING[name]
-    own = _schema(GAME_FACTS.get(game, {}), **_JUDGED_FACTS.get(game, {}))
+    spec = spec_of(game)
+    measured, judged = (
+        {fact: pa.from_numpy_dtype(kind) for fact, kind in facts.items()}
+        for facts in (spec.facts, spec.judged_facts)
+    )
+    own = _schema(measured, **judged)
     return Table(pa.schema([*FACTS, *own]), key=("game_id", "ply", "judge"))
 
 

@@ -1,1 +1,1 @@
-"""One module per job. `plylake.api` names the public ones."""
+"""One short module for each function of `plylake.api`."""

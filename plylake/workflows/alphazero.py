@@ -11,8 +11,12 @@ from plylake.agents import league
 from plylake.agents.alphazero import family
 from plylake.agents.alphazero.recipe import Recipe
 from plylake.agents.field import joined
-from plylake.games import get_game
-from plylake.games.interface import Game
+from plylake.ladders import fields
+from plylake.ladders.league import check_name, check_settings, naming_of, play_league, players_of
+from plylake.ladders.openings import MainLines, shares_table
+from plylake.ladders.rating import rate_from_results
+from plylake.rules.interface import Game
+from plylake.rules.registry import get_game
 from plylake.support import progress
 from plylake.support.chance import seed_of
 from plylake.support.errors import PlylakeError
@@ -23,11 +27,7 @@ from plylake.warehouse.batches import live_files
 from plylake.warehouse.catalog import has_rows
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows import fields
 from plylake.workflows.ladder import ladder
-from plylake.workflows.league import check_name, check_settings, naming_of, play_league, players_of
-from plylake.workflows.openings import MainLines, shares_table
-from plylake.workflows.rate import rate_from_results
 
 RECIPE, OPENINGS = "recipe.json", "openings.parquet"
 USUAL_GAMES = 96
@@ -158,7 +158,7 @@ def alphazero(
     run = (folder := workspace.ladder(game, name)) / family.FAMILY
     if not family.is_trained(run):
         require_study("torch", "Training networks needs torch")
-    if not (fields.roster_in(folder) and live_files(workspace, "ratings", game, name)):
+    if not (fields.roster_in(rules, folder) and live_files(workspace, "ratings", game, name)):
         ladder(game, name=name, home=home)
     if (refusal := workspace.refusal(game, name)).exists():
         raise PlylakeError(refusal.read_text(errors="replace"))

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from datetime import date
 
+from plylake.judges.lake import judge_moves
+from plylake.judges.pending import Limits
+from plylake.ladders.rating import rate_ladders
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
 from plylake.support.workers import using
 from plylake.warehouse.dbt_runner import check_memory, rebuild_marts
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.judge_lake import judge_moves
-from plylake.workflows.pending import Limits
-from plylake.workflows.rate import rate_ladders
 
 
 @dataclass(frozen=True)

@@ -10,22 +10,14 @@ from typing import Any
 
 import polars as pl
 
-from plylake.models import calibration
-from plylake.models.calibration import FEWEST_RATED, FEWEST_UNRATED, Calibration
-from plylake.models.drift import deciles_of
-from plylake.models.ranking import Draws
-from plylake.models.saved import SkillModel
-from plylake.models.scales import SITE_RATING, could_be_elo, cuts_of, normal_cuts
-from plylake.support.errors import PlylakeError
-from plylake.support.periods import check_dates
-from plylake.warehouse.catalog import Connection
-from plylake.warehouse.features import check_marts, feature_columns
-from plylake.warehouse.queries import read_all
-from plylake.warehouse.workspace import Home, Workspace, checked_name
-from plylake.workflows import versions
-from plylake.workflows.assets import check_choice, find_model, name_of
-from plylake.workflows.contest import objection_to
-from plylake.workflows.people import (
+from plylake.judges.finding import check_choice, name_of
+from plylake.skill import calibration, versions
+from plylake.skill.calibration import FEWEST_RATED, FEWEST_UNRATED, Calibration
+from plylake.skill.contest import objection_to
+from plylake.skill.drift import deciles_of
+from plylake.skill.finding import find_model
+from plylake.skill.model import SkillModel
+from plylake.skill.people import (
     SCALES,
     Period,
     are_elo,
@@ -35,6 +27,14 @@ from plylake.workflows.people import (
     people_sources,
     read_by,
 )
+from plylake.skill.scales import SITE_RATING, could_be_elo, cuts_of, normal_cuts
+from plylake.skill.scoring.ranking import Draws
+from plylake.support.errors import PlylakeError
+from plylake.support.periods import check_dates
+from plylake.warehouse.catalog import Connection
+from plylake.warehouse.features import check_marts, feature_columns
+from plylake.warehouse.queries import read_all
+from plylake.warehouse.workspace import Home, Workspace, checked_name
 
 log = logging.getLogger(__name__)
 

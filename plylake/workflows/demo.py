@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from plylake.ingest.corpora import load_corpus
+from plylake.judges.lake import judge_moves
+from plylake.judges.pending import Limits
+from plylake.rules.registry import DEMO_GAME as GAME
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.evaluate import Evaluation, evaluate, scored_period
 from plylake.workflows.ingest import Ingested, ingest
-from plylake.workflows.judge_lake import judge_moves
 from plylake.workflows.ladder import Ladder, ladder
-from plylake.workflows.pending import Limits
 from plylake.workflows.report import report
 from plylake.workflows.train import Trained, train
 
-GAME = "othello"
 GAMES_CORPUS, RATINGS_CORPUS = "wthor", "wof"
 QUICK_LADDER: dict[str, Any] = {
     "name": "quick",

@@ -11,8 +11,8 @@ from zipfile import is_zipfile
 
 import numpy as np
 
+from plylake.games.othello.readers import wthor
 from plylake.ingest.fetch import Cut, Download, MissingError, OfflineError
-from plylake.ingest.readers import wthor
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Home, Workspace
 

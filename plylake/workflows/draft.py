@@ -10,8 +10,7 @@ from plylake.ingest.corpora import source_named_for
 from plylake.ingest.drafting.guess import guess_mapping
 from plylake.ingest.drafting.sample import read_sample
 from plylake.ingest.files import DataFile, find_files
-from plylake.ingest.formats import format_of
-from plylake.ingest.readers import FORMATS
+from plylake.ingest.formats import FORMATS, format_of
 from plylake.ingest.text import excerpt, pieces
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import checked_name

@@ -5,14 +5,14 @@ from datetime import date, timedelta
 
 import polars as pl
 
-from plylake.models.drift import compared
-from plylake.models.saved import SkillModel
+from plylake.skill.careers import PLAYERS_AT_ONCE, Careers, careers_in
+from plylake.skill.drift import compared
+from plylake.skill.estimator import read_tables, serving_model
+from plylake.skill.model import SkillModel
 from plylake.support import notices, progress
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.results import headline
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.careers import PLAYERS_AT_ONCE, Careers, careers_in
-from plylake.workflows.reading import read_tables, serving_model
 from plylake.workflows.sources import corpora_of
 
 RECENT_DAYS = 7

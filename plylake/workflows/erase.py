@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
+from plylake.ingest.namespaces import Source, all_namespaces
 from plylake.support.errors import PlylakeError
 from plylake.warehouse import erasure
 from plylake.warehouse.bans import erased_players
@@ -19,7 +20,6 @@ from plylake.warehouse.redaction import Redactor
 from plylake.warehouse.register import Directory
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.namespaces import Source, all_namespaces
 from plylake.workflows.sources import fitting
 
 _NAMING = ("seats", "moves", "telemetry", "ratings", "players")

@@ -3,8 +3,8 @@
 import os
 from dataclasses import dataclass
 
+from plylake.skill.estimator import read_players
 from plylake.warehouse.workspace import Home
-from plylake.workflows.reading import read_players
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,23 @@ from datetime import date
 
 import polars as pl
 
-from plylake.models import score_agents, score_partners
-from plylake.models.on_people import FEWEST_PLAYERS
-from plylake.models.ranking import one_draw
+from plylake.judges.finding import name_of
+from plylake.skill.finding import find_model
+from plylake.skill.ladder_checks import FEWEST_BOTS
+from plylake.skill.observations import agent_observations, ladders, split_features
+from plylake.skill.on_people import FEWEST_PLAYERS
+from plylake.skill.people import (
+    Period,
+    check_model_fits,
+    marts_judge,
+    people_observations,
+    people_sources,
+    with_moves,
+)
+from plylake.skill.scoring import agents as score_agents
+from plylake.skill.scoring import partners as score_partners
+from plylake.skill.scoring.ranking import one_draw
+from plylake.skill.scoring.transfer import Site, duels_of, score_site
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
@@ -17,18 +31,6 @@ from plylake.warehouse.features import check_marts, feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.results import TABLE_NAMES, result_table, save_results
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.assets import find_model, name_of
-from plylake.workflows.checks import FEWEST_BOTS
-from plylake.workflows.observations import agent_observations, ladders, split_features
-from plylake.workflows.people import (
-    Period,
-    check_model_fits,
-    marts_judge,
-    people_observations,
-    people_sources,
-    with_moves,
-)
-from plylake.workflows.transfer import Site, duels_of, score_site
 
 log = logging.getLogger(__name__)
 

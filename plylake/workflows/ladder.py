@@ -6,27 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from plylake.agents.profiles import CHECKPOINTS, profile_of
-from plylake.agents.ranges import RANGES
-from plylake.games import BELOTE, get_game
-from plylake.games.interface import Game
-from plylake.models.ratings import Ratings
+from plylake.ladders.bradley_terry import Ratings
+from plylake.ladders.checkpoints import ROSTER, RUNS, checkpoint_ladder
+from plylake.ladders.dials import Size, dial_ladder
+from plylake.ladders.fields import roster_in
+from plylake.ladders.league import check_name, check_settings
+from plylake.ladders.rating import rate_from_results
+from plylake.rules.interface import Game
+from plylake.rules.registry import get_game
 from plylake.support.errors import PlylakeError
 from plylake.support.workers import using
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.belote import ladder as belote
-from plylake.workflows.checkpoints import ROSTER, RUNS, checkpoint_ladder
-from plylake.workflows.dials import ROSTER as DIAL_ROSTER
-from plylake.workflows.dials import Size, play_dials
-from plylake.workflows.league import (
-    check_name,
-    check_settings,
-)
-from plylake.workflows.rate import rate_from_results
 
 log = logging.getLogger(__name__)
 
 DIALS, CHECKPOINTED = "dials", "checkpoints"
-KIND_OF = {DIAL_ROSTER: DIALS, belote.ROSTER: DIALS, ROSTER: CHECKPOINTED}
 FEWEST_AGENTS = 12  # two for each tier and each family
 LOW_RELIABILITY = 0.8
 
@@ -62,10 +56,9 @@ def _summary(name: str, fit: Ratings, games: int) -> Ladder:
 
 
 def _of_dials(workspace: Workspace, game: Game, name: str, size: Size, seed: int) -> Ladder:
-    if game is BELOTE:
-        belote.play_players(workspace, name, size, seed)
-    else:
-        play_dials(workspace, game, name, size, seed)
+    kind = dial_ladder(game)
+    assert kind is not None
+    kind.play(workspace, game, name, size, seed)
     rated, fit = rate_from_results(workspace, game.name, name)
     return _summary(name, fit, int(rated["n_games"].sum()) // game.seats)
 
@@ -85,7 +78,7 @@ def _of_checkpoints(workspace: Workspace, game: Game, name: str, size: Size, see
 
 
 def _kind(game: Game, asked: str | None) -> str:
-    needs = {DIALS: game.name in RANGES or game is BELOTE, CHECKPOINTED: game.view}
+    needs = {DIALS: dial_ladder(game), CHECKPOINTED: game.view}
     if not (kinds := [kind for kind, need in needs.items() if need]):
         raise PlylakeError(f"plylake has no agents for {game.name}.")
     if asked not in (None, *kinds):
@@ -94,14 +87,11 @@ def _kind(game: Game, asked: str | None) -> str:
 
 
 def _size(game: Game, kind: str, **asked: int | None) -> Size:
-    if kind == CHECKPOINTED:
+    if kind == DIALS and (of_dials := dial_ladder(game)):
+        usual = of_dials.size
+    else:
         profile = profile_of(game)
         usual = Size(RUNS * CHECKPOINTS, profile.quick.league, profile.full.training)
-    elif game is BELOTE:
-        usual = belote.USUAL_SIZE
-    else:
-        ranges = RANGES[game.name]
-        usual = Size(ranges.agents, ranges.games, ranges.training_games)
     size = usual._replace(**{key: value for key, value in asked.items() if value is not None})
     if kind == DIALS and (size.agents < FEWEST_AGENTS or size.agents % game.seats):
         fitting = "an even number of" if game.seats == 2 else f"a multiple of {game.seats}"
@@ -146,7 +136,7 @@ def ladder(
         using(workers, cluster),
         (workspace := Workspace.create(home)).lock(f"ladder-{game}-{name}"),
     ):
-        for file, other in KIND_OF.items():
-            if other != kind and (workspace.ladder(rules.name, name) / file).exists():
-                check_settings(name, {"kind": other}, {"kind": kind})
+        if roster := roster_in(rules, workspace.ladder(rules.name, name)):
+            made_as = CHECKPOINTED if roster.name == ROSTER else DIALS
+            check_settings(name, {"kind": made_as}, {"kind": kind})
         return (_of_dials if kind == DIALS else _of_checkpoints)(workspace, rules, name, size, seed)

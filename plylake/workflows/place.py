@@ -7,16 +7,16 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from plylake.models import reasons
-from plylake.models.calibration import DEVIATIONS_IN_A_MARGIN
-from plylake.models.results import Updated, with_results
-from plylake.models.saved import SkillModel
-from plylake.models.scales import SITE_RATING, moments_of
-from plylake.models.systems import Belief
+from plylake.skill import reasons
+from plylake.skill.calibration import DEVIATIONS_IN_A_MARGIN
+from plylake.skill.estimator import Reading, read_players
+from plylake.skill.model import SkillModel
+from plylake.skill.results import Updated, with_results
+from plylake.skill.scales import SITE_RATING, moments_of
+from plylake.skill.systems import Belief
 from plylake.support import notices
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Home
-from plylake.workflows.reading import Reading, read_players
 
 log = notices.logger(__name__)
 

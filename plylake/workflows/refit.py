@@ -7,26 +7,21 @@ from functools import partial
 
 import polars as pl
 
-from plylake.models import calibration
-from plylake.models.saved import SkillModel, version_of
+from plylake.judges.finding import name_of
+from plylake.skill import calibration, versions
+from plylake.skill.anchoring import shift_to, was_there
+from plylake.skill.contest import Contest, Sample, on_labels, too_few_agents
+from plylake.skill.finding import find_model
+from plylake.skill.model import SkillModel, version_of
+from plylake.skill.observations import choose_ladder, ladders
+from plylake.skill.people import check_model_fits, people_observations, people_sources, with_moves
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection
 from plylake.warehouse.features import check_marts, feature_columns
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows import versions
-from plylake.workflows.anchoring import shift_to, was_there
-from plylake.workflows.assets import find_model, name_of
 from plylake.workflows.calibrate import by_budget, to_ratings
-from plylake.workflows.contest import Contest, Sample, on_labels, too_few_agents
-from plylake.workflows.observations import choose_ladder, ladders
-from plylake.workflows.people import (
-    check_model_fits,
-    people_observations,
-    people_sources,
-    with_moves,
-)
 from plylake.workflows.train import (
     agents_to_learn,
     fit_on_agents,

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from plylake.agents.alphazero.family import FAMILY
+from plylake.report import alphazero, baseline, page, partners, placement, study
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
@@ -16,7 +17,6 @@ from plylake.warehouse.queries import read_all
 from plylake.warehouse.results import TABLE_NAMES
 from plylake.warehouse.studies import Sources, study_tables
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.web import alphazero, baseline, page, partners, placement, study
 from plylake.workflows.alphazero import OPENINGS
 
 _GAMES = "select game from tiers union select game from eval_people order by game"

@@ -16,8 +16,8 @@ from plylake.warehouse.workspace import Home, Workspace
 
 def _position_key(game: str | None, setup: str | None) -> int:
     # Here, since a query that names no position has no need to load Numba.
-    from plylake.games import get_game
-    from plylake.games.facts import position_key
+    from plylake.rules.facts import position_key
+    from plylake.rules.registry import get_game
 
     rules = get_game(str(game))
     try:

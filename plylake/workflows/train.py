@@ -10,11 +10,32 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from plylake.models import popularity
-from plylake.models.on_people import usable_folds
-from plylake.models.reader import Reader
-from plylake.models.saved import About, SkillModel
-from plylake.models.scales import AGENT_ELO, SUPPLIED_RATING, by_results, win_odds
+from plylake.ladders.rating import METHOD
+from plylake.rules.registry import spec_of
+from plylake.skill import ladder_checks as checks
+from plylake.skill import popularity, versions
+from plylake.skill.anchoring import shift_to, was_there
+from plylake.skill.contest import Sample, objection_to
+from plylake.skill.leakage import rehearse
+from plylake.skill.model import About, SkillModel
+from plylake.skill.observations import (
+    agent_observations,
+    choose_ladder,
+    leads_and_scores,
+    own_model,
+    with_something_to_read,
+)
+from plylake.skill.on_people import usable_folds
+from plylake.skill.people import (
+    SCALES,
+    Period,
+    are_elo,
+    people_observations,
+    people_sources,
+    with_moves,
+)
+from plylake.skill.regression import Reader
+from plylake.skill.scales import AGENT_ELO, SUPPLIED_RATING, by_results, win_odds
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.names import nearest
@@ -23,40 +44,10 @@ from plylake.warehouse.catalog import Connection
 from plylake.warehouse.features import FeatureSql, check_marts, feature_columns, with_features
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows import checks, versions
-from plylake.workflows.anchoring import shift_to, was_there
-from plylake.workflows.contest import Sample, objection_to
-from plylake.workflows.observations import (
-    agent_observations,
-    choose_ladder,
-    leads_and_scores,
-    own_model,
-    with_something_to_read,
-)
-from plylake.workflows.people import (
-    SCALES,
-    Period,
-    are_elo,
-    people_observations,
-    people_sources,
-    with_moves,
-)
-from plylake.workflows.rate import METHOD
-from plylake.workflows.rehearsal import rehearse
 
 log = logging.getLogger(__name__)
 
 FEWEST_PEOPLE = 50
-# Features, or whole marts of them, without which a model ranks better: the people who are set aside
-# for tuning, or in backgammon the stronger half of held-out agents. --features brings them back.
-LEFT_OUT = {
-    "backgammon": {"backgammon_observation_features"},
-    "othello": {"mean_excess_loss", "mean_relative_loss"},
-    "chess": {
-        *("mean_log_loss", "mean_is_best", "mean_is_capture", "mean_gave_check"),
-        *("mean_moved_pawn", "mean_moved_minor_piece", "mean_moved_rook"),
-    },
-}
 THINK_TIME = "mean_log_think_time"
 
 
@@ -76,7 +67,7 @@ class Trained:
 
 def usual_columns(game: str, columns: dict[str, str]) -> dict[str, str]:
     """Those that a model of agents gets unless it is told."""
-    names = LEFT_OUT.get(game, set())
+    names = spec_of(game).left_out
     return {
         name: home
         for name, home in columns.items()

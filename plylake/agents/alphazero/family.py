@@ -12,7 +12,7 @@ from plylake.agents.alphazero.recipe import CHECKPOINTS, Recipe, checkpoint_in
 from plylake.agents.field import Field, by_mover, in_lockstep
 from plylake.agents.roster import Agent
 from plylake.agents.training.processes import run_workers
-from plylake.games.interface import Game
+from plylake.rules.interface import Game
 from plylake.search.endgames import endgame_of
 from plylake.search.mcts.resnet import Resnet
 from plylake.search.weights import load_arrays

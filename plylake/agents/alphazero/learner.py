@@ -11,9 +11,9 @@ from plylake.agents.alphazero.model import Model
 from plylake.agents.alphazero.recipe import Recipe
 from plylake.agents.alphazero.selfplay import Examples, joined
 from plylake.agents.training.tensors import best_device, follow, restoring, store, turned
-from plylake.games.engine import View
-from plylake.games.interface import Game
-from plylake.games.kernel_engine import engine_of
+from plylake.rules.engine import View
+from plylake.rules.interface import Game
+from plylake.rules.kernel_engine import engine_of
 
 BATCH = 128
 REPLAYS = 3  # how often an example is learnt from, on average

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from plylake.agents.alphazero.recipe import Recipe
-from plylake.games.engine import View
+from plylake.rules.engine import View
 from plylake.search.mcts.resnet import Resnet
 
 HEAD_PLANES, HEAD_UNITS = 8, 64

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plylake.games.engine import Options
-from plylake.games.interface import OVER, Game
-from plylake.games.kernel_engine import engine_of
+from plylake.rules.engine import Options
+from plylake.rules.interface import OVER, Game
+from plylake.rules.kernel_engine import engine_of
 from plylake.search.endgames import Endgame, in_reach
 from plylake.search.mcts.search import Evaluator, search
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.games.interface import Game
-from plylake.games.kernel_engine import engine_of
-from plylake.games.lockstep import Turn, play_out
+from plylake.rules.interface import Game
+from plylake.rules.kernel_engine import engine_of
+from plylake.rules.lockstep import Turn, play_out
 from plylake.search.endgames import Endgame, in_reach
 from plylake.search.mcts.search import Evaluator, Found, search, worth_of
 from plylake.support.chance import lots, offshoots

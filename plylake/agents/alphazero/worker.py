@@ -15,8 +15,8 @@ from plylake.agents.alphazero.learner import Learner
 from plylake.agents.alphazero.recipe import Recipe, checkpoint_in
 from plylake.agents.alphazero.selfplay import self_play
 from plylake.agents.training.tensors import settle_process
-from plylake.games import get_game
-from plylake.games.interface import Game
+from plylake.rules.interface import Game
+from plylake.rules.registry import get_game
 from plylake.search.endgames import Endgame, endgame_of
 from plylake.support.chance import offshoots, seed_of
 from plylake.support.errors import PlylakeError

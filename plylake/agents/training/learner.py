@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from plylake.agents.profiles import Profile
+from plylake.agents.settings import Profile
 from plylake.agents.training.lessons import Examples, Lesson
 from plylake.agents.training.model import Model
 from plylake.agents.training.tensors import best_device, follow, restoring, store, turned
-from plylake.games.engine import View
+from plylake.rules.engine import View
 
 REPLAYS = 2  # how often an example is learnt from, on average
 # Targets are worked out once and grow stale, so memory holds only the latest part of the run.

@@ -8,13 +8,13 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from plylake.agents.profiles import Profile
+from plylake.agents.settings import Profile
 from plylake.agents.training.model import Model
 from plylake.agents.training.targets import negamax_targets
-from plylake.games.engine import Choices
-from plylake.games.interface import Game
-from plylake.games.kernel_engine import engine_of
-from plylake.games.lockstep import Turn, play_out
+from plylake.rules.engine import Choices
+from plylake.rules.interface import Game
+from plylake.rules.kernel_engine import engine_of
+from plylake.rules.lockstep import Turn, play_out
 from plylake.search.network import Network
 from plylake.support.chance import lots, offshoots
 

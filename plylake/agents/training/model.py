@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from plylake.agents.profiles import Profile
-from plylake.games.engine import View
+from plylake.agents.settings import Profile
+from plylake.rules.engine import View
 from plylake.search.network import KERNEL, Network
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from plylake.agents.profiles import CHECKPOINTS, Profile, checkpoint_games
+from plylake.agents.profiles import CHECKPOINTS, checkpoint_games
+from plylake.agents.settings import Profile
 from plylake.agents.training.processes import run_workers
 from plylake.support.parallel import cores
 

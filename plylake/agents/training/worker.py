@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from plylake.agents.belote import lessons as belote
-from plylake.agents.profiles import Profile, profile_of
+from plylake.agents.profiles import profile_of
+from plylake.agents.settings import Profile
 from plylake.agents.training.learner import Learner
 from plylake.agents.training.lessons import Imitation, Lesson, SelfPlay
 from plylake.agents.training.runs import Run
 from plylake.agents.training.tensors import settle_process
-from plylake.games import BELOTE, get_game
-from plylake.games.engine import View
-from plylake.games.interface import Game
+from plylake.rules.engine import View
+from plylake.rules.interface import Game
+from plylake.rules.registry import get_game, spec_of
 from plylake.search.network import Network
 from plylake.support.chance import offshoots, seed_of
 from plylake.support.errors import PlylakeError
@@ -32,8 +32,8 @@ def _round(profile: Profile, played: int) -> int:
 
 def _lesson_of(game: Game, profile: Profile, run: Run) -> tuple[View, Profile, Lesson]:
     assert game.view is not None
-    if game is BELOTE:
-        return belote.lesson_of(game, profile, run)
+    if own := spec_of(game.name).lesson:
+        return own(game, profile, run)
     if not run.teacher:
         return game.view, profile, SelfPlay(game, profile)
     lesson = Imitation(game, profile, Network.load(game, Path(run.teacher))[0])

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.games.bits import highest_bit
-from plylake.games.interface import CHANCE, State
+from plylake.rules.bits import highest_bit
+from plylake.rules.interface import CHANCE, State
 from plylake.support.jit import helper, subroutine
 
 OFF, BAR = 0, 25

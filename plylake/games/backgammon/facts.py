@@ -11,30 +11,12 @@ from plylake.games.backgammon.board import (
     own_points,
 )
 from plylake.games.backgammon.codes import ends_of, hop_at, hop_count
-from plylake.games.bits import popcount
-from plylake.games.interface import State
+from plylake.rules.bits import popcount
+from plylake.rules.interface import State
 from plylake.support.jit import helper, subroutine
 
 DIRECT_RANGE = 6  # what one die can reach
 FULL_STACK = 3  # a made point and one spare checker
-
-FACTS: dict[str, type[np.generic]] = {
-    "had_contact": np.bool_,
-    "was_on_bar": np.bool_,
-    "n_entered": np.int8,
-    "n_hits": np.int8,
-    "n_borne_off": np.int8,
-    "moved_back_checker": np.bool_,
-    "n_blots": np.int8,
-    "n_blots_in_range": np.int8,
-    "points_made": np.int8,
-    "points_broken": np.int8,
-    "home_points": np.int8,
-    "longest_prime": np.int8,
-    "n_stacked": np.int8,
-    "own_pips": np.int16,
-    "opponent_pips": np.int16,
-}
 
 
 @subroutine

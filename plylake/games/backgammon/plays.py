@@ -27,7 +27,7 @@ from plylake.games.backgammon.codes import (
     hop_of,
     with_hop,
 )
-from plylake.games.bits import highest_bit
+from plylake.rules.bits import highest_bit
 from plylake.support.jit import helper, subroutine
 
 # A play of a double is fixed by how many of its hops each checker makes, and at most four hops can

@@ -8,7 +8,6 @@ from itertools import permutations
 
 import numpy as np
 
-from plylake.games import interface
 from plylake.games.backgammon import facts, notation, view, written
 from plylake.games.backgammon.board import (
     BAR,
@@ -33,8 +32,10 @@ from plylake.games.backgammon.codes import (
     hop_at,
     hop_count,
 )
+from plylake.games.backgammon.columns import FACTS
 from plylake.games.backgammon.plays import MOST_PLAYS, bears_off_all, write_plays
-from plylake.games.interface import CHANCE, OVER, Game, State
+from plylake.rules import interface
+from plylake.rules.interface import CHANCE, OVER, Game, State
 from plylake.support.chance import mix
 from plylake.support.jit import helper
 
@@ -183,7 +184,7 @@ BACKGAMMON = Game(
     parse=notation.parse,
     kind=notation.kind,
     score=_score,
-    facts=facts.FACTS,
+    facts=FACTS,
     stake=BACKGAMMON_WIN,
     slip=0.015,
     pass_action=PASS,

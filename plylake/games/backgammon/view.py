@@ -4,9 +4,9 @@ import numpy as np
 
 from plylake.games.backgammon.board import BAR, CHECKERS, HOME, OFF, POINTS, own_points
 from plylake.games.backgammon.facts import DIRECT_RANGE, longest_run, pips, within_reach
-from plylake.games.bits import popcount
-from plylake.games.engine import View
-from plylake.games.interface import State
+from plylake.rules.bits import popcount
+from plylake.rules.engine import View
+from plylake.rules.interface import State
 from plylake.support.jit import subroutine
 
 _PER_POINT = 4  # at least one checker, two, three, and half of the rest

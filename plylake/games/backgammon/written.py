@@ -17,7 +17,7 @@ from plylake.games.backgammon.codes import (
     with_hop,
 )
 from plylake.games.backgammon.plays import outcome
-from plylake.games.interface import CHANCE, NO_ACTION, SEVERAL_ACTIONS, State, legal
+from plylake.rules.interface import CHANCE, NO_ACTION, SEVERAL_ACTIONS, State, legal
 from plylake.support.jit import helper
 
 

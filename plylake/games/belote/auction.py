@@ -15,7 +15,7 @@ from plylake.games.belote.cards import (
     ranked,
 )
 from plylake.games.belote.state import PLAYING
-from plylake.games.interface import OVER, State
+from plylake.rules.interface import OVER, State
 from plylake.support.jit import helper, kernel
 
 VALUES = np.array([0, *range(80, 161, 10), 250])  # by level

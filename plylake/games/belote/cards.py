@@ -11,7 +11,7 @@ as 7 8 Q K T A 9 J. A card then beats a trick's best card if it is higher and no
 
 import numpy as np
 
-from plylake.games.bits import highest_bit, lowest_bit, popcount
+from plylake.rules.bits import highest_bit, lowest_bit, popcount
 from plylake.support.jit import helper
 
 SEATS, SUITS, HAND, CARDS = 4, 4, 8, 32

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from plylake.games.belote.auction import VALUES
-from plylake.games.belote.cards import CARDS, SEATS, SUIT_NAMES, names_of
+from plylake.games.belote.auction import VALUES, leads_of
+from plylake.games.belote.cards import CARDS, SEATS, SUIT_NAMES, SUITS, names_of
 from plylake.games.belote.notation import notation
+from plylake.games.belote.search.double_dummy import first_leads, for_seats, outcomes
 from plylake.games.belote.state import PLAYING
-from plylake.games.interface import OVER, Game
-from plylake.games.replay import Steps, final_positions, replay
+from plylake.rules.boards import Advice, Board
+from plylake.rules.interface import OVER, Game
+from plylake.rules.kernel_engine import engine_of
+from plylake.rules.replay import Steps, final_positions, replay
 
 
 def draw(state: np.void, seats: Collection[int]) -> dict[str, Any]:
@@ -52,3 +55,17 @@ def read(game: Game, picture: dict[str, Any]) -> np.ndarray:
     for fault in (played := replay(game, Steps.of_lists([steps]))).faults.values():
         raise ValueError(fault)
     return final_positions(game, played)
+
+
+def _advise_on_calls(game: Game, states: np.ndarray) -> Advice | None:
+    if states["phase"][0] == PLAYING:
+        return None
+    calls = (engine := engine_of(game)).options(states).actions
+    after = engine.play(states.repeat(len(calls)), calls)
+    solved = outcomes(first_leads(states["dealt"].repeat(SUITS, 0), np.arange(SUITS)))
+    leads = leads_of(after, for_seats(solved[after["trump"]], after["taker"]), states["actor"])
+    values = {int(calls[n]): {"value": leads[n] + 0} for n in np.argsort(-leads, kind="stable")}
+    return Advice(values, "the solver, if everybody then passes")
+
+
+BOARD = Board(draw, read, advise=_advise_on_calls, is_set_up_as_record=True)

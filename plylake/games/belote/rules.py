@@ -6,7 +6,6 @@ the other's.
 
 import numpy as np
 
-from plylake.games import interface
 from plylake.games.belote import facts, notation, view
 from plylake.games.belote.auction import CALLS, PASS, call, lead_of, list_calls
 from plylake.games.belote.cards import (
@@ -22,9 +21,11 @@ from plylake.games.belote.cards import (
     size,
     suit_of,
 )
+from plylake.games.belote.columns import FACTS
 from plylake.games.belote.state import BIDDING, DEALING, MOST_CALLS, STATE, start
 from plylake.games.belote.tricks import above, lay, playable
-from plylake.games.interface import OVER, Game, State
+from plylake.rules import interface
+from plylake.rules.interface import OVER, Game, State
 from plylake.support.chance import mix
 from plylake.support.jit import helper
 
@@ -114,7 +115,7 @@ BELOTE = Game(
     parse=notation.parse,
     kind=lambda action: "play" if action < PASS else "pass" if action == PASS else "bid",
     score=lambda payoffs: 0.5 + payoffs.clip(-STAKE, STAKE) / (2 * STAKE),
-    facts=facts.FACTS,
+    facts=FACTS,
     sides=SEAT_NAMES,
     stake=STAKE,
     slip=2,

@@ -4,7 +4,7 @@ import numpy as np
 
 from plylake.games.belote.cards import CARDS, SEATS, SUITS
 from plylake.games.belote.tricks import TABLE_FIELDS
-from plylake.games.interface import CHANCE
+from plylake.rules.interface import CHANCE
 
 DEALING, BIDDING, PLAYING = range(3)
 # Three passes, ten bids and a coinche with two passes after each, and one more call.

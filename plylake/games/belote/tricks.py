@@ -15,7 +15,7 @@ from plylake.games.belote.cards import (
     TRUMPS,
     suit_of,
 )
-from plylake.games.interface import OVER, State
+from plylake.rules.interface import OVER, State
 from plylake.support.jit import helper
 
 TABLE_FIELDS = [

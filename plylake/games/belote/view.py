@@ -17,8 +17,8 @@ from plylake.games.belote.cards import (
     named,
     size,
 )
-from plylake.games.engine import View
-from plylake.games.interface import State
+from plylake.rules.engine import View
+from plylake.rules.interface import State
 from plylake.support.jit import helper
 
 _PLANES = 7  # the hand, the unseen, the card played, the winning card, and what each other lacks

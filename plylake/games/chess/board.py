@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.games.bits import lowest_bit
 from plylake.games.chess.squares import (
     A1,
     DIAGONAL_LINES,
@@ -29,6 +28,7 @@ from plylake.games.chess.squares import (
     only,
     straight_attacks,
 )
+from plylake.rules.bits import lowest_bit
 from plylake.support.jit import helper, subroutine
 
 WHITE, BLACK = 0, 1

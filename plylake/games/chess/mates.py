@@ -1,6 +1,5 @@
 """Mate in one, found by trying only the moves that might give check."""
 
-from plylake.games.bits import lowest_bit
 from plylake.games.chess.board import (
     KING,
     PAWN,
@@ -33,6 +32,7 @@ from plylake.games.chess.squares import (
     diagonal_attacks,
     straight_attacks,
 )
+from plylake.rules.bits import lowest_bit
 from plylake.support.jit import helper, subroutine
 
 

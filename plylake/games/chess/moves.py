@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from plylake.games.bits import lowest_bit
 from plylake.games.chess.board import (
     BISHOP,
     KING,
@@ -44,6 +43,7 @@ from plylake.games.chess.squares import (
     only,
     straight_attacks,
 )
+from plylake.rules.bits import lowest_bit
 from plylake.support.jit import helper, subroutine
 
 # The squares between White's king and each rook.

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from plylake.games import interface
-from plylake.games.bits import popcount
 from plylake.games.chess import fen, notation, written
 from plylake.games.chess.board import (
     KING,
@@ -18,11 +16,14 @@ from plylake.games.chess.board import (
     piece_on,
     pieces,
 )
+from plylake.games.chess.columns import FACTS
 from plylake.games.chess.mates import can_mate
 from plylake.games.chess.moves import write_moves
 from plylake.games.chess.squares import Squares
 from plylake.games.chess.state import MOST_QUIET_PLIES, STATE, board_of, enter
-from plylake.games.interface import OVER, Game, State
+from plylake.rules import interface
+from plylake.rules.bits import popcount
+from plylake.rules.interface import OVER, Game, State
 from plylake.support.chance import mix
 from plylake.support.jit import helper
 
@@ -32,18 +33,6 @@ MAX_ACTIONS = (fen.MOST_PIECES - 1) * 27 + 8
 MAX_STEPS = (2 * (fen.MOST_PIECES - 1) + 2 * fen.MOST_PAWNS * 6 + 1) * MOST_QUIET_PLIES
 
 WORTH = (0, 1, 3, 3, 5, 9)  # by piece
-
-FACTS: dict[str, type[np.generic]] = {
-    "is_white": np.bool_,
-    "piece": np.int8,
-    "is_capture": np.bool_,
-    "is_castling": np.bool_,
-    "is_promotion": np.bool_,
-    "was_in_check": np.bool_,
-    "gave_check": np.bool_,
-    "own_material": np.int16,
-    "opponent_material": np.int16,
-}
 
 
 def _legal(state: State, actions: np.ndarray) -> int:

@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from plylake.games.bits import highest_bit
+from plylake.rules.bits import highest_bit
 from plylake.support.jit import helper
 
 Squares: TypeAlias = np.uint64

@@ -10,7 +10,7 @@ import numpy as np
 from plylake.games.chess.board import PAWN, Board, checkers, pieces
 from plylake.games.chess.moves import can_move, movers
 from plylake.games.chess.squares import NO_SQUARE, NOWHERE, PAWN_ATTACKS, only
-from plylake.games.interface import OVER, State
+from plylake.rules.interface import OVER, State
 from plylake.support.jit import helper
 
 MOST_QUIET_PLIES = 150  # the 75-move rule

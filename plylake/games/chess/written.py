@@ -9,7 +9,6 @@ A code with no piece is a plain action. Castling is written as White's, whoever 
 
 import numpy as np
 
-from plylake.games.bits import lowest_bit, popcount
 from plylake.games.chess.board import (
     KING,
     PAWN,
@@ -24,7 +23,8 @@ from plylake.games.chess.board import (
 from plylake.games.chess.moves import movers, promotions
 from plylake.games.chess.squares import OTHER_END, Squares, file_of, only, rank_of
 from plylake.games.chess.state import board_of
-from plylake.games.interface import NO_ACTION, OVER, SEVERAL_ACTIONS, State
+from plylake.rules.bits import lowest_bit, popcount
+from plylake.rules.interface import NO_ACTION, OVER, SEVERAL_ACTIONS, State
 from plylake.support.jit import helper
 
 PIECE_SHIFT = 15

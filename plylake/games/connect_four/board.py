@@ -11,7 +11,7 @@
 In code, columns and rows count from 0.
 """
 
-from plylake.games.fours import Board, completing_bits, has_line
+from plylake.rules.fours import Board, completing_bits, has_line
 from plylake.support.jit import helper
 
 COLUMNS, ROWS = 7, 6

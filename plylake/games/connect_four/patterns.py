@@ -11,8 +11,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from plylake.games.connect_four.board import BOTTOM, COLUMNS, ROWS, STRIDE, Board
-from plylake.games.fours import WIN
-from plylake.games.interface import Patterns, State
+from plylake.rules.fours import WIN
+from plylake.rules.interface import Patterns, State
 
 Shape = tuple[tuple[int, int], ...]  # (column, row) of each cell
 

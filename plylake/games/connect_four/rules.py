@@ -4,8 +4,6 @@ import re
 
 import numpy as np
 
-from plylake.games import fours, interface
-from plylake.games.bits import lowest_bit, popcount
 from plylake.games.connect_four import patterns
 from plylake.games.connect_four.board import (
     CELLS,
@@ -21,21 +19,15 @@ from plylake.games.connect_four.board import (
     playable,
     winning_cells,
 )
-from plylake.games.engine import View
-from plylake.games.fours import NOBODY, WIN
-from plylake.games.interface import OVER, Game, State
+from plylake.games.connect_four.columns import FACTS
+from plylake.rules import fours, interface
+from plylake.rules.bits import lowest_bit, popcount
+from plylake.rules.engine import View
+from plylake.rules.fours import NOBODY, WIN
+from plylake.rules.interface import OVER, Game, State
 
 STATE = np.dtype([("own", "u8"), ("other", "u8"), ("actor", "i1"), ("winner", "i1")], align=True)
 
-FACTS: dict[str, type[np.generic]] = {
-    "centre_distance": np.int8,
-    "height": np.int8,
-    "threats_faced": np.int8,
-    "blocked": np.bool_,
-    "opened_win": np.bool_,
-    "threats_made": np.int8,
-    "threes_made": np.int8,
-}
 
 PLANES = 4  # the mover's stones, the opponent's, empty cells, and which seat moved
 

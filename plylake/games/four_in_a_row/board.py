@@ -9,7 +9,7 @@
 A cell's number is 9 × row + column, with both counted from 0.
 """
 
-from plylake.games.fours import Board, completing_bits
+from plylake.rules.fours import Board, completing_bits
 from plylake.support.jit import helper
 
 ROWS, COLUMNS = 4, 9

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from plylake.games.four_in_a_row.board import COLUMNS, FIRST_ROW, ROWS, STRIDE
-from plylake.games.fours import WIN, Board
-from plylake.games.interface import Patterns, State
+from plylake.rules.fours import WIN, Board
+from plylake.rules.interface import Patterns, State
 
 Shape = list[tuple[int, int]]  # (row, column) of each cell
 

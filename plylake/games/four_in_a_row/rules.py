@@ -4,9 +4,6 @@ import re
 
 import numpy as np
 
-from plylake.games import fours, interface
-from plylake.games.bits import popcount
-from plylake.games.engine import View
 from plylake.games.four_in_a_row import patterns
 from plylake.games.four_in_a_row.board import (
     CELLS,
@@ -18,21 +15,16 @@ from plylake.games.four_in_a_row.board import (
     bit_of,
     winning_cells,
 )
-from plylake.games.fours import NOBODY, WIN, has_line
-from plylake.games.interface import OVER, Game, State
+from plylake.games.four_in_a_row.columns import FACTS
+from plylake.rules import fours, interface
+from plylake.rules.bits import popcount
+from plylake.rules.engine import View
+from plylake.rules.fours import NOBODY, WIN, has_line
+from plylake.rules.interface import OVER, Game, State
 from plylake.support.jit import kernel
 
 STATE = np.dtype([("own", "u8"), ("other", "u8"), ("winner", "i1"), ("actor", "i1")], align=True)
 
-FACTS: dict[str, type[np.generic]] = {
-    "centre_distance": np.int8,
-    "on_outer_row": np.bool_,
-    "own_neighbours": np.int8,
-    "opponent_neighbours": np.int8,
-    "threats_faced": np.int8,
-    "blocked": np.bool_,
-    "threats_made": np.int8,
-}
 
 BLACK, WHITE, EMPTY = "X", "O", "-"
 PLANES = 4  # the mover's stones, the opponent's, empty cells, and the mover's seat

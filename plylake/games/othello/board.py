@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from plylake.games.bits import kept_where, lanes, merged
+from plylake.rules.bits import kept_where, lanes, merged
 from plylake.support.jit import helper
 
 Board: TypeAlias = np.uint64

@@ -7,9 +7,9 @@ its own. One more table weighs the two sides' mobility and who will move last.
 
 import numpy as np
 
-from plylake.games.bits import popcount, row_summer
-from plylake.games.interface import Patterns, State
 from plylake.games.othello.board import moves, square_named
+from plylake.rules.bits import popcount, row_summer
+from plylake.rules.interface import Patterns, State
 
 STAGES = 6
 PLIES_PER_STAGE = 10

@@ -4,10 +4,6 @@ import re
 
 import numpy as np
 
-from plylake.games import interface
-from plylake.games.bits import lowest_bit, popcount
-from plylake.games.engine import View
-from plylake.games.interface import OVER, Game, State
 from plylake.games.othello import patterns
 from plylake.games.othello.board import (
     CORNERS,
@@ -19,7 +15,12 @@ from plylake.games.othello.board import (
     moves,
     square_named,
 )
+from plylake.games.othello.columns import FACTS
 from plylake.games.othello.setups import USUAL_SETUP, read_board
+from plylake.rules import interface
+from plylake.rules.bits import lowest_bit, popcount
+from plylake.rules.engine import View
+from plylake.rules.interface import OVER, Game, State
 from plylake.support.chance import mix
 from plylake.support.jit import helper, kernel
 
@@ -31,21 +32,6 @@ PLANES = 4  # the mover's discs, the opponent's, empty squares, and the opponent
 STATE = np.dtype(
     [("own", "u8"), ("other", "u8"), ("moves", "u8"), ("actor", "i1"), ("colour", "i1")], align=True
 )
-
-FACTS: dict[str, type[np.generic]] = {
-    "took_corner": np.bool_,
-    "corners_opened": np.int8,
-    "on_x_square": np.bool_,
-    "on_c_square": np.bool_,
-    "on_edge": np.bool_,
-    "n_flipped": np.int8,
-    "own_discs": np.int8,
-    "opponent_discs": np.int8,
-    "own_mobility": np.int8,
-    "opponent_mobility": np.int8,
-    "own_frontier": np.int8,
-    "opponent_frontier": np.int8,
-}
 
 
 def _start() -> np.ndarray:
@@ -194,6 +180,8 @@ OTHELLO = Game(
     score=interface.win_draw_loss,
     facts=FACTS,
     sides=("black", "white"),
+    # Whoever runs out of time may play on, and then loses 31-33 at best, or else 0-64.
+    margins_on_time=(2, SQUARES),
     most_payoff=SQUARES,
     slip=1,
     pass_action=PASS,

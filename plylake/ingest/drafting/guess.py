@@ -7,12 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from plylake.games import GAMES, ON_REQUEST
-from plylake.games.replay import Steps, replay
 from plylake.ingest.drafting.outcomes import MOSTLY, find_outcome, find_winner, key_of_points
 from plylake.ingest.drafting.sample import Field, Sample
 from plylake.ingest.drafting.sides import BLACK, DECIDED, WHITE, Side, divisions
 from plylake.ingest.mapping import cells
+from plylake.rules.registry import games_with, get_game
+from plylake.rules.replay import Steps, replay
+from plylake.warehouse.rules import ON_REQUEST
 
 Keys = dict[str, Any]
 
@@ -126,9 +127,14 @@ class _Pool:
         )
 
 
+def _read_games() -> list[str]:
+    """Those whose rules check a corpus and need no extra."""
+    return games_with(lambda spec: spec.checks_logs and (spec.ranges or spec.dial_ladder))
+
+
 def _game_of(moves: Field | None) -> str | None:
     """The game whose rules accept the first game's moves."""
-    for game in GAMES.values() if moves else ():
+    for game in map(get_game, _read_games()) if moves else ():
         assert moves
         text = " ".join(moves.values.drop_nulls().head(4)) if moves.within else moves.example
         try:
@@ -147,7 +153,7 @@ def _seat_words(words: Sequence[str]) -> list[str]:
 
 def _side_by_side(pool: _Pool, game: str) -> tuple[list[Keys], list[Side]]:
     """Seats whose columns differ in one word, as in white_id and black_id, and those words."""
-    for sides in divisions(pool.fields, GAMES[game].sides if game in GAMES else ()):
+    for sides in divisions(pool.fields, get_game(game).sides if game in _read_games() else ()):
         seats, found, used = [], [], []
         for side, words in sides.items():
             names = {each: _seat_words(rest) for each, rest in words.items()}
@@ -201,9 +207,14 @@ def _result(
     if outcome.key == "score":
         seats[0]["score"] = outcome.value
         return {}, outcome.scores
-    if game not in GAMES and outcome.key == "winner" and len(seats) == 2 and "seat" in seats[0]:
+    if (
+        game not in _read_games()
+        and outcome.key == "winner"
+        and len(seats) == 2
+        and "seat" in seats[0]
+    ):
         _seat_by_colour(seats, sample)
-    colours = {*GAMES[game].sides, "draw"} if game in GAMES else set()
+    colours = {*get_game(game).sides, "draw"} if game in _read_games() else set()
     is_plain = outcome.key == "winning_seat" and outcome.value["values"].keys() <= colours
     return {outcome.key: outcome.field.reference if is_plain else outcome.value}, outcome.scores
 

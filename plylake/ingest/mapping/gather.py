@@ -13,12 +13,12 @@ import duckdb
 import polars as pl
 import polars.selectors as cs
 
-from plylake.games.records import GameRecords
 from plylake.ingest.mapping.rows import FILE
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.mapping.to_games import CONTENT, ORDER
 from plylake.ingest.parts import Part, rejects_in
 from plylake.ingest.readers.base import FAULT, POSITION
+from plylake.rules.records import GameRecords
 
 MEMORY = "500MB"
 ROWS_AT_ONCE = {"game": 10_000, "seat": 200_000, "move": 500_000}

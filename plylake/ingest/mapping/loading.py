@@ -6,14 +6,15 @@ from typing import Any, ClassVar
 import yaml
 from pydantic import ValidationError
 
-from plylake.games import CHECKED, ON_REQUEST
 from plylake.ingest import limits
 from plylake.ingest.decoding import decode
 from plylake.ingest.formats import find_format
 from plylake.ingest.mapping import spec
 from plylake.ingest.mapping.spec import Mapping
+from plylake.rules.registry import checked_games
 from plylake.support.errors import PlylakeError
 from plylake.support.names import nearest
+from plylake.warehouse.rules import ON_REQUEST
 
 Document = dict[str, Any]
 
@@ -92,7 +93,7 @@ def _check_game(mapping: Mapping) -> None:
             raise PlylakeError(f"{mapping.game} has rules to check, so its moves need `move`.")
     elif mapping.use_rules:
         raise PlylakeError(
-            f"There are no rules for {mapping.game!r}.{nearest(mapping.game, CHECKED)}"
+            f"There are no rules for {mapping.game!r}.{nearest(mapping.game, checked_games())}"
         )
     elif mapping.game in ON_REQUEST and mapping.per == "game" and not mapping.seats:
         raise PlylakeError(f"Give `seats`, or `use_rules: true` for the rules of {mapping.game}.")
@@ -101,7 +102,7 @@ def _check_game(mapping: Mapping) -> None:
     elif mapping.per == "game" and not mapping.seats:
         raise PlylakeError(
             f"`seats` is needed, since there are no rules for {mapping.game!r}."
-            f"{nearest(mapping.game, CHECKED)}"
+            f"{nearest(mapping.game, checked_games())}"
         )
     elif mapping.per == "move" and not (mapping.player or mapping.seat):
         raise PlylakeError("`player` or `seat` is needed, to say whose a move is.")

@@ -16,9 +16,10 @@ from pydantic import (
     model_validator,
 )
 
-from plylake.games import CHECKED, ON_REQUEST, get_game
-from plylake.games.interface import Game
 from plylake.ingest.readers.base import Options
+from plylake.rules.interface import Game
+from plylake.rules.registry import checked_games, get_game
+from plylake.warehouse.rules import ON_REQUEST
 
 
 def _listed(given: Any) -> Any:
@@ -265,7 +266,7 @@ class Mapping(Reading, Seat, Move):
 
     @property
     def has_rules(self) -> bool:
-        return self.game in CHECKED and (self.use_rules or self.game not in ON_REQUEST)
+        return self.game in checked_games() and (self.use_rules or self.game not in ON_REQUEST)
 
     @property
     def rules(self) -> Game | str:

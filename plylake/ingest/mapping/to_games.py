@@ -6,8 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from plylake.games import get_game
-from plylake.games.records import TAG, TELEMETRY, GameRecords
 from plylake.ingest.mapping import cells, nested
 from plylake.ingest.mapping.conventions import Kind
 from plylake.ingest.mapping.fingerprint import fingerprints, quick_hashes
@@ -27,6 +25,8 @@ from plylake.ingest.mapping.values import (
 from plylake.ingest.movetext import closing_result
 from plylake.ingest.readers.base import FAULT
 from plylake.ingest.spellings import clocks
+from plylake.rules.records import TAG, TELEMETRY, GameRecords
+from plylake.rules.registry import get_game
 
 Columns = dict[str, pl.Series]
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import polars as pl
 
-from plylake.games.records import Reject
 from plylake.ingest.files import DataFile
+from plylake.rules.records import Reject
 
 # Two columns that are not the file's own. Every chunk has the first.
 POSITION = "_position"  # Int64: the record's line or number in its file, from 1

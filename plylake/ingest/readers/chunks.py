@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from plylake.games.records import Reject
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import FAULT, POSITION, Chunk
+from plylake.rules.records import Reject
 from plylake.support.errors import PlylakeError
 
 CHUNK_RECORDS = 50_000

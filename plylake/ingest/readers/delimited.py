@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain, islice, tee
 
-from plylake.games.records import Reject
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Chunk, Format, Options
@@ -23,6 +22,7 @@ from plylake.ingest.readers.header import (
 )
 from plylake.ingest.readers.table import table_chunks
 from plylake.ingest.text import TRUNCATED, Line, excerpt, lines
+from plylake.rules.records import Reject
 from plylake.support.errors import PlylakeError
 
 # A quoted cell whose every line looks like a row, and which holds this many separators, is rows.

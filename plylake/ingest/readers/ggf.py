@@ -8,12 +8,12 @@ from typing import Any
 
 import polars as pl
 
-from plylake.games.records import Reject
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Chunk, Format, Options
 from plylake.ingest.readers.chunks import TOO_MANY_MOVES, Record, probed, sparse_chunks
 from plylake.ingest.text import TOO_LONG, excerpt, lines
+from plylake.rules.records import Reject
 
 KIND = "a GGF file"
 USUAL_PROPERTIES = ("GM", "PC", "DT", "PB", "PW", "RB", "RW", "TI", "TB", "TW", "TY", "RE", "BO")

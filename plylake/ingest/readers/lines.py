@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from plylake.games.interface import Game
-from plylake.games.records import Reject
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Chunk, Format, Options
 from plylake.ingest.readers.chunks import Record, probed, sparse_chunks
 from plylake.ingest.text import lines
 from plylake.ingest.transcripts import transcripts
+from plylake.rules.interface import Game
+from plylake.rules.records import Reject
 
 KIND = "text with a record on each line"
 

@@ -11,13 +11,13 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from plylake.games.records import Reject
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import POSITION, Chunk, Format, Options
 from plylake.ingest.readers.chunks import CHUNK_CELLS, CHUNK_CHARACTERS, CHUNK_RECORDS, empty_file
 from plylake.ingest.readers.header import Header, column_names
 from plylake.ingest.text import TOO_LONG
+from plylake.rules.records import Reject
 from plylake.support.errors import PlylakeError
 
 MAGIC = b"PAR1"

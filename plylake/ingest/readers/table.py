@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from plylake.games.records import Reject
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Chunk, Options
 from plylake.ingest.readers.chunks import CHUNK_CELLS, CHUNK_CHARACTERS, CHUNK_RECORDS, frame
 from plylake.ingest.readers.header import Header, Row, column_names, extent, keys
 from plylake.ingest.text import TRUNCATED
+from plylake.rules.records import Reject
 from plylake.support.errors import PlylakeError
 
 TOTAL = "the last row is a total of the others, not a record"

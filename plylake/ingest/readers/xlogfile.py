@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from plylake.games.records import Reject
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Chunk, Format, Options
 from plylake.ingest.readers.chunks import Record, probed, sparse_chunks
 from plylake.ingest.text import TRUNCATED, excerpt, lines
+from plylake.rules.records import Reject
 
 KIND = "an xlogfile"
 ENTRY = "entry"  # the id that a tournament puts before each line

@@ -8,7 +8,6 @@ from datetime import date, datetime, time, timedelta
 from itertools import chain, islice
 from typing import IO, Any, NamedTuple
 
-from plylake.games.records import Reject
 from plylake.ingest import limits
 from plylake.ingest.files import WORKBOOK_SUFFIXES, ZIP_MAGIC, DataFile
 from plylake.ingest.readers.base import Chunk, Format, Options
@@ -16,6 +15,7 @@ from plylake.ingest.readers.chunks import empty_file
 from plylake.ingest.readers.header import SAMPLE_ROWS, Header, Row, extent, find_header
 from plylake.ingest.readers.table import table_chunks
 from plylake.ingest.text import TOO_LONG, excerpt
+from plylake.rules.records import Reject
 from plylake.support.errors import PlylakeError
 
 SHEET_ROWS = 2**20  # Excel's own limit

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.games.interface import State
+from plylake.rules.interface import State
 from plylake.support.jit import helper, kernel
 
 NONE = -1

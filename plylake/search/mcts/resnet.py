@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from plylake.games.interface import Game
+from plylake.rules.interface import Game
 from plylake.search.network import gives, patches
 from plylake.search.weights import load_layers, save_layers
 from plylake.support.errors import PlylakeError

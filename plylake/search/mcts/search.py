@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.games.engine import Options
-from plylake.games.interface import OVER, Game
-from plylake.games.kernel_engine import engine_of
+from plylake.rules.engine import Options
+from plylake.rules.interface import OVER, Game
+from plylake.rules.kernel_engine import engine_of
 from plylake.search.mcts.forest import EDGE, NODE, NONE, Forest, conclude, descend, sprout
 from plylake.support.chance import lots, offshoots
 from plylake.support.parallel import slices

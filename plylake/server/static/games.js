@@ -6,23 +6,18 @@
 //   onEdit           what to call with a changed board, when a position is being set up
 
 import { call } from "./api.js";
-import * as backgammon from "./boards/backgammon.js";
-import * as belote from "./boards/belote.js";
-import * as chess from "./boards/chess.js";
-import * as connect_four from "./boards/connect_four.js";
-import * as four_in_a_row from "./boards/four_in_a_row.js";
-import * as leduc_holdem from "./boards/leduc_holdem.js";
-import * as othello from "./boards/othello.js";
 import { h, select } from "./dom.js";
 
-const PLAYED = { othello, connect_four, four_in_a_row, backgammon, leduc_holdem, belote };
-export const BOARDS = { __proto__: null, ...PLAYED, chess };
+const installed = await (await fetch(new URL("games.json", import.meta.url))).json();
+const modules = await Promise.all(installed.boards.map((game) => import(`./games/${game}/board.js`)));
+export const BOARDS = { __proto__: null };
+installed.boards.forEach((game, at) => (BOARDS[game] = modules[at]));
 
 export const titleOf = (game) => BOARDS[game]?.title ?? game;
 export const sideOf = (game, seat) => BOARDS[game]?.sides[seat] ?? `Seat ${seat}`;
 
 export function gameSelect({ toPlay = false, chosen = localStorage.game } = {}) {
-  const games = Object.keys(toPlay ? PLAYED : BOARDS).map((game) => [game, titleOf(game)]);
+  const games = (toPlay ? installed.played : installed.boards).map((game) => [game, titleOf(game)]);
   return select(games, chosen, { onchange: (event) => (localStorage.game = event.target.value) });
 }
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from plylake.games.records import Reject
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Options, column_key
@@ -21,6 +20,7 @@ from plylake.ingest.readers.json.events import (
 )
 from plylake.ingest.readers.json.values import as_record
 from plylake.ingest.text import TRUNCATED, Truncated, excerpt
+from plylake.rules.records import Reject
 from plylake.support.errors import PlylakeError
 
 KEY = "_key"

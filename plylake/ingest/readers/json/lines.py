@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from plylake.games.records import Reject
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Options
 from plylake.ingest.readers.chunks import TOO_DEEP, Record
 from plylake.ingest.readers.json.values import Number, as_record, without_half_characters
 from plylake.ingest.text import TRUNCATED, lines
+from plylake.rules.records import Reject
 
 _DECODER = json.JSONDecoder(
     object_pairs_hook=tuple,

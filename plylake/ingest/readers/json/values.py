@@ -8,11 +8,11 @@ import json
 import re
 from typing import Any
 
-from plylake.games.records import Reject
 from plylake.ingest import limits
 from plylake.ingest.readers.base import Options
 from plylake.ingest.readers.chunks import TOO_DEEP, Record
 from plylake.ingest.text import excerpt
+from plylake.rules.records import Reject
 
 NOT_AN_OBJECT = "the record is not a JSON object"
 UNNAMED = "the record is a list, so the mapping must name its `columns`"

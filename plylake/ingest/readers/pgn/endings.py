@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 import polars as pl
 
-from plylake.games import get_game
-from plylake.games.replay import FINISHED, Steps, replay
 from plylake.ingest.spellings import results
+from plylake.rules.registry import games_with, get_game
+from plylake.rules.replay import FINISHED, Steps, replay
 
 Points = tuple[float, float] | None
 
 UNFINISHED = "*"
 MARKERS = ("1-0", "0-1", "1/2-1/2", UNFINISHED)
-GAMES = ("chess", "othello")  # that are written as PGN
 
 USUAL_END = r"[0-9#+}O!?)]\s+(?:1-0|0-1|1/2-1/2|\*)$"
 TALLY = r"[0-9]{1,3}-[0-9]{1,3}"
@@ -108,7 +107,7 @@ def with_verdicts(games: pl.DataFrame) -> pl.DataFrame:
 
 
 def ends_by_the_rules(moves: list[str], setup: str | None) -> bool:
-    for game in map(get_game, GAMES):
+    for game in map(get_game, games_with(lambda spec: spec.is_written_as_pgn)):
         with suppress(ValueError):
             steps = Steps.of_lists([[game.parse_move(move) for move in moves]])
             if not (replayed := replay(game, steps, game.position(setup))).faults:

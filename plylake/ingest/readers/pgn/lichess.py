@@ -8,7 +8,6 @@ from dataclasses import replace
 from itertools import islice, zip_longest
 from typing import Any
 
-from plylake.games.records import Reject
 from plylake.ingest.files import DataFile
 from plylake.ingest.mapping.times import parse_times
 from plylake.ingest.readers.base import POSITION, Chunk, Options
@@ -17,6 +16,7 @@ from plylake.ingest.readers.json import JSONL
 from plylake.ingest.readers.pgn.header import COLOURS
 from plylake.ingest.readers.pgn.tags import read_pgn, with_derived
 from plylake.ingest.text import Truncated, pieces
+from plylake.rules.records import Reject
 
 KIND = "a Lichess export"
 NOT_A_GAME = "the record is not a game as Lichess's API gives it"

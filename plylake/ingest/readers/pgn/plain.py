@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from plylake.games.bits import lowest_bit
 from plylake.ingest.readers.pgn.comments import COMMANDS, READINGS, annotated, arguments
+from plylake.rules.bits import lowest_bit
 from plylake.support.jit import helper, kernel
 
 _SLOT_BITS = 18

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import polars as pl
 
-from plylake.games.records import Reject
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import FAULT, POSITION, Chunk, Options, column_key
@@ -25,6 +24,7 @@ from plylake.ingest.readers.pgn.regular import Regular
 from plylake.ingest.readers.pgn.split import TAG_NAME, TERMINATOR, whole_games
 from plylake.ingest.readers.pgn.units import speeds, unclear_clocks
 from plylake.ingest.text import TOO_LONG, excerpt, fault_in
+from plylake.rules.records import Reject
 from plylake.support import notices
 from plylake.support.parallel import read_ahead
 

@@ -1,0 +1,105 @@
+"""Who is on Belote's ladder. An agent's family is its way of playing the cards."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from plylake.agents.field import Chooser, Field, by_mover, in_lockstep
+from plylake.agents.networks import NetworkPolicy
+from plylake.agents.profiles import CHECKPOINTS
+from plylake.games.belote.agents.bid_network import NetworkBidder
+from plylake.games.belote.agents.card_players import HeuristicPlayer, RandomPlayer, TreePlayer
+from plylake.games.belote.agents.player import Player
+from plylake.games.belote.agents.rule_bidders import RULE_BIDDERS
+from plylake.games.belote.agents.solving import SolvingBidder, SolvingPlayer
+from plylake.games.belote.rules import BELOTE
+from plylake.games.belote.search.belief_network import BeliefNetwork
+from plylake.games.belote.search.beliefs import by_bidding, by_constraints
+from plylake.search.network import Network
+from plylake.support.chance import seed_of
+
+BIDDER, BELIEFS, RUN = "bidder.npz", "beliefs.npz", "run"  # in a ladder's folder
+PEEKING = "peeking"
+GAMES_PER_TASK = 400
+BIDDERS_DEALS = 6
+# A bidder that solves takes a hundred times as long as the others, so few agents have one.
+SOLVING_BIDDER_EVERY = 24
+
+# Each family's dial, with its least and its most.
+FAMILIES: dict[str, tuple[str, int, int] | None] = {
+    "random": None,
+    "heuristic": None,
+    "network": ("checkpoint", 2, CHECKPOINTS - 1),
+    "sampling": ("iterations", 20, 2000),
+    "weighted": ("iterations", 20, 2000),
+    "believing": ("iterations", 20, 2000),
+    "solving": ("deals", 1, 8),
+    PEEKING: ("iterations", 20, 2000),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    family: str
+    bidder: str
+    dials: dict[str, float]
+
+
+def _entry(number: int, seed: int) -> Entry:
+    """The first of each family bids steadily and plays its best, so that families compare."""
+    family, bidders = list(FAMILIES)[number % len(FAMILIES)], (*RULE_BIDDERS, "learnt")
+    rng, is_first = np.random.default_rng(seed_of("belote", seed, number)), number < len(FAMILIES)
+    bidder = "steady" if is_first else bidders[(number + number // len(FAMILIES)) % len(bidders)]
+    if number % SOLVING_BIDDER_EVERY == len(FAMILIES) + 1:
+        bidder = "solving"
+    dials = {"lapse": 0 if is_first or family == "random" else round(0.7 * rng.random() ** 3, 3)}
+    if dial := FAMILIES[family]:
+        name, least, most = dial
+        dials[name] = round(least * (most / least) ** (1 if is_first else rng.random()))
+    return Entry(f"{family}-{bidder}-{number:02}", family, bidder, dials)
+
+
+def draw_entries(count: int, seed: int) -> list[Entry]:
+    return [_entry(number, seed) for number in range(count)]
+
+
+def card_network_in(folder: Path, checkpoint: float) -> Path:
+    return folder / RUN / f"{checkpoint:02.0f}.npz"
+
+
+def players_in(folder: Path, entries: Sequence[Entry]) -> list[Player]:
+    beliefs = cache(lambda: BeliefNetwork.load(folder / BELIEFS))
+
+    def cards(family: str, dials: dict[str, float]) -> Chooser:
+        if "checkpoint" in dials:
+            return NetworkPolicy(
+                Network.load(BELOTE, card_network_in(folder, dials["checkpoint"]))[0]
+            )
+        if "deals" in dials:
+            return SolvingPlayer(int(dials["deals"]), beliefs())
+        if "iterations" in dials:
+            plain = {"sampling": by_constraints, "weighted": by_bidding, PEEKING: None}
+            return TreePlayer(
+                int(dials["iterations"]), plain[family] if family in plain else beliefs()
+            )
+        return RandomPlayer() if family == "random" else HeuristicPlayer()
+
+    def bidder(name: str) -> Chooser:
+        if name == "learnt":
+            return NetworkBidder.load(folder / BIDDER)
+        return SolvingBidder(BIDDERS_DEALS) if name == "solving" else RULE_BIDDERS[name]
+
+    return [
+        Player(cards(x.family, x.dials), bidder(x.bidder), x.dials["lapse"], x.family == PEEKING)
+        for x in entries
+    ]
+
+
+def field_of(folder: Path, entries: Sequence[Entry]) -> Field:
+    choose = partial(by_mover, BELOTE, players_in(folder, entries))
+    names = [entry.name for entry in entries]
+    return Field(names, partial(in_lockstep, BELOTE, choose), choose, GAMES_PER_TASK)

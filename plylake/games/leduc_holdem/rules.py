@@ -1,0 +1,49 @@
+"""Leduc hold'em: its cards, and what the rules say of a bet."""
+
+import numpy as np
+
+from plylake.games.leduc_holdem.columns import FACTS
+from plylake.rules.interface import Game
+from plylake.rules.pgx_adapter import pgx_game
+from plylake.rules.pgx_adapter.cards import RANKS, Cards
+
+CALL, RAISE, FOLD = range(3)
+PUBLIC = 2  # the public card's place in the deal
+PAIR = len(RANKS)  # as a hand, it beats every rank
+RAISES = np.array([2, 4])  # [round]
+
+
+def _measure(states: np.ndarray, actions: np.ndarray) -> dict[str, np.ndarray]:
+    rows, seat, rounds = np.arange(len(states)), states["actor"], states["_round"]
+    cards, chips = states["_cards"], states["_chips"]
+    # The public card is dealt with the others, but makes no pair until it is turned over.
+    hands = np.where((rounds == 1)[:, None] & (cards == cards[:, [PUBLIC]]), PAIR, cards)
+    owed = chips[rows, 1 - seat] - chips[rows, seat]
+    added = np.where(actions == FOLD, 0, owed + (actions == RAISE) * RAISES[rounds])
+    return {
+        "betting_round": rounds + 1,
+        "hand": hands[rows, seat],
+        "was_ahead": hands[rows, seat] > hands[rows, 1 - seat],
+        "faced_raise": owed > 0,
+        "called": actions == CALL,
+        "raised": actions == RAISE,
+        "folded": actions == FOLD,
+        "chips_added": added,
+        "chips_committed": chips[rows, seat] + added,
+    }
+
+
+LEDUC = Cards(
+    deck=(0, 0, 1, 1, 2, 2),
+    dealt=3,
+    words=("call", "raise", "fold"),
+    synonyms={"check": "call", "bet": "raise"},
+    most_actions=8,
+    stake=13,
+    facts=FACTS,
+    measure=_measure,
+)
+
+
+def leduc_holdem() -> Game:
+    return pgx_game("leduc_holdem", LEDUC)

@@ -1,0 +1,31 @@
+"""Leduc hold'em, as plylake sees it."""
+
+from pathlib import Path
+
+from plylake.agents.settings import Budget, Profile
+from plylake.games.leduc_holdem.columns import FACTS
+from plylake.rules.spec import GameSpec, lazily
+
+SPEC = GameSpec(
+    name="leduc_holdem",
+    rules=lazily("plylake.games.leduc_holdem.rules:leduc_holdem"),
+    folder=Path(__file__).parent,
+    facts=FACTS,
+    judges={"fast": lazily("plylake.judges.equilibrium:EquilibriumJudge")},
+    loss_unit="chips",
+    thresholds={"mistake_loss": 0.25, "blunder_loss": 1, "middle_ply": 2, "end_ply": 4},
+    profile=Profile(
+        channels=(),
+        hidden=(64, 64),
+        n_steps=8,  # the whole hand: the opponent's values know nothing of the mover's card
+        exploration=0.2,
+        learning_rate=1e-4,
+        batch=256,
+        opening=0,
+        moves=5,
+        head_start=1_000,
+        full=Budget(training=400_000, league=16_000, observed=6_000, random=100_000),
+        quick=Budget(training=40_000, league=1_500, observed=600, random=10_000),
+    ),
+    board=lazily("plylake.games.leduc_holdem.picture:BOARD"),
+)

@@ -1,0 +1,45 @@
+"""Othello, as plylake sees it."""
+
+from pathlib import Path
+
+from plylake.agents.settings import Budget, Profile, Ranges
+from plylake.games.othello.columns import FACTS
+from plylake.rules.spec import GameSpec, lazily
+
+SPEC = GameSpec(
+    name="othello",
+    rules=lazily("plylake.games.othello.rules:OTHELLO"),
+    folder=Path(__file__).parent,
+    facts=FACTS,
+    judges={
+        "fast": lazily("plylake.judges.finding:from_weights"),
+        "strong": lazily("plylake.games.othello.judge:strong"),
+        "deep": lazily("plylake.games.othello.judge:deep"),
+    },
+    loss_unit="discs",
+    endgame=lazily("plylake.games.othello.solver.endgame:OthelloEndgame"),
+    solver=lazily("plylake.games.othello.solve:SOLVER"),
+    thresholds={"mistake_loss": 3, "blunder_loss": 8, "middle_ply": 20, "end_ply": 40},
+    left_out={"mean_excess_loss", "mean_relative_loss"},
+    formats={
+        "wthor": lazily("plylake.games.othello.readers.wthor:WTHOR"),
+        "wof": lazily("plylake.games.othello.readers.wof:WOF"),
+    },
+    downloads={"wthor": lazily("plylake.games.othello.download:WTHOR")},
+    is_written_as_pgn=True,
+    ranges=Ranges(),
+    profile=Profile(
+        channels=(16, 16),
+        hidden=(64,),
+        n_steps=10,
+        exploration=0.05,
+        learning_rate=2e-3,
+        batch=128,
+        opening=4,
+        moves=60,
+        head_start=100,
+        full=Budget(training=12_000, league=400, observed=400, random=3_000),
+        quick=Budget(training=700, league=60, observed=40, random=500),
+    ),
+    board=lazily("plylake.games.othello.picture:BOARD"),
+)

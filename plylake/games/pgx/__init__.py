@@ -1,0 +1,1 @@
+"""The games of pgx that need no code of their own."""

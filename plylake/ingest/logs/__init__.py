@@ -1,0 +1,1 @@
+"""Following logs from one ingest to the next, and putting split games together."""

@@ -1,0 +1,1 @@
+"""From the workers' tables to batches in the lake, with each game stored once."""

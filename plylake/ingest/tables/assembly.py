@@ -1,0 +1,175 @@
+"""The lake's tables, from games or from figures about players."""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+import pyarrow as pa
+
+from plylake.ingest import limits
+from plylake.ingest.tables.naming import Naming
+from plylake.ingest.tables.refereeing import referee
+from plylake.ingest.tables.scoring import score
+from plylake.ingest.tables.seating import seat
+from plylake.rules.faults import Faults
+from plylake.rules.interface import Game
+from plylake.rules.record_replay import play
+from plylake.rules.records import TAG, TELEMETRY, GameRecords
+from plylake.support.jit import kernel
+from plylake.warehouse.schema import TABLES, Tables
+
+
+def as_map(rows: pl.DataFrame, columns: Sequence[str], prefix: str = "") -> pl.Series:
+    """Some columns of one type as one map column, without their nulls."""
+    if not columns:
+        return pl.Series(pa.array([[]] * len(rows), pa.map_(pa.string(), pa.string())))
+    values = pl.concat([rows[name] for name in columns]).rechunk().to_arrow()
+    row, column = np.nonzero(rows.select(cs.by_name(columns).is_not_null()).to_numpy())
+    keys = pa.array([name.removeprefix(prefix) for name in columns]).take(column)
+    offsets = np.concatenate([[0], np.cumsum(np.bincount(row, minlength=len(rows)))])
+    items = values.take(column * len(rows) + row)
+    return pl.Series(pa.MapArray.from_arrays(pa.array(offsets, pa.int32()), keys, items))
+
+
+def _stored(rows: pl.DataFrame, table: str) -> pl.DataFrame:
+    return rows[[name for name in TABLES[table].schema.names if name in rows]]
+
+
+@cache
+def _no_telemetry() -> pl.DataFrame:
+    return pl.DataFrame(TABLES["telemetry"].schema.empty_table())
+
+
+def _prefixed(rows: pl.DataFrame, prefix: str) -> list[str]:
+    return [name for name in rows.columns if name.startswith(prefix)]
+
+
+def _telemetry(frames: Sequence[pl.DataFrame], not_features: Collection[str]) -> pl.DataFrame:
+    """The frames' telemetry columns, a row for each number."""
+    parts = [empty := _no_telemetry()]
+    for rows in frames:
+        keys = [key for key in ("player_id", "game_id", "seat", "ply", "as_of") if key in rows]
+        for column in _prefixed(rows, TELEMETRY):
+            name = column.removeprefix(TELEMETRY)
+            # A figure about a whole game says nothing of one player in it.
+            is_feature = name not in not_features and "player_id" in keys
+            part = rows.select(*keys, value=column).drop_nulls("value")
+            part = part.with_columns(name=pl.lit(name), is_feature=is_feature)
+            parts.append(part.cast({key: empty.schema[key] for key in keys}))
+    return pl.concat(parts, how="diagonal")
+
+
+def _players(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    named = [_stored(rows, "players") for rows in frames if "name" in rows]
+    players = pl.concat(named, how="diagonal").drop_nulls("player_id")
+    family = (
+        pl.col("family").drop_nulls().first() if "family" in players else pl.lit(None, pl.String)
+    )
+    return players.group_by("player_id", maintain_order=True).agg(pl.first("name"), family=family)
+
+
+def _numbered(moves: pl.DataFrame, games: pl.DataFrame, faults: Faults) -> pl.DataFrame:
+    row = moves["row"].to_numpy()
+    lengths = np.bincount(row, minlength=len(games))
+    moves = moves.with_columns(ply=np.arange(len(row)) - (np.cumsum(lengths) - lengths)[row])
+    too_long = f"the game has more than {limits.MOVES_PER_GAME:,} moves"
+    faults.note(moves, pl.col("ply") == limits.MOVES_PER_GAME, too_long)
+    if "given_plies" in games:
+        given = games["given_plies"].fill_null(0).gather(row)
+        moves = moves.with_columns(pl.col("chosen") & (pl.col("ply") >= given))
+    return moves
+
+
+@kernel
+def _count(groups: np.ndarray, marked: np.ndarray, totals: np.ndarray, counts: np.ndarray) -> None:
+    for row in range(len(groups)):
+        totals[groups[row]] += marked[row]
+        counts[row] = totals[groups[row]]
+
+
+def _running_counts(groups: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    """[row] The marked rows of its group so far. A window in Polars takes ten times as long."""
+    totals, counts = np.zeros(groups.max(initial=0) + 1, np.int32), np.empty(len(groups), np.int32)
+    _count(np.array(groups, np.int64), np.array(marked, np.bool_), totals, counts)
+    return counts
+
+
+def _moves(moves: pl.DataFrame, seats: pl.DataFrame) -> pl.DataFrame:
+    """With the player of the seat, where the source names no other."""
+    # `seats` has all those of the games that are kept, in order, so no join is needed.
+    row = moves["row"].to_numpy()
+    counts = np.bincount(seats["row"].to_numpy(), minlength=row.max(initial=0) + 1)
+    moves = moves.with_columns(place=pl.col("side") + pl.lit((np.cumsum(counts) - counts)[row]))
+    if not counts.all():
+        moves = moves.filter(pl.Series(counts[row] > 0))
+    own = seats[["game_id", "seat", "player_id", "is_agent"]][moves["place"].cast(pl.UInt32)]
+    is_shared = "player_id" in moves
+    moves = moves.with_columns(
+        pl.coalesce(each.name, pl.lit(each)) if each.name in moves else each for each in own
+    )
+    movers = moves["place", "player_id"].to_struct().rank("dense") if is_shared else moves["place"]
+    counts = _running_counts(movers.to_numpy(), moves["chosen"].to_numpy())
+    return moves.with_columns(move_no=pl.when("chosen").then(pl.lit(counts)))
+
+
+def game_tables(
+    rules: Game | str,
+    records: GameRecords,
+    naming: Naming,
+    not_features: Collection[str] = (),
+) -> tuple[Tables, Faults]:
+    """Check the records, by the rules unless the game is only a name, and make the lake's tables.
+
+    Of games with one id, only the first is in them.
+    """
+    game, name = (None, rules) if isinstance(rules, str) else (rules, rules.name)
+    records, _ = naming.identified(records)
+    faults, games = Faults(), records.games
+    seats, moves, payoffs = records.seats, records.moves, None
+    if game:
+        played = play(game, records, faults)
+        games, moves, payoffs = games.with_columns(*played.games), played.moves, played.payoffs
+    elif moves is not None:
+        moves = moves.rename({"move": "notation"}, strict=False)
+        moves = moves.with_columns(kind=pl.lit("play"), chosen=True)
+    if moves is not None:
+        moves = _numbered(moves, games, faults)
+        games = games.with_columns(n_moves=np.bincount(moves["row"], minlength=len(games)))
+    seats, moves = seat(game, seats, moves, len(games), faults)
+    seats = score(game, seats, games, faults)
+    if game and payoffs is not None:
+        seats, games = referee(game, seats, games, payoffs, faults)
+
+    games = games.with_columns(
+        row=pl.int_range(pl.len()),
+        game_id=naming.game_ids(name, games["source_game_id"]),
+        tags=as_map(games, _prefixed(games, TAG), TAG),
+    )
+    if faults:
+        games = games.filter(~pl.col("row").is_in(list(faults)))
+    if games["game_id"].n_unique() < len(games):
+        games = games.filter(pl.col("game_id").is_first_distinct())
+    of_game = games[["row", "game_id", *_prefixed(games, "first_side")]]
+    seats = seats.join(of_game, "row", maintain_order="left").with_columns(
+        seat=(pl.col("side") - pl.col("first_side")) % game.seats if game else "side"
+    )
+    frames = {"games": games, "seats": seats}
+    if moves is not None:
+        frames["moves"] = _moves(moves, seats)
+    tables = {table: _stored(rows, table) for table, rows in frames.items()}
+    tables["telemetry"] = _telemetry(list(frames.values()), not_features)
+    tables["players"] = _players([rows for table, rows in frames.items() if table != "games"])
+    return tables, faults
+
+
+def player_tables(rows: pl.DataFrame, method: str, not_features: Collection[str]) -> Tables:
+    """`rows` have `name`, `player_id`, `as_of`, `rating` and telemetry."""
+    return {
+        "ratings": _stored(rows.drop_nulls("rating"), "ratings").with_columns(
+            method=pl.lit(method)
+        ),
+        "telemetry": _telemetry([rows], not_features),
+        "players": _players([rows]),
+    }

@@ -1,0 +1,148 @@
+"""How one source's games and players get their ids."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from plylake.rules.records import GameRecords
+from plylake.support.names import Shape, shape_of, straightened
+from plylake.warehouse import ids
+from plylake.warehouse.register import ANY_CASE, ONE_ACCOUNT_A_NAME, Register
+from plylake.warehouse.schema import Tables
+
+SEAL = "\ufffc"  # begins a name that is known only by its hashes
+
+_SPELT = dict.fromkeys(("name_id", "spelling_id", "shape"), pl.Int64)
+_WHO = ["name", "is_agent"]
+
+
+@dataclass(frozen=True)
+class Naming:
+    source: str
+    namespace: str
+    secret: bytes
+    ignore_case: bool | None = None
+    known: Register | None = None  # without it, only the names at hand are told apart
+
+    @property
+    def needs_register(self) -> bool:
+        return self.namespace not in ONE_ACCOUNT_A_NAME
+
+    def game_ids(self, game: str, source_game_ids: pl.Series) -> pl.Series:
+        hashes = [ids.game_id(game, self.source, each) for each in source_game_ids.to_list()]
+        return pl.Series(hashes, dtype=pl.Int64)
+
+    def player_ids(self, names: pl.Series) -> pl.Series:
+        """Where no two players can have one name, as on a ladder."""
+        known = names.drop_nulls().unique().to_list()
+        hashes = [ids.player_id(self.secret, self.namespace, name) for name in known]
+        places = names.cast(pl.String).cast(pl.Enum(known)).to_physical()
+        return pl.Series(names.name, hashes, pl.Int64).gather(places)
+
+    def with_player_ids(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(player_id=self.player_ids(rows["name"]))
+
+    def _spelt(self, name: str) -> tuple[int, ...]:
+        if name[:1] == SEAL and len(numbers := name[1:].split()) == len(_SPELT):
+            return tuple(map(int, numbers))
+        if not self.needs_register:
+            return ids.player_id(self.secret, self.namespace, name), ANY_CASE, Shape.WORDS
+        name = straightened(name)
+        name_id = ids.player_id(self.secret, self.namespace, name)
+        if self.ignore_case:
+            return name_id, ANY_CASE, Shape.COUNTED if name.isdigit() else Shape.WORDS
+        return name_id, ids.spelling_id(self.secret, self.namespace, name), shape_of(name)
+
+    def spelt(self, names: pl.Series) -> pl.DataFrame:
+        """Each distinct `name`, with its `name_id`, `spelling_id` and `shape`."""
+        known = names.cast(pl.String).drop_nulls().unique(maintain_order=True).alias("name")
+        rows = pl.DataFrame(list(map(self._spelt, known.to_list())), _SPELT, orient="row")
+        return rows.with_columns(known)
+
+    def sealed(self, names: pl.Series) -> pl.DataFrame:
+        """The same, with a `seal` that stands for the name and does not show it."""
+        numbers = pl.concat_str(*_SPELT, separator=" ")
+        return self.spelt(names).with_columns(seal=SEAL + numbers)
+
+    def register(self, claims: pl.DataFrame | None = None, *, is_final: bool = True) -> Register:
+        return Register(self.source, claims, ignore_case=self.ignore_case, is_final=is_final)
+
+    def players(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Each distinct `name` and `is_agent`, as it is spelt and with its `player_id`."""
+        players = rows.select(_WHO).drop_nulls("name").unique(maintain_order=True)
+        players = players.join(self.spelt(players["name"]), "name", maintain_order="left")
+        curly = [x for x in players["name"] if straightened(x) != x]
+        former = dict(zip(curly, self.player_ids(pl.Series(curly, dtype=pl.String)), strict=True))
+        players = players.with_columns(
+            former_id=pl.col("name").replace_strict(former, default=None, return_dtype=pl.Int64)
+            if former
+            else pl.lit(None, pl.Int64)
+        )
+        register = self.known or self.register()
+        found = register.player_ids(players) if self.needs_register else players["name_id"]
+        return players.with_columns(player_id=found)
+
+    def identified(self, records: GameRecords) -> tuple[GameRecords, pl.DataFrame | None]:
+        """With `player_id` beside each name and `winner_id` beside `winner`; and the players."""
+        named = {
+            part: rows
+            for part in ("seats", "moves")
+            if (rows := getattr(records, part)) is not None and "name" in rows
+        }
+        if any("player_id" in rows for rows in named.values()):
+            return records, None
+        if not named:
+            games = records.games.with_columns(winner_id=pl.lit(None, pl.Int64))
+            return replace(records, games=games), None
+        who = _with_kinds(named)
+        everybody = pl.concat(who.values())
+        players = self.players(everybody)
+        found = players.select(*_WHO, "name_id", "player_id")
+
+        def look_up(rows: pl.DataFrame) -> pl.DataFrame:
+            return rows.join(found, _WHO, "left", maintain_order="left")
+
+        changes = {
+            part: named[part].with_columns(look_up(rows)["player_id"]) for part, rows in who.items()
+        }
+        if "winner" in records.games:
+            winners = _winners(records.games, look_up(everybody.unique()), self.spelt)
+            changes["games"] = records.games.with_columns(winner_id=winners)
+        return replace(records, **changes), players
+
+
+def _with_kinds(named: Tables) -> Tables:
+    """`row`, `name` and `is_agent`, which a game may state for a seat or for its moves."""
+    unstated = pl.lit(None, pl.Boolean)
+    who = {
+        part: rows.select(
+            pl.col("row").cast(pl.Int64),
+            pl.col("name").cast(pl.String),
+            is_agent="is_agent" if "is_agent" in rows else unstated,
+        )
+        for part, rows in named.items()
+    }
+    stated = pl.concat(who.values()).drop_nulls()
+    if "moves" in who and stated["is_agent"].any():
+        bots = stated.group_by("row", "name").agg(is_bot=pl.col("is_agent").all())
+        for part, rows in who.items():
+            told = rows.join(bots, ["row", "name"], "left", maintain_order="left")
+            who[part] = told.select("row", "name", pl.coalesce("is_agent", "is_bot"))
+    return {
+        part: rows.with_columns(pl.col("is_agent").fill_null(False)) for part, rows in who.items()
+    }
+
+
+def _winners(
+    games: pl.DataFrame, players: pl.DataFrame, spelt: Callable[[pl.Series], pl.DataFrame]
+) -> pl.Series:
+    """The one player of each game who has the winner's name, in its own case if there are two."""
+    winners = games.select(row=pl.int_range(pl.len()), winner=pl.col("winner").cast(pl.String))
+    others = games["winner"].filter(~winners["winner"].is_in(players["name"].implode()))
+    hashes = pl.concat(each.select("name_id", winner="name") for each in (players, spelt(others)))
+    fitting = winners.join(hashes.unique(), "winner").join(players, ["row", "name_id"])
+    is_exact = pl.col("name") == pl.col("winner")
+    fitting = fitting.filter(is_exact == is_exact.any().over("row"))
+    sole = fitting.select("row", "player_id").unique().unique("row", keep="none")
+    return winners.join(sole, "row", "left", maintain_order="left")["player_id"]

@@ -1,0 +1,162 @@
+"""Each seat's team and result, from whichever way the source states them."""
+
+from functools import lru_cache
+
+import polars as pl
+
+from plylake.ingest.spellings import results
+from plylake.ingest.tables.seating import side_named
+from plylake.rules.faults import Faults, shown
+from plylake.rules.interface import Game
+
+
+def _team_name(text: pl.Expr) -> pl.Expr:
+    return text.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+
+
+def _teams(game: Game | None) -> pl.Expr:
+    if game:
+        return pl.lit(pl.Series(game.teams)).gather(pl.col("side").clip(0, game.seats - 1))
+    # Padded, so that team 10 comes after team 9. A player with no team is one of their own.
+    alone = "\uffff" + pl.col("side").cast(pl.String).str.zfill(4)
+    named = _team_name(pl.col("team")).str.pad_start(20)
+    return pl.coalesce(named, alone).rank("dense").over("row").cast(pl.Int64) - 1
+
+
+def _winning_team(is_named: pl.Expr) -> pl.Expr:
+    """The team of the seats that are named, unless they are in several."""
+    teams = pl.when(is_named).then("team_no")
+    lowest = teams.min().over("row")
+    return pl.when(lowest == teams.max().over("row")).then(lowest)
+
+
+@lru_cache(maxsize=4)  # task after task has the same few, and the patterns are slow to compile
+def _meanings(texts: frozenset[str | None]) -> pl.DataFrame:
+    text = pl.col("text")
+    points, scores = results.points(text), results.scores(text)
+    meanings = pl.LazyFrame({"text": [*texts]}, {"text": pl.String}).with_columns(
+        first=scores[0],
+        second=scores[1],
+        first_points=pl.when(results.is_tally(*points)).then(points[0]),
+        second_points=pl.when(results.is_tally(*points)).then(points[1]),
+        victor=results.winner(text),
+        undecided=results.is_undecided(text),
+        awarded=results.is_awarded(text),
+    )
+    return meanings.collect()
+
+
+def _read(written: pl.Series) -> pl.DataFrame:
+    """What each text says, if it names nobody."""
+    meanings = _meanings(frozenset(written.unique()))
+    return (
+        written.to_frame("text").join(meanings, "text", "left", maintain_order="left").drop("text")
+    )
+
+
+def _is_named(game: Game | None, key: str) -> pl.Expr:
+    said, victor, side = pl.col(key).str.to_lowercase(), pl.col("victor"), pl.col("side")
+    label = pl.col("label")
+    is_seat = (said == label) | (victor == label) | (side_named(game, victor) == side)
+    if key == "winner":
+        team = _team_name(pl.col("team"))
+        is_team = (_team_name(said) == team) | (_team_name(victor) == team)
+        return is_seat | is_team | (pl.col("winner_id") == pl.col("player_id"))
+    numbered = label.str.contains("^[0-9]+$").any().over("row")
+    return is_seat | (~numbered & (said == side.cast(pl.String)))
+
+
+def _by_winner(game: Game | None, seats: pl.DataFrame, key: str, faults: Faults) -> pl.DataFrame:
+    """`score`, `payoff` and `awarded`, from a name or from a result such as 1-0."""
+    named, first, second = pl.col("named"), pl.col("first"), pl.col("second")
+    seats = seats.with_columns(is_named=_is_named(game, key)).with_columns(
+        won=_winning_team(pl.col("is_named")),
+        named=pl.col("is_named").any().over("row"),
+        is_first=pl.col("team_no") == pl.col("team_no").first().over("row"),
+        teams=pl.col("team_no").max().over("row") + 1,
+    )
+    what = "player, team or seat" if key == "winner" else "seat"
+    unknown = ~named & ~pl.col("undecided") & first.is_null()
+    faults.note(seats, unknown, pl.format(f"`{key}` is {{}}, which is no {what} here", shown(key)))
+    reason = pl.format("`winner` is {}, which fits both sides; use `winning_seat`", shown(key))
+    faults.note(seats, named & pl.col("won").is_null(), reason)
+    reason = pl.format(
+        f"`{key}` is {{}}, and the game has {{}} sides; map each seat's `team`", shown(key), "teams"
+    )
+    faults.note(seats, ~named & (first != second) & (pl.col("teams") > 2), reason)
+    own = pl.when("is_first").then(first).otherwise(second)
+    if game is None:  # nobody scored, where in chess both would have forfeited
+        own = pl.when(first + second == 0).then(0.5).otherwise(own)
+    points = pl.when("is_first").then("first_points").otherwise("second_points")
+    return seats.select(
+        score=pl.when(named).then(pl.col("won") == pl.col("team_no")).otherwise(own),
+        payoff=pl.when(~named & (not (game and game.win_payoff))).then(points),
+        # A player may be called Flagg.
+        awarded=pl.col("awarded") & (~named | (pl.col("victor") != pl.col(key).str.to_lowercase())),
+    )
+
+
+def _share_beaten(seats: pl.DataFrame, merit: pl.Expr) -> pl.Series:
+    """The share of the other teams that did worse, with a tie as half."""
+    teams = seats.group_by("row", "team_no").agg(merit=merit.mean()).drop_nulls()
+    teams = teams.filter(pl.len().over("row") > 1).with_columns(
+        share=((pl.col("merit").rank() - 1) / (pl.len() - 1)).over("row")
+    )
+    keys = ["row", "team_no"]
+    return seats.select(keys).join(teams, keys, "left", maintain_order="left")["share"]
+
+
+def _by_place(seats: pl.DataFrame) -> pl.Series:
+    """A table may place only the first few, and the rest come after them."""
+    place = pl.col("place")
+    placed = pl.col("team_no").filter(place.is_not_null()).n_unique()
+    leaders_only = ((place.min() == 1) & (place.max() <= placed)).over("row")
+    rest = pl.when(leaders_only & (place.count().over("row", "team_no") == 0)).then(results.LAST)
+    return _share_beaten(seats.with_columns(place.fill_null(rest)), -place)
+
+
+def _with_the_other_sides(seats: pl.DataFrame) -> pl.DataFrame:
+    """Of two sides, one's score tells the other's. Of more, only a win tells the others'."""
+    score = pl.col("score")
+    if seats["score"].null_count() in (0, len(seats)):
+        return seats
+    seats = seats.with_columns(score.fill_null(score.mean().over("row", "team")))
+    stated = score.mean().over("row")
+    tells = (pl.col("team").n_unique().over("row") == 2) | (stated == 1)
+    return seats.with_columns(score.fill_null(pl.when(tells).then(1 - stated)))
+
+
+def score(
+    game: Game | None, seats: pl.DataFrame, games: pl.DataFrame, faults: Faults
+) -> pl.DataFrame:
+    """A stated score comes first, then a winner, a place and, without rules, a payoff.
+
+    A `result` that closed the game's moves counts where nothing else is stated.
+    `awarded` marks a result that says of itself that it was not reached on the board.
+    """
+    seats = seats.with_columns(team_no=_teams(game), awarded=False)
+    by_winner = pl.repeat(None, len(seats), dtype=pl.Float64, eager=True)
+    if "result" in games and games["result"].count():
+        told = seats.filter(pl.any_horizontal(pl.col("payoff", "place").is_not_null()))["row"]
+        games = games.with_columns(games["result"].clone().scatter(told.unique().sort(), None))
+    for key in ("winner", "winning_seat", "result"):
+        if key in games and games[key].count():
+            said = games.select(pl.selectors.matches("^(winn.*|result)$")).hstack(_read(games[key]))
+            found = _by_winner(game, seats.with_columns(*said[seats["row"]]), key, faults)
+            found = found.select(
+                pl.when(pl.lit(by_winner).is_null()).then(pl.col(name)) for name in found.columns
+            )
+            by_winner = by_winner.fill_null(found["score"])
+            seats = seats.with_columns(
+                pl.col("payoff").fill_null(found["payoff"]),
+                pl.col("awarded") | found["awarded"].fill_null(False),
+            )
+    stated = [pl.col("score"), pl.lit(by_winner)]
+    if seats["place"].count():
+        by_place = pl.lit(_by_place(seats))
+        # A winner's name says nothing of who came second.
+        agrees = ((pl.lit(by_winner) == 1) & (by_place == 1)).any().over("row")
+        stated = [stated[0], pl.when(agrees).then(by_place), stated[1], by_place]
+    if game is None and seats["payoff"].count():
+        stated.append(pl.lit(_share_beaten(seats, pl.col("payoff"))))
+    return _with_the_other_sides(seats.with_columns(score=pl.coalesce(stated), team="team_no"))

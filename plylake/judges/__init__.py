@@ -1,0 +1,1 @@
+"""Valuing moves: the kinds of judge, and turning the lake's moves into facts."""

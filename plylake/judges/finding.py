@@ -1,0 +1,84 @@
+"""Finding a game's judges: those of its spec, and the copies that a workspace keeps."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from plylake.judges.network import NetworkJudge
+from plylake.judges.patterns import PatternJudge
+from plylake.judges.protocol import Judge
+from plylake.judges.rules_only import RulesJudge
+from plylake.judges.stated import StatedJudge
+from plylake.rules.interface import Game
+from plylake.rules.registry import spec_of
+from plylake.search.uci import are_comparable
+from plylake.support.errors import PlylakeError
+from plylake.support.files import stamp_of
+from plylake.warehouse.workspace import Workspace
+
+FILES_KEPT = 16  # of judges in memory, and of models
+FAST, STRONG, STATED, RULES = "fast", "strong", "stated", "rules"
+
+
+def name_of(version: str | None) -> str | None:
+    """The judge's name, with which its version begins."""
+    return version and version.partition("-")[0]
+
+
+def choices_of(game: str) -> tuple[str, ...]:
+    return (*(spec_of(game).judges or [FAST]), RULES)
+
+
+def check_choice(game: str, name: str | None) -> None:
+    if name not in (None, *choices_of(game)):
+        raise PlylakeError(f"{game} has no judge {name!r}. Choose {' or '.join(choices_of(game))}.")
+
+
+def shipped_file(game: str, name: str) -> Path:
+    """Where it would be. This folder stands in for a game that has none, and has no such files."""
+    return (spec_of(game).folder or Path(__file__).parent) / "shipped" / name
+
+
+@lru_cache(FILES_KEPT)
+def _judge_in(game: Game, path: Path, _stamp: object) -> Judge:
+    return PatternJudge.load(game, path) if game.patterns else NetworkJudge.load(game, path)
+
+
+def from_weights(game: Game, file: str = "judge.npz") -> Judge:
+    """The judge in one of the game's shipped files."""
+    path = shipped_file(game.name, file)
+    return _judge_in(game, path, stamp_of(path))
+
+
+def shipped_judge(game: Game, name: str | None = None) -> Judge:
+    """By default the game's usual one. A game that has none gets the sources' evaluations."""
+    check_choice(game.name, name)
+    if name == RULES:
+        return RulesJudge(game)
+    judges = spec_of(game.name).judges
+    return judges[name or next(iter(judges))](game) if judges else StatedJudge(game)
+
+
+def keep_judge(workspace: Workspace, judge: Judge) -> None:
+    """Copy a judge into the workspace, so that its models outlive a release with a new one."""
+    if not (path := workspace.judges(judge.game.name) / f"{judge.version}.npz").exists():
+        judge.save(path)
+
+
+def _judges(workspace: Workspace, game: Game, name: str | None) -> Iterator[Judge]:
+    yield shipped_judge(game, name if name in choices_of(game.name) else None)
+    for path in workspace.judges(game.name).glob("*.npz"):
+        yield _judge_in(game, path, stamp_of(path))
+
+
+def find_judge(workspace: Workspace, game: Game, version: str) -> Judge:
+    for judge in _judges(workspace, game, name_of(version)):
+        if are_comparable(judge.version, version):
+            return judge
+        if remedy := judge.remedy(version):
+            raise PlylakeError(remedy)
+    raise PlylakeError(
+        f"The model needs judge {version}, and none in {workspace.judges(game.name)} gives "
+        "its facts. Restore it if it was lost, or run `plylake build` and "
+        f"`plylake train {game.name}`."
+    )

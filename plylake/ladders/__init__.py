@@ -1,0 +1,1 @@
+"""Leagues of agents, their ratings and their checks."""

@@ -1,0 +1,156 @@
+"""Everything that a study puts in the lake. Each step skips what is already there."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from plylake.agents import ladder_kinds as ways
+from plylake.agents.ladder_kinds import Contestant
+from plylake.agents.profiles import CHECKPOINTS, profile_of
+from plylake.agents.settings import Budget
+from plylake.agents.training.runs import Run
+from plylake.ingest.tables import game_tables
+from plylake.judges.adoption import adopted
+from plylake.judges.finding import FAST
+from plylake.judges.lake import judge_moves
+from plylake.judges.pending import Limits
+from plylake.ladders import checkpoints
+from plylake.ladders.checkpoints import CheckpointLadder, Rated
+from plylake.ladders.league import naming_of
+from plylake.ladders.regrets import record_regrets
+from plylake.rules.interface import Game
+from plylake.rules.playout import random_games
+from plylake.rules.records import TAG, GameRecords
+from plylake.support.chance import seed_of
+from plylake.support.errors import PlylakeError
+from plylake.support.files import replacing
+from plylake.support.parallel import slices
+from plylake.warehouse.batches import live_files
+from plylake.warehouse.lake import new_batch
+from plylake.warehouse.studies import Sources
+from plylake.warehouse.workspace import Workspace
+
+# The five ways have five times as many agents, so each plays only a share of the games.
+WAYS_SHARE = 0.6
+IMITATION_SHARE = 0.1  # of the self-play's games, since a teacher's game costs more to learn from
+RANDOM_BYTES = 2**26  # of the positions that are replayed at once
+
+
+@dataclass(frozen=True)
+class Settings:
+    quick: bool = False
+    training_games: int | None = None
+    seed: int = 0
+
+    @property
+    def flags(self) -> str:
+        training = f"--training-games {self.training_games} " if self.training_games else ""
+        return f"{'--quick ' if self.quick else ''}{training}--seed {self.seed}"
+
+    def budget(self, game: Game) -> Budget:
+        usual = profile_of(game).quick if self.quick else profile_of(game).full
+        return replace(usual, training=self.training_games or usual.training)
+
+
+def check_settings(workspace: Workspace, game: Game, sources: Sources, settings: Settings) -> None:
+    """In every source, since some may have been removed."""
+    for source in sources:
+        path = workspace.study_flags(game.name, source)
+        if path.exists() and (stored := path.read_text(errors="replace")) != settings.flags:
+            raise PlylakeError(
+                f"{source!r} in {game.name} was begun with {stored}. Repeat just that to resume "
+                "its study, or give --name to start another."
+            )
+
+
+@dataclass(frozen=True)
+class _Plan:
+    workspace: Workspace
+    game: Game
+    sources: Sources
+    budget: Budget
+    seed: int
+    flags: str
+
+    def claim(self, source: str) -> None:
+        with replacing(self.workspace.study_flags(self.game.name, source)) as draft:
+            draft.write_text(self.flags)
+
+    def rate(self, source: str, agents: list[Contestant], games: float) -> Rated:
+        self.claim(source)
+        stored = checkpoints.roster(self.workspace, self.game, source, {}, lambda: agents)
+        return checkpoints.rate(self.workspace, self.game, source, stored, int(games), self.seed)
+
+    def pick(self, source: str, among: Rated, games: float) -> None:
+        self.rate(source, ways.pick_rungs(among.agents, among.by_name), games)
+
+
+def _candidates(plan: _Plan, trained: list[Contestant]) -> list[Contestant]:
+    """The checkpoints, and the four other ways' agents, made from each run's last checkpoint."""
+    game, root = plan.game, plan.workspace.ladders(plan.game.name)
+    folder = plan.workspace.ladder(game.name, plan.sources.candidates)
+    games = math.ceil(IMITATION_SHARE * plan.budget.training)
+    plan.claim(plan.sources.candidates)
+    agents, pupils = [replace(agent, family="checkpoint") for agent in trained], []
+    for number, teacher in enumerate(trained[CHECKPOINTS - 1 :: CHECKPOINTS]):
+        name, home = f"imitator/{plan.seed}/{number}", folder / f"imitator{number}"
+        pupils.append(Run(name, games, str(home), str(root / teacher.network)))
+        imitators = ways.checkpoints(game, root, pupils[-1], number, "imitator", "imitator")
+        agents += [replace(agent, training_run=teacher.training_run) for agent in imitators]
+        agents += ways.handicapped(game, teacher)
+    checkpoints.train(game, pupils, f"Training {len(pupils)} imitators")
+    return agents
+
+
+def _play_at_random(plan: _Plan) -> None:
+    """Its seats have no players, so it gives density and no observations."""
+    workspace, game, source = plan.workspace, plan.game, plan.sources.random
+    if live_files(workspace, "games", game.name, source):
+        return
+    size = max(1, RANDOM_BYTES // (game.state.itemsize * profile_of(game).moves))
+    with new_batch(workspace, game.name, source) as writer:
+        for part in slices(plan.budget.random, size):
+            count = part.stop - part.start
+            games = pl.DataFrame({"source_game_id": np.arange(part.start, part.stop).astype(str)})
+            games = games.with_columns(pl.lit("random").alias(f"{TAG}play"))
+            seats = pl.DataFrame({"row": np.repeat(np.arange(count), game.seats), "is_agent": True})
+            seats = seats.with_columns(name=pl.lit(None, pl.String))
+            steps = random_games(game, count, seed=seed_of(plan.seed, part.start))
+            records = GameRecords(games, seats, steps=steps)
+            writer.add(game_tables(game, records, naming_of(workspace, game, source))[0])
+
+
+def play_study(
+    workspace: Workspace, game: Game, sources: Sources, settings: Settings
+) -> CheckpointLadder:
+    budget = settings.budget(game)
+    plan = _Plan(workspace, game, sources, budget, settings.seed, settings.flags)
+    plan.claim(sources.checkpoints)
+    ladder = checkpoints.checkpoint_ladder(
+        workspace,
+        game,
+        sources.checkpoints,
+        runs=checkpoints.RUNS,
+        games=budget.league,
+        training_games=budget.training,
+        seed=plan.seed,
+        needs_reference=True,
+    )
+    plan.pick(sources.rungs, ladder.rated, budget.observed)
+    observed = [sources.rungs]
+    if profile_of(game).compares_kinds:
+        agents = _candidates(plan, ladder.rated.agents)
+        candidates = plan.rate(sources.candidates, agents, WAYS_SHARE * budget.league)
+        plan.pick(sources.ways, candidates, WAYS_SHARE * budget.observed)
+        observed.append(sources.ways)
+    _play_at_random(plan)
+    for source in (*observed, sources.random):
+        # A study judges millions of moves.
+        judge = None if adopted(workspace, game) else FAST
+        judge_moves(workspace, game.name, source, Limits(), judge)
+    reference = checkpoints.reference_judge(game, ladder.reference)
+    for source in observed:
+        record_regrets(workspace, reference, source)
+    return ladder

@@ -1,1 +1,0 @@
-"""Ratings from results, and the models that read skill from features."""

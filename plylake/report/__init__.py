@@ -1,0 +1,1 @@
+"""The report: an HTML page, and the same tables for the terminal."""

@@ -1,0 +1,1 @@
+"""The game interface, the registry of games, and replay."""

@@ -1,0 +1,161 @@
+"""Records' moves through the rules."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from plylake.rules.faults import Faults
+from plylake.rules.interface import NO_ACTION, Game
+from plylake.rules.records import GameRecords
+from plylake.rules.replay import FINISHED, RESTORED, Replay, Steps, replay
+
+FEW = 100  # actions, which are quicker to describe than to sort out
+
+
+@dataclass(frozen=True)
+class Played:
+    """A *side* is a seat as the rules number it. A set-up game may not begin with side 0."""
+
+    moves: pl.DataFrame  # `row`, `side`, `action`, `notation`, ... and what the source said of each
+    games: pl.DataFrame  # `setup`, `first_side`, `ending`
+    payoffs: np.ndarray  # [game, side], NaN unless the game finished
+
+
+def _distinct(values: pl.Series) -> tuple[list[Any], pl.Series]:
+    """The distinct values, and each row's place among them."""
+    encoded = values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest()).dictionary_encode()
+    return encoded.dictionary.to_pylist(), pl.Series(encoded.indices.view(pa.uint32()))
+
+
+def described(codes: pl.Series, describe: Callable[[int], str]) -> pl.Series:
+    """Actions as text, asking the game once for each distinct one."""
+    if len(codes) <= FEW:
+        return pl.Series(list(map(describe, codes.to_list())), dtype=pl.String)
+    distinct, places = _distinct(codes.cast(pl.Int64))
+    return pl.Series(list(map(describe, distinct)), dtype=pl.String)[places]
+
+
+@functools.lru_cache(maxsize=2**16)
+def _code(game: Game, token: str) -> int:
+    return game.parse_move(token)
+
+
+def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
+    if records.steps is not None:
+        return records.steps
+    if records.moves is None:
+        return Steps.of_lists([[]] * len(records))
+    tokens, places = _distinct(records.moves["move"])
+    codes, errors = dict.fromkeys(tokens), {}
+    for token in codes:
+        try:
+            codes[token] = _code(game, token)
+        except ValueError as error:
+            errors[token] = str(error)
+    code = pl.Series(list(codes.values()), dtype=pl.Int64)[places]
+    moves = records.moves["row", "move"].hstack([code.alias("code")])
+    if moves["code"].has_nulls():
+        cause = pl.col("move").replace_strict(errors, default="it is missing")
+        numbered = moves.with_columns(number=pl.int_range(1, pl.len() + 1).over("row"))
+        move_no = pl.col("number") - game.dealt_first
+        card = pl.format("card {} of the deal", "number")
+        place = pl.when(move_no > 0).then(pl.format("move {}", move_no)).otherwise(card)
+        faults.note(numbered, pl.col("code").is_null(), pl.format("{}: {}", place, cause))
+    lengths = np.bincount(moves["row"].to_numpy(), minlength=len(records))
+    return Steps.of_lengths(
+        (code.fill_null(NO_ACTION) if code.has_nulls() else code).to_numpy(), lengths
+    )
+
+
+def _starts(game: Game, setups: pl.Series, faults: Faults) -> np.ndarray:
+    starts = np.repeat(game.start(), len(setups))
+    if not setups.count():
+        return starts
+    read: dict[str, np.ndarray] = {}
+    for row, setup in zip(setups.is_not_null().arg_true(), setups.drop_nulls(), strict=True):
+        try:
+            if setup not in read:
+                read[setup] = game.position(setup)
+            starts[row] = read[setup][0]
+        except ValueError as error:
+            faults.setdefault(row, f"the starting position is refused: {error}")
+    return starts
+
+
+def _chance_before_each_move(replayed: Replay) -> pl.Series:
+    if (seated := replayed.by_a_seat).all():
+        return pl.Series(pa.nulls(len(seated), pa.list_(pa.int64())))
+    game_of_step = replayed.steps.game_of_step
+    # Outcomes after a game's last recorded move lead to no move, and are not kept.
+    following = np.searchsorted(np.flatnonzero(seated), np.flatnonzero(~seated))
+    kept = np.append(game_of_step[seated], -1)[following] == game_of_step[~seated]
+    counts = np.bincount(following[kept], minlength=int(seated.sum()))
+    offsets = pa.array(np.concatenate([[0], np.cumsum(counts)]), pa.int32())
+    outcomes = replayed.steps.actions[~seated][kept]
+    return pl.Series(pa.ListArray.from_arrays(offsets, outcomes, mask=pa.array(counts == 0)))
+
+
+def play(game: Game, records: GameRecords, faults: Faults) -> Played:
+    setups = records.games.get_column("setup", default=None)
+    setups = pl.Series([None] * len(records), dtype=pl.String) if setups is None else setups
+    starts = _starts(game, setups, faults)
+    replayed = replay(game, _steps(game, records, faults), starts)
+    for row, reason in replayed.faults.items():
+        faults.setdefault(row, reason)
+    seated = slice(None) if replayed.by_a_seat.all() else replayed.by_a_seat
+    actions = pl.Series(replayed.steps.actions[seated])
+    kinds = described(actions, game.kind)
+    moves = pl.DataFrame(
+        {
+            "row": replayed.steps.game_of_step[seated],
+            "side": replayed.states["actor"][seated].astype(np.int64),
+            "action": actions,
+            "kind": kinds,
+            "notation": described(pl.Series(replayed.written[seated]), game.notation),
+            "chosen": (kinds != "cube")
+            & pl.Series(~replayed.forced_pass[seated]),  # a move is a turn
+            "chance": _chance_before_each_move(replayed),
+        }
+    )
+    if records.moves is not None and set(records.moves.columns) - {"row", "move"}:
+        said = records.moves.drop("row", "move")
+        given = replayed.given[seated]
+        if len(given) != len(said) or RESTORED in given:
+            said = said.gather(pl.Series(given).replace(RESTORED, None))
+        moves = moves.hstack(said)
+    finished = replayed.endings == FINISHED
+    games = pl.DataFrame(
+        {
+            "setup": setups.set(pl.Series(starts == game.start()[0]), None)
+            if setups.count()
+            else setups,
+            "first_side": np.maximum(starts["actor"], 0).astype(np.int64),
+            "ending": pl.Series(np.where(finished, "finished", "unfinished"), dtype=pl.String),
+        }
+    )
+    return Played(moves, games, np.where(finished[:, None], replayed.payoffs, np.nan))
+
+
+def replay_stored(game: Game, moves: pl.DataFrame) -> np.ndarray:
+    """The position before each row of `moves`, which holds games from ply 0, in order.
+
+    A `setup` column, if there is one, repeats each game's on all its rows.
+    """
+    steps = pl.DataFrame({"game_id": moves["game_id"], "step": moves["action"]})
+    if moves["chance"].count():
+        step = pl.concat_list(pl.col("chance").fill_null([]), "action")
+        steps = moves.select("game_id", step=step).explode("step")
+    lengths = steps["game_id"].rle().struct.field("len").to_numpy()
+    starts = None
+    if "setup" in moves and moves["setup"].count():
+        starts = _starts(game, moves.filter(pl.col("ply") == 0)["setup"], Faults())
+    replayed = replay(game, Steps.of_lengths(steps["step"].to_numpy(), lengths), starts)
+    positions = replayed.states[replayed.by_a_seat]
+    if len(positions) != len(moves):
+        raise ValueError(f"stored games do not replay: {list(replayed.faults.values())[:3]}")
+    return positions

@@ -1,0 +1,110 @@
+"""One game in progress, and what its moves so far say of a player."""
+
+import secrets
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from plylake.ingest.given import GivenGame, GivenMove, GivenSeat
+from plylake.rules.interface import CHANCE, OVER, Game
+from plylake.rules.kernel_engine import engine_of
+from plylake.rules.registry import games_with, get_game
+from plylake.server.arcade.frames import Json, frame_of, move_of
+from plylake.server.arcade.opponents import Opponent
+from plylake.skill.estimator import serving_model
+from plylake.skill.standing import read_given
+from plylake.support import notices
+from plylake.support.errors import NotFound, PlylakeError
+from plylake.warehouse.workspace import Workspace
+
+
+def played_here() -> list[str]:
+    """The games that have a board, and agents to play against."""
+    return games_with(lambda x: x.board and (x.files("shipped/ladder") or not x.dial_agents))
+
+
+def playable(game: str) -> Game:
+    if game not in (names := played_here()):
+        raise NotFound(f"{game!r} cannot be played here. Choose from: {', '.join(names)}.")
+    return get_game(game)
+
+
+@dataclass(frozen=True)
+class Stint:
+    """A player's part in one game."""
+
+    moves: Sequence[GivenMove]
+    seat: int
+    chosen: int  # moves of theirs
+
+
+class Match:
+    def __init__(self, game: Game, shown: Collection[int]) -> None:
+        """Its frames have what the seats `shown` can see."""
+        self.game, self._shown, self._engine = game, shown, engine_of(game)
+        self.states, self.written = game.start(), list[GivenMove]()
+        self._chosen = [0] * game.seats
+        self._leave_to_chance()
+        self.frames = [frame_of(game, self.states, shown, None)]
+
+    @property
+    def actor(self) -> int:
+        return int(self.states["actor"][0])
+
+    @property
+    def is_over(self) -> bool:
+        return self.actor == OVER
+
+    @property
+    def legal(self) -> list[int]:
+        return self._engine.options(self.states).actions.tolist()
+
+    def _leave_to_chance(self) -> None:
+        while self.actor == CHANCE:
+            outcome = secrets.choice(self.legal)
+            if self.game.has_secrets:  # dice are written as part of the next move
+                self.written.append(GivenMove(move=self.game.notation(outcome)))
+            self.states = self._engine.play(self.states, np.array([outcome]))
+
+    def play(self, action: int, think_ms: int | None = None) -> None:
+        if action not in self.legal:
+            raise PlylakeError(f"The move {self.game.notation(action)} is illegal here.")
+        move = move_of(self.game, self.states, action)
+        self._chosen[self.actor] += self.legal != [self.game.pass_action]
+        self.written.append(GivenMove(move=move["text"], think_ms=think_ms))
+        self.states = self._engine.play(self.states, np.array([action]))
+        self._leave_to_chance()
+        self.frames.append(frame_of(self.game, self.states, self._shown, move))
+
+    def let_play(self, agent: Opponent) -> None:
+        self.play(agent.choose(self.states, secrets.randbits(64)))
+
+    def stint(self, seat: int) -> Stint:
+        """Nothing until the end where cards are hidden, since a feature may look at them."""
+        if self.game.has_secrets and not self.is_over:
+            return Stint([], seat, 0)
+        return Stint(list(self.written), seat, self._chosen[seat])
+
+
+def live_estimate(workspace: Workspace, game: Game, stints: Sequence[Stint]) -> Json | None:
+    """From as many of the latest stints as the model has room for, or why there is none."""
+    if not (stints := [each for each in stints if each.chosen]):
+        return None
+    try:
+        with notices.collected():
+            most = serving_model(workspace, game.name).reader.budgets[-1].n_moves
+            fitting = int((np.cumsum([each.chosen for each in stints[::-1]]) <= most).sum())
+            games = [
+                GivenGame(
+                    moves=list(each.moves),
+                    seats=[
+                        GivenSeat(player="you" if x == each.seat else None)
+                        for x in range(game.seats)
+                    ],
+                )
+                for each in stints[-max(1, fitting) :]
+            ]
+            return read_given(workspace, game.name, games, player="you")[0].model_dump()
+    except PlylakeError as error:  # which is no reason to stop the game
+        return {"error": str(error)}

@@ -1,0 +1,137 @@
+"""Store games that a program hands over. They are on the disk by the time this returns."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+import polars as pl
+
+from plylake.ingest.given import GivenGame, tables_of
+from plylake.ingest.namespaces import (
+    TYPED,
+    check_source,
+    ignores_case,
+    keep_namespace,
+    namespace_of,
+    not_features_of,
+    redactor_of,
+    register_of,
+)
+from plylake.ingest.tables import Naming
+from plylake.rules.registry import checked_games
+from plylake.skill.finding import modelled_games
+from plylake.support.errors import Conflict, NotFound, PlylakeError, Unavailable
+from plylake.warehouse.batches import live_sources
+from plylake.warehouse.lake import BatchWriter, new_batch
+from plylake.warehouse.rewriting import among, digests
+from plylake.warehouse.schema import Tables
+from plylake.warehouse.workspace import Workspace
+
+PATIENCE = 10  # seconds to wait for another writer of the source
+
+Status = Literal["stored", "duplicate", "barred"]
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def _check_game(workspace: Workspace, game: str) -> None:
+    """A misspelt name would otherwise start a new game with no rules."""
+    known = {
+        *checked_games(),
+        *modelled_games(workspace),
+        *(name for name, _ in live_sources(workspace)),
+    }
+    if game not in known:
+        raise NotFound(
+            f"There is no game called {game!r}. Choose from: {', '.join(sorted(known))}. Another "
+            "begins with `plylake ingest`."
+        )
+
+
+def _check_finished(tables: Tables) -> None:
+    if "ending" not in tables["games"]:
+        return
+    scored = tables["seats"].drop_nulls("score")
+    running = tables["games"].filter(ending="unfinished").join(scored, "game_id", "anti")
+    if len(running):
+        raise PlylakeError(
+            f"games[{running['source_order'].min()!s}]: the game is not over. If it was resigned "
+            "or lost on time, give a seat's `score`."
+        )
+
+
+def _dated(tables: Tables, stored: pl.DataFrame) -> Tables:
+    """A game with no time gets the present one, or on a retry the one that it got before."""
+    games, now = tables["games"], _now()
+    games = games.join(stored.select("game_id", then="played_at"), "game_id", "left")
+    if_new = pl.when(~among(pl.col("game_id"), stored["game_id"])).then(pl.lit(now))
+    times = pl.coalesce(pl.selectors.by_name("played_at", require_all=False), "then", if_new)
+    return tables | {"games": games.with_columns(played_at=times).drop("then").sort("source_order")}
+
+
+def _tables(writer: BatchWriter, games: Sequence[GivenGame], naming: Naming) -> Tables:
+    workspace, game, redactor = writer.workspace, writer.game, redactor_of(writer, naming)
+    # A program spells an account in one way, so ids that may be two are two.
+    register = register_of(workspace, game, naming, is_final=False)
+    games = [each.model_copy(update={"tags": redactor.tags(each.tags)}) for each in games]
+    hidden = not_features_of(workspace, game, writer.source)
+    tables = tables_of(workspace, game, games, replace(naming, known=register), hidden)
+    _check_finished(tables)
+    writer.write("spellings", register.unsaved())
+    return tables | {"games": redactor.columns(tables["games"], "source_game_id", "match_id")}
+
+
+def _add(writer: BatchWriter, tables: Tables) -> list[Status]:
+    ids = tables["games"]["game_id"].to_list()
+    stored = writer.stored_games(ids)
+    tables, known = _dated(tables, stored["games"]), stored["games"]["game_id"].to_list()
+    differing = digests(stored, known).join(digests(tables, known), ["game_id", "digest"], "anti")
+    if len(clashes := tables["games"].join(differing, "game_id", "semi")):
+        raise Conflict(
+            f"Another game with the id {clashes['source_game_id'][0]!r} is in {writer.source}, so "
+            "nothing is stored. Give each game an id of its own."
+        )
+    banned = writer.bans.games_in(tables)
+    # A barred game leaves no names behind.
+    seats = tables["seats"].filter(~among(pl.col("game_id"), banned))
+    tables["players"] = tables["players"].join(seats, "player_id", "semi")
+    fresh = set(writer.add(tables).fresh["games"]["game_id"])
+    return ["stored" if x in fresh else "barred" if x in banned else "duplicate" for x in ids]
+
+
+def record(
+    workspace: Workspace,
+    game: str,
+    source: str,
+    games: Sequence[GivenGame],
+    *,
+    kept_names: Collection[str] = (),
+    namespace: str | None = None,
+) -> list[tuple[int, Status]]:
+    """Each game's `game_id`, and what became of it. If one is wrong, none is stored.
+
+    `namespace` is for a source that has none yet, and is by default the game.
+    """
+    _check_game(workspace, game)
+    check_source(workspace, game, source)
+    for row, each in enumerate(games):
+        if each.id is None:
+            raise PlylakeError(f"games[{row}]: `id` is needed, so that a retry adds nothing.")
+        if each.played_at and each.played_at > _now() + timedelta(days=1):
+            raise PlylakeError(f"games[{row}]: `played_at` lies in the future.")
+    namespace = namespace_of(workspace, game, source) or namespace or game
+    # In plylake's own app people type their names.
+    ignore_case = namespace == TYPED or ignores_case(workspace, game, source)
+    naming = Naming(source, namespace, workspace.secret(), ignore_case)
+    try:
+        with new_batch(workspace, game, source, patience=PATIENCE) as writer:
+            tables = _tables(writer, games, naming)
+            tables["players"] = tables["players"].filter(pl.col("name").is_in(list(kept_names)))
+            statuses = _add(writer, tables)
+            keep_namespace(workspace, game, source, namespace)
+    except TimeoutError as error:
+        raise Unavailable(f"Another command is writing {source}. Try again.") from error
+    return list(zip(tables["games"]["game_id"], statuses, strict=True))

@@ -1,0 +1,1 @@
+"""Observations, the models that read skill from them, and calibration."""

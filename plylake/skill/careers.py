@@ -1,0 +1,97 @@
+"""Read the lake's players from their latest games. It needs no build."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+import polars as pl
+
+from plylake.rules.registry import spec_of
+from plylake.skill.model import SkillModel
+from plylake.warehouse.catalog import Connection, LakeFiles, create_table, fetch
+from plylake.warehouse.queries import read_files
+from plylake.warehouse.rewriting import RECORDED
+from plylake.warehouse.schema import PARTITIONS, Tables
+from plylake.warehouse.workspace import Workspace
+
+PLAYERS_AT_ONCE = 5000
+
+
+_STEPS = {
+    "move": "select game_id, player_id, count(move_no) as steps from ({moves}) where {who}",
+    "game": "select game_id, player_id, count(*) as steps from ({seats}) where {who}",
+}
+# A player's window is their fewest latest games that hold `$steps`, or all that they have.
+# A recorded game always has a date, so those with none are the older.
+_WINDOWS = """
+    select game_id, player_id, steps, played_at, source_order
+    from ({steps} group by all having steps > 0) join ({games}) using (game_id)
+    where $since::date is null or played_at >= $since::date
+    qualify sum(steps) over (
+        partition by player_id order by played_at desc nulls last, source_order desc
+    ) - steps < $steps
+"""
+
+
+@dataclass(frozen=True)
+class Careers:
+    """One source's games."""
+
+    connection: Connection
+    files: LakeFiles
+    model: SkillModel
+
+    def _select(self, relation: str) -> str:
+        return self.files.select(self.connection, relation)
+
+    def latest_day(self) -> date | None:
+        """Of those that have come, so that one wrong clock does not decide it."""
+        query = f"select max(played_at)::date from ({self._select('games')}) where played_at < ?"
+        return fetch(self.connection, query, [datetime.now() + timedelta(days=1)]).item()
+
+    def windows(
+        self, steps: int | None = None, *, player: int | None = None, since: date | None = None
+    ) -> pl.DataFrame:
+        """A row for each game to read of `player`, or of every person, and its `steps`."""
+        who = (
+            "player_id is not null and not is_agent" if player is None else f"player_id = {player}"
+        )
+        selects = {name: self._select(name) for name in ("games", "seats", "moves")}
+        counted = _STEPS[self.model.about.unit].format(**selects, who=who)
+        limits = {"since": since, "steps": steps or self.model.reader.budgets[-1].n_moves}
+        return fetch(self.connection, _WINDOWS.format(**selects, steps=counted), limits)
+
+    def names(self) -> pl.DataFrame:
+        """Those that were kept."""
+        return fetch(self.connection, f"select player_id, name from ({self._select('players')})")
+
+    def _rows(self, relation: str) -> pl.DataFrame:
+        rows = f"({self._select(relation)}) semi join wanted using (game_id)"
+        return fetch(self.connection, f"select * exclude ({', '.join(PARTITIONS)}) from {rows}")
+
+    def tables(self, windows: pl.DataFrame, name: str | None = None) -> Tables:
+        """As `read_tables` takes them. Outside their window, a player is nobody."""
+        create_table(self.connection, "wanted", windows.select("game_id").to_arrow())
+        tables, keys = {each: self._rows(each) for each in RECORDED}, ["game_id", "player_id"]
+        is_inside = pl.struct(keys).is_in(windows[keys].to_struct().implode())
+        for each in ("seats", "moves"):
+            tables[each] = tables[each].with_columns(pl.when(is_inside).then("player_id"))
+        if (about := self.model.about).judge:
+            facts = self._rows(f"{about.game}_facts" if spec_of(about.game).facts else "facts")
+            tables["facts"] = facts.filter(judge=about.judge)
+        label = pl.lit(name) if name else pl.col("player_id").cast(pl.String)
+        tables["players"] = windows.select("player_id", name=label).unique()
+        return tables
+
+    def in_parts(self, windows: pl.DataFrame) -> Iterator[Tables]:
+        everybody = windows.select("player_id").unique().sort("player_id")
+        for players in everybody.iter_slices(PLAYERS_AT_ONCE):
+            yield self.tables(windows.join(players, "player_id", "semi"))
+
+
+@contextmanager
+def careers_in(workspace: Workspace, model: SkillModel, source: str) -> Iterator[Careers]:
+    workspace.source(model.about.game, source)  # checks the names
+    with read_files(workspace) as connection:
+        yield Careers(connection, LakeFiles(workspace, model.about.game, source), model)

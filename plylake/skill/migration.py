@@ -1,0 +1,63 @@
+"""A model file of format 1 in today's format.
+
+Format 1 took tiers from a second set of trees, and took every site's scale for Elo. It kept no
+distribution of the ratings, so that is worked out from what it did keep.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from plylake.skill import scales
+from plylake.skill.calibration import CORRELATIONS, DEVIATIONS_IN_A_MARGIN
+from plylake.skill.scoring.ranking import SHARES
+
+_HALF_MEAN = np.sqrt(2 / np.pi)  # of the upper half of a standard normal distribution
+_STEPS = 10
+# The ladders of the shipped models that do not state their size.
+AGENTS = {"othello": 300, "connect_four": 300, "four_in_a_row": 300, "chess": 240}
+# Of the games whose scores count points, by benchmarks/win_odds.py.
+WIN_ODDS = {"backgammon": 1.7, "belote": 3.0}
+
+
+def _cuts_of_training(budget: dict[str, Any]) -> list[float]:
+    """From the held-out estimates, which lie nearer to their mean than the ratings do."""
+    mean, bands = budget["mean"], budget["estimates"]
+    cuts = scales.normal_cuts(mean, budget["spread"])
+    if len(bands) >= scales.TIERS - 1:  # each is the median of an equal share
+        shares = (np.arange(len(bands)) + 0.5) / len(bands)
+        cuts = np.interp(scales.TIER_SHARES, shares, bands).tolist()
+    return [mean + (cut - mean) / max(budget["correlation"], CORRELATIONS[0]) for cut in cuts]
+
+
+def _cuts_of_site(line: dict[str, Any]) -> list[float]:
+    """From the line for the fewest moves: ratings vary as its estimates and its errors do.
+
+    It kept only the weaker half's estimates, which lie lower and closer together than everybody's,
+    the more so the better they correlate with the ratings.
+    """
+    readings = np.interp(special.ndtr([-1, 0, 1]), SHARES, line["weak"])
+    low, middle, high = line["intercept"] + line["slope"] * readings
+    error, correlation = line["margin"] / DEVIATIONS_IN_A_MARGIN, 0.0
+    for _ in range(_STEPS):
+        estimates = (high - low) / 2 / np.sqrt(1 - (_HALF_MEAN * correlation) ** 2)
+        spread = np.hypot(estimates, error)
+        correlation = estimates / (spread or 1)
+    return scales.normal_cuts(middle + _HALF_MEAN * correlation * estimates, spread)
+
+
+def migrate(members: dict[str, Any]) -> None:
+    """`members` are the file's JSON documents, by name."""
+    about = members["about"]
+    for budget in members["budgets"]:
+        budget["n_players"] = budget.get("n_players") or AGENTS.get(about["game"], 0)
+    cuts = members["cuts"] = _cuts_of_training(members["budgets"][-1])
+    if fitted := members.get("calibration"):
+        cuts = fitted["cuts"] = _cuts_of_site(fitted["lines"][0])
+    about["is_elo"] = about["scale"] == scales.AGENT_ELO or (
+        about["scale"] == scales.SITE_RATING and scales.could_be_elo(*scales.moments_of(cuts))
+    )
+    if about["scale"] == scales.AGENT_ELO and about["judge"]:
+        about["win_odds"] = WIN_ODDS.get(about["game"], 1)
+    about["format_version"] = 2

@@ -1,0 +1,260 @@
+"""A trained model on disk: a zip of JSON and LightGBM's text format, with no pickle."""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+from pydantic import BaseModel
+
+from plylake.skill import boosting
+from plylake.skill.calibration import DEVIATIONS_IN_A_MARGIN, Calibration, Line
+from plylake.skill.migration import migrate
+from plylake.skill.popularity import ENTRIES, Book
+from plylake.skill.regression import Budget, Reader
+from plylake.skill.scales import tiers_of
+from plylake.skill.scoring.ranking import share_as_high
+from plylake.support.errors import PlylakeError, Unavailable
+from plylake.support.files import replacing
+from plylake.support.gbm import lgb
+
+MODEL_FORMAT = 2
+FEWEST_MOVES_TO_FLAG = 10  # since anybody can learn so short an opening by heart
+MOST_LUCK = 0.5  # of the variance at the largest N, that still more moves are trusted to remove
+MARGINS_IN_THE_USUAL_RANGE = 3.13  # 99% of a normal distribution, in half of its middle 90%
+
+
+class About(BaseModel):
+    """All that the trees need around them to mean the same thing later."""
+
+    format_version: int = MODEL_FORMAT
+    game: str
+    ladder: str  # or the source of the people that it was trained on
+    on_people: bool = False
+    scale: str
+    is_elo: bool  # whether a lead of 400 on that scale is odds of about ten to one
+    win_odds: float = 1  # what a lead is worth in wins, where agents were rated by their points
+    judge: str | None  # None for a game with no rules
+    columns: dict[str, str]  # the features in the trees' order, each with its relation
+    steps: dict[str, str]  # each relation's compiled SQL, parents first
+    unit: str = "move"  # what N counts
+    decimals: int = 1  # that are worth giving of a rating
+    # The median of each logged feature that was never missing in training. LightGBM would read
+    # a missing value of such a feature as zero, which may lie far from any real one.
+    typical: dict[str, float] = {}
+    ranges: dict[str, tuple[float, float]] = {}  # of each logged feature, in training
+    # Of the last fit to rated players: the highest `source_order` among their games, whether
+    # those whom a refit holds out were left out, and what was added to their ratings.
+    last_game: int | None = None
+    holds_out: bool = False
+    shift: float = 0
+    base: str | None = None  # the version of the model that was calibrated to give this one
+
+
+def version_of(file: bytes) -> str:
+    return hashlib.sha256(file).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class SkillModel:
+    about: About
+    reader: Reader
+    calibration: Calibration | None = None
+    book: Book | None = None  # if opening popularity is among the features
+    version: str = field(default="", compare=False)  # of the file that it was loaded from
+
+    @property
+    def is_sites(self) -> bool:
+        return self.calibration is not None or self.about.on_people
+
+    @property
+    def is_fitted_to_people(self) -> bool:
+        """To their labels, and not only to their spread."""
+        return self.about.on_people or bool(self.calibration and self.calibration.is_rated)
+
+    @property
+    def has_seen_people(self) -> bool:
+        return self.about.on_people or bool(self.calibration and self.calibration.source)
+
+    @property
+    def source(self) -> str:
+        """Of the labels that it was last fitted to."""
+        fitted = self.calibration
+        return str(fitted.source) if fitted and fitted.is_rated else self.about.ladder
+
+    @property
+    def cuts(self) -> list[float]:
+        return (self.calibration or self.reader).cuts
+
+    def line_for(self, n_moves: int) -> Line | None:
+        """As with budgets, that of the largest N not above `n_moves`."""
+        lines = self.calibration.lines if self.calibration else []
+        return next(
+            (each for each in lines[::-1] if each.n_moves <= n_moves), lines[0] if lines else None
+        )
+
+    @cached_property
+    def _deviations(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each N that errors were measured at, on held-out players, and their deviation there."""
+        if self.calibration:
+            margins = {line.n_moves: line.margin for line in self.calibration.lines}
+        else:
+            budgets = self.reader.budgets
+            margins = {x.n_moves: np.subtract(x.above, x.below).mean() / 2 for x in budgets}
+        return np.array([*margins]), np.array([*margins.values()]) / DEVIATIONS_IN_A_MARGIN
+
+    def deviation(self, n_moves: ArrayLike) -> np.ndarray:
+        """Of an estimate's error. Beyond the largest N, the luck in it goes on falling as 1 / N."""
+        (amounts, deviations), n_moves = self._deviations, np.asarray(n_moves)
+        variances, luck = deviations**2, 0
+        if len(amounts) > 1:
+            luck = (variances[-2] - variances[-1]) / (amounts[-1] / amounts[-2] - 1)
+        removed = np.clip(luck, 0, MOST_LUCK * variances[-1]) * (1 - amounts[-1] / n_moves).clip(0)
+        return np.sqrt(
+            variances[(np.searchsorted(amounts, n_moves, "right") - 1).clip(0)] - removed
+        )
+
+    def ratings(self, features: np.ndarray, n_moves: int) -> np.ndarray:
+        """On its scale, from [observation, feature]."""
+        line = self.line_for(n_moves)
+        seen = np.full(len(features), (line or self.reader.budget_for(n_moves)).n_moves)
+        inputs = np.column_stack([features, seen]).astype(np.float32)
+        readings = boosting.predict(self.reader.rating, inputs)
+        return line.rating(readings) if line else readings
+
+    def typical(self, n_moves: int) -> dict[str, float]:
+        """Each feature's median: among people, if it has seen any."""
+        line = self.line_for(n_moves)
+        own = {name: x[len(x) // 2] for name, x in (line.deciles if line else {}).items()}
+        return self.reader.budget_for(n_moves).typical | own
+
+    def swings(self, names: list[str], n_moves: int) -> np.ndarray:
+        """[feature] What a typical player gains from the bottom of its usual range to the top."""
+        typical, usual = self.typical(n_moves), self.reader.budget_for(n_moves).usual
+        probes = np.tile([typical.get(name, np.nan) for name in names], (2, len(names), 1))
+        for place, name in enumerate(names):
+            probes[:, place, place] = usual.get(name, np.nan)
+        low, high = self.ratings(probes.reshape(-1, len(names)), n_moves).reshape(2, -1)
+        return high - low
+
+    def _doubt(self, rows: pl.DataFrame, n_moves: int) -> np.ndarray:
+        """The margin that comes of a median standing in for features that a player lacks."""
+        values = rows["features"].struct.unnest()
+        if not any(values[name].has_nulls() for name in self.about.typical):
+            return np.zeros(len(rows))
+        swings = np.abs(self.swings(values.columns, n_moves))
+        swings *= np.isin(values.columns, list(self.about.typical))
+        return values.select(pl.all().is_null()).to_numpy() @ swings / MARGINS_IN_THE_USUAL_RANGE
+
+    def _read_alike(self, observations: pl.DataFrame) -> pl.DataFrame:
+        """Observations of one budget."""
+        rows, n_moves = self.completed(observations), observations["n_moves"][0]
+        budget, line = self.reader.budget_for(n_moves), self.line_for(n_moves)
+        # A line holds only for readings at its own N.
+        read = self.reader.read(rows.with_columns(n_moves=line.n_moves) if line else rows)
+        readings, low, high = (read[name].to_numpy() for name in ("rating", "low", "high"))
+        rating = line.rating(readings) if line else readings
+        below, above = (line.margin, line.margin) if line else (rating - low, high - rating)
+        fitted, seen = line or budget, rows["n_moves"].to_numpy()
+        narrowing = self.deviation(seen) / (self.deviation(fitted.n_moves) or 1)
+        doubt, names = self._doubt(observations, n_moves), rows["features"].struct.fields
+        # How weak people read is unknown until some have been seen, so any of them might read so.
+        can_flag = self.has_seen_people & (
+            (self.about.judge is None) | (seen >= FEWEST_MOVES_TO_FLAG)
+        )
+        # Of n weaker people, a newcomer reads the highest one time in n + 1.
+        shares = share_as_high(fitted.weak, readings).clip(round(1 / (fitted.n_players / 2 + 1), 3))
+        outside = [list(compress(names, row)) for row in budget.is_outside(rows).tolist()]
+        return pl.DataFrame(
+            {
+                "rating": rating,
+                "low": rating - np.hypot(narrowing * below, doubt),
+                "high": rating + np.hypot(narrowing * above, doubt),
+                "tier": tiers_of(self.cuts, rating),
+                "weak_share": np.where(can_flag, shares, 1.0),
+                "outside": pl.Series(outside, dtype=pl.List(pl.String)),
+            }
+        )
+
+    def by_budget(self, observations: pl.DataFrame) -> list[pl.DataFrame]:
+        """Parts that are read alike. `place` is each row's among all."""
+        trained = self.reader.trained_n(observations["n_moves"].to_numpy())
+        rows = observations.select("n_moves", "features", budget=trained).with_row_index("place")
+        return [rows] if np.ptp(trained) == 0 else rows.partition_by("budget")
+
+    def read(self, observations: pl.DataFrame) -> pl.DataFrame:
+        """For each: `rating`, `low` and `high` on its scale, `tier`, `weak_share` and `outside`."""
+        parts = self.by_budget(observations)
+        read = pl.concat(self._read_alike(each).with_columns(each["place"]) for each in parts)
+        return read.sort("place").drop("place")
+
+    def completed(self, observations: pl.DataFrame) -> pl.DataFrame:
+        """The observations with typical values where the trees would not expect a gap."""
+        if not self.about.typical:
+            return observations
+        values = observations["features"].struct.unnest()
+        filled = (values[name].fill_null(value) for name, value in self.about.typical.items())
+        return observations.with_columns(features=values.with_columns(filled).to_struct())
+
+    def to_bytes(self) -> bytes:
+        members = {
+            "about.json": self.about.model_dump_json(indent=1),
+            "budgets.json": json.dumps([budget.model_dump() for budget in self.reader.budgets]),
+            "rating.txt": self.reader.rating.model_to_string(),
+            "cuts.json": json.dumps(self.reader.cuts),
+        }
+        if self.calibration:
+            members["calibration.json"] = self.calibration.model_dump_json()
+        if self.book:
+            members["book.json"] = json.dumps(self.book.entries.to_dict(as_series=False))
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+            for name, text in members.items():
+                # ZipInfo's fixed date gives the same model the same bytes.
+                archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
+        return file.getvalue()
+
+    def save(self, path: Path) -> None:
+        with replacing(path) as draft:
+            draft.write_bytes(self.to_bytes())
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            with zipfile.ZipFile(io.BytesIO(file := path.read_bytes())) as archive:
+                members = {
+                    name.removesuffix(".json"): json.loads(archive.read(name))
+                    for name in archive.namelist()
+                    if name.endswith(".json")
+                }
+                if (format_version := members["about"]["format_version"]) > MODEL_FORMAT:
+                    raise PlylakeError(f"{path} is from a newer plylake. Upgrade to read it.")
+                trees = lgb.Booster(model_str=archive.read("rating.txt").decode())
+            if format_version < MODEL_FORMAT:
+                migrate(members)
+            fitted, book = members.get("calibration"), members.get("book")
+            return cls(
+                About(**members["about"]),
+                Reader(trees, members["cuts"], [Budget(**each) for each in members["budgets"]]),
+                fitted and Calibration(**fitted),
+                book and Book(pl.DataFrame(book, ENTRIES)),
+                version_of(file),
+            )
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            KeyError,
+            ValueError,
+            lgb.basic.LightGBMError,
+        ) as error:
+            raise Unavailable(
+                f"{path} is damaged. Roll back, train again, or delete it to use the shipped model."
+            ) from error

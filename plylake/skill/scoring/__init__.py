@@ -1,0 +1,1 @@
+"""How well a model ranks agents and people whom it has not seen."""

@@ -1,0 +1,484 @@
+"""Downloads, from a server on loopback that misbehaves on request."""
+
+import hashlib
+import os
+import random
+import socket
+import threading
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from datetime import UTC, date, datetime
+from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+import urllib3
+from helpers import WIPEOUT, write_wthor, wthor_record
+
+from plylake.games.othello.rules import OTHELLO
+from plylake.ingest import fetch
+from plylake.support import progress
+from plylake.support.errors import PlylakeError
+from plylake.workflows.download import PUBLISHERS, SKILLCRAFT_FILE, download
+from plylake.workflows.ingest import ingest
+
+MONTH = "lichess_db_standard_rated_2013-01.pgn.zst"
+SUMS = "sha256sums.txt"
+DATA, OTHER = (random.Random(seed).randbytes(2_500_000) for seed in (1, 2))
+PIECE = 2**17
+LISTS = ["WTHOR.JOU", "WTHOR.TRN"]
+THIS_YEAR = date.today().year
+MODIFIED = "Fri, 01 Feb 2013 00:00:00 GMT"
+NOW = datetime(2013, 1, 31, 23, 58, tzinfo=UTC).timestamp()
+STUCK = [{"stop": PIECE}, *[{"stop": 0}] * 5]
+UNMEASURED = {"say": {"Content-Length": None}, "ignore": ["Range"]}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        name = self.path.removeprefix("/base/")
+        faults = self.server.faults_of_sums if name == SUMS else self.server.faults
+        fault = faults.pop(0) if faults else {}
+        status, headers, body = self.answer(self.server.files.get(name), fault)
+        status, body = fault.get("status", status), fault.get("body", body)
+        if name != SUMS:
+            self.server.seen.append((name, status, self.headers))
+        self.send_response(status)
+        for key, value in {"Content-Length": len(body), **headers, **fault.get("say", {})}.items():
+            if value is not None:
+                self.send_header(key, value)
+        with suppress(ConnectionError):
+            self.end_headers()
+            self.wfile.write(body[: fault.get("stop")])
+        if fault.get("stall"):
+            self.server.closing.wait()
+
+    def answer(self, data, fault):
+        if data is None:
+            return 404, {}, b"<html>Not found</html>"
+        asked = {k: v for k, v in self.headers.items() if k not in fault.get("ignore", ())}
+        tag = f'"{zlib.crc32(data)}"'
+        headers = {"ETag": tag, "Last-Modified": MODIFIED}
+        if asked.get("If-None-Match") == tag:
+            return 304, headers, b""
+        if "Range" not in asked or asked.get("If-Range", tag) not in (tag, MODIFIED):
+            return 200, headers, data
+        start, size = int(asked["Range"].removeprefix("bytes=").removesuffix("-")), len(data)
+        if start >= size:
+            return 416, {**headers, "Content-Range": f"bytes */{size}"}, b""
+        return 206, {**headers, "Content-Range": f"bytes {start}-{size - 1}/{size}"}, data[start:]
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def _no_proxy(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", "*")
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    """The seconds that retries would have slept."""
+    clock = SimpleNamespace(time=lambda: NOW, sleep=(slept := []).append)
+    monkeypatch.setattr(urllib3.util.retry, "time", clock)
+    return slept
+
+
+@pytest.fixture
+def server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.files = {MONTH: DATA, SKILLCRAFT_FILE: b"PK zip"} | dict.fromkeys(LISTS, b"names")
+        server.files |= {f"WTH_{year}.wtb": b"games" for year in range(1977, THIS_YEAR + 1)}
+        server.faults, server.seen, server.closing = [], [], threading.Event()
+        server.faults_of_sums = []
+        server.url = f"http://127.0.0.1:{server.server_port}/base"
+        threading.Thread(target=server.serve_forever, args=[0.002]).start()
+        yield server
+        server.closing.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def nowhere():
+    with socket.create_server(("127.0.0.1", 0)) as closed:
+        return f"http://127.0.0.1:{closed.getsockname()[1]}"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def get(server, out):
+    return partial(download, mirror=server.url, out=out)
+
+
+@pytest.fixture
+def month(get):
+    return lambda **options: get("lichess", "2013-01", **options)[0]
+
+
+@pytest.fixture
+def broken(server, month, out):
+    """The part that a download left when it broke off after one piece."""
+    server.faults = [*STUCK]
+    with pytest.raises(PlylakeError, match=r"after 131,072 bytes\. Run it again"):
+        month()
+    server.seen.clear()
+    return out / f".{MONTH}.part"
+
+
+def statuses(server):
+    return [status for _, status, _ in server.seen]
+
+
+def ranges(server):
+    return [headers["Range"] for *_, headers in server.seen]
+
+
+def visible(folder):
+    return sorted(path.name for path in folder.iterdir() if path.name[0] != ".")
+
+
+def test_the_default_addresses_are_the_publishers():
+    assert PUBLISHERS["wthor"] == "https://www.ffothello.org/wthor/base/"
+    assert PUBLISHERS["lichess"] == "https://database.lichess.org/standard/"
+    assert PUBLISHERS["skillcraft"] + SKILLCRAFT_FILE == (
+        "https://archive.ics.uci.edu/static/public/272/skillcraft1+master+table+dataset.zip"
+    )
+
+
+def test_files_go_to_the_workspace_under_names_that_the_server_cannot_choose(server, get, home):
+    server.faults = [{"say": {"Content-Disposition": 'attachment; filename="other.zip"'}}]
+    [path] = get("skillcraft", out=None, home=home)
+    assert path == home / "downloads" / "skillcraft" / SKILLCRAFT_FILE
+    assert path.read_bytes() == b"PK zip"
+    assert server.seen[0][2]["Accept-Encoding"] == "identity"
+
+
+def test_downloaded_games_can_be_ingested(server, get, tmp_path, home):
+    (published := tmp_path / "published").mkdir()
+    game = wthor_record(OTHELLO.parse(WIPEOUT), 1, 2)
+    write_wthor(published, [game], year=2015, names=["???", "Ann", "Bob"])
+    server.files = {path.name: path.read_bytes() for path in published.iterdir()}
+    files = get("wthor", "2015", out=None, home=home)
+    assert ingest("wthor", *files, home=home).stored == 1
+    assert ingest("wthor", files[0].parent, home=home).duplicates == 1
+
+
+@pytest.mark.parametrize("what", [["skillcraft"], ["lichess", "2013-01"], ["wthor", "2015"]])
+def test_a_finished_download_needs_no_network(get, nowhere, what):
+    assert get(*what) == get(*what, mirror=nowhere)
+
+
+def test_offline_is_one_line_with_the_host_and_the_way_out(get, nowhere):
+    with pytest.raises(PlylakeError, match=r"reach 127\.0\.0\.1.*means.*plylake ingest") as error:
+        get("wthor", mirror=nowhere.replace("//", "//me:secret@"))
+    assert "\n" not in str(error.value) and "secret" not in str(error.value)
+
+
+def test_a_server_that_never_answers_counts_as_offline(month, monkeypatch):
+    monkeypatch.setattr(fetch, "TIMEOUT_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(fetch.OfflineError):
+        month(mirror=f"http://127.0.0.1:{mute.getsockname()[1]}")
+
+
+def test_a_broken_download_stays_hidden_and_resumes(server, month, broken, out):
+    assert visible(out) == []
+    assert month().read_bytes() == DATA
+    assert (statuses(server), ranges(server)) == ([206], [f"bytes={PIECE}-"])
+    assert not broken.exists()
+
+
+@pytest.mark.parametrize(
+    ("data", "fault", "expected"),
+    [
+        pytest.param(DATA, {"ignore": ["Range"]}, [200], id="Range ignored"),
+        pytest.param(OTHER, {}, [200], id="changed"),
+        pytest.param(OTHER, {"ignore": ["If-Range"]}, [206, 200], id="If-Range ignored"),
+        pytest.param(b"short", {"ignore": ["If-Range"]}, [416, 200], id="shrunk"),
+        pytest.param(DATA, {"say": {"Content-Range": "bytes 7-9/10"}}, [206, 200], id="misplaced"),
+        pytest.param(DATA, {"say": {"Content-Range": None}}, [206, 200], id="unplaced"),
+    ],
+)
+def test_bytes_that_may_not_fit_are_never_joined(server, month, broken, data, fault, expected):
+    server.files[MONTH], server.faults = data, [fault]
+    assert month().read_bytes() == data
+    assert statuses(server) == expected
+
+
+def test_a_part_that_is_already_complete_is_not_fetched_again(server, month, broken):
+    broken.write_bytes(DATA)
+    assert month().read_bytes() == DATA
+    assert statuses(server) == [416]
+
+
+@pytest.mark.parametrize(
+    ("say", "if_range"),
+    [({"ETag": 'W/"1"'}, MODIFIED), ({"ETag": None, "Last-Modified": None}, None)],
+)
+def test_resuming_needs_a_strong_tag_or_a_date(server, month, say, if_range):
+    server.faults = [{"say": say, "stop": PIECE}, {"say": say}]
+    assert month().read_bytes() == DATA
+    assert server.seen[1][2]["If-Range"] == if_range
+    assert statuses(server) == [200, 206 if if_range else 200]
+
+
+def test_a_damaged_note_only_costs_the_part(server, month, broken):
+    broken.with_name(f"{broken.name}.json").write_text("{")
+    assert month().read_bytes() == DATA
+    assert ranges(server) == [None]
+
+
+def test_short_and_stalled_bodies_are_retried(server, month, monkeypatch):
+    monkeypatch.setattr(fetch, "TIMEOUT_SECONDS", 0.4)
+    server.faults = [{"stop": PIECE}, {"stop": PIECE, "stall": True}]
+    assert month().read_bytes() == DATA
+    assert {f"bytes={PIECE}-", f"bytes={2 * PIECE}-"} <= set(ranges(server))
+
+
+@pytest.mark.parametrize("piece", [1000, PIECE])
+def test_a_download_goes_on_while_it_makes_progress(server, month, piece):
+    server.faults = [{"stop": piece}, {"stop": 0}, {"stop": 0}] * 8
+    assert month().read_bytes() == DATA
+    assert ranges(server)[-1] == f"bytes={8 * piece}-"
+
+
+def test_retries_that_get_no_further_come_to_an_end(server, month):
+    server.faults = [{"stop": PIECE, "ignore": ["Range"]}] * 20
+    with pytest.raises(PlylakeError, match="Run it again"):
+        month()
+    assert len(server.seen) == 6
+
+
+@pytest.mark.parametrize(("status", "after", "seconds"), [(429, "7", 7), (503, MODIFIED, 120)])
+def test_a_busy_server_gets_the_pause_that_it_asks_for(
+    server, month, pauses, caplog, status, after, seconds
+):
+    server.faults = [{"status": status, "say": {"Retry-After": after}, "body": b"Busy"}]
+    assert month().read_bytes() == DATA
+    assert pauses == [seconds]
+    assert f"a pause of {seconds} s" in caplog.text
+
+
+def test_a_failing_server_gets_longer_and_longer_pauses(server, month, pauses):
+    server.faults = [{"status": 502, "body": b""}] * 4
+    assert month().read_bytes() == DATA
+    assert pauses == [2, 4, 8]
+
+
+def test_a_cut_off_body_of_no_stated_length_is_continued(server, month):
+    server.faults = [{**UNMEASURED, "stop": PIECE}]
+    assert month().read_bytes() == DATA
+    assert statuses(server) == [200, 206]
+
+
+def test_a_chunked_body_is_whole_only_with_its_last_chunk(server, month):
+    chunked = {"say": {"Content-Length": None, "Transfer-Encoding": "chunked"}, "ignore": ["Range"]}
+    body = b"2\r\nab\r\n2\r\ncd\r\n0\r\n\r\n"
+    server.faults = [{**chunked, "body": body[:7]}, {**chunked, "body": body}]
+    assert month().read_bytes() == b"abcd"
+
+
+def test_with_neither_length_nor_ranges_the_header_tells_a_whole_file(server, get, out, tmp_path):
+    write_wthor(tmp_path, [wthor_record(OTHELLO.parse(WIPEOUT))] * 3, year=2015)
+    server.files = {name: (tmp_path / name).read_bytes() for name in [*LISTS, "WTH_2015.wtb"]}
+    server.faults = [UNMEASURED] * 2 + [{**UNMEASURED, "stop": 16 + 2 * 68}] * 6
+    with pytest.raises(PlylakeError, match=r"WTH_2015\.wtb .* broke off"):
+        get("wthor", "2015")
+    assert visible(out) == LISTS
+    server.faults = [UNMEASURED] * 3
+    assert get("wthor", "2015")[0].stat().st_size == 16 + 3 * 68
+
+
+@pytest.fixture
+def summed(server):
+    lines = f"{'0' * 64}  {MONTH}.torrent\n{hashlib.sha256(DATA).hexdigest()}  {MONTH}\n"
+    server.files[SUMS] = lines.encode()
+
+
+def test_a_month_without_its_published_sum_is_not_kept(server, summed, month, out):
+    server.faults = [{"body": OTHER}]
+    month(megabytes=1)
+    with pytest.raises(PlylakeError, match="SHA-256"):
+        month()
+    assert MONTH not in visible(out)
+    assert month().read_bytes() == DATA
+
+
+def test_the_sum_tells_a_whole_month_of_no_stated_length(server, summed, month):
+    server.faults = [{**UNMEASURED, "stop": PIECE}, UNMEASURED]
+    assert month().read_bytes() == DATA
+    assert statuses(server) == [200, 200]
+
+
+def test_a_month_waits_for_its_sum_and_is_not_fetched_twice(server, summed, month, out):
+    server.faults_of_sums = [{"status": 503}] * 6
+    with pytest.raises(PlylakeError, match=r"sha256sums\.txt answered with HTTP 503"):
+        month()
+    assert visible(out) == []
+    assert month().read_bytes() == DATA
+    assert statuses(server) == [200, 416]
+
+
+def test_refresh_mends_a_damaged_month(summed, month):
+    month().write_bytes(DATA[:PIECE])
+    assert month(refresh=True).read_bytes() == DATA
+
+
+def test_a_mirror_without_sums_serves_with_a_warning(month, caplog):
+    assert month().read_bytes() == DATA
+    assert "is not checked" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"ignore": ["Range"], "body": b"\n<!DOCTYPE html><p>Sign in"}, "a web page"),
+        ({"ignore": ["Range"], "body": b""}, "an empty file"),
+        ({"say": {"Content-Encoding": "gzip"}}, "re-encoded"),
+        ({"status": 503}, "HTTP 503"),
+        ({"status": 404}, "There is no"),
+    ],
+)
+def test_a_bad_answer_is_refused_and_costs_no_bytes(server, month, broken, out, fault, message):
+    server.faults = [fault] * 6
+    with pytest.raises(PlylakeError, match=message):
+        month()
+    assert (visible(out), broken.read_bytes()) == ([], DATA[:PIECE])
+
+
+def test_ctrl_c_keeps_the_bytes_and_frees_the_lock(server, month, out, monkeypatch):
+    def interrupt(kilobytes):
+        if kilobytes:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(progress, "task", contextmanager(lambda *_: (yield interrupt)))
+        month()
+    assert visible(out) == []
+    assert month().read_bytes() == DATA
+    assert statuses(server) == [200, 206]
+
+
+def test_downloads_at_once_fetch_the_file_once(server, month):
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(lambda _: month().read_bytes() == DATA, range(3))) == [True] * 3
+    assert statuses(server) == [200]
+
+
+def test_refresh_replaces_only_a_changed_file_and_only_when_it_is_whole(server, month):
+    path = month()
+    month(refresh=True)
+    assert statuses(server) == [200, 304]
+    server.files[MONTH], server.faults = OTHER, [*STUCK]
+    with pytest.raises(PlylakeError):
+        month(refresh=True)
+    assert path.read_bytes() == DATA
+    assert month(refresh=True).read_bytes() == OTHER
+
+
+def test_larger_downloads_continue_from_a_months_start(server, month):
+    first, second, whole = month(megabytes=1), month(megabytes=2), month()
+    assert first.name == "lichess_db_standard_rated_2013-01.first-1MB.pgn.zst"
+    assert (first.read_bytes(), second.read_bytes()) == (DATA[:1_000_000], DATA[:2_000_000])
+    assert (whole.name, whole.read_bytes()) == (MONTH, DATA)
+    assert ranges(server) == [None, "bytes=1000000-", "bytes=2000000-"]
+
+
+def test_a_broken_start_is_continued_too(server, month):
+    server.faults = [*STUCK]
+    with pytest.raises(PlylakeError):
+        month(megabytes=1)
+    assert month().read_bytes() == DATA
+    assert ranges(server)[-1] == f"bytes={PIECE}-"
+
+
+def test_the_start_of_an_older_version_is_not_continued(server, month):
+    month(megabytes=1)
+    server.files[MONTH] = OTHER
+    assert month().read_bytes() == OTHER
+
+
+@pytest.mark.parametrize("megabytes", [2, None])
+def test_a_smaller_start_is_cut_without_the_network(month, nowhere, megabytes):
+    month(megabytes=megabytes)
+    assert month(megabytes=1, mirror=nowhere).read_bytes() == DATA[:1_000_000]
+
+
+@pytest.mark.parametrize(
+    ("size", "say"), [(1_000_000, {}), (999, {}), (999, {"Content-Length": None})]
+)
+def test_a_month_within_the_limit_has_its_own_name(server, month, nowhere, size, say):
+    server.files[MONTH], server.faults = DATA[:size], [{"say": say}]
+    path = month(megabytes=1)
+    assert (path.name, path.read_bytes()) == (MONTH, DATA[:size])
+    assert month(megabytes=1, mirror=nowhere) == path
+
+
+def test_wthor_takes_years_and_ranges(get):
+    names = [path.name for path in get("wthor", "2017-2018", "2015", "2018")]
+    assert names == ["WTH_2015.wtb", "WTH_2017.wtb", "WTH_2018.wtb", *LISTS]
+
+
+def test_recent_years_may_be_unpublished_or_out_of_reach(server, get, nowhere, caplog):
+    del server.files[f"WTH_{THIS_YEAR}.wtb"], server.files[f"WTH_{THIS_YEAR - 1}.wtb"]
+    files = get("wthor")
+    assert [path.name for path in files[:-2]] == [
+        f"WTH_{y}.wtb" for y in range(1977, THIS_YEAR - 1)
+    ]
+    assert caplog.text.count("not published yet") == 2
+    assert get("wthor", mirror=nowhere) == files
+    assert "cannot be reached" in caplog.text
+    with pytest.raises(fetch.OfflineError):
+        get("wthor", mirror=nowhere, refresh=True)
+    with pytest.raises(PlylakeError, match="no games for that period"):
+        get("wthor", str(THIS_YEAR))
+
+
+def test_an_older_year_must_exist(server, get):
+    del server.files["WTH_2015.wtb"]
+    with pytest.raises(PlylakeError, match=r"There is no .*WTH_2015\.wtb"):
+        get("wthor", "2014-2016")
+
+
+def test_new_games_come_after_new_lists_and_with_the_years_that_have_grown(server, get, out):
+    get("wthor", "2014-2015", str(THIS_YEAR))
+    fetched = datetime(2015, 6, 1).timestamp()
+    os.utime(out / "WTH_2015.wtb", (fetched, fetched))
+    server.files |= dict.fromkeys(["WTHOR.JOU", "WTH_2015.wtb", f"WTH_{THIS_YEAR}.wtb"], b"more")
+    server.seen.clear()
+    get("wthor", "2014-2016", str(THIS_YEAR))
+    assert [(name, status) for name, status, _ in server.seen] == [
+        ("WTHOR.JOU", 200),
+        ("WTHOR.TRN", 304),
+        ("WTH_2015.wtb", 200),
+        ("WTH_2016.wtb", 200),
+        (f"WTH_{THIS_YEAR}.wtb", 200),
+    ]
+    assert (out / "WTHOR.JOU").read_bytes() == b"more"
+
+
+@pytest.mark.parametrize(
+    ("what", "options", "message"),
+    [
+        (["wof"], {}, "Choose from: wthor, lichess, skillcraft"),
+        *((["wthor", bad], {}, "not a period") for bad in ("1976", "2020-2019", "9999", "../x")),
+        (["lichess"], {}, "tens of GB"),
+        *((["lichess", "2013-01", bad], {}, "not a month") for bad in ("2012-12", "2013-13", "")),
+        (["lichess", "2013-01"], {"megabytes": 0}, "from 1 up"),
+        (["wthor"], {"megabytes": 1}, "only whole"),
+        (["skillcraft", "2013"], {}, "one file"),
+        *((["wthor"], {"mirror": bad}, "http or https") for bad in ("", "file:///a", "http://[")),
+    ],
+)
+def test_a_wrong_request_is_refused_before_any_work(server, get, out, what, options, message):
+    with pytest.raises(PlylakeError, match=message):
+        get(*what, **options)
+    assert not server.seen and not out.exists()

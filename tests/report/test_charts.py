@@ -1,0 +1,128 @@
+"""Each of the report's charts, from a few made-up rows."""
+
+import subprocess
+import sys
+from itertools import product
+from xml.etree import ElementTree
+
+import polars as pl
+import pytest
+from helpers import ROOT
+
+from plylake.report import alphazero, baseline, charts, partners, study
+
+TIERS, BUDGETS = range(1, 7), (1, 5, 20)
+ODD = "$a_{ <王> $"
+
+
+def rows(values, **keys):
+    """A row for each choice of `keys`, whose `values` rise from row to row."""
+    frame = pl.DataFrame(list(product(*keys.values())), schema=list(keys), orient="row")
+    rising = (pl.int_range(pl.len()) + 1) / (pl.len() + 1)
+    return frame.with_columns(**{name: rising * top for name, top in values.items()})
+
+
+ELO = {"rating": 2000, "low": 1900, "high": 2100}
+SEEN = {"n_moves": BUDGETS, "unit": ["move"]}
+SPLITS = ["opponent", "agent", "family"]
+GAMES = ["othello", "leduc_holdem", "connect_four"]
+CHARTS = {
+    "ladder": (lambda: charts.ladder(rows(ELO, tier=TIERS, n=range(4)), "Elo"), "Elo"),
+    "ladder without intervals": (
+        lambda: charts.ladder(rows(ELO, tier=[1, 2]).with_columns(low=None, high=None), ODD),
+        ODD,
+    ),
+    "accuracy": (
+        lambda: charts.accuracy(
+            rows({"accuracy": 0.7, "likeliest_accuracy": 0.8}, **SEEN, split=SPLITS), 6
+        ),
+        "new agents, likeliest tier",
+    ),
+    "tells": (
+        lambda: charts.tells(
+            rows({"mean_value": 3, "deviation": 1}, tier=TIERS, feature=[ODD, *"abcd"])
+        ),
+        ODD,
+    ),
+    "transfer": (
+        lambda: charts.transfer(
+            rows(
+                {"rho": 0.8, "low": 0.7, "high": 0.9},
+                **SEEN,
+                method=["zero_shot", "best_feature"],
+                player_games=["all"],
+            )
+        ),
+        "best single feature",
+    ),
+    "estimates": (lambda: charts.estimates(rows(ELO | {"estimate": 9}, n=TIERS), ODD), ODD),
+    "curves": (
+        lambda: charts.curves(
+            rows({"rho": 1}, n=[50], method="ab"), "n", "N", {"a": ODD}, log=True
+        ),
+        ODD,
+    ),
+    "alphazero": (
+        lambda: alphazero._chart(
+            rows(ELO, training_seconds=[0, 60, 600], simulations=[16.0, 256.0]), 1500
+        ),
+        "256",
+    ),
+    "heat map": (
+        lambda: baseline._heat_map(rows({"rho": 1}, fitted_on=[ODD, "b"], scored_on=[ODD, "b"])),
+        "0.80",
+    ),
+    "baseline": (
+        lambda: baseline._curves(
+            rows(
+                dict(zip(baseline.AXES, (0.3, 0.5, 0.7), strict=True)),
+                n_games=BUDGETS,
+                cohort="abcd",
+            )
+        ),
+        "efficiency",
+    ),
+    "partners": (
+        lambda: partners._chart(
+            rows({"estimate": 2000, "score": 1}, tier=TIERS, whose=partners.WHOSE)
+        ),
+        "Mean score",
+    ),
+    "study": (
+        lambda: study._accuracy(
+            rows(
+                {"accuracy": 0.8},
+                n_moves=BUDGETS,
+                split=SPLITS,
+                features=["all", "own"],
+                game=GAMES,
+                labels=["measured"],
+            )
+        ),
+        "new family, own",
+    ),
+    "climbs": (
+        lambda: study._climbs(rows(ELO, training_games=[0, 300, 20000], family="ab", game=GAMES)),
+        "10,000",
+    ),
+}
+
+
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+@pytest.mark.parametrize("name", CHARTS)
+def test_a_chart_is_svg_with_its_words_as_text(name):
+    draw, words = CHARTS[name]
+    texts = ElementTree.fromstring(draw()).iter("{http://www.w3.org/2000/svg}text")
+    assert words in [each.text for each in texts]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce the limit")
+def test_charts_are_drawn_within_a_limit_on_address_space():
+    source = f"""
+import resource
+resource.setrlimit(resource.RLIMIT_AS, [12_000_000 * 1024] * 2)
+from {__name__} import CHARTS
+print(CHARTS["ladder"][0]())
+"""
+    done = subprocess.run([sys.executable, "-c", source], cwd=ROOT / "tests", capture_output=True)
+    assert b"</svg>" in done.stdout, done.stderr

@@ -1,0 +1,165 @@
+"""The arithmetic of placement, on made-up people whose true figures are known."""
+
+import numpy as np
+import polars as pl
+import pytest
+from openskill.models import PlackettLuce, ThurstoneMostellerFull
+
+from plylake.skill import calibration, on_people, popularity
+from plylake.skill.regression import Budget, Reader
+from plylake.skill.scoring.launch import replay_launch
+from plylake.skill.scoring.placement import score_flag, score_intervals
+from plylake.skill.scoring.ranking import first_reached, share_as_high, spearman
+from plylake.skill.systems import Belief
+
+BUDGET = Budget(n_moves=20, estimates=[0], below=[0], above=[0], usual={}, correlation=0.5)
+
+
+def people(count, each=3, skewed=False):
+    """Ratings are 1000 ± 200, and a reading correlates with them at 0.8."""
+    rng = np.random.default_rng(0)
+    skill = (rng.exponential(size=count) - 1 if skewed else rng.normal(size=count)).repeat(each)
+    return pl.DataFrame(
+        {
+            "player": np.arange(count).repeat(each),
+            "first_move": np.tile(20 * np.arange(each), count),
+            "rating": 1000 + 200 * skill,
+            "reading": 50 + 5 * (0.8 * skill + 0.6 * rng.normal(size=len(skill))),
+        }
+    ).with_columns(n_moves=20, span=20)
+
+
+def test_glicko2_gives_the_result_of_glickmans_example():
+    results = [(Belief(1400, 30), 1), (Belief(1550, 100), 0), (Belief(1700, 300), 0)]
+    after = Belief(1500, 200, 0.06).after(results)
+    assert after[:2] == pytest.approx((1464.06, 151.52), abs=0.02)
+    assert after.volatility == pytest.approx(0.05999, abs=1e-5)
+
+
+@pytest.mark.parametrize("lead", [0, 100, 400, -250])
+def test_trueskills_curve_gives_the_converted_players_the_same_odds(lead):
+    first, second, model = Belief(1500 + lead, 220), Belief(1500, 120), ThurstoneMostellerFull()
+    teams = [[model.rating(**each.for_trueskill())] for each in (first, second)]
+    assert first.beats(second) == pytest.approx(model.predict_win(teams)[0], abs=0.015)
+    assert first.beats(second) + second.beats(first) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("lead", [100, 400, -250])
+def test_openskills_default_model_expects_the_results_that_elo_does(lead):
+    model, chance = PlackettLuce(tau=0), 1 / (1 + 10 ** (-lead / 400))
+
+    def gain(ranks):
+        teams = [[model.rating(**Belief(1500 + x, 20).for_openskill())] for x in (lead, 0)]
+        before = teams[0][0].mu
+        return model.rate(teams, ranks=ranks)[0][0].mu - before
+
+    won, lost = gain([1, 2]), gain([2, 1])
+    assert -lost / (won - lost) == pytest.approx(chance, abs=0.005)
+
+
+def test_elos_k_moves_a_player_as_far_as_glicko_does():
+    new = Belief(1500, 250, 0)
+    assert new.after([(Belief(1500, 0), 1)]).rating - 1500 == pytest.approx(
+        new.for_elo()["k"] / 2, abs=0.1
+    )
+
+
+def test_a_late_reading_keeps_what_the_results_taught():
+    start, read, results = Belief(1500, 350, 0), Belief(1520, 200, 0), [(Belief(1500, 50), 1)] * 3
+    swapped = start.after(results).started_from(read, start)
+    assert swapped[:2] == pytest.approx(read.after(results)[:2], abs=1)
+    assert start.started_from(read, start) == pytest.approx(read)
+
+
+def test_rated_players_and_a_stated_spread_both_find_the_true_line(monkeypatch):
+    monkeypatch.setattr(calibration, "SKILL_SHARE", 1)  # these people have no style
+    rows = people(3000)
+    unrated = calibration.by_population(rows.drop("rating"), BUDGET, 1000, 200)
+    for line in (calibration.by_ratings(rows), unrated):
+        assert (line.slope, line.rating(50), line.margin) == pytest.approx(
+            (32, 1000, 197), rel=0.04
+        )
+        flagged = share_as_high(line.weak, rows.filter(pl.col("rating") < 1000)["reading"]) <= 0.05
+        assert flagged.mean() == pytest.approx(0.05, abs=0.01)
+
+
+def test_the_stronger_people_who_play_on_are_not_pulled_back_to_the_sites_mean():
+    rows = people(1000)
+    regulars = rows.filter(pl.col("rating") > 1000).with_columns(n_moves=60)
+    reader = Reader(None, [], [BUDGET])
+    early, late = calibration.by_populations([rows, regulars], reader, 1000, 200)
+    reading = regulars["reading"].mean()
+    assert late.rating(reading) == pytest.approx(early.rating(reading))
+    assert late.rating(reading) > 1080
+
+
+@pytest.mark.parametrize("skewed", [False, True])
+def test_fifty_rated_players_give_intervals_that_hold_nine_in_ten(skewed):
+    scores = {
+        (r["method"], r["players"]): r for r in score_intervals(people(500, 3, skewed), BUDGET)
+    }
+    fitted, blind = scores["calibrated", "all"], scores["no_reading", "all"]
+    assert (fitted["coverage"], blind["coverage"]) == pytest.approx((0.9, 0.9), abs=0.02)
+    assert fitted["width"] < 0.8 * blind["width"]
+    assert scores["calibrated", "strongest"]["coverage"] < fitted["coverage"]
+
+
+def test_the_flag_keeps_its_rate_on_people_that_it_never_saw():
+    for row in score_flag(people(1000)):
+        assert row["weak_flagged"] == pytest.approx(row["rate"], abs=0.01)
+        assert row["strong_flagged"] > 4 * row["rate"]
+
+
+def test_a_reading_that_points_the_wrong_way_is_ignored():
+    rows = people(100).with_columns(reading=-pl.col("reading"))
+    assert calibration.by_ratings(rows).slope == 0
+
+
+def test_a_curve_is_read_off_where_it_first_gets_there():
+    assert [first_reached([0, 1, 2, 3], [0, 0.4, 0.3, 0.7], x) for x in (-1, 0.2, 0.5, 0.8)] == [
+        *(0, 0.5, 2.5, None)
+    ]
+
+
+def openings(rows, action):
+    moves = rows.select("player", "game_id", position_key=1, action=action, move_no=1)
+    return moves.cast(pl.Int64), rows.with_row_index("move_row").with_columns(span=1)
+
+
+def test_popularity_never_tells_a_player_their_own_rating():
+    rows = people(400, 1).with_columns(game_id="player")
+    telling = popularity.learn(*openings(rows, pl.col("rating") > 1000))[1]
+    assert spearman(telling[:, 1], rows["rating"].to_numpy()) > 0.7
+    # Three players share each move by chance, which a book that had seen them would reveal.
+    book, idle = popularity.learn(*openings(rows, pl.col("player") % 100))
+    assert len(book.entries) == 100
+    assert abs(spearman(idle[:, 1], rows["rating"].to_numpy())) < 0.15
+    assert popularity.learn(*openings(rows, pl.col("player")))[0].entries.is_empty()
+
+
+def test_a_useless_reading_is_worth_nobody_and_a_perfect_one_more_than_everybody():
+    rows = people(150, 1).with_columns(
+        features=pl.struct(x="reading"), player_id="player", present=pl.concat_list("player")
+    )
+    worths = [
+        on_people.label_curve(rows.with_columns(reading=reading), None)[0]["worth_players"]
+        for reading in (-pl.col("rating"), pl.col("rating"))
+    ]
+    assert worths == [0, None]
+
+
+def test_a_launch_gains_from_a_true_reading_and_not_before_it_is_made():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(1500, 350, 100)
+    pairs = np.concatenate([rng.permutation(100).reshape(-1, 2) for _ in range(10)])
+    won = rng.random(len(pairs)) < 1 / (1 + 10 ** (np.diff(truth[pairs])[:, 0] / 400))
+    games = pl.DataFrame([np.arange(len(pairs)), *pairs.T, won.astype(float)])
+    # Everybody is read after their second game.
+    readings = {(g, p): Belief(truth[p], 50) for g in range(50, 100) for p in pairs[g].tolist()}
+    rows = replay_launch(games, readings, dict(enumerate(truth)))
+    at = {(row["method"], row["n_moves"]): row for row in rows}
+    assert at["both", 1]["rho"] == at["results", 1]["rho"]
+    assert at["both", 2]["log_loss"] == at["results", 2]["log_loss"]
+    assert at["both", 2]["rho"] > 0.95 > at["results", 10]["rho"] > at["results", 1]["rho"]
+    assert at["both", 2]["worth_games"] is None
+    assert at["both", 5]["log_loss"] < at["results", 5]["log_loss"]
