@@ -2,7 +2,7 @@
 
     python benchmarks/scale.py [STAGE...] [--pgn FILE] [--moves N] [--folder DIR]
 
-Every row is measured in a process of its own. docs/scale.md has the method and the figures.
+Every row is measured in a process of its own. docs/about/performance.md has the figures.
 """
 
 import argparse

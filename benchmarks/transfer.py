@@ -1,4 +1,4 @@
-"""The figures of docs/results.md: the shipped models, scored on four games' people.
+"""The figures of docs/about/results.md: the shipped models, scored on four games' people.
 
     python benchmarks/transfer.py CORPORA HOME            # each game's usual judge
     python benchmarks/transfer.py CORPORA HOME --second   # their other ones; needs Stockfish

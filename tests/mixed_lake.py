@@ -19,7 +19,6 @@ from plylake.warehouse.dbt_runner import draft_marts
 from plylake.warehouse.workspace import Workspace
 
 CORPORA = ROOT.parent / "shared" / "corpora"
-CONNECT_FOUR_GUIDE = (ROOT / "docs" / "connect_four.md").read_text()
 
 # They have no ratings or clocks, so that only the tests that name them see them.
 WRITTEN = """

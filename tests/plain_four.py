@@ -31,7 +31,7 @@ def wins(stones, cells):
 
 
 def features(game):
-    """Those of the game's last move, as docs/connect_four.md words them."""
+    """Those of the game's last move, as docs/reference/games.md words them."""
     (own, other), (_, own_now) = sides(game[:-1]), sides(game)
     ((column, row),) = stone = own_now - own
     cells, cells_now = playable(own, other), playable(own_now, other)

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from doc_pages import page
 from helpers import ROOT
 from logs import moves_of, play, skills, store
 from scipy import stats
@@ -24,7 +25,7 @@ from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows import build as build_workflow
 
-TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text()
+TUTORIAL = page("guide/tutorial")
 EXAMPLES = ROOT / "docs" / "examples" / "arena"
 
 MOVES_EACH = 5

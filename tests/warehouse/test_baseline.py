@@ -1,12 +1,10 @@
 """The free baseline's marts against NumPy and SciPy, and its sections of the report."""
 
-import re
-
 import numpy as np
 import polars as pl
 import pytest
+from doc_pages import examples
 from generated_chess import BOT
-from helpers import ROOT
 from mixed_lake import mixed_lake
 from polars import col
 from scipy.stats import rankdata, spearmanr
@@ -15,7 +13,6 @@ from plylake import api
 from plylake.report import baseline
 
 AXES = ["speed", "efficiency", "label"]
-GUIDE = (ROOT / "docs" / "baseline.md").read_text()
 
 
 @pytest.fixture
@@ -171,7 +168,7 @@ def test_the_public_corpora_give_their_known_figures(lake, game, players, speed,
 
 
 def test_the_guides_queries_have_answers(lake):
-    for query in re.findall(r"```sql\n(.*?)```", GUIDE, re.S):
+    for query in examples("sql", "guide/features", "A baseline with no model"):
         assert len(api.sql(query, home=lake.home)) > 0
 
 

@@ -1,13 +1,13 @@
 """Checking, compacting, voiding and erasing."""
 
-import re
 import shutil
 
 import arena
 import polars as pl
 import pyarrow.parquet as pq
 import pytest
-from helpers import ROOT, plylake
+from doc_pages import examples
+from helpers import plylake
 
 from plylake import api
 from plylake.judges.lake import judge_moves
@@ -18,7 +18,7 @@ from plylake.warehouse.lake import appending
 from plylake.warehouse.workspace import Workspace
 
 GAMES = arena.games(0, 10) + arena.games(10, 10)
-READERS = re.findall(r"```python\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)
+READERS = examples("python", "guide/operations")
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
-"""Chess through `build`: the stated judge, the marts, and the queries in docs/chess.md."""
+"""Chess through `build`: the stated judge, the marts, and the queries in the docs."""
 
-import re
 import shutil
 from collections import defaultdict
 from statistics import mean
@@ -8,6 +7,7 @@ from statistics import mean
 import chess
 import polars as pl
 import pytest
+from doc_pages import examples
 from helpers import ROOT
 from mixed_lake import mixed_lake
 
@@ -20,8 +20,7 @@ from plylake.judges.lake import judge_moves
 from plylake.judges.pending import Limits
 from plylake.warehouse.workspace import Workspace
 
-GUIDE = (ROOT / "docs" / "chess.md").read_text()
-WIN_RATE, MEAN_LOSS, TIME_TROUBLE, POSITION, WORST = re.findall(r"```sql\n(.*?)```", GUIDE, re.S)
+WIN_RATE, MEAN_LOSS, TIME_TROUBLE, POSITION, WORST = examples("sql", "reference/games", "Chess")
 MARTS = [
     path.stem
     for folder in ("chess", "baseline")

@@ -1,14 +1,14 @@
 """Connect Four's rules and facts, and its marts."""
 
-import re
 from itertools import pairwise
 
 import numpy as np
 import plain_four
 import polars as pl
 import pytest
+from doc_pages import examples
 from helpers import legal
-from mixed_lake import CONNECT_FOUR_GUIDE, CORPORA, mixed_lake
+from mixed_lake import CORPORA, mixed_lake
 
 from plylake import api
 from plylake.games.connect_four.rules import CONNECT_FOUR
@@ -143,7 +143,7 @@ def test_the_solver_judges_from_the_nineteenth_move_and_a_win_loses_nothing(lake
 
 
 def test_the_guides_queries_have_answers(lake):
-    for query in re.findall(r"```sql\n(.*?)```", CONNECT_FOUR_GUIDE, re.S):
+    for query in examples("sql", "reference/games", "Connect Four"):
         assert api.sql(query, home=lake.home)["is_agent"].to_list() == [False, True]
 
 
