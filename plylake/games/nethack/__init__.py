@@ -1,0 +1,1 @@
+"""NetHack, which has no rules here and is known from its logs."""

@@ -1,0 +1,7 @@
+"""NetHack, as plylake sees it."""
+
+from pathlib import Path
+
+from plylake.rules.spec import GameSpec
+
+SPEC = GameSpec(name="nethack", folder=Path(__file__).parent)

@@ -1,0 +1,1 @@
+"""TETR.IO, which has no rules here and is known from its logs."""
