@@ -1,6 +1,7 @@
 """The installed games. plylake's own and other people's come through one entry point group."""
 
 import logging
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -37,6 +38,10 @@ def _loaded(name: str) -> GameSpec:
         raise PlylakeError(
             f"Both {entry.module} and {others[0].module} supply {name}. Uninstall one of them."
         )
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):  # it names tables and folders
+        raise PlylakeError(
+            f"{entry.value} cannot be called {name!r}. Use lower-case letters, digits and _."
+        )
     try:
         spec = entry.load()
     except Exception as error:
@@ -49,6 +54,11 @@ def _loaded(name: str) -> GameSpec:
 def spec_of(name: str) -> GameSpec:
     """A game that is not installed gets one that can do nothing."""
     return _loaded(name) if name in _entries() else GameSpec(name)
+
+
+def supplier_of(name: str) -> str | None:
+    """The package that the game's rules come from: "plylake", or a plug-in's."""
+    return _entries()[name][0].module.partition(".")[0] if spec_of(name).rules else None
 
 
 @cache

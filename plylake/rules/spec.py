@@ -55,8 +55,8 @@ class GameSpec:
     folder: Path | None = None
 
     # The lake's columns for what the rules measure of a move, and for what only the judge adds.
-    facts: Mapping[str, type[np.generic]] = field(default_factory=dict)
-    judged_facts: Mapping[str, type[np.generic]] = field(default_factory=dict)
+    facts: Mapping[str, type] = field(default_factory=dict)
+    judged_facts: Mapping[str, type] = field(default_factory=dict)
 
     # By the name that --judge takes, the usual one first. With none, a ladder trains one.
     judges: Mapping[str, Callable[[Game], Judge]] = field(default_factory=dict)
@@ -67,6 +67,10 @@ class GameSpec:
     # For dbt: `mistake_loss`, `blunder_loss` and `decided_value` in `loss_unit`, and the plies at
     # which phases start, `middle_ply` and `end_ply`.
     thresholds: Mapping[str, float] = field(default_factory=dict)
+    # Games that give the same name here share tables, such as pgx_moves. They have no `facts`.
+    shared_marts: str | None = None
+    # Where cards are hidden, a win at once is the result under another name, and so no feature.
+    has_hidden_information: bool = False
     more_move_budgets: Sequence[int] = ()  # values of N beside the usual ones
     whole_game_budgets: Sequence[int] = ()  # people are also observed over so many whole games
     headline: Mapping[str, int] = field(default_factory=dict)  # N by unit: "move" or "game"
