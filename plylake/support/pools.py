@@ -1,12 +1,12 @@
-"""Starting worker processes, and joining a Dask cluster."""
+"""Pools of worker processes: loky's on this machine, or Dask's on a cluster."""
 
 import os
 import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -17,14 +17,17 @@ from plylake.support.extras import require_extra
 CONNECT_SECONDS = 10
 PATIENCE_SECONDS = 60  # for a cluster with no workers
 
-_ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+# The workers share the cores among themselves.
+_ONE_THREAD = dict.fromkeys(
+    ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
+)
 
 
 @dataclass(frozen=True)
 class Pool:
     submit: Callable[..., Any]  # a function and its arguments, for a future
-    result: Callable[[Any], bytes]
     width: int  # how many tasks it runs at once
+    result: Callable[[Any], Any] = Future.result
 
 
 def end_with(parent: int) -> None:
@@ -44,52 +47,49 @@ def end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _executor(count: int, start: Callable[..., None], *arguments: object) -> Any:
-    # Unlike the standard library's, these workers neither fork nor run the caller's script again.
-    from loky import ProcessPoolExecutor
-
-    return ProcessPoolExecutor(count, initializer=start, initargs=arguments, env=_ONE_THREAD)
-
-
-def _start_on_a_core(parent: int, number: int) -> None:
-    if hasattr(os, "sched_setaffinity"):
+def _start(parent: int, core: int | None) -> None:
+    if core is not None and hasattr(os, "sched_setaffinity"):
         allowed = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(0, [allowed[number % len(allowed)]])
+        os.sched_setaffinity(0, [allowed[core % len(allowed)]])
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # its parent decides when to stop
     end_with(parent)
 
 
+def _executor(count: int, environment: Mapping[str, str], core: int | None = None) -> Any:
+    # Unlike the standard library's, these workers neither fork nor run the caller's script again.
+    from loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(
+        count, initializer=_start, initargs=(os.getpid(), core), env={**_ONE_THREAD, **environment}
+    )
+
+
 def worker_on_a_core(number: int) -> Any:
     """An executor with one process, whose threads all keep to one core where the system allows."""
-    return _executor(1, _start_on_a_core, os.getpid(), number)
+    return _executor(1, {}, number)
 
 
 @contextmanager
-def process_pool(count: int) -> Iterator[Pool]:
-    executor = _executor(count, end_with, os.getpid())
+def process_pool(count: int, **environment: str) -> Iterator[Pool]:
+    executor = _executor(count, environment)
     try:
-        yield Pool(executor.submit, lambda future: future.result(), count)
+        yield Pool(executor.submit, count)
     finally:
         executor.shutdown(kill_workers=True)
 
 
-def _client(address: str) -> Any:
+@contextmanager
+def cluster_pool(address: str) -> Iterator[Pool]:
     require_extra("cluster", "distributed", "--cluster needs Dask")
-    from distributed import Client
+    from distributed import Client, KilledWorker
 
     advice = "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
     if not address.strip():  # Dask would start a cluster of its own
         raise PlylakeError(f"--cluster is empty. {advice}")
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise PlylakeError(f"No Dask scheduler answers at {address!r}. {advice}") from error
-
-
-@contextmanager
-def cluster_pool(address: str) -> Iterator[Pool]:
-    client = _client(address)
-    from distributed import KilledWorker
 
     def wait_for_a_worker() -> None:
         try:
@@ -104,7 +104,7 @@ def cluster_pool(address: str) -> Iterator[Pool]:
             warnings.filterwarnings("ignore", "Sending large graph")  # a task brings its own data
             return client.submit(*call, pure=False)
 
-    def result(future: Any) -> bytes:
+    def result(future: Any) -> Any:
         try:
             while not future.done():
                 with suppress(TimeoutError):
@@ -113,7 +113,8 @@ def cluster_pool(address: str) -> Iterator[Pool]:
             return future.result()
         except ModuleNotFoundError as error:
             raise PlylakeError(
-                f"A worker lacks {error.name}. Install plylake there, with the same extras."
+                f"A worker lacks {error.name}. Install plylake there, with the same extras and "
+                "plug-ins."
             ) from error
         except (KilledWorker, CancelledError, OSError) as error:
             raise PlylakeError(
@@ -124,4 +125,4 @@ def cluster_pool(address: str) -> Iterator[Pool]:
     with client:
         wait_for_a_worker()
         # Twice, to hide the time that tasks spend on the network.
-        yield Pool(submit, result, 2 * sum(client.nthreads().values()))
+        yield Pool(submit, 2 * sum(client.nthreads().values()), result)

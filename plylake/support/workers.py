@@ -5,14 +5,17 @@ A task only computes. Whoever hands it out stores the result, so a worker may di
 
 import logging
 import pickle
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache, partial
 from importlib.metadata import version
+from itertools import chain, islice
+from logging.handlers import BufferingHandler
 from typing import Any
 
 from plylake.support.errors import PlylakeError
@@ -79,19 +82,6 @@ def _in_threads(
             threads.shutdown(cancel_futures=True)
 
 
-class _Heard(logging.Handler):
-    """One task's warnings. A worker may run others in other threads."""
-
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.warnings: list[str] = []
-        self._thread = threading.get_ident()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.thread == self._thread:
-            self.warnings.append(record.getMessage())
-
-
 @lru_cache(maxsize=1)
 def _unpacked(release: str, work: bytes) -> Callable[[Any, Advance], Any]:
     if release != (own := version("plylake")):
@@ -102,12 +92,14 @@ def _unpacked(release: str, work: bytes) -> Callable[[Any, Advance], Any]:
 
 def _run(release: str, work: bytes, item: bytes) -> bytes:
     steps: list[int] = []
-    logging.getLogger("plylake").addHandler(heard := _Heard())
+    logging.getLogger("plylake").addHandler(heard := BufferingHandler(sys.maxsize))
     try:
         result = _unpacked(release, work)(pickle.loads(item), steps.append)
     finally:
         logging.getLogger("plylake").removeHandler(heard)
-    return pickle.dumps((result, sum(steps), heard.warnings))
+    # A worker may run other tasks in other threads.
+    said = [(x.levelno, x.getMessage()) for x in heard.buffer if x.thread == threading.get_ident()]
+    return pickle.dumps((result, sum(steps), said))
 
 
 def _in_pool(
@@ -118,9 +110,9 @@ def _in_pool(
     submit = partial(pool.submit, _run, version("plylake"), cloudpickle.dumps(work))
     try:
         for future in _in_order(submit, map(cloudpickle.dumps, items), pool.width):
-            result, steps, warnings = pickle.loads(pool.result(future))
-            for warning in warnings:
-                logging.getLogger(__name__).warning("%s", warning)
+            result, steps, said = pickle.loads(pool.result(future))
+            for level, message in said:
+                logging.getLogger(__name__).log(level, "%s", message)
             advance(steps)
             yield result
     except BrokenExecutor as error:
@@ -131,9 +123,20 @@ def _in_pool(
 
 
 def spread(
-    work: Callable[[Item, Advance], Result], items: Iterable[Item], advance: Advance
+    work: Callable[[Item, Advance], Result],
+    items: Iterable[Item],
+    advance: Advance,
+    *,
+    holds_gil: bool = False,
 ) -> Iterator[Result]:
-    """`work(item, advance)` for each item, in the items' order."""
-    if (pool := _pool.get()) is None:
-        return _in_threads(work, items, advance)
-    return _in_pool(pool, work, items, advance)
+    """`work(item, advance)` for each item, in the items' order.
+
+    Threads cannot share work that `holds_gil`, so it gets processes even if none were asked for.
+    """
+    with ExitStack() as stack:
+        pool, items = _pool.get(), iter(items)
+        if pool is None and holds_gil and cores() > 1:
+            items = chain(first := list(islice(items, 2)), items)
+            if len(first) > 1:
+                pool = stack.enter_context(process_pool(cores()))
+        yield from (partial(_in_pool, pool) if pool else _in_threads)(work, items, advance)

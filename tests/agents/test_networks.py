@@ -134,6 +134,13 @@ def test_a_workers_failure_is_reported_in_one_line(tmp_path):
         train_runs("connect_four", [run], lambda _: None)
 
 
+def test_workers_finish_their_runs_and_tell_of_every_game(tmp_path):
+    runs, played = [Run(name, 20, str(tmp_path / name)) for name in "abc"], []
+    train_runs("connect_four", runs, played.append)
+    assert sum(played) == 60
+    assert all(run.is_finished for run in runs)
+
+
 def test_handicaps_change_the_moves_as_much_as_they_say():
     network, states = untrained(CONNECT_FOUR).exported(), positions(CONNECT_FOUR, 60)
     seeds = np.random.default_rng(0).integers(2**63, size=len(states)).astype(np.uint64)

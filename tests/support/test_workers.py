@@ -1,5 +1,7 @@
 """Threads, processes and a cluster give the same rows, and writers can share a workspace."""
 
+import logging
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +14,7 @@ from mapped import Lake
 from plylake import api
 from plylake.judges.lake import judge_moves
 from plylake.judges.pending import Limits
-from plylake.support.workers import using
+from plylake.support.workers import spread, using
 from plylake.warehouse.workspace import Workspace
 
 
@@ -78,6 +80,21 @@ def test_a_wrong_choice_of_workers_is_refused_before_any_work(lake, how, words):
     with pytest.raises(api.PlylakeError, match=words):
         lake.ingest(arena.GAMES, arena.games(0, 1), **how)
     assert not lake.home.exists()
+
+
+def test_work_that_holds_the_gil_gets_processes_unless_there_is_only_one_task(monkeypatch, caplog):
+    def work(item, advance):
+        logging.getLogger("plylake.test").warning("about %s", item)
+        advance(item)
+        return item, os.getpid()
+
+    monkeypatch.setattr("plylake.support.workers.cores", lambda: 2)
+    steps = []
+    items, processes = zip(*spread(work, [3, 1, 2], steps.append, holds_gil=True), strict=True)
+    assert (items, steps) == ((3, 1, 2), [3, 1, 2])
+    assert caplog.messages == ["about 3", "about 1", "about 2"]
+    assert os.getpid() not in processes
+    assert list(spread(work, [7], steps.append, holds_gil=True)) == [(7, os.getpid())]
 
 
 def test_ingests_at_once_lose_nothing_and_double_nothing(lake):

@@ -1,7 +1,5 @@
 """A run's checkpoints at several budgets of simulations, as one family on a ladder."""
 
-import json
-from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
 
@@ -30,8 +28,7 @@ def is_trained(folder: Path) -> bool:
 
 
 def train(game: Game, recipe: Recipe, folder: Path, advance: Advance) -> None:
-    job = game.name, json.dumps(asdict(recipe)), str(folder)
-    run_workers("plylake.agents.alphazero.worker", [job], advance)
+    run_workers("plylake.agents.alphazero.worker:train", game.name, [(recipe, folder)], advance)
 
 
 def members(game: Game, folder: Path) -> list[Agent]:

@@ -1,7 +1,5 @@
-"""The process that trains. It prints how many games it has played, and so dies with its reader."""
+"""Training by AlphaZero's method, in a worker process."""
 
-import json
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,12 +12,9 @@ import torch
 from plylake.agents.alphazero.learner import Learner
 from plylake.agents.alphazero.recipe import Recipe, checkpoint_in
 from plylake.agents.alphazero.selfplay import self_play
-from plylake.agents.training.tensors import settle_process
 from plylake.rules.interface import Game
-from plylake.rules.registry import get_game
 from plylake.search.endgames import Endgame, endgame_of
 from plylake.support.chance import offshoots, seed_of
-from plylake.support.errors import PlylakeError
 from plylake.support.parallel import ordered_map, slices
 
 STATE = "state.pt"
@@ -75,17 +70,3 @@ def train(game: Game, recipe: Recipe, folder: Path, advance: Callable[[int], Non
         learner.mean.exported().save(checkpoint_in(folder, number), about)
         learner.save(state)
     state.unlink()
-
-
-def main(name: str, recipe: str, folder: str) -> None:
-    settle_process()
-    try:
-        train(
-            get_game(name), Recipe(**json.loads(recipe)), Path(folder), partial(print, flush=True)
-        )
-    except PlylakeError as error:
-        sys.exit(str(error))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

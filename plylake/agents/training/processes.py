@@ -1,54 +1,45 @@
 """The worker processes that train, which keep torch apart from LightGBM."""
 
-import os
-import subprocess
-import sys
-import tempfile
+import pkgutil
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
-from pathlib import Path
+from concurrent.futures import FIRST_EXCEPTION, wait
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
 
+from plylake.rules.registry import get_game
 from plylake.support.errors import PlylakeError
 from plylake.support.extras import require_study
+from plylake.support.parallel import cores
+from plylake.support.pools import process_pool
 
-# Workers share the cores among themselves, and the last setting lets a GPU repeat its results.
-_SETTINGS = {
-    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-    "JAX_PLATFORMS": "cpu",
-    "CUBLAS_WORKSPACE_CONFIG": ":4096:8",
-}
+# The last setting lets a GPU repeat its results.
+_SETTINGS = {"JAX_PLATFORMS": "cpu", "CUBLAS_WORKSPACE_CONFIG": ":4096:8"}
 
 
-def run_workers(module: str, jobs: Sequence[Sequence[str]], advance: Callable[[int], None]) -> None:
-    """Run the module with each job's arguments, all at once. `advance` is told of games played.
+def _train(target: str, game: str, job: Sequence[object], progress: Connection) -> None:
+    from plylake.agents.training.tensors import settle_process
 
-    Workers are new programs, not `multiprocessing`'s, which would import the caller's script again.
+    settle_process()
+    pkgutil.resolve_name(target)(get_game(game), *job, progress.send)
+
+
+def run_workers(
+    target: str, game: str, jobs: Sequence[Sequence[object]], advance: Callable[[int], None]
+) -> None:
+    """Call `target(game, *job, advance)` for each job, on every core.
+
+    `target` is `module:function`, so that only the workers import it, and torch with it.
     """
     require_study("torch", "Training networks needs torch")
-    with ThreadPoolExecutor(len(jobs)) as pool, ExitStack() as stack:
-
-        def follow(worker: subprocess.Popen[str], errors: Path) -> None:
-            for line in worker.stdout or ():
-                advance(int(line))
-            if code := worker.wait():
-                said = errors.read_text(errors="replace").strip().splitlines()
+    heard, progress = Pipe(duplex=False)
+    with heard, progress, process_pool(min(cores(), len(jobs)), **_SETTINGS) as pool:
+        running = {pool.submit(_train, target, game, job, progress) for job in jobs}
+        while running:
+            done, running = wait(running, timeout=0.1, return_when=FIRST_EXCEPTION)
+            while heard.poll():
+                advance(heard.recv())
+            for error in filter(None, (each.exception() for each in done)):
+                cause = str(error).partition("\n")[0] or repr(error)
                 raise PlylakeError(
-                    f"Training stopped: {said[-1] if said else f'its process ended with {code}.'} "
-                    "Run the command again to resume."
-                )
-
-        logs, followed = Path(stack.enter_context(tempfile.TemporaryDirectory())), []
-        for number, arguments in enumerate(jobs):
-            errors = logs / str(number)
-            worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, *arguments],
-                stdout=subprocess.PIPE,
-                stderr=stack.enter_context(errors.open("w")),
-                text=True,
-                env=os.environ | _SETTINGS,
-            )
-            stack.callback(worker.kill)
-            followed.append(pool.submit(follow, worker, errors))
-        for each in as_completed(followed):
-            each.result()
+                    f"Training stopped: {cause} Run the command again to resume."
+                ) from error

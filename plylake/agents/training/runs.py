@@ -1,14 +1,13 @@
 """Runs of training by Q-learning or imitation."""
 
-import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
-from plylake.agents.profiles import CHECKPOINTS, checkpoint_games
+from plylake.agents.profiles import CHECKPOINTS, checkpoint_games, profile_of
 from plylake.agents.settings import Profile
 from plylake.agents.training.processes import run_workers
-from plylake.support.parallel import cores
+from plylake.rules.registry import get_game
 
 BIDDING_LESSON, BELIEF_LESSON = "bidding", "beliefs"
 IMITATORS_HEAD_START = 10  # games; a teacher's first few already teach a lot
@@ -46,8 +45,5 @@ def train_runs(game: str, runs: Sequence[Run], advance: Callable[[int], None]) -
         if run.is_finished:
             run.state.unlink(missing_ok=True)
             advance(run.games)
-    if not (waiting := [asdict(run) for run in runs if not run.is_finished]):
-        return
-    count = min(cores(), len(waiting))
-    jobs = [(game, json.dumps(waiting[number::count])) for number in range(count)]
-    run_workers("plylake.agents.training.worker", jobs, advance)
+    if waiting := [(profile_of(get_game(game)), run) for run in runs if not run.is_finished]:
+        run_workers("plylake.agents.training.worker:train", game, waiting, advance)

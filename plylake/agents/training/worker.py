@@ -1,25 +1,20 @@
-"""The process that trains. It prints how many games it has played, and so dies with its reader."""
+"""Training one run, in a worker process."""
 
-import json
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from plylake.agents.profiles import profile_of
 from plylake.agents.settings import Profile
 from plylake.agents.training.learner import Learner
 from plylake.agents.training.lessons import Imitation, Lesson, SelfPlay
 from plylake.agents.training.runs import Run
-from plylake.agents.training.tensors import settle_process
 from plylake.rules.engine import View
 from plylake.rules.interface import Game
-from plylake.rules.registry import get_game, spec_of
+from plylake.rules.registry import spec_of
 from plylake.search.network import Network
 from plylake.support.chance import offshoots, seed_of
-from plylake.support.errors import PlylakeError
 
 # A round of games is played by one network, so early rounds are short.
 ROUND_SHARE, FEWEST_MOVES, MOST_MOVES = 0.1, 400, 5000
@@ -59,17 +54,3 @@ def train(game: Game, profile: Profile, run: Run, advance: Callable[[int], None]
         learner.target.exported().save(run.checkpoint(number), {"run": run.name, "games": games})
         learner.save(state)
     state.unlink()
-
-
-def main(name: str, runs: str) -> None:
-    settle_process()
-    try:
-        game = get_game(name)
-        for run in json.loads(runs):
-            train(game, profile_of(game), Run(**run), lambda games: print(games, flush=True))
-    except PlylakeError as error:
-        sys.exit(str(error))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
