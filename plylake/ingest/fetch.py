@@ -8,7 +8,8 @@ import hashlib
 import json
 import logging
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,7 +24,7 @@ from urllib3.exceptions import HTTPError
 
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
-from plylake.support.files import replacing, sync
+from plylake.support.files import sync
 
 log = logging.getLogger(__name__)
 
@@ -32,12 +33,30 @@ BACKOFF_SECONDS = 1.0  # doubles with each
 TIMEOUT_SECONDS = 30.0  # of silence, however long the whole download takes
 BUSY = (408, 429, 500, 502, 503, 504)
 CHUNK_BYTES = 2**16
-KILOBYTE = 1000
+KILOBYTE, MEGABYTE = 10**3, 10**6
 
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|body|meta|h1)", re.I)
 _OTHER_MEANS = "fetch the file by other means and give it to `plylake ingest`"
 
 Note = dict[str, str | None]  # what a server calls one state of a file
+
+
+@dataclass(frozen=True)
+class Order:
+    """What `download` was asked for."""
+
+    address: str  # of the publisher's folder or of a mirror, with a slash at its end
+    folder: Path
+    periods: Sequence[str]
+    megabytes: int | None
+    refresh: bool
+
+
+@dataclass(frozen=True)
+class Publisher:
+    address: str
+    fetch: Callable[[Order], list[Path]]
+    has_useful_starts: bool = False  # whether a file is of use when it is cut short
 
 
 class OfflineError(PlylakeError):
@@ -63,9 +82,10 @@ def _size(path: Path) -> int:
     return path.stat().st_size if path.is_file() else 0
 
 
-def _discard(path: Path) -> None:
-    path.unlink(missing_ok=True)
-    _hidden(path, "json").unlink(missing_ok=True)
+def _forget(*paths: Path) -> None:
+    """Without its note, a file's bytes are neither continued nor taken for the current ones."""
+    for path in paths:
+        _hidden(path, "json").unlink(missing_ok=True)
 
 
 def _host(url: str) -> str:
@@ -132,106 +152,99 @@ def _span(response: requests.Response) -> tuple[int | None, int | None]:
     return (int(found[1] or found[2]), int(found[2])) if found else (None, None)
 
 
-def _note_of(response: requests.Response) -> Note:
-    return {"etag": response.headers.get("ETag"), "modified": response.headers.get("Last-Modified")}
-
-
 def _version(note: Note) -> str | None:
     """For If-Range, which cannot take a weak tag: that does not promise the same bytes."""
     tag = note.get("etag") or "W/"
     return note.get("modified") if tag.startswith("W/") else tag
 
 
-@dataclass(frozen=True)
-class Cut:
-    """The first `size` bytes of a file, and where they are kept."""
-
-    path: Path
-    size: int
-
-
-@dataclass
 class Download:
-    """Brings `url` to `path`, or only its start to `cut.path` if it is longer than that."""
+    """One file of an order, or only its start if it is longer than the order's `megabytes`.
 
-    url: str
-    path: Path
-    cut: Cut | None = None
-    cuts: str | None = None  # a glob of other cuts to continue from
-    sums: str | None = None  # the address of a list as `sha256sum` prints it
-    looks_whole: Callable[[Path], bool] = lambda _: False  # for a server that states no length
+    `looks_whole` is for a server that states no length. `sums` names a list beside the file, as
+    `sha256sum` prints it.
+    """
 
-    def __post_init__(self) -> None:
-        self._target = self.cut.path if self.cut else self.path
-        self._part = _hidden(self._target, "part")
+    def __init__(
+        self,
+        order: Order,
+        name: str,
+        looks_whole: Callable[[Path], bool] = lambda _: False,
+        sums: str | None = None,
+    ) -> None:
+        self._url, self._sums = order.address + name, sums and order.address + sums
+        self._whole, self._looks_whole = order.folder / name, looks_whole
+        self._part = _hidden(self._whole, "part")
+        self._start = name.replace(".", ".first-{}MB.", 1)
+        self._limit = order.megabytes * MEGABYTE if order.megabytes else sys.maxsize
+        self._target = order.folder / (
+            self._start.format(order.megabytes) if order.megabytes else name
+        )
 
     def fetch(self, *, revalidate: bool = False) -> Path:
         """A finished file is kept without a request, unless `revalidate` asks if it has changed."""
         if not revalidate and (found := self._finished()):
             return found
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(_hidden(self.path, "lock"))
+        lock = FileLock(_hidden(self._whole, "lock"))
         try:
             held = lock.acquire(blocking=False)
         except Timeout:
-            with progress.task(f"Waiting for another download of {self.path.name}"):
+            with progress.task(f"Waiting for another download of {self._whole.name}"):
                 held = lock.acquire()
-        with held:
-            if not revalidate:
-                if found := self._finished():  # by whoever held the lock
-                    return found
-                self._borrow()
+        with held:  # whoever had it may have finished the file
+            if not revalidate and (found := self._finished() or self._from_the_disk()):
+                return found
             furthest, fruitless = -1, 0
             while fruitless < ATTEMPTS:
-                if self.cut and _size(self._part) == self.cut.size:
-                    return self._publish(self.cut.path)
                 with suppress(HTTPError):  # the body broke off
                     if found := self._attempt(was_reached=furthest >= 0):
                         return found
                 fruitless = 0 if _size(self._part) > furthest else fruitless + 1
                 furthest = max(furthest, _size(self._part))
         raise PlylakeError(
-            f"The download of {self.path.name} from {_host(self.url)} broke off after "
+            f"The download of {self._whole.name} from {_host(self._url)} broke off after "
             f"{_size(self._part):,} bytes. Run it again to continue, or {_OTHER_MEANS}."
         )
 
     def _finished(self) -> Path | None:
-        if self._target.is_file():
-            return self._target
-        is_short = self.cut and 0 < _size(self.path) <= self.cut.size
-        return self.path if is_short else None
+        fitting = (x for x in (self._target, self._whole) if 0 < _size(x) <= self._limit)
+        return next(fitting, None)
 
     def _note(self, path: Path) -> Note:
         with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-            note = json.loads(_hidden(path, "json").read_text())
+            note: Note = json.loads(_hidden(path, "json").read_text())
             # One server's dates and tags say nothing about another's copy.
-            if path.exists() and note["url"] == _public(self.url):
+            if path.exists() and note["url"] == _public(self._url):
                 return note
         return {}
 
-    def _begin(self, note: Note) -> None:
-        _discard(self._part)
-        with replacing(_hidden(self._part, "json")) as draft:
-            draft.write_text(json.dumps({**note, "url": _public(self.url)}))
+    def _place(self, draft: Path, path: Path, note: Note) -> Path:
+        sync(draft)
+        # In this order, no interruption leaves one version's bytes under another's note.
+        _forget(draft, path)
+        draft.replace(path)
+        _hidden(path, "json").write_text(json.dumps({**note, "url": _public(self._url)}))
+        return path
+
+    def _copy_start(self, source: Path, path: Path) -> Path:
+        draft = _hidden(self._whole, "copy")
+        with source.open("rb") as old, draft.open("wb") as new:
+            while chunk := old.read(min(CHUNK_BYTES, self._limit - new.tell())):
+                new.write(chunk)
+        return self._place(draft, path, self._note(source))
 
     def _starts(self) -> list[Path]:
-        patterns = (self.cuts, f".{self.cuts}.part") if self.cuts else ()
-        return [path for pattern in patterns for path in self.path.parent.glob(pattern)]
+        return [self._part, *self._whole.parent.glob(self._start.format("*"))]
 
-    def _borrow(self) -> None:
-        """Start from the longest run of this file's first bytes that is on the disk already."""
-        usable = [
-            path
-            for path in (self.path, _hidden(self.path, "part"), *self._starts())
-            if (self.cut and _size(path) >= self.cut.size) or _version(self._note(path))
-        ]
-        source = max(usable, key=_size, default=self._part)
-        size = min(_size(source), self.cut.size) if self.cut else _size(source)
-        if size > _size(self._part):
-            self._begin(self._note(source))
-            with source.open("rb") as old, self._part.open("wb") as new:
-                for at in range(0, size, CHUNK_BYTES):
-                    new.write(old.read(min(CHUNK_BYTES, size - at)))
+    def _from_the_disk(self) -> Path | None:
+        """Cut the start from a longer one, or else go on from the longest that can be continued."""
+        for path in (self._whole, *self._starts()):
+            if _size(path) >= self._limit:
+                return self._copy_start(path, self._target)
+        usable = [path for path in self._starts() if _version(self._note(path))]
+        if (longest := max(usable, key=_size, default=self._part)) != self._part:
+            self._copy_start(longest, self._part)
+        return None
 
     def _attempt(self, *, was_reached: bool) -> Path | None:
         """Make one request, and return the file if that completes it or finds it unchanged."""
@@ -239,84 +252,75 @@ class Download:
         offset = _size(self._part) if begun else 0  # bytes of an unknown version cannot be joined
         headers = {"If-None-Match": kept.get("etag"), "If-Modified-Since": kept.get("modified")}
         headers |= {"Range": f"bytes={offset}-", "If-Range": begun} if offset else {}
-        with _get(self.url, headers, was_reached=was_reached) as response:
+        with _get(self._url, headers, was_reached=was_reached) as response:
             if response.status_code == HTTPStatus.NOT_MODIFIED and kept:
-                if self.cut or self._has_its_sum(self.path) is not False:
-                    _discard(self._part)
+                if self._target != self._whole or self._has_its_sum(self._whole) is not False:
                     return self._target
-                _hidden(self.path, "json").unlink()  # so that the next request gets it afresh
+                _forget(self._whole)  # so that the next request gets it afresh
                 return None
             if response.status_code != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE or not offset:
-                _check(response, self.url)
-            (start, total), note = _span(response), _note_of(response)
+                _check(response, self._url)
+            (start, total), said = _span(response), response.headers
+            note = {"etag": said.get("ETag"), "modified": said.get("Last-Modified")}
             if start == 0 and response.ok:
                 first = response.raw.read1(CHUNK_BYTES)
                 if not first or _WEB_PAGE.match(first):
                     what = "a web page in place of the file" if first else "an empty file"
-                    raise _refusal(self.url, what)
-                self._begin(note)
-                self._part.write_bytes(first)
+                    raise _refusal(self._url, what)
+                self._part.write_bytes(b"")
+                self._place(self._part, self._part, note).write_bytes(first)
             elif start != offset or _version(note) not in (begun, None):  # If-Range was ignored
-                _discard(self._part)
+                _forget(self._part)
                 return None
-            self._append(response.raw, min(self.cut.size, total or 2**63) if self.cut else total)
-        if self.cut and _size(self._part) == self.cut.size != total:
-            return self._publish(self.cut.path)
-        if total is not None or response.raw.chunked:
-            return self._checked() if total in (None, _size(self._part)) else None
-        # Only the connection's closing ended the body, as a break would too.
-        is_whole = self._has_its_sum(self._part) or self.looks_whole(self._part)
-        return self._publish(self.path) if is_whole else None
+            self._append(response.raw, min(self._limit, total or sys.maxsize))
+        return self._finish(total, is_delimited=total is not None or response.raw.chunked)
 
-    def _append(self, body: BaseHTTPResponse, end: int | None) -> None:
+    def _append(self, body: BaseHTTPResponse, end: int) -> None:
         """Write until the body stops or the part has `end` bytes."""
         size, title = _size(self._part), f"Downloading {self._target.name}, in kB"
         with (
-            progress.task(title, end and end // KILOBYTE) as advance,
+            progress.task(title, end // KILOBYTE if end < sys.maxsize else None) as advance,
             self._part.open("ab") as file,
         ):
             advance(size // KILOBYTE)
             # Unlike `read`, it holds nothing back that a break would lose.
-            while size != end and (chunk := body.read1(CHUNK_BYTES)):
-                before, size = size, size + file.write(chunk[: end and end - size])
+            while size < end and (chunk := body.read1(CHUNK_BYTES)):
+                before, size = size, size + file.write(chunk[: end - size])
                 advance(size // KILOBYTE - before // KILOBYTE)
+
+    def _finish(self, total: int | None, *, is_delimited: bool) -> Path | None:
+        """A body that `is_delimited` by nothing but the connection's closing may have broken."""
+        size, note = _size(self._part), self._note(self._part)
+        if size > self._limit:  # it is on its way to the whole file
+            return self._copy_start(self._part, self._target)
+        if size == self._limit != total:
+            return self._place(self._part, self._target, note)
+        if total not in (None, size):
+            return None
+        is_sound = self._has_its_sum(self._part)
+        if is_delimited and is_sound is False:
+            _forget(*self._starts())  # the damage may have come from any of them
+            self._part.unlink()
+            raise _refusal(self._url, "a file that does not have its published SHA-256 checksum")
+        is_whole = is_delimited or is_sound or self._looks_whole(self._part)
+        return self._place(self._part, self._whole, note) if is_whole else None
 
     @cached_property
     def _sha256(self) -> str | None:
-        if self.sums is None:
+        if not self._sums:
             return None
-        with _get(self.sums, {}, was_reached=True) as response:
+        with _get(self._sums, {}, was_reached=True) as response:
             if response.status_code in BUSY:
-                raise _refusal(self.sums, f"HTTP {response.status_code}")
+                raise _refusal(self._sums, f"HTTP {response.status_code}")
             listed = response.raw.read(2**20, decode_content=True).decode(errors="replace")
-        if found := re.search(
-            rf"(?im)\b([0-9a-f]{{64}}) [ *]?{re.escape(self.path.name)}\s*$", listed
-        ):
+        name = self._whole.name
+        if found := re.search(rf"(?im)\b([0-9a-f]{{64}}) [ *]?{re.escape(name)}\s*$", listed):
             return found[1].lower()
-        log.warning(
-            "%s has no sum for %s, so it is not checked.", _public(self.sums), self.path.name
-        )
+        log.warning("%s has no sum for %s, so it is not checked.", _public(self._sums), name)
         return None
 
     def _has_its_sum(self, path: Path) -> bool | None:
         if self._sha256 is None:
             return None
-        with progress.task(f"Checking {self.path.name}"), path.open("rb") as file:
+        with progress.task(f"Checking {self._whole.name}"), path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() == self._sha256
-
-    def _checked(self) -> Path:
-        if self._has_its_sum(self._part) is False:
-            _discard(self._part)
-            for start in self._starts():  # the damage may have been borrowed from one
-                _hidden(start, "json").unlink(missing_ok=True)
-            raise _refusal(self.url, "a file that does not have its published SHA-256 checksum")
-        return self._publish(self.path)
-
-    def _publish(self, path: Path) -> Path:
-        sync(self._part)
-        # In this order, no interruption leaves one version's bytes under another's note.
-        _hidden(path, "json").unlink(missing_ok=True)
-        self._part.replace(path)
-        with suppress(FileNotFoundError):
-            _hidden(self._part, "json").replace(_hidden(path, "json"))
-        return path

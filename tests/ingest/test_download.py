@@ -19,12 +19,14 @@ from helpers import WIPEOUT, write_wthor, wthor_record
 
 from plylake.games.othello.rules import OTHELLO
 from plylake.ingest import fetch
+from plylake.rules.registry import installed
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
-from plylake.workflows.download import PUBLISHERS, SKILLCRAFT_FILE, download
+from plylake.workflows.download import download
 from plylake.workflows.ingest import ingest
 
 MONTH = "lichess_db_standard_rated_2013-01.pgn.zst"
+SKILLCRAFT_FILE = "skillcraft1+master+table+dataset.zip"
 SUMS = "sha256sums.txt"
 DATA, OTHER = (random.Random(seed).randbytes(2_500_000) for seed in (1, 2))
 PIECE = 2**17
@@ -147,9 +149,10 @@ def visible(folder):
 
 
 def test_the_default_addresses_are_the_publishers():
-    assert PUBLISHERS["wthor"] == "https://www.ffothello.org/wthor/base/"
-    assert PUBLISHERS["lichess"] == "https://database.lichess.org/standard/"
-    assert PUBLISHERS["skillcraft"] + SKILLCRAFT_FILE == (
+    addresses = {name: x().address for spec in installed() for name, x in spec.downloads.items()}
+    assert addresses["wthor"] == "https://www.ffothello.org/wthor/base/"
+    assert addresses["lichess"] == "https://database.lichess.org/standard/"
+    assert addresses["skillcraft"] + SKILLCRAFT_FILE == (
         "https://archive.ics.uci.edu/static/public/272/skillcraft1+master+table+dataset.zip"
     )
 
@@ -398,6 +401,16 @@ def test_a_broken_start_is_continued_too(server, month):
         month(megabytes=1)
     assert month().read_bytes() == DATA
     assert ranges(server)[-1] == f"bytes={PIECE}-"
+
+
+@pytest.mark.parametrize("refresh", [False, True])
+def test_a_start_is_cut_from_a_broken_download_which_then_goes_on(server, month, refresh):
+    server.faults = [{"stop": 1_500_000}, *STUCK[1:]]
+    with pytest.raises(PlylakeError):
+        month()
+    assert month(megabytes=1, refresh=refresh).read_bytes() == DATA[:1_000_000]
+    assert month().read_bytes() == DATA
+    assert ranges(server)[-1] == "bytes=1500000-"
 
 
 def test_the_start_of_an_older_version_is_not_continued(server, month):

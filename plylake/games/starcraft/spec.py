@@ -2,6 +2,10 @@
 
 from pathlib import Path
 
-from plylake.rules.spec import GameSpec
+from plylake.rules.spec import GameSpec, lazily
 
-SPEC = GameSpec(name="starcraft", folder=Path(__file__).parent)
+SPEC = GameSpec(
+    name="starcraft",
+    folder=Path(__file__).parent,
+    downloads={"skillcraft": lazily("plylake.games.starcraft.download:SKILLCRAFT")},
+)
