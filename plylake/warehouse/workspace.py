@@ -13,7 +13,6 @@ from filelock import FileLock
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
 from plylake.warehouse.schema import FORMAT_VERSION, PARTITIONS, TABLES
-from plylake.warehouse.user_models import link_user_models
 
 Home = str | os.PathLike[str] | None
 
@@ -64,7 +63,7 @@ class Workspace:
                     with replacing(workspace._secret_file) as draft:
                         draft.touch(0o600)
                         draft.write_text(secrets.token_hex(32))
-                link_user_models(workspace.root)
+                (workspace.root / "dbt" / "models").mkdir(parents=True, exist_ok=True)
                 workspace._write_format()
         return workspace
 
