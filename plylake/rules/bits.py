@@ -4,6 +4,7 @@ LLVM turns the vectors into whatever the processor has, down to plain registers.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -11,35 +12,23 @@ from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 
-@intrinsic
-def popcount(_context: Any, _bits: Any) -> Any:
-    """The number of bits set."""
+def _instruction(build: Callable[[Any, Any], Any], returns: Any = types.int64) -> Any:
+    """A function of a bitboard, from the LLVM that `build` writes for it."""
 
-    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
+    def typed(_context: Any, _bits: Any) -> Any:
+        return returns(types.uint64), lambda _target, builder, _sig, given: build(builder, given[0])
 
-    return types.int64(types.uint64), generate
-
-
-@intrinsic
-def lowest_bit(_context: Any, _bits: Any) -> Any:
-    """The index of the lowest bit set."""
-
-    def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], target.get_constant(types.boolean, False))
-
-    return types.int64(types.uint64), generate
+    return intrinsic(typed)
 
 
-@intrinsic
-def highest_bit(_context: Any, _bits: Any) -> Any:
-    """The index of the highest bit set."""
+_ZERO_IS_DEFINED = ir.IntType(1)(0)
 
-    def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        zeros = builder.ctlz(arguments[0], target.get_constant(types.boolean, False))
-        return builder.sub(zeros.type(63), zeros)
-
-    return types.int64(types.uint64), generate
+popcount = _instruction(lambda builder, bits: builder.ctpop(bits))
+lowest_bit = _instruction(lambda builder, bits: builder.cttz(bits, _ZERO_IS_DEFINED))
+highest_bit = _instruction(
+    lambda builder, bits: builder.sub(bits.type(63), builder.ctlz(bits, _ZERO_IS_DEFINED))
+)
+reversed_bytes = _instruction(lambda builder, bits: builder.bswap(bits), types.uint64)
 
 
 @intrinsic

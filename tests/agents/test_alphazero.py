@@ -35,7 +35,7 @@ def joined(tmp_path_factory):
     api.ladder("othello", home=home, **LADDER)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(family, "BUDGETS", {2: 4, 4: 10})
-        patch.setattr("plylake.workflows.alphazero.OPENING_SIMULATIONS", 2)
+        patch.setattr("plylake.ladders.alphazero.OPENING_SIMULATIONS", 2)
         yield api.alphazero("othello", games=4, openings="wthor", home=home, **TINY), home
 
 

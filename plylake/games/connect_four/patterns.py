@@ -10,11 +10,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from plylake.games.connect_four.board import BOTTOM, COLUMNS, ROWS, STRIDE, Board
-from plylake.rules.fours import WIN
+from plylake.games.connect_four.board import BOTTOM, COLUMNS, ROWS, STRIDE
+from plylake.rules.fours import WIN, Board, Shape, layout_of
 from plylake.rules.interface import Patterns, State
-
-Shape = tuple[tuple[int, int], ...]  # (column, row) of each cell
 
 _OUT_OF_REACH, _PLAYABLE, _OWN, _OTHER = range(4)
 _MARKED_COLUMNS = 2 << ROWS  # the mover's stones in a column, under a mark on top of it
@@ -36,24 +34,18 @@ def _shapes() -> Iterator[Shape]:
                 yield shape
 
 
-_SHAPES = list(_shapes())
-_PLACES = [image for shape in _SHAPES for image in (shape, _mirrored(shape))]
-_N_PLACES = len(_PLACES)
-_TABLE_STARTS = np.cumsum([0, *(4 ** len(shape) for shape in _SHAPES)])
-_PLACE_STARTS = np.repeat(_TABLE_STARTS[:-1], 2).astype(np.uint32)
-_SEAT_SIZE = int(_TABLE_STARTS[-1])
+_PLACE_STARTS, _WORTH, _SEAT_SIZE = layout_of(
+    [(shape, _mirrored(shape)) for shape in _shapes()], base=4, size=(COLUMNS, ROWS)
+)
+_N_PLACES = len(_PLACE_STARTS)
 
 
 def _digit_table() -> np.ndarray:
     """[column, its marked stones, place]: what that column adds to the place's number."""
-    worth = np.zeros((COLUMNS, ROWS, _N_PLACES), np.int64)
-    for place, shape in enumerate(_PLACES):
-        for digit, (column, row) in enumerate(shape):
-            worth[column, row, place] = 4**digit
     above = np.arange(_MARKED_COLUMNS)[:, None] >> np.arange(ROWS)  # a cell and all over it
     kinds = [_OUT_OF_REACH, _PLAYABLE, _OWN]
     cells = np.select([above == 0, above == 1, above & 1 == 1], kinds, _OTHER)
-    return (cells @ worth).astype(np.uint16)
+    return (cells @ _WORTH).astype(np.uint16)
 
 
 _DIGITS = _digit_table()

@@ -13,18 +13,16 @@ from plylake.games.connect_four.board import (
     ROWS,
     STRIDE,
     UP,
-    Board,
     cells_of,
-    has_four,
     playable,
     winning_cells,
 )
 from plylake.games.connect_four.columns import FACTS
-from plylake.rules import fours, interface
+from plylake.rules import interface
 from plylake.rules.bits import lowest_bit, popcount
 from plylake.rules.engine import View
-from plylake.rules.fours import NOBODY, WIN
-from plylake.rules.interface import OVER, Game, State
+from plylake.rules.fours import NOBODY, WIN, Board, end_turn, game_of_four
+from plylake.rules.interface import OVER, State
 
 STATE = np.dtype([("own", "u8"), ("other", "u8"), ("actor", "i1"), ("winner", "i1")], align=True)
 
@@ -44,12 +42,7 @@ def _legal(state: State, actions: np.ndarray) -> int:
 
 
 def _play(state: State, action: int) -> None:
-    stones = state.own | playable(state.own | state.other) & cells_of(action)
-    state.own, state.other = state.other, stones
-    if has_four(stones):
-        state.winner, state.actor = state.actor, OVER
-    else:
-        state.actor = OVER if state.own | stones == FULL else 1 - state.actor
+    end_turn(state, state.own | playable(state.own | state.other) & cells_of(action), STRIDE, FULL)
 
 
 def _standing(state: State, seat: int) -> float:
@@ -105,17 +98,14 @@ def _parse(text: str) -> list[int]:
 
 
 # It has no `sides`: sources disagree on which colour starts.
-CONNECT_FOUR = Game(
+CONNECT_FOUR = game_of_four(
     name="connect_four",
     version=1,
-    teams=(0, 1),
     state=STATE,
     start=lambda: np.array([(0, 0, 0, NOBODY)], STATE),
     operations={
         interface.legal: _legal,
         interface.play: _play,
-        interface.payoff: fours.payoff,
-        interface.view_key: fours.view_key,
         interface.measure: _measure,
         interface.horizon: _horizon,
         interface.patterns: patterns.active,
@@ -127,11 +117,7 @@ CONNECT_FOUR = Game(
     max_steps=CELLS,
     notation=lambda action: str(action + 1),
     parse=_parse,
-    kind=lambda action: "play",
-    score=interface.win_draw_loss,
     facts=FACTS,
-    stake=1,
-    win_payoff=1,
     patterns=patterns.PATTERNS,
     view=View((ROWS, COLUMNS, PLANES), symmetries=2, actions=COLUMNS),
     word_pattern=_WORD_PATTERN,

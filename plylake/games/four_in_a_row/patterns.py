@@ -10,10 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from plylake.games.four_in_a_row.board import COLUMNS, FIRST_ROW, ROWS, STRIDE
-from plylake.rules.fours import WIN, Board
+from plylake.rules.fours import WIN, Board, Shape, layout_of
 from plylake.rules.interface import Patterns, State
-
-Shape = list[tuple[int, int]]  # (row, column) of each cell
 
 
 def _images(shape: Shape) -> list[Shape]:
@@ -39,25 +37,12 @@ def _shapes() -> Iterator[Shape]:
                 yield shape
 
 
-_SHAPES = list(_shapes())
-_PLACES = [image for shape in _SHAPES for image in _images(shape)]
-_N_PLACES = len(_PLACES)
-_TABLE_STARTS = np.cumsum([0, *(3 ** len(shape) for shape in _SHAPES)])
-_PLACE_STARTS = np.repeat(_TABLE_STARTS[:-1], _N_PLACES // len(_SHAPES)).astype(np.uint32)
-_WEIGHTS = int(_TABLE_STARTS[-1])
-
-
-def _digit_table() -> np.ndarray:
-    """[row, its stones, place]: what the mover's stones there add to the place's number."""
-    worth = np.zeros((ROWS, COLUMNS, _N_PLACES), np.int64)
-    for place, shape in enumerate(_PLACES):
-        for digit, (row, column) in enumerate(shape):
-            worth[row, column, place] = 3**digit
-    bits = np.arange(2**COLUMNS)[:, None] >> np.arange(COLUMNS) & 1
-    return (bits @ worth).astype(np.uint16)
-
-
-_DIGITS = _digit_table()
+_PLACE_STARTS, _WORTH, _WEIGHTS = layout_of(
+    list(map(_images, _shapes())), base=3, size=(ROWS, COLUMNS)
+)
+_N_PLACES = len(_PLACE_STARTS)
+# [row, its stones, place]: what the mover's stones there add to the place's number.
+_DIGITS = ((np.arange(2**COLUMNS)[:, None] >> np.arange(COLUMNS) & 1) @ _WORTH).astype(np.uint16)
 
 
 def active(state: State, indices: np.ndarray) -> int:

@@ -16,11 +16,11 @@ from plylake.games.four_in_a_row.board import (
     winning_cells,
 )
 from plylake.games.four_in_a_row.columns import FACTS
-from plylake.rules import fours, interface
+from plylake.rules import interface
 from plylake.rules.bits import popcount
 from plylake.rules.engine import View
-from plylake.rules.fours import NOBODY, WIN, has_line
-from plylake.rules.interface import OVER, Game, State
+from plylake.rules.fours import NOBODY, WIN, end_turn, game_of_four, has_line
+from plylake.rules.interface import OVER, State
 from plylake.support.jit import kernel
 
 STATE = np.dtype([("own", "u8"), ("other", "u8"), ("winner", "i1"), ("actor", "i1")], align=True)
@@ -42,12 +42,7 @@ def _legal(state: State, actions: np.ndarray) -> int:
 
 
 def _play(state: State, action: int) -> None:
-    stones = state.own | bit_of(action)
-    state.own, state.other = state.other, stones
-    if has_line(stones, STRIDE):
-        state.winner, state.actor = state.actor, OVER
-    else:
-        state.actor = OVER if state.own | stones == FULL else 1 - state.actor
+    end_turn(state, state.own | bit_of(action), STRIDE, FULL)
 
 
 def _standing(state: State, seat: int) -> float:
@@ -121,17 +116,14 @@ def _parse(text: str) -> list[int]:
         raise ValueError(f"expected a cell from a1 to i4 or 0 to 35, found {found!r}") from None
 
 
-FOUR_IN_A_ROW = Game(
+FOUR_IN_A_ROW = game_of_four(
     name="four_in_a_row",
     version=1,
-    teams=(0, 1),
     state=STATE,
     start=lambda: np.array([(0, 0, NOBODY, 0)], STATE),
     operations={
         interface.legal: _legal,
         interface.play: _play,
-        interface.payoff: fours.payoff,
-        interface.view_key: fours.view_key,
         interface.measure: _measure,
         interface.horizon: _horizon,
         interface.patterns: patterns.active,
@@ -143,12 +135,8 @@ FOUR_IN_A_ROW = Game(
     max_steps=CELLS,
     notation=lambda action: _NAMES[action] if 0 <= action < CELLS else str(action),
     parse=_parse,
-    kind=lambda action: "play",
-    score=interface.win_draw_loss,
     facts=FACTS,
     sides=("black", "white"),
-    stake=1,
-    win_payoff=1,
     patterns=patterns.PATTERNS,
     view=View((ROWS, COLUMNS, PLANES), symmetries=4, actions=CELLS),
     usual_setup=EMPTY * CELLS,

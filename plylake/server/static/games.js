@@ -1,3 +1,4 @@
+// A game's static/ folder has board.css and board.js.
 // A board module has a `title`, names its `sides` and any `teams`, and exports `draw(board, view)`.
 // A view may have:
 //   seat             whose side is nearest
@@ -9,7 +10,14 @@ import { call } from "./api.js";
 import { h, select } from "./dom.js";
 
 const installed = await (await fetch(new URL("games.json", import.meta.url))).json();
-const modules = await Promise.all(installed.boards.map((game) => import(`./games/${game}/board.js`)));
+
+function load(game) {
+  const href = new URL(`games/${game}/board.css`, import.meta.url).href;
+  document.head.append(h("link", { rel: "stylesheet", href }));
+  return import(`./games/${game}/board.js`);
+}
+
+const modules = await Promise.all(installed.boards.map(load));
 export const BOARDS = { __proto__: null };
 installed.boards.forEach((game, at) => (BOARDS[game] = modules[at]));
 

@@ -14,15 +14,14 @@ from plylake.games.connect_four.board import (
     COLUMNS,
     FULL,
     STRIDE,
-    Board,
     cells_of,
     playable,
     winning_cells,
 )
-from plylake.games.connect_four.rules import NOBODY
 from plylake.games.connect_four.solver.table import WIDEST, bounds, expect, key_of, store
 from plylake.games.connect_four.solver.tactics import above, follow_up_ceiling, safe_moves
 from plylake.rules.bits import lowest_bit, popcount
+from plylake.rules.fours import NOBODY, Board
 from plylake.rules.interface import State
 from plylake.support.jit import helper, subroutine
 

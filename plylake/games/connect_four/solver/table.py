@@ -11,14 +11,11 @@ Keys are one to one with positions, mirror images aside, so a hit is never false
 good, so a table is never cleared.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from plylake.games.connect_four.board import BOTTOM, Board
-from plylake.rules.bits import highest_bit, lowest_bit, prefetch
+from plylake.games.connect_four.board import BOTTOM
+from plylake.rules.bits import highest_bit, lowest_bit, prefetch, reversed_bytes
+from plylake.rules.fours import Board
 from plylake.support.jit import helper
 
 Word = np.uint64
@@ -39,19 +36,11 @@ def new_table(bits: int = USUAL_BITS) -> np.ndarray:
     return np.zeros(2**bits, Word)
 
 
-@intrinsic
-def _reversed_bytes(_context: Any, _bits: Any) -> Any:
-    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.bswap(arguments[0])
-
-    return types.uint64(types.uint64), generate
-
-
 @helper
 def key_of(own: Board, occupied: Board) -> Word:
     """The same for a position and its mirror image, and for no other."""
     marked = own + occupied + BOTTOM  # the mover's stones, under a mark on top of each column
-    return min(marked, _reversed_bytes(marked) >> Word(8)) * _SCRAMBLER
+    return min(marked, reversed_bytes(marked) >> Word(8)) * _SCRAMBLER
 
 
 @helper

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from plylake.games.connect_four.board import BOTTOM, FULL, UP, Board, has_four, playable
+from plylake.games.connect_four.board import BOTTOM, FULL, UP, has_four, playable
 from plylake.games.connect_four.solver.table import WIDEST
 from plylake.rules.bits import popcount
+from plylake.rules.fours import Board
 from plylake.support.jit import helper
 
 EVEN_ROWS = BOTTOM * Board(0b101010)  # as players count them, from 1
