@@ -8,7 +8,7 @@ LINT_HOME := $(CURDIR)/.venv/lint-workspace
 # The ladders behind the shipped models. Delete it after a change to the agents.
 LADDERS ?= .venv/ladders
 
-.PHONY: install install-study install-cluster install-serve serve demo test test-all lint shipped crashes benchmark benchmark-scale benchmark-serving
+.PHONY: docs install install-study install-cluster install-serve serve demo test test-all lint shipped crashes benchmark benchmark-scale benchmark-serving
 
 install: .venv/installed
 
@@ -39,7 +39,10 @@ test-all: .venv/installed-dev
 crashes: .venv/installed-dev
 	ALL_CRASHES=1 $(BIN)/pytest tests/test_crashes.py
 
-lint: .venv/installed-dev
+docs: .venv/installed-dev
+	$(BIN)/mkdocs build
+
+lint: docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
