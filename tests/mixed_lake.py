@@ -187,14 +187,9 @@ def _boards(path):
 def _build(workspace):
     """`build --test`, for these marts only. The demo's tests cover the rest."""
     judge_moves(workspace, None, None, Limits())
-    marts = ["+plylake.marts.chess", "+plylake.marts.connect_four", "+plylake.marts.baseline"]
-    marts += [
-        "+plylake.marts.backgammon",
-        "+plylake.marts.four_in_a_row",
-        "move_features",
-        "int_density",
-        "tactical_density",
-    ]
+    games = ("chess", "connect_four", "backgammon", "four_in_a_row")
+    marts = [f"+package:plylake_{game}" for game in games]
+    marts += ["+plylake.marts.baseline", "move_features", "int_density", "tactical_density"]
     command = ["build", "--select", *marts, "--exclude-resource-type", "unit_test"]
     with draft_marts(workspace, "Building", *command) as draft:
         draft.replace(workspace.database)

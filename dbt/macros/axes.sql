@@ -1,12 +1,29 @@
 {#
+    As SQL for the row's game, one of the keys of its dbt/baseline.yml:
+
+    metrics             the names in its telemetry that the other keys use
+    speed, efficiency   the axes
+    counts              which seats count, if not the rated ones
+    points              what the label is made of, where there are no ratings
+    min_games           the shortest career that counts
+#}
+{% macro baseline_setting(name, default, column='game') %}
+    {%- set found = {} %}
+    {%- for spec in installed_games.specs().games if name in spec.baseline %}
+        {%- do found.update({spec.name: spec.baseline[name]}) %}
+    {%- endfor %}
+    {{- case_of_game(found, default, column) -}}
+{% endmacro %}
+
+
+{#
     The free baseline's axes from telemetry. A mapping's own `speed` and `efficiency` come before
     its game's formulas.
 #}
 {% macro telemetry_axes(telemetry, keys) %}
-    {%- set names = [
-        'speed', 'efficiency', 'apm', 'select_by_hotkeys', 'pps', 'points', 'turns', 'realtime'
-    ] %}
-    with figures as (
+    {%- set own = installed_games.specs().games | map(attribute='baseline.metrics', default=[]) %}
+    {%- set names = own | sum(start=['speed', 'efficiency']) | unique | list %}
+    with metrics as (
         select
             {{ keys }},
             {%- for name in names %}
@@ -20,17 +37,9 @@
     axes as (
         select
             * exclude (speed, efficiency),
-            coalesce(speed, case game
-                when 'starcraft' then apm
-                when 'tetrio' then pps
-                when 'nethack' then turns / nullif(realtime, 0)
-            end) as speed,
-            coalesce(efficiency, case game
-                when 'starcraft' then select_by_hotkeys / nullif(apm / 60, 0)
-                when 'tetrio' then apm / nullif(60 * pps, 0)
-                when 'nethack' then points / nullif(turns, 0)
-            end) as efficiency
-        from figures
+            coalesce(speed, {{ baseline_setting('speed', 'null') }}) as speed,
+            coalesce(efficiency, {{ baseline_setting('efficiency', 'null') }}) as efficiency
+        from metrics
     )
 
     select * from axes
@@ -38,7 +47,7 @@
 {% endmacro %}
 
 
-{# Such as `chess/lichess 600+0`, or `tetrio players` where the source has its game's name. #}
+{# `GAME/SOURCE PART`, or `GAME PART` where the source has its game's name. #}
 {% macro cohort_name(part) -%}
     concat_ws('/', game, nullif(source, game)) || ' ' || {{ part }}
 {%- endmacro %}

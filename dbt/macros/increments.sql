@@ -42,7 +42,7 @@
             'sql': select,
             'scope': scope,
             'games': model.config.meta.get('games'),
-            'joins_as_written': model.package_name == 'plylake' and scope == 'by_game',
+            'joins_as_written': model.package_name != 'workspace' and scope == 'by_game',
             'afresh': should_full_refresh() or not (existing and existing.is_table),
         },
     }) %}

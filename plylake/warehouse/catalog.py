@@ -1,8 +1,10 @@
 """Shows the lake to DuckDB as a database called `lake`, the same for dbt, queries and estimates."""
 
 import glob
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import polars as pl
@@ -15,6 +17,7 @@ from plylake.warehouse.schema import FACTS, PARTITIONS, TABLES, Tables, conform,
 from plylake.warehouse.workspace import Workspace
 
 Connection = duckdb.DuckDBPyConnection
+Node = dict[str, Any]  # of a syntax tree
 
 # For each relation: the table that it reads, the one game that it is of, and its columns.
 RELATIONS: dict[str, tuple[str, str | None, pa.Schema]] = {
@@ -48,6 +51,13 @@ def quoted(name: str) -> str:
 def literal(text: str) -> str:
     """Text as an SQL string, for the statements that take no parameters."""
     return "'" + text.replace("'", "''") + "'"
+
+
+def parsed(connection: Connection, select: str, visit: Callable[[Node], Node]) -> Node | None:
+    """DuckDB's syntax tree, with `visit` applied from the leaves up. None if not one select."""
+    ((text,),) = connection.execute("select json_serialize_sql(?::varchar)", [select]).fetchall()
+    tree: Node = json.loads(text, object_hook=visit)
+    return None if tree["error"] else tree
 
 
 def file_list(paths: Sequence[Path]) -> str:

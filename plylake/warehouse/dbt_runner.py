@@ -17,13 +17,9 @@ from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.files import copy_quickly, sync
 from plylake.warehouse.catalog import literal, new_connection
+from plylake.warehouse.dbt_packages import PROJECT, write_packages
 from plylake.warehouse.increments import drop_all_but_incremental
-from plylake.warehouse.user_models import link_user_models
 from plylake.warehouse.workspace import Workspace
-
-_PACKAGE = Path(__file__).parents[1]
-# A wheel carries the project inside the package. A checkout has it beside the package.
-PROJECT = _PACKAGE / "dbt" if (_PACKAGE / "dbt").exists() else _PACKAGE.parent / "dbt"
 
 # Collecting garbage less often saves dbt a tenth of its time.
 _START = """
@@ -119,7 +115,7 @@ def draft_marts(
     with workspace.lock("dbt"):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        link_user_models(workspace.root)
+        write_packages(workspace.root)
         draft = folder / workspace.database.name  # compiled SQL has the file's name in it
         settings = {"PLYLAKE_DATABASE": str(draft)} | ({"PLYLAKE_MEMORY": memory} if memory else {})
         try:

@@ -3,22 +3,20 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from graphlib import TopologicalSorter
 from typing import Any, Self
 
 import polars as pl
 
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.catalog import (
-    Connection,
-    fetch,
-    has_rows,
-    literal,
-    quoted,
-)
+from plylake.warehouse.catalog import Connection, Node, fetch, has_rows, literal, parsed, quoted
 
 # Columns of a feature model that say which observation a row is, and are never features.
 KEYS = ("observation_id", "game", "source", "player_id", "game_id", "seat", "n_moves")
+
+# What the marts work out from the whole lake. For an estimate, the caller supplies it.
+UNITS = '"warehouse"."main"."int_units"'
+OBSERVATIONS = '"warehouse"."main"."int_observations"'
+STEPS = '"warehouse"."main"."int_career_steps"'
 
 
 @dataclass(frozen=True)
@@ -28,32 +26,64 @@ class FeatureSql:
     columns: dict[str, str]  # each feature's relation
     steps: dict[str, str]  # each relation's compiled SQL, parents first
 
+    def __hash__(self) -> int:
+        return hash((*self.columns, *self.steps.values()))
+
     @classmethod
     def of(cls, marts: Connection, columns: Mapping[str, str]) -> Self:
-        models = {row["id"]: row for row in _definitions(marts)}
-        parents = {name: sorted(json.loads(model["parents"])) for name, model in models.items()}
-        steps = {}
-        for name, model in models.items():
-            if model["relation"] not in columns.values():
-                continue
-            for ancestor in _lineage(name, parents):
-                if ancestor in models and models[ancestor]["sql"]:  # else a source, or inlined
-                    steps[models[ancestor]["relation"]] = models[ancestor]["sql"]
+        models, steps = {row["id"]: row for row in _definitions(marts)}, {}
+
+        def add(model: Mapping[str, Any]) -> None:
+            for parent in sorted(models.keys() & json.loads(model["parents"])):
+                if models[parent]["relation"] not in steps:
+                    add(models[parent])
+            if model["sql"]:  # else it is inlined
+                steps[model["relation"]] = model["sql"]
+
+        for model in models.values():
+            if model["relation"] in columns.values():
+                add(model)
         return cls(dict(columns), steps)
+
+    def needed(self) -> dict[str, str]:
+        """The steps between what is supplied and the features, parents first."""
+        needed, readers = {}, list(self.columns.values())
+        for relation, select in reversed(self.steps.items()):
+            if relation not in (UNITS, OBSERVATIONS, STEPS) and any(relation in x for x in readers):
+                needed[relation] = select
+                readers.append(select)
+        return dict(reversed(needed.items()))
+
+    def is_current(self, marts: Connection, game: str) -> bool:
+        """Whether the marts' SQL is the same, but for layout, comments and other games' cases."""
+
+        def for_game(node: Node) -> Node:
+            cases = {_game_tested(x["when_expr"]): x for x in node.get("case_checks", ())}
+            if cases and None not in cases:
+                return dict(cases[game]["then_expr"] if game in cases else node["else_expr"])
+            return {key: each for key, each in node.items() if "query_location" not in key}
+
+        before, now = (
+            {name: parsed(marts, text, for_game) or text for name, text in sql.needed().items()}
+            for sql in (self, self.of(marts, self.columns))
+        )
+        return before == now
+
+
+def _game_tested(test: Node) -> str | None:
+    """The name in `game = 'name'`."""
+    match test:
+        case {
+            "type": "COMPARE_EQUAL",
+            "left": {"column_names": ["game"]},
+            "right": {"literal": {"text": str(name)}},
+        }:
+            return name
+    return None
 
 
 def _definitions(marts: Connection) -> list[dict[str, Any]]:
     return fetch(marts, "select * from warehouse.model_definitions order by id").to_dicts()
-
-
-def _lineage(name: str, parents: Mapping[str, list[str]]) -> list[str]:
-    """A model and all its ancestors, parents first."""
-    graph, waiting = {}, [name]
-    while waiting:
-        if (node := waiting.pop()) not in graph:
-            graph[node] = parents.get(node, [])
-            waiting += graph[node]
-    return list(TopologicalSorter(graph).static_order())
 
 
 def check_marts(marts: Connection) -> None:

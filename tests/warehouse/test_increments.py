@@ -16,6 +16,7 @@ from mapped import Lake
 from plylake import api
 from plylake.judges.lake import judge_moves
 from plylake.judges.pending import Limits
+from plylake.rules.registry import installed
 from plylake.warehouse import dbt_runner
 from plylake.warehouse.workspace import Workspace
 
@@ -35,8 +36,8 @@ SCOPES = {
 
 
 # The other games' marts are made in the same way, and these lakes have no rows for them.
-OTHERS = ("backgammon", "baseline", "belote", "chess", "connect_four", "four_in_a_row", "pgx")
-EXCLUDED = ["--exclude", *(f"plylake.marts.{each}+" for each in OTHERS)]
+OTHERS = {spec.shared_marts or spec.name for spec in installed() if spec.rules} - {"othello"}
+EXCLUDED = ["--exclude", "plylake.marts.baseline+", *(f"package:plylake_{x}+" for x in OTHERS)]
 
 
 def differences(home, monkeypatch):

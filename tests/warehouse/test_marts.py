@@ -11,9 +11,13 @@ from plylake.games.othello.rules import OTHELLO
 from plylake.judges import adoption as judges
 from plylake.judges.lake import judge_moves
 from plylake.judges.pending import Limits
+from plylake.rules.registry import installed
 from plylake.warehouse.workspace import Workspace
 
-MARTS = sorted(path.stem for path in (ROOT / "dbt" / "models" / "marts").rglob("*.sql"))
+SHARED = sorted(path.stem for path in (ROOT / "dbt" / "models" / "marts").rglob("*.sql"))
+PREFIXES = sorted({spec.shared_marts or spec.name for spec in installed() if spec.rules})
+KINDS = ("moves", "move_features", "game_features", "observation_features")
+MARTS = [*SHARED, *(f"{prefix}_{kind}" for prefix in PREFIXES for kind in KINDS)]
 
 
 def test_the_dbt_tests_pass_in_a_workspace_that_was_moved(built_copy):
@@ -23,22 +27,15 @@ def test_the_dbt_tests_pass_in_a_workspace_that_was_moved(built_copy):
 @pytest.mark.parametrize("mart", MARTS)
 def test_every_mart_has_rows_a_stated_grain_and_described_columns(built, mart):
     # Othello fills none of these. Their own tests do.
-    others = (
-        "chess",
-        "connect_four",
-        "four_in_a_row",
-        "backgammon",
-        "leduc_holdem",
-        "belote",
-        "pgx",
-    )
+    others = (prefix for prefix in PREFIXES if prefix != "othello")
     if not mart.startswith((*others, "telemetry_", "reference_", "baseline_")):
         assert api.sql(f"select count(*) from {mart}", home=built).item() > 0
     columns = api.sql(
         "select comment from duckdb_columns() where table_name = ?", [mart], home=built
     )
+    assert len(columns) > 0
     assert all(columns["comment"])
-    (yaml,) = (ROOT / "dbt").glob(f"models/**/{mart}.yml")
+    (yaml,) = [*ROOT.glob(f"dbt/models/**/{mart}.yml"), *built.glob(f"dbt_packages/**/{mart}.yml")]
     assert "One row per" in yaml.read_text()
     assert "- grain:" in yaml.read_text()
 

@@ -1,16 +1,15 @@
 models:
-  - name: int_move_budgets
+  - name: int_horizons
     description: >
       One row per unit and N. The units `move of GAME` and `whole GAME` are for that game alone.
-      `plylake estimate` supplies its own rows in place of these.
   - name: int_movers
     description: One row per seat and player in it, with how many moves they made.
   - name: int_telemetry_names
-    description: One row per game played and name of a figure in it.
+    description: One row per game played and name of a metric in it.
   - name: int_barred_telemetry
-    description: One row per game and name of a figure that may go into no feature.
+    description: One row per game and name of a metric that may go into no feature.
   - name: int_feature_telemetry
-    description: One row per telemetry figure that may go into a feature.
+    description: One row per telemetry metric that may go into a feature.
   - name: int_units
     description: >
       One row per game that has no rules but has something to read, with what N counts in it: the
@@ -48,7 +47,7 @@ models:
   - name: int_step_telemetry
     description: >
       One row per seat or move and name, think time included. Where the unit is the game, a seat's
-      moves are averaged. A figure for a whole game is given to each of its seats.
+      moves are averaged. A metric for a whole game is given to each of its seats.
     data_tests:
       - grain: {arguments: {columns: [game_id, seat, ply, name]}}
   - name: int_agent_labels
@@ -71,7 +70,7 @@ unit_tests:
   - name: an_observation_runs_on_into_the_next_game_but_not_over_unjudged_moves
     model: int_starts
     given:
-      - input: ref('int_move_budgets')
+      - input: ref('int_horizons')
         rows:
           - {unit: move, n_moves: 20}
       - input: ref('int_careers')

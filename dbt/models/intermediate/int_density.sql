@@ -4,11 +4,11 @@ with moves as (
     select
         *,
         case
-            when ply < {{ phase_start('middle_ply') }} then 'opening'
-            when ply < {{ phase_start('end_ply') }} then 'middle'
+            when ply < {{ threshold('middle_ply') }} then 'opening'
+            when ply < {{ threshold('end_ply') }} then 'middle'
             else 'end'
         end as phase,
-        average_loss >= {{ game_setting('mistake_loss') }} as is_costly
+        average_loss >= {{ threshold('mistake_loss') }} as is_costly
     from {{ ref('int_judged_moves') }}
 ),
 

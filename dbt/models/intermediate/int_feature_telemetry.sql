@@ -14,5 +14,5 @@ select
     telemetry.value
 from telemetry
 anti join barred on telemetry.game = barred.game and telemetry.name = barred.name
--- A figure per player may sum up later games. Features are single precision, which ends near 1e38.
+-- A metric per player may sum up later games. Features are single precision, which ends near 1e38.
 where telemetry.game_id is not null and abs(telemetry.value) < 1e30

@@ -5,7 +5,7 @@ with moves as (select * from {{ ref('stg_moves') }}),
 facts as (
     select
         * exclude (position_key, best_action, best_move, best_value),
-        coalesce(abs(best_value) >= {{ game_setting('decided_value') }}, false) as is_decided
+        coalesce(abs(best_value) >= {{ threshold('decided_value') }}, false) as is_decided
     from {{ ref('stg_facts') }}
 )
 

@@ -2,12 +2,12 @@
 
 with starts as (select * from {{ ref('int_starts') }}),
 
-budgets as (select * from {{ ref('int_move_budgets') }}),
+horizons as (select * from {{ ref('int_horizons') }}),
 
 by_moves as (
     select
         *,
-        unnest([unit, 'move of ' || game]) as budget_unit
+        unnest([unit, 'move of ' || game]) as horizon_unit
     from starts
     where n_whole_games is null
 ),
@@ -15,10 +15,10 @@ by_moves as (
 observations as (
     select
         by_moves.*,
-        budgets.n_moves
+        horizons.n_moves
     from by_moves
-    inner join budgets
-        on by_moves.budget_unit = budgets.unit and by_moves.n_ahead >= budgets.n_moves
+    inner join horizons
+        on by_moves.horizon_unit = horizons.unit and by_moves.n_ahead >= horizons.n_moves
     union all by name
     select
         *,

@@ -4,7 +4,7 @@ with careers as (select * from {{ ref('int_careers') }}),
 
 seen as (select * from {{ ref('int_seen_steps') }}),
 
-budgets as (select * from {{ ref('int_move_budgets') }}),
+horizons as (select * from {{ ref('int_horizons') }}),
 
 seats as (
     select
@@ -47,7 +47,8 @@ starts as (
 by_moves as (
     select
         *,
-        least(run_ends_at - n_earlier_steps, (select max(budgets.n_moves) from budgets)) as n_ahead,
+        least(run_ends_at - n_earlier_steps, (select max(horizons.n_moves) from horizons))
+            as n_ahead,
         null::integer as n_whole_games
     from starts
 ),
@@ -59,23 +60,23 @@ whole_games as (
             partition by game, source, player_id, run_no order by n_earlier_steps
         ) as game_no
     from starts
-    where not is_agent and 'whole ' || game in (select budgets.unit from budgets)
+    where not is_agent and 'whole ' || game in (select horizons.unit from horizons)
 ),
 
 by_games as (
     select
         first_games.*,
         last_games.ends_at - first_games.n_earlier_steps as n_ahead,
-        budgets.n_moves as n_whole_games
+        horizons.n_moves as n_whole_games
     from whole_games as first_games
-    inner join budgets on 'whole ' || first_games.game = budgets.unit
+    inner join horizons on 'whole ' || first_games.game = horizons.unit
     inner join whole_games as last_games
         on
             first_games.game = last_games.game
             and first_games.source = last_games.source
             and first_games.player_id = last_games.player_id
             and first_games.run_no = last_games.run_no
-            and first_games.game_no + budgets.n_moves - 1 = last_games.game_no
+            and first_games.game_no + horizons.n_moves - 1 = last_games.game_no
 ),
 
 both_kinds as (

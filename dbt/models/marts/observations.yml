@@ -11,33 +11,28 @@ models:
             condition: tier is null or rating is not null
     columns:
       - name: observation_id
-        description: "{{ doc('observation_id') }}"
+        description: Identifies a player, a starting game and N.
         data_tests: [not_null]
-      - name: game
-        description: "{{ doc('game') }}"
-      - name: source
-        description: "{{ doc('source') }}"
-      - name: player_id
-        description: "{{ doc('player_id') }}"
       - name: game_id
-        description: "{{ doc('start_game_id') }}"
-      - name: seat
-        description: "{{ doc('seat') }}"
+        description: The game in which the observation starts.
       - name: n_moves
-        description: "{{ doc('n_moves') }}"
+        description: >
+          N: how many of the player's own moves are observed, or of their games where the logs have
+          no more.
       - name: n_whole_games
-        description: Set where the observation is of so many whole games by a person, and N is what they come to.
+        description: >
+          Set where the observation is of so many whole games by a person, and N is what they come
+          to.
       - name: unit
         description: What N counts, `move` or `game`.
-      - name: judge
-        description: "{{ doc('judge') }}"
-      - name: is_agent
-        description: "{{ doc('is_agent') }}"
       - name: played_at
-        description: "{{ doc('played_at') }}"
+        description: When the game was played, in UTC. Null for a ladder's games.
       - name: source_order
-        description: "{{ doc('source_order') }}"
+        description: The game's place in its source. It orders games that have the same date.
       - name: rating
-        description: "{{ doc('rating') }}"
+        description: >
+          The player's rating at the time of the game, on its source's scale. Null when unrated.
       - name: tier
-        description: "{{ doc('tier') }}"
+        description: >
+          A ladder agent's sixth of its ladder by its rating, from 1 (weakest) to 6. Null for
+          others.

@@ -9,21 +9,5 @@ models:
           arguments:
             condition: mean_agreement between 0 and 1
     columns:
-      - name: observation_id
-        description: "{{ doc('observation_id') }}"
-      - name: game
-        description: "{{ doc('game') }}"
-      - name: source
-        description: "{{ doc('source') }}"
-      - name: player_id
-        description: "{{ doc('player_id') }}"
       - name: game_id
-        description: "{{ doc('start_game_id') }}"
-      - name: seat
-        description: "{{ doc('seat') }}"
-      - name: n_moves
-        description: "{{ doc('n_moves') }}"
-      - name: mean_regret
-        description: "Mean per move. {{ doc('regret') }}"
-      - name: mean_agreement
-        description: "Mean per move. {{ doc('agreement') }}"
+        description: The game in which the observation starts.

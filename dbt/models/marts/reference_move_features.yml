@@ -9,15 +9,8 @@ models:
           arguments:
             condition: regret >= 0
     columns:
-      - name: game
-        description: "{{ doc('game') }}"
-      - name: source
-        description: "{{ doc('source') }}"
-      - name: game_id
-        description: "{{ doc('game_id') }}"
-      - name: ply
-        description: "{{ doc('ply') }}"
       - name: regret
-        description: "{{ doc('regret') }}"
+        description: >
+          The reference network's value of its own move, less its value of the move played.
       - name: agreement
-        description: "{{ doc('agreement') }}"
+        description: Whether the reference network values no move higher.

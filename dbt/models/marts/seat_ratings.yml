@@ -10,26 +10,6 @@ models:
           arguments:
             condition: (rating is null) = (rating_method is null)
     columns:
-      - name: game
-        description: "{{ doc('game') }}"
-      - name: source
-        description: "{{ doc('source') }}"
-      - name: game_id
-        description: "{{ doc('game_id') }}"
-      - name: seat
-        description: "{{ doc('seat') }}"
-      - name: player_id
-        description: "{{ doc('player_id') }}"
-      - name: is_agent
-        description: "{{ doc('is_agent') }}"
-      - name: played_at
-        description: "{{ doc('played_at') }}"
-      - name: source_order
-        description: "{{ doc('source_order') }}"
-      - name: tier
-        description: "{{ doc('tier') }}"
-      - name: rating
-        description: "{{ doc('rating') }}"
       - name: rating_method
         description: "Where the rating is from: `stated`, `wof` or `bradley_terry`."
       - name: rating_as_of

@@ -9,16 +9,8 @@ models:
           arguments:
             condition: win_available_share between 0 and 1 and can_blunder_share between 0 and 1
     columns:
-      - name: game
-        description: "{{ doc('game') }}"
-      - name: source
-        description: "{{ doc('source') }}"
-      - name: is_agent
-        description: "{{ doc('is_agent') }}"
-      - name: tier
-        description: "{{ doc('tier') }}"
       - name: phase
-        description: "`opening`, `middle` or `end`, which start at the plies in dbt_project.yml."
+        description: "`opening`, `middle` or `end`, which start at the game's `middle_ply` and `end_ply`."
       - name: players
         description: "`people`, `agents`, or `random` for the agents in games tagged `play=random`."
       - name: n_positions
@@ -27,7 +19,8 @@ models:
         description: The share with a move that wins at once.
       - name: can_blunder_share
         description: >
-          The share with a move that lets the opponent win at once. Null in Go, hex and shogi.
+          The share with a move that lets the opponent win at once. Null where the rules cannot
+          tell that quickly.
       - name: costly_share
         description: >
           The share in which a move at random would be a mistake on average. Null unless the judge

@@ -17,9 +17,9 @@ features as (
     {{ features_with_tiers(ref('observation_features'), 'observations') }}
     union all
     {{ features_with_tiers(ref('reference_features'), 'observations') }}
-    {% for game in var('games') | list + ['pgx'] %}
+    {% for means in game_models('observation_features') %}
         union all
-        {{ features_with_tiers(ref(game ~ '_observation_features'), 'observations') }}
+        {{ features_with_tiers(means, 'observations') }}
     {% endfor %}
 )
 

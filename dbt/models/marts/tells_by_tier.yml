@@ -5,17 +5,8 @@ models:
     data_tests:
       - grain: {arguments: {columns: [game, source, n_moves, feature, tier]}}
     columns:
-      - name: game
-        description: "{{ doc('game') }}"
-      - name: source
-        description: "{{ doc('source') }}"
-      - name: n_moves
-        description: "{{ doc('n_moves') }}"
       - name: feature
         description: A column of a mart of features per observation, or a telemetry feature.
-      - name: tier
-        description: "{{ doc('tier') }}"
-        data_tests: [not_null]
       - name: n_observations
         description: The observations in which the feature has a value.
       - name: mean_value

@@ -9,12 +9,6 @@ models:
           arguments:
             condition: rating between low and high
     columns:
-      - name: game
-        description: "{{ doc('game') }}"
-      - name: source
-        description: "{{ doc('source') }}"
-      - name: player_id
-        description: "{{ doc('player_id') }}"
       - name: name
         description: The agent's name.
       - name: family
@@ -23,15 +17,12 @@ models:
         description: The agent's settings.
       - name: rating
         description: As supplied, or Bradley-Terry Elo with a mean of 1500 over the ladder.
-        data_tests: [not_null]
       - name: low
         description: The lower end of the 90% interval.
       - name: high
         description: The upper end of the 90% interval.
       - name: n_games
         description: The games that the rating rests on.
-      - name: tier
-        description: "{{ doc('tier') }}"
       - name: rating_method
         description: "`bradley_terry` for a fit to results, else the supplied rating's method."
       - name: rating_as_of

@@ -2,7 +2,7 @@ sources:
   - name: lake
     description: >
       Views of the lake's live batches, which the plugin in profiles.yml attaches.
-      docs/schema.md describes the columns.
+      docs/reference/schema.md describes the columns.
     database: lake
     schema: main
     tables:
@@ -16,13 +16,6 @@ sources:
       - name: judges
       - name: regrets
       - name: facts
-      - name: othello_facts
-      - name: chess_facts
-      - name: connect_four_facts
-      - name: four_in_a_row_facts
-      - name: backgammon_facts
-      - name: leduc_holdem_facts
-      - name: belote_facts
 
 models:
   - name: stg_games
@@ -38,6 +31,25 @@ models:
     description: One row per action.
     data_tests:
       - holds: {arguments: {condition: "move_no is null or move_no <= ply + 1"}}
+    columns:
+      - name: seat
+        description: The seat. Seat 0 moves first.
+      - name: is_agent
+        description: Whether the player is a program.
+      - name: kind
+        description: The kind of action, such as `play`. A forced pass is not judged.
+      - name: player_id
+        description: A keyed hash of the player's name. Null when the player is unknown.
+      - name: move_no
+        description: The count of the player's own moves in the game, from 1.
+      - name: action
+        description: The number that the rules give the move.
+      - name: notation
+        description: The move as players write it.
+      - name: think_ms
+        description: The time taken, where the source gives it.
+      - name: clock_ms
+        description: The time left, where the source gives it.
   - name: stg_telemetry
     description: One row per number that a source supplies.
   - name: stg_ratings
@@ -50,19 +62,60 @@ models:
     description: One row per judged move under that judge, with the facts that every game has.
     data_tests:
       - grain: {arguments: {columns: [game_id, ply]}}
-  - name: stg_othello__facts
-    description: One row per judged Othello move under that judge, with Othello's own facts too.
-  - name: stg_chess__facts
-    description: One row per judged chess move under that judge, with chess's own facts too.
-  - name: stg_connect_four__facts
-    description: One row per judged Connect Four move under that judge, with its own facts too.
-  - name: stg_four_in_a_row__facts
-    description: One row per judged four-in-a-row move under that judge, with its own facts too.
-  - name: stg_backgammon__facts
-    description: One row per judged backgammon turn under that judge, with the game's own facts too.
-  - name: stg_leduc_holdem__facts
-    description: One row per judged Leduc bet under that judge, with the game's own facts too.
-  - name: stg_belote__facts
-    description: One row per judged Belote call or card under that judge, with its own facts too.
+    columns:
+      - name: game
+        description: The game's name.
+      - name: source
+        description: The corpus or ladder that the row came from.
+      - name: game_id
+        description: The game played.
+      - name: ply
+        description: The action's place in its game, from 0, passes included.
+      - name: judge
+        description: The version of the judge that scored the moves. Null for a game with no rules.
+      - name: position_key
+        description: Equal for equal positions with the same side to move.
+      - name: n_legal
+        description: The number of legal moves.
+      - name: had_win
+        description: Whether some move won at once.
+      - name: took_win
+        description: Whether this one did.
+      - name: could_give_win
+        description: Whether some move let the opponent win at once.
+      - name: gave_win
+        description: Whether this one did.
+      - name: best_action
+        description: The judge's move. Among equals, the one played.
+      - name: best_move
+        description: The judge's move as players write it.
+      - name: best_value
+        description: The best move's value for the mover, in the unit of `loss`.
+      - name: loss
+        description: >
+          The best move's value less the played move's, in the game's `loss_unit`. Where that is
+          wins, a win is worth 1 and a loss -1.
+      - name: average_loss
+        description: The mean loss of all legal moves.
+      - name: n_better
+        description: The number of legal moves that were better.
+      - name: is_exact
+        description: Whether the judge searched to the end of the game.
+      - name: expected_loss
+        description: >
+          How hard the position is: the middling policy's mean loss in it. Null if the judge values
+          only the move played.
+      - name: weak_likelihood
+        description: >
+          The chance that the judge's weak policy plays this move. Null if the judge values only the
+          move played.
+      - name: middle_likelihood
+        description: >
+          The chance that the judge's middling policy plays this move. Null if the judge values only
+          the move played.
+      - name: strong_likelihood
+        description: >
+          The chance that the judge's strong policy plays this move. Null if the judge values only
+          the move played.
   - name: stg_regrets
     description: One row per move that a study's reference network has valued.

@@ -7,7 +7,7 @@ from plylake.rules.spec import GameSpec, lazily
 
 def _spec(name: str) -> GameSpec:
     rules = partial(lazily("plylake.rules.pgx_adapter:pgx_game"), name)
-    return GameSpec(name, rules, checks_logs=False)
+    return GameSpec(name, rules, checks_logs=False, shared_marts="pgx")
 
 
 ANIMAL_SHOGI = _spec("animal_shogi")
@@ -21,5 +21,7 @@ KUHN_POKER = GameSpec(
     name="kuhn_poker",
     rules=lazily("plylake.games.pgx.kuhn_poker:kuhn_poker"),
     checks_logs=False,
+    shared_marts="pgx",
+    has_hidden_information=True,
     judges={"fast": lazily("plylake.judges.equilibrium:EquilibriumJudge")},
 )

@@ -22,9 +22,8 @@ from plylake.warehouse.workspace import Workspace
 
 WIN_RATE, MEAN_LOSS, TIME_TROUBLE, POSITION, WORST = examples("sql", "reference/games", "Chess")
 MARTS = [
-    path.stem
-    for folder in ("chess", "baseline")
-    for path in sorted((ROOT / "dbt" / "models" / "marts" / folder).glob("*.sql"))
+    *("chess_moves", "chess_move_features", "chess_game_features", "chess_observation_features"),
+    *(path.stem for path in sorted((ROOT / "dbt" / "models" / "marts" / "baseline").glob("*.sql"))),
 ]
 
 

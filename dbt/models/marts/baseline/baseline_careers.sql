@@ -13,14 +13,14 @@ with seats as (
     )
 ),
 
--- NetHack has no ratings. Its label is made of points, as its efficiency is, so the two must come
--- from different games.
+-- Where there are no ratings, the label is made of points. Efficiency may be too, so the two must
+-- come from different games.
 halves as (
     select
         *,
-        game != 'nethack' or n_games <= n_career_games // 2 as is_observed
+        points is null or n_games <= n_career_games // 2 as is_observed
     from seats
-    where game != 'nethack' or n_career_games >= 20
+    where n_career_games >= {{ baseline_setting('min_games', 0) }}
 ),
 
 labels as (

@@ -9,14 +9,8 @@ models:
           arguments:
             condition: label is not null
     columns:
-      - name: game
-        description: "{{ doc('game') }}"
-      - name: source
-        description: "{{ doc('source') }}"
       - name: cohort
         description: "{{ doc('cohort') }}"
-      - name: player_id
-        description: "{{ doc('player_id') }}"
       - name: n_games
         description: How many of the player's first games in the cohort the axes cover.
       - name: speed

@@ -12,7 +12,7 @@ axes as ({{ telemetry_axes('telemetry', 'game, source, player_id, as_of') }}),
 
 ratings as (select * from {{ ref('stg_ratings') }}),
 
--- Where a player is listed on several dates, the last with both figures and a rating counts.
+-- Where a player is listed on several dates, the last with both metrics and a rating counts.
 listed as (
     select
         axes.*,

@@ -9,16 +9,10 @@ models:
           arguments:
             condition: efficiency is not null and label is not null
     columns:
-      - name: game
-        description: "{{ doc('game') }}"
-      - name: source
-        description: "{{ doc('source') }}"
       - name: cohort
         description: "{{ doc('cohort') }}"
-      - name: player_id
-        description: "{{ doc('player_id') }}"
       - name: n_games
-        description: The games observed. Null where the source has only figures per player.
+        description: The games observed. Null where the source has only metrics per player.
       - name: speed
         description: "{{ doc('speed') }}"
       - name: efficiency

@@ -8,10 +8,6 @@ models:
           arguments:
             condition: greatest(abs(speed_rho), abs(efficiency_rho), abs(combined_rho)) <= 1
     columns:
-      - name: game
-        description: "{{ doc('game') }}"
-      - name: source
-        description: "{{ doc('source') }}"
       - name: cohort
         description: "{{ doc('cohort') }}"
       - name: n_players

@@ -11,7 +11,7 @@ lone_seats as (
     having count(*) = 1
 ),
 
--- A figure about a whole game is a player's own only if they played alone.
+-- A metric about a whole game is a player's own only if they played alone.
 telemetry as (
     select * replace (coalesce(seat, 0) as seat)
     from {{ ref('stg_telemetry') }}
@@ -28,43 +28,27 @@ logged as (
         1 as speed_weight,
         axes.efficiency as efficiency_sum,
         1 as efficiency_weight,
-        if(axes.game = 'nethack', axes.points, null) as points
+        ({{ baseline_setting('points', 'null', 'axes.game') }})::double as points
     from axes
     inner join seats on axes.game_id = seats.game_id and axes.seat = seats.seat
-    where if(
-        axes.game = 'nethack',
-        axes.turns >= 100 and axes.realtime >= 10 and axes.points between 0 and 1e7,
-        seats.rating is not null
-    )
+    where {{ baseline_setting('counts', 'seats.rating is not null', 'axes.game') }}
 ),
 
-chess as (
-    select
-        game_id,
-        seat,
-        time_control || if(count(clock_ms) + count(think_ms) = 0, ' no clocks', '') as part,
-        60 * count(think_ms) as speed_sum,
-        sum(think_ms) / 1000 as speed_weight,
-        -sum(loss) as efficiency_sum,
-        count(loss) as efficiency_weight
-    from {{ ref('chess_moves') }}
-    where not is_agent and rating is not null and time_control is not null
-    group by game_id, seat, time_control
-    having (count(think_ms) > 0 or count(clock_ms) = 0) and count(loss) > 0
-),
-
+-- A game can measure the axes from its moves, in a model NAME_baseline_seats.
 measured as (
     select * from logged
-    union all by name
-    select
-        seats.*,
-        chess.part,
-        chess.speed_sum,
-        chess.speed_weight,
-        chess.efficiency_sum,
-        chess.efficiency_weight
-    from chess
-    inner join seats on chess.game_id = seats.game_id and chess.seat = seats.seat
+    {%- for own in game_models('baseline_seats') %}
+        union all by name
+        select
+            seats.*,
+            own.part,
+            own.speed_sum,
+            own.speed_weight,
+            own.efficiency_sum,
+            own.efficiency_weight
+        from {{ own }} as own
+        inner join seats on own.game_id = seats.game_id and own.seat = seats.seat
+    {%- endfor %}
 )
 
 select

@@ -9,31 +9,15 @@ models:
           arguments:
             condition: coalesce(speed_weight, 0) >= 0 and efficiency_weight > 0
     columns:
-      - name: game
-        description: "{{ doc('game') }}"
-      - name: source
-        description: "{{ doc('source') }}"
       - name: cohort
         description: "{{ doc('cohort') }}"
-      - name: player_id
-        description: "{{ doc('player_id') }}"
-      - name: game_id
-        description: "{{ doc('game_id') }}"
-      - name: seat
-        description: "{{ doc('seat') }}"
-      - name: played_at
-        description: "{{ doc('played_at') }}"
-      - name: source_order
-        description: "{{ doc('source_order') }}"
       - name: speed_sum
-        description: In chess, 60 × the timed moves. Elsewhere, the game's speed.
+        description: A career's speed is the sum of these over the sum of `speed_weight`.
       - name: speed_weight
-        description: In chess, the seconds that those moves took. Elsewhere, 1.
+        description: Such as the seconds that the moves took. It is 1 for telemetry.
       - name: efficiency_sum
-        description: In chess, minus the centipawns lost. Elsewhere, the game's efficiency.
+        description: The same for efficiency.
       - name: efficiency_weight
-        description: In chess, the moves whose loss is known. Elsewhere, 1.
-      - name: rating
-        description: "{{ doc('rating') }}"
+        description: Such as the moves whose loss is known. It is 1 for telemetry.
       - name: points
-        description: NetHack's score, which its label is made of. Null in other games.
+        description: What the label is made of in a game with no ratings. Null in others.

@@ -1,0 +1,3 @@
+{{ config(materialized='by_game') }}
+
+{{ means_over_games(ref('NAME_move_features')) }}

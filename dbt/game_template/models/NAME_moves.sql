@@ -1,0 +1,3 @@
+{{ config(materialized='by_game') }}
+
+{{ moves_with_facts(ref('stg_NAME__facts')) }}

@@ -1,0 +1,3 @@
+{{ config(materialized='view', persist_docs={}) }}
+
+{{ facts_of_game('NAME') }}

@@ -1,3 +1,0 @@
-{{ config(materialized='by_game') }}
-
-{{ means_over_games(ref('belote_move_features')) }}

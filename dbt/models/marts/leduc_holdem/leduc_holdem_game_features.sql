@@ -1,3 +1,0 @@
-{{ config(materialized='by_game') }}
-
-{{ means_over_games(ref('leduc_holdem_move_features')) }}

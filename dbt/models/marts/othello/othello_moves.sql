@@ -1,3 +1,0 @@
-{{ config(materialized='by_game') }}
-
-{{ moves_with_facts(ref('stg_othello__facts')) }}

@@ -1,1 +1,0 @@
-{{ current_facts(source('lake', 'backgammon_facts')) }}

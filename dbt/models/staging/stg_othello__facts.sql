@@ -1,1 +1,0 @@
-{{ current_facts(source('lake', 'othello_facts')) }}
