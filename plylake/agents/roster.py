@@ -11,8 +11,8 @@ import numpy as np
 
 from plylake.agents.policy import DIALS, Policies
 from plylake.agents.settings import Ranges
-from plylake.rules.facts import rule_facts
 from plylake.rules.interface import Game
+from plylake.rules.kernel_engine import engine_of
 from plylake.rules.playout import random_games
 from plylake.rules.registry import spec_of
 from plylake.rules.replay import replay
@@ -54,7 +54,7 @@ def _draw_dials(ranges: Ranges, family: str, random: Callable[[], float]) -> dic
     dials = {
         "temperature": round(ranges.unit * (0.6 + 5 * flaw["noisy"] ** 2), 5),
         "lapse": round(0.25 * flaw["careless"] ** 3, 4),
-        "greed": round(ranges.unit * 1.5 * flaw["greedy"] ** 2, 5),
+        "greed": round(ranges.unit * 1.5 * flaw.get("greedy", 0) ** 2, 5),
         "style": round(ranges.unit * (0.3 + 5 * flaw["quirky"] ** 2), 5),
     }
     if "untrained" in flaw:
@@ -64,23 +64,30 @@ def _draw_dials(ranges: Ranges, family: str, random: Callable[[], float]) -> dic
     return dials
 
 
+def _draw_search(ranges: Ranges, rng: np.random.Generator) -> dict[str, float]:
+    if ranges.by_playouts:
+        return {"effort": round(rng.random(), 4)}
+    depth = int(rng.integers(1, ranges.most_depth + 1))
+    return {"depth": depth, "exact_from": int(rng.integers(depth, ranges.most_exact + 1))}
+
+
 def draw_agents(ranges: Ranges, count: int, *, seed: int) -> list[Agent]:
     agents, families = [], (*ranges.flaws, "mixed")
     for number in range(count):
         rng = np.random.default_rng(seed_of("agent", seed, number))
         family = families[number % len(families)]
-        depth = int(rng.integers(1, ranges.most_depth + 1))
-        search = {"depth": depth, "exact_from": int(rng.integers(depth, ranges.most_exact + 1))}
-        dials = {**search, **_draw_dials(ranges, family, rng.random)}
+        dials = {**_draw_search(ranges, rng), **_draw_dials(ranges, family, rng.random)}
         agents.append(Agent(f"{family}-{number:03}", family, dials))
     return agents
 
 
 def _fact_spreads(game: Game) -> np.ndarray:
     """Each fact's standard deviation in random play, which puts tastes on one scale."""
+    if not game.facts:
+        return np.empty(0)
     games = replay(game, random_games(game, 200))
     seated = games.by_a_seat
-    facts = rule_facts(game, games.states[seated], games.steps.actions[seated])
+    facts = engine_of(game).measure(games.states[seated], games.steps.actions[seated])
     return np.array([facts[name].std() or 1.0 for name in game.facts])
 
 

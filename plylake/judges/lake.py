@@ -49,7 +49,8 @@ def _judge_source(
         appending(workspace, judge.game.name, source) as writer,
         progress.task(description, pending.total, show=pending.total > 0) as advance,
     ):
-        for facts in spread(partial(facts_of, judge), pending.tasks(), advance):
+        work = partial(facts_of, judge)
+        for facts in spread(work, pending.tasks(), advance, holds_gil=judge.game.holds_gil):
             writer.write("facts", facts)
             writer.commit_if_due()
     pending.finish(writer.committed)

@@ -17,6 +17,7 @@ from plylake.warehouse.catalog import Connection, LakeFiles, fetch
 from plylake.warehouse.workspace import Workspace
 
 GAMES_PER_TASK = 1000
+GAMES_PER_PLAIN_TASK = 10  # which take as long in plain Python
 BYTES_PER_TASK = 2**27  # of positions, which in some of pgx's games are large
 TASKS_PER_QUERY = 25
 
@@ -104,6 +105,8 @@ _TELEMETRY = """
 
 
 def games_per_task(game: Game) -> int:
+    if game.holds_gil:
+        return GAMES_PER_PLAIN_TASK
     if game.adapter is None:
         return GAMES_PER_TASK
     return min(GAMES_PER_TASK, BYTES_PER_TASK // (game.state.itemsize * game.max_steps) + 1)

@@ -9,6 +9,7 @@ from numpy.lib.recfunctions import repack_fields
 
 from plylake.judges.protocol import Cases, Judge
 from plylake.rules.engine import Options
+from plylake.rules.interface import Game
 from plylake.support.parallel import one_blas_thread, ordered_map, slices
 
 REVISION = 2  # goes up with any change here that could change a fact
@@ -41,10 +42,13 @@ class Verdicts(NamedTuple):
     strong_likelihood: np.ndarray
 
 
-def _distinct(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _distinct(game: Game, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct positions, and each given one's place among them."""
-    packed = repack_fields(positions)  # since padding may hold anything
-    whole = packed.view(np.dtype((np.void, packed.itemsize)))
+    if game.adapter and game.state.hasobject:
+        whole = game.adapter.keys(positions)
+    else:
+        packed = repack_fields(positions)  # since padding may hold anything
+        whole = packed.view(np.dtype((np.void, packed.itemsize)))
     _, first, place = np.unique(whole, return_index=True, return_inverse=True)
     return positions[first], place
 
@@ -110,7 +114,7 @@ class ValuingJudge(Judge):
         types = {"best_action": np.int64, "n_better": np.int16, "is_exact": np.bool_}
         out = Verdicts(*(np.empty(len(played), types.get(n, np.float32)) for n in Verdicts._fields))
         # People repeat their openings, and a position is valued only once.
-        distinct, place = _distinct(positions)
+        distinct, place = _distinct(self.game, positions)
         order = np.argsort(place, kind="stable")
         in_order = place[order]
 

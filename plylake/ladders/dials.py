@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plylake.agents import flaws, league, policy, roster
-from plylake.agents.field import Field, in_lockstep
+from plylake.agents.field import Field
 from plylake.ladders.league import check_settings, play_league, players_of, refuse_orphans
 from plylake.rules.interface import Game
 from plylake.rules.registry import spec_of
@@ -100,8 +100,7 @@ def stored_field(game: Game, folder: Path) -> Field:
         return own(game)(names, policies)
     used = range(policies.dials["snapshot"].max() + 1)
     value = flaws.by_networks(game, [Network.load(game, network_in(folder, x))[0] for x in used])
-    choose = partial(flaws.choose, game, policies, value)
-    return Field(names, partial(in_lockstep, game, choose), choose, games_per_task=300)
+    return flaws.field_of(game, value, names, policies, games_per_task=300)
 
 
 def play_dials(workspace: Workspace, game: Game, name: str, size: Size, seed: int) -> None:

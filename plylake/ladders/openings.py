@@ -9,8 +9,8 @@ import polars as pl
 
 from plylake.rules.interface import OVER, Game
 from plylake.rules.kernel_engine import engine_of
-from plylake.rules.lockstep import Turn, follow, play_out
-from plylake.rules.replay import Steps
+from plylake.rules.lockstep import Turn, play_out
+from plylake.rules.replay import Steps, final_positions, replay
 from plylake.support.chance import offshoots, seed_of
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import fetch
@@ -50,8 +50,8 @@ def _reached(game: Game, steps: Steps) -> Iterator[np.ndarray]:
     starts, lengths = steps.offsets[:-1], np.diff(steps.offsets)
     for plies in PLIES:
         actions = steps.actions[starts[lengths >= plies, None] + np.arange(plies)]
-        states = np.repeat(game.start(), len(actions))
-        follow(engine_of(game), states, actions.ravel(), plies * np.arange(len(actions) + 1))
+        openings = Steps(actions.ravel(), plies * np.arange(len(actions) + 1))
+        states = final_positions(game, replay(game, openings))
         yield _keys(game, states[states["actor"] != OVER])
 
 

@@ -1,4 +1,4 @@
-"""A game's rules applied to whole arrays of positions, which is how networks and pgx work."""
+"""Rules applied to whole arrays of positions, for networks and games without kernels."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -87,6 +87,9 @@ class Engine(Protocol):
     def payoffs(self, states: np.ndarray) -> np.ndarray:
         """[position, seat]"""
 
+    def measure(self, states: np.ndarray, actions: np.ndarray) -> dict[str, np.ndarray]:
+        """A column for each of the game's own facts."""
+
     def choices(self, states: np.ndarray) -> Choices: ...
 
     def views(self, states: np.ndarray) -> np.ndarray:
@@ -94,10 +97,9 @@ class Engine(Protocol):
 
 
 class Adapter(Engine, Protocol):
-    """The engine of a game with no kernels, which must therefore give the facts as well."""
+    """The engine of a game with no kernels."""
+
+    width: int  # about the most legal moves that a seat has
 
     def keys(self, states: np.ndarray) -> np.ndarray:
         """[position] A 64-bit key of all that the seat to move can see."""
-
-    def measure(self, states: np.ndarray, actions: np.ndarray) -> dict[str, np.ndarray]:
-        """A column for each of the game's own facts."""

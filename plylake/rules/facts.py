@@ -20,7 +20,8 @@ from plylake.support.parallel import ordered_map, slices
 
 MOVES_PER_TASK = 10_000
 BYTES_PER_TASK = 2**26  # of the positions that an adapter looks ahead to
-# In an adapter's game with more first moves, trying every reply to every move would take hours.
+BYTES_PER_OBJECT = 1000  # a guess at what a plain state takes, beyond its record
+# In an adapter's game with more moves, trying every reply to every move would take hours.
 MOST_MOVES_FOR_EVERY_REPLY = 20
 
 COMMON = {
@@ -73,9 +74,10 @@ def _measure_all(
 def _adapted_facts(
     game: Game, adapter: Adapter, positions: np.ndarray, played: np.ndarray
 ) -> dict[str, np.ndarray]:
-    every_reply = game.start()["legal_action_mask"].sum() <= MOST_MOVES_FOR_EVERY_REPLY
+    every_reply = adapter.width <= MOST_MOVES_FOR_EVERY_REPLY
     width = int(adapter.options(positions[:MOVES_PER_TASK]).counts.max())
-    size = BYTES_PER_TASK // (game.state.itemsize * width ** (1 + every_reply)) + 1
+    position = game.state.itemsize + BYTES_PER_OBJECT * game.state.hasobject
+    size = BYTES_PER_TASK // (position * width ** (1 + every_reply)) + 1
 
     def measure_part(part: slice) -> dict[str, np.ndarray]:
         states, actions = positions[part], played[part]

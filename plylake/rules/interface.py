@@ -10,9 +10,10 @@ So `Game.parse` returns *written codes*, `resolve` finds the action that a code 
 goes the other way. In a game whose notation needs no position, the codes are the actions.
 A code may also state the chance outcome before its move, as `31: 8/5 6/5` states the dice.
 
-A game from pgx has no kernels. It has an `adapter` instead, which works on arrays of positions.
+A game from pgx or from plain Python has no kernels. It has an `adapter` instead, which works on
+arrays of positions.
 
-What a game must honour (the conformance test checks it):
+What a game must honour (`conformance.py` checks it):
 
 - Seat 0 acts first from the usual start, and a seat may act several times in a row.
 - No action is negative, and every action is a written code for itself.
@@ -20,7 +21,7 @@ What a game must honour (the conformance test checks it):
 - A seat with nothing to do has one legal action, `pass_action`. No chance outcome has that
   number, or an omitted pass could not be told from a written one. Such passes never run on
   for more than one round of the table.
-- A game ends on a seat's action, never on a chance outcome.
+- A game with kernels ends on a seat's action, never on a chance outcome.
 """
 
 from collections.abc import Callable, Mapping
@@ -32,6 +33,7 @@ import numpy as np
 from numba.extending import overload
 
 from plylake.rules.engine import Adapter, View
+from plylake.support.errors import PlylakeError
 from plylake.support.jit import INLINED, chosen_by, helper
 
 if TYPE_CHECKING:
@@ -204,6 +206,7 @@ class Game:
     patterns: Patterns | None = None
     view: View | None = None  # in a game that networks can play
     adapter: Adapter | None = None  # in place of `operations`
+    holds_gil: bool = False  # so that only processes can share its work
     has_secrets: bool = False  # whether a seat cannot see the whole position
     dealt_first: int = 0  # the cards that a record lists before its first move
     usual_setup: str | None = None  # `start` as text, in a game that has setups
@@ -266,6 +269,13 @@ class Game:
         return np.empty((*levels, self.max_actions), np.int64)
 
 
+def endless(game: str, steps: int) -> PlylakeError:
+    return PlylakeError(
+        f"A game of {game} had not ended after {steps:,} moves. Its rules must end every game, if "
+        "need be by a draw after so many moves. If games can be longer, raise their `most_moves`."
+    )
+
+
 def win_draw_loss(payoffs: np.ndarray) -> np.ndarray:
     """The score of a game in which only the winner counts, not the margin."""
-    return (np.sign(payoffs) + 1) / 2
+    return np.asarray((np.sign(payoffs) + 1) / 2)

@@ -90,12 +90,10 @@ class KernelEngine:
         _pay_all(np.ascontiguousarray(states), payoffs)
         return payoffs
 
-    def measure(self, states: np.ndarray, options: Options) -> np.ndarray:
-        """[option, fact] The game's own facts."""
-        before = states[options.position]
-        facts = np.zeros((len(before), len(self.game.facts)), np.int64)
-        _measure_all(before, options.actions, self.play(before, options.actions), facts)
-        return facts
+    def measure(self, states: np.ndarray, actions: np.ndarray) -> dict[str, np.ndarray]:
+        facts = np.zeros((len(states), len(self.game.facts)), np.int64)
+        _measure_all(states, actions, self.play(states, actions), facts)
+        return dict(zip(self.game.facts, facts.T, strict=True))
 
     def choices(self, states: np.ndarray) -> Choices:
         assert self.game.view is not None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plylake.rules.engine import Engine
-from plylake.rules.interface import CHANCE, NO_ACTION, OVER, Game
+from plylake.rules.interface import CHANCE, NO_ACTION, OVER, Game, endless
 from plylake.rules.kernel_engine import engine_of
 from plylake.support.chance import lots, offshoots
 
@@ -46,6 +46,8 @@ def play_out(
     states, live = np.repeat(game.start(), len(seeds)), np.arange(len(seeds))
     payoffs, played, owners = np.full((len(seeds), game.seats), np.nan), [], []
     for step in islice(count(), most_steps):
+        if step == game.max_steps:
+            raise endless(game.name, step)
         own_seeds, actions = offshoots(seeds[live], step), np.empty(len(live), np.int64)
         drawn = (states["actor"] == CHANCE) | (step < random_steps or choose is None)
         if drawn.any():
@@ -66,25 +68,6 @@ def play_out(
     owner = np.concatenate(owners)
     in_order = np.concatenate(played)[np.argsort(owner, kind="stable")]
     return Outcome(in_order, np.bincount(owner), payoffs)
-
-
-def follow(
-    engine: Engine, states: np.ndarray, actions: np.ndarray, offsets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Advance `states` in place through their recorded actions, each for as long as they are legal.
-
-    Returns the position before each action that was played, and how many each game played.
-    """
-    before, accepted = np.zeros(len(actions), states.dtype), np.zeros(len(states), np.int64)
-    live = np.arange(len(states))
-    while len(live := live[offsets[live] + accepted[live] < offsets[live + 1]]):
-        at, options = offsets[live] + accepted[live], engine.options(states[live])
-        is_legal = options.total(options.actions == actions[at][options.position]) > 0
-        live, at = live[is_legal], at[is_legal]
-        before[at] = states[live]
-        states[live] = engine.play(states[live], actions[at])
-        accepted[live] += 1
-    return before, accepted
 
 
 def _wins(engine: Engine, states: np.ndarray, seats: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from plylake.rules.faults import Faults
 from plylake.rules.interface import NO_ACTION, Game
 from plylake.rules.records import GameRecords
 from plylake.rules.replay import FINISHED, RESTORED, Replay, Steps, replay
+from plylake.support.errors import PlylakeError
 
 FEW = 100  # actions, which are quicker to describe than to sort out
 
@@ -157,5 +158,8 @@ def replay_stored(game: Game, moves: pl.DataFrame) -> np.ndarray:
     replayed = replay(game, Steps.of_lengths(steps["step"].to_numpy(), lengths), starts)
     positions = replayed.states[replayed.by_a_seat]
     if len(positions) != len(moves):
-        raise ValueError(f"stored games do not replay: {list(replayed.faults.values())[:3]}")
+        raise PlylakeError(
+            f"Stored games of {game.name} break its rules: {list(replayed.faults.values())[:3]}. "
+            "If the rules have changed, restore them, or `plylake remove` the games' source."
+        )
     return positions

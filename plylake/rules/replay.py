@@ -7,7 +7,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from plylake.rules.engine import Engine
 from plylake.rules.interface import (
     CHANCE,
     NO_ACTION,
@@ -23,7 +22,6 @@ from plylake.rules.interface import (
     spell,
 )
 from plylake.rules.kernel_engine import engine_of
-from plylake.rules.lockstep import follow
 from plylake.support.jit import helper, kernel
 
 # How a replay ended.
@@ -160,17 +158,40 @@ def _replay_all(
             out.payoffs[game, seat] = payoff(state, seat)
 
 
-def _replay_in_step(engine: Engine, states: np.ndarray, given: Steps, out: _Output) -> None:
+def _replay_in_step(
+    game: Game, states: np.ndarray, given: Steps, rooms: np.ndarray, out: _Output
+) -> None:
     """The same for a game with no kernels, in which every code is a plain action."""
-    before, out.accepted[:] = follow(engine, states, *given)
-    is_over, is_whole = states["actor"] == OVER, out.accepted == np.diff(given.offsets)
-    endings = [FINISHED, UNFINISHED, AFTER_THE_END]
-    out.endings[:] = np.select([is_whole & is_over, is_whole, is_over], endings, ILLEGAL)
-    out.offsets[1:], out.payoffs[:] = np.cumsum(out.accepted * is_whole), engine.payoffs(states)
-    kept = np.flatnonzero(is_whole[given.game_of_step])
-    used = slice(len(kept))
-    out.states[used], out.given[used], out.forced[used] = before[kept], kept, False
-    out.actions[used] = out.written[used] = given.actions[kept]
+    engine, counts, firsts = engine_of(game), np.diff(given.offsets), np.cumsum(rooms) - rooms
+    live, lengths = np.arange(len(states)), np.zeros(len(states), np.int64)
+    out.accepted[:], out.endings[:] = 0, UNFINISHED
+    while len(live := live[(out.accepted[live] < counts[live]) & (out.endings[live] < ILLEGAL)]):
+        at, options = given.offsets[live] + out.accepted[live], engine.options(states[live])
+        codes, is_over = given.actions[at], states["actor"][live] == OVER
+        is_legal = options.total(options.actions == codes[options.position]) > 0
+        forced = (options.counts == 1) & (options.total(options.actions == game.pass_action) > 0)
+        closes = is_over & (codes == game.pass_action) & (codes != NO_ACTION)
+        out.endings[live] = np.select(
+            [closes, is_over, ~is_legal & ~forced, lengths[live] == rooms[live]],
+            [UNFINISHED, AFTER_THE_END, ILLEGAL, TOO_LONG],
+            UNFINISHED,
+        )
+        plays = ~is_over & (out.endings[live] == UNFINISHED)
+        moved = live[plays]
+        to = firsts[moved] + lengths[moved]
+        out.states[to], out.forced[to] = states[moved], forced[plays]
+        out.actions[to] = np.where(is_legal, codes, game.pass_action)[plays]
+        out.given[to] = np.where(is_legal, at, RESTORED)[plays]
+        states[moved] = engine.play(states[moved], out.actions[to])
+        lengths[moved] += 1
+        out.accepted[live] += closes | (plays & is_legal)
+    out.endings[(out.endings == UNFINISHED) & (states["actor"] == OVER)] = FINISHED
+    lengths[out.endings >= ILLEGAL] = 0
+    out.offsets[1:], out.payoffs[:] = np.cumsum(lengths), engine.payoffs(states)
+    kept = np.arange(out.offsets[-1]) + np.repeat(firsts - out.offsets[:-1], lengths)
+    for column in (out.states, out.actions, out.forced, out.given):
+        column[: len(kept)] = column[kept]
+    out.written[:] = out.actions
 
 
 def _rooms(game: Game, given: Steps) -> np.ndarray:
@@ -204,7 +225,7 @@ def replay(game: Game, given: Steps, starts: np.ndarray | None = None) -> Replay
         payoffs=np.empty((games, game.seats)),
     )
     if game.adapter:
-        _replay_in_step(game.adapter, states, given, out)
+        _replay_in_step(game, states, given, rooms, out)
     else:
         _replay_all(states, given, rooms, game.pass_action, game.action_buffer(), out)
     faults = {}

@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from datetime import date
+
     import numpy as np
     import polars as pl
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from plylake.agents.settings import Profile, Ranges
     from plylake.agents.training.lessons import Lesson
     from plylake.agents.training.runs import Run
+    from plylake.ingest.fetch import Publisher
     from plylake.ingest.readers.base import Format
     from plylake.judges.protocol import Judge
     from plylake.ladders.dials import DialLadder
@@ -74,6 +77,8 @@ class GameSpec:
     more_move_budgets: Sequence[int] = ()  # values of N beside the usual ones
     whole_game_budgets: Sequence[int] = ()  # people are also observed over so many whole games
     headline: Mapping[str, int] = field(default_factory=dict)  # N by unit: "move" or "game"
+    # By source: the days on which its people are scored, since its other games served for tuning.
+    scored_periods: Mapping[str, tuple[date, date]] = field(default_factory=dict)
     # Features, or whole marts of them, without which a model of agents ranks people better.
     left_out: Collection[str] = ()
 
@@ -89,7 +94,7 @@ class GameSpec:
     ) = None
 
     formats: Mapping[str, Callable[[], Format]] = field(default_factory=dict)
-    downloads: Mapping[str, Callable[[], Any]] = field(default_factory=dict)
+    downloads: Mapping[str, Callable[[], Publisher]] = field(default_factory=dict)
     is_written_as_pgn: bool = False
     board: Callable[[], Board] | None = None  # for the web app
 

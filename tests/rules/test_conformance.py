@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 import pytest
 from helpers import after, as_lists, legal, records_of
 from hypothesis import given
@@ -12,16 +11,15 @@ from hypothesis import strategies as st
 from relay import RELAY
 
 from plylake import api
-from plylake.games.belote.rules import BELOTE
-from plylake.games.chess.rules import CHESS
-from plylake.games.othello.rules import OTHELLO
 from plylake.ingest.tables import Naming, game_tables
+from plylake.plugin import check_game
+from plylake.rules.conformance import CHECKS
 from plylake.rules.facts import position_key, rule_facts
-from plylake.rules.interface import CHANCE, NO_ACTION, OVER
+from plylake.rules.interface import NO_ACTION
 from plylake.rules.playout import random_games
 from plylake.rules.record_replay import replay_stored
-from plylake.rules.registry import games_with, get_game, spec_of
-from plylake.rules.replay import FINISHED, RESTORED, UNFINISHED, Steps, replay
+from plylake.rules.registry import games_with, get_game
+from plylake.rules.replay import UNFINISHED, Steps, replay
 from plylake.warehouse.lake import new_batch
 from plylake.warehouse.workspace import Workspace
 
@@ -38,49 +36,13 @@ def played(game):
     return replay(game, random_games(game, 100))
 
 
-def test_random_games_finish_within_the_stated_length(game, played):
-    assert (played.endings == FINISHED).all()
-    assert np.diff(played.steps.offsets).max() <= game.max_steps
+@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.__name__)
+def test_the_game_conforms(game, played, check):
+    assert check(game, played), check.__doc__
 
 
-def test_the_same_seed_gives_the_same_games(game):
-    first, again, other = (as_lists(random_games(game, 5, seed=seed)) for seed in (1, 1, 2))
-    assert first == again != other
-
-
-def test_seat_0_acts_first_and_a_seat_acts_last(game, played):
-    for actors in as_lists(Steps(played.states["actor"], played.steps.offsets)):
-        assert next(actor for actor in actors if actor != CHANCE) == 0
-        assert actors[-1] in range(game.seats)
-
-
-def test_a_seat_has_distinct_actions_until_the_game_is_over(game, played):
-    for state in played.states[played.by_a_seat][:500]:
-        actions = legal(game, state)
-        assert 0 < len(actions) == len(set(actions)) <= game.max_actions
-    end = after(game, played.states[-1], played.steps.actions[-1])
-    assert end["actor"] == OVER
-    assert legal(game, end) == []
-
-
-def test_team_mates_share_a_payoff_and_the_teams_scores_sum_to_one(game, played):
-    teams = [played.payoffs[:, np.array(game.teams) == team] for team in set(game.teams)]
-    assert all((payoffs == payoffs[:, :1]).all() for payoffs in teams)
-    assert (sum(game.score(payoffs[:, 0]) for payoffs in teams) == 1).all()
-
-
-def test_notation_reads_back_and_kinds_are_the_schemas(game, played):
-    actions = played.steps.actions[played.by_a_seat][:300].tolist()
-    assert game.parse(" ".join(map(game.notation, actions))) == actions
-    assert set(map(game.kind, actions)) <= {"play", "pass", "cube", "bid"}
-
-
-def test_standard_notation_replays_to_the_same_actions(game, played):
-    codes = played.written[played.by_a_seat][:1000].tolist()
-    assert game.parse(" ".join(map(game.notation, codes))) == codes
-    again = replay(game, Steps(played.written, played.steps.offsets))
-    assert as_lists(again.steps) == as_lists(played.steps)
-    assert (again.written == played.written).all()
+def test_another_seed_gives_other_games(game):
+    assert as_lists(random_games(game, 5, seed=1)) != as_lists(random_games(game, 5, seed=2))
 
 
 def split(game, *texts):
@@ -93,12 +55,18 @@ def test_a_column_of_games_splits_into_their_moves(game, played):
     assert split(game, " ".join(moves), " ", None) == [moves, [], None]
 
 
-def test_move_numbers_glyphs_and_a_closing_result_are_not_tokens():
-    assert split(CHESS, "1.e4$1 1... d5?! += 2. exd6 e.p., 0-0 0-1 ", "*") == [
-        ["e4", "d5?!", "exd6", "0-0"],
-        [],
-    ]
-    assert split(OTHELLO, "1. F5d6 2.PA;c3--") == [["F5", "d6", "PA", "c3", "--"]]
+@pytest.mark.parametrize(
+    ("name", "text", "tokens"),
+    [
+        ("chess", "1.e4$1 1... d5?! += 2. exd6 e.p., 0-0 0-1 ", ["e4", "d5?!", "exd6", "0-0"]),
+        ("chess", "*", []),
+        ("othello", "1. F5d6 2.PA;c3--", ["F5", "d6", "PA", "c3", "--"]),
+    ],
+)
+def test_move_numbers_glyphs_and_a_closing_result_are_not_tokens(name, text, tokens):
+    if name not in GAMES:
+        pytest.skip(f"{name} is not installed")
+    assert split(GAMES[name], text) == [tokens]
 
 
 SCRAPS = "e4 f5 D6 Nf3 O-O 0-0 1-0 * 12. ... . 7 e.p. $2 !? + = -- pa ss p ; , { é".split()  # noqa: SIM905
@@ -132,20 +100,16 @@ def test_any_number_has_a_notation(game, code):
     assert game.notation(code)
 
 
-def test_omitted_passes_are_restored(game, played):
-    if game is BELOTE:
-        pytest.skip("a pass may also be chosen, so a record has them all")
-    assert played.forced_pass.any() == (game.pass_action != NO_ACTION)
-    assert game.pass_action not in played.steps.actions[~played.by_a_seat]
-    kept = ~played.forced_pass
-    lengths = np.bincount(played.steps.game_of_step[kept])
-    restored = replay(game, Steps.of_lengths(played.steps.actions[kept], lengths))
-    for whole, again in zip(as_lists(played.steps), as_lists(restored.steps), strict=True):
-        # Nothing follows a pass that ends the game, so nothing shows that it was made.
-        assert again == (whole[:-1] if whole[-1] == game.pass_action else whole)
-    assert ((restored.given == RESTORED) == restored.forced_pass).all()
-    assert restored.given[~restored.forced_pass].tolist() == list(range(kept.sum()))
-    assert played.given.tolist() == list(range(len(kept)))
+def test_only_a_game_with_a_pass_has_forced_passes(game, played):
+    if game.name != "belote":  # whose pass may also be chosen
+        assert played.forced_pass.any() == (game.pass_action != NO_ACTION)
+    assert played.given.tolist() == list(range(len(played.states)))
+
+
+def test_position_keys_tell_positions_apart_and_recur(game, played):
+    states, actions = played.states[played.by_a_seat], played.steps.actions[played.by_a_seat]
+    keys = set(rule_facts(game, states, actions)["position_key"])
+    assert 100 < len(keys) < len(states) + (game.name == "belote")  # whose hands never come twice
 
 
 def test_a_bad_game_is_dropped_and_its_neighbours_are_kept(game, played):
@@ -194,14 +158,6 @@ def test_any_numbers_give_legal_steps_or_a_fault(game, actions):
         assert action in legal(game, state)
 
 
-def test_positions_that_look_the_same_to_a_seat_offer_the_same_actions(game, played):
-    states, actions = played.states[played.by_a_seat], played.steps.actions[played.by_a_seat]
-    offers = {}
-    for state, key in zip(states, rule_facts(game, states, actions)["position_key"], strict=True):
-        assert offers.setdefault(key, legal(game, state)) == legal(game, state)
-    assert 100 < len(offers) < len(states) + (game is BELOTE)  # whose hands do not come twice
-
-
 def test_one_positions_key_is_the_key_in_its_facts(game, played):
     states, actions = played.states[played.by_a_seat], played.steps.actions[played.by_a_seat]
     keys = rule_facts(game, states[:9], actions[:9])["position_key"].tolist()
@@ -243,9 +199,8 @@ def test_stored_games_replay_from_the_lake(game, played, home):
 
 
 @pytest.mark.parametrize("name", GAMES)
-def test_the_schema_has_each_games_own_facts(name):
-    measured = {fact: pa.from_numpy_dtype(kind) for fact, kind in GAMES[name].facts.items()}
-    assert measured == {x: pa.from_numpy_dtype(kind) for x, kind in spec_of(name).facts.items()}
+def test_an_installed_game_can_be_checked_by_its_name(name):
+    check_game(name)
 
 
 def test_a_position_key_hides_other_seats_cards():

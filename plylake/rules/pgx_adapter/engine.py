@@ -55,9 +55,12 @@ class PgxEngine:
 
         shape, actions = first.observation.shape, len(first.legal_action_mask)
         shape = (shape[0] + cards.most_actions * actions,) if cards else shape
+        self.width = int(first.legal_action_mask.sum())
         self.view = View(shape, outputs=actions, actions=actions)
 
-    def _call(self, function: Callable[..., Any], states: np.ndarray, *more: np.ndarray) -> list:
+    def _call(
+        self, function: Callable[..., Any], states: np.ndarray, *more: np.ndarray
+    ) -> list[np.ndarray]:
         parts = []
         for part in slices(len(states), self._lanes):
             lanes = np.minimum(np.arange(self._lanes) + part.start, part.stop - 1)
