@@ -10,6 +10,7 @@ import pytest
 from helpers import ROOT, WIPEOUT, as_lists, write_wof, write_wthor, wthor_record
 from hypothesis import HealthCheck, settings
 from mapped import Lake
+from removed_games import REMOVED, is_of_a_removed_game, removed_game_of
 
 from plylake import api
 from plylake.agents.policy import DIALS, Policies, play_games
@@ -49,11 +50,17 @@ def group_of(item):
     return "mixed" if hasattr(item.module, "mixed_lake") else item.module.__name__
 
 
+def pytest_ignore_collect(collection_path):
+    return is_of_a_removed_game(collection_path) or None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests that share a workspace go to one process, so that it is built once."""
     for item in items:
         item.add_marker(pytest.mark.xdist_group(group_of(item)))
+        if REMOVED and (game := removed_game_of(item)):
+            item.add_marker(pytest.mark.skip(f"{game} is not installed"))
     items.sort(key=lambda item: (*LONGEST, group_of(item)).index(group_of(item)))
 
 
