@@ -47,8 +47,9 @@ lint: docs
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/python -c "from plylake.warehouse.workspace import Workspace; Workspace.create('$(LINT_HOME)')"
+	$(BIN)/python -c "from plylake.warehouse import dbt_packages, workspace; dbt_packages.write_packages(workspace.Workspace.create('$(LINT_HOME)').root)"
 	PLYLAKE_HOME="$(LINT_HOME)" $(BIN)/sqlfluff lint dbt/models dbt/tests/*.sql
+	$(BIN)/sqlfluff lint --templater jinja --ignore templating plylake/games
 
 # `make shipped PARTS=model` keeps the judges. `PARTS=judge/backgammon` makes that one alone.
 shipped: .venv/installed-study
