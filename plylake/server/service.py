@@ -15,8 +15,8 @@ from starlette.requests import HTTPConnection
 from plylake.server.estimators import Estimators
 from plylake.server.metrics import Metrics
 from plylake.support.errors import PlylakeError, Unavailable
+from plylake.warehouse.compaction import merge_crumbs
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.compact import merge_crumbs
 
 log = logging.getLogger(__name__)
 

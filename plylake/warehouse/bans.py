@@ -5,8 +5,7 @@ from typing import Self
 
 import polars as pl
 
-from plylake.warehouse.batches import live_files, read_columns
-from plylake.warehouse.rewriting import among
+from plylake.warehouse.batches import among, live_files, read_columns
 from plylake.warehouse.schema import OWN_SOURCE, Tables
 from plylake.warehouse.workspace import Workspace
 

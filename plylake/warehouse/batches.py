@@ -1,4 +1,4 @@
-"""The lake's batches: finding them, and writing one.
+"""The lake's batches: finding them, reading them and telling damage.
 
     lake/game=othello/source=wthor/batch=b20260101T120000000000/games.parquet, moves.parquet, ...
 
@@ -7,10 +7,8 @@ once. It never changes afterwards.
 """
 
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -20,18 +18,10 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, ValidationError
 
 from plylake.support.errors import PlylakeError, Unavailable
-from plylake.support.files import link_or_copy, sync
-from plylake.warehouse.schema import FORMAT_VERSION, conform, table_of
+from plylake.warehouse.schema import STORED
 from plylake.warehouse.workspace import Workspace
 
 MANIFEST = "_batch.json"  # Parquet readers pass over a name that begins like this
-FORMAT_KEY = "plylake.format_version"  # in each file's metadata
-ROWS_IN_A_GROUP = 2**17  # at least, but for a file's last
-
-# These come in runs, which zstd packs better than a dictionary does, and in half the time.
-_PLAIN = ("game_id", "player_id", "ply", "move_no", "source_order", "position_key")
-# Every row group has nearly their whole range, so it would rule none out.
-_WITHOUT_RANGE = ("kind", "notation", "name", "value")
 
 
 class Stamp(BaseModel):
@@ -68,10 +58,9 @@ def damaged(path: Path, cause: str) -> PlylakeError:
     )
 
 
-def manifest_of(batch: Path) -> Manifest | None:
-    """A batch from format 1 has none."""
+def manifest_of(batch: Path) -> Manifest:
     if not (path := batch / MANIFEST).exists():
-        return None
+        raise damaged(path, "it is missing")
     with naming_damage(path):
         return Manifest.model_validate_json(path.read_bytes())
 
@@ -89,6 +78,12 @@ def live_files(workspace: Workspace, table: str, game: str = "*", source: str = 
     return sorted(workspace.lake.glob(f"game={game}/source={source}/batch=*/{table}.parquet"))
 
 
+def removed_sources(workspace: Workspace) -> list[list[Path]]:
+    """The batches of each source's folder under removed/."""
+    folders = sorted(workspace.removed.glob("*/lake/game=*/source=*/"))
+    return [sorted(folder.glob("batch=*/")) for folder in folders]
+
+
 def live_sources(workspace: Workspace) -> list[tuple[str, str]]:
     folders = workspace.lake.glob("game=*/source=*/")
     return sorted((part_of(each.parent), part_of(each)) for each in folders)
@@ -98,20 +93,32 @@ def tables_in(batch: Path) -> dict[str, Path]:
     return {path.stem: path for path in sorted(batch.glob("*.parquet"))}
 
 
+def files_in(batches: Iterable[Path], table: str) -> list[Path]:
+    return [path for batch in batches if (path := batch / f"{table}.parquet").exists()]
+
+
 def rows_in(path: Path) -> int:
     with naming_damage(path):
-        return pq.read_metadata(path).num_rows
+        return int(pq.read_metadata(path).num_rows)
 
 
 def scan(path: Path) -> pl.LazyFrame:
     return pl.scan_parquet(path, glob=False, hive_partitioning=False)
 
 
-def read_columns(paths: Sequence[Path], table: str, columns: Sequence[str]) -> pl.DataFrame:
-    parts = [pl.DataFrame(table_of(table, "").schema.empty_table().select(columns))]
+def among(values: pl.Expr, numbers: Collection[int]) -> pl.Expr:
+    return values.is_in(pl.Series(list(numbers), dtype=pl.Int64).implode()).fill_null(False)
+
+
+def read_columns(
+    paths: Sequence[Path], table: str, columns: Sequence[str] = (), where: pl.Expr | bool = True
+) -> pl.DataFrame:
+    """By default, all of them."""
+    columns = columns or STORED[table].schema.names
+    parts = [pl.DataFrame(STORED[table].schema.empty_table().select(columns))]
     for path in paths:
         with naming_damage(path):
-            parts.append(scan(path).select(columns).collect())
+            parts.append(scan(path).filter(where).select(columns).collect())
     return pl.concat(parts)
 
 
@@ -123,9 +130,7 @@ def row_groups(path: Path) -> Iterator[pa.Table]:
 
 def verify(batch: Path) -> None:
     """Call it before copying a batch, whose damage would otherwise get a sound checksum."""
-    if (manifest := manifest_of(batch)) is None:
-        return
-    present = tables_in(batch)
+    manifest, present = manifest_of(batch), tables_in(batch)
     for name in sorted(present.keys() | manifest.tables.keys()):
         if name not in present:
             raise damaged(batch / f"{name}.parquet", "it is missing")
@@ -133,72 +138,3 @@ def verify(batch: Path) -> None:
             raise damaged(present[name], "it was not written with its batch")
         if Stamp.of(present[name]) != manifest.tables[name]:
             raise damaged(present[name], "it has changed since it was written")
-
-
-def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
-    return pq.ParquetWriter(
-        path,
-        schema,
-        compression="zstd",
-        use_dictionary=[name for name in schema.names if name not in _PLAIN],
-        write_statistics=[name for name in schema.names if name not in _WITHOUT_RANGE],
-        write_batch_size=2**14,
-    )
-
-
-class Draft:
-    """A batch that is being written."""
-
-    def __init__(self, folder: Path, game: str) -> None:
-        self.folder, self._game = folder, game
-        self.rows = Counter[str]()
-        self._files: dict[str, pq.ParquetWriter] = {}
-        self._waiting: dict[str, list[pa.Table]] = defaultdict(list)
-
-    def _schema(self, name: str) -> pa.Schema:
-        schema = table_of(name, self._game).schema
-        return schema.with_metadata({FORMAT_KEY: str(FORMAT_VERSION)})
-
-    def _path(self, name: str) -> Path:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        return self.folder / f"{name}.parquet"
-
-    def write(self, name: str, rows: pa.Table) -> None:
-        if len(rows):
-            self._waiting[name].append(conform(rows, self._schema(name)))
-            self.rows[name] += len(rows)
-            if sum(map(len, self._waiting[name])) >= ROWS_IN_A_GROUP:
-                self._flush(name)
-
-    def keep(self, path: Path) -> None:
-        """Take over a whole table of another batch."""
-        link_or_copy(path, self._path(path.stem))
-        self.rows[path.stem] = rows_in(path)
-
-    def _flush(self, name: str) -> None:
-        if name not in self._files:
-            self._files[name] = _writer(self._path(name), self._schema(name))
-        self._files[name].write_table(pa.concat_tables(self._waiting.pop(name)))
-
-    def seal(self, supersedes: Sequence[Path] = ()) -> Path | None:
-        """The finished batch, on the disk and under its name. None if it has no rows."""
-        if not self.rows:
-            return None
-        for name in list(self._waiting):
-            self._flush(name)
-        while self._files:
-            self._files.popitem()[1].close()
-        stamps = {name: Stamp.of(path) for name, path in tables_in(self.folder).items()}
-        manifest = Manifest(tables=stamps, supersedes=list(map(part_of, supersedes)))
-        (self.folder / MANIFEST).write_text(manifest.model_dump_json(indent=1))
-        for path in (*self.folder.iterdir(), self.folder):
-            sync(path)
-        # The letter keeps readers from taking the id for a number.
-        name = f"batch=b{datetime.now(UTC):%Y%m%dT%H%M%S%f}"
-        return self.folder.rename(self.folder.with_name(name))
-
-    def abandon(self) -> None:
-        for file in self._files.values():
-            with suppress(OSError):  # a full disk may be why
-                file.close()
-            file.is_open = False

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from plylake.support.files import exchanged, link_or_copy, sync
 from plylake.support.locks import held
-from plylake.warehouse.batches import Draft
 from plylake.warehouse.workspace import Workspace
 
 _LOCK = "lake.lock"
@@ -48,36 +47,6 @@ def reading(workspace: Workspace) -> Iterator[None]:
             continue
 
 
-class Drafts:
-    """One writer's folder of drafts. Only the holder of the writer's lock may use it."""
-
-    def __init__(self, workspace: Workspace, writer: str) -> None:
-        self.folder = workspace.drafts / writer
-        self._made: list[Draft] = []
-        self._count = 0
-
-    def new(self, game: str) -> Draft:
-        self._count += 1
-        self._made.append(Draft(self.folder / str(self._count), game))
-        return self._made[-1]
-
-    def clear(self) -> None:
-        while self._made:
-            self._made.pop().abandon()
-        shutil.rmtree(self.folder, ignore_errors=True)
-
-
-@contextmanager
-def drafting(workspace: Workspace, writer: str) -> Iterator[Drafts]:
-    with reading(workspace):  # which finishes a swap that was cut short
-        drafts = Drafts(workspace, writer)
-    drafts.clear()  # left by a writer that was killed
-    try:
-        yield drafts
-    finally:
-        drafts.clear()
-
-
 def add_batch(workspace: Workspace, source: Path, batch: Path) -> None:
     """`source` is a source's folder, and `batch` a sealed draft."""
     workspace.upgrade()
@@ -95,12 +64,12 @@ def swap_batches(
     source: Path,
     new: Sequence[Path],
     old: Collection[Path],
-    drafts: Drafts,
+    drafts: Path,
     patience: float = -1,
 ) -> None:
     """The caller holds the source's lock and `judge`, so no batch arrives in the meantime."""
     workspace.upgrade()
-    copy = drafts.folder / "source"
+    copy = drafts / "source"
 
     def leaving(folder: str, names: list[str]) -> list[str]:
         return [name for name in names if Path(folder, name) in old]

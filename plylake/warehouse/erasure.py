@@ -4,8 +4,9 @@ import json
 import re
 import shutil
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,20 +16,28 @@ import pyarrow as pa
 
 from plylake.support.files import exchanged, replacing, sync
 from plylake.warehouse import estimates
+from plylake.warehouse.bans import erased_players
 from plylake.warehouse.batches import (
+    among,
+    files_in,
+    live_batches,
+    live_sources,
     naming_damage,
     part_of,
     read_columns,
+    removed_sources,
     row_groups,
     scan,
     tables_in,
 )
-from plylake.warehouse.commits import drafting
-from plylake.warehouse.keys import key_of
-from plylake.warehouse.lake import BatchWriter, new_batch
+from plylake.warehouse.drafts import drafting
+from plylake.warehouse.keys import Keys, key_of
+from plylake.warehouse.lake import appending, new_batch
 from plylake.warehouse.redaction import Redactor
-from plylake.warehouse.rewriting import among, copy_without
+from plylake.warehouse.rewriting import copy_without
+from plylake.warehouse.schema import OF_A_PLAYER, OWN_SOURCE, STORED
 from plylake.warehouse.shares import erase_shares
+from plylake.warehouse.sources import Source
 from plylake.warehouse.workspace import Workspace
 
 # The columns in which somebody else's rows may mention a player.
@@ -39,52 +48,57 @@ _FREE_TEXT = {
 }
 
 
-def _files(batches: Sequence[Path], table: str) -> list[Path]:
-    return [files[table] for files in map(tables_in, batches) if table in files]
-
-
 @dataclass(frozen=True)
 class People:
-    ids: Collection[int]
+    ids: Mapping[int, set[Source]]  # each with the sources that share their namespace
     names: Collection[str]
-    sources: Collection[tuple[str, str]]  # in whose text the names mean them, by game and name
     redactor: Redactor
 
     def _are_in(self, path: Path) -> bool:
-        return (part_of(path.parents[2]), part_of(path.parents[1])) in self.sources
+        """Whether the names mean them in this file's text."""
+        source = part_of(path.parents[2]), part_of(path.parents[1])
+        return any(source in sources for sources in self.ids.values())
 
-    def _is_theirs(self, table: str) -> pl.Expr:
-        if table != "rejects":
-            return among(pl.col("player_id"), self.ids)
-        # A reason may quote a cell.
+    def _rejects(self, batches: Sequence[Path], *, theirs: bool) -> pl.DataFrame:
+        """A reason may quote a cell."""
         names = "|".join(pl.escape_regex(name) for name in self.names)
-        return pl.col("reason").str.contains(rf"(?i)(^|\W)({names})($|\W)")
+        is_theirs = pl.col("reason").str.contains(rf"(?i)(^|\W)({names})($|\W)")
+        files = list(filter(self._are_in, files_in(batches, "rejects")))
+        rows = read_columns(files, "rejects", where=is_theirs == theirs)
+        return rows.with_columns(key=key_of("rejects"))
 
     def keys_in(self, batches: Sequence[Path]) -> dict[str, set[int]]:
         """By table, the games that they played in and their other rows."""
-        keys: dict[str, set[int]] = {"games": set()}
-        for table, path in (each for batch in batches for each in tables_in(batch).items()):
-            if table not in ("seats", "moves", "telemetry", "ratings", "players", "rejects"):
-                continue
-            if table == "rejects" and not self._are_in(path):
-                continue
-            with naming_damage(path):
-                rows = scan(path).filter(self._is_theirs(table)).collect()
+        keys = {"games": set[int](), "rejects": set(self._rejects(batches, theirs=True)["key"])}
+        is_theirs = among(pl.col("player_id"), self.ids)
+        for table in OF_A_PLAYER:
+            rows = read_columns(files_in(batches, table), table, STORED[table].key, is_theirs)
             if "game_id" in rows:
                 keys["games"].update(rows["game_id"].drop_nulls())
                 rows = rows.filter(pl.col("game_id").is_null())
-            if len(rows):
-                keys.setdefault(table, set()).update(rows.select(key_of(table)).to_series())
+            keys[table] = set(rows.select(key_of(table)).to_series())
         return keys
 
-    def shares_in(self, batches: Sequence[Path], games: Collection[int]) -> pl.DataFrame:
-        """Those of these games, and of any of theirs that was never stored."""
+    def traces_in(self, batches: Sequence[Path]) -> tuple[Keys, pl.DataFrame, pl.DataFrame]:
+        """The keys of all that must go. Also those shares, and others' rejects with no name left.
+
+        The shares are of their games, even of any that was never stored.
+        """
+        keys = self.keys_in(batches)
         columns = ["shared_id", "per", "log_id", "state", "game_id", "last", "contents", "name_ids"]
-        shares = read_columns(_files(batches, "shares"), "shares", columns)
-        stored = read_columns(_files(batches, "games") if len(shares) else [], "games", ["game_id"])
+        shares = read_columns(files_in(batches, "shares"), "shares", columns)
+        stored = read_columns(
+            files_in(batches if len(shares) else [], "games"), "games", ["game_id"]
+        )
         is_named = pl.col("name_ids").list.eval(among(pl.element(), self.redactor.name_ids))
         waiting = shares.filter(is_named.list.any()).join(stored, "game_id", "anti")
-        return shares.filter(among(pl.col("game_id"), {*games, *waiting["game_id"]}))
+        shares = shares.filter(among(pl.col("game_id"), {*keys["games"], *waiting["game_id"]}))
+        keys["shares"] = set(shares.select(key_of("shares")).to_series())
+        # A reject may have the name in another spelling, or as its file's.
+        rejects = self.redactor.rejects(self._rejects(batches, theirs=False))
+        rejects = rejects.filter(pl.col("key") != key_of("rejects"))
+        keys["rejects"].update(rejects["key"])
+        return keys, shares, rejects.drop("key")
 
     def _may_mention(self, column: str) -> pl.Expr:
         """Far quicker than the redactor, which has only hashes to go by."""
@@ -130,66 +144,56 @@ class People:
         change = partial(self._redacted, path.stem)
         return change if any(not change(rows).equals(rows) for rows in row_groups(path)) else None
 
-    def quoting_rejects(self, batches: Sequence[Path]) -> pl.DataFrame:
-        """Those that have a name in another spelling or as their file's, each with its `key`."""
-        files = [path for path in _files(batches, "rejects") if self._are_in(path)]
-        rows = read_columns(files, "rejects", ["file", "position", "reason"])
-        rows = rows.filter(~self._is_theirs("rejects"))
-        redacted = self.redactor.rejects(rows.with_columns(key=key_of("rejects")))
-        return redacted.filter(pl.col("key") != key_of("rejects"))
+
+def _ban(workspace: Workspace, people: People) -> None:
+    now = datetime.now(UTC).replace(tzinfo=None)
+    with workspace.lock("judge"):
+        for player in sorted(people.ids.keys() - erased_players(workspace)):
+            with appending(workspace, min(people.ids[player])[0], OWN_SOURCE) as writer:
+                writer.write("erasures", pl.DataFrame({"player_id": [player], "erased_at": [now]}))
 
 
-def _erase(writer: BatchWriter, people: People) -> None:
-    batches = sorted(writer.folder.glob("batch=*/"))
-    keys, rejects = people.keys_in(batches), people.quoting_rejects(batches)
-    for table, unwanted in keys.items():
-        writer.drop(table, unwanted)
-    erase_shares(writer, people.shares_in(batches, keys["games"]))
-    writer.drop("rejects", rejects["key"].to_list())
-    writer.add({"rejects": rejects.drop("key")})
-    if (writer.game, writer.source) in people.sources and batches:
-        writer.amend = people.amend
+def _erase_from_lake(workspace: Workspace, people: People) -> None:
+    # A source whose first writer has yet to commit is known only by its lock.
+    locks = (re.fullmatch(r"source-(\w+)-(\w+)", path.stem) for path in workspace.locks.iterdir())
+    for game, source in sorted({*((x[1], x[2]) for x in locks if x), *live_sources(workspace)}):
+        if source == OWN_SOURCE:
+            continue
+        with new_batch(workspace, game, source) as writer:
+            writer.keeps_a_copy = False
+            keys, shares, rejects = people.traces_in(
+                batches := live_batches(workspace, game, source)
+            )
+            for table, unwanted in keys.items():
+                writer.drop(table, unwanted)
+            erase_shares(writer, shares)
+            writer.add({"rejects": rejects})
+            if batches and any((game, source) in sources for sources in people.ids.values()):
+                writer.amend = people.amend
 
 
-def erase_from_source(workspace: Workspace, game: str, source: str, people: People) -> None:
-    with new_batch(workspace, game, source) as writer:
-        writer.keeps_a_copy = False
-        _erase(writer, people)
-
-
-def erase_from_removed(workspace: Workspace, people: People) -> None:
-    """The caller holds the lock `judge`, without which nothing is set aside."""
-    with drafting(workspace, "judge") as drafts:
-        for source in sorted(workspace.removed.glob("*/lake/game=*/source=*/")):
-            batches = sorted(source.glob("batch=*/"))
-            unwanted = people.keys_in(batches)
-            shares = people.shares_in(batches, unwanted["games"])
-            unwanted["shares"] = set(shares.select(key_of("shares")).to_series())
-            unwanted.setdefault("rejects", set()).update(people.quoting_rejects(batches)["key"])
+def _erase_from_removed(workspace: Workspace, people: People) -> None:
+    # Without that lock, nothing is set aside.
+    with workspace.lock("judge"), drafting(workspace, "judge") as drafts:
+        for batches in removed_sources(workspace):
+            unwanted, _, _ = people.traces_in(batches)
             # Facts go first: once a game's seats have gone, nothing says whose they were.
             for batch in sorted(batches, key=lambda each: "seats" in tables_in(each)):
-                kept = drafts.new(part_of(source.parent))
-                if not copy_without(batch, unwanted, kept, None, people.amend):
+                if not copy_without(batch, unwanted, kept := drafts.new(), None, people.amend):
                     continue
                 if (successor := kept.seal()) is None or not exchanged(successor, batch):
                     if successor:
-                        shutil.move(successor, source)
+                        shutil.move(successor, batch.parent)
                     drafts.folder.mkdir(parents=True, exist_ok=True)
                     shutil.move(batch, drafts.folder)
-                sync(source)
+                sync(batch.parent)
 
 
-def erase_from_results(workspace: Workspace, people: People) -> None:
-    estimates.drop(workspace, among(pl.col("player_id"), people.ids))
+def erase_people(workspace: Workspace, people: People) -> None:
+    _ban(workspace, people)  # first, so that no ingest that starts from now on stores them
+    _erase_from_lake(workspace, people)
+    _erase_from_removed(workspace, people)
+    estimates.drop(workspace, is_theirs := among(pl.col("player_id"), people.ids))
     for path in workspace.results.glob("*/eval_estimates.parquet"):
-        with naming_damage(path):
-            rows = scan(path).collect()
-        if len(others := rows.filter(~among(pl.col("player_id"), people.ids))) < len(rows):
-            with replacing(path) as draft:
-                others.write_parquet(draft)
-
-
-def writing_sources(workspace: Workspace) -> list[tuple[str, str]]:
-    """Every source that has had a writer, even one that has yet to commit."""
-    names = (re.fullmatch(r"source-(\w+)-(\w+)", path.stem) for path in workspace.locks.iterdir())
-    return sorted((each[1], each[2]) for each in names if each)
+        with naming_damage(path), replacing(path) as draft:
+            scan(path).filter(~is_theirs).collect().write_parquet(draft)

@@ -7,14 +7,15 @@ it is opened. It also keeps ingest's bookmarks, which hold only as long as the b
 import json
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import polars as pl
 
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.batches import manifest_of, naming_damage, part_of, scan, tables_in
-from plylake.warehouse.schema import table_of
+from plylake.warehouse.batches import among, manifest_of, naming_damage, part_of, scan, tables_in
+from plylake.warehouse.schema import RECORDED, STORED, Tables, conform
+from plylake.warehouse.workspace import Workspace
 
 Keys = Mapping[str, Collection[int]]  # from `key_of`, by table
 
@@ -28,7 +29,7 @@ FIGURES = {
     "shares": "digest",
 }
 # A game's figure covers these. Tags are left out, since two exports of a game often differ in them.
-OF_A_GAME: dict[str, dict[str, pl.DataType]] = {
+_IN_A_GAMES_FIGURE: dict[str, dict[str, pl.DataType]] = {
     "games": {"n_moves": pl.Int64(), "played_at": pl.Datetime("us")},
     "seats": dict.fromkeys(("seat", "player_id"), pl.Int64())
     | dict.fromkeys(("rating", "payoff", "score"), pl.Float64()),
@@ -38,6 +39,8 @@ OF_A_GAME: dict[str, dict[str, pl.DataType]] = {
 
 _STAMP = f"2 {pl.__version__}"  # Polars's hashes may change with its version
 _SCHEMA = """
+    pragma cache_size = -131072;
+    pragma secure_delete = on;
     create table if not exists keys (key integer primary key, figure integer, batch integer);
     create table if not exists batches (id integer primary key, name text, next_place integer);
     create table if not exists notes (name text primary key, text text);
@@ -52,11 +55,17 @@ def _hash(*columns: str | pl.Expr) -> pl.Expr:
     return pl.struct(*columns).hash().reinterpret(signed=True)
 
 
+def conformed(table: str, rows: pl.DataFrame) -> pl.DataFrame:
+    """With the schema's types, and a game without its place in the source."""
+    rows = rows.with_columns(source_order=0) if table == "games" else rows
+    return pl.DataFrame(conform(rows.to_arrow(), STORED[table].schema))
+
+
 def key_of(table: str) -> pl.Expr:
-    """One number for a row's key. The row must have the schema's types."""
+    """One number for a row's key. The row must be `conformed`."""
     if table == "games":
         return pl.col("game_id")
-    return _hash(pl.lit(table).alias("table"), *table_of(table, "").key)
+    return _hash(pl.lit(table).alias("table"), *STORED[table].key)
 
 
 def keyed(table: str, rows: pl.DataFrame) -> pl.DataFrame:
@@ -67,7 +76,7 @@ def keyed(table: str, rows: pl.DataFrame) -> pl.DataFrame:
 def keyed_games(tables: Mapping[str, pl.DataFrame | pl.LazyFrame]) -> pl.DataFrame:
     """The same for games, in their order."""
     parts = []
-    for name, kinds in OF_A_GAME.items():
+    for name, kinds in _IN_A_GAMES_FIGURE.items():
         if name in tables and "game_id" in (present := tables[name].collect_schema()):
             columns = (
                 (pl.col(each) if each in present else pl.lit(None)).cast(kind).alias(each)
@@ -81,14 +90,25 @@ def keyed_games(tables: Mapping[str, pl.DataFrame | pl.LazyFrame]) -> pl.DataFra
     return games.join(figures, "key", "left", maintain_order="left").collect()
 
 
+def digests(tables: Tables, ids: Collection[int]) -> pl.DataFrame:
+    """For each of these games, a `digest` of all that is recorded."""
+    parts = []
+    for name in RECORDED:
+        if "game_id" in tables.get(name, ()):
+            rows = conformed(name, tables[name].filter(among(pl.col("game_id"), ids)))
+            if name == "games":  # the order of a map's entries means nothing
+                tags = [str(sorted(dict(each or ()).items())) for each in rows["tags"].to_list()]
+                rows = rows.with_columns(tags=pl.Series(tags, dtype=pl.String))
+            parts.append(rows.select("game_id", digest=rows.hash_rows() // 2**24))  # room for a sum
+    return pl.concat(parts).group_by("game_id").sum()
+
+
 class KeyIndex:
     """Changes last only if `commit` follows."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, batches: Sequence[Path]) -> None:
         self._database = connection
         self._draft: int | None = None
-
-    def catch_up(self, batches: Sequence[Path]) -> None:
         self._database.executescript(_SCHEMA)
         if self.note("stamp") != _STAMP:
             for table in ("keys", "batches", "notes"):
@@ -96,8 +116,7 @@ class KeyIndex:
         indexed = {name for (name,) in self._database.execute("select name from batches")}
         arrived = [batch for batch in batches if part_of(batch) not in indexed]
         if gone := indexed - set(map(part_of, batches)):
-            manifests = filter(None, map(manifest_of, arrived))
-            if gone - {name for each in manifests for name in each.supersedes}:
+            if gone - {name for batch in arrived for name in manifest_of(batch).supersedes}:
                 self._database.execute("delete from notes")
             self.supersede(gone, None)
             self._database.execute("delete from keys where batch not in (select id from batches)")
@@ -117,7 +136,7 @@ class KeyIndex:
                     continue
                 if table == "telemetry":
                     rows = rows.filter(pl.col("game_id").is_null())
-                columns = dict.fromkeys((*table_of(table, "").key, FIGURES[table]))
+                columns = dict.fromkeys((*STORED[table].key, FIGURES[table]))
                 self.add(keyed(table, rows.select(list(columns)).collect()), places)
         self.commit(part_of(batch))
 
@@ -155,7 +174,7 @@ class KeyIndex:
 
     def note(self, name: str) -> str | None:
         found = self._database.execute("select text from notes where name = ?", [name]).fetchone()
-        return found and found[0]
+        return str(found[0]) if found else None
 
     def set_note(self, name: str, text: str) -> None:
         self._database.execute("insert or replace into notes values (?, ?)", [name, text])
@@ -171,29 +190,23 @@ class KeyIndex:
         self._draft = None
 
 
-def _caught_up(path: Path | None, batches: Sequence[Path]) -> tuple[sqlite3.Connection, KeyIndex]:
-    connection = sqlite3.connect(path or "")  # with no path, SQLite makes a temporary file
-    try:
-        connection.executescript("pragma cache_size = -131072; pragma secure_delete = on")
-        (index := KeyIndex(connection)).catch_up(batches)
-    except BaseException:
-        connection.close()
-        raise
-    return connection, index
+def index_path(workspace: Workspace, game: str, source: str) -> Path:
+    return workspace.scratch / "keys" / f"{game}-{source}.sqlite"
 
 
 @contextmanager
 def key_index(path: Path | None, batches: Sequence[Path]) -> Iterator[KeyIndex]:
-    """The index at `path`, or a passing one, of these batches."""
+    """The index at `path` of these batches. With no path, SQLite makes a temporary file."""
     try:
-        try:
-            connection, index = _caught_up(path, batches)
-        except sqlite3.DatabaseError as error:
-            if path is None or isinstance(error, sqlite3.OperationalError):
-                raise
-            path.unlink()  # it is damaged
-            connection, index = _caught_up(path, batches)
-        with closing(connection):
+        with ExitStack() as stack:
+            try:
+                index = KeyIndex(stack.enter_context(closing(sqlite3.connect(path or ""))), batches)
+            except sqlite3.DatabaseError as error:
+                if path is None or isinstance(error, sqlite3.OperationalError):
+                    raise
+                stack.close()
+                path.unlink()  # it is damaged
+                index = KeyIndex(stack.enter_context(closing(sqlite3.connect(path))), batches)
             yield index
     except sqlite3.DatabaseError as error:
         raise PlylakeError(

@@ -3,28 +3,40 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
 
 import polars as pl
 
 from plylake.warehouse.bans import Bans
-from plylake.warehouse.batches import Draft, live_batches, live_files, part_of
-from plylake.warehouse.commits import Drafts, add_batch, drafting, reading, swap_batches
-from plylake.warehouse.keys import FIGURES, KeyIndex, key_index, keyed, keyed_games
-from plylake.warehouse.rewriting import (
-    Amend,
+from plylake.warehouse.batches import (
     among,
-    copy_merged,
-    copy_without,
-    digests,
-    stored_games,
+    files_in,
+    live_batches,
+    live_files,
+    part_of,
+    read_columns,
+    row_groups,
+    tables_in,
+    verify,
 )
-from plylake.warehouse.schema import Tables, conform, table_of
+from plylake.warehouse.commits import add_batch, reading, swap_batches
+from plylake.warehouse.drafts import Drafts, drafting
+from plylake.warehouse.keys import (
+    FIGURES,
+    KeyIndex,
+    conformed,
+    digests,
+    index_path,
+    key_index,
+    keyed,
+    keyed_games,
+)
+from plylake.warehouse.rewriting import Amend, copy_without
+from plylake.warehouse.schema import RECORDED, Tables, conform, table_of
 from plylake.warehouse.workspace import Workspace
 
-Batch = Tables  # rows by table name
+Batch = Tables
 
 # A long job commits this often, which is the most that an interruption can cost.
 ROWS_IN_A_BATCH = 4_000_000
@@ -60,10 +72,11 @@ class Appender:
         self._begin()
 
     def _begin(self) -> None:
-        self._draft, self._begun = self._drafts.new(self.game), monotonic()
+        self._draft, self._begun = self._drafts.new(), monotonic()
 
     def write(self, name: str, rows: pl.DataFrame) -> None:
-        self._draft.write(name, rows.to_arrow())
+        if len(rows):
+            self._draft.write(name, conform(rows.to_arrow(), table_of(name, self.game).schema))
 
     def commit(self) -> None:
         if batch := self._draft.seal():
@@ -92,22 +105,21 @@ class BatchWriter(Appender):
         self.amend: Amend | None = None  # the stored rows, at the next commit
         self.before_commit: list[Callable[[], None]] = []
 
-    def _conformed(self, name: str, rows: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame(conform(rows.to_arrow(), table_of(name, self.game).schema))
-
     def stored_games(self, ids: Collection[int]) -> Tables:
         """What is committed of these games, by table."""
         names = self.index.find(ids)["batch"].drop_nulls().unique()
-        return stored_games([self.folder / f"batch={name}" for name in names], ids)
+        batches = [self.folder / f"batch={name}" for name in names]
+        where = among(pl.col("game_id"), ids)
+        return {name: read_columns(files_in(batches, name), name, where=where) for name in RECORDED}
 
     def bookkeeping(self, name: str) -> pl.LazyFrame:
         """A table's committed rows, to be collected before the next commit."""
         if files := live_files(self.workspace, name, self.game, self.source):
             return pl.scan_parquet(files, glob=False, hive_partitioning=False)
-        return pl.DataFrame(table_of(name, self.game).schema.empty_table()).lazy()
+        return read_columns([], name).lazy()
 
     def _giving_way(
-        self, name: str, batch: Batch, known: pl.DataFrame, replacing: Replacing
+        self, name: str, batch: Tables, known: pl.DataFrame, replacing: Replacing
     ) -> pl.DataFrame:
         """The `key` of each known row that is to be replaced, with a game's `source_order`."""
         known = known.filter(among(pl.col("key"), replacing.keys) | replacing.everything)
@@ -123,12 +135,12 @@ class BatchWriter(Appender):
         self,
         name: str,
         rows: pl.DataFrame,
-        batch: Batch,
+        batch: Tables,
         replacing: Replacing,
         added: Added,
         keys: pl.DataFrame | None = None,
     ) -> None:
-        rows = self._conformed(name, rows.with_columns(source_order=0) if name == "games" else rows)
+        rows = conformed(name, rows)
         if "player_id" in rows:
             rows = rows.filter(~among(pl.col("player_id"), self.bans.players))
         keys = keyed(name, rows) if keys is None else keys
@@ -163,16 +175,15 @@ class BatchWriter(Appender):
         added.replaced.update(way["key"])
         added.fresh[name] = fresh
 
-    def _commit_what_is_corrected(self, batch: Batch) -> None:
+    def _commit_what_is_corrected(self, batch: Tables) -> None:
         """Only a committed row can be replaced."""
         for name in ("games",) if "games" in batch else batch.keys() & {"ratings", "telemetry"}:
-            rows = batch[name].with_columns(source_order=0) if name == "games" else batch[name]
-            keys = keyed(name, self._conformed(name, rows))["key"].to_list()
+            keys = keyed(name, conformed(name, batch[name]))["key"].to_list()
             if self.index.find(keys)["batch"].has_nulls():
                 self.commit()
 
     def add(
-        self, batch: Batch, replacing: Replacing | None = None, keys: pl.DataFrame | None = None
+        self, batch: Tables, replacing: Replacing | None = None, keys: pl.DataFrame | None = None
     ) -> Added:
         """Write the rows that are new. Those with a `game_id` follow their game, if it is given.
 
@@ -208,30 +219,27 @@ class BatchWriter(Appender):
             self.index.forget(known)
             self._unwanted.setdefault(name, set()).update(known)
 
-    def _set_aside(self, rows: Draft) -> None:
-        if rows.rows.keys() - {"rejects"} and (batch := rows.seal()):
-            name = f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{self.game}-{self.source}-rows"
-            folder = self.workspace.removed / name / self.folder.relative_to(self.workspace.root)
-            add_batch(self.workspace, folder, batch)
-
     def _swap(
         self, successors: Mapping[Path, Path | None], draft: Path | None, patience: float = -1
     ) -> None:
         new = list(dict.fromkeys(filter(None, [*successors.values(), draft])))
-        swap_batches(self.workspace, self.folder, new, successors.keys(), self._drafts, patience)
+        swap_batches(
+            self.workspace, self.folder, new, list(successors), self._drafts.folder, patience
+        )
         for old, successor in successors.items():
             self.index.supersede([part_of(old)], part_of(successor) if successor else None)
 
     def _commit_with_removals(self) -> Path | None:
-        left_out = self._drafts.new(self.game)
+        aside = self.workspace.aside(f"{self.game}-{self.source}-rows")
         with self.workspace.lock("judge"):  # or facts of a game could arrive after it has left
             successors = {}
             for batch in live_batches(self.workspace, self.game, self.source):
-                kept = self._drafts.new(self.game)
+                kept, left_out = self._drafts.new(), self._drafts.new()
                 copy = left_out if self.keeps_a_copy else None
                 if copy_without(batch, self._unwanted, kept, copy, self.amend):
                     successors[batch] = kept.seal([batch])
-            self._set_aside(left_out)
+                if left_out.rows.keys() - {"rejects"} and (sealed := left_out.seal()):
+                    add_batch(self.workspace, aside.source(self.game, self.source), sealed)
             draft = self._draft.seal([batch for batch, kept in successors.items() if not kept])
             self._swap(successors, draft)
         self._unwanted, self.amend = {}, None
@@ -250,7 +258,12 @@ class BatchWriter(Appender):
 
     def merge(self, batches: Sequence[Path], patience: float = -1) -> None:
         """Commit one batch in place of these, unless a build or a reader outlasts `patience`."""
-        copy_merged(batches, merged := self._drafts.new(self.game))
+        merged = self._drafts.new()
+        for batch in batches:
+            verify(batch)
+            for name, path in tables_in(batch).items():
+                for rows in row_groups(path):
+                    merged.write(name, rows)
         successor = merged.seal(batches)
         with self.workspace.lock("judge").acquire(timeout=patience):
             self._swap(dict.fromkeys(batches, successor), None, patience)
@@ -263,10 +276,6 @@ class _DryWriter(BatchWriter):
 
     def commit(self) -> None:
         """It only tells which rows are new."""
-
-
-def index_path(workspace: Workspace, game: str, source: str) -> Path:
-    return workspace.scratch / "keys" / f"{game}-{source}.sqlite"
 
 
 @contextmanager

@@ -18,9 +18,8 @@ from plylake.support.errors import PlylakeError
 from plylake.support.names import Shape, are_one_player, shape_of, straightened
 from plylake.warehouse import ids
 from plylake.warehouse.bans import erased_players
-from plylake.warehouse.batches import live_files, part_of, read_columns
+from plylake.warehouse.batches import among, live_files, part_of, read_columns
 from plylake.warehouse.commits import reading
-from plylake.warehouse.rewriting import among
 from plylake.warehouse.workspace import Workspace
 
 log = notices.logger(__name__)
@@ -85,7 +84,7 @@ def stored_claims(workspace: Workspace) -> pl.DataFrame:
 
 
 def implied_claims(workspace: Workspace, game: str, source: str) -> pl.DataFrame:
-    """Of a source in format 1 or 2, where a name had one id in any case, for a bot or a person."""
+    """Of a source in format 2, where a name had one id in any case, for a bot or a person."""
 
     def rows(table: str, *columns: str) -> pl.DataFrame:
         return read_columns(live_files(workspace, table, game, source), table, columns).unique()

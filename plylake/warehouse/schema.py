@@ -1,6 +1,7 @@
-"""The lake's one schema, for agents and people alike. docs/schema.md describes every column.
+"""The lake's one schema, for agents and people alike.
 
-`game`, `source` and `batch` are in the folder names, not in the files.
+docs/reference/schema.md describes every column. `game`, `source` and `batch` are in the folder
+names, not in the files.
 """
 
 from collections.abc import Mapping
@@ -11,8 +12,8 @@ import pyarrow as pa
 
 from plylake.rules.registry import spec_of
 
-# Goes up with any change that an older plylake could misread, together with a migration.
-FORMAT_VERSION = 3
+# Goes up with any change that an older plylake could misread. Format 2 has no BOOKKEEPING.
+FORMAT_VERSION, OLDEST_FORMAT = 3, 2
 
 PARTITIONS = ("game", "source", "batch")
 
@@ -204,17 +205,26 @@ FACTS = _schema(
 )
 
 
+# All that a batch may hold, as far as it is the same in every game.
+STORED = {**TABLES, "facts": Table(FACTS, key=("game_id", "ply", "judge")), **BOOKKEEPING}
+
+# What a source says of a game. Facts and regrets are worked out from it.
+RECORDED = ("games", "seats", "moves", "telemetry")
+OF_A_GAME = (*RECORDED, "facts", "regrets")
+OF_A_PLAYER = ("seats", "moves", "telemetry", "ratings", "players")
+
+
 def table_of(name: str, game: str) -> Table:
-    """The table that a batch of `game` stores under `name`."""
+    """The table for new rows. Stored facts may have other columns, from other rules of the game."""
     if name != "facts":
-        return TABLES.get(name) or BOOKKEEPING[name]
+        return STORED[name]
     spec = spec_of(game)
     measured, judged = (
         {fact: pa.from_numpy_dtype(kind) for fact, kind in facts.items()}
         for facts in (spec.facts, spec.judged_facts)
     )
     own = _schema(measured, **judged)
-    return Table(pa.schema([*FACTS, *own]), key=("game_id", "ply", "judge"))
+    return Table(pa.schema([*FACTS, *own]), STORED[name].key)
 
 
 def conform(rows: pa.Table, schema: pa.Schema) -> pa.Table:

@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +13,7 @@ from filelock import FileLock
 
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
-from plylake.warehouse.schema import FORMAT_VERSION, PARTITIONS, TABLES
+from plylake.warehouse.schema import FORMAT_VERSION, OLDEST_FORMAT, PARTITIONS, TABLES
 
 Home = str | os.PathLike[str] | None
 
@@ -29,9 +30,23 @@ def checked_name(name: str, what: str) -> str:
     return name
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Workspace:
     root: Path
+
+    def __post_init__(self) -> None:
+        self._format_file, self._secret_file = self.root / "workspace.json", self.root / "id_secret"
+        self.lake = self.root / "lake"
+        self.database = self.root / "warehouse.duckdb"
+        self.results = self.root / "results"
+        self.removed = self.root / "removed"
+        # Nothing is renamed out of it, so it may be on another file system, or in memory.
+        self.scratch = (self.root / "scratch").resolve()
+        self.locks = self.scratch / "locks"
+        # Batches that are being written. Inside the lake, a user's glob would read them.
+        self.drafts = self._beside_lake("drafts")
+        # Between two renames it holds the only copy of a source.
+        self.swapping = self._beside_lake("swapping")
 
     @classmethod
     def locate(cls, home: Home) -> Self:
@@ -72,7 +87,7 @@ class Workspace:
             draft.write_text(json.dumps({"format_version": FORMAT_VERSION}))
 
     def upgrade(self) -> None:
-        """Call it before a write. Format 1 is read as it is, and knows nothing of erasures."""
+        """Call it before a write. An older format is read as it is."""
         if self._check_format() < FORMAT_VERSION:
             self._write_format()
 
@@ -98,6 +113,11 @@ class Workspace:
                 f"{self.root} has format {version}, and this plylake reads up to "
                 f"{FORMAT_VERSION}. Upgrade plylake."
             )
+        if version < OLDEST_FORMAT:
+            raise PlylakeError(
+                f"{self.root} has format {version}, which no release of plylake wrote. Ingest its "
+                "files into a new workspace."
+            )
         return version
 
     def lock(self, name: str) -> FileLock:
@@ -118,57 +138,18 @@ class Workspace:
             )
         return bytes.fromhex(text)
 
-    @property
-    def _format_file(self) -> Path:
-        return self.root / "workspace.json"
-
-    @property
-    def _secret_file(self) -> Path:
-        return self.root / "id_secret"
-
-    @property
-    def lake(self) -> Path:
-        return self.root / "lake"
-
-    @property
-    def database(self) -> Path:
-        return self.root / "warehouse.duckdb"
-
-    @property
-    def results(self) -> Path:
-        return self.root / "results"
-
-    @property
-    def removed(self) -> Path:
-        return self.root / "removed"
-
-    @property
-    def scratch(self) -> Path:
-        """Nothing is renamed out of it, so it may be on another file system, or in memory."""
-        return (self.root / "scratch").resolve()
-
     def _beside_lake(self, name: str) -> Path:
         """A rename cannot cross file systems, and lake/ may be a link to another."""
         lake = self.lake.resolve()
         return lake.with_name(name if lake == self.lake else f"{lake.name}.{name}")
 
-    @property
-    def drafts(self) -> Path:
-        """Batches that are being written. Inside the lake, a user's glob would read them."""
-        return self._beside_lake("drafts")
-
-    @property
-    def swapping(self) -> Path:
-        """Between two renames it holds the only copy of a source."""
-        return self._beside_lake("swapping")
-
-    @property
-    def locks(self) -> Path:
-        return self.scratch / "locks"
-
     def source(self, game: str, source: str) -> Path:
         game, source = checked_name(game, "a game"), checked_name(source, "a source")
         return self.lake / f"game={game}" / f"source={source}"
+
+    def aside(self, label: str) -> "Workspace":
+        """A new folder in removed/. It is laid out as this one, so copying it back restores it."""
+        return Workspace(self.removed / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{label}")
 
     def judges(self, game: str) -> Path:
         return self.root / "judges" / game

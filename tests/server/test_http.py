@@ -18,11 +18,10 @@ from plylake.rules.registry import get_game
 from plylake.server import recording as record
 from plylake.skill.finding import shipped_model
 from plylake.skill.model import SkillModel
-from plylake.warehouse import memory
+from plylake.warehouse import compaction, memory
 from plylake.warehouse.batches import live_batches
 from plylake.warehouse.commits import reading
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows import compact
 
 GAMES = [transcript(each) for each in random_othello(8)]
 FIGURES = ("player", "games", "moves", "rating", "low", "high", "tier", "scale")
@@ -244,8 +243,8 @@ def test_recorded_games_join_a_source_of_logs_as_its_latest(client, lake):
 
 
 def test_small_batches_are_merged_unless_somebody_is_reading(client, lake, monkeypatch):
-    monkeypatch.setattr(compact, "MOST_CRUMBS", 2)
-    monkeypatch.setattr(compact, "PATIENCE", 0.01)
+    monkeypatch.setattr(compaction, "MOST_CRUMBS", 2)
+    monkeypatch.setattr(compaction, "PATIENCE", 0.01)
     workspace = Workspace.open(lake.home)
     for number in range(2):
         store(client, finished(number))

@@ -82,9 +82,9 @@ def test_a_players_telemetry_is_stored_once_for_each_date(home):
 
 def test_a_killed_ingest_leaves_nothing_and_can_be_run_again(home, games):
     script = (
-        "import os, sys; from plylake.warehouse import batches;"
+        "import os, sys; from plylake.warehouse import drafts;"
         "from plylake.workflows import ingest;"
-        "batches.sync = lambda _: os.kill(os.getpid(), 9);"
+        "drafts.sync = lambda _: os.kill(os.getpid(), 9);"
         "ingest.ingest('wthor', sys.argv[1], home=sys.argv[2])"
     )
     assert subprocess.run([sys.executable, "-c", script, games, home]).returncode == -signal.SIGKILL
@@ -124,10 +124,11 @@ def test_a_lost_secret_is_not_silently_replaced(home, games):
         api.ingest("wthor", games, home=home)
 
 
-def test_a_workspace_from_a_newer_format_is_refused(home):
+@pytest.mark.parametrize(("version", "way_out"), [(99, "Upgrade plylake"), (1, "new workspace")])
+def test_a_workspace_of_a_format_that_cannot_be_read_is_refused(home, version, way_out):
     Workspace.create(home)
-    (home / "workspace.json").write_text('{"format_version": 99}')
-    with pytest.raises(api.PlylakeError, match="Upgrade plylake"):
+    (home / "workspace.json").write_text(f'{{"format_version": {version}}}')
+    with pytest.raises(api.PlylakeError, match=way_out):
         api.sql("from games", home=home)
 
 

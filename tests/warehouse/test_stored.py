@@ -18,7 +18,7 @@ from plylake.warehouse.schema import FORMAT_VERSION
 
 TABLES = ("games", "seats", "moves", "facts", "telemetry", "ratings", "players", "rejects")
 # In format 2, one game of darts is void and a player of two others is erased.
-ROWS = {1: (8, 16, 223, 119, 40, 4, 4, 1), 2: (5, 10, 199, 119, 16, 4, 4, 1)}
+ROWS = {2: (5, 10, 199, 119, 16, 4, 4, 1)}
 FILES = {"arena": "games.jsonl", "federation": "ratings.jsonl", "pub": "throws.jsonl"}
 
 

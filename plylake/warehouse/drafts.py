@@ -1,0 +1,118 @@
+"""Batches that are being written, under drafts/."""
+
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from plylake.support.files import link_or_copy, sync
+from plylake.warehouse.batches import MANIFEST, Manifest, Stamp, part_of, rows_in, tables_in
+from plylake.warehouse.commits import reading
+from plylake.warehouse.schema import FORMAT_VERSION
+from plylake.warehouse.workspace import Workspace
+
+ROWS_IN_A_GROUP = 2**17  # at least, but for a file's last
+
+# These come in runs, which zstd packs better than a dictionary does, and in half the time.
+_PLAIN = ("game_id", "player_id", "ply", "move_no", "source_order", "position_key")
+# Every row group has nearly their whole range, so it would rule none out.
+_WITHOUT_RANGE = ("kind", "notation", "name", "value")
+
+
+def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(
+        path,
+        schema.with_metadata({"plylake.format_version": str(FORMAT_VERSION)}),
+        compression="zstd",
+        use_dictionary=[name for name in schema.names if name not in _PLAIN],
+        write_statistics=[name for name in schema.names if name not in _WITHOUT_RANGE],
+        write_batch_size=2**14,
+    )
+
+
+class Draft:
+    """Each table keeps the columns that its rows come with."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.rows = Counter[str]()
+        self._files: dict[str, pq.ParquetWriter] = {}
+        self._waiting: dict[str, list[pa.Table]] = defaultdict(list)
+
+    def _path(self, name: str) -> Path:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        return self.folder / f"{name}.parquet"
+
+    def write(self, name: str, rows: pa.Table) -> None:
+        if len(rows):
+            self._waiting[name].append(rows)
+            self.rows[name] += len(rows)
+            if sum(map(len, self._waiting[name])) >= ROWS_IN_A_GROUP:
+                self._flush(name)
+
+    def keep(self, path: Path) -> None:
+        """Take over a whole table of another batch."""
+        link_or_copy(path, self._path(path.stem))
+        self.rows[path.stem] = rows_in(path)
+
+    def _flush(self, name: str) -> None:
+        rows = pa.concat_tables(self._waiting.pop(name))
+        if name not in self._files:
+            self._files[name] = _writer(self._path(name), rows.schema)
+        self._files[name].write_table(rows)
+
+    def seal(self, supersedes: Sequence[Path] = ()) -> Path | None:
+        """The finished batch, on the disk and under its name. None if it has no rows."""
+        if not self.rows:
+            return None
+        for name in list(self._waiting):
+            self._flush(name)
+        while self._files:
+            self._files.popitem()[1].close()
+        stamps = {name: Stamp.of(path) for name, path in tables_in(self.folder).items()}
+        manifest = Manifest(tables=stamps, supersedes=list(map(part_of, supersedes)))
+        (self.folder / MANIFEST).write_text(manifest.model_dump_json(indent=1))
+        for path in (*self.folder.iterdir(), self.folder):
+            sync(path)
+        # The letter keeps readers from taking the id for a number.
+        name = f"batch=b{datetime.now(UTC):%Y%m%dT%H%M%S%f}"
+        return self.folder.rename(self.folder.with_name(name))
+
+    def abandon(self) -> None:
+        for file in self._files.values():
+            with suppress(OSError):  # a full disk may be why
+                file.close()
+            file.is_open = False
+
+
+class Drafts:
+    """One writer's folder of drafts. Only the holder of the writer's lock may use it."""
+
+    def __init__(self, workspace: Workspace, writer: str) -> None:
+        self.folder = workspace.drafts / writer
+        self._made: list[Draft] = []
+
+    def new(self) -> Draft:
+        self._made.append(Draft(self.folder / str(len(self._made))))
+        return self._made[-1]
+
+    def clear(self) -> None:
+        while self._made:
+            self._made.pop().abandon()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+@contextmanager
+def drafting(workspace: Workspace, writer: str) -> Iterator[Drafts]:
+    with reading(workspace):  # which finishes a swap that was cut short
+        drafts = Drafts(workspace, writer)
+    drafts.clear()  # left by a writer that was killed
+    try:
+        yield drafts
+    finally:
+        drafts.clear()
