@@ -59,9 +59,9 @@ def _executor(count: int, environment: Mapping[str, str], core: int | None = Non
     # Unlike the standard library's, these workers neither fork nor run the caller's script again.
     from loky import ProcessPoolExecutor
 
-    return ProcessPoolExecutor(
-        count, initializer=_start, initargs=(os.getpid(), core), env={**_ONE_THREAD, **environment}
-    )
+    # A file in the current folder must not take the place of a module that they import.
+    env = {**_ONE_THREAD, "PYTHONSAFEPATH": "1", **environment}
+    return ProcessPoolExecutor(count, initializer=_start, initargs=(os.getpid(), core), env=env)
 
 
 def worker_on_a_core(number: int) -> Any:

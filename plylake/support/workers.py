@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import lru_cache, partial
-from importlib.metadata import version
+from functools import cache, lru_cache, partial
+from importlib.metadata import entry_points
 from itertools import chain, islice
 from logging.handlers import BufferingHandler
 from typing import Any
@@ -82,10 +82,19 @@ def _in_threads(
             threads.shutdown(cancel_futures=True)
 
 
+@cache
+def _release() -> str:
+    """plylake's version and its plug-ins'. Without one, a game's name may mean other rules."""
+    packages = filter(None, (each.dist for each in entry_points(group="plylake.games")))
+    return ", ".join(sorted({f"{each.name} {each.version}" for each in set(packages)}))
+
+
 @lru_cache(maxsize=1)
-def _unpacked(release: str, work: bytes) -> Callable[[Any, Advance], Any]:
-    if release != (own := version("plylake")):
-        raise PlylakeError(f"A worker has plylake {own}, and this is {release}. Install the same.")
+def _unpacked(release: str, work: bytes) -> Any:
+    if release != _release():
+        raise PlylakeError(
+            f"A worker has {_release()}, and this machine has {release}. Install the same."
+        )
     confine()
     return pickle.loads(work)
 
@@ -107,7 +116,7 @@ def _in_pool(
 ) -> Iterator[Result]:
     import cloudpickle
 
-    submit = partial(pool.submit, _run, version("plylake"), cloudpickle.dumps(work))
+    submit = partial(pool.submit, _run, _release(), cloudpickle.dumps(work))
     try:
         for future in _in_order(submit, map(cloudpickle.dumps, items), pool.width):
             result, steps, said = pickle.loads(pool.result(future))
