@@ -12,12 +12,10 @@ from plylake.ingest.mapping.nested import as_cell
 from plylake.ingest.readers.base import Chunk, Format, Options
 from plylake.ingest.readers.chunks import Record, sparse_chunks
 from plylake.ingest.readers.delimited import CSV, TSV
-from plylake.ingest.readers.ggf import GGF
 from plylake.ingest.readers.json import JSON, JSONL
 from plylake.ingest.readers.lines import LINES
 from plylake.ingest.readers.parquet import PARQUET
-from plylake.ingest.readers.pgn import LICHESS, PGN
-from plylake.ingest.readers.xlogfile import XLOGFILE
+from plylake.ingest.readers.pgn import PGN
 from plylake.ingest.readers.xlsx import XLSX
 from plylake.ingest.text import TOO_LONG
 from plylake.rules.records import Reject
@@ -31,9 +29,7 @@ PLUGINS = "plylake.readers"
 TABLES = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")  # what a folder is searched for
 WHEN_UNKNOWN = "csv"
 
-_GENERAL = (CSV, TSV, JSON, JSONL, PARQUET, XLSX, XLOGFILE, LINES)
-_OF_GAMES = (PGN, GGF, LICHESS)
-FORMATS: dict[str, Format] = {each.name: each for each in (*_GENERAL, *_OF_GAMES)}
+FORMATS = {each.name: each for each in (CSV, TSV, JSON, JSONL, PARQUET, XLSX, LINES, PGN)}
 FORMATS |= {name: load() for spec in installed() for name, load in spec.formats.items()}
 _registered: dict[str, Format] = {}
 

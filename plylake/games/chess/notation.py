@@ -28,20 +28,15 @@ from plylake.games.chess.written import (
     MATES,
     PIECE_SHIFT,
 )
+from plylake.ingest.spellings.annotations import DASHES, SYMBOLS, VERDICT
 
 LONGEST_QUOTE = 10
 
 _NULL_MOVES = ("Z0", "--", "0000", "@@@@")
-_DASHES = "\u2010\u2011\u2013\u2014\u2212"
-_PLAIN_MARKS = str.maketrans(f"♙♘♗♖♕♔♟♞♝♜♛♚×X{_DASHES}", "PNBRQKPNBRQKxx-----")
-
-# The symbols of annotators, in Rust's and Python's syntax. A bare -- is a null move.
-SYMBOLS = "!?‼⁇⁈⁉±∓∞⩲⩱□⨀⊙⟳→↑⇆⇄∆Δ⌓⊕○†‡"
-_SIGN = rf"[-+=/#~{_DASHES}]"
-VERDICT = rf"(?:[+=#~]|[-{_DASHES}]/?\+){_SIGN}{{0,3}}|T?N"
+_PLAIN_MARKS = str.maketrans(f"♙♘♗♖♕♔♟♞♝♜♛♚×X{DASHES}", "PNBRQKPNBRQKxx-----")
 
 _MOVE_NUMBER = r"[0-9]{0,5}[.…]{1,4}"
-_TO, _HALF = rf" ?[-:{_DASHES}] ?", r"(?:1/2|½|0[.,]5)"
+_TO, _HALF = rf" ?[-:{DASHES}] ?", r"(?:1/2|½|0[.,]5)"
 _RESULT = rf"(?:1{_TO}0|0{_TO}(?:1|{_HALF})|{_HALF}{_TO}(?:{_HALF}|0)|--\+|\*)"
 _GLYPHS = rf"(?:[{SYMBOLS}]|{VERDICT}){{0,5}}"
 _SUFFIX = rf"(?:e\.?p\.?)?(?P<check>\+\+?|#)?(?:e\.?p\.?)?{_GLYPHS}"

@@ -30,6 +30,7 @@ SPEC = GameSpec(
         *("mean_log_loss", "mean_is_best", "mean_is_capture", "mean_gave_check"),
         *("mean_moved_pawn", "mean_moved_minor_piece", "mean_moved_rook"),
     },
+    formats={"lichess": lazily("plylake.games.chess.lichess:LICHESS")},
     downloads={"lichess": lazily("plylake.games.chess.download:LICHESS")},
     is_written_as_pgn=True,
     ranges=Ranges(

@@ -2,6 +2,10 @@
 
 from pathlib import Path
 
-from plylake.rules.spec import GameSpec
+from plylake.rules.spec import GameSpec, lazily
 
-SPEC = GameSpec(name="nethack", folder=Path(__file__).parent)
+SPEC = GameSpec(
+    name="nethack",
+    folder=Path(__file__).parent,
+    formats={"xlogfile": lazily("plylake.games.nethack.xlogfile:XLOGFILE")},
+)

@@ -23,6 +23,7 @@ SPEC = GameSpec(
     left_out={"mean_excess_loss", "mean_relative_loss"},
     formats={
         "wthor": lazily("plylake.games.othello.readers.wthor:WTHOR"),
+        "ggf": lazily("plylake.games.othello.readers.ggf:GGF"),
         "wof": lazily("plylake.games.othello.readers.wof:WOF"),
     },
     downloads={"wthor": lazily("plylake.games.othello.download:WTHOR")},

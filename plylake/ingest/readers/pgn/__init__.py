@@ -1,9 +1,6 @@
 """Portable Game Notation, for chess and the games that borrow it."""
 
-from dataclasses import replace
-
 from plylake.ingest.readers.base import Format
-from plylake.ingest.readers.pgn import lichess
 from plylake.ingest.readers.pgn.movetext import LATE_COLUMNS, finish
 from plylake.ingest.readers.pgn.tags import DERIVED_COLUMNS, KIND, USUAL_TAGS, read_pgn
 
@@ -18,11 +15,4 @@ PGN = Format(
     resumable=True,
     finish=finish,
     late_columns=LATE_COLUMNS,
-)
-LICHESS = replace(
-    PGN,
-    name="lichess",
-    kind=lichess.KIND,
-    suffixes=(".pgn", ".ndjson", ".jsonl"),
-    read=lichess.read_lichess,
 )

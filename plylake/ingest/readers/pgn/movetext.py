@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from plylake.games.chess.notation import SYMBOLS, VERDICT
 from plylake.ingest import limits
 from plylake.ingest.readers.base import FAULT
 from plylake.ingest.readers.chunks import TOO_MANY_MOVES
@@ -13,6 +12,7 @@ from plylake.ingest.readers.pgn.clocks import with_times
 from plylake.ingest.readers.pgn.comments import annotated, arguments, from_whites_side
 from plylake.ingest.readers.pgn.header import address, black_begins, tag
 from plylake.ingest.readers.pgn.plain import plain_plies
+from plylake.ingest.spellings.annotations import SYMBOLS, VERDICT
 
 LISTS = {
     "moves": pl.String,

@@ -13,8 +13,9 @@ from plylake.ingest.mapping.times import parse_times
 from plylake.ingest.readers.base import POSITION, Chunk, Options
 from plylake.ingest.readers.chunks import Record, other_kind, sparse_chunks
 from plylake.ingest.readers.json import JSONL
+from plylake.ingest.readers.pgn import PGN
 from plylake.ingest.readers.pgn.header import COLOURS
-from plylake.ingest.readers.pgn.tags import read_pgn, with_derived
+from plylake.ingest.readers.pgn.tags import with_derived
 from plylake.ingest.text import Truncated, pieces
 from plylake.rules.records import Reject
 
@@ -131,7 +132,7 @@ def _is_json(file: DataFile, encoding: str | None) -> bool:
 
 def read_lichess(file: DataFile, options: Options) -> Iterator[Chunk]:
     if not _is_json(file, options.encoding):
-        yield from read_pgn(file, options)
+        yield from PGN.read(file, options)
         return
     for number, chunk in enumerate(JSONL.read(file, options)):
         rows = chunk.rows
@@ -143,3 +144,8 @@ def read_lichess(file: DataFile, options: Options) -> Iterator[Chunk]:
                 raise other_kind(file, KIND, games.rejects[0])
             rejects = sorted([*chunk.rejects, *games.rejects], key=lambda each: each.position)
             yield replace(chunk, rows=with_derived(games.rows), rejects=rejects)
+
+
+LICHESS = replace(
+    PGN, name="lichess", kind=KIND, suffixes=(".pgn", ".ndjson", ".jsonl"), read=read_lichess
+)
