@@ -11,26 +11,24 @@ import polars as pl
 
 from plylake.agents.alphazero.family import FAMILY
 from plylake.skill import boosting
-from plylake.skill.observations import agent_observations
-from plylake.skill.people import people_observations
+from plylake.skill.marts import game_marts
+from plylake.skill.observations import agents_in, people_in
 from plylake.skill.regression import inputs_of
+from plylake.skill.scoring.people import scored_period
 from plylake.skill.scoring.ranking import Draws, with_interval
+from plylake.skill.training import usual_features
 from plylake.support.parallel import ordered_map
-from plylake.warehouse.features import feature_columns
-from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.evaluate import SCORED
-from plylake.workflows.train import usual_columns
 
-BUDGETS = (5, 20, 60)
+HORIZONS = (5, 20, 60)
 
 
 def main(home: str) -> None:
-    with read_all(Workspace.open(home)) as marts:
-        columns = usual_columns("othello", feature_columns(marts, "othello"))
-        agents = agent_observations(marts, "othello", "ladder", columns)
-        people = people_observations(marts, "othello", "wthor", columns, SCORED["wthor"])
-    people = people.filter(pl.col("n_moves").is_in(BUDGETS), pl.col("n_whole_games").is_null())
+    with game_marts(Workspace.open(home), "othello") as marts:
+        features = usual_features(marts)
+        agents = marts.with_features(agents_in(marts, "ladder"), features)
+        people = people_in(marts, "wthor", scored_period(marts, "wthor"), features)
+    people = people.filter(pl.col("n_moves").is_in(HORIZONS), pl.col("n_whole_games").is_null())
     is_own = pl.col("family") == FAMILY
     ladders = {"without": agents.filter(~is_own), "with": agents, "alone": agents.filter(is_own)}
     models = list(
@@ -40,7 +38,7 @@ def main(home: str) -> None:
         )
     )
     for rows in people.sort("n_moves", maintain_order=True).partition_by("n_moves"):
-        draws = Draws(rows["player"].to_numpy(), rows["rating"].to_numpy())
+        draws = Draws(rows)
         scores = [draws.bootstrap(boosting.predict(model, inputs_of(rows))) for model in models]
         print(f"{rows['n_moves'][0]} moves, {rows['player'].n_unique()} players")
         for name, each in zip([*ladders, "gain"], [*scores, scores[1] - scores[0]], strict=True):

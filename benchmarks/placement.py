@@ -17,19 +17,16 @@ from pathlib import Path
 import polars as pl
 
 from plylake import api
-from plylake.skill.calibration import FEWEST_RATED
 from plylake.skill.careers import careers_in
-from plylake.skill.estimator import read_tables
+from plylake.skill.estimator import estimate_tables
 from plylake.skill.finding import find_model
+from plylake.skill.marts import GameMarts, game_marts
 from plylake.skill.model import SkillModel
-from plylake.skill.on_people import people_folds
-from plylake.skill.people import people_observations
-from plylake.warehouse.catalog import Connection, fetch
-from plylake.warehouse.queries import read_all
+from plylake.skill.observations import people_folds, people_in
+from plylake.skill.placement import USUAL_RATE, placements_of
+from plylake.skill.training import fit_on_people, fit_to_moments, fit_to_ratings
+from plylake.warehouse.catalog import fetch
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.calibrate import by_budget, to_moments, to_ratings
-from plylake.workflows.place import USUAL_RATE, placements_of
-from plylake.workflows.train import fit_on_people
 
 GAME, SOURCE, GAMES_READ, FEW = "othello", "wthor", (1, 5, 20), 50
 RATINGS = """
@@ -40,22 +37,16 @@ RATINGS = """
 
 
 def models(
-    marts: Connection, agents: SkillModel, people: pl.DataFrame
+    marts: GameMarts, agents: SkillModel, people: pl.DataFrame
 ) -> Iterator[tuple[str, SkillModel]]:
-    budgets = by_budget(agents, people, SOURCE, FEWEST_RATED)
-    yield "calibrate", to_ratings(marts, agents, SOURCE, budgets)
-    few = people.filter(
-        pl.col("player").is_in(people["player"].unique().sort().sample(FEW, seed=0).implode())
-    )
-    yield (
-        f"calibrate, on {FEW} people",
-        to_ratings(marts, agents, SOURCE, by_budget(agents, few, SOURCE, FEWEST_RATED)),
-    )
+    yield "calibrate", fit_to_ratings(marts, agents, people)
+    few = pl.col("player").is_in(people["player"].unique().sort().sample(FEW, seed=0).implode())
+    yield f"calibrate, on {FEW} people", fit_to_ratings(marts, agents, people.filter(few))
     ratings = people.unique("player", keep="first")["rating"].to_numpy()
     moments = ratings.mean(), ratings.std()
-    yield "calibrate --mean --spread", to_moments(agents, SOURCE, budgets, *moments)
-    yield "the same, with no people", to_moments(agents, None, [], *moments)
-    yield "train --people", fit_on_people(marts, GAME, SOURCE, agents.about.columns, people)
+    yield "calibrate --mean --spread", fit_to_moments(agents, people, *moments)
+    yield "the same, with no people", fit_to_moments(agents, None, *moments)
+    yield "train --people", fit_on_people(marts, SOURCE, people)
 
 
 def main(corpora: str, home: str, *flags: str) -> None:
@@ -68,20 +59,20 @@ def main(corpora: str, home: str, *flags: str) -> None:
     agents, placed = find_model(workspace := Workspace.open(home), GAME), []
     with careers_in(workspace, agents, SOURCE) as careers:
         tables = careers.tables(careers.windows(10**9))
-    with read_all(workspace) as marts:
-        people = people_observations(marts, GAME, SOURCE, agents.about.columns)
+    with game_marts(workspace, GAME) as marts:
+        people = people_in(marts, SOURCE, features=agents.about.columns)
         for _, is_held in people_folds(people):
             held = set(map(str, people["player_id"].filter(is_held)))
             for name, model in models(marts, agents, people.filter(~is_held)):
                 for games in GAMES_READ:
-                    reading = read_tables(workspace, model, tables, SOURCE, games=games)
-                    unexplained = replace(reading, moves=pl.DataFrame())
+                    estimates = estimate_tables(workspace, model, tables, SOURCE, (None, games))
+                    unexplained = replace(estimates, moves=pl.DataFrame())
                     placed += [
                         (name, x.player, x.games, x.rating, x.low, x.high)
                         for x in placements_of(unexplained, results=True, smurf_rate=USUAL_RATE)
                         if x.player in held and x.games == games
                     ]
-        listed = fetch(marts, RATINGS).drop_nulls()
+        listed = fetch(marts.connection, RATINGS).drop_nulls()
     rows = pl.DataFrame(placed, ["model", "player", "games", "rating", "low", "high"], orient="row")
     rows = rows.join(listed, ["player", "games"], maintain_order="left")
     with pl.Config(tbl_rows=-1, float_precision=3, fmt_str_lengths=40):

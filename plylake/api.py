@@ -6,7 +6,9 @@
 from plylake.ingest.formats import register_reader
 from plylake.search.solved import Solved
 from plylake.server import serve
-from plylake.skill.versions import ModelChange, Models, models, rollback
+from plylake.skill.drift import Drift
+from plylake.skill.placement import Placement
+from plylake.skill.versions import ModelChange
 from plylake.support.errors import PlylakeError
 from plylake.support.progress import show_progress
 from plylake.workflows.alphazero import AlphaZero, alphazero
@@ -18,16 +20,18 @@ from plylake.workflows.compact import Compacted, compact
 from plylake.workflows.demo import Demo, demo
 from plylake.workflows.download import download
 from plylake.workflows.draft import draft
-from plylake.workflows.drift import Drift, drift
+from plylake.workflows.drift import drift
 from plylake.workflows.erase import Erased, erase
 from plylake.workflows.estimate import Estimate, estimate
 from plylake.workflows.evaluate import Evaluation, evaluate
 from plylake.workflows.ingest import Ingested, ingest
 from plylake.workflows.ladder import Ladder, ladder
-from plylake.workflows.place import Placement, place, win_probability
+from plylake.workflows.models import Models, models
+from plylake.workflows.place import place, win_probability
 from plylake.workflows.rate import rate
 from plylake.workflows.refit import Refitted, refit
 from plylake.workflows.report import report
+from plylake.workflows.rollback import rollback
 from plylake.workflows.solve import solve
 from plylake.workflows.sources import Removed, remove, sources
 from plylake.workflows.sql import sql

@@ -6,11 +6,11 @@ import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from ship_belote import make_networks
 from ship_rungs import ship_rungs
 
 from plylake.agents.training.runs import Run, train_runs
@@ -23,7 +23,7 @@ from plylake.judges.protocol import Judge
 from plylake.rules.interface import Game
 from plylake.rules.playout import random_games
 from plylake.rules.records import TELEMETRY, GameRecords
-from plylake.rules.registry import get_game
+from plylake.rules.registry import get_game, spec_of
 from plylake.search.network import Network
 from plylake.search.polish import polished
 from plylake.search.selfplay import train_evaluator
@@ -172,9 +172,10 @@ def main(folder: str, *parts: str) -> None:
     shutil.rmtree(Path(folder) / "empty", ignore_errors=True)
     with progress.show_progress():
         for kind, _, only in (part.partition("/") for part in parts or PARTS):
-            for game in [only] if only else GAMES_OF.get(kind, MODELS):
+            installed = (each for each in GAMES_OF.get(kind, MODELS) if spec_of(each).rules)
+            for game in [only] if only else installed:
                 if kind == "networks":
-                    make_networks(Path(folder) / f"{game}_networks")
+                    import_module(f"ship_{game}").make_networks(Path(folder) / f"{game}_networks")
                 elif kind == "model":
                     make_models(game, Path(folder))
                 elif kind == "rungs":

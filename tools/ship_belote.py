@@ -1,12 +1,15 @@
-"""Make the bidder and the beliefs that ship. Not public."""
+"""What only Belote ships: a bidder, beliefs, and rungs that use them. It goes with that game."""
 
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from ship_rungs import spread
 
 from plylake.agents.training.runs import BIDDING_LESSON, Run
+from plylake.games.belote import ladder
+from plylake.games.belote.agents import roster
 from plylake.games.belote.agents.roster import BELIEFS, BIDDER, Entry, draw_entries
 from plylake.games.belote.cards import CARDS, HAND, SEATS, SUITS
 from plylake.games.belote.ladder import NETWORKS, play_entries
@@ -55,3 +58,16 @@ def make_networks(folder: Path) -> None:
     workspace = Workspace.create(folder / "practice")
     play_entries(workspace, "practice", NETWORKS, _practising(), PRACTICE_GAMES, PRACTICE_SEED)
     shutil.copyfile(beliefs(BELOTE.name, force=True, home=workspace.root).path, NETWORKS / BELIEFS)
+
+
+def copy_rungs(own: Path, out: Path, ratings: dict[str, float]) -> list[str]:
+    """None that looks at a person's cards."""
+    entries, settings = ladder.stored_roster(own)
+    names = spread([each.name for each in entries if each.family != roster.PEEKING], ratings)
+    ladder.save_roster(out, kept := [each for each in entries if each.name in names], settings)
+    stages = {each.dials["checkpoint"] for each in kept if "checkpoint" in each.dials}
+    networks = (roster.card_network_in(Path(), stage) for stage in stages)
+    for file in (Path(roster.BIDDER), Path(roster.BELIEFS), *networks):
+        (out / file).parent.mkdir(exist_ok=True)
+        shutil.copyfile(own / file, out / file)
+    return names

@@ -7,8 +7,7 @@ import os
 import sys
 
 from plylake.cli.commands import app
-from plylake.cli.output import printable
-from plylake.cli.streams import spell_out_missing_characters
+from plylake.cli.terminal import printable, spell_out_missing_characters
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import cores
 from plylake.support.progress import show_progress

@@ -1,5 +1,8 @@
-"""Arguments and flags that several commands share."""
+"""Arguments and flags that several commands share, and how they reach a workflow."""
 
+import inspect
+import pkgutil
+from collections.abc import Mapping
 from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,55 +11,75 @@ from typer import Argument, Option
 
 from plylake.support.errors import PlylakeError
 
-Game = Annotated[
-    str, Argument(metavar="GAME", help="Such as othello, or the game in your mapping.")
-]
-Home = Annotated[
-    Path | None,
-    Option(metavar="DIR", help="The workspace. By default PLYLAKE_HOME, else ./plylake-data."),
-]
-Since = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="Games from this day on.")]
-Until = Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="Games up to this day.")]
-Force = Annotated[bool, Option("--force", help="Serve the new model even if it is worse.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-File = Annotated[Path, Argument(metavar="FILE", help="One game a line, a corpus's file, or logs.")]
-FirstMoves = Annotated[
-    int | None, Option(metavar="N", help="Each player's first N moves. By default up to 120.")
-]
-FirstGames = Annotated[
-    int | None,
-    Option(
-        metavar="N",
-        help="Each player's first N games. By default up to 20 where logs have no moves.",
-    ),
-]
-Mapping = Annotated[
-    Path | None,
-    Option(metavar="FILE", help="How to read FILE. By default a mapping ingested before."),
-]
-Judge = Annotated[
-    str | None, Option(help="Use the model for this judge: fast, strong, or in chess stated.")
-]
-OfGame = Annotated[str | None, Option(help="Needed if two games have such a source.")]
-Workers = Annotated[
-    int | None, Option(metavar="N", help="Use N processes. By default, threads on every core.")
-]
-Cluster = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
-]
+
+def call(name: str, options: Mapping[str, Any]) -> Any:
+    """Run the workflow of this name with the options that it takes. None leaves it its default.
+
+    It is imported only now, which keeps the other commands quick.
+    """
+    workflow = pkgutil.resolve_name(f"plylake.workflows.{name}:{name}")
+    arguments, keywords = [], {}
+    for each in inspect.signature(workflow).parameters.values():
+        if (value := options.get(each.name)) is None:
+            continue
+        if each.kind == each.KEYWORD_ONLY:
+            keywords[each.name] = value
+        else:
+            arguments += value if each.kind == each.VAR_POSITIONAL else [value]
+    return workflow(*arguments, **keywords)
 
 
-def share(text: str) -> float:
+def _share(text: str | None) -> float | None:
+    if text is None:
+        return None
     try:
         return float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError as error:
         raise PlylakeError(f"{text!r} is not a share, such as 0.05 or 5%.") from error
 
 
-def day(moment: datetime | None) -> date | None:
+def share(meaning: str) -> Any:
+    return Option(metavar="SHARE", callback=_share, help=meaning)
+
+
+def _day(moment: datetime | None) -> date | None:
     return moment.date() if moment else None
 
 
-def given(**options: Any) -> dict[str, Any]:
-    """Leave the defaults to the workflow."""
-    return {name: value for name, value in options.items() if value is not None}
+def _date(meaning: str) -> Any:
+    return Option(formats=["%Y-%m-%d"], callback=_day, help=meaning)
+
+
+def number(meaning: str) -> Any:
+    return Option(metavar="N", help=meaning)
+
+
+Game = Annotated[str, Argument(metavar="GAME", help="Such as othello, or that of your mapping.")]
+Source = Annotated[str, Argument(metavar="SOURCE", help="As `plylake sources` lists it.")]
+File = Annotated[Path, Argument(metavar="FILE", help="One game a line, a corpus's file, or logs.")]
+Home = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="The workspace. By default PLYLAKE_HOME, else ./plylake-data."),
+]
+Since = Annotated[datetime | None, _date("Games from this day on.")]
+Until = Annotated[datetime | None, _date("Games up to this day.")]
+OnlyGame = Annotated[str | None, Option(help="This game only.")]
+OnlySource = Annotated[str | None, Option(help="This source only.")]
+OfGame = Annotated[str | None, Option(help="Needed if two games have such a source.")]
+Force = Annotated[bool, Option("--force", help="Use the new model even if it is worse.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+AsCsv = Annotated[bool, Option("--csv", help="Print CSV.")]
+Quick = Annotated[bool, Option("--quick", help="Train little, for rough results in minutes.")]
+Seed = Annotated[int | None, Option(help="[default: 0]")]
+TrainingGames = Annotated[int | None, number("Games of self-play in a run. [default: by game]")]
+FirstMoves = Annotated[int | None, number("Only each player's first N moves.")]
+FirstGames = Annotated[int | None, number("Only each player's first N games.")]
+MappingFile = Annotated[
+    Path | None, Option(metavar="FILE", help="How to read FILE, if no known mapping fits it.")
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Such as cp1251. It overrules the mapping's encoding.")
+]
+Judge = Annotated[str | None, Option(help="Use the model for this judge, such as strong.")]
+Workers = Annotated[int | None, number("Use N processes. By default, threads on every core.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler.")]

@@ -1,33 +1,24 @@
-"""What the commands print."""
+"""What each command prints of its result."""
 
-import re
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from __future__ import annotations
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from plylake.cli.terminal import counted, print_in_utf8, print_json, printable, table
+from plylake.support.errors import PlylakeError
+from plylake.support.names import nearest
 
 if TYPE_CHECKING:
-    from plylake.api import (
-        AlphaZero,
-        Beliefs,
-        Built,
-        Calibrated,
-        Estimate,
-        Evaluation,
-        Ingested,
-        Ladder,
-        Placement,
-        Study,
-        Trained,
-    )
-    from plylake.report.summaries import Summary
+    import polars as pl
 
-# A pipe has no width to fit, so nothing is folded there.
-_UNLIMITED = 100_000
+    from plylake import api
+    from plylake.report.page import Table
 
+REJECTS_SHOWN = 3
+WIDEST_CELL = 120
 SCALES = {
     "agent_elo": "Elo on the agents' ladder, whose mean is 1500",
     "supplied_rating": "on the scale of the labels supplied for the agents",
@@ -36,41 +27,63 @@ SCALES = {
 }
 
 
-def printable(text: str) -> str:
-    """One line with no control characters, so that text from a file cannot drive the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
+def _cell(value: Any) -> str:
+    if isinstance(value, dict):
+        value = ", ".join(f"{name}={each}" for name, each in value.items())
+    text = "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+    return text if len(text) <= WIDEST_CELL else text[:WIDEST_CELL] + "..."
 
 
-def counted(count: int, noun: str) -> str:
-    ending = "" if count == 1 else "es" if noun.endswith("ch") else "s"
-    return f"{count:,} {noun}{ending}"
+def frame(rows: pl.DataFrame) -> None:
+    left = [number for number, kind in enumerate(rows.dtypes) if not kind.is_numeric()]
+    table(rows.columns, (list(map(_cell, row)) for row in rows.iter_rows()), left=left)
 
 
-def table(
-    headers: Sequence[str], rows: Iterable[Sequence[str]], *, left: Sequence[int] = ()
-) -> None:
-    """Print text as a table. Columns align right, except those numbered in `left`."""
-    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, header in enumerate(headers):
-        side = "left" if index in left else "right"
-        drawn.add_column(Text(printable(header)), justify=side, overflow="fold")  # type: ignore[arg-type]
-    for row in rows:
-        drawn.add_row(*(Text(printable(cell)) for cell in row))
-    console = Console()
-    (console if console.is_terminal else Console(width=_UNLIMITED)).print(drawn)
-
-
-def ingested(corpus: str, counts: "Ingested") -> None:
+def ingested(counts: api.Ingested, *, dry_run: bool = False) -> None:
+    for name in ("games", "seats", "moves", "ratings", "telemetry", "rejects"):
+        if dry_run and (rows := counts.sample.get(name)) is not None:
+            print(f"{name} (the first rows)")
+            frame(rows[[column.name for column in rows if column.count()]])
+            print()
+    games = f" ({counted(counts.games, 'game')})" * (0 < counts.games != counts.stored)
     print(
-        f"{corpus}: {counts.read:,} records read = {counts.stored:,} stored + "
+        f"{counts.source}: {counts.read:,} records read = {counts.stored:,} stored + "
         f"{counts.duplicates:,} duplicates + {counts.filtered:,} filtered + "
-        f"{counts.rejected:,} rejected"
+        f"{counts.rejected:,} rejected{games}"
     )
+    if counts.replaced:
+        print(f"  Stored in place of an earlier version: {counts.replaced:,}")
+    if counts.passed_over:
+        print(f"  Known from an earlier run, and not read again: {counts.passed_over:,}")
+    if dry_run:
+        print("This was a dry run, so nothing is stored.")
+        return
     if counts.rejected:
-        print(f"""  For the reasons: plylake sql "from rejects where source = '{corpus}'\"""")
+        for file, position, reason in counts.sample["rejects"].head(REJECTS_SHOWN).iter_rows():
+            print(printable(f"  {file}, {position}: {reason}"))
+    if counts.rejected > REJECTS_SHOWN:
+        print(f"""  For the rest: plylake sql "from rejects where source = '{counts.source}'\"""")
 
 
-def ladder(rungs: "Ladder") -> None:
+def drafted(mapping: str, file: Path, out: Path | None) -> None:
+    if out is None:
+        print_in_utf8()
+        print(mapping, end="")
+        return
+    with out.open("x", encoding="utf-8") as target:
+        target.write(mapping)
+    print(f"Check {out}, then try: plylake ingest {out} {file} --dry-run", file=sys.stderr)
+
+
+def demo(result: api.Demo) -> None:
+    for counts in result.ingested.values():
+        ingested(counts)
+    ladder(result.ladder)
+    print(f"Report: {result.report}")
+    evaluation(result.evaluation)
+
+
+def ladder(rungs: api.Ladder) -> None:
     print(
         f"{rungs.name}: {rungs.agents} agents played {rungs.games:,} games. Elo runs from "
         f"{rungs.lowest:.0f} to {rungs.highest:.0f}, each ±{rungs.margin:.0f} (90%); "
@@ -83,76 +96,62 @@ def ladder(rungs: "Ladder") -> None:
         )
 
 
-def _summaries(*summaries: "Summary") -> None:
-    for summary in summaries:
-        print(f"\n{summary.title}")
-        table(summary.headers, summary.rows)
+def _tables(*tables: Table) -> None:
+    for each in tables:
+        print(f"\n{each.title}")
+        table(each.headers, each.rows)
 
 
-def alphazero(result: "AlphaZero") -> None:
+def alphazero(result: api.AlphaZero) -> None:
     from plylake.report.alphazero import openings, strength
 
     print(
         f"{result.name}: {len(result.agents)} AlphaZero agents reach an Elo of "
         f"{result.agents['rating'].to_numpy().max():.0f}, and the others {result.best_other:.0f}."
     )
-    _summaries(strength(result.agents))
+    _tables(strength(result.agents))
     if len(result.openings):
-        _summaries(openings(result.openings))
+        _tables(openings(result.openings))
 
 
-def beliefs(result: "Beliefs") -> None:
+def beliefs(result: api.Beliefs) -> None:
     print(f"Trained on {result.deals:,} deals. Unseen cards placed rightly, in other deals:")
     rows = result.accuracy.drop("n_cards")
-    table(
-        rows.columns, ([str(n or "all"), *(f"{x:.1%}" for x in rest)] for n, *rest in rows.rows())
-    )
+    table(rows.columns, ([str(n or "all"), *(f"{x:.1%}" for x in xs)] for n, *xs in rows.rows()))
     dropped = "It does worse than the network in use, which stays. --force replaces that."
     print("Guessing gets a third.", f"Saved to {result.path}" if result.is_kept else dropped)
 
 
-def study(result: "Study") -> None:
-    from plylake.report import study_tables
+def study(result: api.Study) -> None:
+    from plylake.report.study import terminal_tables
 
     for row in result.ladders.to_dicts():
         print(
             f"{row['game']}: the ladder passes the gate, and climbs from {row['climbs_from']:,} of "
             f"{row['training_games']:,} games of self-play."
         )
-    _summaries(
-        study_tables.density(result.density),
-        *study_tables.ways(result.ways),
-        study_tables.tells(result.tells),
-        study_tables.accuracy(result.ladders, result.accuracy),
-    )
+    _tables(*terminal_tables(vars(result)))
     print(f"\nReport: {result.report}")
 
 
-def evaluation(result: "Evaluation") -> None:
-    from plylake.report import partners, placement, summaries
+def evaluation(result: api.Evaluation) -> None:
+    from plylake.report.chapters import evaluation_tables
 
-    _summaries(*summaries.checks(result.people, result.coverage), *summaries.agents(result.agents))
-    _summaries(*map(partners.summary, result.partners.partition_by("source")))
-    for source in result.people["source"].unique(maintain_order=True):
-        _summaries(*placement.tables(vars(result), source))
-    _summaries(*summaries.people(result.people))
+    _tables(*evaluation_tables(vars(result)))
 
 
-def built(result: "Built") -> None:
+def built(result: api.Built) -> None:
     for name, bots in result.rated.items():
         print(f"Rated {bots:,} bots in {name} from their results.")
-    print(
-        f"Judged {result.judged:,} moves and updated the marts."
-        if result.judged
-        else "Rebuilt the marts."
-    )
+    judged = f"Judged {result.judged:,} moves and updated the marts."
+    print(judged if result.judged else "Rebuilt the marts.")
 
 
-def _saved(model: "Trained | Calibrated") -> None:
+def _saved(model: api.Trained | api.Calibrated) -> None:
     print(f"Saved to {model.path}" if model.promoted else f"Not in use, but kept as {model.path}")
 
 
-def trained(model: "Trained") -> None:
+def trained(model: api.Trained) -> None:
     print(
         f"Trained on {model.observations:,} observations of {model.agents:,} "
         f"{'people' if model.on_people else 'agents'} in {model.ladder!r}, "
@@ -160,31 +159,26 @@ def trained(model: "Trained") -> None:
     )
     if model.on_people:
         print(f"Its estimates are {SCALES[model.scale]}.")
-    elif model.reliability is None:
+    elif (reliability := model.reliability) is None:
         print("Labels: as supplied, so their split-half reliability cannot be measured.")
     else:
-        print(
-            f"Labels: Elo from results, with a split-half reliability of {model.reliability:.2f}."
-        )
+        print(f"Labels: Elo from results, with a split-half reliability of {reliability:.2f}.")
     print(f"Features: {printable(', '.join(model.features))}")
     _saved(model)
 
 
-def estimates(players: Sequence["Estimate"], *, features: bool) -> None:
-    is_elo = all(
-        player.scale in ("agent_elo", "site_rating") and player.high - player.low > 20
-        for player in players
-    )
-
-    def number(rating: float) -> str:
-        return f"{rating:.0f}" if is_elo else str(rating)
-
+def estimates(players: Sequence[api.Estimate], *, features: bool, as_json: bool = False) -> None:
+    if as_json:
+        hidden = () if features else ("features", "outside")
+        return print_json([{k: x for k, x in vars(p).items() if k not in hidden} for p in players])
+    is_elo = all(p.scale in ("agent_elo", "site_rating") and p.high - p.low > 20 for p in players)
+    form = ".0f" if is_elo else ""
     columns = {
         "player": [p.player for p in players],
         "games": [str(p.games) for p in players],
         "moves": [str(p.moves) for p in players],
-        "rating": [number(p.rating) for p in players],
-        "90% interval": [f"{number(p.low)} to {number(p.high)}" for p in players],
+        "rating": [f"{p.rating:{form}}" for p in players],
+        "90% interval": [f"{p.low:{form}} to {p.high:{form}}" for p in players],
         "tier": [str(p.tier) for p in players],
     }
     if not any(player.moves for player in players):
@@ -198,7 +192,7 @@ def estimates(players: Sequence["Estimate"], *, features: bool) -> None:
         table((player.player, "value"), rows_of_features, left=[0])
 
 
-def placements(players: Sequence["Placement"], *, explain: bool) -> None:
+def placements(players: Sequence[api.Placement], *, explain: bool) -> None:
     headers = ["player", "moves", "results", "rating", "deviation", "Elo K", "mu", "sigma", "smurf"]
     rows = (
         [
@@ -219,11 +213,86 @@ def placements(players: Sequence["Placement"], *, explain: bool) -> None:
         print(*(f"  {printable(reason)}" for reason in each.reasons), sep="\n")
 
 
-def calibrated(result: "Calibrated") -> None:
-    people = (
-        f"{result.players:,} {'rated' if result.rated else 'unrated'} people in {result.source!r}"
+def calibrated(result: api.Calibrated) -> None:
+    kind = "rated" if result.rated else "unrated"
+    whom = (
+        f"{result.players:,} {kind} people in {result.source!r}" if result.source else "the agents"
     )
-    whom = people if result.source else "the agents"
     print(f"Its estimates are {SCALES[result.scale]}, by {whom}.")
     table(["seen", "90% interval"], ([str(n), f"±{x:g}"] for n, x in result.margins.items()))
     _saved(result)
+
+
+def _named(players: Sequence[api.Placement], name: str) -> api.Placement:
+    for player in sorted(players, key=lambda each: each.player != name):  # ids may differ in case
+        if player.player.casefold() == name.casefold():
+            return player
+    raise PlylakeError(f"Nobody is called {name!r}.{nearest(name, [p.player for p in players])}")
+
+
+def odds(players: Sequence[api.Placement], names: Sequence[str], *, as_json: bool) -> None:
+    from plylake.workflows.place import win_probability
+
+    first, second = (_named(players, name) for name in names)
+    chance = round(win_probability(first, second), 3)
+    if as_json:
+        print_json({"player": first.player, "opponent": second.player, "win_probability": chance})
+    else:
+        print(printable(f"{first.player} beats {second.player} with a chance of {chance:.0%}."))
+
+
+def _short(value: float | None) -> str:
+    return "" if value is None else f"{value:.4g}"
+
+
+def refitted(done: api.Refitted) -> None:
+    against = f", against {_short(done.previous_error)} for {done.previous}" * bool(done.previous)
+    print(
+        f"{done.version} is {done.outcome}. Its mean error on {done.players:,} held-out players is "
+        f"{_short(done.error)}{against}."
+    )
+    if done.shift:
+        print(f"Its labels are moved by {done.shift:+g}, to keep the scale where it was.")
+
+
+def models(found: api.Models) -> None:
+    rows = [
+        [str(x.at), x.event, x.version, x.previous or "", _short(x.error), _short(x.previous_error)]
+        for x in found.history
+    ]
+    if rows:
+        headers = ["at (UTC)", "event", "version", "previous", "error", "previous error"]
+        table(headers, rows, left=range(4))
+    print(f"Serving: {found.serving or 'none'}")
+
+
+def drifts(checks: Sequence[api.Drift], *, as_json: bool) -> None:
+    if as_json:
+        told = [
+            {**vars(x), "features": x.features.to_dicts(), "drifted": x.drifted} for x in checks
+        ]
+        return print_json(told)
+    for each in checks:
+        cells = (
+            [name, _short(trained), _short(recent), *(f"{x:.2f}" for x in shares), "yes" * is_far]
+            for name, trained, recent, *shares, is_far in each.features.rows()
+        )
+        table(each.features.columns, cells, left=[0])
+        print(
+            f"{each.source}: {len(each.drifted)} of {len(each.features)} features have drifted "
+            f"from those of {each.reference!r} in {each.model_version}, among {each.players:,} "
+            f"people{f' since {each.since}' if each.since else ''} at N = {each.n_moves}."
+        )
+
+
+def solved(found: Sequence[api.Solved], game: str, *, outcome_only: bool, as_csv: bool) -> None:
+    from plylake.workflows.solve import solver_of
+
+    cells = list(map(solver_of(game).cells, found))
+    header = ["outcome" if outcome_only and name == "score" else name for name in cells[0]]
+    rows = [list(map(str, each.values())) for each in cells]
+    if as_csv:
+        print_in_utf8()
+        print("\n".join(map(",".join, [header, *rows])))
+    else:
+        table(header, rows, left=[0])

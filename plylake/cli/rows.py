@@ -4,19 +4,15 @@ import csv
 import json
 import re
 import sys
+from itertools import islice
 from typing import Any
 
 from duckdb import DuckDBPyRelation as Result
 
-from plylake.cli import output
-from plylake.cli.streams import print_in_utf8
+from plylake.cli.terminal import print_in_utf8, table
 from plylake.warehouse.exports import FORMULA, plain_rows
 
 ROWS_IN_A_TABLE = 200
-
-
-def _names(result: Result) -> list[str]:
-    return [column[0] for column in result.description]
 
 
 def _text(value: Any) -> str:
@@ -27,14 +23,12 @@ def _text(value: Any) -> str:
 
 def as_table(result: Result) -> None:
     rows = plain_rows(result)
-    shown = [row for _, row in zip(range(ROWS_IN_A_TABLE), rows, strict=False)]
+    shown = list(islice(rows, ROWS_IN_A_TABLE))
     left = {i for row in shown for i, value in enumerate(row) if isinstance(value, str | dict)}
     cells = ([f"{x:.7g}" if isinstance(x, float) else _text(x) for x in row] for row in shown)
-    output.table(_names(result), cells, left=list(left))
+    table(result.columns, cells, left=left)
     if next(rows, None) is not None:
-        print(
-            f"Only the first {ROWS_IN_A_TABLE} rows are shown. Use --csv for all.", file=sys.stderr
-        )
+        print(f"These are the first {ROWS_IN_A_TABLE} rows. Use --csv for all.", file=sys.stderr)
 
 
 def _cell(value: Any) -> str:
@@ -46,14 +40,14 @@ def _cell(value: Any) -> str:
 def as_csv(result: Result) -> None:
     print_in_utf8()
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(_cell, _names(result)))
+    writer.writerow(map(_cell, result.columns))
     writer.writerows(map(_cell, row) for row in plain_rows(result))
 
 
 def as_json(result: Result) -> None:
     # A join can return two columns of one name, and an object would keep only the last.
     names: list[str] = []
-    for name in _names(result):
+    for name in result.columns:
         while name in names:
             name += "_1"
         names.append(name)

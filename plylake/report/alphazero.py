@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from plylake.report.figures import HEIGHT, Axes, as_svg, band, legend, level, line, panels, shades
-from plylake.report.page import Section
-from plylake.report.summaries import Summary
+from plylake.report import charts
+from plylake.report.charts import Axes, as_svg
+from plylake.report.page import Section, Table
 
 
-def strength(agents: pl.DataFrame) -> Summary:
+def strength(agents: pl.DataFrame) -> Table:
     stages = agents.sort("checkpoint", "simulations").partition_by("checkpoint")
-    return Summary(
+    return Table(
         "Elo by training and by simulations for each move, with 90% intervals.",
         ["checkpoint", "games", "minutes", *(f"{n:.0f} sims" for n in stages[0]["simulations"])],
         [
@@ -27,29 +27,28 @@ def strength(agents: pl.DataFrame) -> Summary:
     )
 
 
-def openings(shares: pl.DataFrame) -> Summary:
-    players = shares.partition_by("player")
-    return Summary(
+def openings(shares: pl.DataFrame) -> Table:
+    return Table.pivot(
         f"The share of games that are on a main line of {shares['source'][0]!r}: in a position "
         "that 1% or more of its games go through. Each agent plays itself.",
-        ["player", *(f"{plies} plies" for plies in players[0]["plies"])],
-        [[own["player"][0], *(f"{share:.0%}" for share in own["share"])] for own in players],
+        "player",
+        ((x["player"], f"{x['plies']} plies", f"{x['share']:.0%}") for x in shares.to_dicts()),
     )
 
 
 @as_svg
 def _chart(agents: pl.DataFrame, best_other: float) -> Axes:
-    [axes] = panels(height=HEIGHT + 60)
+    [axes] = charts.panels(height=charts.HEIGHT + 60)
     rows = agents.with_columns(minutes=pl.col("training_seconds") / 60)
-    budgets = rows.sort("simulations").partition_by("simulations")
-    for own, colour in zip(budgets, shades(len(budgets)), strict=True):
-        line(axes, own, "minutes", "rating", colour, label=f"{own['simulations'][0]:.0f}")
-        band(axes, own, "minutes", colour)
-    level(axes, best_other, "best of the rest", "left")
+    searches = rows.sort("simulations").partition_by("simulations")
+    for own, colour in zip(searches, charts.shades(len(searches)), strict=True):
+        charts.line(axes, own, "minutes", "rating", colour, label=f"{own['simulations'][0]:.0f}")
+        charts.band(axes, own, "minutes", colour)
+    charts.level(axes, best_other, "best of the rest", "left")
     axes.set_xlim(left=0)
     axes.set_xscale("function", functions=(np.sqrt, np.square))
     axes.set(xlabel="Minutes of training", ylabel="Elo")
-    return legend([axes], "Simulations")
+    return charts.legend([axes], "Simulations")
 
 
 def sections(
@@ -57,14 +56,11 @@ def sections(
 ) -> Iterator[Section]:
     yield Section(
         f"AlphaZero's strength in “{name}”",
-        "Each checkpoint plays at several budgets, in the same league as the other agents. Where "
-        "the game has a solver, a larger budget also turns to it sooner.",
+        "Each checkpoint plays with several numbers of simulations, in the same league as the "
+        "other agents. Where the game has a solver, a larger search also turns to it sooner.",
         _chart(agents, best_other),
         [strength(agents)],
     )
     if shares is not None:
-        yield Section(
-            f"AlphaZero's openings in “{name}”",
-            "The networks have seen no game by people.",
-            tables=[openings(shares)],
-        )
+        text = "The networks have seen no game by people."
+        yield Section(f"AlphaZero's openings in “{name}”", text, tables=[openings(shares)])

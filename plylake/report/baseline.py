@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from plylake.report.figures import COLOURS, Axes, as_svg, from_zero, legend, line, panels, ticks
-from plylake.report.page import Section
-from plylake.report.summaries import Summary
+from plylake.report import charts
+from plylake.report.charts import COLOURS, Axes, as_svg
+from plylake.report.page import Section, Table
 
 AXES = {"speed_rho": "speed", "efficiency_rho": "efficiency", "combined_rho": "both"}
 COHORTS_SHOWN = 12
@@ -21,36 +21,25 @@ def _largest(cohorts: pl.DataFrame) -> list[str]:
     return sorted(turns["cohort"][:COHORTS_SHOWN])
 
 
-def _scores_table(scores: pl.DataFrame) -> Summary:
-    return Summary(
-        "Spearman's ρ with the label. “Both” adds the two ranks.",
-        ["cohort", "players", *AXES.values()],
-        [
-            [cohort, f"{players:,}", *("n/a" if rho is None else f"{rho:z.3f}" for rho in rhos)]
-            for cohort, players, *rhos in scores.sort("cohort")
-            .select("cohort", "n_players", *AXES)
-            .iter_rows()
-        ],
-    )
+def _scores_table(scores: pl.DataFrame) -> Table:
+    rows = [
+        [cohort, f"{players:,}", *("n/a" if rho is None else f"{rho:z.3f}" for rho in rhos)]
+        for cohort, players, *rhos in scores.sort("cohort")["cohort", "n_players", *AXES].rows()
+    ]
+    title = "Spearman's ρ with the label. “Both” adds the two ranks."
+    return Table(title, ["cohort", "players", *AXES.values()], rows)
 
 
-def _players_table(curve: pl.DataFrame) -> Summary:
-    budgets = sorted(set(curve["n_games"]))
-    counts = {(row["cohort"], row["n_games"]): f"{row['n_players']:,}" for row in curve.to_dicts()}
-    return Summary(
-        "The players at each point.",
-        ["games seen", *map(str, budgets)],
-        [
-            [cohort, *(counts.get((cohort, games), "") for games in budgets)]
-            for cohort in sorted(set(curve["cohort"]))
-        ],
-    )
+def _players_table(curve: pl.DataFrame) -> Table:
+    points = curve.sort("cohort", "n_games")["cohort", "n_games", "n_players"].rows()
+    cells = ((cohort, str(games), f"{players:,}") for cohort, games, players in points)
+    return Table.pivot("The players at each point.", "games seen", cells)
 
 
 @as_svg
 def _heat_map(matrix: pl.DataFrame) -> Axes:
     names = sorted({*matrix["fitted_on"], *matrix["scored_on"]})
-    [axes] = panels(height=CELL * len(names) + 180)
+    [axes] = charts.panels(height=CELL * len(names) + 180)
     grid = np.full((len(names), len(names)), np.nan)
     for fitted, scored, rho in matrix["fitted_on", "scored_on", "rho"].drop_nulls().rows():
         row, column = names.index(fitted), names.index(scored)
@@ -69,14 +58,14 @@ def _heat_map(matrix: pl.DataFrame) -> Axes:
 @as_svg
 def _curves(curve: pl.DataFrame) -> Axes:
     cohorts = curve.sort("cohort").partition_by("cohort")
-    shown = panels(len(cohorts), columns=3, height=240, same_y=True)
+    shown = charts.panels(len(cohorts), columns=3, height=240, same_y=True)
     for axes, own in zip(shown, cohorts, strict=True):
         for (column, label), colour in zip(AXES.items(), COLOURS, strict=False):
-            line(axes, own, "n_games", column, colour, label=label)
-        ticks(axes, curve["n_games"], "Games seen", log=True)
-        from_zero(axes, "Spearman's ρ")
+            charts.line(axes, own, "n_games", column, colour, label=label)
+        charts.ticks(axes, curve["n_games"], "Games seen", log=True)
+        charts.from_zero(axes, charts.RHO)
         axes.set_title(own["cohort"][0])
-    return legend(shown)
+    return charts.legend(shown)
 
 
 def sections(scores: pl.DataFrame, matrix: pl.DataFrame, curve: pl.DataFrame) -> Iterator[Section]:
@@ -97,9 +86,7 @@ def sections(scores: pl.DataFrame, matrix: pl.DataFrame, curve: pl.DataFrame) ->
             "Spearman's ρ after fitting the two axes' weights by least squares on ranks. Each "
             "player is scored by a fit that leaves them out, so the diagonal is held out too."
             + (rest if len(shown) < len(scores) else ""),
-            _heat_map(
-                matrix.filter(pl.col("fitted_on").is_in(shown), pl.col("scored_on").is_in(shown))
-            ),
+            _heat_map(matrix.filter(pl.col(x).is_in(shown) for x in ("fitted_on", "scored_on"))),
         )
     if len(lines := curve.filter(pl.len().over("cohort") > 1)):
         shown = _largest(lines.filter(n_games=pl.col("n_games").min().over("cohort")))

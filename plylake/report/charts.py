@@ -1,112 +1,143 @@
-"""The report's charts of ladders, accuracy and transfer."""
+"""What the report's charts share. They are SVG, so that the page needs no script and no network."""
 
+import io
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
 from itertools import cycle
+from typing import Any, ParamSpec
 
+import numpy as np
 import polars as pl
 
-from plylake.report.figures import (
-    COLOURS,
-    HEIGHT,
-    Axes,
-    as_svg,
-    band,
-    from_zero,
-    legend,
-    level,
-    line,
-    panels,
-    shades,
-    ticks,
-)
-from plylake.report.summaries import splits_in, units
+Axes = Any  # Matplotlib's, which is imported only once there is something to draw
+Arguments = ParamSpec("Arguments")
 
-TELLS_SHOWN = 12
-MOST_TICKS = 25
+WIDTH, HEIGHT = 740, 340  # pixels
+PIXELS_PER_INCH = 96
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#999999"]
+GREY = "#666"
 RHO = "Spearman's ρ"
-METHODS = {
-    "zero_shot": "zero-shot",
-    "best_feature": "best single feature",
-    "trained_on_people": "trained on people",
-    "shuffled_labels": "shuffled labels",
+
+_STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.edgecolor": "#888",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#eee",
+    "legend.frameon": False,
+    "lines.markersize": 4,
+    "svg.fonttype": "none",  # the browser draws the text, in any script
+    "svg.hashsalt": "plylake",  # the same data gives the same file
+    "text.parse_math": False,
 }
+_one_at_a_time = threading.Lock()  # Matplotlib's style is global
 
 
-def _moves_axis(axes: Axes, rows: pl.DataFrame) -> None:
-    ticks(axes, rows["n_moves"], f"{units(rows).capitalize()} seen", log=True)
+def as_svg(draw: Callable[Arguments, Axes]) -> Callable[Arguments, str]:
+    """For a function that draws on `panels`, and returns any of them."""
+
+    @wraps(draw)
+    def svg(*arguments: Arguments.args, **options: Arguments.kwargs) -> str:
+        from matplotlib import style
+
+        with _one_at_a_time, style.context(["default", _STYLE]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure = draw(*arguments, **options).figure
+            figure.savefig(text := io.StringIO(), format="svg", metadata={"Date": None})
+        return text.getvalue()
+
+    return svg
 
 
-@as_svg
-def ladder(agents: pl.DataFrame, scale: str) -> Axes:
-    [axes] = panels()
-    tiers = agents.sort("rating").with_row_index("place", 1).partition_by("tier")
-    for own, colour in zip(tiers, shades(len(tiers)), strict=True):
-        axes.vlines(*own["place", "low", "high"].drop_nulls(), color=colour, alpha=0.4, linewidth=1)
-        line(axes, own, "place", "rating", colour, label=str(own["tier"][0]), linestyle="")
-    axes.set(xlabel="Agents, weakest first", ylabel=scale)
-    axes.locator_params("x", integer=True)
-    return legend([axes], "Tier")
+def panels(
+    count: int = 1, columns: int = 1, height: int = HEIGHT, *, same_y: bool = False
+) -> list[Axes]:
+    """`height` is that of each row."""
+    from matplotlib.figure import Figure
+
+    columns = max(1, min(count, columns))
+    rows = max(1, -(-count // columns))
+    size = (WIDTH / PIXELS_PER_INCH, rows * height / PIXELS_PER_INCH)
+    figure = Figure(size, layout="constrained")
+    first = figure.add_subplot(rows, columns, 1)
+    shared, others = first if same_y else None, range(2, count + 1)
+    return [first, *(figure.add_subplot(rows, columns, n, sharey=shared) for n in others)]
 
 
-@as_svg
-def accuracy(scores: pl.DataFrame, tiers: int) -> Axes:
-    [axes] = panels()
-    series = [(split, "accuracy", label) for split, label in splits_in(scores).items()]
-    series.append(("agent", "likeliest_accuracy", "new agents, likeliest tier"))
-    for (split, column, label), colour in zip(series, COLOURS, strict=False):
-        line(axes, scores.filter(split=split), "n_moves", column, colour, label=label)
-    level(axes, 1 / tiers, "chance", "right")
-    _moves_axis(axes, scores)
-    from_zero(axes, "Tier exactly right", percent=True)
-    return legend([axes])
+def shades(count: int) -> list[Any]:
+    """For series that have an order."""
+    from matplotlib import colormaps
+
+    return list(colormaps["viridis"](np.linspace(0.05, 0.9, count)))
 
 
-@as_svg
-def tells(by_tier: pl.DataFrame) -> Axes:
-    """The features whose tiers lie furthest apart, against the spread within a tier."""
-    means = pl.col("mean_value").sort_by("tier")
-    gaps = by_tier.group_by("feature").agg(
-        gap=((means.last() - means.first()).abs() / pl.col("deviation").mean()).fill_nan(0)
-    )
-    features = gaps.sort("gap", "feature", descending=True, nulls_last=True)["feature"][
-        :TELLS_SHOWN
-    ]
-    shown = panels(len(features), columns=4, height=150)
-    for axes, feature in zip(shown, features, strict=False):
-        line(axes, by_tier.filter(feature=feature), "tier", "mean_value", COLOURS[0])
-        ticks(axes, by_tier["tier"], "Tier")
-        axes.set_title(feature, fontsize=8)
+def _columns(rows: pl.DataFrame, x: str, *others: str) -> list[np.ndarray]:
+    return [rows.sort(x)[name].cast(pl.Float64).to_numpy() for name in (x, *others)]
+
+
+def line(axes: Axes, rows: pl.DataFrame, x: str, y: str, colour: Any, **style: Any) -> None:
+    if len(rows):
+        axes.plot(*_columns(rows, x, y), color=colour, **{"marker": "o"} | style)
+
+
+def lines(axes: Axes, rows: pl.DataFrame, x: str, y: str, by: str, labels: dict[str, str]) -> None:
+    """One for each value of the column `by` that has a label."""
+    for (value, label), colour in zip(labels.items(), cycle(COLOURS)):
+        line(axes, rows.filter(pl.col(by) == value), x, y, colour, label=label)
+
+
+def band(axes: Axes, rows: pl.DataFrame, x: str, colour: Any) -> None:
+    """From `low` to `high`."""
+    axes.fill_between(*_columns(rows, x, "low", "high"), color=colour, alpha=0.15, linewidth=0)
+
+
+def level(axes: Axes, y: float, label: str, side: str) -> None:
+    axes.axhline(y, color=GREY, linestyle="--", linewidth=1)
+    place, frame = (0.01 if side == "left" else 0.99, y), axes.get_yaxis_transform()
+    axes.annotate(label, place, (0, 3), frame, "offset points", color=GREY, ha=side)
+
+
+def ticks(axes: Axes, values: Iterable[int], title: str, *, log: bool = False) -> None:
+    """Mark only these counts on the x axis."""
+    if log:
+        axes.set_xscale("log")
+    counts = sorted(set(values))
+    axes.set_xticks(counts, [f"{count:,}" for count in counts])
+    axes.minorticks_off()
+    axes.set_xlabel(title)
+
+
+def from_zero(axes: Axes, title: str, *, percent: bool = False) -> None:
+    """The y axis takes in 0. Call it after drawing."""
+    axes.axhline(0, color="#ddd", linewidth=1, zorder=0)
+    axes.set_ylabel(title)
+    if percent:
+        axes.yaxis.set_major_formatter("{x:.0%}")
+
+
+def legend(shown: Sequence[Axes], title: str | None = None, columns: int = 6) -> Axes:
+    """One above all the panels, of the lines that have a `label`."""
+    found = {
+        label: handle
+        for axes in shown
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    place = {"loc": "outside upper left", "alignment": "left"}
+    shown[0].figure.legend(found.values(), found, title=title, ncols=columns, **place)
     return shown[0]
 
 
 @as_svg
-def transfer(scores: pl.DataFrame) -> Axes:
-    [axes] = panels()
-    rows = scores.filter(player_games="all")
-    band(axes, rows.filter(method="zero_shot"), "n_moves", COLOURS[0])
-    for (method, label), colour in zip(METHODS.items(), COLOURS, strict=True):
-        line(axes, rows.filter(method=method), "n_moves", "rho", colour, label=label)
-    _moves_axis(axes, rows)
-    from_zero(axes, RHO)
-    return legend([axes])
-
-
-@as_svg
-def estimates(players: pl.DataFrame, label: str) -> Axes:
+def scatter(players: pl.DataFrame, label: str) -> Axes:
+    """Of `estimate` against `rating`."""
     [axes] = panels(height=HEIGHT + 60)
     line(axes, players, "rating", "estimate", COLOURS[0], linestyle="", alpha=0.5, mew=0)
     axes.set(xlabel=label, ylabel="Estimate, on the agents' scale")
     return axes
-
-
-@as_svg
-def curves(
-    rows: pl.DataFrame, x: str, title: str, labels: dict[str, str], *, log: bool = False
-) -> Axes:
-    """`rho` against a count, with a line for each `method`."""
-    [axes] = panels()
-    for (method, label), colour in zip(labels.items(), cycle(COLOURS)):
-        line(axes, rows.filter(method=method), x, "rho", colour, label=label)
-    counts = rows[x].unique().sort()
-    ticks(axes, counts.gather_every(len(counts) // MOST_TICKS + 1), title, log=log)
-    from_zero(axes, RHO)
-    return legend([axes], columns=3)

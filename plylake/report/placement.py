@@ -1,24 +1,28 @@
-"""What a matchmaker gets from the readings: tables for the terminal, and the report's sections."""
+"""What a matchmaker gets from the estimates: tables for the terminal, and the report's sections."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 
 import polars as pl
 
 from plylake.report import charts
-from plylake.report.page import Section
-from plylake.report.summaries import Summary, amount, units
-from plylake.warehouse.results import headline
+from plylake.report.charts import Axes, as_svg
+from plylake.report.page import Section, Table, amount, at_headline, units
 
-_WAYS = {"no_reading": "no reading", "stated": "stated mean and spread", "calibrated": "calibrated"}
+_SCALES = {
+    "no_reading": "no estimate",
+    "stated": "stated mean and spread",
+    "calibrated": "calibrated",
+}
 _GROUPS = {
     "all": "all",
     "weakest": "weakest fifth",
     "strongest": "strongest fifth",
-    "read_lowest": "fifth read lowest",
-    "read_highest": "fifth read highest",
+    "read_lowest": "lowest estimates",
+    "read_highest": "highest estimates",
 }
 _LEARNERS = {"zero_shot": "zero-shot", "trees": "trees", "linear": "linear model"}
-_RUNS = {"both": "reading and results", "results": "results alone", "reading": "reading alone"}
+_RUNS = {"both": "moves and results", "results": "results alone", "reading": "moves alone"}
 _WORDS = {
     "labels": (
         "What the agents are worth",
@@ -36,42 +40,28 @@ _WORDS = {
         "further games that results alone need to rank as well. Log loss is of the forecast.",
     ),
 }
+MOST_TICKS = 25
 GAMES_SHOWN = (1, 2, 3, 5, 10, 20)
 
 
-def _at_headline(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = rows.filter(unit=rows["unit"].min())  # games, where there are both
-    return rows.filter(n_moves=headline(rows["game"][0], rows["unit"][0], rows["n_moves"]))
-
-
 def _whose(rows: pl.DataFrame) -> str:
-    return f"{rows['source'][0]!r} at {amount(rows, rows['n_moves'][0])}"
+    return f"{rows['source'][0]!r} at {amount(rows)}"
 
 
-def _size(value: float) -> str:
-    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+def _intervals(scores: pl.DataFrame) -> Table:
+    cells = []
+    for (method, words), (group, header) in product(_SCALES.items(), _GROUPS.items()):
+        for row in scores.filter(method=method, players=group).to_dicts():
+            if group == "all":
+                width = format(row["width"], ".0f" if row["width"] >= 100 else ".3g")
+                cells += [(words, "rated people", str(row["n_rated"])), (words, "width", width)]
+            cells.append((words, header, f"{row['coverage']:.1%}"))
+    inside = "their width, and the share of held-out people inside"
+    return Table.pivot(f"90% intervals in {_whose(scores)}: {inside}.", "scale from", cells)
 
 
-def _intervals(scores: pl.DataFrame) -> Summary:
-    cells = {(row["method"], row["players"]): row for row in scores.to_dicts()}
-    return Summary(
-        f"90% intervals in {_whose(scores)}: their width, and the share of held-out people inside.",
-        ["scale from", "rated people", "width", *_GROUPS.values()],
-        [
-            [
-                words,
-                str(cells[way, "all"]["n_rated"]),
-                _size(cells[way, "all"]["width"]),
-                *(f"{cells[way, group]['coverage']:.1%}" for group in _GROUPS),
-            ]
-            for way, words in _WAYS.items()
-            if (way, "all") in cells
-        ],
-    )
-
-
-def _smurfs(scores: pl.DataFrame) -> Summary:
-    return Summary(
+def _smurfs(scores: pl.DataFrame) -> Table:
+    return Table(
         f"The smurf flag in {_whose(scores)}, set on {scores['n_rated'][0]:,} other people.",
         ["rate asked for", "weaker half flagged", "strongest fifth flagged"],
         [
@@ -81,44 +71,40 @@ def _smurfs(scores: pl.DataFrame) -> Summary:
     )
 
 
-def _labels(scores: pl.DataFrame) -> Summary:
-    zero_shot, trained = scores.row(0, named=True), scores.filter(pl.col("n_players") > 0)
-    sizes = trained["n_players"].unique().sort().to_list()
-    worth = zero_shot["worth_players"]
-    many = f"more than {sizes[-1]:,}" if worth is None else f"about {worth:,.0f}"
-    return Summary(
+def _labels(scores: pl.DataFrame) -> Table:
+    zero_shot, *trained = scores.to_dicts()
+    worth, most = zero_shot["worth_players"], trained[-1]["n_players"]
+    many = f"more than {most:,}" if worth is None else f"about {worth:,.0f}"
+    return Table.pivot(
         f"ρ in {_whose(scores)} by the rated people trained on. Zero-shot gives "
         f"{zero_shot['rho']:.3f}, so the agents are worth {many} rated people.",
-        ["people", *(f"{size:,}" for size in sizes)],
-        [
-            [_LEARNERS[rows["method"][0]], *(f"{rho:z.3f}" for rho in rows["rho"])]
-            for rows in trained.partition_by("method")
-        ],
+        "people",
+        ((_LEARNERS[x["method"]], f"{x['n_players']:,}", f"{x['rho']:z.3f}") for x in trained),
     )
 
 
-def _launch(scores: pl.DataFrame) -> Summary:
+def _launch(scores: pl.DataFrame) -> Table:
     cells = {(row["method"], row["n_moves"]): row for row in scores.to_dicts()}
-    horizon = max(scores["n_moves"])
+    length = max(scores["n_moves"])
 
     def worth(method: str, played: int, less: int) -> str:
         games = cells[method, played]["worth_games"]
-        return f"over {horizon - less}" if games is None else f"{games - less:z.1f}"
+        return f"over {length - less}" if games is None else f"{games - less:z.1f}"
 
-    return Summary(
+    return Table(
         f"A launch of {scores['source'][0]!r} under Glicko-2: ρ among the "
-        f"{scores['n_players'][0]:,} rated people who reach {horizon} games. One game read is "
-        f"worth {worth('reading', 1, 0)} games of results.",
+        f"{scores['n_players'][0]:,} rated people who reach {length} games. One game's moves "
+        f"are worth {worth('reading', 1, 0)} games of results.",
         [units(scores), *_RUNS.values(), "games saved", "log loss, with / without"],
         [
             [
                 str(played),
                 *(f"{cells[method, played]['rho']:z.3f}" for method in _RUNS),
-                worth("both", played, played) if played < horizon else "",
+                worth("both", played, played) if played < length else "",
                 " / ".join(f"{cells[run, played]['log_loss']:.3f}" for run in ("both", "results")),
             ]
             for played in GAMES_SHOWN
-            if played <= horizon
+            if played <= length
         ],
     )
 
@@ -126,29 +112,33 @@ def _launch(scores: pl.DataFrame) -> Summary:
 _TABLES = {"labels": _labels, "intervals": _intervals, "smurfs": _smurfs, "launch": _launch}
 
 
-def _chart(name: str, rows: pl.DataFrame) -> str:
-    if name == "launch":
-        return charts.curves(rows, "n_moves", "Games played", _RUNS)
-    if name != "labels":
-        return ""
-    trained = rows.filter(pl.col("n_players") > 0).select("n_players", "method", "rho")
-    level = trained.with_columns(method=pl.lit("zero_shot"), rho=rows["rho"][0]).unique()
-    curves = pl.concat([level, trained])
-    return charts.curves(curves, "n_players", "Rated people trained on", _LEARNERS, log=True)
+@as_svg
+def _chart(name: str, rows: pl.DataFrame) -> Axes:
+    [axes], x, title, labels = charts.panels(), "n_moves", "Games played", _RUNS
+    if name == "labels":
+        x, title, labels = "n_players", "Rated people trained on", _LEARNERS
+        level = rows[1:].with_columns(method=pl.lit("zero_shot"), rho=rows["rho"][0]).unique(x)
+        rows = pl.concat([level, rows[1:]])
+    charts.lines(axes, rows, x, "rho", "method", labels)
+    counts = rows[x].unique().sort()
+    counts = counts.gather_every(len(counts) // MOST_TICKS + 1)
+    charts.ticks(axes, counts, title, log=name == "labels")
+    charts.from_zero(axes, charts.RHO)
+    return charts.legend([axes], columns=3)
 
 
 def _parts(results: Mapping[str, pl.DataFrame], source: str) -> Iterator[tuple[str, pl.DataFrame]]:
     for name in _TABLES:
         if len(rows := results[name].filter(source=source)):
-            yield name, rows if name == "launch" else _at_headline(rows)
+            yield name, rows if name == "launch" else at_headline(rows)
 
 
-def tables(results: Mapping[str, pl.DataFrame], source: str) -> Iterator[Summary]:
+def tables(results: Mapping[str, pl.DataFrame], source: str) -> Iterator[Table]:
     """From one game's result tables, by their names."""
     return (_TABLES[name](rows) for name, rows in _parts(results, source))
 
 
 def sections(results: Mapping[str, pl.DataFrame], source: str) -> Iterator[Section]:
     for name, rows in _parts(results, source):
-        title, text = _WORDS[name]
-        yield Section(f"{title} in “{source}”", text, _chart(name, rows), [_TABLES[name](rows)])
+        (title, text), chart = _WORDS[name], _chart(name, rows) if "rho" in rows else ""
+        yield Section(f"{title} in “{source}”", text, chart, [_TABLES[name](rows)])

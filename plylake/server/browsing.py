@@ -67,7 +67,7 @@ async def advice(game: str, asked: SetUp, service: Shared) -> Json:
 
 @lru_cache(1)
 def _chapters(workspace: Workspace, _stamps: object) -> list[Json]:
-    from plylake.workflows.report import chapters_of  # here, since Matplotlib is slow to import
+    from plylake.report.chapters import chapters_of  # here, since Matplotlib is slow to import
 
     return [
         {

@@ -13,12 +13,12 @@ from plylake.server.errors import Failure
 from plylake.server.estimators import with_warnings
 from plylake.server.recording import Status, record
 from plylake.server.service import Service, Shared
+from plylake.skill.assessment import Assessment, assess_games, look_up
 from plylake.skill.estimator import serving_model
 from plylake.skill.finding import modelled_games
-from plylake.skill.standing import Standing, look_up, read_given
+from plylake.skill.placement import HIGHEST_RATE, LOWEST_RATE, USUAL_RATE
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.place import HIGHEST_RATE, LOWEST_RATE, USUAL_RATE
 
 MOST_GAMES = 1000
 FEW_GAMES = 20  # more than this go to the lane for bulk work
@@ -65,12 +65,12 @@ class OnePlayer(Everybody):
     player: Name = Field(description="As a seat names them.")
 
 
-class Estimate(Standing):
+class Estimate(Assessment):
     warnings: list[str]
 
 
 class Estimates(BaseModel):
-    players: list[Standing]
+    players: list[Assessment]
     warnings: list[str]
 
 
@@ -102,7 +102,7 @@ class Model(BaseModel):
 
 
 def _counted(
-    service: Service, game: str, players: list[Standing], warnings: list[str]
+    service: Service, game: str, players: list[Assessment], warnings: list[str]
 ) -> Estimates:
     service.metrics.estimates.labels(game).inc(len(players))
     service.metrics.smurfs.labels(game).inc(sum(each.smurf for each in players))
@@ -110,7 +110,7 @@ def _counted(
 
 
 async def _read(service: Service, game: str, asked: Everybody) -> Estimates:
-    work = partial(with_warnings, partial(read_given, service.workspace, game, **vars(asked)))
+    work = partial(with_warnings, partial(assess_games, service.workspace, game, **vars(asked)))
     lane = service.estimating if len(asked.games) <= FEW_GAMES else service.in_bulk
     return _counted(service, game, *await lane(work))
 

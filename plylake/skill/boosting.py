@@ -20,7 +20,7 @@ _SHARED = {
 }
 # Trees times learning rate. A model with fewer trees takes larger steps to go as far.
 _RATING_PATH = 6.0
-RATING_TREES = 200
+TREES = 200
 ROUGH_TREES = 40  # for fits whose errors matter but whose predictions are not kept
 
 
@@ -33,18 +33,14 @@ def _train(
 
 
 def fit_rating(
-    inputs: np.ndarray,
-    ratings: np.ndarray,
-    *,
-    weights: np.ndarray | None = None,
-    trees: int = RATING_TREES,
+    inputs: np.ndarray, ratings: np.ndarray, weights: np.ndarray | None = None, trees: int = TREES
 ) -> lgb.Booster:
     rate = _RATING_PATH / trees
     return _train(inputs, ratings, weights, trees, objective="l2", learning_rate=rate)
 
 
 def fit_tier(
-    inputs: np.ndarray, tiers: np.ndarray, *, weights: np.ndarray | None = None, **settings: object
+    inputs: np.ndarray, tiers: np.ndarray, weights: np.ndarray | None = None, **settings: object
 ) -> lgb.Booster:
     classes = max(2, int(tiers.max()))  # a fold of a small ladder may hold only the first tier
     own = {"objective": "multiclass", "num_class": classes, "learning_rate": 0.2, **settings}

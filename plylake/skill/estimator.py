@@ -1,10 +1,10 @@
-"""Read the players in some games with a model. Every estimate comes through here."""
+"""Estimate the players in some games with a model. Every estimate comes through here."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,9 +16,8 @@ from plylake.judges.stated import EVALUATIONS
 from plylake.rules.registry import get_game
 from plylake.skill.finding import find_model
 from plylake.skill.model import SkillModel
-from plylake.skill.observations import with_something_to_read
-from plylake.skill.popularity import with_popularity
-from plylake.skill.repeats import without_repeats
+from plylake.skill.observations import has_features, with_evidence
+from plylake.skill.regression import features_of
 from plylake.support import notices, progress
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.features import FeatureSql
@@ -26,65 +25,84 @@ from plylake.warehouse.memory import first_features
 from plylake.warehouse.rewriting import among
 from plylake.warehouse.rules import require_rules
 from plylake.warehouse.schema import Tables
-from plylake.warehouse.workspace import Home, Workspace
+from plylake.warehouse.workspace import Workspace
 
 log = notices.logger(__name__)
 
 MOVES_WORTH_A_BAR = 5000
 OUTLIERS_SHOWN = 3
+NO_LIMIT = 2**31 - 1
+# Everybody opens alike now and then, and so did the players that a model was fitted on.
+USUAL_REPEATS = 0.25
+
+Limits = tuple[int | None, int | None]  # on each player's first moves, and on their first games
+
+_STEPS = {"move": "moves", "game": "seats"}  # the table that has a row for each unit
+_VERDICT = ("ply", "n_legal", "best_value", "average_loss", "loss")
 
 
-class NothingToRead(PlylakeError):
+class NothingToEstimate(PlylakeError):
     pass
 
 
 @dataclass(frozen=True)
-class Reading:
+class Estimates:
     model: SkillModel
-    players: pl.DataFrame  # `name`, how much was read, `features`, and what the model says
+    players: pl.DataFrame  # `name`, how much was observed, `features`, and what the model says
     moves: pl.DataFrame  # those that count, with their facts and `game_no`; empty without rules
     # In order, with whether the limits let each one's result `counts`. Few callers need them.
     seats: Callable[[], pl.DataFrame]
 
+    def rounded(self) -> pl.DataFrame:
+        """The players, with as many decimals as are worth giving."""
+        return self.players.with_columns(
+            pl.Series(name, [round(each, self.model.about.decimals) for each in self.players[name]])
+            for name in ("rating", "low", "high")
+        )
 
-def _first_steps(tables: Tables, unit: str, steps: int | None, games: int | None) -> pl.DataFrame:
+
+def _in_order(tables: Tables, name: str) -> pl.DataFrame:
+    order = [each for each in ("played_at", "source_order") if each in tables["games"]]
+    rows = tables[name].join(tables["games"][["game_id", *order]], "game_id")
+    return rows.sort(*order, "seat", *["ply"] * (name == "moves"), nulls_last=True)
+
+
+def _first_steps(tables: Tables, unit: str, is_within: pl.Expr) -> pl.DataFrame:
     """All the moves, or seats, with each player's first ones marked `wanted`."""
-    order = [name for name in ("played_at", "source_order") if name in tables["games"]]
-    rows = tables[_table_of(unit)].join(tables["games"][["game_id", *order]], "game_id")
-    within_game = ["ply"] if unit == "move" else []
     own = pl.col("move_no" if unit == "move" else "seat").is_not_null()
     own &= among(pl.col("player_id"), tables["players"]["player_id"])
     # A game in which the player chose nothing, such as one for practice, is not counted.
     opens = own & pl.struct("player_id", "game_id", own).is_first_distinct()
     game_no, step_no = pl.col("opens").cum_sum().over("player_id"), own.cum_sum().over("player_id")
     return (
-        rows.sort(*order, "seat", *within_game, nulls_last=True)
+        _in_order(tables, _STEPS[unit])
         .with_columns(opens=opens)
         .with_columns(own=own, game_no=game_no, career_move_no=step_no)
-        .with_columns(wanted=own & _within(steps, games))
-        .sort("source_order", *within_game or ["seat"])
+        .with_columns(wanted=own & is_within)
+        .sort("source_order", "ply" if unit == "move" else "seat")
     )
 
 
-def _within(steps: int | None, games: int | None) -> pl.Expr:
-    most = 2**31 - 1
-    return (pl.col("career_move_no") <= min(steps or most, most)) & (
-        pl.col("game_no") <= min(games or most, most)
-    )
-
-
-def _seats(
-    tables: Tables, marked: pl.DataFrame, steps: int | None, games: int | None
-) -> pl.DataFrame:
+def _seats(tables: Tables, marked: pl.DataFrame) -> pl.DataFrame:
     keys = ["game_id", "seat"]
-    whole = marked.filter("own").group_by(keys).agg(counts=_within(steps, games).all())
-    order = [name for name in ("played_at", "source_order") if name in tables["games"]]
-    seats = tables["seats"].join(tables["games"].select("game_id", *order), "game_id")
-    return seats.join(whole, keys, "left").sort(*order, "seat", nulls_last=True)
+    whole = marked.filter("own").group_by(keys).agg(counts=pl.col("wanted").all())
+    return _in_order(tables, "seats").join(whole, keys, "left", maintain_order="left")
 
 
-def _table_of(unit: str) -> str:
-    return "moves" if unit == "move" else "seats"
+def _without_repeats(game: str, judged: pl.DataFrame) -> pl.DataFrame:
+    """An opening played ten times shows what it showed once. The moves left are renumbered."""
+    judged = judged.sort("player_id", "career_move_no")
+    if get_game(game).has_secrets:  # good play then mixes its moves, so their frequency is evidence
+        return judged
+    is_new = pl.struct("player_id", "position_key", "action").is_first_distinct()
+    if "average_loss" in judged:
+        # A rotated or mirrored opening has other keys, but the same verdict on every move so far.
+        so_far = (pl.struct(_VERDICT).hash() // 2**32).cum_sum().over("player_id", "game_id")
+        judged, line = judged.with_columns(line=so_far), pl.struct("player_id", "line")
+        is_new &= line.is_first_distinct() | pl.col("average_loss").is_null()
+    is_usual = (~pl.col("is_new")).mean().over("player_id") <= USUAL_REPEATS
+    judged = judged.with_columns(is_new=is_new).filter(pl.col("is_new") | is_usual)
+    return judged.with_columns(career_move_no=pl.int_range(1, pl.len() + 1).over("player_id"))
 
 
 def _inputs(
@@ -94,7 +112,7 @@ def _inputs(
     about = model.about
     lake = {name: rows for name, rows in tables.items() if name != "players"}
     if about.judge is None:
-        name = _table_of(about.unit)
+        name = _STEPS[about.unit]
         anonymous = marked.with_columns(player_id=pl.when("wanted").then("player_id"))
         return {**lake, name: anonymous.select(tables[name].columns)}
     judge = find_judge(workspace, get_game(about.game), about.judge)
@@ -113,7 +131,7 @@ def _inputs(
 def _players(
     tables: Tables, wanted: pl.DataFrame, counted: pl.DataFrame, unit: str
 ) -> pl.DataFrame:
-    """Each player's name, where they begin, how much of theirs is read, and how much counts."""
+    """Each player's name, where they begin, how much of theirs is observed, and how much counts."""
     if unit == "move" or "move_no" not in tables.get("moves", ()):
         wanted = wanted.with_columns(moves=int(unit == "move"))
     else:
@@ -131,90 +149,63 @@ def _players(
     return players.join(names, "player_id", maintain_order="left")
 
 
-def _warn_of_gaps(rows: pl.DataFrame, model: SkillModel, where: str) -> None:
-    values = rows["features"].struct.unnest()
+def _warn_of_oddities(rows: pl.DataFrame, model: SkillModel, where: str) -> None:
+    values, on_people = features_of(rows), model.about.on_people
     if lacking := [name for name in model.about.typical if values[name].has_nulls()]:
+        whose = "people's" if on_people else "bots'"
         log.warning(
-            "Players in %s lack %s. The %s median stands in, and their intervals are wider for it.",
-            where,
-            ", ".join(lacking),
-            "people's" if model.about.on_people else "bots'",
+            f"Players in {where} lack {', '.join(lacking)}. The {whose} median stands in, and "
+            "their intervals are wider for it."
         )
-
-
-def _warn_of_outliers(rows: pl.DataFrame, model: SkillModel) -> None:
-    if not any(rows["outside"].to_list()):
-        return
-    odd = rows.filter(pl.col("outside").list.len() > 0)
-    whose = "the people's" if model.about.on_people else "the agents'"
-    for row in odd.head(OUTLIERS_SHOWN).iter_rows(named=True):
-        name = row["outside"][0]
+    odd = [place for place, names in enumerate(rows["outside"].to_list()) if names]
+    for row in (rows.row(place, named=True) for place in odd[:OUTLIERS_SHOWN]):
+        name, whose = row["outside"][0], "people's" if on_people else "agents'"
+        low, high = model.regressor.horizon_for(row["n_moves"]).usual[name]
         log.warning(
-            "%s lies outside %s range, so the estimate is less sure than its interval says: %s is "
-            "%.3g, and theirs runs from %.3g to %.3g.",
-            row["name"],
-            whose,
-            name,
-            row["features"].get(name) or 0,
-            *model.reader.budget_for(row["n_moves"]).usual[name],
+            f"{row['name']} lies outside the {whose} range, so the estimate is less sure than its "
+            f"interval says: {name} is {row['features'].get(name) or 0:.3g}, and theirs runs from "
+            f"{low:.3g} to {high:.3g}."
         )
     if len(odd) > OUTLIERS_SHOWN:
         log.warning("So do %d more of the %d players.", len(odd) - OUTLIERS_SHOWN, len(rows))
 
 
-def _readable(rows: pl.DataFrame, model: SkillModel, where: str) -> pl.DataFrame:
+def _with_telemetry(rows: pl.DataFrame, model: SkillModel, where: str) -> pl.DataFrame:
     """Without its features a model would still give a number, and that would mean nothing."""
-    values = rows["features"].struct.unnest()
-    readable = values.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-    if not readable.any():
-        raise NothingToRead(
+    values, is_known = features_of(rows), has_features(rows)
+    if not is_known.any():
+        raise NothingToEstimate(
             f"{where} has none of the model's features: {', '.join(values.columns)}. Give "
             "them under `telemetry`, in a file's mapping or in a request."
         )
-    if not readable.all():
-        names = rows["name"].filter(~readable)
-        log.warning(
-            "%d players, such as %s, have no features and are left out.", len(names), names[0]
-        )
+    if len(names := rows["name"].filter(~is_known)):
+        log.warning(f"{len(names)} players, such as {names[0]}, have no features and are left out.")
     if outside := [
         name
         for name, (low, high) in model.about.ranges.items()
         if 2 * (~values[name].is_between(low, high)).sum() > values[name].count()
     ]:
         log.warning(
-            "Most players in %s lie outside the bots' range of %s, so their estimates mean "
-            "little. Check its units, and that --mapping is the right one.",
-            where,
-            ", ".join(outside),
+            f"Most players in {where} lie outside the bots' range of {', '.join(outside)}, so "
+            "their estimates mean little. Check its units, and that --mapping is the right one."
         )
-    return rows.filter(readable)
-
-
-def _with_evaluations(tables: Tables) -> Tables:
-    """Only the games in which most moves have one."""
-    if "moves" not in tables:
-        return tables
-    told = tables["telemetry"].filter(pl.col("name").is_in(EVALUATIONS))
-    counts = told.group_by("game_id").agg(told=pl.col("ply").n_unique())
-    stated = tables["games"].join(counts, "game_id").filter(2 * pl.col("told") >= pl.col("n_moves"))
-    return {
-        name: rows.join(stated, "game_id", "semi", maintain_order="left")
-        if "game_id" in rows
-        else rows
-        for name, rows in tables.items()
-    }
+    return rows.filter(is_known)
 
 
 def _for_stated_model(
     workspace: Workspace, model: SkillModel, tables: Tables, where: str, *, may_change: bool
 ) -> tuple[SkillModel, Tables]:
-    """Games with no evaluations go to an engine, with all the rest, or else are left out."""
-    evaluated = _with_evaluations(tables)
-    played = tables["moves"]["game_id"].n_unique() if "moves" in tables else 0
-    if (lacking := played - len(evaluated["games"])) <= 0:
+    """Games in which most moves have no evaluation go to an engine, or else are left out."""
+    if "moves" not in tables:
+        return model, tables
+    told = tables["telemetry"].filter(pl.col("name").is_in(EVALUATIONS))
+    counts = told.group_by("game_id").agg(told=pl.col("ply").n_unique())
+    stated = tables["games"].join(counts, "game_id").filter(2 * pl.col("told") >= pl.col("n_moves"))
+    played = tables["moves"]["game_id"].n_unique()
+    if (lacking := played - len(stated)) <= 0:
         return model, tables
     try:
-        if may_change:
+        if may_change:  # for all the games, so that every player is on one scale
             by_engine = find_model(workspace, model.about.game, FAST)
             find_judge(workspace, get_game(model.about.game), str(by_engine.about.judge))
             return by_engine, {name: rows for name, rows in tables.items() if name != "facts"}
@@ -222,16 +213,17 @@ def _for_stated_model(
     except PlylakeError as error:
         advice = str(error)
     if lacking == played:
-        raise NothingToRead(f"{where} has no evaluations of most of a game's moves. {advice}")
+        raise NothingToEstimate(f"{where} has no evaluations of most of a game's moves. {advice}")
     log.warning("%d games in %s lack evaluations, and are left out. %s", lacking, where, advice)
-    return model, evaluated
+    is_stated = pl.col("game_id").is_in(stated["game_id"].implode())
+    return model, {name: x.filter(is_stated) if "game_id" in x else x for name, x in tables.items()}
 
 
 def _with_losses(rows: pl.DataFrame, where: str) -> pl.DataFrame:
     """An unknown loss would be read as none at all."""
-    known = with_something_to_read(rows.with_columns(judge=pl.lit(STATED)))
+    known = with_evidence(rows.with_columns(judge=pl.lit(STATED)))
     if known.is_empty():
-        raise NothingToRead(
+        raise NothingToEstimate(
             f"None of the moves read in {where} has an evaluation before and after."
         )
     if len(known) < len(rows):
@@ -251,39 +243,29 @@ def serving_model(workspace: Workspace, game: str, judge: str | None = None) -> 
     return model
 
 
-def read_players(
-    game: str,
-    file: str | os.PathLike[str],
-    moves: int | None,
-    games: int | None,
-    mapping: str | os.PathLike[str] | None,
-    judge: str | None,
-    home: Home,
-    *,
-    with_results: bool = False,
-) -> Reading:
-    for unit, limit in (("move", moves), ("game", games)):
+def estimate_file(
+    workspace: Workspace, game: str, file: Path, limits: Limits, judge: str | None, **options: Any
+) -> Estimates:
+    for unit, limit in zip(_STEPS, limits, strict=True):
         if limit is not None and limit < 1:
             raise PlylakeError(f"An estimate needs at least one {unit}.")
-    workspace = Workspace.locate(home)
     model = serving_model(workspace, game, judge)
-    if model.about.judge and mapping is None:
+    if model.about.judge:
         require_rules(workspace, game)
-    tables = tables_in(game, Path(file), workspace, mapping, with_results=with_results)
-    return read_tables(workspace, model, tables, str(Path(file)), moves, games, any_judge=not judge)
+    tables = tables_in(game, file, workspace, **options)
+    return estimate_tables(workspace, model, tables, str(file), limits, any_judge=not judge)
 
 
-def read_tables(
+def estimate_tables(
     workspace: Workspace,
     model: SkillModel,
     tables: Tables,
     where: str,
-    moves: int | None = None,
-    games: int | None = None,
+    limits: Limits = (None, None),
     *,
     any_judge: bool = True,
-) -> Reading:
-    """Read everybody who is in `players`. Messages call the games `where`.
+) -> Estimates:
+    """Of everybody who is in `players`. Messages call the games `where`.
 
     `games` has `source_order`, and `facts`, if it is given, only those of the model's judge.
     """
@@ -292,33 +274,32 @@ def read_tables(
         may_change = any_judge and not workspace.site_model(game).exists()
         model, tables = _for_stated_model(workspace, model, tables, where, may_change=may_change)
     about = model.about
-    if about.unit == "game" and moves is not None:
+    if about.unit == "game" and limits[0] is not None:
         log.warning("The model of %s reads whole games, so the limit on moves counts games.", game)
-    if len(tables.get(_table_of(about.unit), ())) == 0:
-        raise NothingToRead(f"{where} has no {about.unit}s.")
+    if len(tables.get(_STEPS[about.unit], ())) == 0:
+        raise NothingToEstimate(f"{where} has no {about.unit}s.")
     if about.judge and "action" not in tables.get("moves", ()):
         require_rules(workspace, game)
-        raise PlylakeError(f"The model of {game} judges moves. Map them with `use_rules: true`.")
-    marked = _first_steps(tables, about.unit, moves, games)
+        raise PlylakeError(f"The model of {game} judges moves, and no rules checked {where}.")
+    steps, games = (min(limit or NO_LIMIT, NO_LIMIT) for limit in limits)
+    is_within = (pl.col("career_move_no") <= steps) & (pl.col("game_no") <= games)
+    marked = _first_steps(tables, about.unit, is_within)
     if (wanted := marked.filter(marked["wanted"])).is_empty():
-        raise NothingToRead(f"{where} has no {about.unit}s.")
+        raise NothingToEstimate(f"{where} has no {about.unit}s.")
 
     inputs, sql = _inputs(workspace, model, tables, marked), FeatureSql(about.columns, about.steps)
     judged, counted = pl.DataFrame(), wanted
     if about.judge:
-        judged = wanted.join(inputs["facts"], ["game_id", "ply"])
-        judged = counted = without_repeats(get_game(game), judged)
+        judged = counted = _without_repeats(game, wanted.join(inputs["facts"], ["game_id", "ply"]))
     players = _players(tables, wanted, counted, about.unit)
     rows = players.with_columns(first_features(sql, game, inputs, about.unit, players, counted))
     if about.judge is None:
-        rows = _readable(rows, model, where)
+        rows = _with_telemetry(rows, model, where)
     elif name_of(about.judge) == STATED:
         rows = _with_losses(rows, where)
     if model.book:
         first = np.searchsorted(judged["player_id"], rows["player_id"])
-        spans = rows.select(span="n_moves", move_row=first)
-        rows = with_popularity(rows, model.book.features(judged, spans))
-    rows = rows.hstack(model.read(rows))
-    _warn_of_gaps(rows, model, where)
-    _warn_of_outliers(rows, model)
-    return Reading(model, rows, judged, partial(_seats, tables, marked, moves, games))
+        rows = model.book.with_popularity(judged, rows.with_columns(span="n_moves", move_row=first))
+    rows = rows.hstack(model.estimate(rows))
+    _warn_of_oddities(rows, model, where)
+    return Estimates(model, rows, judged, partial(_seats, tables, marked))

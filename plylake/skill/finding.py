@@ -6,7 +6,7 @@ from pathlib import Path
 from plylake.judges.finding import FILES_KEPT, choices_of, name_of, shipped_file
 from plylake.rules.registry import games_with, spec_of
 from plylake.skill.model import SkillModel
-from plylake.support.errors import NotFound, PlylakeError
+from plylake.support.errors import NotFound, PlylakeError, Unavailable
 from plylake.support.files import stamp_of
 from plylake.warehouse.workspace import Workspace, checked_name
 
@@ -26,13 +26,18 @@ def shipped_model(game: str, judge: str | None = None) -> Path:
     return shipped_file(game, "model.zip" if is_usual else f"model-{judge}.zip")
 
 
+def own_model(workspace: Workspace, game: str) -> SkillModel | None:
+    """The workspace's model of agents."""
+    try:
+        return load_model(workspace.model(game))
+    except (FileNotFoundError, Unavailable):  # training is the way out of a damaged model
+        return None
+
+
 def modelled_games(workspace: Workspace) -> list[str]:
     own = {path.name.partition(".")[0] for path in workspace.root.glob("models/[a-z]*.zip")}
-    shipped = set(games_with(lambda spec: spec.files("shipped/model.zip")))
-    return sorted(
-        shipped
-        | {x for x in own if workspace.model(x).exists() or workspace.site_model(x).exists()}
-    )
+    own = {x for x in own if workspace.model(x).exists() or workspace.site_model(x).exists()}
+    return sorted({*own, *games_with(lambda spec: spec.files("shipped/model.zip"))})
 
 
 def find_model(

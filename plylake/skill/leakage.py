@@ -8,9 +8,11 @@ import numpy as np
 import polars as pl
 
 from plylake.rules.registry import spec_of
+from plylake.skill.marts import GameMarts
+from plylake.skill.regression import features_of
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.catalog import Connection, fetch
-from plylake.warehouse.features import FeatureSql, with_features
+from plylake.warehouse.catalog import fetch
+from plylake.warehouse.features import FeatureSql
 from plylake.warehouse.memory import first_features
 
 GAMES = 40
@@ -40,42 +42,38 @@ _FINISHED = """
 
 
 def _known_by_then(telemetry: pl.DataFrame, finished: pl.DataFrame) -> pl.DataFrame:
-    """A figure for a whole seat or game exists only once that game is over."""
+    """A metric of a whole seat or game exists only once that game is over."""
     whole = telemetry.filter(pl.col("ply").is_null())
-    return pl.concat(
-        [
-            telemetry.drop_nulls("ply"),
-            whole.join(finished, ["game_id", "seat"], "semi"),
-            whole.filter(pl.col("seat").is_null()).join(finished, "game_id", "semi"),
-        ]
-    )
+    of_seats = whole.join(finished, ["game_id", "seat"], "semi")
+    of_games = whole.filter(pl.col("seat").is_null()).join(finished, "game_id", "semi")
+    return pl.concat([telemetry.drop_nulls("ply"), of_seats, of_games])
 
 
-def rehearse(marts: Connection, sql: FeatureSql, game: str, source: str, unit: str) -> None:
-    chosen = fetch(marts, _OBSERVATIONS, {"game": game, "source": source, "most": MOST_STEPS[unit]})
-    if chosen.is_empty():  # the user's own budgets are all larger
+def check_leakage(marts: GameMarts, sql: FeatureSql, source: str) -> None:
+    connection, game, unit = marts.connection, marts.game, marts.unit
+    chosen = marts.fetch(_OBSERVATIONS, source=source, most=MOST_STEPS[unit])
+    if chosen.is_empty():  # the user's own horizons are all larger
         return
     observations = {"observations": chosen["observation_id"].to_list()}
-    cuts = fetch(marts, _CUTS, observations)
+    cuts = fetch(connection, _CUTS, observations)
 
     def rows_of(table: str) -> pl.DataFrame:
         query = f"select * exclude (game, source, batch) from lake.{table} where game_id in ?"
-        rows = fetch(marts, query, [cuts["game_id"].to_list()])
+        rows = fetch(connection, query, [cuts["game_id"].to_list()])
         if "ply" not in rows:
             return rows
         seen = (pl.col("ply") <= pl.col("last_ply")).fill_null(True)
         return rows.join(cuts, "game_id").filter(seen).drop("last_ply")
 
     tables = {name: rows_of(name) for name in ("games", "seats", "moves")}
-    tables["telemetry"] = _known_by_then(
-        rows_of("telemetry"), fetch(marts, _FINISHED, observations)
-    )
+    finished = fetch(connection, _FINISHED, observations)
+    tables["telemetry"] = _known_by_then(rows_of("telemetry"), finished)
     if (judge := chosen["judge"][0]) is not None:
         facts = f"{game}_facts" if spec_of(game).facts else "facts"
         tables["facts"] = rows_of(facts).filter(judge=judge)
-    steps = fetch(marts, _STEPS, observations)
+    steps = fetch(connection, _STEPS, observations)
     again = first_features(sql, game, tables, unit, chosen, steps).struct.unnest()
-    stored = with_features(marts, sql.columns, chosen)["features"].struct.unnest()
+    stored = features_of(marts.with_features(chosen, sql.columns))
     differing = [
         name
         for name in sql.columns

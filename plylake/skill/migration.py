@@ -9,26 +9,25 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from plylake.rules.registry import spec_of
 from plylake.skill import scales
 from plylake.skill.calibration import CORRELATIONS, DEVIATIONS_IN_A_MARGIN
 from plylake.skill.scoring.ranking import SHARES
 
 _HALF_MEAN = np.sqrt(2 / np.pi)  # of the upper half of a standard normal distribution
 _STEPS = 10
-# The ladders of the shipped models that do not state their size.
-AGENTS = {"othello": 300, "connect_four": 300, "four_in_a_row": 300, "chess": 240}
 # Of the games whose scores count points, by benchmarks/win_odds.py.
 WIN_ODDS = {"backgammon": 1.7, "belote": 3.0}
 
 
-def _cuts_of_training(budget: dict[str, Any]) -> list[float]:
+def _cuts_of_training(horizon: dict[str, Any]) -> list[float]:
     """From the held-out estimates, which lie nearer to their mean than the ratings do."""
-    mean, bands = budget["mean"], budget["estimates"]
-    cuts = scales.normal_cuts(mean, budget["spread"])
+    mean, bands = horizon["mean"], horizon["estimates"]
+    cuts = scales.normal_cuts(mean, horizon["spread"])
     if len(bands) >= scales.TIERS - 1:  # each is the median of an equal share
         shares = (np.arange(len(bands)) + 0.5) / len(bands)
         cuts = np.interp(scales.TIER_SHARES, shares, bands).tolist()
-    return [mean + (cut - mean) / max(budget["correlation"], CORRELATIONS[0]) for cut in cuts]
+    return [mean + (cut - mean) / max(horizon["correlation"], CORRELATIONS[0]) for cut in cuts]
 
 
 def _cuts_of_site(line: dict[str, Any]) -> list[float]:
@@ -37,8 +36,8 @@ def _cuts_of_site(line: dict[str, Any]) -> list[float]:
     It kept only the weaker half's estimates, which lie lower and closer together than everybody's,
     the more so the better they correlate with the ratings.
     """
-    readings = np.interp(special.ndtr([-1, 0, 1]), SHARES, line["weak"])
-    low, middle, high = line["intercept"] + line["slope"] * readings
+    scores = np.interp(special.ndtr([-1, 0, 1]), SHARES, line["weak"])
+    low, middle, high = line["intercept"] + line["slope"] * scores
     error, correlation = line["margin"] / DEVIATIONS_IN_A_MARGIN, 0.0
     for _ in range(_STEPS):
         estimates = (high - low) / 2 / np.sqrt(1 - (_HALF_MEAN * correlation) ** 2)
@@ -50,8 +49,9 @@ def _cuts_of_site(line: dict[str, Any]) -> list[float]:
 def migrate(members: dict[str, Any]) -> None:
     """`members` are the file's JSON documents, by name."""
     about = members["about"]
-    for budget in members["budgets"]:
-        budget["n_players"] = budget.get("n_players") or AGENTS.get(about["game"], 0)
+    if usual := spec_of(about["game"]).ranges:
+        for horizon in members["budgets"]:  # only shipped models lack it, which had usual ladders
+            horizon["n_players"] = horizon.get("n_players") or usual.agents
     cuts = members["cuts"] = _cuts_of_training(members["budgets"][-1])
     if fitted := members.get("calibration"):
         cuts = fitted["cuts"] = _cuts_of_site(fitted["lines"][0])

@@ -5,7 +5,7 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -20,7 +20,7 @@ from plylake.skill import boosting
 from plylake.skill.calibration import DEVIATIONS_IN_A_MARGIN, Calibration, Line
 from plylake.skill.migration import migrate
 from plylake.skill.popularity import ENTRIES, Book
-from plylake.skill.regression import Budget, Reader
+from plylake.skill.regression import Horizon, Regressor, features_of, last_reached
 from plylake.skill.scales import tiers_of
 from plylake.skill.scoring.ranking import share_as_high
 from plylake.support.errors import PlylakeError, Unavailable
@@ -31,6 +31,8 @@ MODEL_FORMAT = 2
 FEWEST_MOVES_TO_FLAG = 10  # since anybody can learn so short an opening by heart
 MOST_LUCK = 0.5  # of the variance at the largest N, that still more moves are trusted to remove
 MARGINS_IN_THE_USUAL_RANGE = 3.13  # 99% of a normal distribution, in half of its middle 90%
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, lgb.basic.LightGBMError)
 
 
 class About(BaseModel):
@@ -67,7 +69,7 @@ def version_of(file: bytes) -> str:
 @dataclass(frozen=True)
 class SkillModel:
     about: About
-    reader: Reader
+    regressor: Regressor
     calibration: Calibration | None = None
     book: Book | None = None  # if opening popularity is among the features
     version: str = field(default="", compare=False)  # of the file that it was loaded from
@@ -93,124 +95,126 @@ class SkillModel:
 
     @property
     def cuts(self) -> list[float]:
-        return (self.calibration or self.reader).cuts
+        return (self.calibration or self.regressor).cuts
+
+    @property
+    def on_its_labels(self) -> Self:
+        """On the scale that it was fitted to. A calibration with no ratings lies outside that."""
+        is_relative = self.calibration and not self.calibration.is_rated
+        return replace(self, calibration=None) if is_relative else self
 
     def line_for(self, n_moves: int) -> Line | None:
-        """As with budgets, that of the largest N not above `n_moves`."""
         lines = self.calibration.lines if self.calibration else []
-        return next(
-            (each for each in lines[::-1] if each.n_moves <= n_moves), lines[0] if lines else None
-        )
+        return lines[last_reached([each.n_moves for each in lines], n_moves)] if lines else None
+
+    def fit_for(self, n_moves: int) -> Line | Horizon:
+        return self.line_for(n_moves) or self.regressor.horizon_for(n_moves)
 
     @cached_property
-    def _deviations(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each N that errors were measured at, on held-out players, and their deviation there."""
+    def _variances(self) -> dict[int, float]:
+        """Of the errors on held-out players, at each N that they were measured at."""
         if self.calibration:
             margins = {line.n_moves: line.margin for line in self.calibration.lines}
         else:
-            budgets = self.reader.budgets
-            margins = {x.n_moves: np.subtract(x.above, x.below).mean() / 2 for x in budgets}
-        return np.array([*margins]), np.array([*margins.values()]) / DEVIATIONS_IN_A_MARGIN
+            horizons = self.regressor.horizons
+            margins = {x.n_moves: np.subtract(x.above, x.below).mean() / 2 for x in horizons}
+        return {n: (margin / DEVIATIONS_IN_A_MARGIN) ** 2 for n, margin in margins.items()}
 
     def deviation(self, n_moves: ArrayLike) -> np.ndarray:
         """Of an estimate's error. Beyond the largest N, the luck in it goes on falling as 1 / N."""
-        (amounts, deviations), n_moves = self._deviations, np.asarray(n_moves)
-        variances, luck = deviations**2, 0
-        if len(amounts) > 1:
-            luck = (variances[-2] - variances[-1]) / (amounts[-1] / amounts[-2] - 1)
-        removed = np.clip(luck, 0, MOST_LUCK * variances[-1]) * (1 - amounts[-1] / n_moves).clip(0)
-        return np.sqrt(
-            variances[(np.searchsorted(amounts, n_moves, "right") - 1).clip(0)] - removed
-        )
+        horizons, variances = list(self._variances), np.array([*self._variances.values()])
+        beyond, luck = (1 - horizons[-1] / np.asarray(n_moves)).clip(0), 0
+        if len(horizons) > 1:
+            luck = (variances[-2] - variances[-1]) / (horizons[-1] / horizons[-2] - 1)
+        removed = np.clip(luck, 0, MOST_LUCK * variances[-1]) * beyond
+        return np.asarray(np.sqrt(variances[last_reached(horizons, n_moves)] - removed))
 
     def ratings(self, features: np.ndarray, n_moves: int) -> np.ndarray:
         """On its scale, from [observation, feature]."""
-        line = self.line_for(n_moves)
-        seen = np.full(len(features), (line or self.reader.budget_for(n_moves)).n_moves)
+        seen = np.full(len(features), self.fit_for(n_moves).n_moves)
         inputs = np.column_stack([features, seen]).astype(np.float32)
-        readings = boosting.predict(self.reader.rating, inputs)
-        return line.rating(readings) if line else readings
+        scores = boosting.predict(self.regressor.trees, inputs)
+        return line.rating(scores) if (line := self.line_for(n_moves)) else scores
 
     def typical(self, n_moves: int) -> dict[str, float]:
         """Each feature's median: among people, if it has seen any."""
         line = self.line_for(n_moves)
         own = {name: x[len(x) // 2] for name, x in (line.deciles if line else {}).items()}
-        return self.reader.budget_for(n_moves).typical | own
+        return self.regressor.horizon_for(n_moves).typical | own
 
     def swings(self, names: list[str], n_moves: int) -> np.ndarray:
         """[feature] What a typical player gains from the bottom of its usual range to the top."""
-        typical, usual = self.typical(n_moves), self.reader.budget_for(n_moves).usual
+        typical, usual = self.typical(n_moves), self.regressor.horizon_for(n_moves).usual
         probes = np.tile([typical.get(name, np.nan) for name in names], (2, len(names), 1))
         for place, name in enumerate(names):
             probes[:, place, place] = usual.get(name, np.nan)
         low, high = self.ratings(probes.reshape(-1, len(names)), n_moves).reshape(2, -1)
-        return high - low
+        return np.asarray(high - low)
 
-    def _doubt(self, rows: pl.DataFrame, n_moves: int) -> np.ndarray:
+    def _doubt(self, values: pl.DataFrame, n_moves: int) -> np.ndarray:
         """The margin that comes of a median standing in for features that a player lacks."""
-        values = rows["features"].struct.unnest()
         if not any(values[name].has_nulls() for name in self.about.typical):
-            return np.zeros(len(rows))
-        swings = np.abs(self.swings(values.columns, n_moves))
+            return np.zeros(len(values))
+        swings = np.abs(self.swings(values.columns, n_moves)) / MARGINS_IN_THE_USUAL_RANGE
         swings *= np.isin(values.columns, list(self.about.typical))
-        return values.select(pl.all().is_null()).to_numpy() @ swings / MARGINS_IN_THE_USUAL_RANGE
+        return np.asarray(values.select(pl.all().is_null()).to_numpy() @ swings)
 
-    def _read_alike(self, observations: pl.DataFrame) -> pl.DataFrame:
-        """Observations of one budget."""
+    def _estimate_alike(self, observations: pl.DataFrame) -> pl.DataFrame:
         rows, n_moves = self.completed(observations), observations["n_moves"][0]
-        budget, line = self.reader.budget_for(n_moves), self.line_for(n_moves)
-        # A line holds only for readings at its own N.
-        read = self.reader.read(rows.with_columns(n_moves=line.n_moves) if line else rows)
-        readings, low, high = (read[name].to_numpy() for name in ("rating", "low", "high"))
-        rating = line.rating(readings) if line else readings
-        below, above = (line.margin, line.margin) if line else (rating - low, high - rating)
-        fitted, seen = line or budget, rows["n_moves"].to_numpy()
-        narrowing = self.deviation(seen) / (self.deviation(fitted.n_moves) or 1)
-        doubt, names = self._doubt(observations, n_moves), rows["features"].struct.fields
-        # How weak people read is unknown until some have been seen, so any of them might read so.
-        can_flag = self.has_seen_people & (
-            (self.about.judge is None) | (seen >= FEWEST_MOVES_TO_FLAG)
+        horizon, line = self.regressor.horizon_for(n_moves), self.line_for(n_moves)
+        fitted, seen, values = (
+            line or horizon,
+            rows["n_moves"].to_numpy(),
+            features_of(observations),
         )
-        # Of n weaker people, a newcomer reads the highest one time in n + 1.
-        shares = share_as_high(fitted.weak, readings).clip(round(1 / (fitted.n_players / 2 + 1), 3))
-        outside = [list(compress(names, row)) for row in budget.is_outside(rows).tolist()]
+        # A line holds only for raw scores at its own N.
+        scores = self.regressor.raw_scores(rows.with_columns(n_moves=fitted.n_moves))
+        rating = line.rating(scores) if line else scores
+        margins = np.full((2, 1), line.margin) if line else horizon.margins(scores)
+        narrowing = self.deviation(seen) / (self.deviation(fitted.n_moves) or 1)
+        below, above = np.hypot(narrowing * margins, self._doubt(values, n_moves))
+        # How weak people score is unknown until some have been seen, so any of them might score so.
+        is_enough = (self.about.judge is None) | (seen >= FEWEST_MOVES_TO_FLAG)
+        # Of n weaker people, a newcomer scores the highest one time in n + 1.
+        shares = share_as_high(fitted.weak, scores).clip(round(1 / (fitted.n_players / 2 + 1), 3))
+        outside = [list(compress(values.columns, x)) for x in horizon.is_outside(rows).tolist()]
         return pl.DataFrame(
             {
+                "place": rows["place"],
                 "rating": rating,
-                "low": rating - np.hypot(narrowing * below, doubt),
-                "high": rating + np.hypot(narrowing * above, doubt),
+                "low": rating - below,
+                "high": rating + above,
                 "tier": tiers_of(self.cuts, rating),
-                "weak_share": np.where(can_flag, shares, 1.0),
+                "weak_share": np.where(self.has_seen_people & is_enough, shares, 1.0),
                 "outside": pl.Series(outside, dtype=pl.List(pl.String)),
             }
         )
 
-    def by_budget(self, observations: pl.DataFrame) -> list[pl.DataFrame]:
-        """Parts that are read alike. `place` is each row's among all."""
-        trained = self.reader.trained_n(observations["n_moves"].to_numpy())
-        rows = observations.select("n_moves", "features", budget=trained).with_row_index("place")
-        return [rows] if np.ptp(trained) == 0 else rows.partition_by("budget")
+    def alike(self, observations: pl.DataFrame) -> list[pl.DataFrame]:
+        """Parts that reach the same horizon. `place` is each row's among all."""
+        reached = last_reached(self.regressor.trained_at, observations["n_moves"].to_numpy())
+        rows = observations.select("n_moves", "features", horizon=reached).with_row_index("place")
+        return [rows] if np.ptp(reached) == 0 else rows.partition_by("horizon")
 
-    def read(self, observations: pl.DataFrame) -> pl.DataFrame:
+    def estimate(self, observations: pl.DataFrame) -> pl.DataFrame:
         """For each: `rating`, `low` and `high` on its scale, `tier`, `weak_share` and `outside`."""
-        parts = self.by_budget(observations)
-        read = pl.concat(self._read_alike(each).with_columns(each["place"]) for each in parts)
-        return read.sort("place").drop("place")
+        parts = map(self._estimate_alike, self.alike(observations))
+        return pl.concat(parts).sort("place").drop("place")
 
     def completed(self, observations: pl.DataFrame) -> pl.DataFrame:
         """The observations with typical values where the trees would not expect a gap."""
         if not self.about.typical:
             return observations
-        values = observations["features"].struct.unnest()
+        values = features_of(observations)
         filled = (values[name].fill_null(value) for name, value in self.about.typical.items())
         return observations.with_columns(features=values.with_columns(filled).to_struct())
 
     def to_bytes(self) -> bytes:
         members = {
             "about.json": self.about.model_dump_json(indent=1),
-            "budgets.json": json.dumps([budget.model_dump() for budget in self.reader.budgets]),
-            "rating.txt": self.reader.rating.model_to_string(),
-            "cuts.json": json.dumps(self.reader.cuts),
+            "budgets.json": json.dumps([each.model_dump() for each in self.regressor.horizons]),
+            "rating.txt": self.regressor.trees.model_to_string(),
+            "cuts.json": json.dumps(self.regressor.cuts),
         }
         if self.calibration:
             members["calibration.json"] = self.calibration.model_dump_json()
@@ -243,18 +247,12 @@ class SkillModel:
             fitted, book = members.get("calibration"), members.get("book")
             return cls(
                 About(**members["about"]),
-                Reader(trees, members["cuts"], [Budget(**each) for each in members["budgets"]]),
+                Regressor(trees, members["cuts"], [Horizon(**x) for x in members["budgets"]]),
                 fitted and Calibration(**fitted),
                 book and Book(pl.DataFrame(book, ENTRIES)),
                 version_of(file),
             )
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            KeyError,
-            ValueError,
-            lgb.basic.LightGBMError,
-        ) as error:
+        except _DAMAGE as error:
             raise Unavailable(
                 f"{path} is damaged. Roll back, train again, or delete it to use the shipped model."
             ) from error

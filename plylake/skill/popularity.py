@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from plylake.skill.regression import group_folds
+from plylake.skill.regression import features_of, group_folds
 
 FEATURES = ("opening_popularity", "opening_company")
 OPENING_MOVES = 12  # of each game
@@ -38,8 +38,8 @@ class Book:
         # Shares, and not counts, mean the same in books of different sizes.
         popularity = (1000 * pl.col("n") / max(1, len(ratings))).log1p()
         company = pl.col("lead") / (pl.col("n") + SHRINKAGE)
-        figures = dict(zip(FEATURES, (popularity, company), strict=True))
-        return cls(entries.filter(pl.col("n") >= FEWEST_PLAYERS).select(*_KEY, **figures))
+        metrics = dict(zip(FEATURES, (popularity, company), strict=True))
+        return cls(entries.filter(pl.col("n") >= FEWEST_PLAYERS).select(*_KEY, **metrics))
 
     def features(self, moves: pl.DataFrame, observations: pl.DataFrame) -> np.ndarray:
         """[observation, feature] Means over its opening moves. One not in the book counts as 0."""
@@ -52,25 +52,26 @@ class Book:
         sums = np.pad(counted.cast(pl.Float64).to_numpy().cumsum(axis=0), ((1, 0), (0, 0)))
         first = observations["move_row"].to_numpy()
         own = sums[first + observations["span"].to_numpy()] - sums[first]
-        return (own[:, :-1] / np.maximum(own[:, -1:], 1)).round(4)
+        return np.asarray(own[:, :-1] / np.maximum(own[:, -1:], 1)).round(4)
+
+    def with_popularity(self, moves: pl.DataFrame, observations: pl.DataFrame) -> pl.DataFrame:
+        return _with(observations, self.features(moves, observations))
 
 
-def learn(moves: pl.DataFrame, training: pl.DataFrame) -> tuple[Book, np.ndarray]:
-    """A book of the training players' games, and their own features, from books without them."""
+def learn(moves: pl.DataFrame, training: pl.DataFrame) -> tuple[Book, pl.DataFrame]:
+    """A book of these players' games, and the players with features from books without them."""
     seats = training.select("player", "game_id", "rating").unique(
         ["player", "game_id"], maintain_order=True
     )
     rated = moves.join(seats, ["player", "game_id"], maintain_order="left")
     features = np.empty((len(training), len(FEATURES)))
-    for held in group_folds(training["player"].to_numpy(), INNER_FOLDS):
+    for held in group_folds(training["player"], INNER_FOLDS):
         own = training.filter(held)
         others = rated.join(own, "player", "anti", maintain_order="left")
         features[held] = Book.of(others).features(moves, own)
-    return Book.of(rated), features
+    return Book.of(rated), _with(training, features)
 
 
-def with_popularity(observations: pl.DataFrame, values: np.ndarray) -> pl.DataFrame:
+def _with(observations: pl.DataFrame, values: np.ndarray) -> pl.DataFrame:
     added = pl.DataFrame(values, dict.fromkeys(FEATURES, pl.Float32), orient="row")
-    return observations.with_columns(
-        features=observations["features"].struct.unnest().hstack(added).to_struct()
-    )
+    return observations.with_columns(features=features_of(observations).hstack(added).to_struct())

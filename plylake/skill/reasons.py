@@ -7,6 +7,7 @@ import polars as pl
 
 from plylake.rules.registry import spec_of
 from plylake.skill.model import SkillModel
+from plylake.skill.regression import features_of
 from plylake.skill.scales import moments_of
 
 FEATURES_TOLD, MOVES_TOLD = 4, 3
@@ -59,10 +60,10 @@ def _themes(model: SkillModel, names: list[str], n_moves: int) -> list[Theme]:
     return [(accuracy, speakers), *alone]
 
 
-def _of_one_budget(model: SkillModel, rows: pl.DataFrame) -> Iterator[list[str]]:
+def _of_one_horizon(model: SkillModel, rows: pl.DataFrame) -> Iterator[list[str]]:
     names, n_moves = rows["features"].struct.fields, rows["n_moves"][0]
     themes, typical = _themes(model, names, n_moves), model.typical(n_moves)
-    values = model.completed(rows)["features"].struct.unnest().to_numpy()
+    values = features_of(model.completed(rows)).to_numpy()
     probes = np.tile(values, (1 + len(themes), 1, 1))
     for probe, (members, _) in zip(probes[1:], themes, strict=True):
         probe[:, [names.index(name) for name in members]] = [typical[name] for name in members]
@@ -94,15 +95,15 @@ def of_features(model: SkillModel, observations: pl.DataFrame) -> list[list[str]
     An effect that goes against its feature's usual direction is the trees' noise, and is not told.
     """
     told: dict[int, list[str]] = {}
-    for rows in model.by_budget(observations):
-        told.update(zip(rows["place"], _of_one_budget(model, rows), strict=True))
+    for rows in model.alike(observations):
+        told.update(zip(rows["place"], _of_one_horizon(model, rows), strict=True))
     return [told[place][:FEATURES_TOLD] for place in range(len(observations))]
 
 
-def of_moves(game: str, moves: pl.DataFrame, n_read: int) -> Iterator[str]:
+def of_moves(game: str, moves: pl.DataFrame, n_moves: int) -> Iterator[str]:
     """From the moves that count, with `game_no`: how many were best, and the costliest."""
-    if repeats := n_read - len(moves):
-        yield f"{repeats} of their {n_read} moves repeat earlier ones, and do not count again."
+    if repeats := n_moves - len(moves):
+        yield f"{repeats} of their {n_moves} moves repeat earlier ones, and do not count again."
     told = ("loss", "n_legal", "best_move", "game_no", "move_no", "notation")
     rows = moves[[name for name in told if name in moves]].to_dicts()
     choices = [each for each in rows if each["loss"] is not None and each["n_legal"] > 1]

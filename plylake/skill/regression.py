@@ -1,21 +1,22 @@
-"""From an observation's features to a rating, a 90% interval and a tier.
+"""From an observation's features to a raw score, with its 90% interval.
 
 Observations are a frame with `n_moves` and a struct column `features`. To be trained on, they
-also have `rating` and `player`, a number for each player. To be scored, they have
-`baselines`: a struct of the single features to compare with.
+also have `rating` and `player`, a number for each player. A raw score is a rating on the scale that
+was trained on. A horizon, or N, is a number of moves or games observed.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
 from plylake.skill import boosting
-from plylake.skill.drift import deciles_of
 from plylake.skill.scales import cuts_of, tiers_of
-from plylake.skill.scoring.ranking import Draws, spearman, weaker_half
+from plylake.skill.scoring.ranking import draws_of, spearman, weaker_half
 from plylake.support.gbm import lgb
 
 TAILS = (0.05, 0.95)
@@ -23,15 +24,67 @@ CALIBRATION_FOLDS = 4
 MOST_BANDS = 5
 ROWS_PER_BAND = 400
 USUAL_RANGE = (0.005, 0.995)
+DECILES = (0.005, *(step / 10 for step in range(1, 10)), 0.995)
 
-Folds = list[tuple[np.ndarray, np.ndarray]]  # masks for training and test
+Fold = tuple[np.ndarray, np.ndarray]  # masks for training and test
 
 
-class Budget(BaseModel):
-    """What training showed at one number of moves."""
+def features_of(observations: pl.DataFrame) -> pl.DataFrame:
+    return observations["features"].struct.unnest()
+
+
+def only_features(observations: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    return observations.with_columns(features=features_of(observations)[list(names)].to_struct())
+
+
+def inputs_of(observations: pl.DataFrame) -> np.ndarray:
+    """[observation, feature], with N as the last column."""
+    columns = [features_of(observations).to_numpy(), observations["n_moves"].to_numpy()]
+    return np.column_stack(columns).astype(np.float32)
+
+
+def weights_by_player(observations: pl.DataFrame) -> np.ndarray:
+    return observations.select(1 / pl.len().over("player", "n_moves")).to_series().to_numpy()
+
+
+def by_horizon(observations: pl.DataFrame) -> list[pl.DataFrame]:
+    return observations.sort("n_moves", maintain_order=True).partition_by("n_moves")
+
+
+def last_reached(horizons: Sequence[int], n_moves: ArrayLike) -> np.ndarray:
+    """The index of the largest horizon not above `n_moves`, which errs towards caution."""
+    return np.asarray(np.searchsorted(horizons, n_moves, "right") - 1).clip(0)
+
+
+def group_folds(groups: pl.Series, folds: int) -> list[np.ndarray]:
+    """The test rows of each fold, as masks. No group is on both sides of one."""
+    from sklearn.model_selection import GroupKFold  # slow to import, and not needed to estimate
+
+    splitter = GroupKFold(min(folds, groups.n_unique()), shuffle=True, random_state=0)
+    rows = np.arange(len(groups))
+    return [np.isin(rows, test) for _, test in splitter.split(rows, groups=groups.to_numpy())]
+
+
+def evened_out(observations: pl.DataFrame) -> pl.DataFrame:
+    """Two draws of each player."""
+    return observations[draws_of(observations["player"].to_numpy())[:2].ravel()]
+
+
+def _values(observations: pl.DataFrame) -> dict[str, np.ndarray]:
+    known = (each.drop_nulls().drop_nans() for each in features_of(observations))
+    return {each.name: each.to_numpy() for each in known if len(each)}
+
+
+def deciles_of(observations: pl.DataFrame) -> dict[str, list[float]]:
+    values = _values(observations).items()
+    return {name: np.quantile(x, DECILES, method="inverted_cdf").tolist() for name, x in values}
+
+
+class Horizon(BaseModel):
+    """What training showed at one N."""
 
     n_moves: int
-    # Errors on held-out agents, in bands by estimate: each band's middle and its two tails.
+    # Errors on held-out agents, in bands by raw score: each band's middle and its two tails.
     estimates: list[float]
     below: list[float]
     above: list[float]
@@ -39,135 +92,89 @@ class Budget(BaseModel):
     typical: dict[str, float] = {}  # and their medians
     deciles: dict[str, list[float]] = {}
     n_players: int = 0
-    # Of the held-out estimates: their mean, their spread, and their correlation with the ratings.
+    # Of the held-out raw scores: their mean, their spread, and their correlation with the ratings.
     mean: float = 0
     spread: float = 0
     correlation: float = 0
     weak: list[float] = []  # the weaker half's, at `SHARES`
 
+    @classmethod
+    def of(cls, rows: pl.DataFrame) -> Self:
+        rows, values = rows.sort("held_out", maintain_order=True), _values(rows)
+        players, scores, ratings = (x.to_numpy() for x in rows["player", "held_out", "rating"])
+        count = int(np.clip(len(rows) // ROWS_PER_BAND, 1, MOST_BANDS))
+        tails = [np.quantile(band, TAILS) for band in np.array_split(ratings - scores, count)]
+        below, above = np.transpose(tails)
+        usual = {name: np.quantile(x, USUAL_RANGE, method="nearest") for name, x in values.items()}
+        return cls(
+            n_moves=rows["n_moves"][0],
+            estimates=[np.median(band) for band in np.array_split(scores, count)],
+            below=np.minimum(below, 0).tolist(),
+            above=np.maximum(above, 0).tolist(),
+            usual={name: (low, high) for name, (low, high) in usual.items()},
+            typical={name: np.median(x) for name, x in values.items()},
+            deciles=deciles_of(rows),
+            n_players=rows["player"].n_unique(),
+            mean=scores.mean(),
+            spread=scores.std(),
+            correlation=float(spearman(scores, ratings)),
+            weak=weaker_half(players, scores, ratings),
+        )
+
+    def margins(self, raw_scores: np.ndarray) -> np.ndarray:
+        """[side, observation] How far each interval reaches below its raw score, and above."""
+        return np.abs([np.interp(raw_scores, self.estimates, x) for x in (self.below, self.above)])
+
     def is_outside(self, observations: pl.DataFrame) -> np.ndarray:
         """[observation, feature] Whether it lies beyond its usual range."""
-        features = observations["features"].struct.unnest()
+        features = features_of(observations)
         limits = [self.usual.get(name, (-np.inf, np.inf)) for name in features.columns]
         (low, high), values = np.array(limits, np.float32).T, features.to_numpy()
-        return (values < low) | (values > high)
-
-    def outside(self, observations: pl.DataFrame) -> pl.DataFrame:
-        names = observations["features"].struct.fields
-        return pl.DataFrame(self.is_outside(observations), names, orient="row")
-
-
-def inputs_of(observations: pl.DataFrame) -> np.ndarray:
-    """[observation, feature], with N as the last column."""
-    features = observations["features"].struct.unnest().to_numpy()
-    return np.column_stack([features, observations["n_moves"].to_numpy()]).astype(np.float32)
-
-
-def weights_by_player(observations: pl.DataFrame) -> np.ndarray:
-    return observations.select(1 / pl.len().over("player", "n_moves")).to_series().to_numpy()
-
-
-def group_folds(groups: np.ndarray, folds: int) -> list[np.ndarray]:
-    """The test rows of each fold, as masks. No group is on both sides of one."""
-    from sklearn.model_selection import GroupKFold  # slow to import, and not needed to estimate
-
-    splitter = GroupKFold(min(folds, len(np.unique(groups))), shuffle=True, random_state=0)
-    rows = np.arange(len(groups))
-    return [np.isin(rows, test) for _, test in splitter.split(rows, groups=groups)]
-
-
-def _evened_out(rows: pl.DataFrame) -> pl.DataFrame:
-    """Two draws of each player."""
-    return rows[Draws(rows["player"].to_numpy(), rows["rating"].to_numpy()).rows[:2].ravel()]
-
-
-def _budget(rows: pl.DataFrame) -> Budget:
-    rows = rows.sort("held_out", maintain_order=True)
-    estimates, errors = rows["held_out"].to_numpy(), (rows["rating"] - rows["held_out"]).to_numpy()
-    count = int(np.clip(len(rows) // ROWS_PER_BAND, 1, MOST_BANDS))
-    bands = np.array_split(np.arange(len(rows)), count)
-    below, above = np.transpose([np.quantile(errors[band], TAILS) for band in bands])
-    features = [column.drop_nulls().drop_nans() for column in rows["features"].struct.unnest()]
-    return Budget(
-        n_moves=rows["n_moves"][0],
-        estimates=[float(np.median(estimates[band])) for band in bands],
-        below=np.minimum(below, 0).tolist(),
-        above=np.maximum(above, 0).tolist(),
-        usual={
-            column.name: tuple(
-                np.quantile(column.to_numpy(), USUAL_RANGE, method="nearest").tolist()
-            )
-            for column in features
-            if len(column)
-        },
-        typical={each.name: np.median(each.to_numpy()) for each in features if len(each)},
-        deciles=deciles_of(rows),
-        n_players=rows["player"].n_unique(),
-        mean=estimates.mean(),
-        spread=estimates.std(),
-        correlation=float(spearman(estimates, rows["rating"].to_numpy())),
-        weak=weaker_half(rows["player"].to_numpy(), estimates, rows["rating"].to_numpy()),
-    )
+        return np.asarray((values < low) | (values > high))
 
 
 @dataclass(frozen=True)
-class Reader:
-    rating: lgb.Booster
+class Regressor:
+    trees: lgb.Booster
     cuts: list[float]  # the ratings between the tiers
-    budgets: list[Budget]  # by rising N
-    # Just after `fit`: each observation's estimate by trees that had not seen its player.
+    horizons: list[Horizon]  # by rising N
+    # Just after `fit`: each observation's raw score by trees that had not seen its player.
     held_out: np.ndarray | None = field(default=None, compare=False)
 
     @classmethod
-    def fit(cls, observations: pl.DataFrame, folds: Folds | None = None) -> Self:
+    def fit(cls, observations: pl.DataFrame, folds: list[Fold] | None = None) -> Self:
         """Agents all play as much. People come with their `folds`, and each counts once."""
         inputs, ratings = inputs_of(observations), observations["rating"].to_numpy()
         weights = weights_by_player(observations) if folds else None
-        if not folds:
-            tests = group_folds(observations["player"].to_numpy(), CALIBRATION_FOLDS)
-            folds = [(~test, test) for test in tests]
+        folds = folds or [(~x, x) for x in group_folds(observations["player"], CALIBRATION_FOLDS)]
         # Errors on the players that a model trained on would make its intervals too narrow.
         held_out = np.empty(len(ratings))
         for train, test in folds:
             own = None if weights is None else weights[train]
-            rough = boosting.fit_rating(
-                inputs[train], ratings[train], weights=own, trees=boosting.ROUGH_TREES
-            )
+            rough = boosting.fit_rating(inputs[train], ratings[train], own, boosting.ROUGH_TREES)
             held_out[test] = boosting.predict(rough, inputs[test])
-        by_budget = observations.with_columns(held_out=held_out).partition_by("n_moves")
-        if weights is not None:
-            by_budget = list(map(_evened_out, by_budget))
-        return cls(
-            rating=boosting.fit_rating(inputs, ratings, weights=weights),
-            cuts=cuts_of(observations),
-            budgets=sorted(map(_budget, by_budget), key=lambda budget: budget.n_moves),
-            held_out=held_out,
-        )
+        parts = by_horizon(observations.with_columns(held_out=held_out))
+        horizons = [Horizon.of(rows if weights is None else evened_out(rows)) for rows in parts]
+        trees = boosting.fit_rating(inputs, ratings, weights)
+        return cls(trees, cuts_of(observations), horizons, held_out)
 
-    def budget_for(self, n_moves: int) -> Budget:
-        """The largest N trained on that is not above `n_moves`, which errs towards caution."""
-        reached = [budget for budget in self.budgets if budget.n_moves <= n_moves]
-        return reached[-1] if reached else self.budgets[0]
+    @property
+    def trained_at(self) -> list[int]:
+        return [each.n_moves for each in self.horizons]
 
-    def trained_n(self, n_moves: np.ndarray) -> np.ndarray:
-        """The N of each one's budget."""
-        trained = np.array([budget.n_moves for budget in self.budgets])
-        return trained[np.maximum(np.searchsorted(trained, n_moves, side="right") - 1, 0)]
+    def horizon_for(self, n_moves: int) -> Horizon:
+        return self.horizons[last_reached(self.trained_at, n_moves)]
 
-    def reading(self, observations: pl.DataFrame) -> np.ndarray:
-        """The rating alone, on the scale that was trained on."""
+    def raw_scores(self, observations: pl.DataFrame) -> np.ndarray:
         inputs = inputs_of(observations)
-        inputs[:, -1] = self.trained_n(inputs[:, -1])
-        return boosting.predict(self.rating, inputs)
+        inputs[:, -1] = np.take(self.trained_at, last_reached(self.trained_at, inputs[:, -1]))
+        return boosting.predict(self.trees, inputs)
 
-    def read(self, observations: pl.DataFrame) -> pl.DataFrame:
-        """`rating`, `low`, `high` and `tier` for each observation."""
-        rating = self.reading(observations)
-        low, high = rating.copy(), rating.copy()
-        trained = self.trained_n(observations["n_moves"].to_numpy())
-        for n_moves in np.unique(trained):
-            rows, budget = trained == n_moves, self.budget_for(n_moves)
-            low[rows] += np.interp(rating[rows], budget.estimates, budget.below)
-            high[rows] += np.interp(rating[rows], budget.estimates, budget.above)
-        tier = tiers_of(self.cuts, rating)
-        return pl.DataFrame({"rating": rating, "low": low, "high": high, "tier": tier})
+    def with_estimates(self, observations: pl.DataFrame) -> pl.DataFrame:
+        """For observations of one N: `estimate`, `low`, `high` and `estimated_tier`."""
+        scores = self.raw_scores(observations)
+        below, above = self.horizon_for(observations["n_moves"][0]).margins(scores)
+        tiers = tiers_of(self.cuts, scores)
+        return observations.with_columns(
+            estimate=scores, low=scores - below, high=scores + above, estimated_tier=tiers
+        )

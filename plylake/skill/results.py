@@ -14,7 +14,7 @@ from plylake.ladders.bradley_terry import ELO_PER_LOGIT
 from plylake.ladders.comparisons import Comparisons
 
 # Both were chosen on WTHOR's games of 2012-2016. benchmarks/placement.py measures the coverage.
-# Much of who won was in the moves that have been read, so a result counts for less than a new one.
+# Much of who won was in the moves behind the estimate, so a result counts for less than a new one.
 RESULT_WEIGHT = 0.25
 # The share of the variance left after the most moves that no result removes: the drift and the
 # noise of the ratings themselves, and whatever error all the players in a pool have in common.
@@ -60,7 +60,7 @@ def with_results(
         return np.bincount(player, weight * values, count).astype(float)
 
     def forecast(strength: np.ndarray) -> np.ndarray:
-        return special.expit(damping * (rest + share * strength[player]))
+        return np.asarray(special.expit(damping * (rest + share * strength[player])))
 
     start = rating / ELO_PER_LOGIT
     foretold = forecast(start)

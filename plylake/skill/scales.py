@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 
 from plylake.ladders.bradley_terry import ELO_PER_LOGIT
 
@@ -26,11 +26,11 @@ FEWEST_RESULTS = 100
 def cuts_of(observations: pl.DataFrame) -> list[float]:
     """The ratings that divide these players into tiers of equal size."""
     ratings = observations.group_by("player").agg(pl.median("rating"))["rating"].to_numpy()
-    return np.quantile(ratings, TIER_SHARES).tolist()
+    return list(map(float, np.quantile(ratings, TIER_SHARES)))
 
 
 def normal_cuts(mean: float, spread: float) -> list[float]:
-    return (mean + spread * stats.norm.ppf(TIER_SHARES)).tolist()
+    return list(map(float, mean + spread * special.ndtri(TIER_SHARES)))
 
 
 def moments_of(cuts: Sequence[float]) -> tuple[float, float]:
@@ -51,7 +51,7 @@ def _surprise(leads: np.ndarray, scores: np.ndarray, worth: float) -> float:
     logits, wins = leads / ELO_PER_LOGIT, np.sign(scores - 0.5) / 2 + 0.5
     expected = special.expit(worth * logits)
     variance = logits**2 @ (expected * (1 - expected))
-    return logits @ (wins - expected) / np.sqrt(variance + 1e-9)
+    return float(logits @ (wins - expected) / np.sqrt(variance + 1e-9))
 
 
 def is_reversed(leads: np.ndarray, scores: np.ndarray) -> bool:

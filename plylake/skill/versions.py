@@ -1,6 +1,8 @@
-"""Every model that has served is kept under its version, and can be brought back."""
+"""Every model that has served is kept under its version, and can be brought back.
 
-import logging
+Whoever changes a model, or notes a change, holds `changing`.
+"""
+
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -16,9 +18,7 @@ from plylake.skill.model import SkillModel, version_of
 from plylake.support.errors import PlylakeError, Unavailable
 from plylake.support.files import replacing
 from plylake.warehouse.results import drop_results
-from plylake.warehouse.workspace import Home, Workspace, checked_name
-
-log = logging.getLogger(__name__)
+from plylake.warehouse.workspace import Workspace, checked_name
 
 TRAINED, CALIBRATED, CLEARED = "trained", "calibrated", "cleared"
 PROMOTED, REFUSED, ROLLED_BACK = "promoted", "refused", "rolled back"
@@ -36,12 +36,8 @@ class ModelChange:
     previous_error: float | None = None
 
 
-@dataclass(frozen=True)
-class Models:
-    serving: str | None
-    history: list[ModelChange]  # the oldest first
-
-
+Scores = tuple[int | None, float | None, float | None]  # as a ModelChange ends
+UNTRIED = (None, None, None)
 _HISTORY = TypeAdapter(list[ModelChange])
 
 
@@ -54,11 +50,10 @@ def history_of(workspace: Workspace, game: str) -> list[ModelChange]:
 
 
 def note(
-    workspace: Workspace, game: str, event: str, version: str, previous: str | None, *scores: float
+    workspace: Workspace, game: str, event: str, new: str, old: str | None, scores: Scores = UNTRIED
 ) -> ModelChange:
-    """The caller holds `changing`."""
     now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
-    change = ModelChange(now, event, version, previous, *scores)  # type: ignore[arg-type]
+    change = ModelChange(now, event, new, old, *scores)
     with replacing(workspace.versions(game) / "history.json") as draft:
         draft.write_bytes(_HISTORY.dump_json([*history_of(workspace, game), change], indent=1))
     return change
@@ -68,16 +63,12 @@ def changing(workspace: Workspace, game: str) -> FileLock:
     return workspace.lock(f"model-{checked_name(game, 'a game')}")
 
 
-def _first_of(*paths: Path) -> Path | None:
-    return next(filter(Path.exists, paths), None)
-
-
 def _agents_file(workspace: Workspace, game: str) -> Path | None:
-    return _first_of(workspace.model(game), shipped_model(game))
+    return next(filter(Path.exists, (workspace.model(game), shipped_model(game))), None)
 
 
 def _serving_file(workspace: Workspace, game: str) -> Path | None:
-    return _first_of(workspace.site_model(game)) or _agents_file(workspace, game)
+    return site if (site := workspace.site_model(game)).exists() else _agents_file(workspace, game)
 
 
 def serving_version(workspace: Workspace, game: str) -> str | None:
@@ -100,7 +91,7 @@ def _archived(workspace: Workspace, game: str, data: bytes) -> str:
 
 def _kept(workspace: Workspace, game: str, path: Path | None) -> str | None:
     """A later release may ship another model and judge, so the shipped ones are copied too."""
-    if path == shipped_model(game):
+    if path and path == shipped_model(game):
         _keep_judge_of(workspace, load_model(path))
     return _archived(workspace, game, path.read_bytes()) if path else None
 
@@ -112,7 +103,7 @@ def _put(workspace: Workspace, game: str, path: Path, data: bytes) -> None:
         draft.write_bytes(data)
 
 
-def file_for(workspace: Workspace, model: SkillModel) -> Path:
+def _file_for(workspace: Workspace, model: SkillModel) -> Path:
     return (workspace.site_model if model.is_sites else workspace.model)(model.about.game)
 
 
@@ -125,9 +116,9 @@ def replaced_by(workspace: Workspace, model: SkillModel) -> SkillModel | None:
         return None
 
 
-def install(workspace: Workspace, model: SkillModel, event: str, *scores: float) -> Path:
-    """Save a model with its judge, and keep the one that it replaces. The caller is `changing`."""
-    game, path, data = model.about.game, file_for(workspace, model), model.to_bytes()
+def install(workspace: Workspace, model: SkillModel, event: str, scores: Scores = UNTRIED) -> Path:
+    """Save a model with its judge, and keep the one that it replaces."""
+    game, path, data = model.about.game, _file_for(workspace, model), model.to_bytes()
     _keep_judge_of(workspace, model)
     previous = _kept(workspace, game, _agents_file(workspace, game))
     if (site := workspace.site_model(game)).exists():
@@ -136,50 +127,25 @@ def install(workspace: Workspace, model: SkillModel, event: str, *scores: float)
         else:
             event = UNDERNEATH
     if (version := _archived(workspace, game, data)) != previous:
-        note(workspace, game, event, version, previous, *scores)
+        note(workspace, game, event, version, previous, scores)
     _put(workspace, game, path, data)
     return path
 
 
-def install_unless(
-    objection: str | None, workspace: Workspace, model: SkillModel, event: str
-) -> Path:
-    """Where there is an objection, the model is only kept among the versions."""
-    if objection is None:
-        return install(workspace, model, event)
+def set_aside(workspace: Workspace, model: SkillModel) -> Path:
+    """Keep a refused model among the versions, where `roll_back` can find it."""
     game = model.about.game
     _keep_judge_of(workspace, model)
     version = _archived(workspace, game, model.to_bytes())
     note(workspace, game, REFUSED, version, serving_version(workspace, game))
-    log.warning(
-        "The new model does not replace the present one: %s. To use it all the same, add --force, "
-        "or run `plylake rollback %s %s`.",
-        objection,
-        game,
-        version,
-    )
     return workspace.versions(game) / f"{version}.zip"
 
 
 def retire_site_model(workspace: Workspace, game: str) -> None:
-    with changing(workspace, game):
-        previous = _kept(workspace, game, workspace.site_model(game))
-        if version := _kept(workspace, game, _agents_file(workspace, game)):
-            note(workspace, game, CLEARED, version, previous)
-        workspace.site_model(game).unlink()
-
-
-def models(game: str, *, home: Home = None) -> Models:
-    """The version that estimates now come from, and every change of model."""
-    workspace = Workspace.locate(home)
-    found = Models(
-        serving_version(workspace, checked_name(game, "a game")), history_of(workspace, game)
-    )
-    if not (found.serving or found.history):
-        raise PlylakeError(
-            f"There is no model of {game!r} in {workspace.root}, and none is shipped."
-        )
-    return found
+    previous = _kept(workspace, game, workspace.site_model(game))
+    if version := _kept(workspace, game, _agents_file(workspace, game)):
+        note(workspace, game, CLEARED, version, previous)
+    workspace.site_model(game).unlink()
 
 
 def _before(history: list[ModelChange], serving: str | None) -> str | None:
@@ -204,26 +170,23 @@ def _restore_base(workspace: Workspace, game: str, model: SkillModel) -> None:
             _put(workspace, game, own, base.read_bytes())
 
 
-def rollback(game: str, version: str | None = None, *, home: Home = None) -> ModelChange:
-    """Serve `version` again, or by default the one that the serving model replaced."""
-    workspace = Workspace.open(home)
-    with changing(workspace, game):
-        serving = serving_version(workspace, game)
-        kept = {path.stem: path for path in workspace.versions(game).glob("*.zip")}
-        if (version := version or _before(history_of(workspace, game), serving)) is None:
-            raise PlylakeError(f"The serving model of {game} replaced no other.")
-        if version not in kept:
-            raise PlylakeError(
-                f"{game} has no model {version!r}. Kept: {', '.join(sorted(kept)) or 'none'}."
-            )
-        if version == serving:
-            raise PlylakeError(f"{version} is serving already.")
-        _keep_judge_of(workspace, model := SkillModel.load(kept[version]))
-        for path in (_agents_file(workspace, game), _serving_file(workspace, game)):
-            _kept(workspace, game, path)
-        change = note(workspace, game, ROLLED_BACK, version, serving)
-        _restore_base(workspace, game, model)
-        _put(workspace, game, path := file_for(workspace, model), kept[version].read_bytes())
-        if path != workspace.site_model(game):
-            workspace.site_model(game).unlink(missing_ok=True)
+def roll_back(workspace: Workspace, game: str, version: str | None) -> ModelChange:
+    serving = serving_version(workspace, game)
+    kept = {path.stem: path for path in workspace.versions(game).glob("*.zip")}
+    if (version := version or _before(history_of(workspace, game), serving)) is None:
+        raise PlylakeError(f"The serving model of {game} replaced no other.")
+    if version not in kept:
+        raise PlylakeError(
+            f"{game} has no model {version!r}. Kept: {', '.join(sorted(kept)) or 'none'}."
+        )
+    if version == serving:
+        raise PlylakeError(f"{version} is serving already.")
+    _keep_judge_of(workspace, model := SkillModel.load(kept[version]))
+    for path in (_agents_file(workspace, game), _serving_file(workspace, game)):
+        _kept(workspace, game, path)
+    change = note(workspace, game, ROLLED_BACK, version, serving)
+    _restore_base(workspace, game, model)
+    _put(workspace, game, path := _file_for(workspace, model), kept[version].read_bytes())
+    if path != workspace.site_model(game):
+        workspace.site_model(game).unlink(missing_ok=True)
     return change

@@ -1,6 +1,6 @@
 """Evaluation results: a Parquet file for each table and game, replaced by each evaluation."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -57,41 +57,40 @@ _COLUMNS: dict[str, dict[str, pl.DataType]] = {
     },
 }
 
-# What results from before a column existed would have held in it.
-_ADDED = {
-    "unit": "'move'",
-    "label": "'stated'",
-    "judge": "null::varchar",
-    "likeliest_accuracy": "null::double",
-    "is_agent": "source in (select source from lake.players where family is not null)",
-}
+Part = tuple[str, pl.DataFrame]  # some rows of a table, after its name
 
 TABLE_NAMES = tuple(_COLUMNS)
 
-# How much is seen in a headline figure, by unit, unless the game says otherwise.
+# How much is seen in a headline result, by unit, unless the game says otherwise.
 _HEADLINES = {"move": 20, "game": 5}
 
 
-def headline(game: str, unit: str, amounts: Iterable[int]) -> int:
-    """The one of `amounts` that is nearest to the usual."""
+def headline(game: str, unit: str, horizons: Iterable[int]) -> int:
+    """The one of `horizons` that is nearest to the usual."""
     usual = spec_of(game).headline.get(unit, _HEADLINES[unit])
-    return min(sorted(set(amounts)), key=lambda amount: abs(amount - usual))
+    return min(sorted(set(horizons)), key=lambda horizon: abs(horizon - usual))
 
 
-def result_table(name: str, game: str, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
+def _schema(name: str) -> pl.Schema:
+    first = {"game": _TEXT, "source": _TEXT, "n_moves": _COUNT}
+    return pl.Schema({**first, **_COLUMNS[name], "unit": _TEXT})
+
+
+def save_table(path: Path, schema: pl.Schema, parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """The parts as one table. It has all its columns even when there are no parts."""
-    schema = pl.Schema({"game": _TEXT, "source": _TEXT, "n_moves": _COUNT})
-    schema.update({**_COLUMNS[name], "unit": _TEXT})
-    typed = [
-        part.with_columns(game=pl.lit(game)).select(list(schema)).cast(schema) for part in parts
-    ]
-    return pl.concat([pl.DataFrame(schema=schema), *typed])
+    typed = (part.select(schema.names()).cast(schema) for part in parts)
+    rows = pl.concat([schema.to_frame(), *typed])
+    with replacing(path) as draft:
+        rows.write_parquet(draft)
+    return rows
 
 
-def save_results(workspace: Workspace, game: str, tables: Mapping[str, pl.DataFrame]) -> None:
-    for name, rows in tables.items():
-        with replacing(workspace.results / game / f"eval_{name}.parquet") as draft:
-            rows.write_parquet(draft)
+def save_results(workspace: Workspace, game: str, parts: Sequence[Part]) -> dict[str, pl.DataFrame]:
+    folder, tables = workspace.results / game, {}
+    for name in _COLUMNS:
+        own = (rows.with_columns(game=pl.lit(game)) for table, rows in parts if table == name)
+        tables[name] = save_table(folder / f"eval_{name}.parquet", _schema(name), own)
+    return tables
 
 
 def drop_results(workspace: Workspace, game: str) -> None:
@@ -99,20 +98,18 @@ def drop_results(workspace: Workspace, game: str) -> None:
         path.unlink()
 
 
-def _select(connection: Connection, name: str, file: Path) -> str:
-    rows = f"read_parquet({file_list([file])}, hive_partitioning = false)"
-    stored = connection.sql(f"from {rows}").columns
-    lacking = [each for each in result_table(name, "", []).columns if each not in stored]
-    added = "".join(f", {_ADDED[each]} as {each}" for each in lacking)
-    return f"select *{added} from {rows}"
+def attach_table(
+    connection: Connection, name: str, schema: pl.Schema, files: Iterable[Path]
+) -> None:
+    if files := sorted(files):
+        rows = f"read_parquet({file_list(files)}, hive_partitioning = false, union_by_name = true)"
+        connection.execute(f"create view results.main.{name} as from {rows}")
+    else:
+        create_table(connection, f"results.main.{name}", schema.to_frame().to_arrow())
 
 
 def attach_results(connection: Connection, workspace: Workspace) -> None:
     connection.execute("attach ':memory:' as results")
     for name in _COLUMNS:
-        relation = f"results.main.eval_{name}"
-        if files := sorted(workspace.results.glob(f"*/eval_{name}.parquet")):
-            selects = " union all by name ".join(_select(connection, name, file) for file in files)
-            connection.execute(f"create view {relation} as {selects}")
-        else:
-            create_table(connection, relation, result_table(name, "", []).to_arrow())
+        files = workspace.results.glob(f"*/eval_{name}.parquet")
+        attach_table(connection, f"eval_{name}", _schema(name), files)

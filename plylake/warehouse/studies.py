@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import polars as pl
 
-from plylake.support.files import replacing
-from plylake.warehouse.catalog import Connection, create_table, fetch, file_list
+from plylake.warehouse.catalog import Connection, fetch
+from plylake.warehouse.results import attach_table, save_table
 from plylake.warehouse.workspace import Workspace
 
 TELLS_AT = 20  # moves
@@ -53,9 +53,9 @@ class Sources(NamedTuple):
     """Where in the lake a study keeps its games."""
 
     checkpoints: str  # every checkpoint, to rate them
-    rungs: str  # six of each run's, to be read
-    candidates: str  # every agent of the five ways, to rate them
-    ways: str  # six of each way's and run's, to be read
+    rungs: str  # six of each run's, to be observed
+    candidates: str  # every agent of the five ladder kinds, to rate them
+    ways: str  # six of each kind's and run's, to be observed
     random: str
 
     @classmethod
@@ -74,8 +74,8 @@ def only_rates(workspace: Workspace, game: str, source: str) -> bool:
     return is_league and workspace.study_flags(game, source).exists()
 
 
-def _table(name: str, rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
-    return pl.DataFrame(rows, {"game": _TEXT, "study": _TEXT, **_COLUMNS[name]})
+def _schema(name: str) -> pl.Schema:
+    return pl.Schema({"game": _TEXT, "study": _TEXT, **_COLUMNS[name]})
 
 
 def _folder(workspace: Workspace, game: str, study: str) -> Path:
@@ -86,9 +86,8 @@ def save_study(
     workspace: Workspace, game: str, study: str, tables: Mapping[str, Sequence[Mapping[str, Any]]]
 ) -> None:
     for name in _COLUMNS:
-        rows = [{"game": game, "study": study, **row} for row in tables[name]]
-        with replacing(_folder(workspace, game, study) / f"study_{name}.parquet") as draft:
-            _table(name, rows).write_parquet(draft)
+        rows = (pl.DataFrame([{"game": game, "study": study, **row}]) for row in tables[name])
+        save_table(_folder(workspace, game, study) / f"study_{name}.parquet", _schema(name), rows)
 
 
 def drop_study(workspace: Workspace, game: str, source: str) -> None:
@@ -99,12 +98,8 @@ def drop_study(workspace: Workspace, game: str, source: str) -> None:
 
 def attach_studies(connection: Connection, workspace: Workspace) -> None:
     for name in _COLUMNS:
-        relation = f"results.main.study_{name}"
-        if files := sorted(workspace.results.glob(f"*/studies/*/study_{name}.parquet")):
-            rows = f"read_parquet({file_list(files)}, hive_partitioning = false)"
-            connection.execute(f"create view {relation} as from {rows}")
-        else:
-            create_table(connection, relation, _table(name, []).to_arrow())
+        files = workspace.results.glob(f"*/studies/*/study_{name}.parquet")
+        attach_table(connection, f"study_{name}", _schema(name), files)
 
 
 def study_tables(marts: Connection, study: str, games: Sequence[str]) -> dict[str, pl.DataFrame]:

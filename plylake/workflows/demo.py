@@ -9,11 +9,13 @@ from plylake.ingest.corpora import load_corpus
 from plylake.judges.lake import judge_moves
 from plylake.judges.pending import Limits
 from plylake.rules.registry import DEMO_GAME as GAME
+from plylake.skill.marts import GameMarts
+from plylake.skill.scoring.people import scored_period
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.evaluate import Evaluation, evaluate, scored_period
+from plylake.workflows.evaluate import Evaluation, evaluate
 from plylake.workflows.ingest import Ingested, ingest
 from plylake.workflows.ladder import Ladder, ladder
 from plylake.workflows.report import report
@@ -60,7 +62,7 @@ def demo(
     judge_moves(workspace, GAME, rungs.name, Limits())
     if ingested:
         with read_lake(workspace) as lake:
-            since, until = scored_period(lake, GAME, GAMES_CORPUS)
+            since, until = scored_period(GameMarts(lake, GAME), GAMES_CORPUS)
         judge_moves(workspace, GAME, GAMES_CORPUS, Limits(since, until, rated=True))
     rebuild_marts(workspace)
     trained = train(GAME, ladder=rungs.name, home=home)

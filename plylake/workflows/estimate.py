@@ -1,16 +1,19 @@
 """Rate the players in a file. Nothing is stored, and dbt is not run."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from pathlib import Path
 
-from plylake.skill.estimator import read_players
-from plylake.warehouse.workspace import Home
+import polars as pl
+
+from plylake.skill.estimator import estimate_file
+from plylake.warehouse.workspace import Home, Workspace
 
 
 @dataclass(frozen=True)
 class Estimate:
     player: str  # the name in the file, or LINE:SEAT
-    games: int  # that the moves read came from
+    games: int  # that the observed moves came from
     moves: int  # 0 where the logs have only whole games
     rating: float
     low: float  # with `high`, a 90% interval
@@ -37,20 +40,8 @@ def estimate(
     the first of those that is for that judge. A file of logs is read with `mapping`, else with one
     that the workspace has ingested.
     """
-    reading = read_players(game, file, moves, games, mapping, judge, home)
-    about = reading.model.about
-    return [
-        Estimate(
-            player=row["name"],
-            games=row["games"],
-            moves=row["moves"],
-            rating=round(row["rating"], about.decimals),
-            low=round(row["low"], about.decimals),
-            high=round(row["high"], about.decimals),
-            tier=row["tier"],
-            scale=about.scale,
-            features=row["features"],
-            outside=tuple(row["outside"]),
-        )
-        for row in reading.players.iter_rows(named=True)
-    ]
+    workspace, limits = Workspace.locate(home), (moves, games)
+    found = estimate_file(workspace, game, Path(file), limits, judge, mapping=mapping)
+    rows = found.rounded().with_columns(player="name", scale=pl.lit(found.model.about.scale))
+    rows = rows.select(each.name for each in fields(Estimate))
+    return [Estimate(**row | {"outside": tuple(row["outside"])}) for row in rows.to_dicts()]

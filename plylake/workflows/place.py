@@ -1,140 +1,13 @@
 """Turn the players in a file into what a matchmaker needs. Nothing is stored."""
 
 import os
-from dataclasses import dataclass
-from typing import TypeVar
+from pathlib import Path
 
-import numpy as np
-import polars as pl
-
-from plylake.skill import reasons
-from plylake.skill.calibration import DEVIATIONS_IN_A_MARGIN
-from plylake.skill.estimator import Reading, read_players
-from plylake.skill.model import SkillModel
-from plylake.skill.results import Updated, with_results
-from plylake.skill.scales import SITE_RATING, moments_of
-from plylake.skill.systems import Belief
-from plylake.support import notices
+from plylake.skill.estimator import estimate_file
+from plylake.skill.placement import HIGHEST_RATE, LOWEST_RATE, USUAL_RATE, Placement, placements_of
+from plylake.skill.rating_systems import Belief
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.workspace import Home
-
-log = notices.logger(__name__)
-
-LOWEST_RATE, USUAL_RATE, HIGHEST_RATE = 0.001, 0.05, 0.5
-STATED_DEVIATION = 75.0  # of an opponent whose rating the file gives
-SPREADS_ON_A_SCALE = 3  # a file whose ratings lie further from the site's mean has another scale
-HIGHEST_RANK = 100  # or percentage
-FEWEST_ALIKE = 10  # if so many players all have one rating, it is the one that accounts start with
-
-Number = TypeVar("Number", float, pl.Expr)
-
-
-@dataclass(frozen=True)
-class Placement:
-    player: str
-    games: int  # that the moves read came from
-    moves: int
-    results: int  # games whose results were taken in
-    rating: float
-    deviation: float
-    low: float  # with `high`, a 90% interval
-    high: float
-    scale: str
-    elo: dict[str, float]  # rating, k
-    glicko2: dict[str, float]  # rating, rd, volatility
-    openskill: dict[str, float]  # mu, sigma
-    trueskill: dict[str, float]  # mu, sigma
-    smurf: bool
-    weak_share: float  # of the weaker half of players, the most whose moves read as strong as these
-    outside: tuple[str, ...]
-    reasons: tuple[str, ...]
-
-
-def win_probability(first: Placement, second: Placement) -> float:
-    """The chance that `first` wins, with a draw as half of a win."""
-    if first.scale != second.scale:
-        raise PlylakeError(f"One player is on the scale {first.scale}, and one on {second.scale}.")
-    one, other = (Belief(each.glicko2["rating"], each.glicko2["rd"]) for each in (first, second))
-    return one.beats(other)
-
-
-def deviation_of(low: Number, high: Number) -> Number:
-    return (high - low) / 2 / DEVIATIONS_IN_A_MARGIN
-
-
-def _are_sites(model: SkillModel, seats: pl.DataFrame) -> bool:
-    """Whether the ratings that a file states are on the model's scale."""
-    if model.about.scale != SITE_RATING or (rated := seats.drop_nulls("rating")).is_empty():
-        return False
-    (mean, spread), stated = moments_of(model.cuts), rated["rating"].to_numpy()
-    if np.ptp(stated) == 0 and rated["player_id"].n_unique() >= FEWEST_ALIKE:
-        return False
-    if stated.max() <= HIGHEST_RANK < mean - spread:
-        return False
-    # A site that the model was fitted to may well send a file of its very best players.
-    spreads = SPREADS_ON_A_SCALE * (2 if model.is_fitted_to_people else 1)
-    return bool(abs(np.median(stated) - mean) <= spreads * spread)
-
-
-def _with_results(reading: Reading, players: pl.DataFrame) -> Updated | None:
-    """`players` have `player_id`, `rating` and `deviation`. None if no game has a result."""
-    model, seats = reading.model, reading.seats()
-    if "payoff" not in seats:
-        seats = seats.with_columns(payoff=pl.lit(None, pl.Float64))
-    has_result = pl.col("score").is_not_null() | pl.col("payoff").is_not_null()
-    if (seats := seats.filter(has_result.any().over("game_id"))).is_empty():
-        return None
-    if model.about.scale == SITE_RATING:  # which counts wins, where the agents' may count points
-        won = ((pl.col("score") - 0.5).sign() + 1) / 2
-        is_duel = pl.col("team").n_unique().over("game_id") == 2
-        is_whole = (pl.col("score").min() + pl.col("score").max()).over("game_id").is_close(1)
-        seats = seats.with_columns(score=pl.when(is_duel, is_whole).then(won).otherwise("score"))
-    stated = pl.col("rating") if _are_sites(model, seats) else pl.lit(None, pl.Float64)
-    seats = seats.with_columns(stated=stated).drop("rating")
-    seats = seats.join(players.with_row_index("number"), "player_id", "left", maintain_order="left")
-    # Somebody who was not read could be anybody, and with no name is another in every seat.
-    stranger = pl.coalesce("player_id", pl.int_range(pl.len())).rank("dense") + len(players)
-    mean, spread = moments_of(model.cuts)
-    seats = seats.with_columns(
-        counts=pl.col("counts").fill_null(False) & pl.col("number").is_not_null(),
-        player_id=pl.coalesce("number", stranger).cast(pl.Int64),
-        rating=pl.coalesce("stated", "rating", mean),
-        deviation=pl.when(pl.col("stated").is_null())
-        .then(pl.col("deviation").fill_null(spread))
-        .otherwise(STATED_DEVIATION),
-    )
-    due = seats.filter("counts", has_result)
-    rating, deviation = (players[name].to_numpy() for name in ("rating", "deviation"))
-    against_self = pl.col("team").n_unique().over("game_id", "player_id") > 1
-    seats = seats.filter(~against_self.any().over("game_id"))
-    least = float(model.deviation(np.inf))
-    updated = with_results(rating, deviation, least, seats)
-    if unused := len(due) - updated.games.sum():
-        log.warning(
-            "%d of the players' %d results are not taken in, since their games have no other "
-            "side with a result to compare with.",
-            unused,
-            len(due),
-        )
-    return updated
-
-
-def _check_flag(model: SkillModel, smurf_rate: float, budgets: list[int]) -> None:
-    if not model.has_seen_people:
-        log.warning(
-            "Nobody is flagged as a smurf, since the model does not know how your weaker players "
-            "read. Ingest and build some of their games, then run `plylake calibrate %s`.",
-            model.about.game,
-        )
-        return
-    known = min((model.line_for(n) or model.reader.budget_for(n)).n_players for n in budgets)
-    if known / 2 + 1 < 1 / smurf_rate:
-        log.warning(
-            "The flag was set on as few as %d people, too few to flag anybody at a rate of %g. "
-            "More people reach a smaller --moves.",
-            known,
-            smurf_rate,
-        )
+from plylake.warehouse.workspace import Home, Workspace
 
 
 def place(
@@ -149,67 +22,27 @@ def place(
     judge: str | None = None,
     home: Home = None,
 ) -> list[Placement]:
-    """Read each player as `estimate` does, then take in the results of their games.
+    """Rate each player as `estimate` does, then take in the results of their games.
 
     `smurf_rate` is the share of the weaker half of players that may be flagged. With `moves` or
     `games`, only the results of games that end within that limit count.
     """
     if not LOWEST_RATE <= smurf_rate <= HIGHEST_RATE:
         raise PlylakeError(f"The smurf rate must be from {LOWEST_RATE} to 0.5, such as 0.05 or 5%.")
-    reading = read_players(game, file, moves, games, mapping, judge, home, with_results=results)
-    if not (about := reading.model.about).is_elo:
+    workspace, options = Workspace.locate(home), {"mapping": mapping, "with_results": results}
+    estimates = estimate_file(workspace, game, Path(file), (moves, games), judge, **options)
+    if not (about := estimates.model.about).is_elo:
         raise PlylakeError(
             f"The model's scale, {about.scale}, is not Elo's, where a lead of 400 is odds of ten "
             "to one, so no rating system can start from it. `plylake estimate` gives ratings on "
-            f"it. For Elo, run `plylake calibrate {game} --mean 1500 --spread 350`, or with your "
-            "figures."
+            f"it. For Elo, run `plylake calibrate {game} --mean 1500 --spread 350`, or your own."
         )
-    return placements_of(reading, results=results, smurf_rate=smurf_rate)
+    return placements_of(estimates, results=results, smurf_rate=smurf_rate)
 
 
-def _reasons(reading: Reading, updated: Updated | None) -> list[list[str]]:
-    game, told = reading.model.about.game, reasons.of_features(reading.model, reading.players)
-    judged = reading.moves.partition_by("player_id", as_dict=True) if len(reading.moves) else {}
-    for number, row in enumerate(reading.players.iter_rows(named=True)):
-        if (its_moves := judged.get((row["player_id"],))) is not None:
-            told[number] += reasons.of_moves(game, its_moves, row["moves"])
-        if updated and updated.games[number]:
-            scores = updated.scored[number], updated.expected[number]
-            change = updated.rating[number] - row["rating"]
-            told[number].append(reasons.of_results(updated.games[number], *scores, change))
-    return told
-
-
-def placements_of(reading: Reading, *, results: bool, smurf_rate: float) -> list[Placement]:
-    model, rows = reading.model, reading.players
-    _check_flag(model, smurf_rate, rows["n_moves"].unique().to_list())
-    read = rows.select("player_id", "rating", deviation=deviation_of(pl.col("low"), pl.col("high")))
-    updated = _with_results(reading, read) if results else None
-    figures = (updated.rating, updated.deviation) if updated else read[:, 1:].get_columns()
-    placements, told = [], _reasons(reading, updated)
-    for number, row in enumerate(rows.iter_rows(named=True)):
-        belief = Belief(*(float(each[number]) for each in figures))
-        margin = DEVIATIONS_IN_A_MARGIN * belief.deviation
-        start = belief.stretched(model.about.win_odds)
-        placements.append(
-            Placement(
-                player=row["name"],
-                games=row["games"],
-                moves=row["moves"],
-                results=int(updated.games[number]) if updated else 0,
-                rating=round(belief.rating, 1),
-                deviation=round(belief.deviation, 1),
-                low=round(belief.rating - margin, 1),
-                high=round(belief.rating + margin, 1),
-                scale=model.about.scale,
-                elo=start.for_elo(),
-                glicko2=start.for_glicko2(),
-                openskill=start.for_openskill(),
-                trueskill=start.for_trueskill(),
-                smurf=row["weak_share"] <= smurf_rate,
-                weak_share=row["weak_share"],
-                outside=tuple(row["outside"]),
-                reasons=tuple(told[number]),
-            )
-        )
-    return placements
+def win_probability(first: Placement, second: Placement) -> float:
+    """The chance that `first` wins, with a draw as half of a win."""
+    if first.scale != second.scale:
+        raise PlylakeError(f"One player is on the scale {first.scale}, and one on {second.scale}.")
+    one, other = (Belief(each.glicko2["rating"], each.glicko2["rd"]) for each in (first, second))
+    return one.beats(other)

@@ -1,11 +1,16 @@
 import csv
+import inspect
 import json
 import os
+import pkgutil
 
 import pytest
+import typer
 from helpers import plylake, random_othello, write_wthor, wthor_record
 
+from plylake import api
 from plylake.cli import output
+from plylake.cli.commands import app
 
 
 @pytest.mark.parametrize(
@@ -75,3 +80,23 @@ def test_an_evaluation_ends_with_the_zero_shot_table_beside_both_baselines(demo,
     assert "39 rated people" in title
     assert all(part in header for part in ("zero-shot", "best single feature", "trained on people"))
     assert [int(row.split()[0]) for row in rows] == [1, 2, 3, 5, 8, 12, 16, 20, 30, 60, 120]
+
+
+# The options that a command deals with by itself.
+FOR_THE_SHELL = {"as_json", "as_csv"}
+OWN = {
+    "draft": {"out"},
+    "estimate": {"features"},
+    "place": {"versus", "explain"},
+    "calibrate": {"clear"},
+    "solve": {"home"},
+}
+
+
+def test_every_option_reaches_the_function_of_its_commands_name():
+    for name, command in typer.main.get_command(app).commands.items():
+        taken = inspect.signature(getattr(api, name)).parameters
+        options = {each.name for each in command.params} - FOR_THE_SHELL
+        assert options - set(taken) == OWN.get(name, set()), name
+        if name not in ("sql", "serve", "remove"):
+            assert pkgutil.resolve_name(f"plylake.workflows.{name}:{name}") is getattr(api, name)

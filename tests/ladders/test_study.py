@@ -1,6 +1,7 @@
 """One small study: of a game that only pgx has, of one with kernels, and of cards."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -20,7 +21,7 @@ from plylake.rules.facts import rule_facts
 from plylake.rules.registry import get_game
 from plylake.rules.replay import Steps, replay
 from plylake.search.network import Network
-from plylake.skill import observations
+from plylake.skill.ladder_checks import choose_ladder
 from plylake.skill.scoring import study as scoring
 from plylake.skill.scoring import tiers as score_tiers
 from plylake.warehouse.studies import Sources
@@ -96,10 +97,9 @@ def test_a_flat_ladder_is_not_trained_on_and_does_not_stop_the_other_games(
     assert scored.exists()
 
     workspace = Workspace.open(home)
-    monkeypatch.setattr(
-        observations, "ladders", lambda *_: ["quick_checkpoints", "quick_ways", "own"]
-    )
-    assert observations.choose_ladder(workspace, None, "connect_four", None) == "own"
+    ladders = ["quick_checkpoints", "quick_ways", "own"]
+    marts = SimpleNamespace(game="connect_four", ladders=ladders)
+    assert choose_ladder(workspace, marts, None) == "own"
     with pytest.raises(api.PlylakeError, match="refused as flat"):
         api.train("connect_four", ladder="quick_checkpoints", home=home)
 
@@ -291,7 +291,7 @@ def test_the_report_and_the_terminal_show_the_same_table(study, games, capsys):
     page = study.report.read_text()
     assert cell in capsys.readouterr().out
     assert f"<td>{cell}</td>" in page
-    assert ("Five ways" in page) == ("connect_four" in games)
+    assert ("Five kinds" in page) == ("connect_four" in games)
 
 
 @pytest.mark.parametrize(

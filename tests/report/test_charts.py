@@ -9,9 +9,9 @@ import polars as pl
 import pytest
 from helpers import ROOT
 
-from plylake.report import alphazero, baseline, charts, partners, study
+from plylake.report import alphazero, baseline, charts, ladders, people, placement, study
 
-TIERS, BUDGETS = range(1, 7), (1, 5, 20)
+TIERS, HORIZONS = range(1, 7), (1, 5, 20)
 ODD = "$a_{ <王> $"
 
 
@@ -23,29 +23,29 @@ def rows(values, **keys):
 
 
 ELO = {"rating": 2000, "low": 1900, "high": 2100}
-SEEN = {"n_moves": BUDGETS, "unit": ["move"]}
+SEEN = {"n_moves": HORIZONS, "unit": ["move"]}
 SPLITS = ["opponent", "agent", "family"]
 GAMES = ["othello", "leduc_holdem", "connect_four"]
 CHARTS = {
-    "ladder": (lambda: charts.ladder(rows(ELO, tier=TIERS, n=range(4)), "Elo"), "Elo"),
+    "ladder": (lambda: ladders._ladder(rows(ELO, tier=TIERS, n=range(4)), "Elo"), "Elo"),
     "ladder without intervals": (
-        lambda: charts.ladder(rows(ELO, tier=[1, 2]).with_columns(low=None, high=None), ODD),
+        lambda: ladders._ladder(rows(ELO, tier=[1, 2]).with_columns(low=None, high=None), ODD),
         ODD,
     ),
     "accuracy": (
-        lambda: charts.accuracy(
+        lambda: ladders._accuracy(
             rows({"accuracy": 0.7, "likeliest_accuracy": 0.8}, **SEEN, split=SPLITS), 6
         ),
         "new agents, likeliest tier",
     ),
     "tells": (
-        lambda: charts.tells(
+        lambda: ladders._tells(
             rows({"mean_value": 3, "deviation": 1}, tier=TIERS, feature=[ODD, *"abcd"])
         ),
         ODD,
     ),
     "transfer": (
-        lambda: charts.transfer(
+        lambda: people._chart(
             rows(
                 {"rho": 0.8, "low": 0.7, "high": 0.9},
                 **SEEN,
@@ -55,12 +55,14 @@ CHARTS = {
         ),
         "best single feature",
     ),
-    "estimates": (lambda: charts.estimates(rows(ELO | {"estimate": 9}, n=TIERS), ODD), ODD),
-    "curves": (
-        lambda: charts.curves(
-            rows({"rho": 1}, n=[50], method="ab"), "n", "N", {"a": ODD}, log=True
-        ),
-        ODD,
+    "estimates": (lambda: charts.scatter(rows(ELO | {"estimate": 9}, n=TIERS), ODD), ODD),
+    "labels": (
+        lambda: placement._chart("labels", rows({"rho": 1}, n_players=[0, 50], method=["trees"])),
+        "zero-shot",
+    ),
+    "launch": (
+        lambda: placement._chart("launch", rows({"rho": 1}, n_moves=HORIZONS, method=["results"])),
+        "results alone",
     ),
     "alphazero": (
         lambda: alphazero._chart(
@@ -76,15 +78,15 @@ CHARTS = {
         lambda: baseline._curves(
             rows(
                 dict(zip(baseline.AXES, (0.3, 0.5, 0.7), strict=True)),
-                n_games=BUDGETS,
+                n_games=HORIZONS,
                 cohort="abcd",
             )
         ),
         "efficiency",
     ),
     "partners": (
-        lambda: partners._chart(
-            rows({"estimate": 2000, "score": 1}, tier=TIERS, whose=partners.WHOSE)
+        lambda: ladders._partners(
+            rows({"estimate": 2000, "score": 1}, tier=TIERS, whose=ladders.WHOSE)
         ),
         "Mean score",
     ),
@@ -92,7 +94,7 @@ CHARTS = {
         lambda: study._accuracy(
             rows(
                 {"accuracy": 0.8},
-                n_moves=BUDGETS,
+                n_moves=HORIZONS,
                 split=SPLITS,
                 features=["all", "own"],
                 game=GAMES,

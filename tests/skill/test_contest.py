@@ -15,9 +15,8 @@ from typer.testing import CliRunner
 from plylake import api
 from plylake.cli.commands import app
 from plylake.skill import scales
-from plylake.skill.contest import objection_to
 from plylake.skill.finding import load_model, shipped_model
-from plylake.skill.rivalry import Errors
+from plylake.skill.promotion import Errors, objection_to
 from plylake.warehouse.workspace import Workspace
 
 ELO_PER_LOGIT = 173.7
@@ -125,8 +124,8 @@ def test_a_model_of_people_stays_when_their_source_is_gone(home):
 def test_a_tiny_ladder_is_not_trusted_for_having_the_name_of_a_large_one(home):
     path = Workspace.open(home).model("duel")
     model = load_model(path)
-    budgets = [each.model_copy(update={"n_players": 300}) for each in model.reader.budgets]
-    replace(model, reader=replace(model.reader, budgets=budgets)).save(path)
+    horizons = [each.model_copy(update={"n_players": 300}) for each in model.regressor.horizons]
+    replace(model, regressor=replace(model.regressor, horizons=horizons)).save(path)
     assert not api.train("duel", home=home).promoted
 
 
@@ -161,8 +160,8 @@ def test_noise_is_clearly_worse_even_where_the_best_model_knows_little():
 
 def test_another_judges_model_must_keep_half_of_what_the_shipped_one_explains(lake):
     workspace, model = Workspace.create(lake.home), load_model(shipped_model("belote"))
-    budgets = [x.model_copy(update={"correlation": 0.1}) for x in model.reader.budgets]
-    blind = replace(model, reader=replace(model.reader, budgets=budgets))
+    horizons = [x.model_copy(update={"correlation": 0.1}) for x in model.regressor.horizons]
+    blind = replace(model, regressor=replace(model.regressor, horizons=horizons))
     assert objection_to(workspace, None, model) is None
     assert "explains 1%" in objection_to(workspace, None, blind)
 

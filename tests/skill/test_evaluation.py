@@ -9,8 +9,8 @@ from scipy import stats
 
 from plylake import api
 from plylake.skill.model import SkillModel
-from plylake.skill.on_people import people_folds
-from plylake.skill.regression import Reader, group_folds
+from plylake.skill.observations import people_folds
+from plylake.skill.regression import Regressor, group_folds
 from plylake.skill.scoring.ranking import Draws, resampled_ranks, spearman
 
 
@@ -27,12 +27,14 @@ def test_rho_agrees_with_scipy_with_ties_and_repeated_players():
 def test_a_player_with_many_games_counts_once():
     players = np.array([0] * 500 + [1, 2, 3])
     ratings, estimates = np.array([4.0, 1, 2, 3])[players], np.array([0.0, 1, 2, 3])[players]
-    assert Draws(players, ratings).rho(estimates) == pytest.approx(-0.2)
+    assert Draws(pl.DataFrame({"player": players, "rating": ratings})).rho(
+        estimates
+    ) == pytest.approx(-0.2)
 
 
 def test_folds_test_each_row_once_and_keep_groups_whole():
     groups = np.random.default_rng(0).integers(20, size=300)
-    folds = group_folds(groups, 4)
+    folds = group_folds(pl.Series(groups), 4)
     assert (np.sum(folds, axis=0) == 1).all()
     assert not any(set(groups[test]) & set(groups[~test]) for test in folds)
 
@@ -55,12 +57,11 @@ def test_intervals_cover_new_players_and_narrow_with_more_moves():
         columns = {"player": player, "n_moves": n_moves, "rating": 1500 + 300 * skill}
         return pl.DataFrame({**columns, "features": signal.to_struct()})
 
-    new = observations(1)
-    read = Reader.fit(observations(0)).read(new)
-    covered, width = new["rating"].is_between(read["low"], read["high"]), read["high"] - read["low"]
-    assert 0.86 < covered[::2].mean() < 0.94
-    assert 0.86 < covered[1::2].mean() < 0.94
-    assert width[1::2].mean() < width[::2].mean() / 2
+    regressor, widths = Regressor.fit(observations(0)), []
+    for rows in map(regressor.with_estimates, observations(1).partition_by("n_moves")):
+        assert 0.86 < rows["rating"].is_between(rows["low"], rows["high"]).mean() < 0.94
+        widths.append((rows["high"] - rows["low"]).mean())
+    assert widths[1] < widths[0] / 2
 
 
 def test_a_model_of_agents_ranks_the_stand_in_people_and_a_shuffled_one_does_not(built):

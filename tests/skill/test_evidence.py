@@ -35,7 +35,7 @@ def lenient(lake):
     """A site's model that has seen people, and finds nearly everybody too strong."""
     workspace = Workspace.create(lake.home)
     model = find_model(workspace, "othello")
-    lines = [by_ladder(budget, 1500, 350) for budget in model.reader.budgets]
+    lines = [by_ladder(horizon, 1500, 350) for horizon in model.regressor.horizons]
     lines = [x.model_copy(update={"weak": [0.0] * len(x.weak), "n_players": 500}) for x in lines]
     fitted = Calibration(source="site", is_rated=False, lines=lines, cuts=normal_cuts(1500, 350))
     replace(model, calibration=fitted).save(workspace.site_model("othello"))

@@ -15,10 +15,9 @@ from typer.testing import CliRunner
 
 from plylake import api
 from plylake.cli.commands import app
-from plylake.skill import drift
+from plylake.skill import drift, training
 from plylake.skill.finding import load_model
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows import refit
 
 BOTS = skills("bot", 60)
 NEWCOMERS = {f"bot{100 + n}": skill + 3 for n, skill in enumerate(np.linspace(-1, 1, 40))}
@@ -99,13 +98,13 @@ def test_training_again_keeps_the_scale_when_stronger_bots_have_joined(home):
 
 
 def test_a_worse_model_is_refused_and_never_saw_the_held_out_players(nights, home, monkeypatch):
-    fit, seen = refit.fit_on_agents, set()
+    fit, seen = training.fit_on_agents, set()
 
-    def on_shuffled_labels(marts, game, source, columns, rows):
+    def on_shuffled_labels(marts, rows):
         seen.update(rows["player_id"])
-        return fit(marts, game, source, columns, rows.with_columns(pl.col("rating").shuffle(0)))
+        return fit(marts, rows.with_columns(pl.col("rating").shuffle(0)))
 
-    monkeypatch.setattr(refit, "fit_on_agents", on_shuffled_labels)
+    monkeypatch.setattr(training, "fit_on_agents", on_shuffled_labels)
     done = api.refit("duel", home=home)
     assert (done.outcome, len(seen) + done.players) == ("refused", 100)
     assert api.models("duel", home=home).serving == nights[1].version
@@ -120,12 +119,12 @@ def test_a_calibration_with_no_ratings_keeps_its_scale(home):
     assert after["scale"] == "site_rating"
 
     def trees():
-        return load_model(Workspace.open(home).model("duel")).reader.rating.model_to_string()
+        return load_model(Workspace.open(home).model("duel")).regressor.trees.model_to_string()
 
     # A later calibration starts from the promoted trees, unless they have been rolled back.
     promoted = trees()
     assert (
-        load_model(Workspace.open(home).site_model("duel")).reader.rating.model_to_string()
+        load_model(Workspace.open(home).site_model("duel")).regressor.trees.model_to_string()
         == promoted
     )
     assert api.rollback("duel", home=home).version == before["model_version"]
@@ -189,14 +188,22 @@ def test_drift_is_found_in_the_last_week_when_a_patch_moves_a_feature(home, chan
     assert (check["players"], check["since"], check["n_moves"]) == (60, "2026-03-14", 5)
 
 
-def test_a_calibrated_model_compares_with_its_people_and_an_older_one_with_three_marks(home):
-    path = Workspace.open(home).model("duel")
-    model = load_model(path)
-    budgets = [each.model_copy(update={"deciles": {}}) for each in model.reader.budgets]
-    replace(model, reader=replace(model.reader, budgets=budgets)).save(path)
+def test_a_calibrated_model_compares_with_its_people(home):
     assert [(x.reference, x.drifted) for x in api.drift("duel", home=home)] == [("logs", [])]
     api.calibrate("duel", home=home)
     assert [(x.reference, x.drifted) for x in api.drift("duel", home=home)] == [("people", [])]
+
+
+def test_a_model_without_deciles_serves_and_drift_says_how_to_get_some(home):
+    before, path = api.rate("duel", home=home)["rating"], Workspace.open(home).model("duel")
+    model = load_model(path)
+    horizons = [each.model_copy(update={"deciles": {}}) for each in model.regressor.horizons]
+    replace(model, regressor=replace(model.regressor, horizons=horizons)).save(path)
+    assert api.rate("duel", home=home)["rating"].equals(before)
+    with pytest.raises(api.PlylakeError, match=r"no deciles.*plylake calibrate duel"):
+        api.drift("duel", home=home)
+    api.calibrate("duel", home=home)
+    assert [x.reference for x in api.drift("duel", home=home)] == ["people"]
 
 
 def test_the_distance_is_kolmogorovs_and_ties_add_nothing():

@@ -5,14 +5,15 @@ import polars as pl
 import pytest
 from openskill.models import PlackettLuce, ThurstoneMostellerFull
 
-from plylake.skill import calibration, on_people, popularity
-from plylake.skill.regression import Budget, Reader
+from plylake.skill import calibration, popularity
+from plylake.skill.rating_systems import Belief
+from plylake.skill.regression import Horizon, Regressor
+from plylake.skill.scoring import on_people
 from plylake.skill.scoring.launch import replay_launch
 from plylake.skill.scoring.placement import score_flag, score_intervals
 from plylake.skill.scoring.ranking import first_reached, share_as_high, spearman
-from plylake.skill.systems import Belief
 
-BUDGET = Budget(n_moves=20, estimates=[0], below=[0], above=[0], usual={}, correlation=0.5)
+HORIZON = Horizon(n_moves=20, estimates=[0], below=[0], above=[0], usual={}, correlation=0.5)
 
 
 def people(count, each=3, skewed=False):
@@ -24,7 +25,7 @@ def people(count, each=3, skewed=False):
             "player": np.arange(count).repeat(each),
             "first_move": np.tile(20 * np.arange(each), count),
             "rating": 1000 + 200 * skill,
-            "reading": 50 + 5 * (0.8 * skill + 0.6 * rng.normal(size=len(skill))),
+            "raw_score": 50 + 5 * (0.8 * skill + 0.6 * rng.normal(size=len(skill))),
         }
     ).with_columns(n_moves=20, span=20)
 
@@ -74,21 +75,23 @@ def test_a_late_reading_keeps_what_the_results_taught():
 def test_rated_players_and_a_stated_spread_both_find_the_true_line(monkeypatch):
     monkeypatch.setattr(calibration, "SKILL_SHARE", 1)  # these people have no style
     rows = people(3000)
-    unrated = calibration.by_population(rows.drop("rating"), BUDGET, 1000, 200)
+    unrated = calibration.by_population(rows.drop("rating"), HORIZON, 1000, 200)
     for line in (calibration.by_ratings(rows), unrated):
         assert (line.slope, line.rating(50), line.margin) == pytest.approx(
             (32, 1000, 197), rel=0.04
         )
-        flagged = share_as_high(line.weak, rows.filter(pl.col("rating") < 1000)["reading"]) <= 0.05
+        flagged = (
+            share_as_high(line.weak, rows.filter(pl.col("rating") < 1000)["raw_score"]) <= 0.05
+        )
         assert flagged.mean() == pytest.approx(0.05, abs=0.01)
 
 
 def test_the_stronger_people_who_play_on_are_not_pulled_back_to_the_sites_mean():
     rows = people(1000)
     regulars = rows.filter(pl.col("rating") > 1000).with_columns(n_moves=60)
-    reader = Reader(None, [], [BUDGET])
-    early, late = calibration.by_populations([rows, regulars], reader, 1000, 200)
-    reading = regulars["reading"].mean()
+    regressor = Regressor(None, [], [HORIZON])
+    early, late = calibration.by_populations([rows, regulars], regressor, 1000, 200)
+    reading = regulars["raw_score"].mean()
     assert late.rating(reading) == pytest.approx(early.rating(reading))
     assert late.rating(reading) > 1080
 
@@ -96,7 +99,7 @@ def test_the_stronger_people_who_play_on_are_not_pulled_back_to_the_sites_mean()
 @pytest.mark.parametrize("skewed", [False, True])
 def test_fifty_rated_players_give_intervals_that_hold_nine_in_ten(skewed):
     scores = {
-        (r["method"], r["players"]): r for r in score_intervals(people(500, 3, skewed), BUDGET)
+        (r["method"], r["players"]): r for r in score_intervals(people(500, 3, skewed), HORIZON)
     }
     fitted, blind = scores["calibrated", "all"], scores["no_reading", "all"]
     assert (fitted["coverage"], blind["coverage"]) == pytest.approx((0.9, 0.9), abs=0.02)
@@ -111,7 +114,7 @@ def test_the_flag_keeps_its_rate_on_people_that_it_never_saw():
 
 
 def test_a_reading_that_points_the_wrong_way_is_ignored():
-    rows = people(100).with_columns(reading=-pl.col("reading"))
+    rows = people(100).with_columns(raw_score=-pl.col("raw_score"))
     assert calibration.by_ratings(rows).slope == 0
 
 
@@ -123,26 +126,31 @@ def test_a_curve_is_read_off_where_it_first_gets_there():
 
 def openings(rows, action):
     moves = rows.select("player", "game_id", position_key=1, action=action, move_no=1)
-    return moves.cast(pl.Int64), rows.with_row_index("move_row").with_columns(span=1)
+    rows = rows.with_row_index("move_row").with_columns(span=1, features=pl.struct("raw_score"))
+    return moves.cast(pl.Int64), rows
+
+
+def company(rows):
+    return rows["features"].struct["opening_company"].to_numpy()
 
 
 def test_popularity_never_tells_a_player_their_own_rating():
     rows = people(400, 1).with_columns(game_id="player")
     telling = popularity.learn(*openings(rows, pl.col("rating") > 1000))[1]
-    assert spearman(telling[:, 1], rows["rating"].to_numpy()) > 0.7
+    assert spearman(company(telling), rows["rating"].to_numpy()) > 0.7
     # Three players share each move by chance, which a book that had seen them would reveal.
     book, idle = popularity.learn(*openings(rows, pl.col("player") % 100))
     assert len(book.entries) == 100
-    assert abs(spearman(idle[:, 1], rows["rating"].to_numpy())) < 0.15
+    assert abs(spearman(company(idle), rows["rating"].to_numpy())) < 0.15
     assert popularity.learn(*openings(rows, pl.col("player")))[0].entries.is_empty()
 
 
 def test_a_useless_reading_is_worth_nobody_and_a_perfect_one_more_than_everybody():
     rows = people(150, 1).with_columns(
-        features=pl.struct(x="reading"), player_id="player", present=pl.concat_list("player")
+        features=pl.struct(x="raw_score"), player_id="player", present=pl.concat_list("player")
     )
     worths = [
-        on_people.label_curve(rows.with_columns(reading=reading), None)[0]["worth_players"]
+        on_people.label_curve(rows.with_columns(raw_score=reading), None)[0]["worth_players"]
         for reading in (-pl.col("rating"), pl.col("rating"))
     ]
     assert worths == [0, None]

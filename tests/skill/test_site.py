@@ -12,13 +12,14 @@ from ship import MODELS
 from plylake import api
 from plylake.judges.finding import shipped_judge
 from plylake.rules.registry import get_game
+from plylake.skill import training
 from plylake.skill.finding import find_model, shipped_model
+from plylake.skill.marts import GameMarts
 from plylake.skill.model import SkillModel
-from plylake.skill.people import people_observations
+from plylake.skill.observations import people_in
 from plylake.warehouse.features import FeatureSql
 from plylake.warehouse.queries import read_all
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows import train
 
 SHIPPED = [(game, judge) for game, judges in MODELS.items() for judge in judges]
 
@@ -42,7 +43,7 @@ def test_each_shipped_model_is_of_agents_and_of_todays_judge_and_sql(built, game
     if (game, name) != ("chess", "fast"):  # which depends on the engine installed
         assert about.judge == shipped_judge(get_game(game), name).version
     with read_all(Workspace.open(built)) as marts:
-        assert FeatureSql.of(marts, about.columns).steps == about.steps
+        assert FeatureSql(about.columns, about.steps).is_current(marts, game)
 
 
 def test_all_that_ships_is_under_30_megabytes():
@@ -103,7 +104,7 @@ def test_a_model_of_people_serves_estimates_and_is_never_scored_as_zero_shot(
 ):
     with pytest.raises(api.PlylakeError, match="needs 50"):
         api.train("othello", people="wthor", home=built_copy)
-    monkeypatch.setattr(train, "FEWEST_PEOPLE", 30)
+    monkeypatch.setattr(training, "FEWEST_PEOPLE", 30)
     trained = api.train("othello", people="wthor", force=True, home=built_copy)
     assert (trained.agents, trained.on_people) == (39, True)
     found = api.estimate("othello", games, moves=60, home=built_copy)
@@ -188,8 +189,9 @@ def test_error_rates_label_an_observation_from_the_matches_that_it_does_not_touc
                     if(name = 'match_moves', 10, source_order % 7)::double as value
                 from seat_ratings, unnest(['match_moves', 'match_error_rate']) as names(name)"""
         )
-        columns = {"mean_loss": "observation_features"}
-        rows = people_observations(marts, "othello", "wthor", columns).filter(n_moves=60)
+        rows = people_in(GameMarts(marts, "othello"), "wthor", features=["mean_loss"]).filter(
+            n_moves=60
+        )
         rates = marts.sql("from telemetry where name = 'match_error_rate'").pl()
         seen = marts.sql("select distinct observation_id, move_game_id from observed_moves").pl()
     assert set(rows["label"]) == {"other_matches"}

@@ -1,5 +1,6 @@
 """Othello, as plylake sees it."""
 
+from datetime import date
 from pathlib import Path
 
 from plylake.agents.settings import Budget, Profile, Ranges
@@ -21,6 +22,7 @@ SPEC = GameSpec(
     solver=lazily("plylake.games.othello.solve:SOLVER"),
     thresholds={"mistake_loss": 3, "blunder_loss": 8, "middle_ply": 20, "end_ply": 40},
     left_out={"mean_excess_loss", "mean_relative_loss"},
+    scored_periods={"wthor": (date(2017, 1, 1), date(2023, 12, 31))},
     formats={
         "wthor": lazily("plylake.games.othello.readers.wthor:WTHOR"),
         "ggf": lazily("plylake.games.othello.readers.ggf:GGF"),

@@ -12,8 +12,8 @@ from plylake.rules.kernel_engine import engine_of
 from plylake.rules.registry import games_with, get_game
 from plylake.server.arcade.frames import Json, frame_of, move_of
 from plylake.server.arcade.opponents import Opponent
+from plylake.skill.assessment import assess_games
 from plylake.skill.estimator import serving_model
-from plylake.skill.standing import read_given
 from plylake.support import notices
 from plylake.support.errors import NotFound, PlylakeError
 from plylake.warehouse.workspace import Workspace
@@ -93,7 +93,7 @@ def live_estimate(workspace: Workspace, game: Game, stints: Sequence[Stint]) -> 
         return None
     try:
         with notices.collected():
-            most = serving_model(workspace, game.name).reader.budgets[-1].n_moves
+            most = serving_model(workspace, game.name).regressor.trained_at[-1]
             fitting = int((np.cumsum([each.chosen for each in stints[::-1]]) <= most).sum())
             games = [
                 GivenGame(
@@ -105,6 +105,6 @@ def live_estimate(workspace: Workspace, game: Game, stints: Sequence[Stint]) -> 
                 )
                 for each in stints[-max(1, fitting) :]
             ]
-            return read_given(workspace, game.name, games, player="you")[0].model_dump()
+            return assess_games(workspace, game.name, games, player="you")[0].model_dump()
     except PlylakeError as error:  # which is no reason to stop the game
         return {"error": str(error)}

@@ -1,17 +1,28 @@
 """How well people are ranked by a model that saw only agents, beside baselines and a control."""
 
-from collections.abc import Callable, Iterator
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import stats
 
-from plylake.skill import boosting
-from plylake.skill.on_people import FEWEST_PLAYERS
-from plylake.skill.regression import Budget, inputs_of
-from plylake.skill.scoring.ranking import TAILS, Draws, filled, weights_of, with_interval
-from plylake.support.parallel import ordered_map
+from plylake.rules.registry import spec_of
+from plylake.skill import boosting, observations
+from plylake.skill.marts import GameMarts
+from plylake.skill.model import SkillModel
+from plylake.skill.observations import FEWEST_PLAYERS, Period
+from plylake.skill.regression import Horizon, inputs_of
+from plylake.skill.scoring import launch, mapped, on_people, placement
+from plylake.skill.scoring.ranking import TAILS, Draws, filled, one_draw, weights_of, with_interval
+from plylake.support import progress
+from plylake.support.parallel import one_blas_thread
+from plylake.warehouse.results import Part, headline
+
+log = logging.getLogger(__name__)
 
 SHUFFLES = 40
 ROWS_PER_SHUFFLE = 40_000
@@ -20,10 +31,56 @@ ROWS_PER_SHUFFLE = 40_000
 ACTIVITY = {"all": (1, np.inf), "1-9": (1, 9), "10-29": (10, 29), "30+": (30, np.inf)}
 USUAL_BASELINES = ("mean_loss", "mean_log_loss")
 
+_PLAYED = """
+    select 1 from games
+    where game = $game and source = $source and played_at::date between $since and $until limit 1
+"""
+_DUELS = """
+    select game_id, arg_min(player_id, seat), arg_max(player_id, seat),
+        (sign(arg_min(score, seat) - 0.5) + 1) / 2
+    from seats join games using (game, source, game_id)
+    where game = $game and source = $source
+        and ($since::date is null or played_at::date >= $since::date)
+        and ($until::date is null or played_at::date <= $until::date)
+    group by game_id, played_at, source_order
+    having count(*) = 2 and count(distinct player_id) = 2 and count(score) = 2
+        and count(distinct team) = 2 and not bool_or(is_agent)
+    order by played_at nulls last, source_order
+"""
 
-def shuffled_estimates(
-    agents: pl.DataFrame, people: pl.DataFrame, advance: Callable[[int], None]
-) -> np.ndarray:
+
+@dataclass(frozen=True)
+class Site:
+    period: Period
+    people: pl.DataFrame
+    moves: pl.DataFrame | None
+    duels: pl.DataFrame  # the games between two known people, in order
+
+
+def scored_period(marts: GameMarts, source: str) -> Period:
+    """The dates that the corpus sets aside for scoring, if the lake has any games in them."""
+    since, until = spec_of(marts.game).scored_periods.get(source, (None, None))
+    has_games = since and len(marts.fetch(_PLAYED, source=source, since=since, until=until))
+    return (since, until) if has_games else (None, None)
+
+
+def site_to_score(marts: GameMarts, source: str, asked: Period) -> Site | None:
+    since, until = period = asked if any(asked) else scored_period(marts, source)
+    if not any(period) and (usual := spec_of(marts.game).scored_periods.get(source)):
+        log.warning(
+            f"{source} has no games from {usual[0]} to {usual[1]}, so all its games are scored. "
+            "They may include those that plylake was tuned on."
+        )
+    people = observations.people_in(marts, source, period)
+    if people["player"].n_unique() < FEWEST_PLAYERS:
+        when = f"from {since or 'the start'} to {until or 'the end'}"
+        log.warning(f"{source} has too few rated people with features {when} to score.")
+        return None
+    duels = marts.fetch(_DUELS, source=source, since=since, until=until)
+    return Site(period, *observations.with_moves(marts, people), duels)
+
+
+def _on_shuffled_labels(agents: pl.DataFrame, people: pl.DataFrame) -> np.ndarray:
     """[person's observation, shuffle] from models fitted to the agents' ratings in random order.
 
     One such model is some arbitrary function of the features, which may follow skill or oppose
@@ -36,61 +93,114 @@ def shuffled_estimates(
         rows = rng.permutation(len(agents))[:ROWS_PER_SHUFFLE]
         labels = rng.permutation(ratings[rows])
         model = boosting.fit_rating(inputs[rows], labels, trees=boosting.ROUGH_TREES)
-        advance(1)
         return boosting.predict(model, targets).astype(np.float32)
 
-    return np.column_stack(list(ordered_map(estimates, range(SHUFFLES))))
+    return np.column_stack(mapped("Training on shuffled labels", estimates, range(SHUFFLES)))
 
 
-def _methods(rows: pl.DataFrame, everyone: bool) -> Iterator[dict[str, Any]]:
-    draws = Draws(rows["player"].to_numpy(), rows["rating"].to_numpy())
+def _methods(
+    rows: pl.DataFrame, everyone: bool
+) -> Iterator[tuple[str, str | None, dict[str, float]]]:
+    """Each with the feature that it uses, if one, and its ρ."""
+    draws = Draws(rows)
     features = {each.name: filled(each.to_numpy()) for each in rows["baselines"].struct.unnest()}
     # The feature and its sign are chosen on the very people scored, which flatters the baseline.
     alone = {name: draws.rho(values) for name, values in features.items()}
     best = max(alone, key=lambda name: abs(alone[name]))
     single = draws.bootstrap(features[best] * np.sign(alone[best]))
-    zero_shot = draws.bootstrap(rows["reading"].to_numpy())
-    yield {"method": "zero_shot", **with_interval(zero_shot)}
-    yield {"method": "best_feature", "feature": best, **with_interval(single)}
-    yield {"method": "lead_over_best_feature", "feature": best, **with_interval(zero_shot - single)}
+    zero_shot = draws.bootstrap(rows["raw_score"].to_numpy())
+    yield "zero_shot", None, with_interval(zero_shot)
+    yield "best_feature", best, with_interval(single)
+    yield "lead_over_best_feature", best, with_interval(zero_shot - single)
     if "on_people" in rows:
-        on_people = draws.bootstrap(rows["on_people"].to_numpy())
-        yield {"method": "trained_on_people", **with_interval(on_people)}
-    if not everyone:
-        return
+        yield (
+            "trained_on_people",
+            None,
+            with_interval(draws.bootstrap(rows["on_people"].to_numpy())),
+        )
     for name in USUAL_BASELINES:
-        if name in features:
-            yield {
-                "method": name,
-                "feature": name,
-                **with_interval(draws.bootstrap(-features[name])),
-            }
-    if "shuffled" in rows:
+        if everyone and name in features:
+            yield name, name, with_interval(draws.bootstrap(-features[name]))
+    if everyone and "shuffled" in rows:
         each = [draws.rho(estimates) for estimates in rows["shuffled"].to_numpy().T]
-        rho = float(np.mean(each))
-        low, high = rho + stats.t.ppf(TAILS, SHUFFLES - 1) * stats.sem(each)
-        yield {"method": "shuffled_labels", "rho": rho, "low": low, "high": high}
+        low, high = np.mean(each) + stats.t.ppf(TAILS, SHUFFLES - 1) * stats.sem(each)
+        yield "shuffled_labels", None, {"rho": float(np.mean(each)), "low": low, "high": high}
 
 
-def score_budget(rows: pl.DataFrame) -> list[dict[str, Any]]:
-    """ρ by method and activity, for observations of one N that have their estimates."""
-    scores = []
+def _rankings(rows: pl.DataFrame) -> Iterator[dict[str, Any]]:
     for activity, (fewest, most) in ACTIVITY.items():
         group = rows.filter(pl.col("n_games").is_between(fewest, most))
-        players = group["player"].n_unique()
-        if players >= FEWEST_PLAYERS:
+        if (players := group["player"].n_unique()) >= FEWEST_PLAYERS:
             size = {"player_games": activity, "n_players": players, "n_seats": len(group)}
-            for score in _methods(group, everyone=activity == "all"):
-                scores.append({**size, "feature": None, **score})
-    return scores
+            for method, feature, rho in _methods(group, everyone=activity == "all"):
+                yield {"method": method, "feature": feature, **size, **rho}
 
 
-def coverage(budget: Budget, rows: pl.DataFrame) -> list[dict[str, Any]]:
-    """The share of people whose features lie where the agents' do, at one N."""
-    inside = {each.name: ~each.to_numpy() for each in budget.outside(rows)}
-    inside["all"] = np.all(list(inside.values()), axis=0)
-    weights = weights_of(rows["player"].to_numpy())
-    return [
-        {"feature": name, "share_inside": np.average(each, weights=weights)}
-        for name, each in inside.items()
+def _coverage(rows: pl.DataFrame, horizon: Horizon) -> Iterator[dict[str, Any]]:
+    """The share of people whose features lie where the agents' do."""
+    inside, weights = ~horizon.is_outside(rows).T, weights_of(rows["player"].to_numpy())
+    names = [*rows["features"].struct.fields, "all"]
+    for name, each in zip(names, [*inside, inside.all(axis=0)], strict=True):
+        yield {"feature": name, "share_inside": np.average(each, weights=weights)}
+
+
+def _at_one_horizon(model: SkillModel, rows: pl.DataFrame) -> list[Part]:
+    horizon, n_moves = model.regressor.horizon_for(rows["scored_as"][0]), rows["n_moves"][0]
+    tables = {
+        "people": list(_rankings(rows)),
+        "coverage": list(_coverage(rows, horizon)),
+        "intervals": placement.score_intervals(rows, horizon),
+        "smurfs": placement.score_flag(rows),
+    }
+    parts = [
+        (name, pl.DataFrame(x).with_columns(n_moves=n_moves)) for name, x in tables.items() if x
     ]
+    return [
+        *parts,
+        ("estimates", one_draw(rows).with_columns(estimate="raw_score", is_agent=False)),
+    ]
+
+
+def _in_one_unit(
+    model: SkillModel, site: Site, people: pl.DataFrame, agents: pl.DataFrame | None
+) -> Iterator[Part]:
+    source, unit, label = people["source", "unit", "label"].row(0)
+    everything = people.with_columns(features="baselines")
+    n_moves = headline(model.about.game, unit, people["n_moves"])
+    with progress.task(f"Training on the people in {source!r}, for comparison"):
+        if (trained := on_people.trained_on_people(everything, site.moves)) is not None:
+            people = people.with_columns(on_people=trained)
+        with one_blas_thread():
+            curve = on_people.label_curve(everything.filter(n_moves=n_moves), site.moves)
+    yield "labels", pl.DataFrame([{"n_moves": n_moves, **row} for row in curve])
+    if agents is not None:
+        shuffled = _on_shuffled_labels(agents, people.with_columns(n_moves="scored_as"))
+        people = people.with_columns(shuffled=pl.Series(shuffled))
+    score, horizons = partial(_at_one_horizon, model), people.partition_by("n_moves")
+    for parts in mapped(f"Scoring the people in {source!r}", score, horizons):
+        yield from parts
+    # Any other label comes from the very games that are replayed.
+    if unit == model.about.unit and label == observations.STATED and len(site.duels):
+        firsts = people.sort("first_move").unique("player_id", keep="first").sort("player")
+        ratings, priors = firsts["player_id", "rating"], launch.priors_of(model.regressor, people)
+        replayed = launch.replay_launch(site.duels, priors, dict(ratings.rows()))
+        yield "launch", pl.DataFrame(replayed, infer_schema_length=None)
+
+
+def score_site(model: SkillModel, site: Site, agents: pl.DataFrame | None) -> Iterator[Part]:
+    games, (since, until) = pl.col("n_whole_games"), site.period
+    # Everybody's whole games get one N, or their length would be a feature.
+    usual = pl.col("n_moves").median().over(games).cast(pl.Int64)
+    people = site.people.with_columns(pl.when(games.is_null()).then("n_moves").otherwise(usual))
+    people = observations.with_raw_scores(model, people).with_columns(
+        scored_as="n_moves",  # the model's N, where `n_moves` counts whole games
+        n_moves=pl.coalesce(games, "n_moves"),
+        unit=pl.when(games.is_null()).then("unit").otherwise(pl.lit("game")),
+    )
+    for own in people.sort("unit", "n_moves", maintain_order=True).partition_by("unit"):
+        about = own["source", "unit", "label"].row(0, named=True)
+        about |= {"judge": model.about.judge, "since": since, "until": until}
+        for name, rows in _in_one_unit(model, site, own, agents):
+            known = about | {"unit": "game"} if name == "launch" else about
+            if len(rows):
+                yield name, rows.with_columns(**{key: pl.lit(x) for key, x in known.items()})

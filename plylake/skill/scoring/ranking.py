@@ -1,4 +1,4 @@
-"""Figures in which each player counts once: Spearman's ρ with its interval, and quantiles."""
+"""Statistics in which each player counts once: Spearman's ρ with its interval, and quantiles."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -22,7 +22,7 @@ _TINY = 1e-12  # makes ρ 0 where a side never varies
 def spearman(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """ρ along the last axis, with ties averaged."""
     x, y = (rankdata(side, axis=-1) - (side.shape[-1] + 1) / 2 for side in (first, second))
-    return (x * y).sum(-1) / np.sqrt((x * x).sum(-1) * (y * y).sum(-1) + _TINY)
+    return np.asarray((x * y).sum(-1) / np.sqrt((x * x).sum(-1) * (y * y).sum(-1) + _TINY))
 
 
 def resampled_ranks(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -36,7 +36,7 @@ def resampled_ranks(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
     first = np.searchsorted(values[order], values, "left")
     past = np.searchsorted(values[order], values, "right")
     ranks = below[first] + below[past] - len(values)
-    return ranks / np.sqrt(np.einsum("ps,ps,ps->s", counts, ranks, ranks) + _TINY)
+    return np.asarray(ranks / np.sqrt(np.einsum("ps,ps,ps->s", counts, ranks, ranks) + _TINY))
 
 
 def filled(values: np.ndarray) -> np.ndarray:
@@ -45,14 +45,19 @@ def filled(values: np.ndarray) -> np.ndarray:
     return np.where(known, values, np.median(values[known]) if known.any() else 0.0)
 
 
-class Draws:
-    """Seeded draws of one observation per player. Every method is scored on the same ones."""
+def draws_of(players: np.ndarray) -> np.ndarray:
+    """[draw, player] The rows of seeded draws of one observation per player."""
+    _, sizes = np.unique(players, return_counts=True)
+    picks = np.random.default_rng(0).integers(sizes, size=(DRAWS, len(sizes)))
+    return np.asarray(np.argsort(players, kind="stable")[np.cumsum(sizes) - sizes + picks])
 
-    def __init__(self, players: np.ndarray, ratings: np.ndarray) -> None:
-        _, sizes = np.unique(players, return_counts=True)
-        picks = np.random.default_rng(0).integers(sizes, size=(DRAWS, len(sizes)))
-        self.rows = np.argsort(players, kind="stable")[np.cumsum(sizes) - sizes + picks]
-        self._ratings = ratings[self.rows]  # [draw, player], like the rows
+
+class Draws:
+    """Of observations with `player` and `rating`. Every method is scored on the same ones."""
+
+    def __init__(self, observations: pl.DataFrame) -> None:
+        self.rows = draws_of(observations["player"].to_numpy())
+        self._ratings = observations["rating"].to_numpy()[self.rows]
 
     @cached_property
     def _counts(self) -> np.ndarray:
@@ -81,10 +86,9 @@ def with_interval(bootstrap: np.ndarray) -> dict[str, float]:
     return {"rho": float(bootstrap[0]), "low": float(low), "high": float(high)}
 
 
-def one_draw(rows: pl.DataFrame, estimate: pl.Expr) -> pl.DataFrame:
+def one_draw(rows: pl.DataFrame) -> pl.DataFrame:
     """One observation per player, for plotting."""
-    draws = Draws(rows["player"].to_numpy(), rows["rating"].to_numpy())
-    return rows[draws.rows[0]].select("n_moves", "player_id", "rating", estimate=estimate)
+    return rows[draws_of(rows["player"].to_numpy())[0, :]]
 
 
 def weights_of(players: np.ndarray) -> np.ndarray:
@@ -98,20 +102,20 @@ def for_a_newcomer(players: np.ndarray, values: np.ndarray, shares: ArrayLike) -
 
     Of n players, the kth lowest is above a newcomer k times in n + 1, whatever their distribution.
     """
-    drawn = values[Draws(players, values).rows]
+    drawn = values[draws_of(players)]
     return np.quantile(drawn, np.asarray(shares), axis=1, method="weibull").mean(axis=-1)
 
 
-def weaker_half(players: np.ndarray, readings: np.ndarray, ratings: np.ndarray) -> list[float]:
-    """The readings of the players who are rated no higher than the median, at `SHARES`."""
+def weaker_half(players: np.ndarray, scores: np.ndarray, ratings: np.ndarray) -> list[float]:
+    """The raw scores of the players who are rated no higher than the median, at `SHARES`."""
     median = np.quantile(ratings, 0.5, weights=weights_of(players), method="inverted_cdf")
     weak = ratings <= median
-    return for_a_newcomer(players[weak], readings[weak], SHARES).round(4).tolist()
+    return list(for_a_newcomer(players[weak], scores[weak], SHARES).round(4).tolist())
 
 
-def share_as_high(weak: list[float], readings: np.ndarray) -> np.ndarray:
-    """The share of the weaker half who read at least as high as each of these."""
-    return (1 - np.append(0, SHARES)[np.searchsorted(weak, readings, side="left")]).round(3)
+def share_as_high(weak: list[float], scores: np.ndarray) -> np.ndarray:
+    """The share of the weaker half who score at least as high as each of these."""
+    return (1 - np.append(0, SHARES)[np.searchsorted(weak, scores, side="left")]).round(3)
 
 
 def first_reached(amounts: Sequence[float], curve: Sequence[float], level: float) -> float | None:

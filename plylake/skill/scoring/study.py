@@ -10,100 +10,94 @@ import polars as pl
 
 from plylake.ladders.checkpoints import CheckpointLadder
 from plylake.rules.interface import Game
-from plylake.skill.observations import labelled_agents
-from plylake.skill.scoring import tiers as score_tiers
-from plylake.support import progress
-from plylake.support.parallel import ordered_map
-from plylake.warehouse.catalog import Connection, fetch
-from plylake.warehouse.features import feature_columns, with_features
+from plylake.skill.marts import GameMarts
+from plylake.skill.observations import agents_in
+from plylake.skill.regression import only_features
+from plylake.skill.scoring import mapped, tiers
+from plylake.warehouse.catalog import Connection
+from plylake.warehouse.features import with_features
 from plylake.warehouse.studies import Sources
 
 SPLITS = ("opponent", "agent", "family")
-HEADLINES = (1, 20)  # the values of N at which ways are compared and labels are shuffled
+HEADLINES = (1, 20)  # the values of N at which ladder kinds are compared and labels are shuffled
 SHUFFLES = 3
 
 _OWN = '_observation_features"'  # how the name of a game's own mart ends
 _REFERENCE = dict.fromkeys(("mean_agreement", "mean_regret"), "reference_features")
-# The study compares games on the plain measures of loss. These are tuned for reading people.
+# The study compares games on the plain measures of loss. These are tuned for rating people.
 _FOR_PEOPLE = re.compile(r"^mean_(capped_loss|excess_loss|\w+_log_likelihood|log_think_time)$")
 _PLACES = """
     select observation_id, first_career_move_no as first_move, dials['run'] as run,
         dials['rung']::bigint as rung
-    from int_observations join tiers using (game, source, player_id) where game = ? and source = ?
+    from int_observations join tiers using (game, source, player_id)
+    where game = $game and source = $source
 """
-_TIERS = "select avg(rating) from tiers where game = ? and source = ? group by tier order by tier"
+_TIERS = """
+    select avg(rating) from tiers where game = $game and source = $source group by tier
+    order by tier
+"""
 
 
-def _observations(
-    marts: Connection, game: Game, source: str, columns: Mapping[str, str]
-) -> pl.DataFrame:
-    places = fetch(marts, _PLACES, [game.name, source])
-    rows = labelled_agents(marts, game.name, source).join(places, "observation_id")
-    return with_features(marts, columns, score_tiers.apart(rows))
+def _observations(marts: GameMarts, source: str, columns: Mapping[str, str]) -> pl.DataFrame:
+    rows = agents_in(marts, source).join(marts.fetch(_PLACES, source=source), "observation_id")
+    return with_features(marts.connection, columns, tiers.apart(rows))
 
 
 def _accuracy(rungs: pl.DataFrame, own: list[str]) -> list[dict[str, Any]]:
-    by_budget = {rows["n_moves"][0]: rows for rows in rungs.partition_by("n_moves")}
-    jobs = list(product(by_budget, ("all", "own"), SPLITS, ["measured"]))
-    jobs += product(sorted(by_budget.keys() & HEADLINES), ["all"], SPLITS, ["shuffled"])
+    at = {rows["n_moves"][0]: rows for rows in rungs.partition_by("n_moves")}
+    jobs = list(product(at, ("all", "own"), SPLITS, ["measured"]))
+    jobs += product(sorted(at.keys() & HEADLINES), ["all"], SPLITS, ["shuffled"])
 
     def score(job: tuple[int, str, str, str]) -> dict[str, Any]:
         n_moves, features, split, labels = job
-        rows = by_budget[n_moves]
-        trials = [score_tiers.with_only(rows, own) if features == "own" else rows]
+        rows = at[n_moves]
+        trials = [only_features(rows, own) if features == "own" else rows]
         if labels == "shuffled":
-            trials = [score_tiers.with_shuffled_tiers(rows, seed) for seed in range(SHUFFLES)]
-        read = [score_tiers.likeliest_tiers(t, score_tiers.folds(t, split)) for t in trials]
-        found = score_tiers.accuracy(pl.concat(t["tier"] for t in trials), np.concatenate(read))
+            trials = [tiers.with_shuffled_tiers(rows, seed) for seed in range(SHUFFLES)]
+        guessed = [tiers.likeliest_tiers(t, tiers.folds(t, split)) for t in trials]
+        found = tiers.accuracy(pl.concat(t["tier"] for t in trials), np.concatenate(guessed))
         keys = {"n_moves": n_moves, "features": features, "split": split, "labels": labels}
         return keys | found._asdict() | {"n_observations": len(rows)}
 
-    scores = []
-    with progress.task("Reading the tiers with LightGBM", len(jobs)) as advance:
-        for row in ordered_map(score, jobs):
-            scores.append(row)
-            advance(1)
-    return scores
+    return mapped("Telling the tiers with LightGBM", score, jobs)
 
 
-def _ways(agents: pl.DataFrame) -> list[dict[str, Any]]:
-    # Sixths of all the ways together could leave one way without some tier.
+def _ladder_kinds(agents: pl.DataFrame) -> list[dict[str, Any]]:
+    # Sixths of all the kinds together could leave one without some tier.
     agents = agents.with_columns(tier="rung")
 
     def score(job: tuple[int, str]) -> list[dict[str, Any]]:
-        n_moves, way = job
+        n_moves, kind = job
         return [
-            {"n_moves": n_moves, "trained_on": way, "tested_on": tested, "split": split}
+            {"n_moves": n_moves, "trained_on": kind, "tested_on": tested, "split": split}
             | found._asdict()
-            for split, tested, found in score_tiers.across_families(
-                agents.filter(n_moves=n_moves), way
-            )
+            for split, tested, found in tiers.across_families(agents.filter(n_moves=n_moves), kind)
         ]
 
     jobs = product(sorted({*agents["n_moves"]} & {*HEADLINES}), agents["family"].unique().sort())
-    with progress.task("Training on each way and testing on the others"):
-        return [row for rows in ordered_map(score, jobs) for row in rows]
+    tables = mapped("Training on each ladder kind and testing on the others", score, list(jobs))
+    return [row for rows in tables for row in rows]
 
 
 def score_study(
-    marts: Connection, game: Game, sources: Sources, ladder: CheckpointLadder
+    connection: Connection, game: Game, sources: Sources, ladder: CheckpointLadder
 ) -> dict[str, list[dict[str, Any]]]:
     """The rows of each of the study's tables. A game's own features need no judge or reference."""
-    columns = feature_columns(marts, game.name)
-    own = [name for name, relation in columns.items() if relation.endswith(_OWN)]
-    columns = {name: home for name, home in columns.items() if not _FOR_PEOPLE.search(name)}
+    marts = GameMarts(connection, game.name)
+    own = [name for name, relation in marts.columns.items() if relation.endswith(_OWN)]
+    columns = {name: home for name, home in marts.columns.items() if not _FOR_PEOPLE.search(name)}
     columns |= _REFERENCE
-    tiers = fetch(marts, _TIERS, [game.name, sources.rungs]).to_series().to_numpy()
+    means = marts.fetch(_TIERS, source=sources.rungs).to_series().to_numpy()
     summary = {
         "elo_range": ladder.climb.elo_range,
-        "tier_gap": float(np.diff(tiers).mean()),
+        "tier_gap": float(np.diff(means).mean()),
         "concordance": ladder.climb.concordance,
         "climbs_from": ladder.climbs_from,
         "training_games": ladder.reference.games,
     }
-    is_compared = len(fetch(marts, _TIERS, [game.name, sources.ways])) > 0
+    is_compared = len(marts.fetch(_TIERS, source=sources.ways)) > 0
     return {
         "ladders": [summary],
-        "accuracy": _accuracy(_observations(marts, game, sources.rungs, columns), own),
-        "ways": _ways(_observations(marts, game, sources.ways, columns)) if is_compared else [],
+        "accuracy": _accuracy(_observations(marts, sources.rungs, columns), own),
+        "ways": _ladder_kinds(_observations(marts, sources.ways, columns)) if is_compared else [],
     }

@@ -1,24 +1,22 @@
-"""How often a tier is read rightly, as a study measures it.
+"""How often a tier is told rightly, as a study measures it.
 
-Observations are a frame as in `reader`, with `opponent`, `family`, `run` and `first_move` too.
+Observations are a frame as in `regression`, with `opponent`, `family`, `run` and `first_move` too.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from plylake.skill import boosting
-from plylake.skill.regression import group_folds, inputs_of
+from plylake.skill.regression import Fold, group_folds, inputs_of
 
 MOST_PER_AGENT, FEWEST_PER_AGENT = 400, 8  # observations, at each N
 OPPONENT_FOLDS, AGENT_FOLDS = 4, 3
 
 # A study has few observations, and its tiers differ smoothly, which suits small linear trees.
 _TREES = {"linear_tree": True, "linear_lambda": 1, "num_leaves": 4, "learning_rate": 0.15}
-
-Fold = tuple[np.ndarray, np.ndarray]  # masks of the rows to train on and to test on
 
 
 class Accuracy(NamedTuple):
@@ -48,7 +46,7 @@ def apart(observations: pl.DataFrame) -> pl.DataFrame:
 
 def folds(rows: pl.DataFrame, split: str) -> list[Fold]:
     if split == "opponent":
-        tests = group_folds(rows["opponent"].to_numpy(), OPPONENT_FOLDS)
+        tests = group_folds(rows["opponent"], OPPONENT_FOLDS)
     elif split == "agent":
         # Dealt out tier by tier, or a fold could hold all of a tier's agents.
         agents = rows.unique("player", maintain_order=True).sample(fraction=1, shuffle=True, seed=0)
@@ -63,25 +61,21 @@ def folds(rows: pl.DataFrame, split: str) -> list[Fold]:
 def likeliest_tiers(rows: pl.DataFrame, folded: Iterable[Fold]) -> np.ndarray:
     """For each row, from the model of the fold that tests it."""
     inputs, tiers = inputs_of(rows), rows["tier"].to_numpy()
-    read = np.zeros(len(rows), int)
+    guessed = np.zeros(len(rows), int)
     for train, test in folded:
         weights = 1 / np.bincount(tiers[train])[tiers[train]]
         weights /= weights.mean()
         model = boosting.fit_tier(inputs[train], tiers[train], weights=weights, **_TREES)
-        read[test] = boosting.predict(model, inputs[test]).argmax(axis=1) + 1
-    return read
+        guessed[test] = boosting.predict(model, inputs[test]).argmax(axis=1) + 1
+    return guessed
 
 
-def accuracy(tiers: pl.Series, read: np.ndarray) -> Accuracy:
-    off = pl.DataFrame({"tier": tiers, "off": np.abs(read - tiers.to_numpy())})
+def accuracy(tiers: pl.Series, guessed: np.ndarray) -> Accuracy:
+    off = pl.DataFrame({"tier": tiers, "off": np.abs(guessed - tiers.to_numpy())})
     shares = off.group_by("tier").agg(
         exact=(pl.col("off") == 0).mean(), near=(pl.col("off") <= 1).mean()
     )
     return Accuracy(len(off), *shares.sort("tier").drop("tier").mean().row(0))
-
-
-def with_only(rows: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
-    return rows.with_columns(features=rows["features"].struct.unnest().select(names).to_struct())
 
 
 def with_shuffled_tiers(rows: pl.DataFrame, seed: int) -> pl.DataFrame:
@@ -97,9 +91,9 @@ def across_families(rows: pl.DataFrame, family: str) -> Iterator[tuple[str, str,
     Families that come from one run share a teacher, so a run is held out of all of them at once.
     """
     own = (rows["family"] == family).to_numpy()
-    read = likeliest_tiers(rows, [(train & own, test) for train, test in folds(rows, "run")])
+    guessed = likeliest_tiers(rows, [(train & own, test) for train, test in folds(rows, "run")])
     for tested in rows["family"].unique().sort():
         theirs = (rows["family"] == tested).to_numpy()
-        yield "run", tested, accuracy(rows["tier"].filter(theirs), read[theirs])
+        yield "run", tested, accuracy(rows["tier"].filter(theirs), guessed[theirs])
     rows = rows.filter(own)
     yield "opponent", family, accuracy(rows["tier"], likeliest_tiers(rows, folds(rows, "opponent")))

@@ -22,11 +22,11 @@ from plylake.games.belote.search.belief_network import BeliefNetwork
 from plylake.games.belote.search.beliefs import by_bidding, by_constraints
 from plylake.games.belote.search.worlds import drawn_deals
 from plylake.games.belote.state import as_seen
-from plylake.report import partners
+from plylake.report import ladders
 from plylake.rules.kernel_engine import engine_of
 from plylake.rules.replay import Steps, final_positions, replay
 from plylake.search.network import Network
-from plylake.skill.scoring.partners import by_tier
+from plylake.skill.scoring.agents import by_partner
 from plylake.support.chance import offshoots
 
 HEURISTIC = Player(HeuristicPlayer())
@@ -159,8 +159,10 @@ def test_a_ladder_is_rated_read_and_reported(home):
 
 def test_partners_are_shown_for_bots_that_have_ratings_and_no_results():
     rows = pl.DataFrame({"tier": [1, 2], "partner_tier": [2, 1], "estimate": [1400.0, 1600.0]})
-    rows = by_tier(rows.with_columns(n_moves=9, score=pl.lit(None, float)))
-    section = partners.section(rows.with_columns(game=pl.lit("arena"), unit=pl.lit("move")))
+    rows = rows.with_columns(n_moves=9, score=pl.lit(None, float), source=pl.lit("bots"))
+    section = ladders.partners_section(
+        by_partner(rows.with_columns(unit=pl.lit("move"))).with_columns(game=pl.lit("arena"))
+    )
     assert "the estimate by -200.0. The player's own changes the estimate by +200.0." in str(
         section
     )

@@ -1,4 +1,4 @@
-"""All that is told of a player in one answer: `estimate`'s figures and `place`'s together."""
+"""All that is told of a player in one answer: what `estimate` and `place` give, together."""
 
 from collections.abc import Sequence
 
@@ -7,59 +7,55 @@ from pydantic import BaseModel, Field
 from plylake.ingest.given import GivenGame, tables_of
 from plylake.ingest.namespaces import namespace_of
 from plylake.skill.careers import careers_in
-from plylake.skill.estimator import Reading, read_tables, serving_model
+from plylake.skill.estimator import Estimates, estimate_tables, serving_model
+from plylake.skill.placement import USUAL_RATE, placements_of
 from plylake.skill.scales import tiers_of
 from plylake.support.errors import NotFound, PlylakeError
 from plylake.warehouse import ids
 from plylake.warehouse.register import Directory
 from plylake.warehouse.workspace import Workspace
-from plylake.workflows.place import USUAL_RATE, placements_of
 
 
-class Standing(BaseModel):
+class Assessment(BaseModel):
     player: str
-    games: int = Field(description="How many the moves read came from.")
+    games: int = Field(description="How many the observed moves came from.")
     moves: int
-    results: int = Field(default=0, description="How many games' results were taken in.")
+    results: int = Field(0, description="How many games' results were taken in.")
     rating: float
     low: float = Field(description="With `high`, a 90% interval.")
     high: float
-    deviation: float | None = Field(
-        default=None, description="Null, like the priors, off Elo's scale."
-    )
+    deviation: float | None = Field(None, description="Null, like the priors, off Elo's scale.")
     tier: int = Field(description="From 1 (weakest) to 6.")
     scale: str
-    elo: dict[str, float] | None = Field(default=None, description="`rating` and `k`.")
-    glicko2: dict[str, float] | None = Field(
-        default=None, description="`rating`, `rd` and `volatility`."
-    )
-    openskill: dict[str, float] | None = Field(default=None, description="`mu` and `sigma`.")
-    trueskill: dict[str, float] | None = Field(default=None, description="`mu` and `sigma`.")
+    elo: dict[str, float] | None = Field(None, description="`rating` and `k`.")
+    glicko2: dict[str, float] | None = Field(None, description="`rating`, `rd` and `volatility`.")
+    openskill: dict[str, float] | None = Field(None, description="`mu` and `sigma`.")
+    trueskill: dict[str, float] | None = Field(None, description="`mu` and `sigma`.")
     smurf: bool
-    weak_share: float = Field(description="Of the weaker half, the most who read as strong.")
+    weak_share: float = Field(description="Of the weaker half, the most who look as strong.")
     outside: list[str] = Field(description="Features beyond what the model was trained on.")
     reasons: list[str]
     model_version: str
 
 
-def standings_of(
-    reading: Reading, *, results: bool = False, smurf_rate: float = USUAL_RATE
-) -> list[Standing]:
-    about, found = reading.model.about, []
-    placed = placements_of(reading, results=results and about.is_elo, smurf_rate=smurf_rate)
-    for row, placement in zip(reading.players.iter_rows(named=True), placed, strict=True):
-        told = {**vars(placement), "tier": row["tier"], "model_version": reading.model.version}
+def assessments_of(
+    estimates: Estimates, *, results: bool = False, smurf_rate: float = USUAL_RATE
+) -> list[Assessment]:
+    about, found = estimates.model.about, []
+    placed = placements_of(estimates, results=results and about.is_elo, smurf_rate=smurf_rate)
+    for row, placement in zip(estimates.players.iter_rows(named=True), placed, strict=True):
+        told = {**vars(placement), "tier": row["tier"], "model_version": estimates.model.version}
         if placement.results:
-            told["tier"] = int(tiers_of(reading.model.cuts, placement.rating))
+            told["tier"] = int(tiers_of(estimates.model.cuts, placement.rating))
         else:  # the model's own interval, which need not be symmetrical
             told |= {name: round(row[name], about.decimals) for name in ("rating", "low", "high")}
         if not about.is_elo:
             told |= dict.fromkeys(("deviation", "elo", "glicko2", "openskill", "trueskill"))
-        found.append(Standing(**told))
+        found.append(Assessment(**told))
     return found
 
 
-def read_given(
+def assess_games(
     workspace: Workspace,
     game: str,
     games: Sequence[GivenGame],
@@ -70,7 +66,7 @@ def read_given(
     results: bool = False,
     smurf_rate: float = USUAL_RATE,
     judge: str | None = None,
-) -> list[Standing]:
+) -> list[Assessment]:
     """Of everybody in these games, or only of `player`. Nothing is stored."""
     model, tables = serving_model(workspace, game, judge), tables_of(workspace, game, games)
     name = None
@@ -84,8 +80,8 @@ def read_given(
             tables["players"] = own
     limits = (first_moves, first_games)
     where = "the request" if player is None else f"the request for {player!r}"
-    reading = read_tables(workspace, model, tables, where, *limits, any_judge=not judge)
-    found = standings_of(reading, results=results, smurf_rate=smurf_rate)
+    estimates = estimate_tables(workspace, model, tables, where, limits, any_judge=not judge)
+    found = assessments_of(estimates, results=results, smurf_rate=smurf_rate)
     if not (found := [each for each in found if name in (None, each.player)]):
         raise PlylakeError(f"{player!r} has nothing that can be read in these games.")
     return found
@@ -93,7 +89,7 @@ def read_given(
 
 def look_up(
     workspace: Workspace, game: str, source: str, player: str, *, smurf_rate: float = USUAL_RATE
-) -> Standing:
+) -> Assessment:
     """From the player's latest games in the lake."""
     model, namespace = serving_model(workspace, game), namespace_of(workspace, game, source)
     with careers_in(workspace, model, source) as careers:
@@ -101,5 +97,5 @@ def look_up(
         if (windows := careers.windows(player=key)).is_empty():
             raise NotFound(f"The source {source!r} of {game} has no games by {player!r}.")
         tables = careers.tables(windows, player)
-    reading = read_tables(workspace, model, tables, f"the career of {player!r}")
-    return standings_of(reading, smurf_rate=smurf_rate)[0]
+    estimates = estimate_tables(workspace, model, tables, f"the career of {player!r}")
+    return assessments_of(estimates, smurf_rate=smurf_rate)[0]

@@ -4,62 +4,40 @@ People are observations with `present`, everybody in the games that each covers.
 `popularity` takes them, or None in a game with no rules.
 """
 
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from plylake.skill import boosting, popularity
-from plylake.skill.regression import Folds, group_folds, inputs_of, weights_by_player
+from plylake.skill.boosting import ROUGH_TREES
+from plylake.skill.observations import usable_folds
+from plylake.skill.regression import Fold, inputs_of, weights_by_player
 from plylake.skill.scoring.ranking import Draws, first_reached
 from plylake.support.parallel import ordered_map
 
-FEWEST_PLAYERS = 10
-FOLDS = 5
 SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000)
 REPEATS = 3  # in each fold, of each size short of everybody
 RIDGE = 20  # as many players who show no effect of any feature
-
-
-def people_folds(people: pl.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Masks for training and test. Training has no game that a test player is in.
-
-    Opponents' ratings go together, so the other side of a test player's game would leak it.
-    """
-    for test in group_folds(people["player"].to_numpy(), FOLDS):
-        tested = people["player_id"].filter(test).unique().implode()
-        met = people["present"].list.eval(pl.element().is_in(tested)).list.any()
-        yield ~met.to_numpy() & ~test, test
 
 
 def _inputs(
     moves: pl.DataFrame | None, training: pl.DataFrame, test: pl.DataFrame
 ) -> tuple[np.ndarray, np.ndarray]:
     if moves is not None:
-        book, own = popularity.learn(moves, training)
-        training = popularity.with_popularity(training, own)
-        test = popularity.with_popularity(test, book.features(moves, test))
+        book, training = popularity.learn(moves, training)
+        test = book.with_popularity(moves, test)
     return inputs_of(training), inputs_of(test)
-
-
-def usable_folds(people: pl.DataFrame) -> Folds:
-    """No folds at all, unless each leaves enough people to train on."""
-    folds = list(people_folds(people))
-    fewest = min(people["player"].filter(train).n_unique() for train, _ in folds)
-    return folds if fewest >= FEWEST_PLAYERS else []
 
 
 def trained_on_people(people: pl.DataFrame, moves: pl.DataFrame | None) -> np.ndarray | None:
     """Estimates from the same trees fitted on other people, if there are enough of them."""
     estimates = np.empty(len(people))
 
-    def fill(fold: tuple[np.ndarray, np.ndarray]) -> None:
+    def fill(fold: Fold) -> None:
         training = people.filter(fold[0])
         inputs, tested = _inputs(moves, training, people.filter(fold[1]))
-        ratings = training["rating"].to_numpy()
-        model = boosting.fit_rating(inputs, ratings, weights=weights_by_player(training))
-        estimates[fold[1]] = boosting.predict(model, tested)
+        estimates[fold[1]] = _trees(inputs, training, tested, boosting.TREES)
 
     return estimates if list(ordered_map(fill, usable_folds(people))) else None
 
@@ -73,16 +51,14 @@ def _linear(inputs: np.ndarray, training: pl.DataFrame, tested: np.ndarray) -> n
     model = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(), Ridge(RIDGE))
     weights = weights_by_player(training)
     model.fit(inputs.astype(float), training["rating"].to_numpy(), ridge__sample_weight=weights)
-    return model.predict(tested.astype(float))
+    return np.asarray(model.predict(tested.astype(float)))
 
 
-def _trees(inputs: np.ndarray, training: pl.DataFrame, tested: np.ndarray) -> np.ndarray:
+def _trees(
+    inputs: np.ndarray, training: pl.DataFrame, tested: np.ndarray, trees: int = ROUGH_TREES
+) -> np.ndarray:
     ratings, weights = training["rating"].to_numpy(), weights_by_player(training)
-    model = boosting.fit_rating(inputs, ratings, weights=weights, trees=boosting.ROUGH_TREES)
-    return boosting.predict(model, tested)
-
-
-_LEARNERS: dict[str, Callable[..., np.ndarray]] = {"trees": _trees, "linear": _linear}
+    return boosting.predict(boosting.fit_rating(inputs, ratings, weights, trees), tested)
 
 
 def label_curve(people: pl.DataFrame, moves: pl.DataFrame | None) -> list[dict[str, Any]]:
@@ -95,22 +71,19 @@ def label_curve(people: pl.DataFrame, moves: pl.DataFrame | None) -> list[dict[s
     most = min(people["player"].filter(train).n_unique() for train, _ in folds)
     sizes = [*(size for size in SIZES if size < 0.8 * most), most]
 
-    def scores(number: int) -> list[dict[str, Any]]:
+    def scores(number: int) -> pl.DataFrame:
         pool, test = (people.filter(mask) for mask in folds[number])
-        draws = Draws(test["player"].to_numpy(), test["rating"].to_numpy())
-        found = [
-            {"method": "zero_shot", "n_players": 0, "rho": draws.rho(test["reading"].to_numpy())}
-        ]
+        draws = Draws(test)
+        found = [("zero_shot", 0, draws.rho(test["raw_score"].to_numpy()))]
         rng, players = np.random.default_rng(number), np.unique(pool["player"])
         for size in [*sizes[:-1] * REPEATS, most]:
             training = pool.filter(np.isin(pool["player"], rng.choice(players, size, False)))
             inputs, tested = _inputs(moves, training, test)
-            for method, learner in _LEARNERS.items():
-                rho = draws.rho(learner(inputs, training, tested))
-                found.append({"method": method, "n_players": size, "rho": rho})
-        return found
+            for method, learner in (("trees", _trees), ("linear", _linear)):
+                found.append((method, size, draws.rho(learner(inputs, training, tested))))
+        return pl.DataFrame(found, ["method", "n_players", "rho"], orient="row")
 
-    runs = pl.DataFrame([row for fold in ordered_map(scores, range(len(folds))) for row in fold])
+    runs = pl.concat(ordered_map(scores, range(len(folds))))
     curve = runs.group_by("method", "n_players", maintain_order=True).agg(pl.mean("rho"))
     zero_shot, *trained = curve.to_dicts()
     best = [max(row["rho"] for row in trained if row["n_players"] == size) for size in sizes]
