@@ -7,7 +7,6 @@ import polars as pl
 from plylake.agents.alphazero import family
 from plylake.ladders import fields
 from plylake.ladders.alphazero import (
-    OPENINGS,
     check_request,
     compare_openings,
     play_family,
@@ -22,8 +21,6 @@ from plylake.support.extras import require_study
 from plylake.warehouse.batches import live_files
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.ladder import ladder
-
-__all__ = ["OPENINGS", "AlphaZero", "alphazero"]
 
 USUAL_GAMES = 96
 
