@@ -2,7 +2,7 @@
 
 import glob
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import pyarrow as pa
 from plylake.rules.registry import games_with
 from plylake.support.parallel import cores
 from plylake.warehouse.batches import live_batches, part_of, tables_in
-from plylake.warehouse.schema import FACTS, PARTITIONS, TABLES, Tables, conform, table_of
+from plylake.warehouse.schema import FACTS, PARTITIONS, TABLES, table_of
 from plylake.warehouse.workspace import Workspace
 
 Connection = duckdb.DuckDBPyConnection
@@ -36,7 +36,8 @@ def new_connection() -> Connection:
 
 
 def fetch(connection: Connection, query: str, parameters: object = None) -> pl.DataFrame:
-    return connection.sql(query, params=parameters).pl()
+    rows: pl.DataFrame = connection.sql(query, params=parameters).pl()
+    return rows
 
 
 def has_rows(connection: Connection, query: str, parameters: object = None) -> bool:
@@ -70,10 +71,23 @@ def create_table(connection: Connection, name: str, rows: pa.Table) -> None:
     connection.unregister("incoming")
 
 
-def _with_partitions(rows: pa.Table, values: Sequence[str]) -> pa.Table:
-    for name, value in reversed(list(zip(PARTITIONS, values, strict=True))):
-        rows = rows.add_column(0, name, pa.repeat(value, len(rows)))
-    return rows
+def types_of(connection: Connection, schema: pa.Schema) -> dict[str, str]:
+    types = connection.from_arrow(schema.empty_table()).types
+    return dict(zip(schema.names, map(str, types), strict=True))
+
+
+def select_as(types: Mapping[str, str], table: str = "", present: Collection[str] = ()) -> str:
+    """A query for these columns, null where `table` lacks them. With no table it has no rows."""
+    columns = ", ".join(
+        f"{quoted(name) if name in present else 'null'}::{kind} as {quoted(name)}"
+        for name, kind in types.items()
+    )
+    return f"select {columns} {f'from {table}' if table else 'where false'}"
+
+
+def _read_parquet(files: Sequence[Path], *, by_name: bool) -> str:
+    options = f"hive_partitioning = true, hive_types_autocast = false, union_by_name = {by_name}"
+    return f"read_parquet({file_list(files)}, {options})"
 
 
 class LakeFiles:
@@ -82,47 +96,33 @@ class LakeFiles:
     def __init__(self, workspace: Workspace, game: str = "*", source: str = "*") -> None:
         self.batches = {each: tables_in(each) for each in live_batches(workspace, game, source)}
 
+    def of(self, table: str, game: str | None, batches: Iterable[Path] | None = None) -> list[Path]:
+        return [
+            self.batches[batch][table]
+            for batch in (self.batches if batches is None else batches)
+            if table in self.batches[batch] and game in (None, part_of(batch.parents[1]))
+        ]
+
     def select(
         self, connection: Connection, relation: str, batches: Iterable[Path] | None = None
     ) -> str:
         """A query for the rows of one of the lake's relations, in all batches or in some."""
         table, game, schema = RELATIONS[relation]
-        files = [
-            self.batches[batch][table]
-            for batch in (self.batches if batches is None else batches)
-            if table in self.batches[batch] and game in (None, part_of(batch.parents[1]))
-        ]
-        empty = _with_partitions(schema.empty_table(), [""] * len(PARTITIONS))
+        files = self.of(table, game, batches)
         # An earlier judge's facts may have fewer columns.
-        by_name = table == "facts"
-        stored = (
-            f"read_parquet({file_list(files)}, hive_partitioning = true, "
-            f"hive_types_autocast = false, union_by_name = {by_name})"
-        )
-        if files and not by_name:
-            return f"select {', '.join(map(quoted, empty.column_names))} from {stored}"
-        present = connection.sql(f"from {stored}").columns if files else []
-        kinds = zip(empty.column_names, connection.from_arrow(empty).types, strict=True)
-        columns = (
-            quoted(name) if name in present else f"null::{kind} as {quoted(name)}"
-            for name, kind in kinds
-        )
-        return f"select {', '.join(columns)} {f'from {stored}' if files else 'where false'}"
+        stored = _read_parquet(files, by_name=table == "facts") if files else ""
+        if files and table != "facts":
+            return f"select {', '.join(map(quoted, (*PARTITIONS, *schema.names)))} from {stored}"
+        types = dict.fromkeys(PARTITIONS, "varchar") | types_of(connection, schema)
+        return select_as(types, stored, connection.sql(f"from {stored}").columns if files else [])
 
 
 def attach_lake(connection: Connection, files: LakeFiles) -> None:
+    selects = {name: files.select(connection, name) for name in RELATIONS}
+    # A game's own facts can still be read once it is uninstalled.
+    for game in {part_of(batch.parents[1]) for batch in files.batches}:
+        if game not in games_with(lambda spec: spec.rules) and (facts := files.of("facts", game)):
+            selects[f"{game}_facts"] = f"from {_read_parquet(facts, by_name=True)}"
     connection.execute("attach ':memory:' as lake")
-    for name in RELATIONS:
-        connection.execute(f"create view lake.main.{name} as {files.select(connection, name)}")
-
-
-def attach_rows(connection: Connection, game: str, rows: Tables) -> None:
-    """Attach a lake that holds only `rows` and lives only in memory."""
-    connection.execute("attach ':memory:' as lake")
-    for name, (table, of_game, schema) in RELATIONS.items():
-        if table in rows and of_game in (None, game):
-            arrow = conform(rows[table].to_arrow(), table_of(table, game).schema)
-        else:
-            arrow = schema.empty_table()
-        arrow = _with_partitions(arrow.select(schema.names), (game, "memory", "memory"))
-        create_table(connection, f"lake.main.{name}", arrow)
+    for name, select in selects.items():
+        connection.execute(f"create view lake.main.{name} as {select}")

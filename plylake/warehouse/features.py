@@ -98,7 +98,7 @@ def unit_of(marts: Connection, game: str) -> str:
     return units[0] if len(units) else "move"
 
 
-def is_long(columns: Sequence[str]) -> bool:
+def _is_long(columns: Sequence[str]) -> bool:
     """Whether it has a row for each feature, as it must when the data decides what they are."""
     return {"feature", "feature_value"} <= set(columns)
 
@@ -106,7 +106,7 @@ def is_long(columns: Sequence[str]) -> bool:
 def _names_in(marts: Connection, model: Mapping[str, Any], game: str) -> list[str]:
     relation = model["relation"]
     schema = fetch(marts, f"select * from {relation} limit 0").schema
-    long = is_long(schema.names())
+    long = _is_long(schema.names())
     own = f"{relation} semi join (from observations where game = ?) using (observation_id)"
     key = "observation_id, feature" if long else "observation_id"
     repeats = f"select 1 from {own} group by {key} having count(*) > 1"
@@ -138,9 +138,9 @@ def feature_columns(marts: Connection, game: str) -> dict[str, str]:
     return columns
 
 
-def wide_query(relation: str, names: Sequence[str], *, long: bool) -> str:
+def wide_query(marts: Connection, relation: str, names: Sequence[str]) -> str:
     """For `observation_id`, and the features as `value_0` and so on."""
-    if long:
+    if _is_long(marts.sql(f"from {relation}").columns):
         values = [f"max(feature_value) filter (feature = {literal(name)})" for name in names]
         rest = f"where feature in ({', '.join(map(literal, names))}) group by observation_id"
     else:
@@ -149,18 +149,14 @@ def wide_query(relation: str, names: Sequence[str], *, long: bool) -> str:
     return f"select observation_id, {casts} from {relation} {rest}"
 
 
-def _wide(marts: Connection, relation: str, names: Sequence[str]) -> pl.DataFrame:
-    long = is_long(marts.sql(f"from {relation}").columns)
-    found = fetch(marts, wide_query(relation, names, long=long))
-    return found.rename({f"value_{place}": name for place, name in enumerate(names)})
-
-
 def with_features(
     marts: Connection, columns: Mapping[str, str], observations: pl.DataFrame
 ) -> pl.DataFrame:
     """Add the features as one struct column, where a user's names can clash with nothing."""
     rows = observations.select("observation_id")
     for relation in dict.fromkeys(columns.values()):
-        found = _wide(marts, relation, [name for name, home in columns.items() if home == relation])
+        names = [name for name, home in columns.items() if home == relation]
+        found = fetch(marts, wide_query(marts, relation, names))
+        found.columns = ["observation_id", *names]
         rows = rows.join(found, "observation_id", "left", maintain_order="left")
     return observations.with_columns(features=rows.select(list(columns)).to_struct())

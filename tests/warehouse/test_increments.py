@@ -28,6 +28,12 @@ STAMPED = """
 """
 PLAIN = "{{ config(materialized='table') }} select game, game_id from {{ ref('stg_games') }}"
 ON_IT = "{{ config(materialized='by_game') }} select *, 'opening' as part from {{ ref('plain') }}"
+QUOTING = """
+    {{ config(materialized='by_game') }}
+    -- "warehouse"."main"."by_game" isn't read.
+    select game, {{ ref('stg_games') }}.game_id, '{{ ref("stg_games") }}' as origin
+    from {{ ref('stg_games') }}
+"""
 SCOPES = {
     "by_game": ("game_id", "stg_seats"),
     "by_player": ("player_id", "int_appearances"),
@@ -75,6 +81,7 @@ def built_once(tmp_path_factory):
         sql = STAMPED.replace("SCOPE", scope).replace("KEY", key).replace("PARENT", parent)
         lake.write(f"home/dbt/models/{scope}.sql", sql)
     lake.write("home/dbt/models/plain.sql", PLAIN), lake.write("home/dbt/models/on_it.sql", ON_IT)
+    lake.write("home/dbt/models/quoting.sql", QUOTING)
 
     def with_fewer_models(workspace, settings, arguments, advance):
         dbt(workspace, settings, [*arguments, *EXCLUDED], advance)
@@ -123,6 +130,11 @@ def test_so_do_a_late_rating_list_and_a_new_judge_by_a_plain_dbt_run(lake, monke
 def test_a_plain_dbt_run_needs_no_rows(home):
     plain_dbt_run(Workspace.create(home).root, "--select", "+observation_features")
     assert api.sql("select count(*) from observation_features", home=home).item() == 0
+
+
+def test_a_tables_name_in_a_string_or_a_comment_is_left_as_it_is(lake):
+    query = "select origin, count(*) from quoting group by origin"
+    assert lake.rows(query) == [('"warehouse"."main"."stg_games"', 78 + 30)]
 
 
 def test_a_failed_build_names_the_model_and_leaves_the_marts(lake):

@@ -200,7 +200,7 @@ class Marts:
         with self._transaction() as marts:
             kind, query = SCOPES[model.scope], Query(marts, model.sql)
             for name in kind.needs:
-                query.on_stand_ins(full_name(database_of(marts), "main", name))
+                query.stand_in(database_of(marts), "main", name)
             old, new = self._states.get(model.name), self._state_now(marts, model, query)
             scope, changes = kind(marts, query.inputs, model.name, self._size), None
             if old and old.signature == new.signature and not model.afresh:

@@ -1,16 +1,13 @@
 """The tables that a model's SQL reads, through any views, and that SQL on stand-ins for them."""
 
-import re
+import json
 from dataclasses import dataclass
 
-from plylake.warehouse.catalog import RELATIONS, Connection, quoted
+from plylake.support.errors import PlylakeError
+from plylake.warehouse.catalog import RELATIONS, Connection, Node, parsed, quoted
 from plylake.warehouse.increments import ledger
 from plylake.warehouse.increments.state import LAKE
 
-_NAME = r'(?:"(?:[^"]|"")+"|\w+)'
-# As dbt writes it, or as DuckDB keeps it in a view, which is without the view's own database.
-_REFERENCE = re.compile(rf'(?<![\w".])(?:({_NAME})\.)?({_NAME})\.({_NAME})')
-_VIEW_HEAD = re.compile(rf"\ACREATE VIEW (?:{_NAME}\.)*{_NAME} AS ")
 _CATALOG = """
     select database_name, schema_name, table_name, null from duckdb_tables()
     where database_name = current_database()
@@ -26,10 +23,6 @@ def full_name(*parts: str) -> str:
 
 def database_of(marts: Connection) -> str:
     return str(marts.execute("select current_database()").fetchall()[0][0])
-
-
-def _unquoted(name: str) -> str:
-    return name[1:-1].replace('""', '"') if name[0] == '"' else name
 
 
 @dataclass(frozen=True)
@@ -50,28 +43,41 @@ class Query:
     def __init__(self, marts: Connection, sql: str) -> None:
         self._marts, self._database = marts, database_of(marts)
         self._catalog = {row[:3]: row[3] for row in marts.execute(_CATALOG).fetchall()}
+        self._catalog |= {("lake", "main", name): None for name in RELATIONS}
         self._stand_ins: dict[tuple[str, ...], str] = {}
         self.inputs: list[Input] = []
         self.views: dict[str, str] = {}  # each stand-in's SQL, parents first
-        self.sql = self.on_stand_ins(sql)
+        self.sql = self._on_stand_ins(sql)
 
-    def _stand_in(self, parts: tuple[str, ...]) -> str:
-        # It keeps its bare name if it can, which the SQL may use as an alias.
-        name = parts[-1] + "'" * sum(each[-1] == parts[-1] for each in self._stand_ins)
-        stand_in = self._stand_ins[parts] = full_name("temp", "main", name)
-        if (view := self._catalog.get(parts)) and _VIEW_HEAD.match(view):
-            self.views[stand_in] = self.on_stand_ins(_VIEW_HEAD.sub("", view).rstrip(";\n"))
-        else:
-            columns = tuple(self._marts.sql(f"from {full_name(*parts)}").columns)
-            in_lake = parts[-1] if parts[0] == "lake" else None
-            self.inputs.append(Input(full_name(*parts), columns, stand_in, in_lake))
-        return stand_in
+    def stand_in(self, *parts: str) -> str:
+        """The name of the temporary view for a table or a view."""
+        if parts not in self._stand_ins:
+            # It keeps its bare name if it can, which the SQL may use as an alias.
+            name = parts[-1] + "'" * sum(each[-1] == parts[-1] for each in self._stand_ins)
+            self._stand_ins[parts], stand_in = name, full_name("temp", "main", name)
+            if view := self._catalog[parts]:  # CREATE VIEW name AS select
+                self.views[stand_in] = self._on_stand_ins(view.partition(" AS ")[2])
+            else:
+                columns = tuple(self._marts.sql(f"from {full_name(*parts)}").columns)
+                in_lake = parts[-1] if parts[0] == "lake" else None
+                self.inputs.append(Input(full_name(*parts), columns, stand_in, in_lake))
+        return self._stand_ins[parts]
 
-    def on_stand_ins(self, sql: str) -> str:
-        def replaced(match: re.Match[str]) -> str:
-            parts = tuple(map(_unquoted, match.groups(quoted(self._database))))
-            if parts in self._catalog or (parts[:2] == ("lake", "main") and parts[2] in RELATIONS):
-                return self._stand_ins.get(parts) or self._stand_in(parts)
-            return match[0]
+    def _redirected(self, node: Node) -> Node:
+        # DuckDB keeps a view's SQL without the name of the view's own database.
+        if node.get("type") == "BASE_TABLE":
+            parts = (self._database, *node["qualified_name"]["path"])[-3:]
+            if parts in self._catalog:
+                node["qualified_name"]["path"] = path = ["temp", "main", self.stand_in(*parts)]
+                node["catalog_name"], node["schema_name"], node["table_name"] = path
+        elif node.get("type") == "COLUMN_REF":  # it may be named by way of its table
+            *table, column = node["column_names"]
+            if (parts := (self._database, *table)[-3:]) in self._catalog:
+                node["column_names"] = [self.stand_in(*parts), column]
+        return node
 
-        return _REFERENCE.sub(replaced, sql)
+    def _on_stand_ins(self, sql: str) -> str:
+        if (tree := parsed(self._marts, sql, self._redirected)) is None:
+            raise PlylakeError("An incremental model is one select, and a pivot lists its values.")
+        found = self._marts.execute("select json_deserialize_sql(?)", [json.dumps(tree)])
+        return str(found.fetchall()[0][0])
