@@ -9,15 +9,10 @@ from plylake.agents.settings import Ranges
 from plylake.rules.plain import CHANCE, Rules
 from plylake.rules.spec import GameSpec, lazily
 
-__all__ = ["CHANCE", "GameSpec", "Ranges", "Rules", "check_game", "game_spec", "lazily"]
+__all__ = ["CHANCE", "GameSpec", "Rules", "check_game", "game_spec", "lazily"]
 
 _RANGES = Ranges(
-    agents=60,
-    games=16,
-    training_games=1,
-    flaws=("noisy", "careless", "quirky"),
-    by_playouts=True,
-    unit=0.01,
+    agents=60, games=16, training_games=1, flaws=("noisy", "careless", "quirky"), unit=0.01
 )
 _THRESHOLDS = {"mistake_loss": 0.2, "blunder_loss": 0.5}
 

@@ -12,7 +12,7 @@ from plylake.rules.interface import NO_ACTION, Game
 from plylake.rules.kernel_engine import engine_of
 from plylake.rules.lockstep import Turn
 from plylake.search.network import Network
-from plylake.search.rave import engine_for, search
+from plylake.search.rave import search
 from plylake.support.chance import lots, offshoots
 
 # From positions and their movers' dials to each option's value. All NaN gives the game up.
@@ -48,10 +48,8 @@ def field_of(
 
 
 def _by_playouts(game: Game, states: np.ndarray, dials: np.ndarray, options: Options) -> np.ndarray:
-    # A search's error falls with the root of its playouts, so this spaces the agents evenly.
-    playouts = np.ceil(engine_for(game).playouts * dials["effort"] ** 2)
     # A position's key alone would give every agent the judge's own playouts.
-    return search(game, states, options, playouts, dials["identity"])[0]
+    return search(game, states, options, dials["playouts"], dials["identity"])[0]
 
 
 def tree_searchers(game: Game) -> Callable[[Sequence[str], Policies], Field]:

@@ -16,7 +16,7 @@ DIALS = np.dtype(
         ("snapshot", "i8"),  # which of the training run's weights it plays with
         ("depth", "i8"),  # plies searched
         ("exact_from", "i8"),  # plies from the end at which it stops guessing
-        ("effort", "f8"),  # of a tree search: up to 1, for as many playouts as the judge's
+        ("playouts", "i8"),  # of a tree search, in place of those two
         ("temperature", "f8"),  # softmax noise, in the evaluator's unit
         ("lapse", "f8"),  # chance of a random move
         ("oversight", "f8"),  # chance that it does not notice a move

@@ -5,7 +5,7 @@ holding a family out asks whether a model can read a kind of weakness that it ne
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from plylake.agents.policy import DIALS, Policies
 from plylake.agents.settings import Ranges
 from plylake.rules.interface import Game
 from plylake.rules.kernel_engine import engine_of
+from plylake.rules.plain.engine import PlainEngine
 from plylake.rules.playout import random_games
 from plylake.rules.registry import spec_of
 from plylake.rules.replay import replay
@@ -34,7 +35,10 @@ class Agent:
 
 
 def ranges_of(game: Game) -> Ranges:
-    return spec_of(game.name).ranges or Ranges()
+    ranges = spec_of(game.name).ranges or Ranges()
+    if isinstance(game.adapter, PlainEngine) and not ranges.most_playouts:
+        return replace(ranges, most_playouts=game.adapter.playouts)
+    return ranges
 
 
 def snapshot_games(training_games: int) -> list[int]:
@@ -65,8 +69,9 @@ def _draw_dials(ranges: Ranges, family: str, random: Callable[[], float]) -> dic
 
 
 def _draw_search(ranges: Ranges, rng: np.random.Generator) -> dict[str, float]:
-    if ranges.by_playouts:
-        return {"effort": round(rng.random(), 4)}
+    if ranges.most_playouts:
+        # A search's error falls with the root of its playouts, so this spaces the agents evenly.
+        return {"playouts": 1 + int(ranges.most_playouts * rng.random() ** 2)}
     depth = int(rng.integers(1, ranges.most_depth + 1))
     return {"depth": depth, "exact_from": int(rng.integers(depth, ranges.most_exact + 1))}
 

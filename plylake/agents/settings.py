@@ -14,7 +14,7 @@ class Ranges:
     flaws: tuple[str, ...] = FLAWS
     most_depth: int = 4
     most_exact: int = 8  # plies from the end
-    by_playouts: bool = False  # whether an agent's `effort` takes the place of those two
+    most_playouts: int = 0  # in place of those two, for plain rules: by default the judge's
     unit: float = 1  # of noise and style, in the evaluator's values
     # To a search, winning now and winning later are the same, and so are all ways to lose. People
     # take a win and block a threat all the same, and this is what that is worth to an agent.

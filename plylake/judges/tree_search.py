@@ -30,9 +30,8 @@ class TreeSearchJudge(verdicts.ValuingJudge):
 
     def value(self, positions: np.ndarray) -> verdicts.Valued:
         options = rave.engine_for(self.game).options(positions)
-        playouts, seeds = np.full(len(positions), self.playouts), np.zeros(1, np.uint64)
-        values, is_exact = rave.search(self.game, positions, options, playouts, seeds)
-        return verdicts.Valued(options, values, is_exact)
+        playouts = np.full(len(positions), self.playouts)
+        return verdicts.Valued(options, *rave.search(self.game, positions, options, playouts))
 
 
 def fast(game: Game) -> TreeSearchJudge:

@@ -1,13 +1,16 @@
 """Monte Carlo tree search on plain rules, for the few playouts that Python can afford.
 
 A playout counts a little for every move that a seat made in it, whenever it made it (RAVE: Gelly
-and Silver, 2007), so a hundred playouts say something of fifty moves. Wins and losses that the
-tree proves are exact. Values are seat 0's, from -1 to 1, and margins count for nothing.
+and Silver, 2007), so a hundred playouts say something of fifty moves. Each move starts from what
+it is worth in random games as a whole. Wins and losses that the tree proves are exact. Values are
+seat 0's, from -1 to 1, and margins count for nothing.
 """
 
 import math
+from collections import defaultdict
+from functools import cache
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +18,13 @@ from plylake.rules.engine import Options
 from plylake.rules.interface import CHANCE, OVER, Game
 from plylake.rules.plain.engine import PlainEngine
 
-REVISION = 1  # goes up with any change here that could change a value
+REVISION = 2  # goes up with any change here that could change a value
 
 EXPLORATION = 0.4
-RAVE_WORTH = 40  # the most playouts of its own that a move's later appearances can be worth
-PRIOR = 4  # playouts at the position's mean, with which every move starts
+# The most playouts of its own that a move's later appearances are worth, for each legal move.
+RAVE_WORTH = 8
+PRIOR = 60  # playouts that a move's usual worth counts for
+OPENING_EFFORT = 10  # that worth comes from so many searches' playouts, made from the start
 # To rank or to try so many moves takes about as long as a playout. So among many moves the search
 # plays out several for each ranking, and waits longer before it lets a leaf grow.
 MOVES_PER_PLAYOUT = 4
@@ -30,9 +35,10 @@ def _sign(payoff: float) -> int:
 
 
 class _Node:
-    __slots__ = ("actor", "children", "exact", "gained", "seen", "state", "total", "visits")
+    __slots__ = ("actor", "children", "edge", "exact", "gained", "seen", "state", "total", "visits")
 
-    def __init__(self, rules: PlainEngine, state: Any) -> None:
+    def __init__(self, rules: PlainEngine, state: Any, edge: float = 0) -> None:
+        self.edge = edge  # what its move is usually worth
         self.state, (self.actor, payoff) = state, rules.status(state)
         self.exact: float | None = _sign(payoff) if self.actor == OVER else None
         self.children: dict[Any, _Node] = {}
@@ -41,12 +47,12 @@ class _Node:
 
     def values(self) -> list[float]:
         """[child] For the seat to move."""
-        prior, side = PRIOR * self.total / (self.visits or 1), 1 - 2 * self.actor
-        values = []
+        mean, side = self.total / (self.visits or 1), 1 - 2 * self.actor
+        values, worth = [], RAVE_WORTH * len(self.children)
         for child in self.children.values():
             if (value := child.exact) is None:
-                seen = child.seen + PRIOR
-                weight = RAVE_WORTH / (seen + RAVE_WORTH)
+                seen, prior = child.seen + PRIOR, PRIOR * (mean + child.edge * (1 - mean**2))
+                weight = worth / (seen + worth)
                 value = (child.total + weight * (child.gained + prior)) / (
                     child.visits + weight * seen
                 )
@@ -69,48 +75,75 @@ class _Node:
             self.exact = side * max(side * each for each in proven)
 
 
-def _grow(rules: PlainEngine, node: _Node, moves: list[Any], rng: Random) -> None:
-    rng.shuffle(moves)  # or ties would always go to the same side of the board
-    node.children = {move: _Node(rules, rules.after(node.state, move)) for move in moves}
-    node.settle()
+@cache
+def _usual_edges(rules: PlainEngine, seed: int) -> dict[tuple[int, Any], float]:
+    """By seat and move: how much better seat 0 does in the random games that have it."""
+    rng, results, games = Random(seed), defaultdict(list), []
+    for _ in range(OPENING_EFFORT * rules.playouts):
+        payoff, played = rules.playout(rules.rules.start(), rng)
+        games.append(_sign(payoff))
+        for seat in (0, 1):
+            for move in set(played[seat]):
+                results[seat, move].append(games[-1])
+    mean = sum(games) / len(games)
+    return {key: (sum(x) - mean * len(x)) / (len(x) + PRIOR) for key, x in results.items()}
 
 
-def _simulate(rules: PlainEngine, root: _Node, move: Any, patience: int, rng: Random) -> None:
-    node, path = root.children[move], [(root, move)]
-    while node.exact is None and node.visits > patience:
-        if node.actor == CHANCE:
-            if (move := rng.choice(rules.moves(node.state))) not in node.children:
-                node.children[move] = _Node(rules, rules.after(node.state, move))
+class _Search(NamedTuple):
+    rules: PlainEngine
+    rng: Random
+    edges: dict[tuple[int, Any], float]
+    trust: float  # in those
+
+    def grow(self, node: _Node, moves: list[Any]) -> None:
+        self.rng.shuffle(moves)  # or ties would always go to the same side of the board
+        for move in moves:
+            edge = self.trust * self.edges.get((node.actor, move), 0)
+            node.children[move] = _Node(self.rules, self.rules.after(node.state, move), edge)
+        node.settle()
+
+    def simulate(self, root: _Node, move: Any, patience: int) -> None:
+        rules, node, path = self.rules, root.children[move], [(root, move)]
+        while node.exact is None and node.visits > patience:
+            if node.actor == CHANCE:
+                if (move := self.rng.choice(rules.moves(node.state))) not in node.children:
+                    node.children[move] = _Node(rules, rules.after(node.state, move))
+            else:
+                if not node.children:
+                    self.grow(node, rules.moves(node.state))
+                move = node.ranking()[0]
+            path.append((node, move))
+            node = node.children[move]
+        if node.exact is None:
+            _back_up(path, *rules.playout(node.state, self.rng))
         else:
-            if not node.children:
-                _grow(rules, node, rules.moves(node.state), rng)
-            move = node.ranking()[0]
-        path.append((node, move))
-        node = node.children[move]
-    value, played = rules.playout(node.state, rng) if node.exact is None else (node.exact, ((), ()))
-    value, made = _sign(value), (set(played[0]), set(played[1]))
-    node.visits, node.total = node.visits + 1, node.total + value
+            _back_up(path, node.exact, ((), ()))
+
+    def tree(self, state: Any, moves: list[Any], playouts: int) -> _Node:
+        self.grow(root := _Node(self.rules, state), moves.copy())
+        stride = 1 + len(moves) // MOVES_PER_PLAYOUT
+        while root.visits < playouts:
+            # Every move needs a value, even beside a sure win.
+            if not (unproven := [x for x in root.ranking() if root.children[x].exact is None]):
+                break
+            for move in unproven[: min(stride, playouts - root.visits)]:
+                self.simulate(root, move, stride)
+        return root
+
+
+def _back_up(path: list[tuple[_Node, Any]], payoff: float, played: Any) -> None:
+    value, made = _sign(payoff), (set(played[0]), set(played[1]))
     for parent, move in reversed(path):
-        parent.visits, parent.total = parent.visits + 1, parent.total + value
+        chosen = parent.children[move]
+        chosen.visits, chosen.total = chosen.visits + 1, chosen.total + value
         if parent.actor != CHANCE:
             made[parent.actor].add(move)
             for each in made[parent.actor] & parent.children.keys():
                 child = parent.children[each]
                 child.seen, child.gained = child.seen + 1, child.gained + value
-            if parent.children[move].exact is not None:
+            if chosen.exact is not None:
                 parent.settle()
-
-
-def _searched(rules: PlainEngine, state: Any, moves: list[Any], count: int, rng: Random) -> _Node:
-    _grow(rules, root := _Node(rules, state), moves.copy(), rng)
-    stride = 1 + len(moves) // MOVES_PER_PLAYOUT
-    while root.visits < count:
-        # Every move needs a value, even beside a sure win.
-        if not (unproven := [x for x in root.ranking() if root.children[x].exact is None]):
-            break
-        for move in unproven[: min(stride, count - root.visits)]:
-            _simulate(rules, root, move, stride, rng)
-    return root
+    parent.visits, parent.total = parent.visits + 1, parent.total + value
 
 
 def engine_for(game: Game) -> PlainEngine:
@@ -119,18 +152,27 @@ def engine_for(game: Game) -> PlainEngine:
 
 
 def search(
-    game: Game, positions: np.ndarray, options: Options, playouts: np.ndarray, seeds: np.ndarray
+    game: Game,
+    positions: np.ndarray,
+    options: Options,
+    playouts: np.ndarray,
+    seeds: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """[option] Its value for the mover, and [position] whether all of its values are proven.
 
-    A position's values depend only on it, on its `playouts` and on its seed.
+    A position's values depend only on it, on its `playouts` and on its seed. With no `seeds` it
+    is the judge's search, which shares no playout with an agent's.
     """
     rules, values = engine_for(game), np.empty(len(options.actions))
-    seeds, is_exact = seeds ^ rules.keys(positions).view(np.uint64), np.empty(len(positions), bool)
+    keys, is_exact = rules.keys(positions).view(np.uint64), np.empty(len(positions), bool)
+    with rules.guarded():
+        edges = _usual_edges(rules, seeds is not None)
     for row, state in enumerate(positions["state"]):
         moves = rules.moves_of(options.actions[own := slice(*options.offsets[row : row + 2])])
+        rng = Random(int(keys[row] if seeds is None else keys[row] ^ seeds[row]))
+        trust = min(math.sqrt(playouts[row] / rules.playouts), 1)
         with rules.guarded(state):
-            root = _searched(rules, state, moves, int(playouts[row]), Random(int(seeds[row])))
+            root = _Search(rules, rng, edges, trust).tree(state, moves, int(playouts[row]))
         found = dict(zip(root.children, root.values(), strict=True))
         values[own] = [found[move] for move in moves]
         is_exact[row] = all(child.exact is not None for child in root.children.values())

@@ -80,7 +80,7 @@ class Hex(Rules):
         return WINS[0 if self.joins(0, black) else 1], moves
 
 
-HEX = game_spec("hex", Hex(7, playouts=200))
+HEX = game_spec("hex", Hex(7, playouts=400))
 HEX_13X13 = game_spec(
-    "hex_13x13", Hex(13, has_swap=True, playouts=200), folder=Path(__file__).parent
+    "hex_13x13", Hex(13, has_swap=True, playouts=400), folder=Path(__file__).parent
 )
