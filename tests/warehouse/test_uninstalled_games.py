@@ -21,14 +21,16 @@ KEPT = [each["id"] for each in GAMES if "p3" not in (each["black"], each["white"
 EARLIER_FACTS = {"took_corner": np.bool_, "n_flipped": np.float32, "parity": np.int8}
 
 
-def files(lake):
-    return sorted(lake.home.glob("lake/*/*/*/facts.parquet"))
+def tables(lake, game="*"):
+    paths = lake.home.glob(f"lake/game={game}/*/*/facts.parquet")
+    return [pl.read_parquet(path, hive_partitioning=False) for path in sorted(paths)]
 
 
 def facts(lake):
     """Every stored row, with its columns' names and types, read without plylake."""
-    tables = (pl.read_parquet(path, hive_partitioning=False) for path in files(lake))
-    return sorted((row[0], str(each.schema), str(row)) for each in tables for row in each.rows())
+    return sorted(
+        (row[0], str(each.schema), str(row)) for each in tables(lake) for row in each.rows()
+    )
 
 
 def uninstalled(lake, monkeypatch):
@@ -39,7 +41,7 @@ def uninstalled(lake, monkeypatch):
 
 def changed(lake, monkeypatch):
     """The same moves have facts from earlier rules too."""
-    rows = pl.concat(pl.read_parquet(path, hive_partitioning=False) for path in files(lake))
+    rows = pl.concat(tables(lake, "othello"))
     rows = rows.with_columns(judge=pl.lit("rules-0"), n_flipped=0.5, parity=pl.col("ply") % 2)
     with monkeypatch.context() as patch:
         patch.setattr(schema, "spec_of", lambda _: replace(SPEC, facts=EARLIER_FACTS))
@@ -80,10 +82,16 @@ def test_a_void_games_facts_are_set_aside_in_each_of_their_forms(site, monkeypat
     assert sorted("parity" in each for each in aside) == [False, True]
 
 
-@pytest.mark.parametrize("change", [uninstalled, changed])
-def test_the_marts_are_built_with_every_game_and_no_fact_is_lost(site, monkeypatch, change):
-    change(site, monkeypatch)
+def test_the_marts_are_built_with_every_game_and_no_fact_is_lost(site, monkeypatch):
+    uninstalled(site, monkeypatch)
+    site.ingest(arena.GAMES, arena.games(100, 4))
+    judge_moves(Workspace.open(site.home), None, None, Limits(), "rules")
+    changed(site, monkeypatch)
     before = facts(site)
     api.build(judge="rules", home=site.home)
     assert facts(site) == before
-    assert site.rows("select count(distinct game_id) from stg_seats") == [(len(GAMES),)]
+    counts = "select game, count(distinct game_id) from stg_seats group by 1 order by 1"
+    assert site.rows(counts) == [("othello", 4), ("reversi", len(GAMES))]
+    assert site.rows("select count(n_flipped) from reversi_facts") == site.rows(
+        "select count(*) from facts where game = 'reversi'"
+    )
