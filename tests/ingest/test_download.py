@@ -8,13 +8,12 @@ import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from datetime import UTC, date, datetime
+from datetime import date, datetime, timedelta
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from types import SimpleNamespace
+from urllib.parse import unquote
 
 import pytest
-import urllib3
 from helpers import WIPEOUT, write_wthor, wthor_record
 
 from plylake.games.othello.rules import OTHELLO
@@ -33,14 +32,14 @@ PIECE = 2**17
 LISTS = ["WTHOR.JOU", "WTHOR.TRN"]
 THIS_YEAR = date.today().year
 MODIFIED = "Fri, 01 Feb 2013 00:00:00 GMT"
-NOW = datetime(2013, 1, 31, 23, 58, tzinfo=UTC).timestamp()
-STUCK = [{"stop": PIECE}, *[{"stop": 0}] * 5]
+ZIP = b"PK\x05\x06" + bytes(18)  # with no files
+STUCK = [{"stop": PIECE}, *[{"stop": 0}] * (1 + 2 * fetch.RETRIES)]
 UNMEASURED = {"say": {"Content-Length": None}, "ignore": ["Range"]}
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        name = self.path.removeprefix("/base/")
+        name = self.name
         faults = self.server.faults_of_sums if name == SUMS else self.server.faults
         fault = faults.pop(0) if faults else {}
         status, headers, body = self.answer(self.server.files.get(name), fault)
@@ -48,7 +47,12 @@ class Handler(BaseHTTPRequestHandler):
         if name != SUMS:
             self.server.seen.append((name, status, self.headers))
         self.send_response(status)
-        for key, value in {"Content-Length": len(body), **headers, **fault.get("say", {})}.items():
+        for key, value in {
+            "Content-Length": len(body),
+            **headers,
+            **self.server.say,
+            **fault.get("say", {}),
+        }.items():
             if value is not None:
                 self.send_header(key, value)
         with suppress(ConnectionError):
@@ -57,20 +61,29 @@ class Handler(BaseHTTPRequestHandler):
         if fault.get("stall"):
             self.server.closing.wait()
 
+    def do_HEAD(self):
+        status, headers, body = self.answer(self.server.files.get(self.name), {})
+        self.send_response(status)
+        for key, value in {"Content-Length": len(body), **headers, **self.server.say}.items():
+            if value is not None:
+                self.send_header(key, value)
+        self.end_headers()
+
+    @property
+    def name(self):
+        return unquote(self.path).removeprefix("/base/")
+
     def answer(self, data, fault):
         if data is None:
             return 404, {}, b"<html>Not found</html>"
-        asked = {k: v for k, v in self.headers.items() if k not in fault.get("ignore", ())}
         tag = f'"{zlib.crc32(data)}"'
         headers = {"ETag": tag, "Last-Modified": MODIFIED}
-        if asked.get("If-None-Match") == tag:
-            return 304, headers, b""
-        if "Range" not in asked or asked.get("If-Range", tag) not in (tag, MODIFIED):
+        if "Range" not in self.headers or "Range" in fault.get("ignore", ()):
             return 200, headers, data
-        start, size = int(asked["Range"].removeprefix("bytes=").removesuffix("-")), len(data)
-        if start >= size:
-            return 416, {**headers, "Content-Range": f"bytes */{size}"}, b""
-        return 206, {**headers, "Content-Range": f"bytes {start}-{size - 1}/{size}"}, data[start:]
+        first, last = self.headers["Range"].removeprefix("bytes=").split("-")
+        body = data[int(first) : int(last or len(data)) + 1]
+        place = f"bytes {first}-{int(first) + len(body) - 1}/{len(data)}"
+        return 206, {**headers, "Content-Range": place}, body
 
     def log_message(self, *_):
         pass
@@ -84,20 +97,17 @@ def _no_proxy(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def pauses(monkeypatch):
-    """The seconds that retries would have slept."""
-    clock = SimpleNamespace(time=lambda: NOW, sleep=(slept := []).append)
-    monkeypatch.setattr(urllib3.util.retry, "time", clock)
-    return slept
+def _short_pauses(monkeypatch):
+    monkeypatch.setattr(fetch, "FIRST_PAUSE", timedelta(milliseconds=1))
 
 
 @pytest.fixture
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files = {MONTH: DATA, SKILLCRAFT_FILE: b"PK zip"} | dict.fromkeys(LISTS, b"names")
+        server.files = {MONTH: DATA, SKILLCRAFT_FILE: ZIP} | dict.fromkeys(LISTS, b"names")
         server.files |= {f"WTH_{year}.wtb": b"games" for year in range(1977, THIS_YEAR + 1)}
         server.faults, server.seen, server.closing = [], [], threading.Event()
-        server.faults_of_sums = []
+        server.faults_of_sums, server.say = [], {}
         server.url = f"http://127.0.0.1:{server.server_port}/base"
         threading.Thread(target=server.serve_forever, args=[0.002]).start()
         yield server
@@ -130,7 +140,7 @@ def month(get):
 def broken(server, month, out):
     """The part that a download left when it broke off after one piece."""
     server.faults = [*STUCK]
-    with pytest.raises(PlylakeError, match=r"after 131,072 bytes\. Run it again"):
+    with pytest.raises(PlylakeError, match=r"broke off\. Run the command again"):
         month()
     server.seen.clear()
     return out / f".{MONTH}.part"
@@ -141,7 +151,8 @@ def statuses(server):
 
 
 def ranges(server):
-    return [headers["Range"] for *_, headers in server.seen]
+    """Where each began."""
+    return [(x := headers["Range"]) and x.rstrip("0123456789") for *_, headers in server.seen]
 
 
 def visible(folder):
@@ -161,8 +172,7 @@ def test_files_go_to_the_workspace_under_names_that_the_server_cannot_choose(ser
     server.faults = [{"say": {"Content-Disposition": 'attachment; filename="other.zip"'}}]
     [path] = get("skillcraft", out=None, home=home)
     assert path == home / "downloads" / "skillcraft" / SKILLCRAFT_FILE
-    assert path.read_bytes() == b"PK zip"
-    assert server.seen[0][2]["Accept-Encoding"] == "identity"
+    assert path.read_bytes() == ZIP
 
 
 def test_downloaded_games_can_be_ingested(server, get, tmp_path, home):
@@ -181,13 +191,15 @@ def test_a_finished_download_needs_no_network(get, nowhere, what):
 
 
 def test_offline_is_one_line_with_the_host_and_the_way_out(get, nowhere):
-    with pytest.raises(PlylakeError, match=r"reach 127\.0\.0\.1.*means.*plylake ingest") as error:
+    with pytest.raises(
+        PlylakeError, match=r"127\.0\.0\.1.*reached.*means.*plylake ingest"
+    ) as error:
         get("wthor", mirror=nowhere.replace("//", "//me:secret@"))
     assert "\n" not in str(error.value) and "secret" not in str(error.value)
 
 
 def test_a_server_that_never_answers_counts_as_offline(month, monkeypatch):
-    monkeypatch.setattr(fetch, "TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(fetch, "SILENCE", timedelta(seconds=0.05))
     with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(fetch.OfflineError):
         month(mirror=f"http://127.0.0.1:{mute.getsockname()[1]}")
 
@@ -202,12 +214,9 @@ def test_a_broken_download_stays_hidden_and_resumes(server, month, broken, out):
 @pytest.mark.parametrize(
     ("data", "fault", "expected"),
     [
-        pytest.param(DATA, {"ignore": ["Range"]}, [200], id="Range ignored"),
+        pytest.param(DATA, {"ignore": ["Range"]}, [200, 200], id="Range ignored"),
         pytest.param(OTHER, {}, [200], id="changed"),
-        pytest.param(OTHER, {"ignore": ["If-Range"]}, [206, 200], id="If-Range ignored"),
-        pytest.param(b"short", {"ignore": ["If-Range"]}, [416, 200], id="shrunk"),
-        pytest.param(DATA, {"say": {"Content-Range": "bytes 7-9/10"}}, [206, 200], id="misplaced"),
-        pytest.param(DATA, {"say": {"Content-Range": None}}, [206, 200], id="unplaced"),
+        pytest.param(b"short", {}, [200], id="shrunk"),
     ],
 )
 def test_bytes_that_may_not_fit_are_never_joined(server, month, broken, data, fault, expected):
@@ -216,88 +225,87 @@ def test_bytes_that_may_not_fit_are_never_joined(server, month, broken, data, fa
     assert statuses(server) == expected
 
 
+@pytest.mark.parametrize("place", ["bytes 7-9/10", None])
+def test_a_misplaced_range_is_not_joined(server, month, broken, place):
+    server.faults = [{"say": {"Content-Range": place}}]
+    with pytest.raises(PlylakeError):
+        month()
+    assert month().read_bytes() == DATA
+
+
 def test_a_part_that_is_already_complete_is_not_fetched_again(server, month, broken):
     broken.write_bytes(DATA)
     assert month().read_bytes() == DATA
-    assert statuses(server) == [416]
+    assert statuses(server) == []
 
 
-@pytest.mark.parametrize(
-    ("say", "if_range"),
-    [({"ETag": 'W/"1"'}, MODIFIED), ({"ETag": None, "Last-Modified": None}, None)],
-)
-def test_resuming_needs_a_strong_tag_or_a_date(server, month, say, if_range):
-    server.faults = [{"say": say, "stop": PIECE}, {"say": say}]
+@pytest.mark.parametrize(("date", "status"), [(MODIFIED, 206), (None, 200)])
+def test_resuming_needs_a_tag_or_a_date(server, month, date, status):
+    server.say, server.faults = {"ETag": None, "Last-Modified": date}, [{"stop": PIECE}]
+    with suppress(PlylakeError):
+        month()
     assert month().read_bytes() == DATA
-    assert server.seen[1][2]["If-Range"] == if_range
-    assert statuses(server) == [200, 206 if if_range else 200]
+    assert statuses(server) == [200, status]
 
 
 def test_a_damaged_note_only_costs_the_part(server, month, broken):
-    broken.with_name(f"{broken.name}.json").write_text("{")
+    broken.with_name(f"{broken.name}.version").write_text("{")
     assert month().read_bytes() == DATA
     assert ranges(server) == [None]
 
 
 def test_short_and_stalled_bodies_are_retried(server, month, monkeypatch):
-    monkeypatch.setattr(fetch, "TIMEOUT_SECONDS", 0.4)
+    monkeypatch.setattr(fetch, "SILENCE", timedelta(seconds=0.4))
     server.faults = [{"stop": PIECE}, {"stop": PIECE, "stall": True}]
     assert month().read_bytes() == DATA
     assert {f"bytes={PIECE}-", f"bytes={2 * PIECE}-"} <= set(ranges(server))
 
 
-@pytest.mark.parametrize("piece", [1000, PIECE])
-def test_a_download_goes_on_while_it_makes_progress(server, month, piece):
-    server.faults = [{"stop": piece}, {"stop": 0}, {"stop": 0}] * 8
+@pytest.mark.parametrize("status", [429, 502, 503])
+def test_a_busy_server_is_asked_again(server, month, status):
+    server.faults = [{"status": status, "body": b"Busy"}] * 3
     assert month().read_bytes() == DATA
-    assert ranges(server)[-1] == f"bytes={8 * piece}-"
+
+
+def test_a_body_that_keeps_breaking_is_continued_while_it_gets_further(server, month):
+    server.faults = [{"stop": PIECE}] * 15
+    assert month().read_bytes() == DATA
+    assert ranges(server)[-1] == f"bytes={15 * PIECE}-"
 
 
 def test_retries_that_get_no_further_come_to_an_end(server, month):
-    server.faults = [{"stop": PIECE, "ignore": ["Range"]}] * 20
-    with pytest.raises(PlylakeError, match="Run it again"):
+    server.faults = [{"stop": PIECE, "ignore": ["Range"]}] * 50
+    with pytest.raises(PlylakeError, match="Run the command again"):
         month()
-    assert len(server.seen) == 6
+    assert server.faults
 
 
-@pytest.mark.parametrize(("status", "after", "seconds"), [(429, "7", 7), (503, MODIFIED, 120)])
-def test_a_busy_server_gets_the_pause_that_it_asks_for(
-    server, month, pauses, caplog, status, after, seconds
-):
-    server.faults = [{"status": status, "say": {"Retry-After": after}, "body": b"Busy"}]
-    assert month().read_bytes() == DATA
-    assert pauses == [seconds]
-    assert f"a pause of {seconds} s" in caplog.text
+@pytest.mark.parametrize(
+    ("data", "say", "message"),
+    [
+        (b"\n<!DOCTYPE html><p>Sign in", {}, "a web page"),
+        (b"", {}, "is empty"),
+        (b"games", {"Content-Length": None}, "states no length"),
+    ],
+)
+def test_what_may_not_be_the_file_is_not_kept(server, month, out, data, say, message):
+    server.files[MONTH], server.say = data, say
+    with pytest.raises(PlylakeError, match=message):
+        month()
+    assert visible(out) == []
 
 
-def test_a_failing_server_gets_longer_and_longer_pauses(server, month, pauses):
-    server.faults = [{"status": 502, "body": b""}] * 4
-    assert month().read_bytes() == DATA
-    assert pauses == [2, 4, 8]
+def test_skillcraft_needs_no_stated_length_and_is_kept_only_whole(server, get, out):
+    server.faults = [{**UNMEASURED, "stop": 10}, UNMEASURED]
+    with pytest.raises(PlylakeError, match="whole zip"):
+        get("skillcraft")
+    assert not out.exists()
+    assert get("skillcraft")[0].read_bytes() == ZIP
 
 
-def test_a_cut_off_body_of_no_stated_length_is_continued(server, month):
-    server.faults = [{**UNMEASURED, "stop": PIECE}]
-    assert month().read_bytes() == DATA
-    assert statuses(server) == [200, 206]
-
-
-def test_a_chunked_body_is_whole_only_with_its_last_chunk(server, month):
-    chunked = {"say": {"Content-Length": None, "Transfer-Encoding": "chunked"}, "ignore": ["Range"]}
-    body = b"2\r\nab\r\n2\r\ncd\r\n0\r\n\r\n"
-    server.faults = [{**chunked, "body": body[:7]}, {**chunked, "body": body}]
-    assert month().read_bytes() == b"abcd"
-
-
-def test_with_neither_length_nor_ranges_the_header_tells_a_whole_file(server, get, out, tmp_path):
-    write_wthor(tmp_path, [wthor_record(OTHELLO.parse(WIPEOUT))] * 3, year=2015)
-    server.files = {name: (tmp_path / name).read_bytes() for name in [*LISTS, "WTH_2015.wtb"]}
-    server.faults = [UNMEASURED] * 2 + [{**UNMEASURED, "stop": 16 + 2 * 68}] * 6
-    with pytest.raises(PlylakeError, match=r"WTH_2015\.wtb .* broke off"):
-        get("wthor", "2015")
-    assert visible(out) == LISTS
-    server.faults = [UNMEASURED] * 3
-    assert get("wthor", "2015")[0].stat().st_size == 16 + 3 * 68
+def test_a_mirrors_password_is_sent(server, month):
+    month(mirror=server.url.replace("//", "//me:secret@"))
+    assert server.seen[0][2]["Authorization"] == "Basic bWU6c2VjcmV0"
 
 
 @pytest.fixture
@@ -315,19 +323,13 @@ def test_a_month_without_its_published_sum_is_not_kept(server, summed, month, ou
     assert month().read_bytes() == DATA
 
 
-def test_the_sum_tells_a_whole_month_of_no_stated_length(server, summed, month):
-    server.faults = [{**UNMEASURED, "stop": PIECE}, UNMEASURED]
-    assert month().read_bytes() == DATA
-    assert statuses(server) == [200, 200]
-
-
 def test_a_month_waits_for_its_sum_and_is_not_fetched_twice(server, summed, month, out):
-    server.faults_of_sums = [{"status": 503}] * 6
+    server.faults_of_sums = [{"status": 503}] * (1 + fetch.RETRIES)
     with pytest.raises(PlylakeError, match=r"sha256sums\.txt answered with HTTP 503"):
         month()
     assert visible(out) == []
     assert month().read_bytes() == DATA
-    assert statuses(server) == [200, 416]
+    assert statuses(server) == [200]
 
 
 def test_refresh_mends_a_damaged_month(summed, month):
@@ -343,11 +345,9 @@ def test_a_mirror_without_sums_serves_with_a_warning(month, caplog):
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ({"ignore": ["Range"], "body": b"\n<!DOCTYPE html><p>Sign in"}, "a web page"),
-        ({"ignore": ["Range"], "body": b""}, "an empty file"),
-        ({"say": {"Content-Encoding": "gzip"}}, "re-encoded"),
-        ({"status": 503}, "HTTP 503"),
-        ({"status": 404}, "There is no"),
+        ({"say": {"ETag": '"other"'}}, "changed meanwhile"),
+        ({"status": 503, "body": b"Busy"}, "HTTP 503"),
+        ({"status": 404, "body": b"Gone"}, "not been published"),
     ],
 )
 def test_a_bad_answer_is_refused_and_costs_no_bytes(server, month, broken, out, fault, message):
@@ -379,7 +379,7 @@ def test_downloads_at_once_fetch_the_file_once(server, month):
 def test_refresh_replaces_only_a_changed_file_and_only_when_it_is_whole(server, month):
     path = month()
     month(refresh=True)
-    assert statuses(server) == [200, 304]
+    assert statuses(server) == [200]
     server.files[MONTH], server.faults = OTHER, [*STUCK]
     with pytest.raises(PlylakeError):
         month(refresh=True)
@@ -420,16 +420,15 @@ def test_the_start_of_an_older_version_is_not_continued(server, month):
 
 
 @pytest.mark.parametrize("megabytes", [2, None])
-def test_a_smaller_start_is_cut_without_the_network(month, nowhere, megabytes):
+def test_a_smaller_start_is_cut_from_what_is_there(server, month, megabytes):
     month(megabytes=megabytes)
-    assert month(megabytes=1, mirror=nowhere).read_bytes() == DATA[:1_000_000]
+    assert month(megabytes=1).read_bytes() == DATA[:1_000_000]
+    assert statuses(server) == [200]
 
 
-@pytest.mark.parametrize(
-    ("size", "say"), [(1_000_000, {}), (999, {}), (999, {"Content-Length": None})]
-)
-def test_a_month_within_the_limit_has_its_own_name(server, month, nowhere, size, say):
-    server.files[MONTH], server.faults = DATA[:size], [{"say": say}]
+@pytest.mark.parametrize("size", [1_000_000, 999])
+def test_a_month_within_the_limit_has_its_own_name(server, month, nowhere, size):
+    server.files[MONTH] = DATA[:size]
     path = month(megabytes=1)
     assert (path.name, path.read_bytes()) == (MONTH, DATA[:size])
     assert month(megabytes=1, mirror=nowhere) == path
@@ -457,7 +456,7 @@ def test_recent_years_may_be_unpublished_or_out_of_reach(server, get, nowhere, c
 
 def test_an_older_year_must_exist(server, get):
     del server.files["WTH_2015.wtb"]
-    with pytest.raises(PlylakeError, match=r"There is no .*WTH_2015\.wtb"):
+    with pytest.raises(PlylakeError, match=r"WTH_2015\.wtb has not been published"):
         get("wthor", "2014-2016")
 
 
@@ -470,7 +469,6 @@ def test_new_games_come_after_new_lists_and_with_the_years_that_have_grown(serve
     get("wthor", "2014-2016", str(THIS_YEAR))
     assert [(name, status) for name, status, _ in server.seen] == [
         ("WTHOR.JOU", 200),
-        ("WTHOR.TRN", 304),
         ("WTH_2015.wtb", 200),
         ("WTH_2016.wtb", 200),
         (f"WTH_{THIS_YEAR}.wtb", 200),

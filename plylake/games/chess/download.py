@@ -4,7 +4,7 @@ import re
 from datetime import date
 from pathlib import Path
 
-from plylake.ingest.fetch import Download, Order, Publisher
+from plylake.ingest.fetch import Order, Publisher, fetch
 from plylake.support.errors import PlylakeError
 
 FIRST_MONTH = "2013-01"
@@ -24,9 +24,7 @@ def _fetch(order: Order) -> list[Path]:
                 f"{FIRST_MONTH} on."
             )
     names = (f"lichess_db_standard_rated_{month}.pgn.zst" for month in sorted(set(order.periods)))
-    return [
-        Download(order, x, sums="sha256sums.txt").fetch(revalidate=order.refresh) for x in names
-    ]
+    return [fetch(order, name, refresh=order.refresh, sums="sha256sums.txt") for name in names]
 
 
 LICHESS = Publisher("https://database.lichess.org/standard/", _fetch, has_useful_starts=True)

@@ -5,10 +5,8 @@ import re
 from datetime import date
 from pathlib import Path
 
-import numpy as np
-
 from plylake.games.othello.readers import wthor
-from plylake.ingest.fetch import Download, MissingError, OfflineError, Order, Publisher
+from plylake.ingest.fetch import MissingError, OfflineError, Order, Publisher, fetch
 from plylake.support.errors import PlylakeError
 
 log = logging.getLogger(__name__)
@@ -33,20 +31,10 @@ def _is_open(year: int, on: date) -> bool:
     return on.year <= year + 1
 
 
-def _has_its_records(path: Path) -> bool:
-    """As many as a WTHOR header states."""
-    data = path.read_bytes()
-    if len(data) < wthor.HEADER.itemsize:
-        return False
-    games, names = map(int, np.frombuffer(data, wthor.HEADER, 1)[["games", "names"]].item())
-    width = wthor.PLAYER_WIDTH if wthor.PLAYERS_FILE in path.name else wthor.TOURNAMENT_WIDTH
-    return len(data) >= wthor.HEADER.itemsize + games * wthor.RECORD.itemsize + names * width
-
-
 def _fetch_year(order: Order, path: Path, year: int) -> None:
     growing = path.is_file() and _is_open(year, date.fromtimestamp(path.stat().st_mtime))
     try:
-        Download(order, path.name, _has_its_records).fetch(revalidate=order.refresh or growing)
+        fetch(order, path.name, refresh=order.refresh or growing)
     except MissingError:
         if not _is_open(year, date.today()):
             raise
@@ -64,7 +52,7 @@ def _fetch(order: Order) -> list[Path]:
         if absent or order.refresh:
             # The lists go first, so that no interruption leaves games newer than their names.
             for path in lists:
-                Download(order, path.name, _has_its_records).fetch(revalidate=True)
+                fetch(order, path.name, refresh=True)
             for year, path in games.items():
                 _fetch_year(order, path, year)
     except OfflineError:
