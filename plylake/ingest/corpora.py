@@ -1,11 +1,14 @@
-"""A corpus is a mapping file: one of those in built_in/, or a user's own."""
+"""A corpus is a mapping file: one in a game's mappings/, or a user's own."""
 
 import hashlib
+import logging
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
+from typing import Self
 
 import yaml
 
@@ -13,15 +16,18 @@ from plylake.ingest import limits
 from plylake.ingest.files import DataFile, find_files
 from plylake.ingest.formats import find_format, patterns_of
 from plylake.ingest.mapping.loading import Document, checked, read_documents
-from plylake.ingest.mapping.spec import Mapping
+from plylake.ingest.mapping.spec import Mapping, Unchecked
 from plylake.ingest.stream import Stream
-from plylake.rules.registry import installed
+from plylake.rules.registry import checked_games, installed
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
+from plylake.warehouse.rules import HOW_TO_GET_RULES, checks_new_games
+from plylake.warehouse.workspace import Workspace
 
-_OF_NO_RULES = (Path(__file__).parent / "built_in").glob("*.yml")
-_OF_GAMES = (path for spec in installed() for path in spec.files("mappings/*.yml"))
-BUILT_IN = dict(sorted({path.stem: path for path in (*_OF_GAMES, *_OF_NO_RULES)}.items()))
+log = logging.getLogger(__name__)
+
+_FILES = (path for spec in installed() for path in spec.files("mappings/*.yml"))
+BUILT_IN = dict(sorted({path.stem: path for path in _FILES}.items()))
 MOST_EXTENDS = 8
 
 _SHARED = ("game", "source", "namespace")
@@ -43,6 +49,33 @@ class Corpus:
     def source(self) -> str:
         return self.mappings[0].source
 
+    @property
+    def _patterns(self) -> list[str]:
+        return [pattern for mapping in self.mappings for pattern in _patterns(mapping)]
+
+    def with_encoding(self, encoding: str | None) -> Self:
+        """The saved copy stays as it is, since the next file may be in another."""
+        return replace(self, mappings=[each.with_encoding(encoding) for each in self.mappings])
+
+    def check_rules(self, workspace: Workspace) -> None:
+        """Refuse games that the workspace would hold beside others of their name."""
+        is_checked, has_checks = (
+            checks_new_games(workspace, self.game),
+            self.game in checked_games(),
+        )
+        if is_checked and not has_checks:
+            raise PlylakeError(
+                f"In this workspace agents have played {self.game}, by rules that cannot check "
+                "logs. Give the game another name in the mapping."
+            )
+        if has_checks and not is_checked:
+            log.warning(
+                "This workspace holds %s without rules, so these games are not checked either. To "
+                "have them checked and judged, %s",
+                self.game,
+                HOW_TO_GET_RULES,
+            )
+
     def _mapping_of(self, file: DataFile) -> int | None:
         for number, mapping in enumerate(self.mappings):
             if any(map(file.matches, _patterns(mapping))):
@@ -53,9 +86,8 @@ class Corpus:
         """The files to read, by mapping. They are not yet opened."""
         if not (given := [Path(each) for each in paths]):
             raise PlylakeError("Name at least one file or folder.")
-        own = [pattern for mapping in self.mappings for pattern in _patterns(mapping)]
         joined = [each for one in self.mappings for join in one.join for each in join.files]
-        files = find_files(given, [*own, *(each.rpartition("/")[2] for each in joined)])
+        files = find_files(given, [*self._patterns, *(each.rpartition("/")[2] for each in joined)])
         streams = [
             Stream(mapping, [file for file in files if self._mapping_of(file) == number], files)
             for number, mapping in enumerate(self.mappings)
@@ -63,23 +95,25 @@ class Corpus:
         for file in files:
             looked_up = any(stream.looks_up(file) for stream in streams)
             if file.named and self._mapping_of(file) is None and not looked_up:
-                raise PlylakeError(f"{file.name} is named like none of {', '.join(own)}.")
-        return [stream for stream in streams if stream.files]
+                raise PlylakeError(
+                    f"{file.name} is named like none of {', '.join(self._patterns)}."
+                )
+        return [stream for stream in streams if stream.plans]
 
     def check(self, streams: Sequence[Stream], paths: Sequence[str | os.PathLike[str]]) -> None:
         """Refuse a wrong file before any work."""
         for stream in streams:
             stream.check()
-        if not any(stream.files for stream in streams):
-            own = [pattern for mapping in self.mappings for pattern in _patterns(mapping)]
+        if not any(stream.plans for stream in streams):
             form = self.mappings[0].format if len(self.mappings) == 1 else None
             kind = find_format(form).kind if form else "a file for this mapping"
             where = Path(paths[0]) if len(paths) == 1 else "those paths"
-            raise PlylakeError(f"Nothing under {where} is {kind} ({', '.join(own)}).")
+            raise PlylakeError(f"Nothing under {where} is {kind} ({', '.join(self._patterns)}).")
 
-    def save(self, folder: Path) -> None:
+    def save(self, workspace: Workspace) -> None:
         """Keep a copy that needs no other file. It is named for its content."""
         text = yaml.safe_dump_all(self.documents, sort_keys=False, allow_unicode=True).encode()
+        folder = workspace.mappings(self.game, self.source)
         with replacing(folder / f"{hashlib.sha256(text).hexdigest()[:12]}.yml") as draft:
             draft.write_bytes(text)
 
@@ -125,18 +159,29 @@ def source_named_for(path: Path) -> str:
     return name if name[:1].isalpha() and name != "null" else f"corpus_{name}".rstrip("_")
 
 
-def corpus_of(documents: Sequence[Document], name: str) -> Corpus:
-    mappings = [checked(each, name) for each in documents]
+def load_corpus(
+    name: str | os.PathLike[str], source: str | None = None, workspace: Workspace | None = None
+) -> Corpus:
+    """A built-in corpus or a mapping file, checked without opening any data.
+
+    It goes without its game's rules if `workspace` holds the game without them.
+    """
+    path = _locate(name, Path())
+    first, *_ = documents = _documents(path)
+    shared = {"source": source_named_for(path)}
+    shared |= {key: first[key] for key in _SHARED if first.get(key) is not None}
+    chosen = {} if source is None else {"source": source}
+    documents = [shared | each | chosen for each in documents]
+    game = first.get("game")
+    is_unchecked = workspace and game in checked_games() and not checks_new_games(workspace, game)
+    mappings = [checked(x, path.name, Unchecked if is_unchecked else Mapping) for x in documents]
     if len({(each.game, each.source) for each in mappings}) > 1:
-        raise PlylakeError(f"{name}: the mappings in one file must share `game` and `source`.")
+        raise PlylakeError(f"{path.name}: the mappings in one file must share `game` and `source`.")
     return Corpus(documents, mappings)
 
 
-def load_corpus(name: str | os.PathLike[str], source: str | None = None) -> Corpus:
-    """A built-in corpus or a mapping file, checked without opening any data."""
-    path = _locate(name, Path())
-    documents = _documents(path)
-    shared = {"source": source_named_for(path)}
-    shared |= {key: documents[0][key] for key in _SHARED if documents[0].get(key) is not None}
-    chosen = {} if source is None else {"source": source}
-    return corpus_of([shared | each | chosen for each in documents], path.name)
+@cache
+def built_in_corpora(game: str | None = None) -> dict[str, Corpus]:
+    """Those in one game's folder, or in every game's."""
+    specs = [spec for spec in installed() if game in (None, spec.name)]
+    return {x.stem: load_corpus(x) for spec in specs for x in spec.files("mappings/*.yml")}

@@ -1,6 +1,6 @@
 """Choosing records by date, rating, time control and count."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 import numpy as np
@@ -14,7 +14,7 @@ from plylake.support.periods import check_dates
 TIME_CONTROL_TAGS = ("time_control", "speed")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Filters:
     """A record that lacks what a filter looks at does not pass it."""
 
@@ -25,6 +25,9 @@ class Filters:
     time_controls: tuple[str, ...] = ()
     limit: int | None = None
     skip: int = 0  # of the records that pass, before `limit` begins to count
+    # So far. `replace` gives a copy that counts from 0.
+    skipped: int = field(default=0, init=False)
+    taken: int = field(default=0, init=False)
 
     def __post_init__(self) -> None:
         check_dates(self.since, self.until)
@@ -55,6 +58,19 @@ class Filters:
     def look_at_records(self) -> bool:
         return self.by_date or self.by_rating or bool(self.time_controls)
 
+    @property
+    def is_counting(self) -> bool:
+        return bool(self.limit or self.skip)
+
+    @property
+    def is_full(self) -> bool:
+        return self.taken == self.limit
+
+    def after_skipping(self, passes: pl.Series) -> pl.Series:
+        kept = passes & (passes.cum_sum() > min(self.skip - self.skipped, len(passes)))
+        self.skipped += int((passes & ~kept).sum())
+        return kept
+
     def check(self, mapping: Mapping) -> None:
         if self.by_date and not (mapping.played_at or mapping.as_of):
             lacking = "date"
@@ -77,10 +93,10 @@ class Filters:
             return pl.lit(True)
         return pl.col("rating").is_between(self._lowest, self._highest).fill_null(False)
 
-    def players_passing(self, players: pl.DataFrame) -> pl.Series:
-        return players.with_columns(passes=self._dated("as_of") & self._rated())["passes"]
-
-    def games_passing(self, records: GameRecords) -> pl.Series:
+    def passing(self, records: GameRecords | pl.DataFrame) -> pl.Series:
+        """Which games pass, or which players."""
+        if isinstance(records, pl.DataFrame):
+            return records.with_columns(passes=self._dated("as_of") & self._rated())["passes"]
         passes = self._dated("played_at")
         if self.time_controls:
             tags = pl.selectors.by_name(

@@ -15,7 +15,7 @@ from plylake.rules.interface import Game
 from plylake.rules.records import TAG, TELEMETRY, GameRecords
 from plylake.rules.registry import get_game
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.rules import has_rules
+from plylake.warehouse.rules import checks_new_games
 from plylake.warehouse.schema import Tables
 from plylake.warehouse.workspace import Workspace
 
@@ -188,7 +188,7 @@ def tables_of(
 
     With no `naming` they are only to be read, and a seat with no player is called GAME:SEAT.
     """
-    rules = get_game(game) if has_rules(workspace, game) else None
+    rules = get_game(game) if checks_new_games(workspace, game) else None
     for row, each in enumerate(games):
         if rules is None and (each.setup or not each.seats):
             raise PlylakeError(

@@ -19,6 +19,13 @@ def _closing(game: Game) -> str:
     return rf"(?i)(?:^|[\s,;(\[]){_GAP}*{_LABEL}({either})[\s,;.)\]]*$"
 
 
+def _is_a_move(game: Game, word: str) -> bool:
+    try:
+        return bool(game.parse(word))
+    except ValueError:
+        return False
+
+
 def closing_result(game: Game, texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The texts without their results, and each result as `winning_seat` takes it, or null."""
     # With dice or cards, figures at the end are a part of the play.
@@ -26,6 +33,8 @@ def closing_result(game: Game, texts: pl.Series) -> tuple[pl.Series, pl.Series]:
         return texts, texts.clear(len(texts))
     said = texts.str.extract(closing)
     said = said.set(said.str.contains(rf"^(?:{_CASTLING}|1\W1)$").fill_null(False), None)
+    if game.holds_gil:  # in plain rules, 0-1 or * may be a move
+        said = said.replace([x for x in said.drop_nulls().unique() if _is_a_move(game, x)], None)
     moves = texts.zip_with(said.is_null(), texts.str.replace(closing, ""))
     # Beside the winner's name, the larger figure comes first whoever won.
     winner = said.str.extract(f"(?i)({_WINNER})")

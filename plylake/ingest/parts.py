@@ -1,65 +1,97 @@
-"""A corpus comes in parts. Each record read is in one part: mapped, refused or counted out."""
+"""A corpus is mapped in parts. Each record read is in one part, either mapped or left out."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import polars as pl
 
-from plylake.ingest.mapping.rows import FILE
-from plylake.ingest.mapping.spec import Mapping
+from plylake.ingest import limits
+from plylake.ingest.file_reader import Place
+from plylake.ingest.mapping.spec import FILE
 from plylake.ingest.readers.base import FAULT, POSITION
 from plylake.rules.records import GameRecords
+from plylake.support.errors import PlylakeError
 
-REJECTS = pl.Schema({"file": pl.String, "position": pl.Int64, "reason": pl.String})
 ROWS_IN_A_PART = 300_000  # of games, seats and moves together
+
+OUTCOME = "outcome"  # `filtered`, `rejected` or `duplicates`, as `Ingested` counts them
+LEFT_OUT = pl.Schema({FILE: pl.String, POSITION: pl.Int64, FAULT: pl.String, OUTCOME: pl.String})
+
+
+def left_out(rows: pl.DataFrame, outcome: str) -> pl.DataFrame:
+    """A row for each record. A game has its records' FILE and POSITION as lists."""
+    rows = rows.select(FILE, POSITION, FAULT if FAULT in rows else pl.lit(None).alias(FAULT))
+    if rows[POSITION].dtype == pl.List:
+        rows = rows.explode(FILE, POSITION).drop_nulls(POSITION)
+    return rows.with_columns(pl.lit(outcome).alias(OUTCOME)).cast(LEFT_OUT)
+
+
+def faulty(rows: pl.DataFrame) -> pl.DataFrame:
+    return left_out(rows.filter(pl.col(FAULT).is_not_null()), "rejected")
+
+
+def refused_games(games: pl.DataFrame, faults: dict[int, str]) -> pl.DataFrame:
+    """`faults` go by the games' rows."""
+    reasons = pl.Series(FAULT, list(faults.values()), pl.String)
+    return left_out(games[FILE, POSITION].gather(list(faults)).with_columns(reasons), "rejected")
+
+
+def rejects_among(records: pl.DataFrame) -> pl.DataFrame:
+    """Of records that were left out, as the table `rejects` has them."""
+    rejects = records.filter(pl.col(OUTCOME) == "rejected").sort(
+        FILE, POSITION, maintain_order=True
+    )
+    return rejects.select(file=FILE, position=POSITION, reason=FAULT)
+
+
+def outcomes_in(records: pl.DataFrame) -> Counter[str]:
+    return Counter(dict(records[OUTCOME].value_counts().iter_rows()))
+
+
+def stop_if_hopeless(counts: Counter[str], advice: str = "") -> None:
+    """`counts` has every record that has been read, by its outcome."""
+    if limits.is_mostly_rejects(counts["rejected"], counts.total()):
+        raise PlylakeError(
+            f"{counts['rejected']:,} of the first {counts.total():,} records are rejected, so "
+            f"reading stops.{advice} Check the file and the mapping. `ingest --max-rejects 100%` "
+            "reads on."
+        )
 
 
 @dataclass(frozen=True)
 class Part:
-    mapping: Mapping
-    # Games, whose FILE and POSITION are lists with an item for each of their records; or players.
-    records: GameRecords | pl.DataFrame | None = None
-    rejects: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=REJECTS))
-    filtered: int = 0
-    duplicates: int = 0
-    is_gathered: bool = False  # it ends a batch of gathered rows
+    records: GameRecords | pl.DataFrame | None  # games or players
+    left_out: pl.DataFrame
+    place: Place | None = None  # if it ends a chunk of a file
+    ends_batch: bool = False  # of gathered rows
 
     @property
-    def size(self) -> int:
-        frames = [self.records, self.rejects]
+    def weight(self) -> float:
+        """Its share of a worker's task."""
+        frames = [self.records, self.left_out]
         if isinstance(self.records, GameRecords):
             frames += [self.records.seats, self.records.moves]
-        return sum(len(each) for each in frames if each is not None)
+        return sum(len(each) for each in frames if each is not None) / ROWS_IN_A_PART
+
+    def mapped(self) -> "Part":
+        return self
 
     def divided(self) -> list["Part"]:
-        """Parts of a usual size. The last has the records that were taken out."""
-        records, count = self.records, round(self.size / ROWS_IN_A_PART)
-        if not isinstance(records, GameRecords) or min(count, len(records)) < 2:
+        """Parts of a usual size. The last has all but the games."""
+        records = self.records
+        if not isinstance(records, GameRecords) or (count := round(self.weight)) < 2:
             return [self]
-        share = pl.int_range(len(records), eager=True) * min(count, len(records)) // len(records)
-        *others, last = (records.keep(share == each) for each in share.unique().sort())
-        return [*(Part(self.mapping, each) for each in others), replace(self, records=last)]
-
-
-def rejects_in(rows: pl.DataFrame, *kept: str) -> pl.DataFrame:
-    faulty = rows.filter(pl.col(FAULT).is_not_null()).select(FILE, POSITION, FAULT, *kept)
-    return faulty.rename({FILE: "file", POSITION: "position", FAULT: "reason"})
-
-
-def rejects_of_games(games: pl.DataFrame, faults: dict[int, str], *kept: str) -> pl.DataFrame:
-    """A reject for each record of the games at these rows."""
-    reasons = pl.Series(FAULT, list(faults.values()), pl.String)
-    faulty = games.select(FILE, POSITION, *kept).gather(list(faults)).with_columns(reasons)
-    return rejects_in(faulty.explode(FILE, POSITION).drop_nulls(POSITION), *kept)
+        number = pl.int_range(len(records), eager=True) * count // max(len(records), 1)
+        *others, last = [records.keep(number == x) for x in number.unique().sort()] or [records]
+        return [
+            *(Part(each, self.left_out.clear()) for each in others),
+            replace(self, records=last),
+        ]
 
 
 def joined(parts: Sequence[Part]) -> Part:
     games = [each.records for each in parts if isinstance(each.records, GameRecords)]
     players = [each.records for each in parts if isinstance(each.records, pl.DataFrame)]
-    return Part(
-        parts[0].mapping,
-        GameRecords.joined(games) if games else pl.concat(players) if players else None,
-        pl.concat(each.rejects for each in parts),
-        sum(each.filtered for each in parts),
-        sum(each.duplicates for each in parts),
-    )
+    records = GameRecords.joined(games) if games else pl.concat(players) if players else None
+    return Part(records, pl.concat([LEFT_OUT.to_frame(), *(each.left_out for each in parts)]))

@@ -1,103 +1,114 @@
-"""The units in which a corpus is handed to workers, and where in its file each one ends."""
+"""Rows that are still to be mapped, in the units in which they are handed to workers."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import polars as pl
 
-from plylake.ingest.files import DataFile
-from plylake.ingest.mapping.conventions import Learnt
-from plylake.ingest.mapping.fingerprint import fingerprints
-from plylake.ingest.mapping.rows import FILE, Rows
-from plylake.ingest.mapping.spec import Mapping
+from plylake.ingest.file_reader import Place
+from plylake.ingest.mapping.rows import Rows, Scope
+from plylake.ingest.mapping.spec import FILE
 from plylake.ingest.mapping.to_games import to_games
 from plylake.ingest.mapping.to_players import to_players
-from plylake.ingest.mapping.values import evaluate, identity
-from plylake.ingest.parts import ROWS_IN_A_PART, Part, rejects_in
-from plylake.ingest.readers.base import FAULT, POSITION
+from plylake.ingest.parts import LEFT_OUT, Part, faulty, left_out
+from plylake.ingest.readers.base import FAULT, POSITION, Chunk
 from plylake.ingest.readers.chunks import CHUNK_CHARACTERS, CHUNK_RECORDS
-from plylake.ingest.sieve import Sieve
-from plylake.rules.records import TELEMETRY, GameRecords
+from plylake.rules.records import TELEMETRY
 
 GAMES_IN_A_TASK = 6000  # with their moves
 PIECES_IN_A_TASK = 50  # each costs a few milliseconds however small it is
 
 
-@dataclass(frozen=True)
-class Place:
-    """How far a file has been read. Reading on begins with `last`, which may be half written."""
-
-    last: int  # a position
-    second_chunk: int = 0  # its first position. The first has the header, and is always read
-    on_lines: bool = True
-    is_end: bool = False
-    learnt: Learnt = field(default_factory=dict)
-
-
-def rows_in_a_task(mapping: Mapping) -> int:
-    return GAMES_IN_A_TASK if mapping.moves else CHUNK_RECORDS
-
-
-def mapped(rows: Rows, mapping: Mapping) -> GameRecords | pl.DataFrame:
-    if mapping.per == "player":
-        return to_players(rows, mapping)
-    records = to_games(rows, mapping)
-    if not (mapping.former_ids and mapping.id):
-        return records
-    own, former = records.games["source_game_id"], []
-    has_id = identity(rows, mapping.id, "id").is_not_null()  # or else it has its fingerprint
-    for value in mapping.former_ids:
-        ids = evaluate(rows, value, "former_ids", "text")
-        if (unnamed := ids.is_null() & has_id).any():
-            ids = ids.scatter(unnamed.arg_true(), fingerprints(rows.keep(unnamed)))
-        former.append(pl.when(ids != own).then(ids))
-    listed = pl.concat_list(former).list.drop_nulls()
-    return replace(records, games=records.games.with_columns(former_ids=listed))
-
-
-def part_of(sieve: Sieve, mapping: Mapping) -> Part:
-    if not len(sieve.rows):
-        return sieve.leavings(mapping)
-    records, left = mapped(sieve.rows, mapping), sieve.leavings(mapping)
-    rows = records.games if isinstance(records, GameRecords) else records
-    left = replace(left, rejects=pl.concat([left.rejects, rejects_in(rows)]))
-    sound = rows[FAULT].is_null()
-    if isinstance(records, GameRecords):
-        games = rows.drop(FAULT).with_columns(pl.concat_list(each) for each in (FILE, POSITION))
-        return replace(left, records=replace(records, games=games).keep(sound))
-    figures = pl.selectors.by_name("rating") | pl.selectors.starts_with(TELEMETRY)
-    players = rows.filter(sound, pl.any_horizontal(figures.is_not_null()))
-    without = int(sound.sum()) - len(players)
-    return replace(left, records=players, filtered=left.filtered + without)
-
-
-@dataclass(frozen=True)
+@dataclass
 class Piece:
-    mapping: Mapping
-    content: Sieve | Part  # still to be mapped, or mapped
-    file: DataFile | None = None  # if all its records are from one
-    place: Place | None = None  # if it ends a chunk
+    """A chunk's rows, and the records that have been taken out of it."""
+
+    rows: Rows
+    left_out: pl.DataFrame
+    place: Place | None = None  # if it ends a chunk of a file
+
+    @classmethod
+    def of(cls, chunk: Chunk, scope: Scope, place: Place | None = None) -> Self:
+        others = [(scope.label, x.position, x.reason, "rejected") for x in chunk.rejects]
+        others += [
+            (scope.label, 0, None, "filtered")
+        ] * chunk.filtered  # a reader only counts these
+        return cls(Rows.of(scope, chunk.rows), pl.DataFrame(others, LEFT_OUT, orient="row"), place)
+
+    @classmethod
+    def pooled(cls, pieces: Sequence[Self]) -> Self:
+        """Untouched pieces of files that lie together, as one."""
+        if len(pieces) == 1:
+            return pieces[0]
+        rows = replace(
+            pieces[0].rows,
+            frame=pl.concat((each.rows.frame for each in pieces), how="diagonal"),
+            written=list(dict.fromkeys(name for each in pieces for name in each.rows.written)),
+        )
+        return cls(rows, pl.concat(each.left_out for each in pieces))
+
+    @property
+    def rows_in_a_task(self) -> int:
+        return GAMES_IN_A_TASK if self.rows.mapping.moves else CHUNK_RECORDS
 
     @property
     def weight(self) -> float:
-        """Its share of a task."""
-        if isinstance(self.content, Part):
-            return self.content.size / ROWS_IN_A_PART
-        rows = self.content.rows.frame
-        by_count = (len(rows) + len(self.content.rejects)) / rows_in_a_task(self.mapping)
-        return max(by_count, rows.estimated_size() / CHUNK_CHARACTERS, 1 / PIECES_IN_A_TASK)
+        """Its share of a worker's task."""
+        by_size = self.rows.frame.estimated_size() / CHUNK_CHARACTERS
+        by_count = (len(self.rows) + len(self.left_out)) / self.rows_in_a_task
+        return max(by_size, by_count, 1 / PIECES_IN_A_TASK)
 
-    def done(self) -> tuple[Part, Place | None]:
-        if isinstance(self.content, Part):
-            return self.content, self.place
-        part, learnt = (
-            part_of(self.content, self.mapping),
-            self.content.rows.scope.conventions.learnt,
+    def divided(self) -> list[Self]:
+        """For workers, who share nothing. The last has all but the rows."""
+        frames = list(self.rows.frame.iter_slices(self.rows_in_a_task)) or [self.rows.frame]
+        *others, last = (
+            replace(self.rows, scope=self.rows.scope.copy(), frame=each) for each in frames
         )
-        return part, self.place and replace(self.place, learnt=learnt)
+        return [*(type(self)(x, self.left_out.clear()) for x in others), replace(self, rows=last)]
+
+    def keep(self, passes: pl.Series) -> None:
+        """A row with a fault stays, since its fault may be why it does not pass."""
+        passes = passes.fill_null(False) | self.rows.frame[FAULT].is_not_null()
+        self.left_out = self.left_out.vstack(
+            left_out(self.rows.origins.filter(~passes), "filtered")
+        )
+        self.rows = self.rows.keep(passes)
+
+    def drop_faulty(self) -> None:
+        self.left_out = self.left_out.vstack(faulty(self.rows.origins))
+        self.rows = self.rows.keep(self.rows.frame[FAULT].is_null())
+
+    def stop_after(self, count: int) -> None:
+        """What lies after the last row wanted counts as never read."""
+        if len(self.rows) >= count:
+            last = self.rows.frame[POSITION][count - 1]
+            self.keep(pl.int_range(len(self.rows), eager=True) < count)
+            self.left_out = self.left_out.filter(pl.col(POSITION) <= last)
+
+    def _games(self) -> Part:
+        records = to_games(self.rows)
+        games = records.games.drop(FAULT).with_columns(map(pl.concat_list, (FILE, POSITION)))
+        sound = replace(records, games=games).keep(records.games[FAULT].is_null())
+        return Part(sound, faulty(records.games))
+
+    def _players(self) -> Part:
+        players = to_players(self.rows)
+        figures = pl.selectors.by_name("rating") | pl.selectors.starts_with(TELEMETRY)
+        is_blank = pl.all_horizontal(figures.is_null())
+        sound = players.filter(pl.col(FAULT).is_null())
+        blank = left_out(sound.filter(is_blank), "filtered")
+        return Part(sound.filter(~is_blank), faulty(players).vstack(blank))
+
+    def mapped(self) -> Part:
+        part = Part(None, self.left_out.clear())
+        if len(self.rows):
+            part = self._players() if self.rows.mapping.per == "player" else self._games()
+        place = self.place and replace(self.place, learnt=self.rows.scope.conventions.copy().learnt)
+        return Part(part.records, self.left_out.vstack(part.left_out), place)
 
 
-def tasks(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+def tasks(pieces: Iterable[Piece | Part]) -> Iterator[list[Piece | Part]]:
     """Small pieces go together, so that a thousand small files cost little more than one."""
     waiting, weight = [], 0.0
     for piece in pieces:

@@ -1,25 +1,33 @@
 """One file's games as the lake's tables, in memory and with no labels, for `estimate`."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import polars as pl
 
-from plylake.ingest import limits
-from plylake.ingest.corpora import BUILT_IN, load_corpus
+from plylake.ingest.corpora import built_in_corpora, load_corpus
 from plylake.ingest.files import DataFile, find_files
 from plylake.ingest.filters import Filters
 from plylake.ingest.formats import patterns_of
 from plylake.ingest.mapping.references import MissingColumn
-from plylake.ingest.mapping.spec import Mapping, Mover, Value
+from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.mapping.unlabelled import unlabelled
-from plylake.ingest.parts import Part, rejects_of_games
+from plylake.ingest.parts import (
+    Part,
+    joined,
+    outcomes_in,
+    refused_games,
+    rejects_among,
+    stop_if_hopeless,
+)
 from plylake.ingest.readers.base import POSITION, Options
 from plylake.ingest.readers.lines import OfGames
+from plylake.ingest.recognition import Candidate, Fit, fits_of
 from plylake.ingest.stream import Stream
 from plylake.ingest.tables import Naming, game_tables
 from plylake.rules.records import GameRecords
@@ -34,19 +42,22 @@ log = notices.logger(__name__)
 
 REJECTS_SHOWN = 10
 
+# The workspace's mappings of people come first, since it is people who are estimated.
+OF_PEOPLE, OF_BOTS, BUILT_IN, OF_LISTS, BARE_MOVES = range(5)
 
-class _NotGames(PlylakeError):
-    """A mapping did read the file, so this says more than the others' complaints."""
 
-
-@dataclass(frozen=True)
-class _Reading:
+class _Games(NamedTuple):
     tables: Tables
     rejects: pl.DataFrame
+    warnings: list[str]
 
-    @property
-    def share_read(self) -> float:
-        return len(self.tables["games"]) / (len(self.tables["games"]) + len(self.rejects))
+    def says_the_same_as(self, other: "_Games") -> bool:
+        """But for ids, which no estimate depends on."""
+        ids = pl.selectors.ends_with("_id")
+        return self.tables.keys() == other.tables.keys() and all(
+            rows.drop(ids).equals(other.tables[name].drop(ids))
+            for name, rows in self.tables.items()
+        )
 
 
 class _BareMoves(Mapping):
@@ -55,71 +66,38 @@ class _BareMoves(Mapping):
         return True
 
     def options(self, wanted: frozenset[str]) -> Options:
-        return OfGames(game=get_game(self.game))
+        return OfGames(self.encoding, game=get_game(self.game))
 
 
-def _known_mappings(game: str, workspace: Workspace) -> Iterator[Mapping]:
-    """People's mappings come before bots', and newer ones before older."""
-    stored = sorted(
-        workspace.mappings(game).glob("*/*.yml"), key=lambda path: -path.stat().st_mtime
-    )
-    mappings = [each for path in stored for each in load_corpus(path).mappings]
-    yield from sorted(mappings, key=lambda each: any(seat.agent for seat in each.seat_specs))
+def _candidates(game: str, workspace: Workspace) -> Iterator[Candidate]:
+    for path in sorted(workspace.mappings(game).glob("*/*.yml")):
+        for mapping in load_corpus(path, workspace=workspace).mappings:
+            has_bots = any(seat.agent for seat in mapping.seat_specs)
+            yield Candidate(str(path), mapping, OF_BOTS if has_bots else OF_PEOPLE)
     if has_rules(workspace, game):
-        keys: dict[str, Any] = {"format": "lines", "id": POSITION, "moves": "line"}
-        keys |= {"winning_seat": "result"}
-        yield _BareMoves(game=game, source="file", **keys)
-    for name in BUILT_IN:
-        yield from (each for each in load_corpus(name).mappings if each.game == game)
+        keys = {"format": "lines", "id": POSITION, "moves": "line", "winning_seat": "result"}
+        yield Candidate(
+            "", _BareMoves.model_validate(keys | {"game": game, "source": "file"}), BARE_MOVES
+        )
+    for name, corpus in built_in_corpora(game).items():
+        yield from (Candidate(name, each, BUILT_IN) for each in corpus.mappings)
 
 
 def _with_everybody_named(tables: Tables, records: GameRecords, naming: Naming) -> Tables:
     """A player with no name is called LINE:SEAT."""
     lines = records.games.select("source_game_id", line=pl.col(POSITION).list.first())
     games = tables["games"].join(lines.unique("source_game_id", keep="first"), "source_game_id")
-    seats = tables["seats"].filter(pl.col("player_id").is_null()).join(games, "game_id")
+    seats = tables["seats"].filter(pl.col("player_id").is_null())
+    seats = seats.join(games, "game_id", maintain_order="left")
     names = naming.with_player_ids(
         seats.select("game_id", "seat", name=pl.format("{}:{}", "line", "seat"))
     )
-    named = {
-        "players": pl.concat([tables["players"], names.select("player_id", "name")], how="diagonal")
-    }
+    named = {"players": pl.concat([tables["players"], names["player_id", "name"]], how="diagonal")}
+    ids = names.select("game_id", "seat", unnamed="player_id")
     for table in {"seats", "moves", "telemetry"} & tables.keys():
-        ids = names.select(
-            "game_id", pl.col("seat").cast(tables[table]["seat"].dtype), unnamed="player_id"
-        )
         rows = tables[table].join(ids, ["game_id", "seat"], "left", maintain_order="left")
         named[table] = rows.with_columns(pl.coalesce("player_id", "unnamed")).drop("unnamed")
     return tables | named
-
-
-def _unless_mostly_rejects(file: DataFile, parts: Iterable[Part]) -> Iterator[Part]:
-    rejected = others = 0
-    for part in parts:
-        rejected += len(part.rejects)
-        others += part.filtered + (0 if part.records is None else len(part.records))
-        if limits.is_mostly_rejects(rejected, rejected + others):
-            raise PlylakeError(
-                f"{file.name}: {rejected:,} of its first {rejected + others:,} records cannot be "
-                "read. Check the file, and the mapping."
-            )
-        yield part
-
-
-def _with_bots(mapping: Mapping, labelled: Mapping) -> Mapping:
-    """A column that marks bots stays, since it tells a bot from a person with the same id."""
-
-    def column(spec: Mover) -> Value | None:
-        text = (spec.agent and spec.agent.column) or ""
-        return spec.agent if re.fullmatch(r"(?i)(?!true$|false$)\w+", text) else None
-
-    pairs = zip(mapping.seats, labelled.seats, strict=True)
-    seats = [own.model_copy(update={"agent": column(whole)}) for own, whole in pairs]
-    marks = (each.column for each in map(column, (labelled, *labelled.seats)) if each)
-    optional = [*mapping.optional, *marks]
-    return mapping.model_copy(
-        update={"agent": column(labelled), "seats": seats, "optional": optional}
-    )
 
 
 def _as_players(tables: Tables) -> Tables:
@@ -136,65 +114,80 @@ def _as_players(tables: Tables) -> Tables:
     return tables | plain | {"players": players}
 
 
-def _parts(file: DataFile, mapping: Mapping) -> list[Part]:
+def _parts(file: DataFile, mapping: Mapping) -> Iterator[Part]:
+    counts = Counter[str]()
+    for piece in Stream(mapping, [file], [file]).pieces(Filters(), lambda _: None):
+        yield (part := piece.mapped())
+        counts += outcomes_in(part.left_out)
+        counts["sound"] += 0 if part.records is None else len(part.records)
+        stop_if_hopeless(counts, f" It had reached {file.name}.")
+
+
+def _read(file: DataFile, mapping: Mapping, with_results: bool, *warnings: str) -> _Games:
+    if mapping.per == "player":
+        Stream(mapping, [file], [file]).check()
+        raise PlylakeError(f"{file.name} is a list of players, which has no games.")
     try:
-        pieces = Stream(mapping, [file], [file]).pieces(Filters(), lambda _: None)
-        return list(_unless_mostly_rejects(file, (piece.done()[0] for piece in pieces)))
+        parts = list(_parts(file, unlabelled(mapping, file, with_results=with_results)))
     except MissingColumn as error:
-        if error.key not in ("where", "reject"):
-            raise
-        # It may look at a result, which new players' logs need not have.
-        parts = _parts(file, mapping.model_copy(update={error.key: None}))
-        log.warning("%s lacks a column for `%s`, so that is not applied.", file.name, error.key)
-        return parts
-
-
-def _read(file: DataFile, mapping: Mapping, with_results: bool) -> _Reading:
-    try:
-        parts = _parts(
-            file, _with_bots(unlabelled(mapping, file, with_results=with_results), mapping)
-        )
-    except MissingColumn:
+        if error.key in (
+            "where",
+            "reject",
+        ):  # it may look at a result, which the file need not have
+            mapping = mapping.model_copy(update={error.key: None})
+            lack = f"{file.name} lacks a column for `{error.key}`, so that is not applied."
+            return _read(file, mapping, with_results, *warnings, lack)
         if not with_results:
             raise
-        reading = _read(file, mapping, with_results=False)
-        log.warning(
-            "%s lacks a column for the results, so those it states are not used.", file.name
-        )
-        return reading
-    if mapping.per == "player" and parts:
-        raise _NotGames(f"{file.name} is a list of players, which has no games.")
-    found = [part.records for part in parts if isinstance(part.records, GameRecords)]
-    rejects = [part.rejects for part in parts]
-    tables: Tables = {}
-    if any(map(len, found)):
-        records = GameRecords.joined(found)
+        lack = f"{file.name} lacks a column for the results, so those it states are not used."
+        return _read(file, mapping, False, *warnings, lack)
+    whole, tables = joined(parts), Tables()
+    left_out = whole.left_out
+    if isinstance(records := whole.records, GameRecords) and len(records):
         naming = Naming("file", mapping.namespace or "", b"", mapping.ignore_case)
         tables, faults = game_tables(mapping.rules, records, naming, mapping.hidden)
         tables = _with_everybody_named(_as_players(tables), records, naming)
-        rejects.append(rejects_of_games(records.games, faults))
-    refused = pl.concat(rejects).sort("position") if rejects else pl.DataFrame()
+        left_out = left_out.vstack(refused_games(records.games, faults))
+    rejects = rejects_among(left_out)
     if not tables or tables["games"].is_empty():
-        first = " Record {1}: {2}.".format(*refused.row(0)) if len(refused) else ""
+        first = " Record {1}: {2}.".format(*rejects.row(0)) if len(rejects) else ""
         raise PlylakeError(f"{file.name} has no game that can be read.{first}")
-    return _Reading(tables, refused)
+    return _Games(tables, rejects, [*warnings])
 
 
-def _best_reading(file: DataFile, mappings: list[Mapping], with_results: bool) -> _Reading:
-    """By the first mapping that reads every record, else by the one that reads the most."""
-    readings, errors = [], []
-    for mapping in sorted(
-        mappings, key=lambda each: not any(map(file.matches, patterns_of(each.format)))
-    ):
-        try:
-            readings.append(_read(file, mapping, with_results))
-        except PlylakeError as error:
-            errors.append(error)
-        if readings and readings[-1].rejects.is_empty():
-            break
-    if not readings:
-        raise next((each for each in errors if isinstance(each, _NotGames)), errors[0])
-    return max(readings, key=lambda each: each.share_read)
+def _by_one_of(file: DataFile, rivals: Sequence[Fit], with_results: bool) -> _Games | None:
+    """A mapping gives way to one that rejects less, or that uses its columns and more."""
+    read: list[tuple[Fit, _Games]] = []
+    for fit in rivals:
+        if not any(fit.columns < other.columns and x.rejects.is_empty() for other, x in read):
+            try:
+                read.append((fit, _read(file, fit.candidate.mapping, with_results)))
+            except PlylakeError as error:
+                fit.error = error
+    fewest = min((len(games.rejects) for _, games in read), default=0)
+    best = [(fit.candidate.name, games) for fit, games in read if len(games.rejects) == fewest]
+    if not all(games.says_the_same_as(best[0][1]) for _, games in best[1:]):
+        raise PlylakeError(
+            f"{file.name} fits several mappings, which read it differently: "
+            f"{', '.join(name for name, _ in best)}. Choose one with --mapping."
+        )
+    return best[0][1] if best else None
+
+
+def _remoteness(fit: Fit) -> tuple[bool, ...]:
+    """The nearest mapping's complaint says the most. Any text has the column of bare moves."""
+    tier = fit.candidate.tier
+    return not fit.is_named, tier == BARE_MOVES or not fit.columns, tier in (BUILT_IN, OF_LISTS)
+
+
+def _recognised(file: DataFile, candidates: Sequence[Candidate], with_results: bool) -> _Games:
+    if len(candidates) == 1:
+        return _read(file, candidates[0].mapping, with_results)
+    fits = fits_of(file, candidates)
+    for _, rivals in groupby([x for x in fits if not x.error], attrgetter("rank")):
+        if games := _by_one_of(file, list(rivals), with_results):
+            return games
+    raise next(fit.error for fit in sorted(fits, key=_remoteness) if fit.error)
 
 
 def tables_in(
@@ -204,21 +197,32 @@ def tables_in(
     mapping: str | os.PathLike[str] | None = None,
     *,
     with_results: bool = False,
+    encoding: str | None = None,
 ) -> Tables:
     """Without `mapping`, the file may be in any form that a corpus of this game has."""
-    given = list(load_corpus(mapping).mappings if mapping else _known_mappings(game, workspace))
-    if not (mappings := [each for each in given if each.game == game]):
+    if mapping:
+        given = [
+            Candidate(str(mapping), x) for x in load_corpus(mapping, workspace=workspace).mappings
+        ]
+    else:
+        given = list(_candidates(game, workspace))
+    candidates = [
+        Candidate(name, own.with_encoding(encoding), OF_LISTS if own.per == "player" else tier)
+        for name, own, tier in given
+        if own.game == game
+    ]
+    if not candidates:
         raise PlylakeError(f"No mapping of {game} is known. Give one with --mapping.")
     if path.is_dir():
         raise PlylakeError(f"{path} is not a file.")
-    files = find_files(
-        [path], [each for one in mappings for each in one.files or patterns_of(one.format)]
-    )
-    if len(files) != 1:
+    patterns = [x for _, own, _ in candidates for x in own.files or patterns_of(own.format)]
+    if len(files := find_files([path], patterns)) != 1:
         raise PlylakeError(f"{path} stands for {len(files)} files of games. Give one.")
-    reading = _best_reading(files[0], mappings, with_results)
-    for file, position, reason in reading.rejects.head(REJECTS_SHOWN).iter_rows():
+    tables, rejects, warnings = _recognised(files[0], candidates, with_results)
+    for warning in warnings:
+        log.warning("%s", warning)
+    for file, position, reason in rejects.head(REJECTS_SHOWN).iter_rows():
         log.warning("%s, record %d is left out: %s.", file, position, reason)
-    if len(reading.rejects) > REJECTS_SHOWN:
-        log.warning("%d more records are left out.", len(reading.rejects) - REJECTS_SHOWN)
-    return reading.tables | {"games": reading.tables["games"].with_row_index("source_order")}
+    if len(rejects) > REJECTS_SHOWN:
+        log.warning("%d more records are left out.", len(rejects) - REJECTS_SHOWN)
+    return tables | {"games": tables["games"].with_row_index("source_order")}

@@ -12,14 +12,13 @@ from plylake.ingest.corpora import BUILT_IN
 from plylake.ingest.tables import Naming, as_map, game_tables
 from plylake.judges.stated import EVALUATIONS
 from plylake.rules.interface import Game
-from plylake.rules.registry import checked_games
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import slices
 from plylake.support.workers import Advance, spread
 from plylake.warehouse.batches import live_files
 from plylake.warehouse.lake import new_batch
-from plylake.warehouse.rules import has_rules
+from plylake.warehouse.rules import note_rules, require_rules
 from plylake.warehouse.schema import OWN_SOURCE, Tables
 from plylake.warehouse.workspace import Workspace, checked_name
 
@@ -39,12 +38,8 @@ def check_name(workspace: Workspace, game: Game, name: str) -> None:
         raise PlylakeError(f"{name!r} is taken. Give the ladder another name.")
     if workspace.mappings(game.name, name).exists():
         raise PlylakeError(f"{name!r} is a corpus in this workspace. Give the ladder another name.")
-    has_logs = any(workspace.mappings(game.name).glob("*"))
-    if has_logs and not (game.name in checked_games() and has_rules(workspace, game.name)):
-        raise PlylakeError(
-            f"This workspace has logs of a game called {game.name}, read without rules. They "
-            "cannot share a name with the game that has them, so give --home for another workspace."
-        )
+    require_rules(workspace, game.name)
+    note_rules(workspace, game.name)
 
 
 def refuse_orphans(workspace: Workspace, game: Game, name: str, lost: object) -> None:
@@ -108,6 +103,7 @@ def play_league(
             return
         parts = (fixtures[each] for each in slices(total, TASKS_AT_ONCE * field.games_per_task))
         with progress.task(f"Playing {total:,} games of {name}", total) as advance:
-            for tables in spread(partial(_play, game, field, naming), parts, advance):
+            play = partial(_play, game, field, naming)
+            for tables in spread(play, parts, advance, holds_gil=game.holds_gil):
                 writer.add({**tables, "players": players})
                 writer.commit_if_due()

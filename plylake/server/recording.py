@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Literal
 
 import polars as pl
 
 from plylake.ingest.given import GivenGame, tables_of
+from plylake.ingest.logs.marks import now
 from plylake.ingest.namespaces import (
     TYPED,
     check_source,
@@ -25,16 +26,13 @@ from plylake.support.errors import Conflict, NotFound, PlylakeError, Unavailable
 from plylake.warehouse.batches import live_sources
 from plylake.warehouse.lake import BatchWriter, new_batch
 from plylake.warehouse.rewriting import among, digests
+from plylake.warehouse.rules import note_rules
 from plylake.warehouse.schema import Tables
 from plylake.warehouse.workspace import Workspace
 
 PATIENCE = 10  # seconds to wait for another writer of the source
 
 Status = Literal["stored", "duplicate", "barred"]
-
-
-def _now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
 
 
 def _check_game(workspace: Workspace, game: str) -> None:
@@ -65,9 +63,8 @@ def _check_finished(tables: Tables) -> None:
 
 def _dated(tables: Tables, stored: pl.DataFrame) -> Tables:
     """A game with no time gets the present one, or on a retry the one that it got before."""
-    games, now = tables["games"], _now()
-    games = games.join(stored.select("game_id", then="played_at"), "game_id", "left")
-    if_new = pl.when(~among(pl.col("game_id"), stored["game_id"])).then(pl.lit(now))
+    games = tables["games"].join(stored.select("game_id", then="played_at"), "game_id", "left")
+    if_new = pl.when(~among(pl.col("game_id"), stored["game_id"])).then(pl.lit(now()))
     times = pl.coalesce(pl.selectors.by_name("played_at", require_all=False), "then", if_new)
     return tables | {"games": games.with_columns(played_at=times).drop("then").sort("source_order")}
 
@@ -120,7 +117,7 @@ def record(
     for row, each in enumerate(games):
         if each.id is None:
             raise PlylakeError(f"games[{row}]: `id` is needed, so that a retry adds nothing.")
-        if each.played_at and each.played_at > _now() + timedelta(days=1):
+        if each.played_at and each.played_at > now() + timedelta(days=1):
             raise PlylakeError(f"games[{row}]: `played_at` lies in the future.")
     namespace = namespace_of(workspace, game, source) or namespace or game
     # In plylake's own app people type their names.
@@ -132,6 +129,7 @@ def record(
             tables["players"] = tables["players"].filter(pl.col("name").is_in(list(kept_names)))
             statuses = _add(writer, tables)
             keep_namespace(workspace, game, source, namespace)
+            note_rules(workspace, game)
     except TimeoutError as error:
         raise Unavailable(f"Another command is writing {source}. Try again.") from error
     return list(zip(tables["games"]["game_id"], statuses, strict=True))

@@ -1,37 +1,73 @@
-"""Which games have rules in a workspace."""
+"""Which rules a game has in a workspace.
 
-from collections.abc import Iterable
+The rules of a name may change, as when a plug-in is installed or removed. A workspace keeps to
+those that its games were stored by, or to none, so that it never mixes two games under one name.
+"""
 
-import yaml
+from pathlib import Path
 
-from plylake.rules.registry import checked_games, spec_of
+from plylake.rules.registry import checked_games, supplier_of
 from plylake.support.errors import PlylakeError
+from plylake.support.files import replacing
+from plylake.warehouse.batches import read_columns
+from plylake.warehouse.commits import reading
 from plylake.warehouse.workspace import Workspace
 
-ON_REQUEST = ("belote",)
-REMEDY = "Run `plylake remove SOURCE` and ingest it with `use_rules: true`, or use another --home."
+NO_RULES = "none"
+HOW_TO_GET_RULES = "`plylake remove` its sources and ingest them again, or use another --home."
 
 
-def goes_without_rules(documents: Iterable[dict]) -> bool:
-    """Whether any of these mappings stores games of `ON_REQUEST` without asking for the rules."""
-    return any(
-        each.get("game") in ON_REQUEST and each.get("per") != "player" and not each.get("use_rules")
-        for each in documents
-    )
+def _note(workspace: Workspace, game: str) -> Path:
+    return workspace.mappings(game) / "rules.txt"
+
+
+def _noted_supplier(workspace: Workspace, game: str) -> str:
+    path = _note(workspace, game)
+    return path.read_text(encoding="utf-8") if path.exists() else "plylake"
+
+
+def _stored_by(workspace: Workspace, game: str) -> str | None:
+    """The package whose rules checked the workspace's games. None if it has nothing of them."""
+    with reading(workspace):
+        if path := next(workspace.lake.glob(f"game={game}/source=*/batch=*/games.parquet"), None):
+            is_checked = read_columns([path], "games", ["ending"])["ending"].count()
+            return _noted_supplier(workspace, game) if is_checked else NO_RULES
+    has_weights = any(workspace.ladders(game).glob("*")) or any(workspace.judges(game).glob("*"))
+    return _noted_supplier(workspace, game) if has_weights else None
 
 
 def has_rules(workspace: Workspace, game: str) -> bool:
-    """A name from pgx means pgx's game only in a workspace whose agents have played it."""
-    if game in ON_REQUEST:
-        stored = workspace.mappings(game).glob("*/*.yml")
-        return not any(goes_without_rules(yaml.safe_load_all(x.read_bytes())) for x in stored)
-    return game in checked_games() or (
-        spec_of(game).rules is not None and any(workspace.ladders(game).glob("*"))
-    )
+    """Rules that check no logs hold only in a workspace whose agents have played by them."""
+    stored_by = _stored_by(workspace, game)
+    return stored_by == supplier_of(game) if stored_by else game in checked_games()
 
 
 def require_rules(workspace: Workspace, game: str) -> None:
-    if game in ON_REQUEST and not has_rules(workspace, game):
+    """Refuse a workspace that holds the game by other rules than the installed ones, or by none."""
+    stored_by, installed = _stored_by(workspace, game), supplier_of(game)
+    if stored_by == NO_RULES:
         raise PlylakeError(
-            f"This workspace holds {game} without rules, so its moves cannot be judged. {REMEDY}"
+            f"This workspace holds {game} without rules, so its moves cannot be judged, and no "
+            f"agent can play it. For that, {HOW_TO_GET_RULES}"
         )
+    if stored_by not in (None, installed):
+        remedy = f"Uninstall {installed}" if stored_by == "plylake" else f"Install {stored_by}"
+        raise PlylakeError(
+            f"This workspace holds {game} by the rules from {stored_by}, and "
+            f"{f'those from {installed}' if installed else 'none'} are installed. {remedy}, or "
+            "use another --home."
+        )
+
+
+def checks_new_games(workspace: Workspace, game: str) -> bool:
+    """Whether the installed rules check them. Raises if the workspace has others, or needs them."""
+    if (stored_by := _stored_by(workspace, game)) not in (None, NO_RULES, supplier_of(game)):
+        require_rules(workspace, game)
+    return stored_by != NO_RULES if stored_by else game in checked_games()
+
+
+def note_rules(workspace: Workspace, game: str) -> None:
+    """Call it before the first game is stored, once one of the checks above has passed."""
+    if (supplier := supplier_of(game)) not in (None, _noted_supplier(workspace, game)):
+        with replacing(_note(workspace, game)) as draft:
+            draft.write_text(str(supplier), encoding="utf-8")

@@ -162,3 +162,22 @@ def test_a_lake_with_no_register_keeps_its_ids(lake):
     bot, account = (player_id(secret, "duel", name) for name in ("1", "ab3xk9"))
     assert lake.rows(f"select source from seats where player_id = {bot}") == [("bots",)]
     assert lake.rows(f"select count(*) from seats where player_id = {account}") == [(2,)]
+
+
+@pytest.mark.parametrize(("namespace", "count"), [("duel", 1), ("south", 2)])
+def test_a_second_source_that_counts_from_one_must_say_whose_the_numbers_are(
+    lake, namespace, count
+):
+    duel(lake, "1", "2", source="north")
+    with pytest.raises(api.PlylakeError, match="Both south and north have a player '1'"):
+        duel(lake, "1", "2", game=2, source="south")
+    assert lake.rows("select count(*) from games") == [(1,)]
+    duel(lake, "1", "2", f"namespace: {namespace}", game=2, source="south")
+    duel(lake, "1", "2", game=3, source="north")
+    assert players(lake) == count
+
+
+def test_long_account_numbers_are_the_same_players_in_every_source(lake):
+    for game, source in enumerate(("north", "south")):
+        duel(lake, "76561198000000001", game=game, source=source)
+    assert players(lake) == 1

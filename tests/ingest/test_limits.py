@@ -99,7 +99,7 @@ def junk(monkeypatch):
 
 def test_an_estimate_stops_at_endless_rejects(junk, lake):
     mapping = lake.write("a.yml", "game: othello\nmoves: b\nseats: [{player: id}, {player: a}]")
-    with pytest.raises(PlylakeError, match="1,000 of its first 1,001 records cannot be read"):
+    with pytest.raises(PlylakeError, match="1,000 of the first 1,001 records are rejected"):
         api.estimate("othello", lake.write("a.csv", junk), mapping=mapping)
 
 

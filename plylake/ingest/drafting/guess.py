@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
@@ -11,9 +12,9 @@ from plylake.ingest.drafting.outcomes import MOSTLY, find_outcome, find_winner, 
 from plylake.ingest.drafting.sample import Field, Sample
 from plylake.ingest.drafting.sides import BLACK, DECIDED, WHITE, Side, divisions
 from plylake.ingest.mapping import cells
-from plylake.rules.registry import games_with, get_game
+from plylake.rules.registry import checked_games, get_game
 from plylake.rules.replay import Steps, replay
-from plylake.warehouse.rules import ON_REQUEST
+from plylake.support.errors import PlylakeError
 
 Keys = dict[str, Any]
 
@@ -127,23 +128,19 @@ class _Pool:
         )
 
 
-def _read_games() -> list[str]:
-    """Those whose rules check a corpus and need no extra."""
-    return games_with(lambda spec: spec.checks_logs and (spec.ranges or spec.dial_ladder))
-
-
-def _game_of(moves: Field | None) -> str | None:
+def _game_of(moves: Field) -> str | None:
     """The game whose rules accept the first game's moves."""
-    for game in map(get_game, _read_games()) if moves else ():
-        assert moves
-        text = " ".join(moves.values.drop_nulls().head(4)) if moves.within else moves.example
-        try:
-            codes = game.parse(text)
-        except ValueError:
-            continue
-        if codes and not replay(game, Steps.of_lists([codes])).faults:
-            return game.name
+    text = " ".join(moves.values.drop_nulls().head(4)) if moves.within else moves.example
+    for name in checked_games():
+        with suppress(ValueError, PlylakeError):  # they are not its moves, or it cannot be loaded
+            codes = (game := get_game(name)).parse(text)
+            if codes and not replay(game, Steps.of_lists([codes])).faults:
+                return name
     return None
+
+
+def _colours(game: str) -> Sequence[str]:
+    return get_game(game).sides if game in checked_games() else ()
 
 
 def _seat_words(words: Sequence[str]) -> list[str]:
@@ -153,7 +150,7 @@ def _seat_words(words: Sequence[str]) -> list[str]:
 
 def _side_by_side(pool: _Pool, game: str) -> tuple[list[Keys], list[Side]]:
     """Seats whose columns differ in one word, as in white_id and black_id, and those words."""
-    for sides in divisions(pool.fields, get_game(game).sides if game in _read_games() else ()):
+    for sides in divisions(pool.fields, _colours(game)):
         seats, found, used = [], [], []
         for side, words in sides.items():
             names = {each: _seat_words(rest) for each, rest in words.items()}
@@ -207,14 +204,10 @@ def _result(
     if outcome.key == "score":
         seats[0]["score"] = outcome.value
         return {}, outcome.scores
-    if (
-        game not in _read_games()
-        and outcome.key == "winner"
-        and len(seats) == 2
-        and "seat" in seats[0]
-    ):
+    has_rules = game in checked_games()
+    if not has_rules and outcome.key == "winner" and len(seats) == 2 and "seat" in seats[0]:
         _seat_by_colour(seats, sample)
-    colours = {*get_game(game).sides, "draw"} if game in _read_games() else set()
+    colours = {*_colours(game), "draw"} if has_rules else set()
     is_plain = outcome.key == "winning_seat" and outcome.value["values"].keys() <= colours
     return {outcome.key: outcome.field.reference if is_plain else outcome.value}, outcome.scores
 
@@ -294,10 +287,8 @@ def guess_mapping(sample: Sample, game: str | None, source: str) -> tuple[Keys, 
     pool = _Pool([each for each in sample.fields if not each.within])
     listed = [each for each in sample.fields if each.within]
     moves = pool.find("moves") or _Pool(listed).find("moves")
-    checked = _game_of(moves)
-    game = game or checked or source
+    game = game or (moves and _game_of(moves)) or source
     keys: Keys = {"game": game, "source": source}
-    keys |= {"use_rules": True} if game == checked and game in ON_REQUEST else {}
     keys |= {"records": sample.records} if sample.records else {}
     keys |= {"columns": list(sample.columns)} if sample.columns else {}
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
@@ -111,16 +111,16 @@ def _first_rows(file: DataFile, form: Format, options: Options) -> pl.DataFrame:
     raise PlylakeError(f"{file.name} has no records to draft a mapping from.")
 
 
-def read_sample(file: DataFile, form: Format, records: str | None = None) -> Sample:
-    rows, given = _first_rows(file, form, Options(records=records)), None
+def read_sample(file: DataFile, form: Format, options: Options) -> Sample:
+    rows, given = _first_rows(file, form, options), None
     names = pl.Series(rows.drop(POSITION).columns, dtype=pl.String)
     if not form.sparse and 3 * names.str.contains(r"^-?[0-9]+([.,][0-9]+)?$").sum() >= len(names):
         given = tuple(f"column_{number + 1}" for number in range(len(names)))  # it has no header
-        rows = _first_rows(file, form, Options(columns=given))
+        rows = _first_rows(file, form, replace(options, columns=given))
     columns = {each.name: nested.parsed(each) for each in rows.drop(POSITION).head(RECORDS)}
-    if form.name == "json" and len(rows) == 1 and records is None:
+    if form.name == "json" and len(rows) == 1 and options.records is None:
         inside = [*_lists_of_objects((), {name: values[0] for name, values in columns.items()})]
         if inside:
-            return read_sample(file, form, max(inside)[1])
+            return read_sample(file, form, replace(options, records=max(inside)[1]))
     fields = [each for name, values in columns.items() for each in _fields((name,), values, None)]
-    return Sample(fields, records, given)
+    return Sample(fields, options.records, given)

@@ -1,1 +1,1 @@
-"""Following logs from one ingest to the next, and putting split games together."""
+"""Following logs from one ingest to the next, as they grow, move and are rotated."""

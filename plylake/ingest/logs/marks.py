@@ -22,7 +22,10 @@ class Marks:
         self.corrected: dict[int, datetime] = dict(corrections["key", "marked_at"].iter_rows())
         self.outdated: set[tuple[int, int]] = set(corrections["key", "other"].iter_rows())
         self.shared: set[int] = set(rows.filter(mark="shared")["key"])  # ids of several games
-        self.rejects = rows.filter(mark="reject")["log_id", "position", "key"].unique()
+        self._rejects = rows.filter(mark="reject")["log_id", "key", "position"]
+        self.reject_positions: dict[int, dict[int, int]] = {}  # by log and key
+        for log_id, key, position in self._rejects.iter_rows():
+            self.reject_positions.setdefault(log_id, {})[key] = position
 
     def _write(self, mark: str, rows: pl.DataFrame) -> None:
         if len(rows):
@@ -40,7 +43,7 @@ class Marks:
 
     def reject(self, rows: pl.DataFrame) -> None:
         """`rows` have `log_id`, `position`, the reject's `key`, and its game as `other`."""
-        self._write("reject", rows.join(self.rejects, ["log_id", "key"], "anti"))
+        self._write("reject", rows.join(self._rejects, ["log_id", "key"], "anti"))
 
     def rejects_of(self, games: Collection[int]) -> list[int]:
         rows = self._writer.bookkeeping("marks").filter(

@@ -121,6 +121,14 @@ def parse(text: str) -> Expression:
     return Expression(sql, tuple(paths), *_roles(query["select_list"], local))
 
 
+@functools.cache
+def columns_in(text: str | None) -> list[str]:
+    try:
+        return [str(path[0]) for path in parse(text).paths] if text else []
+    except ValueError:  # not SQL, so a name
+        return [str(text)]
+
+
 def run(
     expression: Expression, columns: list[pl.Series], length: int
 ) -> tuple[pl.Series, pl.Series]:

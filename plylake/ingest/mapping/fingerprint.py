@@ -38,7 +38,7 @@ def _canonical(rows: Rows, name: str) -> pl.Series:
 
 def fingerprints(rows: Rows) -> pl.Series:
     names = sorted(rows.written, key=column_key)
-    if not rows.scope.conventions.mapping.columns:
+    if not rows.mapping.columns:
         names = [name for name in names if column_key(name) not in _UNNAMED] or names
     fields = [pl.lit(f"{column_key(name)}=" + _canonical(rows, name)) for name in names]
     texts = pl.select(pl.concat_str(fields, separator="\0", ignore_nulls=True)).to_series()

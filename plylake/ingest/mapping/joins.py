@@ -32,7 +32,6 @@ class Lookup:
 
     mapping: Mapping
     join: Join
-    wanted: frozenset[str]
     given: Sequence[DataFile]  # the files that the user named
     _tables: dict[tuple[DataFile, ...], tuple[pl.DataFrame, Conventions]] = field(
         default_factory=dict
@@ -48,7 +47,7 @@ class Lookup:
 
     def _load(self, files: Sequence[DataFile]) -> tuple[pl.DataFrame, Conventions]:
         frames = []
-        wanted = self.wanted | {column_key(each) for each in self.join.on.values()}
+        wanted = self.mapping.wanted | {column_key(each) for each in self.join.on.values()}
         for file in files:
             form, scope = format_of(file, self.join.format), None
             for chunk in form.read(file, self.join.options(wanted)):
@@ -57,8 +56,9 @@ class Lookup:
                         f"{file.name}, row {reject.position}: {reject.reason}. A joined file must "
                         "be sound, so correct or delete that row."
                     )
-                scope = scope or Scope(file, form, Conventions(self.mapping, file.name, chunk))
-                conventions = scope.conventions
+                scope = scope or Scope(
+                    file, file.name, form, Conventions(self.mapping, file.name, chunk)
+                )
                 key = _key(Rows.of(scope, chunk.rows), list(self.join.on.values()))
                 frames.append(chunk.rows.drop(POSITION).with_columns(key).drop_nulls(_KEY))
         if not frames:
@@ -69,7 +69,8 @@ class Lookup:
                 f"`join.on` in the mapping: {files[0].name} has different rows for "
                 f"{excerpt(twice[_KEY][0])}. Add columns to `on` until they pick one row."
             )
-        return table, conventions
+        assert scope
+        return table, scope.conventions
 
     def add_to(self, rows: Rows) -> Rows:
         if not (files := self.files_for(rows.scope.file)):
@@ -77,7 +78,7 @@ class Lookup:
                 return rows
             raise PlylakeError(
                 f"`join.files` in the mapping: there is no {' or '.join(self.join.files)} beside "
-                f"{rows.scope.file.name}. Put it there, or give its path too."
+                f"{rows.scope.label}. Put it there, or give its path too."
             )
         if files not in self._tables:
             self._tables = {files: self._load(files)}

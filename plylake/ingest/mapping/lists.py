@@ -20,7 +20,7 @@ _JSON = ('["', "[{", "[[", '{"', "['")
 def _collections(rows: Rows, raw: pl.Series, key: str) -> list[Any]:
     """Each cell as a list, an object or None."""
     texts = cells.as_text(flat(rows, raw, key))
-    values, separator = nested.parsed(texts), rows.scope.conventions.mapping.split
+    values, separator = nested.parsed(texts), rows.mapping.split
     plain = [each for each in values if isinstance(each, str)]
     if separator:
         between = None if separator == " " else separator
@@ -30,7 +30,7 @@ def _collections(rows: Rows, raw: pl.Series, key: str) -> list[Any]:
                 values[row] = text.split(between)
     elif plain and not any(isinstance(each, list | dict) for each in values):
         raise PlylakeError(
-            f"`{key}` in the mapping needs a list, and {rows.scope.file.name} has "
+            f"`{key}` in the mapping needs a list, and {rows.scope.label} has "
             f"{excerpt(plain[0])}. If that is one, set `split` to the text between its items."
         )
     broken = [row for row, each in enumerate(values) if not isinstance(each, list | dict | None)]

@@ -14,7 +14,7 @@ from plylake.ingest.mapping.spec import Mapping
 from plylake.rules.registry import checked_games
 from plylake.support.errors import PlylakeError
 from plylake.support.names import nearest
-from plylake.warehouse.rules import ON_REQUEST
+from plylake.warehouse.rules import HOW_TO_GET_RULES
 
 Document = dict[str, Any]
 
@@ -68,7 +68,8 @@ def read_documents(data: bytes, name: str) -> list[Document]:
         raise PlylakeError(f"{name} is not YAML.") from error
     if not documents or not all(isinstance(each, dict) for each in documents):
         raise PlylakeError(f"{name} is not a mapping: it should hold lines such as `game: chess`.")
-    return documents
+    # Stored copies of mappings may have this key, which means nothing.
+    return [{key: x for key, x in each.items() if key != "use_rules"} for each in documents]
 
 
 def _explain(error: Any) -> str:
@@ -87,30 +88,25 @@ def _explain(error: Any) -> str:
 
 
 def _check_game(mapping: Mapping) -> None:
-    moves = mapping.move_spec
+    moves, hint = mapping.move_spec, nearest(mapping.game, checked_games())
+    if isinstance(mapping, spec.Unchecked):
+        hint = f" This workspace holds it without them. To have them, {HOW_TO_GET_RULES}"
     if mapping.has_rules:
         if moves and not moves.move:
             raise PlylakeError(f"{mapping.game} has rules to check, so its moves need `move`.")
-    elif mapping.use_rules:
-        raise PlylakeError(
-            f"There are no rules for {mapping.game!r}.{nearest(mapping.game, checked_games())}"
-        )
-    elif mapping.game in ON_REQUEST and mapping.per == "game" and not mapping.seats:
-        raise PlylakeError(f"Give `seats`, or `use_rules: true` for the rules of {mapping.game}.")
     elif mapping.setup or mapping.given_plies:
         raise PlylakeError("`setup` and `given_plies` need a game with rules.")
     elif mapping.per == "game" and not mapping.seats:
         raise PlylakeError(
-            f"`seats` is needed, since there are no rules for {mapping.game!r}."
-            f"{nearest(mapping.game, checked_games())}"
+            f"`seats` is needed, since there are no rules for {mapping.game!r}.{hint}"
         )
     elif mapping.per == "move" and not (mapping.player or mapping.seat):
         raise PlylakeError("`player` or `seat` is needed, to say whose a move is.")
 
 
-def checked(document: Document, name: str) -> Mapping:
+def checked(document: Document, name: str, kind: type[Mapping] = Mapping) -> Mapping:
     try:
-        mapping = Mapping(**{str(key): each for key, each in document.items() if each is not None})
+        mapping = kind(**{str(key): each for key, each in document.items() if each is not None})
         for reading in (mapping, *mapping.join):
             if reading.format:
                 find_format(reading.format)

@@ -22,7 +22,7 @@ class MissingColumn(PlylakeError):
 
 
 def _mistake(rows: Rows, key: str, problem: str) -> PlylakeError:
-    return PlylakeError(f"`{key}` in the mapping: {rows.scope.file.name} {problem}")
+    return PlylakeError(f"`{key}` in the mapping: {rows.scope.label} {problem}")
 
 
 def _spelt(path: Path) -> str:
@@ -30,7 +30,7 @@ def _spelt(path: Path) -> str:
 
 
 def _is_optional(rows: Rows, name: str) -> bool:
-    names = (*rows.scope.conventions.mapping.optional, *rows.scope.format.usual_columns)
+    names = (*rows.mapping.optional, *rows.scope.format.usual_columns)
     return column_key(name) in map(column_key, names)
 
 

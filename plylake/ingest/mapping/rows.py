@@ -1,7 +1,7 @@
 """Some rows of one file, with their columns found by name and their faults."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
@@ -12,10 +12,10 @@ import polars as pl
 from plylake.ingest.files import DataFile
 from plylake.ingest.mapping import nested
 from plylake.ingest.mapping.conventions import Conventions
+from plylake.ingest.mapping.spec import FILE, FOLDER, Mapping
 from plylake.ingest.readers.base import FAULT, POSITION, Format, column_key
 from plylake.support.errors import PlylakeError
 
-FILE, FOLDER = "_file", "_folder"
 _ORIGIN = "\0origin"  # the file's name in full. No file can have a column of this name
 INDEX, OUTER_INDEX, KEY = "_index", "_outer_index", "_key"
 
@@ -30,11 +30,13 @@ class Scope:
     """What all the rows of one file share."""
 
     file: DataFile
+    label: str  # its name in messages and rejects
     format: Format
     conventions: Conventions
-    joined: dict[str, Conventions] = field(default_factory=dict)  # for other files' columns
+    names: tuple[str, str] | None = None  # its FILE and FOLDER, if they are not the present ones
     # The nested paths that some record has had. None once the first rows have vouched for them.
     found: set[Any] | None = field(default_factory=set)
+    joined: dict[str, Conventions] = field(default_factory=dict)  # for other files' columns
 
     def copy(self) -> Self:
         """For a worker, which reads no file and shares nothing."""
@@ -57,22 +59,23 @@ class Rows:
     late: Sequence[str] = ()  # the columns that `Format.finish` has still to make
     parent: "Rows | None" = None
     owners: np.ndarray | None = None  # each item's row in `parent`
-    _parsed: dict[str, list[Any]] = field(default_factory=dict)
+    _parsed: dict[str, list[Any]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, scope: Scope, frame: pl.DataFrame) -> Self:
         added = (POSITION, *scope.format.derived_columns)
         written = [name for name in frame.columns if name not in added]
-        ours = {
-            FAULT: pl.lit(None, pl.String),
-            FILE: pl.lit(scope.file.plain_name),
-            _ORIGIN: pl.lit(scope.file.name),
-            FOLDER: pl.lit(scope.file.folder_name),
-        }
+        name, folder = scope.names or (scope.file.plain_name, scope.file.folder_name)
+        texts = {FAULT: None, FILE: name, _ORIGIN: scope.label, FOLDER: folder}
+        ours = {column: pl.lit(text, pl.String) for column, text in texts.items()}
         return cls(scope, frame.with_columns(**ours), written, scope.format.late_columns)
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    @property
+    def mapping(self) -> Mapping:
+        return self.scope.conventions.mapping
 
     @property
     def names(self) -> list[str]:
@@ -97,7 +100,7 @@ class Rows:
         alike = [each for each in self.their_names if key(each) == key(name)]
         if len(alike) > 1:
             raise PlylakeError(
-                f"{self.scope.file.name} has both {alike[0]!r} and {alike[1]!r}, and {name!r} "
+                f"{self.scope.label} has both {alike[0]!r} and {alike[1]!r}, and {name!r} "
                 "could be either. Spell it as the file does."
             )
         return alike[0] if alike else None
@@ -150,9 +153,9 @@ class Rows:
             self.frame = self.frame.with_columns(self.frame[FAULT].fill_null(new))
 
     def keep(self, wanted: pl.Series) -> Self:
-        return self if wanted.all() else replace(self, frame=self.frame.filter(wanted), _parsed={})
+        return self if wanted.all() else replace(self, frame=self.frame.filter(wanted))
 
-    def items(self, owners: np.ndarray, columns: Mapping[str, pl.Series]) -> "Rows":
+    def items(self, owners: np.ndarray, columns: dict[str, pl.Series]) -> "Rows":
         return Rows(self.scope, pl.DataFrame(columns), parent=self, owners=owners)
 
     def as_records(self) -> "Rows":
@@ -160,7 +163,7 @@ class Rows:
         assert self.parent is not None
         frame = self.parent.frame[self.record_of_row].with_columns(*self.frame)
         written = [*self.parent.written, INDEX]
-        return replace(self.parent, frame=frame, written=written, _parsed={})
+        return replace(self.parent, frame=frame, written=written)
 
 
 @lru_cache(maxsize=2**12)

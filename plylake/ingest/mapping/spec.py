@@ -1,4 +1,4 @@
-"""The keys of a mapping file. docs/mappings.md describes each."""
+"""The keys of a mapping file. The reference on mappings describes each."""
 
 import codecs
 import re
@@ -16,10 +16,13 @@ from pydantic import (
     model_validator,
 )
 
-from plylake.ingest.readers.base import Options
+from plylake.ingest.mapping.expressions import columns_in
+from plylake.ingest.readers.base import POSITION, Options, column_key
 from plylake.rules.interface import Game
 from plylake.rules.registry import checked_games, get_game
-from plylake.warehouse.rules import ON_REQUEST
+from plylake.support.errors import PlylakeError
+
+FILE, FOLDER = "_file", "_folder"  # columns that every record has
 
 
 def _listed(given: Any) -> Any:
@@ -56,12 +59,19 @@ def _name(name: str) -> str:
     return name
 
 
-def _encoding(name: str) -> str:
+def checked_encoding(name: str) -> str:
     try:
         "".encode(name)
         return codecs.lookup(name).name
     except LookupError as error:
-        raise ValueError(f"{name!r} is not an encoding; try utf-8, utf-16 or cp1252") from error
+        raise PlylakeError(f"{name!r} is not an encoding. Try utf-8, utf-16 or cp1252.") from error
+
+
+def _signature(pattern: str) -> str:
+    try:
+        return re.compile(pattern).pattern
+    except re.error as error:
+        raise ValueError(f"it is not a regular expression: {error}") from error
 
 
 def _date_format(pattern: str) -> str:
@@ -160,7 +170,7 @@ class Moves(Move):
 class Reading(Keys):
     files: Texts = []
     format: str | None = None
-    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    encoding: Annotated[str, AfterValidator(checked_encoding)] | None = None
     separator: Annotated[str, AfterValidator(_separator)] | None = None
     columns: Texts | None = None
     sheet: str | None = None
@@ -180,9 +190,9 @@ class Join(Reading):
 
 _READING = {*Reading.model_fields, "decimal", "date_format", "missing", "optional", "types"}
 _ALWAYS = {*_READING, "game", "source", "namespace", "per", "split", "unnest", "join", "where"}
-_ALWAYS |= {"reject", "telemetry", "not_features", "ignore_case"}
+_ALWAYS |= {"reject", "telemetry", "not_features", "ignore_case", "signature"}
 _GAME = {"id", "match", "played_at", "order", "setup", "given_plies", "winner", "winning_seat"}
-_GAME |= {"tags", "ladder", "use_rules"}
+_GAME |= {"tags", "ladder"}
 _KEYS_PER = {
     "game": {*_ALWAYS, *_GAME, "seats", "moves", "former_ids"},
     "seat": {*_ALWAYS, *_GAME, *Seat.model_fields},
@@ -199,6 +209,7 @@ class Mapping(Reading, Seat, Move):
     ignore_case: bool | None = None
     per: Literal["game", "seat", "move", "player"] = "game"
 
+    signature: Annotated[str, AfterValidator(_signature)] | None = None
     decimal: Literal[".", ","] | None = None
     date_format: Annotated[str, AfterValidator(_date_format)] | None = None
     missing: Texts = []
@@ -224,7 +235,6 @@ class Mapping(Reading, Seat, Move):
     seats: Annotated[list[Seats], BeforeValidator(_listed)] = []
     moves: Moves | None = None
     ladder: bool | None = None
-    use_rules: bool = False
 
     as_of: Parts | None = None
     method: Name = "stated"
@@ -266,7 +276,7 @@ class Mapping(Reading, Seat, Move):
 
     @property
     def has_rules(self) -> bool:
-        return self.game in checked_games() and (self.use_rules or self.game not in ON_REQUEST)
+        return self.game in checked_games()
 
     @property
     def rules(self) -> Game | str:
@@ -290,6 +300,31 @@ class Mapping(Reading, Seat, Move):
         return self.per == "move" or bool(self.order) or (self.per == "seat" and bool(self.id))
 
     @property
+    def is_split(self) -> bool:
+        """Whether a game may have several rows."""
+        return self.is_gathered and self.per != "game"
+
+    @property
+    def id_columns(self) -> set[str]:
+        return {name for part in self.id or () for name in columns_in(part.column)}
+
+    @property
+    def ids_are_local(self) -> bool:
+        """Whether an id holds only within one log."""
+        return not self.id_columns.isdisjoint((FILE, POSITION))
+
+    @property
+    def id_is_a_name(self) -> bool:
+        """Whether a game's id is only the name of its file or folder."""
+        return set() < self.id_columns <= {FILE, FOLDER}
+
+    @property
+    def wanted(self) -> frozenset[str]:
+        """The names that a header should have, as `column_key` spells them."""
+        names = (name for _, text in self.references() for name in (text, *columns_in(text)))
+        return frozenset(map(column_key, names))
+
+    @property
     def telemetry_names(self) -> list[str]:
         parts = (self, *self.seats, *([self.moves] if self.moves else []))
         return list(dict.fromkeys(name for part in parts for name in part.telemetry))
@@ -299,6 +334,21 @@ class Mapping(Reading, Seat, Move):
         yield from _references(self, "")
         for join in self.join:
             yield from (("join.on", ours) for ours in join.on)
+
+    def with_encoding(self, encoding: str | None) -> Self:
+        if encoding is None:
+            return self
+        stated = {"encoding": checked_encoding(encoding)}
+        joins = [each.model_copy(update=stated) for each in self.join]
+        return self.model_copy(update={**stated, "join": joins})
+
+
+class Unchecked(Mapping):
+    """For a workspace that holds the game without the rules that it has."""
+
+    @property
+    def has_rules(self) -> bool:
+        return False
 
 
 def _references(part: Any, key: str) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,7 @@ import polars as pl
 
 from plylake.ingest.mapping import cells
 from plylake.ingest.mapping.rows import Rows
-from plylake.ingest.mapping.spec import Mapping, Seat, Value
+from plylake.ingest.mapping.spec import Seat, Value
 from plylake.ingest.mapping.values import evaluate, refuse
 from plylake.ingest.readers.base import column_key
 from plylake.ingest.spellings import figures, ratings, results
@@ -39,10 +39,11 @@ def standing(rows: Rows, spec: Seat, under: str, side: int | None = None) -> dic
     return columns
 
 
-def without_placeholders(rated: pl.DataFrame, rows: Rows, mapping: Mapping) -> pl.DataFrame:
+def without_placeholders(rated: pl.DataFrame, rows: Rows) -> pl.DataFrame:
     """Where 0 and -1 stand for no rating. `rated` has all seats: each tells of the rest."""
     if "rating" not in rated:
         return rated
+    mapping = rows.mapping
     found = rows.scope.conventions.has_placeholders(rated["rating"])
     values = [each.rating for each in mapping.seat_specs if each.rating]
     numbers = {column_key(name) for name, kind in mapping.types.items() if kind == "number"}

@@ -1,6 +1,5 @@
 """From rows to games: a game for each row, to be gathered later if a row is less than a game."""
 
-from collections.abc import Mapping as Dict
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,7 +39,7 @@ def _simple(rows: Rows, spec: object, under: str, **kinds: Kind) -> Columns:
     return {key: evaluate(rows, value, under + key, kinds[key]) for key, value in given.items()}
 
 
-def telemetry(rows: Rows, named: Dict[str, Value], under: str = "") -> Columns:
+def telemetry(rows: Rows, named: dict[str, Value], under: str = "") -> Columns:
     return {
         TELEMETRY + name: evaluate(rows, value, f"{under}telemetry.{name}", "number")
         for name, value in named.items()
@@ -99,7 +98,7 @@ def _seats(rows: Rows, mapping: Mapping) -> pl.DataFrame | None:
     if not frames:
         return None
     seats = pl.concat(frames, how="diagonal").sort("row", maintain_order=True)
-    return without_placeholders(seats, rows, mapping)
+    return without_placeholders(seats, rows)
 
 
 def _written_moves(rows: Rows, mapping: Mapping, value: Value) -> tuple[pl.Series, Columns]:
@@ -144,7 +143,7 @@ def _moves(rows: Rows, mapping: Mapping) -> tuple[pl.DataFrame | None, Columns]:
     """And what they say of the whole game."""
     if mapping.per == "move":
         columns = _move_columns(rows, mapping, "") | standing(rows, mapping, "")
-        return without_placeholders(_frame(rows, columns), rows, mapping), {}
+        return without_placeholders(_frame(rows, columns), rows), {}
     spec: Moves | None = mapping.moves
     if spec is None:
         return None, {}
@@ -173,6 +172,18 @@ def _ids(rows: Rows, mapping: Mapping) -> pl.Series:
     return ids
 
 
+def _former_ids(rows: Rows, mapping: Mapping, own: pl.Series) -> pl.Series:
+    """Each game's, as a list. Where a value is null, the game had its fingerprint."""
+    assert mapping.id
+    has_id, former = identity(rows, mapping.id, "id").is_not_null(), []
+    for value in mapping.former_ids:
+        ids = evaluate(rows, value, "former_ids", "text")
+        if (unnamed := ids.is_null() & has_id).any():
+            ids = ids.scatter(unnamed.arg_true(), fingerprints(rows.keep(unnamed)))
+        former.append(pl.when(ids != own).then(ids))
+    return pl.select(pl.concat_list(former).list.drop_nulls()).to_series()
+
+
 def _natural(text: pl.Series) -> pl.Series:
     """Padded, so that round 10 comes after round 9."""
     padded = text.str.replace_all("[0-9]+", "0" * 20 + "$0")
@@ -187,8 +198,9 @@ def _order(rows: Rows, parts: Sequence[Value]) -> Columns:
     return columns
 
 
-def outline(rows: Rows, mapping: Mapping) -> GameRecords:
+def outline(rows: Rows) -> GameRecords:
     """All that the filters look at. It is cheap, since it leaves the moves alone."""
+    mapping = rows.mapping
     columns = {
         TAG + name: evaluate(rows, value, f"tags.{name}", "text")
         for name, value in mapping.tags.items()
@@ -221,19 +233,20 @@ def _says_nothing(
     return pl.Series(~says)
 
 
-def to_games(rows: Rows, mapping: Mapping) -> GameRecords:
+def to_games(rows: Rows) -> GameRecords:
     """`games` also has each row's origin, and its fault if it has one."""
+    mapping = rows.mapping
     columns = {"source_game_id": _ids(rows, mapping), **_order(rows, mapping.order or ())}
     moves, closing = _moves(rows, mapping)
     columns |= closing
-    begun = outline(rows, mapping)
+    begun = outline(rows)
     if mapping.match:
         columns["match_id"] = identity(rows, mapping.match, "match")
     columns |= _simple(rows, mapping, "", setup="text", winner="text", winning_seat="text")
     columns |= _simple(rows, mapping, "", given_plies="number")
     for key in {"winner", "winning_seat"} & columns.keys():  # as pandas writes whole numbers
         columns[key] = columns[key].str.replace(r"^([0-9]+)[.,]0$", "$1")
-    if mapping.per in ("seat", "move") and mapping.is_gathered:
+    if mapping.per != "game" and mapping.is_gathered:
         columns[CONTENT] = quick_hashes(rows)
     seats = begun.seats
     if mapping.per == "game":
@@ -246,6 +259,8 @@ def to_games(rows: Rows, mapping: Mapping) -> GameRecords:
         empty = _says_nothing(columns, seats, moves, len(rows))
         refuse(rows, empty, empty, "the record has no player, move or result")
     games = begun.games.with_columns(rows.frame[FAULT], **columns)
+    if mapping.former_ids and mapping.id:
+        games = games.with_columns(former_ids=_former_ids(rows, mapping, columns["source_game_id"]))
     if mapping.per == "move":
         moves = _with_families(moves, mapping)
     return GameRecords(games, _with_families(seats, mapping), moves)

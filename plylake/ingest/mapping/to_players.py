@@ -3,7 +3,6 @@
 import polars as pl
 
 from plylake.ingest.mapping.rows import Rows
-from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.mapping.standing import without_placeholders
 from plylake.ingest.mapping.times import TIME
 from plylake.ingest.mapping.to_games import telemetry
@@ -11,8 +10,9 @@ from plylake.ingest.mapping.values import evaluate, identity, moment, refuse
 from plylake.ingest.spellings import ratings
 
 
-def to_players(rows: Rows, mapping: Mapping) -> pl.DataFrame:
+def to_players(rows: Rows) -> pl.DataFrame:
     """Each row's origin and fault, `name`, `as_of`, `rating` and telemetry."""
+    mapping = rows.mapping
     assert mapping.player
     name = identity(rows, mapping.player, "player")
     refuse(rows, name.is_null(), name, "`player` is missing")
@@ -27,4 +27,4 @@ def to_players(rows: Rows, mapping: Mapping) -> pl.DataFrame:
         columns["is_agent"] = evaluate(rows, mapping.agent, "agent", "flag")
     if mapping.rating:
         columns["rating"] = evaluate(rows, mapping.rating, "rating", "number", ratings.figure)
-    return without_placeholders(rows.origins.with_columns(name=name, **columns), rows, mapping)
+    return without_placeholders(rows.origins.with_columns(name=name, **columns), rows)

@@ -38,7 +38,7 @@ def naming_the_row(rows: Rows) -> Iterator[None]:
                 if len(found):
                     place = f", row {rows.column(POSITION)[found[0]]}, {name}"
                     break
-        message = f"{rows.scope.file.name}{place}: {excerpt(doubt.cell)} {doubt.advice}."
+        message = f"{rows.scope.label}{place}: {excerpt(doubt.cell)} {doubt.advice}."
         raise PlylakeError(message) from None
 
 
@@ -63,7 +63,7 @@ def _translated(rows: Rows, raw: pl.Series, value: Value, key: str) -> pl.Series
     # A spreadsheet turns 1 into 1.0, and true into TRUE.
     text = text.zip_with(text.is_in(list(known)).fill_null(True), text.str.replace(r"[.,]0$", ""))
     if value.default is None:
-        given = cells.present(raw, rows.scope.conventions.mapping.missing).is_not_null()
+        given = cells.present(raw, rows.mapping.missing).is_not_null()
         refuse(rows, given & ~text.is_in(list(known)), raw, f"`{key}` has no value for {{}}")
     meant = text.replace_strict(known, default=None, return_dtype=pl.String)
     unknown = ~text.is_in(list(known)).fill_null(False)
@@ -73,7 +73,7 @@ def _translated(rows: Rows, raw: pl.Series, value: Value, key: str) -> pl.Series
 def flat(rows: Rows, raw: pl.Series, key: str) -> pl.Series:
     if raw.dtype.is_nested() or raw.dtype in (pl.Binary, pl.Object):
         raise PlylakeError(
-            f"`{key}` in the mapping needs one plain value, and {rows.scope.file.name} has "
+            f"`{key}` in the mapping needs one plain value, and {rows.scope.label} has "
             f"{raw.dtype} there. Pick an item, as in `x[1]`, or name the list in `each`."
         )
     if isinstance(raw.dtype, pl.Duration):

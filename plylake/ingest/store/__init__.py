@@ -1,1 +1,1 @@
-"""From the workers' tables to batches in the lake, with each game stored once."""
+"""Writing mapped records to the lake, and counting what became of each."""

@@ -1,7 +1,7 @@
 """How one source's games and players get their ids."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -12,6 +12,7 @@ from plylake.warehouse.register import ANY_CASE, ONE_ACCOUNT_A_NAME, Register
 from plylake.warehouse.schema import Tables
 
 SEAL = "\ufffc"  # begins a name that is known only by its hashes
+MOST_HASHED = 100_000
 
 _SPELT = dict.fromkeys(("name_id", "spelling_id", "shape"), pl.Int64)
 _WHO = ["name", "is_agent"]
@@ -24,6 +25,8 @@ class Naming:
     secret: bytes
     ignore_case: bool | None = None
     known: Register | None = None  # without it, only the names at hand are told apart
+    # Every task of an ingest meets the same names, and they are slow to hash.
+    hashed: dict[str, tuple[int, ...]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def needs_register(self) -> bool:
@@ -57,8 +60,10 @@ class Naming:
     def spelt(self, names: pl.Series) -> pl.DataFrame:
         """Each distinct `name`, with its `name_id`, `spelling_id` and `shape`."""
         known = names.cast(pl.String).drop_nulls().unique(maintain_order=True).alias("name")
-        rows = pl.DataFrame(list(map(self._spelt, known.to_list())), _SPELT, orient="row")
-        return rows.with_columns(known)
+        hashes = {name: self.hashed.get(name) or self._spelt(name) for name in known.to_list()}
+        if len(self.hashed) < MOST_HASHED:
+            self.hashed.update(hashes)
+        return pl.DataFrame([*hashes.values()], _SPELT, orient="row").with_columns(known)
 
     def sealed(self, names: pl.Series) -> pl.DataFrame:
         """The same, with a `seal` that stands for the name and does not show it."""

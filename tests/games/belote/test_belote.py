@@ -8,13 +8,9 @@ from plylake import api
 from plylake.games.belote.auction import PASS
 from plylake.games.belote.rules import BELOTE
 from plylake.games.belote.state import BIDDING, MOST_CALLS, PLAYING, as_seen
-from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
 from plylake.rules.facts import rule_facts
 from plylake.rules.kernel_engine import engine_of
 from plylake.rules.replay import FINISHED, Steps, final_positions, replay
-from plylake.server.arcade.opponents import find_opponent
-from plylake.warehouse.workspace import Workspace
 
 ENGINE = engine_of(BELOTE)
 # North has the spades that matter, and nobody can follow everything.
@@ -146,36 +142,20 @@ def records(*moves):
     return [dict(zip("abcd", "nesw", strict=True), id=n, moves=x) for n, x in enumerate(moves)]
 
 
-def test_a_mapping_that_asks_for_the_rules_has_its_deals_checked(lake):
-    done = lake.ingest(MAPPING % ", use_rules: true", records(DEAL + "pass " * 4, DEAL + "JS"))
+@pytest.mark.parametrize("more", ["", ", use_rules: true"])
+def test_a_mapping_has_its_deals_checked(lake, more):
+    done = lake.ingest(MAPPING % more, records(DEAL + "pass " * 4, DEAL + "JS"))
     assert (done.stored, done.rejected) == (1, 1)
     assert lake.seats("team, score") == [(0, 0.5), (1, 0.5)] * 2
-    with pytest.raises(api.PlylakeError, match="Set `use_rules: true`"):
-        lake.ingest(MAPPING % ", source: other", records("a b"))
 
 
-def test_a_mapping_that_does_not_ask_still_stores_a_game_with_no_rules(lake, caplog):
-    assert lake.ingest(MAPPING % "", records("deal bid-80 whatever")).stored == 1
-    assert "use_rules: true" in caplog.text
-    assert judge_moves(Workspace.open(lake.home), None, None, Limits()) == 0
-    with pytest.raises(api.PlylakeError, match="read without rules"):
-        api.ladder("belote", home=lake.home)
-    with pytest.raises(api.PlylakeError, match="holds belote without rules"):
-        api.estimate("belote", lake.write("a.txt", DEAL + "pass"), home=lake.home)
-    with pytest.raises(api.PlylakeError, match="holds belote without rules"):
-        find_opponent(Workspace.open(lake.home), BELOTE, "built-in", "any")
-
-
-def test_a_draft_asks_for_the_rules_which_the_shipped_model_needs(lake):
+def test_a_draft_knows_the_game_by_its_moves(lake):
     moves = " ".join(f"{DEAL}80S pass pass pass JS 8S 7S 8C".split())
     rows = "".join(f"{n},a,b,c,d,{moves}\n" for n in range(2))
     log = lake.write("log.csv", f"id,north,east,south,west,moves\n{rows}")
-    drafted = api.draft(log)
-    read = api.estimate("belote", log, mapping=lake.write("a.yml", drafted), home=lake.home)
+    mapping = lake.write("a.yml", api.draft(log))
+    read = api.estimate("belote", log, mapping=mapping, home=lake.home)
     assert [(x.player, x.moves) for x in read] == [(name, 4) for name in "abcd"]
-    bare = lake.write("b.yml", drafted.replace("use_rules: true", ""))
-    with pytest.raises(api.PlylakeError, match="Map them with `use_rules: true`"):
-        api.estimate("belote", log, mapping=bare, home=lake.home)
 
 
 @pytest.mark.parametrize(

@@ -184,3 +184,16 @@ def test_endless_bad_cells_in_games_of_several_rows_are_refused_early(lake, monk
     monkeypatch.setattr("plylake.ingest.limits.REJECTS", 10)
     with pytest.raises(api.PlylakeError, match="so reading stops"):
         ingest(lake, NUMBERED, "m,soon,wren,a\n" * 20)
+
+
+@pytest.mark.parametrize("keys", ["", "seat: n % 2"])
+def test_unnumbered_moves_of_the_next_pair_at_a_table_are_not_added_to_the_last(lake, keys):
+    rows = moves("abcd") + moves("efgh", who="ab")
+    assert ingest(lake, MOVES + keys, rows) == api.Ingested(rejected=8)
+
+
+@pytest.mark.parametrize(("step", "stored"), [("10:0{}", 0), ("1{}:00", 6)])
+def test_unnumbered_moves_on_two_days_are_one_game_only_if_it_is_a_slow_one(lake, step, stored):
+    times = [f"2024-05-0{day} {step.format(3 * n)}" for day in (1, 2) for n in range(3)]
+    rows = "".join(f"m,{'ab'[n % 2]},x{n},{at}\n" for n, at in enumerate(times))
+    assert lake.ingest(MOVES + "played_at: at", "id,who,move,at\n" + rows).stored == stored

@@ -8,7 +8,7 @@ import pytest
 from helpers import BEFORE_A_PASS, WIPEOUT
 
 from plylake import api
-from plylake.ingest.mapping import gather
+from plylake.ingest.split_games import gathering
 
 FOOLS_MATE = ["f3", "e5", "g4", "Qh4#"]
 CHESS = "game: chess\nid: id\nmoves: moves\nseats: [{player: white}, {player: black}]\n"
@@ -62,7 +62,7 @@ def test_seat_zero_moves_first_from_a_set_up_position(lake):
 
 
 def test_a_row_per_move_is_gathered_ordered_and_gets_its_omitted_pass(lake, monkeypatch):
-    monkeypatch.setitem(gather.ROWS_AT_ONCE, "move", 4)
+    monkeypatch.setitem(gathering.ROWS_AT_ONCE, "move", 4)
     text = BEFORE_A_PASS + "e3"
     squares = [text[at : at + 2] for at in range(0, len(text), 2)]
     movers = [*["ann", "bob"] * 4, "bob"]

@@ -1,6 +1,7 @@
 # The monthly dumps at database.lichess.org, and games exported from the site as PGN or JSON.
 extends: pgn
 format: lichess
+signature: '\[Site "https://lichess\.org/|"createdAt"'
 namespace: lichess
 id: replace(game_address, 'lichess.org/', '')
 former_ids:

@@ -1,6 +1,8 @@
 # Othello in PGN-like text, as PlayOK, Edax and WTHOR's text edition write it.
 game: othello
 format: pgn
+# The result counts discs.
+signature: '\[Result "(\d\d ?[-:–] ?\d+|\d ?[-:–] ?\d\d)"'
 types: {Result: text, Variant: text}
 reject: >
   if(lower(Variant) not in ('xot', 'standard', 'normal', 'othello', 'reversi'),

@@ -5,17 +5,19 @@ version of it, or another game.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import IntEnum
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from plylake.ingest.mapping.gather import LONGEST_GAME, SMALLEST_TIME
+from plylake.ingest.mapping.spec import Mapping
+from plylake.ingest.split_games.gathering import SMALLEST_TIME
+from plylake.ingest.split_games.reused_ids import LONGEST_GAME, PAUSE
 
 BY_CHANCE = 3  # moves that a game may well go on with as it began
 LONGEST_CYCLE = 4  # moves, by which two players repeat a position
-PAUSE = timedelta(hours=6)  # between two games, unless they took a tenth as long
 
 
 class Row(NamedTuple):
@@ -25,7 +27,7 @@ class Row(NamedTuple):
     sign: int  # and of it as it was mapped
     is_faulty: bool
     ply: float | None
-    notation: str | None
+    move: str | None
     name: str | None
     label: str | None
     team: str | None
@@ -60,11 +62,18 @@ class Ghost(NamedTuple):
     contents: list[int]
 
 
+@dataclass
+class Sorting:
+    games: dict[int, list[Share]] = field(default_factory=dict)  # by number
+    retired: list[Share] = field(default_factory=list)
+    doubts: Counter[str] = field(default_factory=Counter)  # as `Tally` counts them
+
+
 class Relation(IntEnum):
     OTHER, VERSION, GUESS, MORE, SAME = range(5)  # a guess is that it is more
 
 
-def _values(rows: Iterable[Row], name: str) -> set:
+def _values(rows: Iterable[Row], name: str) -> set[Any]:
     return {getattr(row, name) for row in rows} - {None}
 
 
@@ -140,17 +149,22 @@ def _pause(first: Sequence[Row], second: Sequence[Row]) -> tuple[timedelta, time
 class Sorter:
     """What holds for all the ids of a run."""
 
-    per: str
-    replace: bool = False
-    ids_are_local: bool = False  # the mapping says that each log counts its own games
-    is_a_file: bool = False  # and that a game is a whole log
-    most_seats: int = 0  # in any one share
-    may_be_solo: bool = False  # no log has had two seats under one id
-    is_edit: Callable[[int, int], bool] = lambda *_: False  # one log is the other, mostly unchanged
+    mapping: Mapping
+    replace: bool
+    most_seats: int  # in any one share
+    may_be_solo: bool  # no log has had two seats under one id
+    edits: Collection[frozenset[int]]  # pairs of logs of which one is the other, mostly unchanged
+
+    @cached_property
+    def ids_are_local(self) -> bool:
+        return self.mapping.ids_are_local
+
+    def _is_edit(self, share: Share, others: Iterable[Share]) -> bool:
+        return any(frozenset((share.log_id, each.log_id)) in self.edits for each in others)
 
     def _slot(self, row: Row) -> object:
         """What no two different rows of a game have in common, if there is such a thing."""
-        if self.per == "move":
+        if self.mapping.per == "move":
             return None if row.ply is None else (row.ply, row.name)
         return row.label or (row.name and (row.name, row.team))
 
@@ -252,7 +266,7 @@ class Sorter:
         self, game: Sequence[Share], held: list[Row], share: Share, new: list[Row]
     ) -> bool:
         """Whether one run of unnumbered moves is the other's start or end, and not by chance."""
-        is_a_copy = any(x.is_copy or self.is_edit(x.log_id, share.log_id) for x in (*game, share))
+        is_a_copy = self._is_edit(share, game) or any(x.is_copy for x in (*game, share))
         if not is_a_copy and len(held) != len(new) and min(len(held), len(new)) <= BY_CHANCE:
             return False
         return all(_agreeing(held, new)) or all(_agreeing(held[::-1], new[::-1]))
@@ -272,12 +286,12 @@ class Sorter:
         if not held or not new:
             return Relation.MORE
         is_next = any((x.ends and share.starts) or (x.starts and share.ends) for x in game)
-        is_next &= not self.is_a_file
-        is_edit = any(self.is_edit(each.log_id, share.log_id) for each in game)
-        found = (self._of_moves if self.per == "move" else self._of_seats)(
+        is_next &= not (self.ids_are_local and self.mapping.id_is_a_name)  # a game is a whole log
+        is_edit = self._is_edit(share, game)
+        found = (self._of_moves if self.mapping.per == "move" else self._of_seats)(
             held, new, is_next=is_next, is_edit=is_edit
         )
-        if self.per == "move" and new[0].ply is None:
+        if self.mapping.per == "move" and new[0].ply is None:
             if self._repeats(game, held, share, new):
                 return Relation.SAME
             is_in_place = any(each.path_id == share.path_id for each in game)
@@ -294,8 +308,10 @@ class Sorter:
         one, other = _values(held, "name"), _values(new, "name")
         are_strangers = bool(one and other) and one.isdisjoint(other)
         is_other = self.ids_are_local or are_strangers or between > timedelta()
-        if [row.notation for row in held] != [row.notation for row in new]:
-            is_other |= self.per == "move" and one != other and _is_round(held) and _is_round(new)
+        if [row.move for row in held] != [row.move for row in new]:
+            is_other |= (
+                self.mapping.per == "move" and one != other and _is_round(held) and _is_round(new)
+            )
         return Relation.OTHER if is_other else Relation.VERSION
 
     def merged(self, game: Sequence[Share]) -> list[Row]:
@@ -335,19 +351,16 @@ class Sorter:
             if len(share.rows) < len(rows):
                 share.number = share.number or ghost.number or -1
 
-    def _is_unrelated(self, share: Share, sorting: "Sorting") -> bool:
+    def _is_unrelated(self, share: Share, sorting: Sorting) -> bool:
         """Whether it is from a new log that counts its own games, and so corrects nothing."""
         held = [each for game in sorting.games.values() for each in game]
         if not (self.ids_are_local and held and (names := _values(share.rows, "name"))):
             return False
-        return not share.number and all(
-            each.path_id != share.path_id
-            and not self.is_edit(each.log_id, share.log_id)
-            and names.isdisjoint(_values(each.rows, "name"))
-            for each in held
+        return not (share.number or self._is_edit(share, held)) and all(
+            x.path_id != share.path_id and names.isdisjoint(_values(x.rows, "name")) for x in held
         )
 
-    def _correct(self, share: Share, sorting: "Sorting") -> None:
+    def _correct(self, share: Share, sorting: Sorting) -> None:
         def likeness(number: int) -> tuple[int, ...]:
             rows = [row for each in sorting.games[number] for row in each.rows]
             names = _values(rows, "name") & _values(share.rows, "name")
@@ -367,7 +380,7 @@ class Sorter:
                 sorting.retired.append(each)
         game.append(share)
 
-    def _takes_over(self, share: Share, sorting: "Sorting", number: int, stored: set[int]) -> bool:
+    def _takes_over(self, share: Share, sorting: Sorting, number: int, stored: set[int]) -> bool:
         """Whether rows that repeat a game's are kept. Daily exports must not pile up."""
         game = sorting.games[number]
         is_unsettled = any(row.is_faulty for each in (*game, share) for row in each.rows)
@@ -380,7 +393,7 @@ class Sorter:
             return True
         return whole > held or is_mended or bool(share.number)
 
-    def _place(self, share: Share, sorting: "Sorting", stored: set[int], *, erased: bool) -> None:
+    def _place(self, share: Share, sorting: Sorting, stored: set[int], *, erased: bool) -> None:
         games = sorting.games
         choices = [share.number] if share.number else list(games)
         relations = ((self._relation(games[n], share), n) for n in choices if games.get(n))
@@ -388,11 +401,13 @@ class Sorter:
         if share.number and (relation == Relation.OTHER or share.is_correction):
             relation, number = Relation.MORE, share.number
         if relation == Relation.OTHER:
-            is_whole = _is_round(share.rows) if self.per == "move" else _is_decided(share.rows)
+            is_whole = (
+                _is_round(share.rows) if self.mapping.per == "move" else _is_decided(share.rows)
+            )
             if erased and not is_whole:  # the rest of an erased player's game
                 return
             number = max(games, default=int(erased)) + 1
-            sorting.others += number > 1
+            sorting.doubts["others"] += number > 1
         elif relation == Relation.VERSION and not (
             any(each.is_correction for each in games[number]) and self._slot(share.rows[0])
         ):
@@ -401,15 +416,15 @@ class Sorter:
                 or share.is_copy
                 or all(x.is_new and not x.number for x in games[number])
             ):
-                sorting.differing += not share.is_copy
+                sorting.doubts["differing"] += not share.is_copy
                 return
             sorting.retired += games.pop(number)  # they made no game, and this puts them right
         elif relation == Relation.SAME and not self._takes_over(share, sorting, number, stored):
             return
-        sorting.guessed += relation == Relation.GUESS and not share.number
+        sorting.doubts["guessed"] += relation == Relation.GUESS and not share.number
         games.setdefault(number, []).append(share)
 
-    def sort(self, shares: Sequence[Share], ghosts: Sequence[Ghost], stored: set[int]) -> "Sorting":
+    def sort(self, shares: Sequence[Share], ghosts: Sequence[Ghost], stored: set[int]) -> Sorting:
         """`shares` and `ghosts` are all those of one id, and `stored` the numbers in the lake."""
         sorting, erased = Sorting(), any(not each.number for each in ghosts)
         for share in (each for each in shares if not each.is_new):
@@ -430,12 +445,3 @@ class Sorter:
                 if share.is_correction:  # it stands where the rows did that it corrects
                     share.rank = min([share.rank, *(rank - 1 for rank in ranks)])
         return sorting
-
-
-@dataclass
-class Sorting:
-    games: dict[int, list[Share]] = field(default_factory=dict)  # by number
-    retired: list[Share] = field(default_factory=list)
-    differing: int = 0  # shares that are left out
-    others: int = 0  # games that are new beside another of their id
-    guessed: int = 0  # shares that were joined to a game on slight evidence

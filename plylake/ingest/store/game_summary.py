@@ -1,4 +1,4 @@
-"""What two records under one id are to each other, judged by what they would store."""
+"""Enough of a game to tell what two records under one id are to each other."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -29,7 +29,7 @@ def _within(part: tuple, whole: tuple) -> bool:
 
 
 @dataclass(frozen=True)
-class Outline:
+class GameSummary:
     figure: int
     played_at: datetime | None
     players: tuple[int | None, ...]
@@ -110,7 +110,7 @@ class Outline:
         return (own != theirs) + self._is_at_another_time(other) + has_other_moves > 1
 
 
-def outlines(tables: Tables, games: Collection[int]) -> dict[int, Outline]:
+def summaries(tables: Tables, games: Collection[int]) -> dict[int, GameSummary]:
     own = {
         name: tables[name].filter(among(pl.col("game_id"), games))
         for name in _COLUMNS
@@ -128,5 +128,7 @@ def outlines(tables: Tables, games: Collection[int]) -> dict[int, Outline]:
         numbers |= {(each[0], at): each[at] for each in seats for at in (3, 4)}
         players, scores = (tuple(each[at] for each in seats) for at in (1, 2))
         moved = tuple(each[1:] for each in moves)
-        found[game] = Outline(figure, rows["games", game][0][0], players, scores, moved, numbers)
+        found[game] = GameSummary(
+            figure, rows["games", game][0][0], players, scores, moved, numbers
+        )
     return found

@@ -7,8 +7,8 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,14 +17,12 @@ from pydantic import BaseModel, ValidationError
 from xxhash import xxh3_64
 
 from plylake.ingest.files import DataFile
-from plylake.ingest.mapping import expressions
-from plylake.ingest.mapping.rows import FILE, FOLDER
-from plylake.ingest.mapping.spec import Mapping
-from plylake.ingest.readers.base import POSITION
+from plylake.ingest.logs.marks import now
+from plylake.ingest.logs.tail import Tail
+from plylake.ingest.mapping.spec import FILE, FOLDER, Mapping
 from plylake.support.errors import PlylakeError
 from plylake.warehouse import ids
 from plylake.warehouse.lake import BatchWriter
-from plylake.warehouse.schema import BOOKKEEPING
 
 BLOCK_BYTES = 2**20
 HEAD_SIZES = [2**power for power in range(12, -1, -1)]
@@ -47,6 +45,10 @@ class Entry(NamedTuple):
     read_at: datetime
     name: str | None  # `_file` and `_folder` as they first were, if they are part of games' ids
     tail: str | None  # what its last record gave, if that may have been half written
+
+    @property
+    def tail_record(self) -> Tail | None:
+        return Tail.model_validate_json(self.tail) if self.tail else None
 
 
 class Content(BaseModel):
@@ -75,39 +77,10 @@ class Log:
     def has_grown(self) -> bool:
         return self.earlier is not None and self.earlier.digest != self.content.digest
 
-    def entry(self, last: int, tail: str | None) -> Entry:
-        content, now = self.content, datetime.now(UTC).replace(tzinfo=None)
-        return Entry(
-            *(self.log_id, content.bytes, content.digest, content.heads[0], last),
-            *(self.path_id, self.folder_id, content.is_ended, now),
-            name=self.names and json.dumps(self.names, ensure_ascii=False),
-            tail=tail,
-        )
-
 
 def status_of(path: Path) -> tuple[int, ...]:
     status = path.stat()
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-
-
-def _id_columns(mapping: Mapping) -> list[str]:
-    columns = []
-    for text in (text for key, text in mapping.references() if key == "id"):
-        try:
-            columns += [str(path[0]) for path in expressions.parse(text).paths]
-        except ValueError:  # not SQL, so a name
-            columns.append(text)
-    return columns
-
-
-def ids_are_local(mapping: Mapping) -> bool:
-    """Whether the mapping says that an id holds only within one log."""
-    return not {FILE, POSITION}.isdisjoint(_id_columns(mapping))
-
-
-def id_is_a_name(mapping: Mapping) -> bool:
-    """Whether a game's id is only the name of its file or folder."""
-    return bool(columns := _id_columns(mapping)) and {FILE, FOLDER}.issuperset(columns)
 
 
 def _prefixes(
@@ -125,44 +98,59 @@ def _prefixes(
                 return
 
 
-@dataclass
 class Logbook:
     """The logs of one source, as one of its mappings reads them."""
 
-    writer: BatchWriter
-    mapping: Mapping
-    secret: bytes
-    latest: dict[int, Entry] = field(default_factory=dict)  # by log, in the order first read
-    _states: dict[int, int] = field(default_factory=dict)  # each digest's log
-    _sizes: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))  # by head
-
-    def __post_init__(self) -> None:
-        rows = self.writer.bookkeeping("logs").collect().sort("read_at", maintain_order=True)
-        for entry in map(Entry._make, rows.iter_rows()):
-            self.latest[entry.log_id], self._states[entry.digest] = entry, entry.log_id
+    def __init__(self, writer: BatchWriter, mapping: Mapping, secret: bytes) -> None:
+        self._writer, self._secret, self._is_its_name = writer, secret, mapping.id_is_a_name
+        self._keeps_name = bool({FILE, FOLDER} & mapping.id_columns) and not self._is_its_name
+        rows = writer.bookkeeping("logs").collect().sort("read_at", maintain_order=True)
+        entries = list(map(Entry._make, rows.iter_rows()))
+        self.latest = {each.log_id: each for each in entries}  # in the order first read
+        self.given: dict[int, Log] = {}  # those of this run
+        self._states = {each.digest: each.log_id for each in entries}
+        self._sizes = defaultdict[int, set[int]](set)  # by head
         for entry in self.latest.values():
             self._sizes[entry.head].add(entry.bytes)
-        self._is_its_name = id_is_a_name(self.mapping)
-        has_name = not {FILE, FOLDER}.isdisjoint(_id_columns(self.mapping))
-        self._keeps_name = has_name and not self._is_its_name
+        self._schema, self._unsaved = rows.schema, dict[int, Entry]()
+        writer.before_commit.append(self._save)
+
+    def _save(self) -> None:
+        entries, self._unsaved = list(self._unsaved.values()), {}
+        self._writer.write("logs", pl.DataFrame(entries, self._schema, orient="row"))
+
+    def add(self, entry: Entry) -> None:
+        self._unsaved[entry.log_id] = self.latest[entry.log_id] = entry
+
+    def enter(self, log: Log, last: int, tail: Tail | None) -> None:
+        """Note how far a log has been read, if that is news."""
+        content, last = log.content, max(last, log.earlier.last if log.earlier else 0)
+        entry = Entry(
+            *(log.log_id, content.bytes, content.digest, content.heads[0], last),
+            *(log.path_id, log.folder_id, content.is_ended, now()),
+            name=log.names and json.dumps(log.names, ensure_ascii=False),
+            tail=tail and tail.model_dump_json(),
+        )
+        known = self.latest.get(log.log_id)
+        if last and not log.is_copy and (known and known._replace(read_at=entry.read_at)) != entry:
+            self.add(entry)
 
     def _seed(self, file: DataFile) -> int:
         """Where a game's id is only its file's name, two files that are alike are still two."""
         names = (file.plain_name, file.folder_name) if self._is_its_name else ()
-        return ids.digest(*names, key=self.secret) % 2**63
+        return ids.digest(*names, key=self._secret) % 2**63
 
     def _place_id(self, *parts: object) -> int:
-        return ids.digest(*map(str, parts), key=self.secret)
+        return ids.digest(*map(str, parts), key=self._secret)
 
     def _heads_of(self, file: DataFile) -> list[int]:
         with file.open() as stream:
             head, seed = stream.read(HEAD_SIZES[0]), self._seed(file)
-        return [xxh3_64(head[:x], seed).intdigest() >> 1 for x in HEAD_SIZES if x <= len(head)] or [
-            0
-        ]
+        heads = [xxh3_64(head[:x], seed).intdigest() >> 1 for x in HEAD_SIZES if x <= len(head)]
+        return heads or [0]
 
     def _log(self, file: DataFile) -> Log:
-        path, status, index = file.path.resolve(), status_of(file.path), self.writer.index
+        path, status, index = file.path.resolve(), status_of(file.path), self._writer.index
         path_id, content = self._place_id(path, file.member), None
         note = f"content {path_id} {self._seed(file)}"
         with suppress(ValidationError):  # there is none, or another release wrote it
@@ -207,7 +195,6 @@ class Logbook:
             waiting[log.content.digest].append(log)
             self._sizes[log.content.heads[0]].add(log.content.bytes)
         ends = {each.digest: each for each in self.latest.values()}
-
         has_news = bool(waiting.keys() - self._states.keys())
 
         def rank(log: Log) -> tuple[int, bool]:
@@ -275,9 +262,5 @@ class Logbook:
             before = at_path.get(log.path_id)
             if before and not before.is_ended and not log.earlier and not log.is_copy:
                 log.follows = None if before.log_id in grown else before
+        self.given = {log.log_id: log for log in logs}
         return logs
-
-
-def as_rows(entries: Iterable[Entry]) -> pl.DataFrame:
-    schema = pl.DataFrame(BOOKKEEPING["logs"].schema.empty_table()).schema
-    return pl.DataFrame(list(entries), schema, orient="row")

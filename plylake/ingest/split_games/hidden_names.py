@@ -1,11 +1,11 @@
-"""Seals in place of the names in rows that are kept, and back again where a run has the name."""
+"""Rows that are kept have seals in place of their names. A seal is a name's hashes, as text."""
 
 from collections.abc import Callable, Collection
 
 import polars as pl
 
-from plylake.ingest.mapping.gather import IS_READ, LOG
 from plylake.ingest.spellings import results
+from plylake.ingest.split_games.gathering import IS_READ, LOG
 from plylake.ingest.tables.naming import SEAL, Naming
 from plylake.warehouse.rewriting import among
 
@@ -49,7 +49,7 @@ def _winners(rows: pl.DataFrame) -> pl.Series:
     return pl.concat([pl.Series("name", dtype=pl.String), *texts]).drop_nulls()
 
 
-def sealed(
+def with_names_hidden(
     rows: pl.DataFrame, naming: Naming, erased: Collection[int], *, keep_names: bool
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows, and for each share the `name_ids` of its people."""
@@ -88,7 +88,8 @@ def sealed(
     return _replaced(rows, texts), listed
 
 
-def unsealed(rows: pl.DataFrame, naming: Naming) -> pl.DataFrame:
+def with_names_restored(rows: pl.DataFrame, naming: Naming) -> pl.DataFrame:
+    """Where this run's rows of the same games have the name."""
     if rows[IS_READ].all():
         return rows
     near = rows.filter((~pl.col(IS_READ)).any().over("game"))

@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import polars as pl
 
+from plylake.ingest.file_reader import FileReader
 from plylake.ingest.mapping.rows import Rows, Scope
 from plylake.ingest.mapping.values import identity
-from plylake.ingest.readers.base import POSITION, Chunk
+from plylake.ingest.readers.base import POSITION
 from plylake.ingest.readers.table import TOTAL
+from plylake.ingest.split_games.gathering import ID
 from plylake.ingest.text import Line, lines
 from plylake.support.errors import PlylakeError
 
-ID = "source_game_id"
 MOST_SALVAGED = 100_000  # lines of a file. The rest are put down to the games around them
 
 _JSON = re.compile(r'"([^"\\]+)"\s*:\s*(?=("(?:[^"\\]|\\.)*"|\{[^{}]*\}|[-\w.]+(?=\s*[,}])))')
@@ -58,7 +59,7 @@ def _ids(guesses: list[_Guess], names: list[str], scope: Scope) -> list[str | No
     }
     frame = pl.DataFrame({POSITION: [each.position for each in guesses], **columns})
     try:
-        rows = Rows.of(scope.copy(), frame)
+        rows = Rows.of(scope, frame)
         is_whole = pl.all_horizontal(pl.lit(identity(rows, [x], "id").is_not_null()) for x in parts)
         return pl.select(pl.when(is_whole).then(identity(rows, parts, "id"))).to_series().to_list()
     except PlylakeError:  # what is left of the line does not suit the mapping
@@ -76,8 +77,12 @@ def _around(positions: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([before, after, within]).drop_nulls(ID)
 
 
-def suspects(rejects: pl.DataFrame, seen: pl.DataFrame, first: Chunk, scope: Scope) -> pl.DataFrame:
+def games_of_broken_lines(
+    rejects: pl.DataFrame, seen: pl.DataFrame, reader: FileReader
+) -> pl.DataFrame:
     """POSITION and ID, which `seen` has for the rows of the file that were read."""
+    first, scope = reader.first, reader.scope()
+    assert first
     positions = rejects.filter(pl.col("reason") != TOTAL)["position"].unique().sort()
     blind: dict[int, str] = dict.fromkeys(positions, "")  # with how the id begins
     wanted, guesses = set(positions.head(MOST_SALVAGED)), list[_Guess]()

@@ -1,0 +1,265 @@
+"""Join the rows of a run to those that earlier runs read of the same games.
+
+Those are in the lake's table `shares`, as they were mapped but with their names hidden.
+"""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import polars as pl
+
+from plylake.ingest.logs.follower import Follower
+from plylake.ingest.mapping.spec import FILE, Mapping
+from plylake.ingest.mapping.to_games import CONTENT, ORDER
+from plylake.ingest.readers.base import FAULT, POSITION
+from plylake.ingest.split_games.gathering import BAD_ROW, ID, IS_READ, LOG, own_fields
+from plylake.ingest.split_games.hidden_names import with_names_hidden, with_names_restored
+from plylake.ingest.split_games.sorter import Ghost, Row, Share, Sorter
+from plylake.ingest.tables import Naming
+from plylake.rules.records import TAG
+from plylake.warehouse import ids
+from plylake.warehouse.lake import BatchWriter
+from plylake.warehouse.redaction import Redactor
+from plylake.warehouse.rewriting import among
+
+SHARES_AT_ONCE = 20_000
+
+SHARE = ["shared_id", LOG]  # the first is the `game_id` of the first game with the source's id
+IS_LIVE = pl.col("state") == "live"  # and not a ghost
+
+_NOT_KEPT = ("row", "game", LOG, IS_READ, FILE, CONTENT)
+_IS_NEW = pl.col(FILE).is_not_null()
+_SORTED = pl.Schema(
+    {"row": pl.Int64(), "number": pl.Int32(), "place": pl.Int64(), "is_correction": pl.Boolean()}
+)
+
+
+@dataclass(frozen=True)
+class Assembled:
+    """What a batch of gathered rows is to leave in `shares`."""
+
+    shares: pl.DataFrame  # that were read, without `digest` and `is_source`
+    before: pl.DataFrame  # what the table had for their ids, without `rows`
+    retired: pl.DataFrame  # the same, for those that are no longer part of their game
+    origins: pl.DataFrame  # `file`, `position` and `game_id`
+    changed: set[int]  # games
+
+
+@dataclass
+class Assembler:
+    """It runs in the thread that reads the files, and hands its results over in `done`."""
+
+    writer: BatchWriter
+    mapping: Mapping
+    naming: Naming
+    redactor: Redactor
+    follower: Follower
+    replace: bool
+    keep_names: bool
+
+    def __post_init__(self) -> None:
+        book = self.follower.book
+        self._logs = {own.log.log_id: own.log for own in self.follower.logs.values()}
+        self._paths = {x: (entry.path_id, entry.is_ended) for x, entry in book.latest.items()}
+        self._paths |= {x: (log.path_id, log.content.is_ended) for x, log in book.given.items()}
+        # A correction takes the odd rank before that of the rows that it corrects.
+        self._ranks = {log_id: 2 * rank for rank, log_id in enumerate(self._paths)}
+        self._is_copy = among(pl.col(LOG), [x for x, log in self._logs.items() if log.is_copy])
+        self.done, self.doubts = deque[Assembled](), Counter[str]()
+        self.grown = set[int]()  # stored games whose rows have changed
+        self.lost: pl.DataFrame | None = None  # shares that only a half-written or unread line made
+
+    def _lost(self, table: pl.LazyFrame, read: pl.DataFrame) -> pl.DataFrame:
+        cut = {x: log.earlier.last for x, log in self._logs.items() if log.earlier and log.was_cut}
+        last = pl.col(LOG).replace_strict(cut, default=0, return_dtype=pl.Int64)
+        size = pl.col("contents").list.drop_nulls().list.len()
+        own = table.drop("rows").filter(IS_LIVE, among(pl.col(LOG), self._logs)).collect()
+        gone = own.join(read, SHARE, "anti")
+        return gone.filter((size == 0) | ((size == 1) & (pl.col("last") == last)))
+
+    def kept(self, read: pl.DataFrame, like: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """The rows that other logs have of the games in `read`, with the columns of `like`."""
+        writer, names = self.writer, read[ID].unique()
+        self._ids = pl.DataFrame({ID: names, "shared_id": self.naming.game_ids(writer.game, names)})
+        read = read.join(self._ids, ID)
+        self._ends = read.group_by(LOG).agg(first=pl.min("first"), end=pl.max("last"))
+        self._most_seats = int(read["size"].to_numpy().max(initial=0))
+        table = writer.bookkeeping("shares").filter(per=self.mapping.per)
+        several = table.filter(pl.col("contents").list.len() > 1).select(LOG).head(1)
+        self._may_be_solo = self._most_seats < 2 and several.collect().is_empty()
+        self.lost = self._lost(table, read)
+        renewed = pl.concat([read[SHARE], self.lost[SHARE]])
+        table = table.filter(pl.col("shared_id").is_in(renewed["shared_id"].implode()))
+        before = table.drop("rows").collect()
+        games = writer.bookkeeping("games").select("game_id").head(2**31 if len(before) else 0)
+        stored = games.collect()["game_id"].implode()
+        self._before = before.with_columns(is_stored=pl.col("game_id").is_in(stored))
+        if before.filter(IS_LIVE).join(renewed, SHARE, "anti").is_empty():
+            return
+        kinds = like.drop(_NOT_KEPT, strict=False).cast({pl.Datetime: pl.Int64}).schema
+        decoded = pl.col("rows").str.json_decode(pl.List(pl.Struct(kinds)))
+        shares = table.filter(IS_LIVE).join(renewed.lazy(), SHARE, "anti").collect()
+        for some in shares.iter_slices(SHARES_AT_ONCE):
+            rows = some.select(*SHARE, decoded, "contents").explode("rows", "contents")
+            rows = rows.unnest("rows").join(self._ids, "shared_id", "left", maintain_order="left")
+            # An erased name may have been taken out of the id that they were kept with.
+            rows = rows.with_columns(
+                pl.coalesce(f"{ID}_right", ID).alias(ID),
+                pl.col("contents").reinterpret(signed=False).alias(CONTENT),
+                pl.lit(False).alias(IS_READ),
+            )
+            self._ids = pl.concat([self._ids, rows[ID, "shared_id"]]).unique()
+            yield rows.select(pl.col(x).cast(like.schema[x]) for x in like.columns if x in rows)
+
+    def _shares(self, rows: pl.DataFrame, before: pl.DataFrame) -> dict[int, list[Share]]:
+        """By id."""
+        fields = own_fields(self.mapping, rows).rename({ORDER: "ply"}, strict=False)
+        told = [name for name in ("winner", "winning_seat") if name in rows]
+        fields = fields.with_columns(
+            row=rows["row"],
+            position=rows[POSITION],
+            content=rows[CONTENT].reinterpret(signed=True),
+            sign=fields.hash_rows(),
+            is_faulty=rows[FAULT].is_not_null(),
+            winner=pl.coalesce(*(rows[name] for name in told), None),
+            time=rows.get_column("played_at", default=None),
+        )
+        values = fields.select(x if x in fields else pl.lit(None).alias(x) for x in Row._fields)
+        keys = rows.select(*SHARE, _IS_NEW).iter_rows()
+        grouped = defaultdict[tuple[int, int, bool], list[Row]](list)
+        for key, row in zip(keys, values.iter_rows(), strict=True):
+            grouped[key].append(Row._make(row))
+        known = before.filter(IS_LIVE).drop("contents").rows_by_key(SHARE, named=True, unique=True)
+        ends = self._ends.rows_by_key(LOG, unique=True)
+        found = defaultdict[int, list[Share]](list)
+        for (shared_id, log_id, is_new), own in grouped.items():
+            was = known.get((shared_id, log_id), {"number": 0, "is_correction": False})
+            share = Share(log_id, self._ranks.get(log_id, 0), own, was["number"], is_new=is_new)
+            share.is_correction = was["is_correction"]
+            if is_new:
+                positions = {row.position for row in own}
+                share.starts, share.ends = (each in positions for each in ends[log_id])
+                share.is_copy = self._logs[log_id].is_copy
+            else:
+                share.starts, share.ends = was["starts"], was["ends"]
+            share.path_id, is_ended = self._paths.get(log_id, (0, True))
+            share.is_open = share.ends and not is_ended
+            found[shared_id].append(share)
+        return found
+
+    def _sorter(self, shares: dict[int, list[Share]]) -> Sorter:
+        agreement = Counter[frozenset[int]]()
+        for one, other in (pair for own in shares.values() for pair in combinations(own, 2)):
+            if one.is_new or other.is_new:
+                is_same = [x.content for x in one.rows] == [x.content for x in other.rows]
+                agreement[frozenset((one.log_id, other.log_id))] += 1 if is_same else -1
+        least = 1 if self.mapping.ids_are_local else 0
+        edits = {logs for logs, balance in agreement.items() if balance >= least}
+        return Sorter(self.mapping, self.replace, self._most_seats, self._may_be_solo, edits)
+
+    def _sort(self, rows: pl.DataFrame, before: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The rows with their game's `number`, and the shares that are retired.
+
+        A row that makes its game has a `place`, and one that is to be kept has `is_correction`.
+        """
+        shares, ghosts, stored = self._shares(rows, before), defaultdict(list), defaultdict(set)
+        for each in before.join(rows, "shared_id", "semi").iter_rows(named=True):
+            if each["state"] != "live":
+                ghost = (each[x] for x in ("number", "last", "contents"))
+                rank = self._ranks.get(each[LOG], 0)
+                ghosts[each["shared_id"]].append(Ghost(each[LOG], rank, *ghost))
+            elif each["is_stored"]:
+                stored[each["shared_id"]].add(each["number"])
+        sorter, placed, retired = self._sorter(shares), [], []
+        for shared_id, own in shares.items():
+            sorting = sorter.sort(own, ghosts[shared_id], stored[shared_id])
+            self.doubts += sorting.doubts
+            retired += [(shared_id, each.log_id) for each in sorting.retired]
+            for number, game in sorting.games.items():
+                places = {row.row: place for place, row in enumerate(sorter.merged(game))}
+                for share in game:
+                    kept = share.is_correction if share.is_new and not share.is_copy else None
+                    placed += [(x.row, number, places.get(x.row), kept) for x in share.rows]
+        gone = pl.DataFrame(retired, dict.fromkeys(SHARE, pl.Int64), orient="row")
+        rows = rows.join(pl.DataFrame(placed, _SORTED, orient="row"), "row", maintain_order="left")
+        return rows, before.filter(IS_LIVE).join(gone, SHARE, "semi")
+
+    def _as_games(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """With the `name` and `game_id` of each row's game."""
+        names = rows.filter(pl.col("number") > 1).select(ID, "number").unique()
+        names = names.with_columns(name=pl.format("{}~{}", ID, "number"))
+        names = names.with_columns(game_id=self.naming.game_ids(self.writer.game, names["name"]))
+        return rows.join(names, [ID, "number"], "left", maintain_order="left").with_columns(
+            name=pl.coalesce("name", ID), game_id=pl.coalesce("game_id", "shared_id")
+        )
+
+    def _as_shares(self, rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+        rows = self.redactor.columns(
+            rows, ID, "match_id", *(x for x in columns if x.startswith(TAG))
+        )
+        erased = self.redactor.name_ids
+        rows, people = with_names_hidden(rows, self.naming, erased, keep_names=self.keep_names)
+        # A reason may quote a name.
+        fault = pl.when(pl.col(FAULT).is_not_null()).then(pl.lit(BAD_ROW)).alias(FAULT)
+        rows = rows.with_columns(pl.col(pl.Datetime).cast(pl.Int64), fault)
+        rows = rows.with_columns(rows=pl.struct(columns).struct.json_encode())
+        shares = rows.group_by(SHARE, maintain_order=True).agg(
+            pl.first("game_id", "number", "is_correction"),
+            rows="[" + pl.col("rows").str.join(",") + "]",
+            contents=pl.col(CONTENT).reinterpret(signed=True),
+            start=pl.min(POSITION),
+            last=pl.max(POSITION),
+        )
+        shares = shares.join(self._ends, LOG, maintain_order="left")
+        shares = shares.join(people, SHARE, "left", maintain_order="left").with_columns(
+            pl.col("name_ids").fill_null([]),
+            starts=pl.col("start") == pl.col("first"),
+            ends=pl.col("last") == pl.col("end"),
+            per=pl.lit(self.mapping.per),
+            state=pl.lit("live"),
+        )
+        return shares.drop("start", "first", "end")
+
+    def _changed(
+        self, shares: pl.DataFrame, before: pl.DataFrame, retired: pl.DataFrame
+    ) -> set[int]:
+        assert self.lost is not None
+        live = before.filter(IS_LIVE)
+        new = shares.join(live, [*SHARE, pl.col("contents").hash()], "anti")
+        lost = self.lost.join(before, "shared_id", "semi")
+        changed = {game for each in (new, retired, lost) for game in each["game_id"]}
+        self.grown.update(changed.intersection(live.filter("is_source")["game_id"]))
+        return changed
+
+    def sort_out(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Whole ids' rows, each once, and with `game` and ID for their own game."""
+        given = rows.columns
+        # Without the key, a row's hash would confirm a guess at its name.
+        keyed = pl.col(CONTENT).hash(ids.digest(key=self.naming.secret) % 2**63)
+        content = pl.when(IS_READ).then(keyed).otherwise(CONTENT).alias(CONTENT)
+        rows = rows.join(self._ids, ID, "left", maintain_order="left")
+        rows = with_names_restored(rows.with_columns(content, pl.col("game").rle_id()), self.naming)
+        before = self._before.join(rows, "shared_id", "semi")
+        # Most ids have rows in one log only and no history, and need no sorting.
+        odd = before.filter(~IS_LIVE | (pl.col("number") != 1) | pl.col("is_correction"))
+        is_odd = pl.col("shared_id").is_in(odd["shared_id"].implode())
+        is_odd |= (pl.min(LOG) != pl.max(LOG)).over("game")
+        is_plain = rows.select(~is_odd | pl.col(ID).is_null()).to_series()
+        is_kept = _IS_NEW & ~self._is_copy & pl.col(ID).is_not_null()
+        plain = rows.filter(is_plain).with_columns(
+            number=pl.lit(1, pl.Int32),
+            place="row",
+            is_correction=pl.when(is_kept).then(self.replace),
+        )
+        others, retired = self._sort(rows.filter(~is_plain), before)
+        rows = self._as_games(pl.concat([plain, others]))
+        columns = [name for name in given if name not in _NOT_KEPT]
+        shares = self._as_shares(rows.drop_nulls("is_correction"), columns)
+        used = rows.drop_nulls("place").sort("game", "number", "place") if len(others) else rows
+        origins = used.filter(_IS_NEW).select("game_id", file=FILE, position=POSITION)
+        changed = self._changed(shares, before, retired)
+        self.done.append(Assembled(shares, before, retired, origins, changed))
+        game = pl.struct("game", "number").rle_id()
+        return used.with_columns(source_game_id="name", game=game).select(given)

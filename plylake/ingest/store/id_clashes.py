@@ -1,0 +1,168 @@
+"""What a game is whose id is taken: a duplicate, a fuller version or another game."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+import polars as pl
+
+from plylake.ingest.logs.follower import Follower
+from plylake.ingest.mapping.spec import FILE, Mapping
+from plylake.ingest.readers.base import POSITION
+from plylake.ingest.store.game_summary import GameSummary, summaries
+from plylake.ingest.store.tabulate import REPEAT, Tabled
+from plylake.warehouse import ids
+from plylake.warehouse.keys import keyed_games
+from plylake.warehouse.lake import BatchWriter
+from plylake.warehouse.rewriting import among
+
+
+class Verdict(Enum):
+    DUPLICATE, SUCCESSOR, ANOTHER, DIFFERING = auto(), auto(), auto(), auto()
+
+
+@dataclass
+class IdClashes:
+    """Those of one task."""
+
+    writer: BatchWriter
+    mapping: Mapping
+    follower: Follower
+    commit: Callable[[], None]  # only what is committed can be read or replaced
+    replace: bool
+    grown: Collection[int]  # split games whose rows have changed since they were stored
+
+    keys: pl.DataFrame | None = None  # `keyed_games` of the task, if that has not changed
+    successors: dict[int, int | None] = field(default_factory=dict)  # and what each outdates
+    differing: set[int] = field(default_factory=set)
+    others: int = 0  # new games that had the id of another
+
+    def _id(self, name: str) -> int:
+        return ids.game_id(self.writer.game, self.writer.source, name)
+
+    def _stored(self, games: Collection[int]) -> dict[int, GameSummary | None]:
+        """None for a game that a dry run has only counted."""
+        if (known := self.writer.index.find(games))["batch"].has_nulls():
+            self.commit()
+        found = summaries(self.writer.stored_games(keys := known["key"].to_list()), keys)
+        return {key: found.get(key) for key in keys}
+
+    def _verdict(
+        self, new: GameSummary, held: GameSummary | None, game: int, offer: dict[str, Any]
+    ) -> Verdict:
+        follower, is_split, position = self.follower, self.mapping.is_split, offer[POSITION]
+        # Split games have been sorted already, and so has a record that an earlier run read.
+        may_be_another = not is_split and position > follower.read_before.get(offer[FILE], 0)
+        if self.replace and offer["is_local"] and held and may_be_another:
+            return Verdict.ANOTHER if new.is_another_game(held) else Verdict.SUCCESSOR
+        if self.replace or game in follower.awaited(offer[FILE]):
+            return Verdict.SUCCESSOR
+        if held is None:
+            return Verdict.DIFFERING
+        is_same = new.figure == held.figure or new.is_rounded(held)
+        is_earlier = new.begins(held) or (is_split and new.is_part_of(held))
+        if is_same or is_earlier or (game, new.version) in follower.marks.outdated:
+            return Verdict.DUPLICATE
+        is_fuller = held.begins(new) or (is_split and held.is_part_of(new))
+        is_fuller |= game in follower.unended and held.is_cut_from(new)
+        if is_fuller and game not in follower.marks.corrected:
+            return Verdict.SUCCESSOR
+        is_another = new.is_another_game(held) or (offer["is_local"] and new.is_unlike(held))
+        return Verdict.ANOTHER if is_another and may_be_another else Verdict.DIFFERING
+
+    def _asked_for(self, tabled: Tabled) -> dict[int, str]:
+        """The ids that games ask for in place of those that they have in the task."""
+        games = tabled.tables["games"]["game_id", "source_game_id"]
+        repeats = games.filter(pl.col("source_game_id").str.contains(REPEAT, literal=True))
+        asked = {game: name.partition(REPEAT)[0] for game, name in repeats.iter_rows()}
+        former = tabled.former_ids
+        own = {game: self._id(asked[game]) if game in asked else game for game in former}
+        keys = {name: self._id(name) for names in former.values() for name in names}
+        known = {*self.writer.index.find([*own.values(), *keys.values()])["key"]}
+        known.update(self.writer.bans.games)
+        unknown = (game for game in former if own[game] not in known)
+        return asked | {game: x for game in unknown for x in former[game] if keys[x] in known}
+
+    def _contested(self, tabled: Tabled, figures: pl.Series) -> list[dict[str, Any]]:
+        """Games whose id is taken, each with the `name` that it asks for and where it was read."""
+        asked, game, key = self._asked_for(tabled), pl.col("game_id"), pl.col("key")
+        games = tabled.tables["games"].select(
+            game,
+            name="source_game_id",
+            key=game.replace({x: self._id(name) for x, name in asked.items()}),
+            figure=figures,
+        )
+        known = self.writer.index.find(games["key"].unique().to_list())
+        games = games.join(
+            known.select("key", stored="figure"), "key", "left", maintain_order="left"
+        )
+        is_open = (key != game) | key.is_duplicated() | among(key, self.follower.marks.shared)
+        is_open |= (pl.col("stored") != pl.col("figure")) & ~among(key, self.grown)
+        if games.filter(is_open).is_empty():
+            return []
+        origins = tabled.records.unique("id", keep="first").select(FILE, POSITION, game_id="id")
+        games = games.join(origins, "game_id", "left", maintain_order="left")
+        # A log counts its own games, unless it mostly agrees with the lake, as an edited one does.
+        held = pl.coalesce(
+            "stored", pl.when(~key.is_first_distinct()).then(pl.first("figure").over(key))
+        )
+        games = games.with_columns(agrees=held == pl.col("figure"))
+        is_local = (pl.mean("agrees").over(FILE) <= 0.5).fill_null(
+            False
+        ) & self.mapping.ids_are_local
+        offers = games.with_columns(is_local=is_local).filter(is_open).rows(named=True)
+        return [each | {"name": asked.get(each["game_id"], each["name"])} for each in offers]
+
+    def settle(self, tabled: Tabled) -> None:
+        """Leave the task with one game for each id."""
+        keys, bans = keyed_games(tabled.tables), self.writer.bans
+        if not (offers := self._contested(tabled, keys["figure"])):
+            self.keys = keys
+            return
+        offered = summaries(tabled.tables, [each["game_id"] for each in offers])
+        for each in offers:
+            new, name = offered[each["game_id"]], each["name"]
+            each["names"] = [*(f"{name}~{x % 2**32:08x}" for x in (new.version, new.meeting)), name]
+        id_of = {name: self._id(name) for each in offers for name in each["names"]}
+        held, barred = self._stored(id_of.values()), bans.erased_in(tabled.tables)
+        names, holders, shared = dict[int, str](), dict[int, int](), set[int]()
+        for offer in offers:
+            game, (by_version, by_meeting, plain) = offer["game_id"], offer["names"]
+            new, taken = (
+                offered[game],
+                (x for x in offer["names"] if id_of[x] in held or id_of[x] in bans.games),
+            )
+            # A barred game must not take a place, or bar the game that has it.
+            names[game] = name = (
+                plain + REPEAT + str(game) if game in barred else next(taken, plain)
+            )
+            if (target := self._id(name)) in held:
+                verdict = self._verdict(new, old := held[target], target, offer)
+                if verdict == Verdict.ANOTHER and old and name != by_version:
+                    is_rematch = new.meeting == old.meeting or name == by_meeting
+                    names[game] = by_version if is_rematch else by_meeting
+                    target, self.others = id_of[names[game]], self.others + 1
+                    shared.add(id_of[plain])
+                elif verdict == Verdict.SUCCESSOR:
+                    self.successors.setdefault(target, old.version if old else None)
+                else:
+                    self.differing |= {target} if verdict != Verdict.DUPLICATE else set()
+                    continue
+            held[target], holders[target] = new, game
+        self.follower.marks.share(shared)
+        self._rename(tabled, names, names.keys() - holders.values())
+
+    def _rename(self, tabled: Tabled, names: dict[int, str], losers: set[int]) -> None:
+        """The losers leave the tables, and their records are duplicates."""
+        new, tables = {game: self._id(name) for game, name in names.items()}, tabled.tables
+        game, own = pl.col("game_id"), pl.col("id")
+        name = game.replace_strict(names, default=pl.col("source_game_id"), return_dtype=pl.String)
+        tables["games"] = tables["games"].with_columns(source_game_id=name)
+        for table in (each for each in tables if "game_id" in tables[each]):
+            tables[table] = (
+                tables[table].filter(~among(game, losers)).with_columns(game.replace(new))
+            )
+        tabled.records = tabled.records.with_columns(
+            own.replace(new), is_chosen=~among(own, losers)
+        )

@@ -1,0 +1,56 @@
+"""With no --mapping, a file is read by the mapping that it is for."""
+
+import os
+
+import pytest
+import yaml
+
+from plylake import api
+from plylake.ingest.read_file import tables_in
+from plylake.warehouse.workspace import Workspace
+
+SEATS = "game: duel\nper: seat\nid: id\nplayer: who\n"
+LOG = "id,who,apm,aim\n1,Юра,60,0.5\n"
+PGN = '[Black "ann"]\n[White "bob"]\n[Result "33-31"]\n\n1. f5 d6 2. c3\n'
+
+
+def figures(lake, content, **options):
+    tables = tables_in("duel", lake.write("new.csv", content), Workspace.open(lake.home), **options)
+    return dict(tables["telemetry"]["name", "value"].iter_rows())
+
+
+@pytest.mark.parametrize("newest", ["few", "many"])
+def test_the_files_columns_choose_the_mapping_and_its_age_does_not(lake, newest):
+    lake.ingest(SEATS + "telemetry: [apm]", LOG, source="few")
+    lake.ingest(SEATS + "telemetry: [apm, aim]", LOG, source="many")
+    os.utime(next(lake.home.glob(f"mappings/duel/{newest}/*")), (2**31, 2**31))
+    assert figures(lake, LOG) == {"apm": 60, "aim": 0.5}
+    assert figures(lake, "id,who,apm\n1,ann,70\n") == {"apm": 70}
+
+
+def test_mappings_that_read_a_file_differently_are_named(lake):
+    for source in ("monday", "tuesday"):
+        lake.ingest(SEATS + "telemetry: {speed: apm}", LOG, source=source)
+    assert figures(lake, LOG) == {"speed": 60}
+    lake.ingest(SEATS + "telemetry: {speed: apm / 60}", LOG, source="seconds")
+    with pytest.raises(api.PlylakeError, match=r"monday.*seconds.*--mapping"):
+        figures(lake, LOG)
+
+
+@pytest.mark.parametrize("name", ["games.pgn", "games.txt", "pasted"])
+def test_pgn_is_known_under_any_name(lake, name):
+    file = lake.write(name, PGN)
+    tables = tables_in("othello", file, Workspace.locate(lake.home))
+    assert tables["players"]["name"].to_list() == ["ann", "bob"]
+    assert yaml.safe_load(api.draft(file))["extends"] == "othello_pgn"
+
+
+def test_a_stated_encoding_holds_for_one_command_only(lake):
+    lake.ingest(SEATS + "encoding: utf-8", LOG.encode("koi8-r"), encoding="koi8-r", keep_names=True)
+    assert lake.rows("select name from players") == [("Юра",)]
+    workspace = Workspace.open(lake.home)
+    for content, encoding in ((LOG.encode(), None), (LOG.encode("cp866"), "cp866")):
+        file = lake.write("new.csv", content)
+        read = tables_in("duel", file, workspace, encoding=encoding)
+        assert read["players"]["name"].to_list() == ["Юра"]
+    assert yaml.safe_load(api.draft(file, encoding="cp866"))["encoding"] == "cp866"
