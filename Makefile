@@ -37,7 +37,7 @@ test-all: .venv/installed-dev
 
 # Every seeded kill, where `make test` has a few.
 crashes: .venv/installed-dev
-	ALL_CRASHES=1 $(BIN)/pytest tests/test_crashes.py
+	ALL_CRASHES=1 $(BIN)/pytest tests/warehouse/test_crashes.py
 
 docs: .venv/installed-dev
 	$(BIN)/mkdocs build
