@@ -31,6 +31,7 @@ def estimate(
     moves: int | None = None,
     games: int | None = None,
     mapping: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
     judge: str | None = None,
     home: Home = None,
 ) -> list[Estimate]:
@@ -40,8 +41,8 @@ def estimate(
     the first of those that is for that judge. A file of logs is read with `mapping`, else with one
     that the workspace has ingested.
     """
-    workspace, limits = Workspace.locate(home), (moves, games)
-    found = estimate_file(workspace, game, Path(file), limits, judge, mapping=mapping)
+    workspace, options = Workspace.locate(home), {"mapping": mapping, "encoding": encoding}
+    found = estimate_file(workspace, game, Path(file), (moves, games), judge, **options)
     rows = found.rounded().with_columns(player="name", scale=pl.lit(found.model.about.scale))
     rows = rows.select(each.name for each in fields(Estimate))
     return [Estimate(**row | {"outside": tuple(row["outside"])}) for row in rows.to_dicts()]

@@ -19,6 +19,7 @@ def place(
     results: bool = True,
     smurf_rate: float = USUAL_RATE,
     mapping: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
     judge: str | None = None,
     home: Home = None,
 ) -> list[Placement]:
@@ -29,7 +30,8 @@ def place(
     """
     if not LOWEST_RATE <= smurf_rate <= HIGHEST_RATE:
         raise PlylakeError(f"The smurf rate must be from {LOWEST_RATE} to 0.5, such as 0.05 or 5%.")
-    workspace, options = Workspace.locate(home), {"mapping": mapping, "with_results": results}
+    workspace = Workspace.locate(home)
+    options = {"mapping": mapping, "encoding": encoding, "with_results": results}
     estimates = estimate_file(workspace, game, Path(file), (moves, games), judge, **options)
     if not (about := estimates.model.about).is_elo:
         raise PlylakeError(
