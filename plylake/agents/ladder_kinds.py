@@ -1,4 +1,4 @@
-"""Five ways to make agents of graded strength from networks, and picking rungs among them."""
+"""Five kinds of ladder that are made from networks, and picking rungs among their agents."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,20 +26,22 @@ BYTES_PER_TASK = 2**27  # of the positions in its games, which replay holds all 
 @dataclass(frozen=True)
 class Contestant:
     name: str
-    way: str
     family: str
     training_run: str  # the self-play that it goes back to
     network: str  # a file, from the folder of the game's ladders
     dials: dict[str, float]  # `run` and `level` are its place; the level rises with its strength
 
+    @property
+    def kind(self) -> str:
+        return self.name.partition("-")[0]
+
 
 def checkpoints(
-    game: Game, root: Path, run: Run, number: int, way: str, family: str
+    game: Game, root: Path, run: Run, number: int, kind: str, family: str
 ) -> list[Contestant]:
     return [
         Contestant(
-            f"{way}-{number}-{level:02}",
-            way,
+            f"{kind}-{number}-{level:02}",
             family,
             run.name,
             run.checkpoint(level).relative_to(root).as_posix(),
@@ -62,24 +64,23 @@ def handicapped(game: Game, teacher: Contestant) -> list[Contestant]:
     return [
         replace(
             teacher,
-            name=f"{way}-{run}-{level:02}",
-            way=way,
-            family=way,
-            dials={"run": run, "level": level, way: round(float(setting), 4)},
+            name=f"{kind}-{run}-{level:02}",
+            family=kind,
+            dials={"run": run, "level": level, kind: round(float(setting), 4)},
         )
-        for way, levels in settings.items()
+        for kind, levels in settings.items()
         for level, setting in enumerate(levels)
     ]
 
 
 def pick_rungs(agents: Sequence[Contestant], ratings: Mapping[str, float]) -> list[Contestant]:
-    """For each way and run, the agents nearest to six evenly spaced ratings.
+    """For each kind and run, the agents nearest to six evenly spaced ratings.
 
-    The ratings span what every way reaches, on average over its runs.
+    The ratings span what every kind reaches, on average over its runs.
     """
 
     def line_of(agent: Contestant) -> tuple[str, float]:
-        return agent.way, agent.dials["run"]
+        return agent.kind, agent.dials["run"]
 
     lines = {key: list(line) for key, line in groupby(sorted(agents, key=line_of), line_of)}
     measured = {key: np.array([ratings[each.name] for each in line]) for key, line in lines.items()}

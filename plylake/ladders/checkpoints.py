@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from plylake.agents import ladder_kinds as ways
-from plylake.agents import league
+from plylake.agents import ladder_kinds, league
 from plylake.agents.ladder_kinds import Contestant
 from plylake.agents.profiles import CHECKPOINTS
 from plylake.agents.training.runs import Run, train_runs
@@ -60,6 +59,8 @@ def stored_roster(
     """The agents, and the settings that they were made with."""
     try:
         stored = json.loads(path.read_text())
+        for agent in stored["agents"]:
+            agent.pop("way", None)  # some files repeat the kind that the name begins with
         return [kind(**agent) for agent in stored["agents"]], stored["settings"]
     except (ValueError, KeyError, TypeError) as error:
         raise PlylakeError(f"{path} is damaged. Restore it.") from error
@@ -94,7 +95,7 @@ def rate(
     workspace: Workspace, game: Game, name: str, agents: list[Contestant], games: int, seed: int
 ) -> Rated:
     """Have each agent play `games` games, and rate them all."""
-    field = ways.field_of(game, workspace.ladders(game.name), agents)
+    field = ladder_kinds.field_of(game, workspace.ladders(game.name), agents)
     players = players_of(field.names, agents, [agent.training_run for agent in agents])
     rounds, luck = games // league.GAMES_PER_ROUND, seed_of("league", seed, len(agents))
     fixtures = league.schedule(len(agents), rounds, seed=luck, duplicate=True, seats=game.seats)
@@ -165,7 +166,9 @@ def checkpoint_ladder(
         lambda: [
             agent
             for number, run in enumerate(own)
-            for agent in ways.checkpoints(game, root, run, number, "checkpoint", f"run{number}")
+            for agent in ladder_kinds.checkpoints(
+                game, root, run, number, "checkpoint", f"run{number}"
+            )
         ],
     )
     needs_judge = not spec_of(game.name).judges

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from plylake.agents import ladder_kinds as ways
+from plylake.agents import ladder_kinds
 from plylake.agents.ladder_kinds import Contestant
 from plylake.agents.profiles import CHECKPOINTS, profile_of
 from plylake.agents.settings import Budget
@@ -32,8 +32,8 @@ from plylake.warehouse.lake import new_batch
 from plylake.warehouse.studies import Sources
 from plylake.warehouse.workspace import Workspace
 
-# The five ways have five times as many agents, so each plays only a share of the games.
-WAYS_SHARE = 0.6
+# The five kinds of ladder have five times as many agents, so each plays only a share of the games.
+KINDS_SHARE = 0.6
 IMITATION_SHARE = 0.1  # of the self-play's games, since a teacher's game costs more to learn from
 RANDOM_BYTES = 2**26  # of the positions that are replayed at once
 
@@ -84,11 +84,11 @@ class _Plan:
         return checkpoints.rate(self.workspace, self.game, source, stored, int(games), self.seed)
 
     def pick(self, source: str, among: Rated, games: float) -> None:
-        self.rate(source, ways.pick_rungs(among.agents, among.by_name), games)
+        self.rate(source, ladder_kinds.pick_rungs(among.agents, among.by_name), games)
 
 
 def _candidates(plan: _Plan, trained: list[Contestant]) -> list[Contestant]:
-    """The checkpoints, and the four other ways' agents, made from each run's last checkpoint."""
+    """The checkpoints, and the four other kinds' agents, made from each run's last checkpoint."""
     game, root = plan.game, plan.workspace.ladders(plan.game.name)
     folder = plan.workspace.ladder(game.name, plan.sources.candidates)
     games = math.ceil(IMITATION_SHARE * plan.budget.training)
@@ -97,9 +97,9 @@ def _candidates(plan: _Plan, trained: list[Contestant]) -> list[Contestant]:
     for number, teacher in enumerate(trained[CHECKPOINTS - 1 :: CHECKPOINTS]):
         name, home = f"imitator/{plan.seed}/{number}", folder / f"imitator{number}"
         pupils.append(Run(name, games, str(home), str(root / teacher.network)))
-        imitators = ways.checkpoints(game, root, pupils[-1], number, "imitator", "imitator")
+        imitators = ladder_kinds.checkpoints(game, root, pupils[-1], number, "imitator", "imitator")
         agents += [replace(agent, training_run=teacher.training_run) for agent in imitators]
-        agents += ways.handicapped(game, teacher)
+        agents += ladder_kinds.handicapped(game, teacher)
     checkpoints.train(game, pupils, f"Training {len(pupils)} imitators")
     return agents
 
@@ -142,8 +142,8 @@ def play_study(
     observed = [sources.rungs]
     if profile_of(game).compares_kinds:
         agents = _candidates(plan, ladder.rated.agents)
-        candidates = plan.rate(sources.candidates, agents, WAYS_SHARE * budget.league)
-        plan.pick(sources.ways, candidates, WAYS_SHARE * budget.observed)
+        candidates = plan.rate(sources.candidates, agents, KINDS_SHARE * budget.league)
+        plan.pick(sources.ways, candidates, KINDS_SHARE * budget.observed)
         observed.append(sources.ways)
     _play_at_random(plan)
     for source in (*observed, sources.random):

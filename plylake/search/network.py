@@ -1,6 +1,8 @@
 """A trained network, run in NumPy. Only training needs torch."""
 
-from collections.abc import Callable
+import math
+from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -9,12 +11,11 @@ import numpy as np
 
 from plylake.rules.engine import Choices, View
 from plylake.rules.interface import Game
-from plylake.search.weights import load_layers, save_layers
+from plylake.search.weights import load_arrays, save_arrays
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import slices
 
 KERNEL = 3  # cells along the side of a convolution
-CELLS_PER_PASS = 4096  # so that the patches stay in the processor's cache
 
 
 def patches(boards: np.ndarray, kernel: int) -> np.ndarray:
@@ -28,55 +29,71 @@ def patches(boards: np.ndarray, kernel: int) -> np.ndarray:
     return windows.reshape(count, rows, columns, kernel * kernel * planes)
 
 
-def gives(network: Callable[[np.ndarray], np.ndarray], view: tuple[int, ...], outputs: int) -> bool:
-    """Whether it turns a view of that shape into so many numbers."""
-    try:
-        values = network(np.ones((1, *view), np.float32))
-    except (IndexError, ValueError):
-        return False
-    return values.shape == (1, outputs) and bool(np.isfinite(values).all())
-
-
 @dataclass(frozen=True)
-class Network:
-    """Convolutions, if any, and then dense layers, with a ReLU between each two.
-
-    A convolution's weights are [row, column, in, out], and a dense layer's [in, out].
-    """
+class Layers(ABC):
+    """A convolution's weights are [row, column, in, out], and a dense layer's [in, out]."""
 
     weights: tuple[np.ndarray, ...]
     biases: tuple[np.ndarray, ...]
 
-    def _forward(self, views: np.ndarray) -> np.ndarray:
-        for layer, (weights, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-            inputs = patches(views, KERNEL) if weights.ndim > 2 else views.reshape(len(views), -1)
-            sums = inputs.reshape(-1, inputs.shape[-1]) @ weights.reshape(-1, len(bias))
-            sums += bias
-            if layer < len(self.weights) - 1:
-                np.maximum(sums, 0, out=sums)
-            views = sums.reshape(*inputs.shape[:-1], len(bias))
-        return views
+    CELLS_PER_PASS = 4096  # so that the patches stay in the processor's cache
+
+    @abstractmethod
+    def _forward(self, views: np.ndarray) -> np.ndarray: ...
+
+    def _layer(self, number: int, inputs: np.ndarray) -> np.ndarray:
+        weights, bias = self.weights[number], self.biases[number]
+        inputs = patches(inputs, len(weights)) if weights.ndim > 2 else inputs
+        sums: np.ndarray = inputs.reshape(-1, inputs.shape[-1]) @ weights.reshape(-1, len(bias))
+        sums += bias
+        return sums.reshape(*inputs.shape[:-1], len(bias))
 
     def __call__(self, views: np.ndarray) -> np.ndarray:
         """[view, output]"""
-        size = max(1, CELLS_PER_PASS // int(np.prod(views.shape[1:-1])))
+        size = max(1, self.CELLS_PER_PASS // math.prod(views.shape[1:-1]))
         return np.concatenate([self._forward(views[part]) for part in slices(len(views), size)])
+
+    def save(self, path: Path, about: dict[str, Any]) -> None:
+        arrays = {f"weights_{n}": each for n, each in enumerate(self.weights)}
+        save_arrays(path, arrays | {f"bias_{n}": x for n, x in enumerate(self.biases)}, about)
+
+    @classmethod
+    def read(
+        cls, path: Path, view: View | None, purpose: str, **settings: Any
+    ) -> tuple[Self, dict[str, Any]]:
+        """The network, and what was saved beside it."""
+        arrays, about = load_arrays(path)
+        layers = [n for n in range(len(arrays)) if {f"weights_{n}", f"bias_{n}"} <= arrays.keys()]
+        weights, biases = (tuple(arrays[f"{x}_{n}"] for n in layers) for x in ("weights", "bias"))
+        network = cls(weights, biases, **settings)
+        with suppress(IndexError, ValueError):
+            if view:
+                values = network(np.ones((1, *view.shape), np.float32))
+                if values.shape == (1, network._outputs(view)) and np.isfinite(values).all():
+                    return network, about
+        raise PlylakeError(f"{path} does not hold a network for {purpose}.")
+
+    def _outputs(self, view: View) -> int:
+        return view.outputs
+
+
+@dataclass(frozen=True)
+class Network(Layers):
+    """Convolutions, if any, and then dense layers, with a ReLU between each two."""
+
+    def _forward(self, views: np.ndarray) -> np.ndarray:
+        for number, weights in enumerate(self.weights):
+            views = self._layer(
+                number, views if weights.ndim > 2 else views.reshape(len(views), -1)
+            )
+            if number < len(self.weights) - 1:
+                np.maximum(views, 0, out=views)
+        return views
 
     def values(self, choices: Choices) -> np.ndarray:
         """[option]"""
         return self(choices.views)[choices.rows, choices.slots]
 
-    def save(self, path: Path, about: dict[str, Any]) -> None:
-        save_layers(path, self.weights, self.biases, about)
-
     @classmethod
     def load(cls, game: Game, path: Path) -> tuple[Self, dict[str, Any]]:
-        """The network, and what was saved beside it."""
         return cls.read(path, game.view, game.name)
-
-    @classmethod
-    def read(cls, path: Path, view: View | None, purpose: str) -> tuple[Self, dict[str, Any]]:
-        weights, biases, about = load_layers(path)
-        if not (view and gives(cls(weights, biases), view.shape, view.outputs)):
-            raise PlylakeError(f"{path} does not hold a network for {purpose}.")
-        return cls(weights, biases), about

@@ -43,19 +43,3 @@ def load_weights(game: Game, path: Path) -> tuple[np.ndarray, dict[str, Any]]:
     if game.patterns is None or weights.shape[-1:] != (game.patterns.weights,):
         raise PlylakeError(f"{path} does not hold weights for {game.name}.")
     return weights, about
-
-
-Layers = tuple[np.ndarray, ...]
-
-
-def save_layers(path: Path, weights: Layers, biases: Layers, about: dict[str, Any]) -> None:
-    arrays = {f"weights_{layer}": each for layer, each in enumerate(weights)}
-    save_arrays(path, arrays | {f"bias_{layer}": each for layer, each in enumerate(biases)}, about)
-
-
-def load_layers(path: Path) -> tuple[Layers, Layers, dict[str, Any]]:
-    """A network's weights and biases, and what was saved beside them. Other files have none."""
-    arrays, about = load_arrays(path)
-    layers = [n for n in range(len(arrays)) if {f"weights_{n}", f"bias_{n}"} <= arrays.keys()]
-    weights, biases = (tuple(arrays[f"{kind}_{n}"] for n in layers) for kind in ("weights", "bias"))
-    return weights, biases, about

@@ -1,6 +1,5 @@
 """A policy and value network in training, with its optimiser and its replay memory."""
 
-import copy
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from torch import Tensor
 from plylake.agents.alphazero.model import Model
 from plylake.agents.alphazero.recipe import Recipe
 from plylake.agents.alphazero.selfplay import Examples, joined
-from plylake.agents.training.tensors import best_device, follow, restoring, store, turned
+from plylake.agents.training.tensors import Trainee, best_device, turned
 from plylake.rules.engine import View
 from plylake.rules.interface import Game
 from plylake.rules.kernel_engine import engine_of
@@ -32,19 +31,16 @@ def turned_policy(view: View, policy: Tensor, symmetry: int) -> Tensor:
     return torch.cat([placed.flatten(1), policy[:, rows * columns :]], 1)
 
 
-class Learner:
+class Learner(Trainee[Model]):
     def __init__(self, game: Game, recipe: Recipe, seed: int) -> None:
         assert game.view is not None
         self._game, self._view, self._seed, self._device = game, game.view, seed, best_device()
         torch.manual_seed(seed)
-        self._model = Model(game.view, recipe).to(self._device, memory_format=torch.channels_last)
-        # What plays and what is saved is a running mean of the learner, which is steadier.
-        self.mean = copy.deepcopy(self._model).requires_grad_(False).eval()
-        self._optimiser = torch.optim.AdamW(
-            self._model.parameters(), weight_decay=DECAY, fused=True
+        model = Model(game.view, recipe).to(self._device, memory_format=torch.channels_last)
+        super().__init__(
+            model, torch.optim.AdamW(model.parameters(), weight_decay=DECAY, fused=True)
         )
         self._memory = Examples(game.start()[:0], np.empty((0, game.view.actions + 1), np.float16))
-        self.games = self._examples = self._updates = 0
         self.seconds = 0.0
 
     def remember(self, examples: list[Examples], games: int) -> None:
@@ -70,11 +66,7 @@ class Learner:
         policy = turned_policy(self._view, targets[:, :-1], symmetry)
         loss = torch.nn.functional.cross_entropy(outputs[:, :-1], policy)
         loss += WORTH_WEIGHT * (outputs[:, -1] - targets[:, -1]).square().mean()
-        self._optimiser.zero_grad()
-        loss.backward()
-        self._optimiser.step()
-        self._updates += 1
-        follow(self.mean, self._model, self._updates)
+        self._descend(loss)
 
     def learn(self, progress: float) -> None:
         """Catch up with what has been remembered. `progress` runs from 0 to 1."""
@@ -84,12 +76,11 @@ class Learner:
 
     def save(self, path: Path) -> None:
         memory = [torch.from_numpy(each.view(np.uint8)) for each in self._memory]
-        counts = self.games, self._examples, self._updates, self.seconds
-        store(path, (self._model, self.mean, self._optimiser), memory, *counts)
+        self._store(path, memory, self.seconds)
 
     def restore(self, path: Path) -> None:
-        with restoring(path, (self._model, self.mean, self._optimiser), "cpu") as rest:
-            (states, targets), self.games, self._examples, self._updates, self.seconds = rest
+        with self._restoring(path, "cpu") as rest:
+            (states, targets), self.seconds = rest
             self._memory = Examples(
                 states.numpy().view(self._game.state), targets.numpy().view(np.float16)
             )

@@ -1,6 +1,5 @@
-"""A network in training, with its target network, its optimiser and its replay memory."""
+"""A network in training, with its replay memory. Its running mean is the target network."""
 
-import copy
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from torch import Tensor
 from plylake.agents.settings import Profile
 from plylake.agents.training.lessons import Examples, Lesson
 from plylake.agents.training.model import Model
-from plylake.agents.training.tensors import best_device, follow, restoring, store, turned
+from plylake.agents.training.tensors import Trainee, best_device, turned
 from plylake.rules.engine import View
 
 REPLAYS = 2  # how often an example is learnt from, on average
@@ -19,17 +18,14 @@ REMEMBERED_SHARE, MOST_REMEMBERED, MOST_BYTES = 0.5, 50_000, 2**28
 LAST_RATE = 0.1  # of the first
 
 
-class Learner:
+class Learner(Trainee[Model]):
     def __init__(self, view: View, profile: Profile, lesson: Lesson, seed: int) -> None:
         self._view, self._profile, self._lesson = view, profile, lesson
         self._device = best_device()
         torch.manual_seed(seed)
-        self._model = Model(view, profile).to(self._device)
-        # A running mean of the learner. Checkpoints save it, since it grows stronger more steadily.
-        self.target = copy.deepcopy(self._model).requires_grad_(False)
-        self._optimiser = torch.optim.Adam(self._model.parameters(), fused=True)
+        model = Model(view, profile).to(self._device)
+        super().__init__(model, torch.optim.Adam(model.parameters(), fused=True))
         self._memory: list[Tensor] = []
-        self.games = self._examples = self._updates = 0
 
     def _remember(self, examples: Examples) -> None:
         fresh = [torch.from_numpy(each).to(self._device) for each in examples]
@@ -43,15 +39,11 @@ class Learner:
         rows = torch.from_numpy(rng.integers(len(self._memory[0]), size=self._profile.batch))
         views, *answers = (column[rows] for column in self._memory)
         views = turned(views.float(), int(rng.integers(self._view.symmetries)))
-        self._optimiser.zero_grad()
-        self._lesson.loss(self._model, views, *answers).backward()
-        self._optimiser.step()
-        self._updates += 1
-        follow(self.target, self._model, self._updates)
+        self._descend(self._lesson.loss(self._model, views, *answers))
 
     def learn(self, seeds: np.ndarray, progress: float) -> None:
         """Play a game for each seed and learn from memory. `progress` runs from 0 to 1."""
-        self._remember(self._lesson.examples(self.target, seeds))
+        self._remember(self._lesson.examples(self.mean, seeds))
         self.games += len(seeds)
         rate = self._profile.learning_rate * (1 - (1 - LAST_RATE) * progress)
         self._optimiser.param_groups[0]["lr"] = rate
@@ -60,9 +52,8 @@ class Learner:
             self._update(rng)
 
     def save(self, path: Path) -> None:
-        parts = self._model, self.target, self._optimiser
-        store(path, parts, self._memory, self.games, self._examples, self._updates)
+        self._store(path, self._memory)
 
     def restore(self, path: Path) -> None:
-        with restoring(path, (self._model, self.target, self._optimiser), self._device) as rest:
-            self._memory, self.games, self._examples, self._updates = rest
+        with self._restoring(path, self._device) as rest:
+            (self._memory,) = rest

@@ -1,17 +1,20 @@
 """What all training in torch shares."""
 
+import copy
 import gc
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
+
+Net = TypeVar("Net", bound=nn.Module)
 
 # A running mean of a learner spans about this share of its updates so far.
 AVERAGED_SHARE, MOST_AVERAGED = 0.05, 200
@@ -35,28 +38,41 @@ def turned(views: Tensor, symmetry: int) -> Tensor:
     return views.transpose(-3, -2).contiguous() if symmetry & 4 else views
 
 
-def follow(mean: nn.Module, learner: nn.Module, updates: int) -> None:
-    """Move a running mean towards the learner, after each update."""
-    weight = 1 / min(MOST_AVERAGED, 1 + AVERAGED_SHARE * updates)
-    ours, theirs = ([*each.parameters(), *each.buffers()] for each in (mean, learner))
-    for own, latest in zip(ours, theirs, strict=True):
-        if own.is_floating_point():
-            own.lerp_(latest.detach(), weight)
+class Trainee(Generic[Net]):
+    """A network in training, with its optimiser and a running mean of it.
 
+    What plays and what is saved is the mean, since it grows stronger more steadily.
+    """
 
-def store(path: Path, parts: Sequence[Any], *rest: Any) -> None:
-    """`parts` are networks and optimisers."""
-    with replacing(path) as draft, draft.open("wb") as file:
-        torch.save(([each.state_dict() for each in parts], *rest), file)
+    def __init__(self, model: Net, optimiser: torch.optim.Optimizer) -> None:
+        self._model, self._optimiser = model, optimiser
+        self.mean = copy.deepcopy(model).requires_grad_(False).eval()
+        self.games = self._examples = self._updates = 0
 
+    def _descend(self, loss: Tensor) -> None:
+        self._optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        self._optimiser.step()
+        self._updates += 1
+        weight = 1 / min(MOST_AVERAGED, 1 + AVERAGED_SHARE * self._updates)
+        ours, theirs = ([*each.parameters(), *each.buffers()] for each in (self.mean, self._model))
+        for own, latest in zip(ours, theirs, strict=True):
+            if own.is_floating_point():
+                own.lerp_(latest.detach(), weight)
 
-@contextmanager
-def restoring(path: Path, parts: Sequence[Any], device: torch.device | str) -> Iterator[list[Any]]:
-    """Load the parts, and yield the rest of what was stored."""
-    try:
-        states, *rest = torch.load(path, device, weights_only=True)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
-        yield rest
-    except (RuntimeError, ValueError, EOFError, OSError, pickle.UnpicklingError) as error:
-        raise PlylakeError(f"{path} is damaged. Delete it to start that run again.") from error
+    def _store(self, path: Path, memory: list[Tensor], *more: float) -> None:
+        states = [each.state_dict() for each in (self._model, self.mean, self._optimiser)]
+        with replacing(path) as draft, draft.open("wb") as file:
+            torch.save((states, memory, self.games, self._examples, self._updates, *more), file)
+
+    @contextmanager
+    def _restoring(self, path: Path, device: torch.device | str) -> Iterator[list[Any]]:
+        """Yields the memory, and whatever more was stored."""
+        try:
+            stored = torch.load(path, device, weights_only=True)
+            states, memory, self.games, self._examples, self._updates, *more = stored
+            for part, state in zip((self._model, self.mean, self._optimiser), states, strict=True):
+                part.load_state_dict(state)
+            yield [memory, *more]
+        except (RuntimeError, ValueError, EOFError, OSError, pickle.UnpicklingError) as error:
+            raise PlylakeError(f"{path} is damaged. Delete it to start that run again.") from error

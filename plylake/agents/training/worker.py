@@ -51,6 +51,6 @@ def train(game: Game, profile: Profile, run: Run, advance: Callable[[int], None]
             seeds = offshoots(np.array([seed], np.uint64), learner.games + np.arange(count))
             learner.learn(seeds, learner.games / run.games)
             advance(count)
-        learner.target.exported().save(run.checkpoint(number), {"run": run.name, "games": games})
+        learner.mean.exported().save(run.checkpoint(number), {"run": run.name, "games": games})
         learner.save(state)
     state.unlink()

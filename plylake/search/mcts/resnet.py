@@ -7,34 +7,27 @@ from typing import Any, Self
 
 import numpy as np
 
+from plylake.rules.engine import View
 from plylake.rules.interface import Game
-from plylake.search.network import gives, patches
-from plylake.search.weights import load_layers, save_layers
-from plylake.support.errors import PlylakeError
-from plylake.support.parallel import slices
-
-CELLS_PER_PASS = 1024  # so that the patches stay in the processor's cache
+from plylake.search.network import Layers
 
 
 @dataclass(frozen=True)
-class Resnet:
+class Resnet(Layers):
     """A convolution, blocks of two more with a shortcut round each, and a head of three layers.
 
     The head's first layer gives each cell a few planes. The last of them adds to the logit of
     playing on that cell, if `on_cells`. The others go through two dense layers to the outputs.
-    Weights are [row, column, in, out] or [in, out], with batch normalisation folded in.
+    Batch normalisation is folded into the weights.
     """
 
-    weights: tuple[np.ndarray, ...]
-    biases: tuple[np.ndarray, ...]
     on_cells: bool
 
-    def _layer(self, number: int, inputs: np.ndarray) -> np.ndarray:
-        weights, bias = self.weights[number], self.biases[number]
-        inputs = patches(inputs, len(weights)) if weights.ndim > 2 else inputs
-        sums = inputs.reshape(-1, inputs.shape[-1]) @ weights.reshape(-1, len(bias))
-        sums += bias
-        return sums.reshape(*inputs.shape[:-1], len(bias))
+    CELLS_PER_PASS = 1024
+
+    def _outputs(self, view: View) -> int:
+        """A logit for each action, and last the worth to the seat to move."""
+        return view.actions + 1
 
     def _forward(self, views: np.ndarray) -> np.ndarray:
         trunk = np.maximum(self._layer(0, views), 0)
@@ -50,20 +43,7 @@ class Resnet:
         outputs[:, -1] = np.tanh(outputs[:, -1])
         return outputs
 
-    def __call__(self, views: np.ndarray) -> np.ndarray:
-        """[view, output] A logit for each action, and last the worth to the seat to move."""
-        size = max(1, CELLS_PER_PASS // math.prod(views.shape[1:3]))
-        return np.concatenate([self._forward(views[part]) for part in slices(len(views), size)])
-
-    def save(self, path: Path, about: dict[str, Any]) -> None:
-        save_layers(path, self.weights, self.biases, about)
-
     @classmethod
     def load(cls, game: Game, path: Path) -> tuple[Self, dict[str, Any]]:
-        """The network, and what was saved beside it."""
-        assert game.view is not None
-        weights, biases, about = load_layers(path)
-        network = cls(weights, biases, game.view.action_grid == game.view.shape[:2])
-        if not gives(network, game.view.shape, game.view.actions + 1):
-            raise PlylakeError(f"{path} does not hold a network for {game.name}.")
-        return network, about
+        on_cells = game.view and game.view.action_grid == game.view.shape[:2]
+        return cls.read(path, game.view, game.name, on_cells=on_cells)
