@@ -47,7 +47,7 @@ OPENING_ROLLS = len(ROLLS) - len(FACES)
 SINGLE, GAMMON, BACKGAMMON_WIN = 1, 2, 3
 
 # Hits can prolong a game for ever, and kernels write into fixed room. So it is drawn at this
-# length, which docs/backgammon.md compares with real and random games.
+# length, which the docs compare with real and random games.
 MOST_TURNS = 2000
 MOST_DOUBLES = 16
 
