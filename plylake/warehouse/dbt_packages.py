@@ -21,13 +21,6 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the project inside the package. A checkout has it beside the package.
 PROJECT = _PACKAGE / "dbt" if (_PACKAGE / "dbt").exists() else _PACKAGE.parent / "dbt"
 _TEMPLATE = PROJECT / "game_template"
-_FIELDS = (
-    "name",
-    "thresholds",
-    "more_move_budgets",
-    "whole_game_budgets",
-    "has_hidden_information",
-)
 
 Files = dict[Path, bytes]  # by their paths in a package
 
@@ -61,8 +54,13 @@ def _game_package(games: Sequence[GameSpec]) -> dict[str, Files]:
 
 def _described(spec: GameSpec) -> dict[str, object]:
     baseline = "".join(path.read_text() for path in spec.files("dbt/baseline.yml"))
-    return {field: getattr(spec, field) for field in _FIELDS} | {
+    return {
+        "name": spec.name,
         "prefix": _prefix(spec),
+        "has_hidden_information": spec.has_hidden_information,
+        "thresholds": dict(spec.thresholds),
+        "more_move_budgets": list(spec.more_move_budgets),
+        "whole_game_budgets": list(spec.whole_game_budgets),
         "facts": list(spec.facts),
         "judged_facts": list(spec.judged_facts),
         "baseline": yaml.safe_load(baseline) or {},

@@ -86,12 +86,6 @@ def _definitions(marts: Connection) -> list[dict[str, Any]]:
     return fetch(marts, "select * from warehouse.model_definitions order by id").to_dicts()
 
 
-def check_marts(marts: Connection) -> None:
-    newest = "select 1 from warehouse.model_definitions where name = 'int_career_steps'"
-    if not has_rows(marts, newest):
-        raise PlylakeError("The marts were built by an earlier plylake. Run `plylake build`.")
-
-
 def unit_of(marts: Connection, game: str) -> str:
     """What N counts in the game's observations."""
     units = fetch(marts, "select unit from int_units where game = ?", [game])["unit"]

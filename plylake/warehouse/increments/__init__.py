@@ -16,7 +16,7 @@ import duckdb
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, LakeFiles, literal
 from plylake.warehouse.increments import ledger
-from plylake.warehouse.increments.inputs import Input, Query, database_of, full_name
+from plylake.warehouse.increments.inputs import MARTS, Input, Query, full_name
 from plylake.warehouse.increments.scopes import SCOPES, Changes, Scope
 from plylake.warehouse.increments.state import (
     LAKE,
@@ -200,7 +200,7 @@ class Marts:
         with self._transaction() as marts:
             kind, query = SCOPES[model.scope], Query(marts, model.sql)
             for name in kind.needs:
-                query.stand_in(database_of(marts), "main", name)
+                query.stand_in(*MARTS, name)
             old, new = self._states.get(model.name), self._state_now(marts, model, query)
             scope, changes = kind(marts, query.inputs, model.name, self._size), None
             if old and old.signature == new.signature and not model.afresh:
@@ -221,11 +221,11 @@ class Marts:
 def drop_all_but_incremental(marts: Connection) -> None:
     """The other models are made anew in every build, and one whose file is gone must not stay."""
     kept = load_states(marts)
-    for kind in ("view", "table"):
-        query = f"""
-            select database_name, schema_name, {kind}_name from duckdb_{kind}s()
-            where database_name = current_database() and not internal and schema_name != '{SCHEMA}'
-        """
-        for parts in marts.execute(query).fetchall():
-            if full_name(*parts) not in kept:
-                marts.execute(f"drop {kind} {full_name(*parts)}")
+    query = f"""
+        select if(table_type = 'VIEW', 'view', 'table'), table_catalog, table_schema, table_name
+        from information_schema.tables
+        where table_catalog = current_database() and table_schema != '{SCHEMA}'
+    """
+    for kind, *parts in marts.execute(query).fetchall():
+        if full_name(*parts) not in kept:
+            marts.execute(f"drop {kind} {full_name(*parts)}")

@@ -8,6 +8,7 @@ from plylake.warehouse.catalog import RELATIONS, Connection, Node, parsed, quote
 from plylake.warehouse.increments import ledger
 from plylake.warehouse.increments.state import LAKE
 
+MARTS = ("warehouse", "main")  # their database and schema
 _CATALOG = """
     select database_name, schema_name, table_name, null from duckdb_tables()
     where database_name = current_database()
@@ -19,10 +20,6 @@ _CATALOG = """
 
 def full_name(*parts: str) -> str:
     return ".".join(map(quoted, parts))
-
-
-def database_of(marts: Connection) -> str:
-    return str(marts.execute("select current_database()").fetchall()[0][0])
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ class Input:
 
 class Query:
     def __init__(self, marts: Connection, sql: str) -> None:
-        self._marts, self._database = marts, database_of(marts)
+        self._marts = marts
         self._catalog = {row[:3]: row[3] for row in marts.execute(_CATALOG).fetchall()}
         self._catalog |= {("lake", "main", name): None for name in RELATIONS}
         self._stand_ins: dict[tuple[str, ...], str] = {}
@@ -66,13 +63,13 @@ class Query:
     def _redirected(self, node: Node) -> Node:
         # DuckDB keeps a view's SQL without the name of the view's own database.
         if node.get("type") == "BASE_TABLE":
-            parts = (self._database, *node["qualified_name"]["path"])[-3:]
+            parts = (MARTS[0], *node["qualified_name"]["path"])[-3:]
             if parts in self._catalog:
                 node["qualified_name"]["path"] = path = ["temp", "main", self.stand_in(*parts)]
                 node["catalog_name"], node["schema_name"], node["table_name"] = path
         elif node.get("type") == "COLUMN_REF":  # it may be named by way of its table
             *table, column = node["column_names"]
-            if (parts := (self._database, *table)[-3:]) in self._catalog:
+            if (parts := (MARTS[0], *table)[-3:]) in self._catalog:
                 node["column_names"] = [self.stand_in(*parts), column]
         return node
 

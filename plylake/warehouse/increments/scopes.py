@@ -12,11 +12,13 @@ from typing import ClassVar
 
 from plylake.warehouse.catalog import Connection
 from plylake.warehouse.increments import ledger
-from plylake.warehouse.increments.inputs import Input, database_of, full_name
+from plylake.warehouse.increments.inputs import MARTS, Input, full_name
 
 OBSERVED_PER_MOVE = 10  # about so many observations hold each move
 BLOCK = 100_000  # steps of one career that stay in one slice
 FIRST = "first_career_move_no"
+# In full, since their shorter names lead to their stand-ins.
+OBSERVATIONS, CAREERS = (full_name(*MARTS, name) for name in ("int_observations", "int_careers"))
 
 Span = tuple[int | None, ...]  # the first and the last rowid
 
@@ -79,10 +81,6 @@ class Scope(ABC):
         """A table that is not named through `ref` has no stand-in, and gives every slice's rows."""
         # As a plain `in`, DuckDB might build its hash table from these rows and not from the keys.
         return f"from ({sql}\n) where coalesce({self.test(self.key, '_keys')}, false)"
-
-    def _whole(self, model: str) -> str:
-        """Its shorter names lead to its stand-in."""
-        return full_name(database_of(self._marts), "main", model)
 
     def _count(self, query: str) -> int:
         return int(self._marts.execute(query).fetchall()[0][0] or 0)
@@ -168,16 +166,16 @@ class ByObservation(Scope):
     needs = ("int_observations", "int_careers")
 
     def rows_in(self, model: str, column: str) -> str:
-        if model == self._whole("int_observations"):
+        if model == OBSERVATIONS:
             return "from _observations"
         rows = super().rows_in(model, column)
-        if model == self._whole("int_careers"):  # opponents' steps would only be joined in vain
+        if model == CAREERS:  # opponents' steps would only be joined in vain
             return f"{rows} and {self.test('player_id', '_observations')}"
         return rows
 
     def _dirty(self, changes: Changes) -> str:
         """Observations that are new, or that reach into a game that has changed."""
-        allowed = f"from {self._whole('int_observations')} where {changes.allowed}"
+        allowed = f"from {OBSERVATIONS} where {changes.allowed}"
         if not changes.logs:
             return f"({allowed} and {changes.whole})"
         of_games = [(each, log) for each, log in changes.logs if self.column_of(each) == "game_id"]
@@ -187,7 +185,7 @@ class ByObservation(Scope):
             with spans as (
                 select game, source, player_id, min(n_earlier_steps) + 1 as low,
                     max(n_earlier_steps + n_steps) as high
-                from {self._whole("int_careers")}
+                from {CAREERS}
                 where game_id in ({changes.union("game_id", of_games)})
                 group by all
             )
@@ -217,7 +215,7 @@ class ByObservation(Scope):
                     from _observations group by game, source, player_id, {FIRST} // {BLOCK}
                 )
                 select distinct game_id
-                from {self._whole("int_careers")} join spans using (game, source, player_id)
+                from {CAREERS} join spans using (game, source, player_id)
                 where n_earlier_steps + 1 < beyond and n_earlier_steps + n_steps >= low
                 """,
             )
