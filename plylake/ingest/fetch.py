@@ -127,7 +127,7 @@ def _begin(part: Path, version: str, others: Sequence[Path], end: int) -> None:
     if (longest := max(usable, key=_size, default=None)) != part:
         part.write_bytes(b"")
         _hidden(part, "version").write_text(version)
-    if longest not in (None, part):
+    if longest and longest != part:
         with longest.open("rb") as old, part.open("ab") as new:
             while chunk := old.read(min(CHUNK_BYTES, end - new.tell())):
                 new.write(chunk)
