@@ -1,6 +1,6 @@
 """Games that a program hands over as objects, with no file and no mapping."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -103,26 +103,16 @@ class GivenGame(Strict):
 
 
 def _frame(
-    rows: Sequence[Mapping[str, Any]], kinds: Mapping[str, Any], *always: str
+    rows: Sequence[Mapping[str, Any]], kinds: Mapping[str, Any], prefix: str, *always: str
 ) -> pl.DataFrame:
-    """What nobody states gets no column."""
-    columns = {name: [row.get(name) for row in rows] for name in kinds}
-    return pl.DataFrame(
-        pl.Series(name, values, kinds[name])
-        for name, values in columns.items()
-        if name in always or values.count(None) < len(values)
-    )
-
-
-def _named(prefix: str, values: Mapping[str, Any]) -> dict[str, Any]:
-    return {prefix + name: value for name, value in values.items()}
-
-
-def _kinds(rows: Iterable[Mapping[str, Any]], prefix: str, kind: Any) -> dict[str, Any]:
-    names = {name: kind for row in rows for name in row if name.startswith(prefix)}
-    if len(names) > MOST_NAMES:
+    """With a column for each name under `prefix`, but none for what nobody states."""
+    named = [row.get(prefix.rstrip("."), {}) for row in rows]
+    if len(names := dict.fromkeys(name for each in named for name in each)) > MOST_NAMES:
         raise PlylakeError(f"There are more than {MOST_NAMES} names under `{prefix[:-1]}`.")
-    return names
+    kind = pl.String if prefix == TAG else pl.Float64
+    columns = [pl.Series(name, [row.get(name) for row in rows], kinds[name]) for name in kinds]
+    columns += [pl.Series(prefix + name, [x.get(name) for x in named], kind) for name in names]
+    return pl.DataFrame(each for each in columns if each.name in always or each.count())
 
 
 def _moves(rules: Game | None, games: Sequence[GivenGame], texts: pl.Series) -> pl.DataFrame | None:
@@ -130,24 +120,19 @@ def _moves(rules: Game | None, games: Sequence[GivenGame], texts: pl.Series) -> 
     rows: list[dict[str, Any]] = []
     for row, (game, split) in enumerate(zip(games, pl.select(words).to_series(), strict=True)):
         for move in split.to_list() if isinstance(game.moves, str) else game.moves:
-            if isinstance(move, str):
-                rows.append({"row": row, "move": move})
-            else:
-                if rules and (move.seat or 0) >= rules.seats:
-                    raise PlylakeError(f"games[{row}]: {rules.name} has no seat {move.seat}.")
-                label = None if move.seat is None else str(move.seat)
-                figures = _named(TELEMETRY, move.telemetry)
-                rows.append({**vars(move), **figures, "row": row, "label": label})
-    kinds = {"row": pl.Int64, "move": pl.String, "label": pl.String}
-    kinds |= {"think_ms": pl.Int64, "clock_ms": pl.Int64, **_kinds(rows, TELEMETRY, pl.Float64)}
-    return _frame(rows, kinds, "row", "move") if rows else None
+            fields: dict[str, Any] = {"move": move} if isinstance(move, str) else vars(move)
+            if rules and (seat := fields.get("seat")) and seat >= rules.seats:
+                raise PlylakeError(f"games[{row}]: {rules.name} has no seat {seat}.")
+            rows.append({**fields, "row": row, "label": fields.get("seat")})
+    kinds = dict.fromkeys(("row", "label", "think_ms", "clock_ms"), pl.Int64)
+    moves = _frame(rows, {**kinds, "move": pl.String}, TELEMETRY, "row", "move")
+    return moves.with_columns(pl.col("^label$").cast(pl.String)) if rows else None
 
 
 def _seats(rules: Game | None, games: Sequence[GivenGame], *, name_all: bool) -> pl.DataFrame:
     rows = [
         {
             **vars(seat),
-            **_named(TELEMETRY, seat.telemetry),
             "row": row,
             "name": seat.player or (f"{row + 1}:{number}" if name_all else None),
             "is_agent": seat.agent,
@@ -157,7 +142,7 @@ def _seats(rules: Game | None, games: Sequence[GivenGame], *, name_all: bool) ->
     ]
     kinds = {"row": pl.Int64, "name": pl.String, "team": pl.String, "is_agent": pl.Boolean}
     kinds |= dict.fromkeys(("rating", "score", "payoff", "place"), pl.Float64)
-    seats = _frame(rows, kinds | _kinds(rows, TELEMETRY, pl.Float64), "row", "name")
+    seats = _frame(rows, kinds, TELEMETRY, "row", "name")
     if "rating" in seats:
         found = ratings.has_placeholders(seats["rating"])
         if found or (found is None and rules):
@@ -171,10 +156,10 @@ def _games(games: Sequence[GivenGame], *, by_id: bool) -> pl.DataFrame:
         if game.id is not None and game.id in seen:
             raise PlylakeError(f"games[{row}]: the id {game.id!r} is given twice.")
         seen.add(game.id)
-        ids = {"source_game_id": game.id if by_id else str(row), "match_id": game.match}
-        rows.append({**vars(game), **_named(TAG, game.tags), **ids})
+        own = game.id if by_id else str(row)
+        rows.append({**vars(game), "source_game_id": own, "match_id": game.match})
     kinds: dict[str, Any] = dict.fromkeys(("source_game_id", "match_id", "setup"), pl.String)
-    return _frame(rows, kinds | {"played_at": pl.Datetime("us")} | _kinds(rows, TAG, pl.String))
+    return _frame(rows, kinds | {"played_at": pl.Datetime("us")}, TAG)
 
 
 def tables_of(

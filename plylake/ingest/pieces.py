@@ -31,9 +31,7 @@ class Piece:
     @classmethod
     def of(cls, chunk: Chunk, scope: Scope, place: Place | None = None) -> Self:
         others = [(scope.label, x.position, x.reason, "rejected") for x in chunk.rejects]
-        others += [
-            (scope.label, 0, None, "filtered")
-        ] * chunk.filtered  # a reader only counts these
+        others += [(scope.label, 0, "", "filtered")] * chunk.filtered  # a reader only counts these
         return cls(Rows.of(scope, chunk.rows), pl.DataFrame(others, LEFT_OUT, orient="row"), place)
 
     @classmethod

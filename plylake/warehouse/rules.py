@@ -4,13 +4,16 @@ The rules of a name may change, as when a plug-in is installed or removed. A wor
 those that its games were stored by, or to none, so that it never mixes two games under one name.
 """
 
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+
+import pyarrow.parquet as pq
 
 from plylake.rules.registry import checked_games, supplier_of
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
-from plylake.warehouse.batches import read_columns
-from plylake.warehouse.commits import reading
+from plylake.warehouse.batches import naming_damage
 from plylake.warehouse.workspace import Workspace
 
 NO_RULES = "none"
@@ -26,12 +29,18 @@ def _noted_supplier(workspace: Workspace, game: str) -> str:
     return path.read_text(encoding="utf-8") if path.exists() else "plylake"
 
 
+@lru_cache(maxsize=64)  # a batch never changes, and a server asks for each request
+def _is_checked(games: Path) -> bool:
+    """Only rules can tell how a game ended."""
+    with naming_damage(games), pq.ParquetFile(games) as file:
+        return not file.read_row_group(0, ["ending"])["ending"].null_count
+
+
 def _stored_by(workspace: Workspace, game: str) -> str | None:
     """The package whose rules checked the workspace's games. None if it has nothing of them."""
-    with reading(workspace):
-        if path := next(workspace.lake.glob(f"game={game}/source=*/batch=*/games.parquet"), None):
-            is_checked = read_columns([path], "games", ["ending"])["ending"].count()
-            return _noted_supplier(workspace, game) if is_checked else NO_RULES
+    for path in workspace.lake.glob(f"game={game}/source=*/batch=*/games.parquet"):
+        with suppress(FileNotFoundError):  # it has just been merged into another
+            return _noted_supplier(workspace, game) if _is_checked(path) else NO_RULES
     has_weights = any(workspace.ladders(game).glob("*")) or any(workspace.judges(game).glob("*"))
     return _noted_supplier(workspace, game) if has_weights else None
 

@@ -47,7 +47,7 @@ def drafted(file: DataFile, game: str | None, encoding: str | None) -> str:
     else:
         notes = []
     text = _comment(f"Drafted from {file.name}. Every line is a guess, so check it.")
-    text += yaml.safe_dump(keys | own, sort_keys=False, allow_unicode=True, width=100)
+    text += str(yaml.safe_dump(keys | own, sort_keys=False, allow_unicode=True, width=100))
     if "telemetry:" in text:
         text += _comment("List under not_features any telemetry that gives away the result.")
     return text + "".join(map(_comment, ["Not used:", *notes] if notes else []))

@@ -185,8 +185,8 @@ class Follower:
 
     def _count(self, outcomes: pl.DataFrame) -> None:
         is_last = pl.col(POSITION) == pl.max(POSITION).over(FILE)
-        counts = outcomes.with_columns(is_last=is_last).group_by(FILE, OUTCOME)
-        counts = counts.agg(pl.len(), pl.sum("is_last")).group_by(FILE).all()
+        groups = outcomes.with_columns(is_last=is_last).group_by(FILE, OUTCOME)
+        counts = groups.agg(pl.len(), pl.sum("is_last")).group_by(FILE).all()
         for label, names, sizes, at_last in counts.iter_rows():
             if own := self.logs.get(label):
                 own.counts.update(dict(zip(names, sizes, strict=True)))

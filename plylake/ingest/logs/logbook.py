@@ -129,7 +129,7 @@ class Logbook:
             *(log.log_id, content.bytes, content.digest, content.heads[0], last),
             *(log.path_id, log.folder_id, content.is_ended, now()),
             name=log.names and json.dumps(log.names, ensure_ascii=False),
-            tail=tail and tail.model_dump_json(),
+            tail=tail.model_dump_json() if tail else None,
         )
         known = self.latest.get(log.log_id)
         if last and not log.is_copy and (known and known._replace(read_at=entry.read_at)) != entry:

@@ -11,17 +11,8 @@ _PADDING = " \t\r\n\u00a0\u200b\u202f\ufeff"
 MISSING_TEXT = ("", "?", "N/A", "n/a", "#N/A", "NULL", "NaN", r"\N")
 _MISSING = (*(each.lower() for each in MISSING_TEXT), "na", "n.a.", "null", "none", "nil", "nat")
 _MISSING += ("-", "--", "–", "—", ".", "<na>", "(null)", "(blank)", "missing", "unknown")
-_MISSING += (
-    "inf",
-    "-inf",
-    "infinity",
-    "-infinity",
-    "#div/0!",
-    "#value!",
-    "#num!",
-    "#ref!",
-    "unrated",
-)
+_MISSING += ("inf", "-inf", "infinity", "-infinity", "unrated")
+_MISSING += ("#div/0!", "#value!", "#num!", "#ref!")  # a spreadsheet's errors
 
 ID = "^(0[0-9]+|[0-9]{19,})$"  # digits that would not survive as a number
 

@@ -25,7 +25,7 @@ _KEYS_UNDER: dict[str, type[spec.Keys]] = {
 }
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(yaml.SafeLoader):  # type: ignore[misc]  # PyYAML has no types
     """Every scalar is text, so `007`, `1-0`, `on` and `no` stay as they are written."""
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}

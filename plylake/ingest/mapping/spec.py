@@ -67,13 +67,6 @@ def checked_encoding(name: str) -> str:
         raise PlylakeError(f"{name!r} is not an encoding. Try utf-8, utf-16 or cp1252.") from error
 
 
-def _signature(pattern: str) -> str:
-    try:
-        return re.compile(pattern).pattern
-    except re.error as error:
-        raise ValueError(f"it is not a regular expression: {error}") from error
-
-
 def _date_format(pattern: str) -> str:
     pattern, known = re.sub("%[-#]", "%", pattern), datetime(2001, 11, 23, tzinfo=UTC)
     with suppress(ValueError, re.error):
@@ -209,7 +202,7 @@ class Mapping(Reading, Seat, Move):
     ignore_case: bool | None = None
     per: Literal["game", "seat", "move", "player"] = "game"
 
-    signature: Annotated[str, AfterValidator(_signature)] | None = None
+    signature: re.Pattern[str] | None = None
     decimal: Literal[".", ","] | None = None
     date_format: Annotated[str, AfterValidator(_date_format)] | None = None
     missing: Texts = []

@@ -154,7 +154,7 @@ class Gathering:
 
     def ids_in(self, log_id: int) -> pl.DataFrame:
         query = f"select {POSITION}, {ID} from records where {LOG} = {log_id}"
-        return self._waiting.sql(query).pl().drop_nulls()
+        return pl.DataFrame(self._waiting.sql(query).pl()).drop_nulls()
 
     def add_broken(self, log_id: int, label: str, lines: pl.DataFrame) -> None:
         """A bad row for each POSITION and ID."""

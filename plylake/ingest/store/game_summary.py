@@ -24,7 +24,7 @@ _COLUMNS = {
 }
 
 
-def _within(part: tuple, whole: tuple) -> bool:
+def _within(part: tuple[Any, ...], whole: tuple[Any, ...]) -> bool:
     return any(whole[at : at + len(part)] == part for at in range(len(whole) - len(part) + 1))
 
 
@@ -35,7 +35,7 @@ class GameSummary:
     players: tuple[int | None, ...]
     scores: tuple[float | None, ...]
     moves: tuple[tuple[int | None, str | None], ...]  # the mover and the notation
-    numbers: dict[tuple, float | None]
+    numbers: dict[tuple[Any, ...], float | None]
 
     @property
     def _notation(self) -> tuple[str | None, ...]:

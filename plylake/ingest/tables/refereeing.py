@@ -58,7 +58,7 @@ def referee(
         return np.bincount(row[marked], minlength=len(games)) > 0
 
     def differs(lead: np.ndarray) -> np.ndarray:
-        return np.abs(np.sign(lead) - np.sign(on_board)) > 0
+        return np.asarray(np.abs(np.sign(lead) - np.sign(on_board)) > 0)
 
     if (disputed := in_game(differs(score - 0.5) | differs(payoff))).any():
         on_time = differs(payoff) & np.isin(np.abs(payoff), game.margins_on_time)

@@ -121,32 +121,22 @@ def _seats_of_movers(game: Game | None, moves: pl.DataFrame, games: int) -> pl.D
 
 def _with_movers(seats: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame:
     """A seat that several people shared belongs to none of them."""
+    player, is_agent = pl.col("player_id"), pl.col("is_agent")
     if "player_id" in moves:
-        movers = (
-            moves.drop_nulls("player_id")
-            .group_by(SEAT)
-            .agg(
-                mover=pl.col("player_id").first(),
-                mover_name=pl.col("name").first(),
-                movers=pl.col("player_id").n_unique(),
-            )
-        )
-        seats = seats.join(movers, SEAT, "left", maintain_order="left")
-        shared = ((pl.col("movers") > 1) | (pl.col("player_id") != pl.col("mover"))).fill_null(
-            False
-        )
+        movers = moves.drop_nulls("player_id").group_by(SEAT)
+        found = movers.agg(mover=player.first(), called=pl.first("name"), movers=player.n_unique())
+        seats = seats.join(found, SEAT, "left", maintain_order="left")
+        is_own = ~((pl.col("movers") > 1) | (player != pl.col("mover"))).fill_null(False)
         seats = seats.with_columns(
-            player_id=pl.when(~shared).then(pl.coalesce("player_id", "mover")),
-            name=pl.when(~shared).then(pl.coalesce("name", "mover_name")),
-            rating=pl.when(~shared).then("rating"),
-        ).drop("mover", "mover_name", "movers")
+            player_id=pl.when(is_own).then(pl.coalesce(player, "mover")),
+            name=pl.when(is_own).then(pl.coalesce("name", "called")),
+            rating=pl.when(is_own).then("rating"),
+        ).drop("mover", "called", "movers")
     if "is_agent" in moves:
-        agents = (
-            moves.drop_nulls("is_agent").group_by(SEAT).agg(all_agents=pl.col("is_agent").all())
-        )
+        agents = moves.drop_nulls("is_agent").group_by(SEAT).agg(all_agents=is_agent.all())
         seats = seats.join(agents, SEAT, "left", maintain_order="left")
-        seats = seats.with_columns(pl.col("is_agent").fill_null(pl.col("all_agents")))
-    return seats.with_columns(pl.col("is_agent").fill_null(False))
+        is_agent = is_agent.fill_null(pl.col("all_agents"))
+    return seats.with_columns(is_agent.fill_null(False))
 
 
 def seat(
