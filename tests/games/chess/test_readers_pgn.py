@@ -1,20 +1,14 @@
 import gzip
 import random
-from unittest import mock
 
-import polars as pl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from reading import read, saved
 
 from plylake.ingest import limits, text
 from plylake.ingest.files import DataFile
 from plylake.ingest.formats import FORMATS
 from plylake.ingest.readers.base import Options
-from plylake.ingest.readers.pgn import movetext as full_way
 from plylake.ingest.readers.pgn import split
-from plylake.ingest.readers.pgn.plain import plain_plies
 from plylake.ingest.readers.pgn.regular import regular_games
 from plylake.support.errors import PlylakeError
 
@@ -74,6 +68,8 @@ def test_a_game_has_a_column_for_each_tag_and_the_late_columns():
         "1. e4 {a sad face :-{ here} e5 2. Nf3 1-0",
         "1. e4 {one {in} another} e5 2. Nf3 1-0",
         "1. e4, e5, 2. Nf3 1-0",
+        "1.e4,e5\u00a02.Nf3 1-0",
+        "1. e4 (N) e5 =, 2. Nf3 1-0",
         "1. e4 TN e5 +/= 2. Nf3 =/∞ ⨀ +\u2212{why} N$1 1-0",
         "1. e4 e5 2. Nf3 Black resigns. 1-0",
         "1. e4 e5 2. Nf3 1-0 (on time) ; a pity",
@@ -98,6 +94,16 @@ def test_evaluations_belong_to_the_move_before_them():
     )
     assert found["eval"] == [0.24, None, None, -1.5, 0.31, 2.0]
     assert found["mate"] == [None, None, -4, None, None, None]
+
+
+def test_a_command_outranks_an_engines_note_and_the_first_of_two_counts():
+    found = one("1. e4 {+0.31/14 2s} {[%emt 0:00:05]} e5 {[%eval 1.0][%eval 2.0]} 1-0")
+    assert (found["think_ms"], found["eval"]) == ([5000, None], [0.31, 1.0])
+
+
+def test_a_comment_before_the_first_move_is_not_the_last_games():
+    found = read("pgn", game("1. e4", Result="*") + game("{[%eval 9.0]} 1. d4 1-0"))
+    assert found["eval"] == [[None], [None]]
 
 
 def test_chess_com_times_the_first_move_in_tenths():
@@ -327,33 +333,6 @@ def test_a_game_that_outgrows_the_limit_over_several_batches_is_one_reject(monke
 def test_another_kind_of_file_is_refused(data, message):
     with pytest.raises(PlylakeError, match=message):
         read("pgn", data)
-
-
-PIECES = [
-    *("e4", "Nf3+", "O-O", "0-0", "exd8=Q#", "N", "e.p.", "+-", "=", "--", "1-0", "*", "33-31"),
-    *("1.", "12...", "7", "07", "!?", "$1", "$", " ", " ", " ", "\n", "\t", "é", "(", ")", ";"),
-    *("{", "}", "{é}", "{[%eval 0.3]}", "{[%eval #-2] [%clk 0:01:02]}", "{[%eval 30,9]}", "["),
-    *("{[%emt 0:00:03]}", "{[%evalx 1]}", "{[%clk}", "{[%eval x]}", "{[[%eval 1]]}", "{(;)}"),
-    *("{+0.31/14 0.5s}", "{-M4/9}", "{3s}", "{mt=5, tl=9, wv=0.1}", "{[%egt 0:00:09]}", "TN", "ep"),
-    *("{[%clkc 123]}", "{[ %clk 1:30]}", "{C50 Italian}", "Nf3+-", "0.5-0.5", "resigns", ","),
-]
-SOUND = ["e4 ", "Nf3+ ", "1. ", "2...", "$1 ", "{[%eval 0.3]} ", "{ [%clk 0:01:02] }", "!"]
-
-
-@given(
-    st.lists(
-        st.lists(st.sampled_from([*PIECES, *SOUND * 15]), max_size=10).map("".join),
-        min_size=20,
-        max_size=20,
-    )
-)
-def test_the_quick_way_reads_what_the_full_way_does(texts):
-    rows = pl.DataFrame({"movetext": [*texts, *(text + " 1-0" for text in texts), "1. e4 1-0"]})
-    assert plain_plies(rows["movetext"])[1].any()
-    nothing = plain_plies(pl.Series([""] * len(rows)))
-    with mock.patch.object(full_way, "plain_plies", return_value=nothing):
-        full = full_way.finish(rows)
-    assert full_way.finish(rows).equals(full)
 
 
 ODD_LINES = [

@@ -1,8 +1,8 @@
 """What comments say of a move: commands such as `[%clk 0:02:58]`, and the notes of engines."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
 
 from plylake.ingest.spellings.clocks import SECOND, milliseconds
@@ -20,7 +20,8 @@ READINGS = {
     "movers_mate": pl.Int32,
 }
 SHORT_CLOCK = "[0-9]{1,3}:[0-9]{1,2}"
-ENGINES_SCORE = r"[{)\]]\s*([-+]?(?:M[0-9]{1,4}|[0-9]{1,6}\.[0-9]{2}))/[0-9]{1,3}"
+_SCORE = r"[-+]?(?:M[0-9]{1,4}|[0-9]{1,6}\.[0-9]{2})"
+ENGINES_SCORE = rf"[{{)\]]\s*(?:{_SCORE})/[0-9]{{1,3}}"
 
 _DURATION = r"[0-9][^\]{}]{0,20}"
 # ChessBase writes whole centipawns and then a comma. Others write pawns.
@@ -28,13 +29,6 @@ _EVALUATION = r"(#[-+]?[0-9]{1,6}|[-+]?[0-9]{1,6}(?:\.[0-9]+|[,\s\]]))"
 _SECONDS = r"[0-9]{1,7}(?:\.[0-9]+)?"
 _TIMED = rf"{_SECONDS}\s?m?s|[0-9]{{1,3}}(?::[0-9]{{2}}){{1,2}}|{_SECONDS}"
 _WRITTEN = pl.col("written")
-
-
-class Field(NamedTuple):
-    sign: str  # a quick test of whether a game may have it
-    pattern: str
-    readings: dict[str, pl.Expr]
-    group: int = 1  # of the pattern, that holds what is written
 
 
 def duration(written: pl.Expr, unit: int = SECOND) -> pl.Expr:
@@ -75,58 +69,33 @@ def _score(prefix: str) -> dict[str, pl.Expr]:
     }
 
 
-COMMANDS = {
-    "clk": Field("%clk", rf"\[\s*%clk(c?\s*-?{_DURATION})\]", _clock()),
-    "emt": Field("%emt", rf"\[\s*%emt\s*({_DURATION})\]", {"elapsed_ms": duration(_WRITTEN)}),
-    "eval": Field("%eval", rf"\[\s*%eval\s+{_EVALUATION}", _evaluation()),
-}
-# Where two give one reading, the earlier counts.
-FIELDS = COMMANDS | {
-    "egt": Field("%egt", rf"\[\s*%egt\s*({_DURATION})\]", {"used_ms": duration(_WRITTEN)}),
+_ELAPSED = {"elapsed_ms": duration(_WRITTEN)}
+# A pattern for each field, and the READINGS of its group. Where two give one, the earlier counts.
+FIELDS = {
+    rf"\[\s*%clk(c?\s*-?{_DURATION})\]": _clock(),
+    rf"\[\s*%emt\s*({_DURATION})\]": _ELAPSED,
+    rf"\[\s*%eval\s+{_EVALUATION}": _evaluation(),
+    rf"\[\s*%egt\s*({_DURATION})\]": {"used_ms": duration(_WRITTEN)},
     # TCEC's named fields, some of which fastchess has too: {d=30, mt=41250, tl=1763750, wv=0.31}
-    "mt": Field("mt=", rf"\bmt=({_TIMED})", {"elapsed_ms": duration(_WRITTEN, 1)}),
-    "tl": Field(
-        "tl=|timeleft=", rf"\b(?:tl|timeleft)=({_TIMED})", {"clock_ms": duration(_WRITTEN, 1)}
-    ),
-    "wv": Field("wv=", rf"\bwv=([-+]?(?:M[0-9]{{1,4}}|{_SECONDS}))", _score("")),
-    # Cute Chess, fastchess, XBoard and Arena: {+0.31/14 0.52s}
-    "score": Field(ENGINES_SCORE, ENGINES_SCORE, _score("movers_")),
-    "time": Field(
-        ENGINES_SCORE,
-        rf"{ENGINES_SCORE},?\s+({_TIMED})\s*[,(}}a-zA-Z]",
-        {"elapsed_ms": duration(_WRITTEN)},
-        group=2,
-    ),
-    "time alone": Field(
-        r"[0-9]s\s*[,}]",
-        r"\{\s*((?:[0-9]+\.[0-9]+|[0-9]{1,3})s)\s*[,}]",
-        {"elapsed_ms": duration(_WRITTEN)},
-    ),
+    rf"\bmt=({_TIMED})": {"elapsed_ms": duration(_WRITTEN, 1)},
+    rf"\b(?:tl|timeleft)=({_TIMED})": {"clock_ms": duration(_WRITTEN, 1)},
+    rf"\bwv=([-+]?(?:M[0-9]{{1,4}}|{_SECONDS}))": _score(""),
+    # Cute Chess, fastchess, XBoard and Arena: {+0.31/14 0.52s}, or the time alone.
+    rf"[{{)\]]\s*({_SCORE})/[0-9]": _score("movers_"),
+    rf"{ENGINES_SCORE},?\s+({_TIMED})\s*[,(}}a-zA-Z]": _ELAPSED,
+    r"\{\s*((?:[0-9]+\.[0-9]+|[0-9]{1,3})s)\s*[,}]": _ELAPSED,
 }
 
 
-def arguments(texts: pl.Series, fields: Mapping[str, Field] = FIELDS) -> dict[str, pl.Expr]:
-    """What a move's `text` gives to each field that may occur in the games' `texts`."""
-    return {
-        f"%{name}": pl.col("text").str.extract(field.pattern, field.group)
-        for name, field in fields.items()
-        if texts.str.contains(field.sign).any()
-    }
-
-
-def annotated(plies: pl.DataFrame) -> pl.DataFrame:
-    """Turns the `arguments` into READINGS."""
-    plies = plies.with_columns(**{name: pl.lit(None, kind) for name, kind in READINGS.items()})
-    for name, field in FIELDS.items():
-        if (column := f"%{name}") in plies.columns:
-            # The same few thousand values come again and again, so each is read once.
-            written = plies[column].alias("written").to_frame()
-            distinct = written.unique().select(_WRITTEN, **field.readings)
-            values = written.join(distinct, "written", "left", maintain_order="left")
-            plies = plies.drop(column).with_columns(
-                pl.coalesce(each, values[each].cast(READINGS[each])) for each in field.readings
-            )
-    return plies
+def fields_in(comments: pl.Series) -> Iterator[tuple[np.ndarray, list[pl.Series]]]:
+    """For each of FIELDS that occurs: [comment] whether it has it, and its readings."""
+    found = pl.select(pl.lit(comments).str.extract(each).alias(each) for each in FIELDS)
+    for written in (each for each in found if each.count()):
+        readings, frame = FIELDS[written.name], written.to_frame("written")
+        typed = {name: each.cast(READINGS[name]) for name, each in readings.items()}
+        distinct = frame.unique().with_columns(**typed)
+        values = frame.join(distinct, "written", "left", maintain_order="left")
+        yield written.is_not_null().to_numpy(), [values[x] for x in readings if values[x].count()]
 
 
 def from_whites_side(plies: pl.DataFrame) -> pl.DataFrame:

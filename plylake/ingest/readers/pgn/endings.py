@@ -15,7 +15,7 @@ Points = tuple[float, float] | None
 UNFINISHED = "*"
 MARKERS = ("1-0", "0-1", "1/2-1/2", UNFINISHED)
 
-USUAL_END = r"[0-9#+}O!?)]\s+(?:1-0|0-1|1/2-1/2|\*)$"
+_USUAL_END = r"[0-9#+}O!?)]\s+(?:1-0|0-1|1/2-1/2|\*)$"
 TALLY = r"[0-9]{1,3}-[0-9]{1,3}"
 
 _COMMENTS = r"(?:[\s.]|\{[^}]*\})*$"
@@ -37,24 +37,27 @@ _TEXT, _STATED, _WRITTEN = pl.col("text"), pl.col("stated"), pl.col("written")
 
 
 def with_usual_endings(games: pl.DataFrame) -> pl.DataFrame:
-    """Moves the result at the end of each `text` to `written`, and leaves a star in its place.
+    """Moves an unusual result at the end of `text` to `written`, and leaves a star in its place.
 
     `stated` is the Result tag, which may be repeated there in any spelling.
     """
     body = pl.col("body")
-    games = games.with_columns(body=_TEXT.str.replace(_COMMENTS, ""))
+    games = games.with_columns(written=pl.lit(None, pl.String), says_it_ended=False)
+    if (odd := games.filter(~_TEXT.str.contains(_USUAL_END))).is_empty():
+        return games
+    odd = odd.with_columns(body=_TEXT.str.replace(_COMMENTS, ""))
     repeated = body.str.ends_with(" " + _STATED) | body.str.ends_with("\n" + _STATED)
     found = body.str.extract(_RESULT)
     # 0-0 is castling, unless both players are stated to have lost.
     is_castling = found.str.contains(_CASTLING) & ~_STATED.str.contains(r"^0\W*0").fill_null(False)
     written = pl.when(repeated | (body == _STATED)).then(_STATED).when(~is_castling).then(found)
-    games = games.with_columns(written=written)
     moves = pl.when(_WRITTEN.is_null()).then("text").otherwise(body.str.strip_suffix(_WRITTEN))
     star = pl.when(_WRITTEN.is_null()).then(pl.lit("")).otherwise(pl.lit(f" {UNFINISHED}"))
-    return games.with_columns(
-        text=moves.str.replace(_WORDS, " ") + star,
-        says_it_ended=_TEXT.str.contains(_SAYS_IT_ENDED),
-    ).drop("body")
+    odd = odd.with_columns(written=written, says_it_ended=_TEXT.str.contains(_SAYS_IT_ENDED))
+    mended = odd.select(
+        "game", "written", "says_it_ended", text=moves.str.replace(_WORDS, " ") + star
+    )
+    return games.update(mended, on="game")
 
 
 class Verdict(NamedTuple):

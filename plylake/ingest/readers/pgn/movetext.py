@@ -7,207 +7,127 @@ import pyarrow as pa
 from plylake.ingest import limits
 from plylake.ingest.readers.base import FAULT
 from plylake.ingest.readers.chunks import TOO_MANY_MOVES
-from plylake.ingest.readers.pgn import endings
+from plylake.ingest.readers.pgn import endings, scanner
 from plylake.ingest.readers.pgn.clocks import with_times
-from plylake.ingest.readers.pgn.comments import annotated, arguments, from_whites_side
+from plylake.ingest.readers.pgn.comments import READINGS, fields_in, from_whites_side
 from plylake.ingest.readers.pgn.header import address, black_begins, tag
-from plylake.ingest.readers.pgn.plain import plain_plies
 from plylake.ingest.spellings.annotations import SYMBOLS, VERDICT
 
-LISTS = {
-    "moves": pl.String,
-    "clock_ms": pl.Int64,
-    "think_ms": pl.Int64,
-    "eval": pl.Float64,
-    "mate": pl.Int32,
-}
+LISTS = ("moves", "clock_ms", "think_ms", "eval", "mate")
 LATE_COLUMNS = (*LISTS, "result", "game_address")
-
-CUT = "the game is cut off: its moves do not end with a result"
-BRACES = "the braces of a comment do not match"
-PARENTHESES = "the parentheses of a variation do not match"
-TOO_DEEP = f"variations are nested more than {limits.NESTING} deep"
-STRAY_BRACKET = "a tag is cut off, or a square bracket is out of place"
 EARLY_RESULT = "the moves go on after the result"
 
-_MOVE = rf"[^\s{{$.,…{SYMBOLS}]+"
-# What may stand between two moves. Rust has no lookahead, so a bare number takes its space.
-_FILLER = (
-    rf"(?:[\s.,…{SYMBOLS}]|\{{[^}}]*\}}|\$[0-9]*|[1-9][0-9]*[\s.…]|(?:{VERDICT}|ep)[\s{SYMBOLS}])*"
-)
-_SOUND_COMMENT = r"\{[^}]*\}"
-_TEXT, _FAULT = pl.col("text"), pl.col(FAULT)
+_NO_MOVE = rf"^(?:\$.*|[1-9][0-9]*|{VERDICT}|ep)$"  # a glyph's number, a move's, or a remark
+_GAME, _MOVE = pl.col("game"), pl.col("moves")
 
 
-def _first(*faults: tuple[pl.Expr, str | pl.Expr]) -> pl.Expr:
-    reasons = (pl.when(test).then(pl.lit(r) if isinstance(r, str) else r) for test, r in faults)
-    return pl.coalesce(_FAULT, *reasons).alias(FAULT)
+def _moves_in(words: pl.Series) -> pl.Series:
+    """A list for each. Nothing but a comma or a symbol need stand between two moves."""
+    plain = words.str.replace_all(r"e\.p\.?", " ").str.replace_all(r"\(([QRBN])\)", "=$1")
+    parts = plain.str.extract_all(rf"\$[0-9]*|[^\s$.,…{SYMBOLS}]+")
+    return parts.list.filter(~pl.element().str.contains(_NO_MOVE))
 
 
-def _main_lines(games: pl.DataFrame) -> pl.DataFrame:
-    """The same games without their variations and `;` comments."""
-    branching = games.filter(_TEXT.str.contains("[();]"))
-    if branching.is_empty():
-        return games
-    step = (_TEXT == "(").cast(pl.Int32) - (_TEXT == ")").cast(pl.Int32)
-    depth = pl.col("depth")
-    is_aside = (depth > 0) | (_TEXT == ")") | _TEXT.str.starts_with(";")
-    main = (
-        branching.with_columns(_TEXT.str.replace_all(r"([a-h][18])\(([QRBN])\)", "$1=$2"))
-        .with_columns(_TEXT.str.extract_all(r"\{[^}]*\}?|;[^\n]*|[()]|[^{;()]+"))
-        .explode("text")
-        .with_columns(depth=step.cum_sum().over("game"), kept=_TEXT)
-        .with_columns(kept=pl.when(is_aside).then(pl.lit(" ")).otherwise(_TEXT))
-        .group_by("game")
-        .agg(
-            _FAULT.first(),
-            text=pl.col("kept").str.join(""),
-            deepest=depth.max(),
-            unmatched=(depth.min() < 0) | (depth.last() > 0),
-        )
-        .with_columns(
-            _first(
-                (pl.col("deepest") > limits.NESTING, TOO_DEEP), (pl.col("unmatched"), PARENTHESES)
-            )
-        )
-    )
-    return games.update(main.select("game", "text", FAULT), on="game")
-
-
-def _unnested(games: pl.DataFrame) -> pl.DataFrame:
-    """A `{` in a comment means nothing, unless the game also has a `}` too many."""
-    has_extra = _TEXT.str.contains(rf"^(?:[^{{}}]|{_SOUND_COMMENT})*\}}")
-    flat = _TEXT.str.replace_all(r"(\{[^{}]*)\{([^{}]*)\}([^{}]*\})", "$1$2$3")
-    return games.with_columns(text=pl.when(has_extra).then(flat).otherwise(_TEXT))
-
-
-def _checked(games: pl.DataFrame) -> pl.DataFrame:
-    odd = games.filter(~_TEXT.str.contains(rf"^(?:[^{{}}\[\]]|{_SOUND_COMMENT})*$"))
-    if odd.is_empty():
-        return games
-    sound = rf"^(?:[^{{}}]|{_SOUND_COMMENT})*"
-    fault = _first(
-        (_TEXT.str.contains(rf"{sound}$"), STRAY_BRACKET),
-        (_TEXT.str.contains(rf"{sound}\{{[^}}]*$"), CUT),
-        (pl.lit(True), BRACES),
-    )
-    return games.update(odd.select("game", fault), on="game")
-
-
-def _plies(games: pl.DataFrame) -> pl.DataFrame:
-    """A row for each move and for the result. Its `text` runs on to the next."""
-    spaced = _TEXT.str.replace_many(["{", "$", "e.p.", "e.p"], [" {", " $", " ", " "]) + "\n"
-    return (
-        games.lazy()
-        .filter(_FAULT.is_null())
-        .select("game", spaced.str.replace(f"^{_FILLER}", "").str.extract_all(_MOVE + _FILLER))
-        .explode("text")
-        .drop_nulls("text")
-        .with_columns(moves=_TEXT.str.extract(f"^{_MOVE}", 0), **arguments(games["text"]))
-        .collect(engine="streaming")
-        .pipe(annotated)
-    )
-
-
-def _read(games: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The games with their faults and results as `written`, and the plies of the sound ones."""
-    unusual = games.filter(~_TEXT.str.contains(endings.USUAL_END))
-    if len(unusual):
-        games = games.update(endings.with_usual_endings(_main_lines(_unnested(unusual))), on="game")
-    plies, is_plain = plain_plies(games["text"])
-    plies = plies.with_columns(text="moves")
-    if not is_plain.all():
-        others = _checked(_main_lines(_unnested(games.filter(pl.Series(~is_plain)))))
-        plies = plies.merge_sorted(_plies(others).select(plies.columns), "game")
-        games = games.update(others.select("game", FAULT), on="game")
-    return games.drop("text"), plies
+def _plies(texts: pl.Series) -> pl.DataFrame:
+    """A row for each move and for the result, with the READINGS of the comments after it."""
+    distinct, tokens, firsts = scanner.tokens(texts)
+    is_comment = distinct.str.contains(r"^[{\[]")
+    moves = _moves_in(distinct.set(is_comment, ""))
+    sizes = moves.list.len().to_numpy().astype(np.int32)
+    counts = sizes[tokens]
+    before = np.cumulative_sum(counts, dtype=np.int32, include_initial=True)  # [token] plies
+    shifts = (sizes.cumsum(dtype=np.int32) - sizes)[tokens] - before[:-1]
+    places = shifts.repeat(counts) + np.arange(before[-1], dtype=np.int32)
+    games = np.arange(len(texts), dtype=np.uint32).repeat(np.diff(before[firsts]))
+    plies = pl.DataFrame({"game": games, "moves": moves.explode().drop_nulls()[pl.Series(places)]})
+    plies = plies.with_columns(**{name: pl.lit(None, kind) for name, kind in READINGS.items()})
+    follows_a_move = before[:-1] > before[firsts[:-1]].repeat(np.diff(firsts))
+    for is_given, values in fields_in(distinct.set(~is_comment, None)):
+        # Backwards, so that the first of a move's comments counts.
+        giving = np.flatnonzero(is_given[tokens] & follows_a_move)[::-1]
+        chosen = np.full(len(plies), len(distinct), np.uint32)
+        chosen[before[giving] - 1] = tokens[giving]
+        found = (each.extend_constant(None, 1)[pl.Series(chosen)] for each in values)
+        plies = plies.with_columns(pl.coalesce(each.name, each) for each in found)
+    return plies
 
 
 def _without_markers(games: pl.DataFrame, plies: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The games with the `count` of their moves and how those end, and the moves alone."""
-    token, game = pl.col("moves"), pl.col("game")
-    is_last, is_marker = game.ne_missing(game.shift(-1)), token.is_in(endings.MARKERS)
-    ends = plies.select("game", "moves", "text").with_row_index("row").filter(is_last)
-    ends = ends.select(
-        "game",
-        marker=pl.when(is_marker).then(token),
-        count=pl.col("row").cast(pl.Int64).diff().fill_null(pl.col("row") + 1) - is_marker,
-        dangling=_TEXT.str.contains(r"\s[0-9]+\.*\s*$"),
+    """The games with how their moves end, and the moves alone."""
+    is_marker = plies["moves"].is_in(endings.MARKERS)
+    markers = plies.select(_GAME, _MOVE, is_last=_GAME.ne_missing(_GAME.shift(-1))).filter(
+        is_marker
     )
-    marked = plies.select(is_marker).to_series()
-    early = plies["game"].filter(marked & ~plies.select(is_last).to_series())
+    ends = markers.group_by("game").agg(marker=_MOVE.last(), is_early=~pl.col("is_last").all())
     games = games.join(ends, "game", "left", maintain_order="left").with_columns(
-        pl.col("count").fill_null(0),
-        written=pl.when(pl.col("marker").is_not_null()).then(pl.coalesce("written", "marker")),
-        early=game.is_in(early.implode()),
+        written=pl.when(pl.col("marker").is_not_null()).then(pl.coalesce("written", "marker"))
     )
-    return games, plies.drop("text").filter(~marked)
+    return games, plies.filter(~is_marker)
 
 
-def _with_ends_checked(
-    rows: pl.DataFrame, games: pl.DataFrame, plies: pl.DataFrame
-) -> pl.DataFrame:
+def _offsets(games: pl.DataFrame, plies: pl.DataFrame) -> np.ndarray:
+    """[game + 1] its first ply."""
+    return plies["game"].to_numpy().searchsorted(np.arange(len(games) + 1, dtype=np.uint32))
+
+
+def _lists(values: pl.Series, offsets: np.ndarray) -> pl.Series:
+    items = values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+    # Not NumPy's own memory, which Polars can deadlock in freeing while it pickles a frame.
+    return pl.Series(values.name, pa.LargeListArray.from_arrays(offsets.tolist(), items))
+
+
+def _checked(games: pl.DataFrame) -> pl.DataFrame:
     """A game with no result after its moves may have lost some, unless something shows its end."""
-    count = pl.col("count")
-    tags = rows.select("movetext", plies=tag(rows, "PlyCount"), setup=tag(rows, "FEN"))
-    is_whole = pl.col("says_it_ended") | (count == tags["plies"].cast(pl.Int64, strict=False))
+    count = _MOVE.list.len()
+    is_whole = pl.col("says_it_ended") | (count == pl.col("ply_count"))
     # Othello's files give a score in the tag, and often nothing after the moves.
-    expects_one = pl.col("is_promised") | (count == 0) | pl.col("dangling")
+    is_dangling = pl.col("text").str.contains(r"\s[0-9]+\.*\s*$")
+    expects_one = pl.col("is_promised") | (count == 0) | is_dangling
     is_open = pl.col("written").is_null() & expects_one & ~is_whole.fill_null(False)
-    in_doubt = games.select(((is_open | pl.col("is_strange")) & _FAULT.is_null()).fill_null(False))
-    if not in_doubt.to_series().any():
-        return games
-    doubtful = plies.filter(in_doubt.to_series()[plies["game"]]).group_by("game").agg("moves")
-    ended = [
-        game
-        for game, moves in doubtful.iter_rows()
-        if endings.ends_by_the_rules(moves, tags["setup"][game])
-    ]
-    has_ended = pl.col("game").is_in(ended)
-    # Where the board gives the result, one in a spelling of the writer's own costs nothing.
-    result = pl.when(~(has_ended & pl.col("is_strange"))).then("result")
-    return games.with_columns(_first((is_open & ~has_ended, CUT)), result=result)
+    differ = pl.format("the Result tag says {}, but the moves end with {}", "stated", "written")
+    fault = pl.coalesce(
+        FAULT,
+        pl.when(count > limits.MOVES_PER_GAME).then(pl.lit(TOO_MANY_MOVES)),
+        pl.when("is_early").then(pl.lit(EARLY_RESULT)),
+        pl.when("is_disputed").then(differ),
+    )
+    doubtful = games.filter(is_open | pl.col("is_strange"), fault.is_null())
+    played = doubtful.select("game", "moves", "setup").iter_rows()
+    has_ended = _GAME.is_in([game for game, *each in played if endings.ends_by_the_rules(*each)])
+    return games.select(
+        # Where the board gives the result, one in a spelling of the writer's own costs nothing.
+        pl.when(~(has_ended & pl.col("is_strange"))).then("result"),
+        pl.coalesce(fault, pl.when(is_open & ~has_ended).then(pl.lit(scanner.CUT))),
+    )
 
 
 def _numbered(rows: pl.DataFrame, plies: pl.DataFrame) -> pl.DataFrame:
     games = plies["game"].to_numpy()
-    ply = np.arange(len(games)) - np.searchsorted(games, np.arange(len(rows)))[games]
+    ply = np.arange(len(games)) - _offsets(rows, plies)[games]
     begins = rows.with_columns(begins=black_begins(rows))["begins"].to_numpy()
     return plies.with_columns(ply=ply, is_black=(ply & 1).astype(bool) ^ begins[games])
 
 
-def _lists(values: pl.Series, offsets: pa.Array) -> pl.Series:
-    items = values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
-    return pl.Series(values.name, pa.LargeListArray.from_arrays(offsets, items))
-
-
 def finish(rows: pl.DataFrame) -> pl.DataFrame:
     """Adds LATE_COLUMNS and FAULT. A game with a fault has empty lists."""
+    texts, faults = scanner.main_lines(rows["movetext"].fill_null(""))
     games = rows.select(
-        pl.lit(None, pl.String).alias(FAULT),
+        faults.alias(FAULT),
         game=pl.int_range(pl.len(), dtype=pl.UInt32),
-        text=pl.col("movetext").fill_null(""),
+        text=texts,
         stated=tag(rows, "Result"),
-        written=pl.lit(None, pl.String),
-        says_it_ended=False,
-    )
-    games, plies = _without_markers(*_read(games))
-    games = endings.with_verdicts(games)
-    differ = pl.format("the Result tag says {}, but the moves end with {}", "stated", "written")
-    games = games.with_columns(
-        _first(
-            (pl.col("count") > limits.MOVES_PER_GAME, TOO_MANY_MOVES),
-            (pl.col("early"), EARLY_RESULT),
-            (pl.col("is_disputed"), differ),
-        )
-    )
-    games = _with_ends_checked(rows, games, plies)
+        setup=tag(rows, "FEN"),
+        ply_count=tag(rows, "PlyCount").cast(pl.Int64, strict=False),
+    ).pipe(endings.with_usual_endings)
+    games, plies = _without_markers(games, _plies(games["text"]))
+    games = games.with_columns(_lists(plies["moves"], _offsets(games, plies)))
+    games = _checked(endings.with_verdicts(games))
     if games[FAULT].count():
         plies = plies.filter(games[FAULT].is_null()[plies["game"]])
     has_scores = plies["movers_eval"].count() or plies["movers_mate"].count()
     if has_scores or plies["clock_ms"].count() or plies["used_ms"].count():
         plies = _numbered(rows, plies)
     plies = with_times(rows, from_whites_side(plies) if has_scores else plies)
-    offsets = pa.array(np.searchsorted(plies["game"].to_numpy(), np.arange(len(rows) + 1)))
-    lists = (_lists(plies[name].cast(kind), offsets) for name, kind in LISTS.items())
-    return rows.with_columns(*lists, *games.select("result", FAULT), game_address=address(rows))
+    offsets = _offsets(games, plies)
+    lists = (_lists(plies[name], offsets) for name in LISTS)
+    return rows.with_columns(*lists, *games, game_address=address(rows))

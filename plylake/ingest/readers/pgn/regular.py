@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
 from plylake.ingest import limits
+from plylake.ingest.readers.pgn.scanner import strings
 from plylake.support.jit import helper, kernel
 
 _MOST_NAMES = 64
@@ -101,13 +101,6 @@ def _find(text: np.ndarray, ends: np.ndarray, found: _Found) -> int:
     return games
 
 
-def _pieces(text: bytes, cuts: np.ndarray) -> pl.Series:
-    """The text between the cuts, without a copy. An empty piece is null, and so is the first."""
-    is_given = pa.py_buffer(np.packbits(np.diff(cuts) > 0, bitorder="little"))
-    buffers = pa.py_buffer(cuts), pa.py_buffer(text), is_given
-    return pl.Series(pa.LargeStringArray.from_buffers(len(cuts) - 1, *buffers))
-
-
 def regular_games(text: bytes, *, is_last: bool) -> Regular | None:
     """Unless the text is a file's last, its last game is left, since that may go on."""
     if not text.startswith(b"[") or b"\0" in text:
@@ -133,8 +126,8 @@ def regular_games(text: bytes, *, is_last: bool) -> Regular | None:
     }
     if len(set(map(str.lower, places))) < len(places) or max(np.diff(starts)) > limits.RECORD_BYTES:
         return None
-    found.cuts[0] = found.cuts[1]
-    values = _pieces(text, found.cuts)
+    found.cuts[0] = found.cuts[1]  # so that piece 0 is empty, and with that null
+    values = pl.Series(strings(codes, found.cuts)).replace("", None)
     tags = {name: values[each] for name, each in places.items()}
     last_line = int(pieces[0, -1]) // 2
     return Regular(tags, values[pl.Series(pieces[0])], lines, last_line, text[starts[-1] :])

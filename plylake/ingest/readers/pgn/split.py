@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.chunks import CHUNK_CHARACTERS
 from plylake.ingest.readers.pgn.regular import Regular, regular_games
+from plylake.ingest.readers.pgn.scanner import strings
 from plylake.ingest.text import LONG_LINE, numbered_blocks
 
 TAG_NAME = r"[A-Za-z0-9_][A-Za-z0-9_+#=:-]*"
@@ -36,14 +36,6 @@ def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[int, list[b
         held.append(block.encode())
         size += len(block)
     yield first, held, True
-
-
-def _lines(text: bytes) -> pl.Series:
-    """With their ends. Polars's own split takes five times as long."""
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) + 1
-    offsets = pa.py_buffer(np.concatenate([[0], ends, [len(text)]], dtype=np.int64))
-    lines = pa.LargeStringArray.from_buffers(len(ends) + 1, offsets, pa.py_buffer(text))
-    return pl.Series("text", lines)
 
 
 def _unglued(lines: pl.DataFrame) -> pl.DataFrame:
@@ -101,8 +93,11 @@ def _numbered(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def _from_line(number: int, text: bytes) -> pl.DataFrame:
-    lines = _lines(text).to_frame().with_columns(line=pl.int_range(pl.len()) + number)
-    return _unglued(_tidied(lines))
+    """Those that say something. Polars's own split takes five times as long."""
+    codes = np.frombuffer(text, np.uint8)
+    starts = np.concatenate([[0], np.flatnonzero(codes == ord("\n")) + 1, [len(text)]])
+    lines = pl.Series("text", strings(codes, starts)).to_frame()
+    return _unglued(_tidied(lines.with_columns(line=pl.int_range(pl.len()) + number)))
 
 
 def _regular(held: pl.DataFrame, number: int, batch: list[bytes], is_last: bool) -> Regular | None:

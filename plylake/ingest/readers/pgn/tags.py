@@ -1,5 +1,6 @@
 """The cheap part of reading: a column for each tag, and the moves as they were written."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -49,6 +50,7 @@ NOT_A_GAME = "this text is not a game: it has no tags and no numbered moves"
 _TAKEN = {
     column_key(name) for name in (*DERIVED_COLUMNS, *LATE_COLUMNS, "movetext", POSITION, FAULT)
 }
+_OPENING = re.compile(rf"\[\s*({TAG_NAME})\s*")
 _TEXT, _NAME, _VALUE = pl.col("text"), pl.col("name"), pl.col("value")
 
 
@@ -59,41 +61,33 @@ def _column(name: str, columns: dict[str, str]) -> str:
 
 
 def _unescaped(values: pl.Series) -> pl.Series:
-    if not values.str.contains("\\", literal=True).any():
-        return values
-    return values.str.replace_all(r'\\(["\\])', "$1")
+    has_escapes = values.str.contains("\\", literal=True).any()
+    return values.str.replace_all(r'\\(["\\])', "$1") if has_escapes else values
 
 
-def _twice(tags: pl.DataFrame) -> pl.DataFrame:
-    """The `game` and `name` of the ROSTER's tags that are given with two values."""
-    roster = tags.filter(_NAME.is_in(ROSTER)).group_by("game", "name")
-    return roster.agg(differ=_VALUE.first() != _VALUE.last()).filter("differ").sort("name")
-
-
-def _without_placeholders(tags: pl.DataFrame) -> pl.DataFrame:
-    """A tag that says nothing gives way to another of its name, as with Edax's two dates."""
+def _twice(tags: pl.DataFrame) -> tuple[pl.DataFrame, list[tuple[int, str]]]:
+    """The tags that count, and the game and name of those of the ROSTER that have two values."""
+    if not tags.select(pl.struct("game", "name").is_duplicated().any()).item():
+        return tags, []
+    in_roster, keys = _NAME.is_in(ROSTER), ("game", "name")
+    differs = in_roster & (_VALUE.first() != _VALUE.last()).over(keys)
+    # A tag that says nothing gives way to another of its name, as with Edax's two dates.
     is_vague = _VALUE.str.contains(r"^[?*.]*$") | (_NAME == "Date") & _VALUE.str.ends_with(".0")
-    return tags.filter(~(_NAME.is_in(ROSTER) & is_vague & (~is_vague).any().over("game", "name")))
+    if tags.select(differs.any()).item():
+        tags = tags.remove(in_roster & is_vague & (~is_vague).any().over(keys))
+    return tags, tags.filter(differs).select(keys).rows()
 
 
 def _tags(lines: pl.DataFrame, columns: dict[str, str]) -> pl.DataFrame:
-    """Each tag's `game`, `name` and `value`."""
-    halves = _TEXT.str.splitn('"', 2)
-    tags = (
-        lines.filter("is_tag")
-        .with_columns(halves.struct.rename_fields(["name", "value"]).struct.unnest())
-        .with_columns(
-            _NAME.str.strip_chars("[ \t"),
-            _VALUE.str.strip_suffix("]").str.strip_chars_end().str.strip_suffix('"'),
-            is_sound=_TEXT.str.contains(rf'^\[\s*{TAG_NAME}\s*".*"\s*\]$'),
-        )
-    )
-    tags = tags.with_columns(_unescaped(tags["value"]))
-    names = tags.filter("is_sound")["name"].unique(maintain_order=True)
-    spellings = {name: _column(name, columns) for name in names}
-    if any(name != column for name, column in spellings.items()):
-        tags = tags.with_columns(_NAME.replace(spellings))
-    return tags
+    """Each tag's `game`, `text`, `name` and `value`. A malformed one has no name."""
+    halves = _TEXT.str.splitn('"', 2).struct.rename_fields(["name", "value"]).struct.unnest()
+    tags = lines.select("game", "text", halves)
+    openings = filter(None, map(_OPENING.fullmatch, tags["name"].unique(maintain_order=True)))
+    spellings = {each[0]: _column(each[1], columns) for each in openings}
+    name = _NAME.replace_strict(spellings, default=None, return_dtype=pl.String)
+    closed = tags["value"].str.replace(r'"\s+\]$', '"]')
+    value = _unescaped(closed.str.strip_suffix('"]'))
+    return tags.with_columns(pl.when(closed.str.ends_with('"]')).then(name), value)
 
 
 def _games(lines: pl.DataFrame) -> pl.DataFrame:
@@ -111,7 +105,7 @@ def _games(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def _refusals(
-    lines: pl.DataFrame, tags: pl.DataFrame, games: pl.DataFrame, twice: pl.DataFrame
+    lines: pl.DataFrame, tags: pl.DataFrame, games: pl.DataFrame, twice: list[tuple[int, str]]
 ) -> dict[int, str]:
     """Why some games cannot be rows. A later reason here replaces an earlier one."""
     movetext = pl.col("movetext")
@@ -119,11 +113,9 @@ def _refusals(
     bare = games.filter(pl.col("tags") == 0)
     bare = bare.filter(~has_moves, ~movetext.str.contains(TERMINATOR))
     reasons = dict.fromkeys(bare["game"], NOT_A_GAME)
-    for game, name in twice.select("game", "name").iter_rows():
-        reasons[game] = f"the game has two different {name} tags"
-    for game, text in tags.filter(~pl.col("is_sound")).select("game", "text").iter_rows():
+    reasons |= {game: f"the game has two different {name} tags" for game, name in sorted(twice)}
+    for game, text in tags.filter(_NAME.is_null()).select("game", "text").iter_rows():
         reasons[game] = f"the tag {excerpt(text)} is cut off or malformed"
-    reasons |= dict.fromkeys(games.filter(pl.col("tags") > limits.COLUMNS)["game"], TOO_WIDE)
     reasons |= dict.fromkeys(games.filter(pl.col("size") > limits.RECORD_BYTES)["game"], TOO_LONG)
     damaged = lines.filter(_TEXT.str.contains("\0", literal=True)).select("game", "text")
     return reasons | {game: fault_in(text) or "" for game, text in damaged.iter_rows()}
@@ -138,27 +130,16 @@ def with_derived(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _rows(columns: dict[str, pl.Series], movetext: pl.Series) -> pl.DataFrame:
-    return with_derived(pl.DataFrame(columns).with_columns(movetext=movetext.fill_null("")))
-
-
-def _chunk(
-    games: pl.DataFrame, tags: pl.DataFrame, reasons: dict[int, str], on_lines: bool
-) -> Chunk:
-    is_refused = pl.col("game").is_in(list(reasons))
-    refused = games.filter(is_refused).select(POSITION, "game").iter_rows()
-    rejects = [Reject(position, reasons[game]) for position, game in refused]
-    games = games.filter(~is_refused)
+def _pivoted(games: pl.DataFrame, tags: pl.DataFrame) -> pl.DataFrame:
+    """The games, with a column for each of their tags."""
     tags = tags.select("game", "name", _VALUE.replace("", None))
     tags = tags.join(games, "game", "semi", maintain_order="left")
     columns = {POSITION: games[POSITION]}
     for (name,), tag in tags.partition_by("name", as_dict=True).items():
-        if tag["game"].equals(games["game"]):
-            columns[name] = tag["value"]
-            continue
-        places = games["game"].search_sorted(tag["game"])
-        columns[name] = games["movetext"].clear(len(games)).scatter(places, tag["value"])
-    return Chunk(_rows(columns, games["movetext"]), rejects, on_lines=on_lines)
+        values, places = tag["value"], games["game"].search_sorted(tag["game"])
+        is_in_all = tag["game"].equals(games["game"])
+        columns[name] = values if is_in_all else values.clear(len(games)).scatter(places, values)
+    return pl.DataFrame(columns | {"movetext": games["movetext"]})
 
 
 class _Reader:
@@ -180,33 +161,32 @@ class _Reader:
         return first > before
 
     def _sliced(self, games: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        if len(self._columns) > limits.COLUMNS:
+            raise too_many_names(self._file, self._last)
+        games = games.with_columns(pl.col("movetext").fill_null(""))
         return games.iter_slices(min(CHUNK_RECORDS, CHUNK_CELLS // len(self._columns)))
 
     def _regular(self, games: Regular) -> Iterator[Chunk]:
         on_lines = self._begins_a_line(int(games.lines[0]), games.last_line)
         columns = {POSITION: self._positions(pl.Series(games.lines[:-1]))}
-        for name, values in games.tags.items():
-            columns[_column(name, self._columns)] = _unescaped(values)
-        for rows in self._sliced(_rows(columns, games.movetext)):
-            yield Chunk(rows, [], on_lines=on_lines)
+        columns |= {_column(x, self._columns): _unescaped(each) for x, each in games.tags.items()}
+        for rows in self._sliced(pl.DataFrame(columns | {"movetext": games.movetext})):
+            yield Chunk(with_derived(rows), on_lines=on_lines)
 
     def _line_by_line(self, lines: pl.DataFrame) -> Iterator[Chunk]:
-        tags, games = _tags(lines, self._columns), _games(lines)
-        shares_a_line = (pl.col("line").diff() == 0) & (pl.col("game").diff() > 0)
-        on_lines = self._begins_a_line(lines["line"][0], lines["line"][-1])
-        on_lines &= not lines.select(shares_a_line.any()).item()
+        games, game = _games(lines), pl.col("game")
         games = games.with_columns(self._positions(games[POSITION]))
-        if len(twice := _twice(tags)):
-            twice = _twice(tags := _without_placeholders(tags))
-        reasons = _refusals(lines, tags, games, twice)
-        if len(self._columns) > limits.COLUMNS:
-            kept = tags.filter(~pl.col("game").is_in(list(reasons)))
-            names = {*USUAL_TAGS, *kept["name"].unique()}
-            if len(names) > limits.COLUMNS:
-                raise too_many_names(self._file, self._last)
-            self._columns = {key: name for key, name in self._columns.items() if name in names}
+        wide = games.filter(pl.col("tags") > limits.COLUMNS)["game"].to_list()
+        tags, twice = _twice(_tags(lines.filter("is_tag", ~game.is_in(wide)), self._columns))
+        reasons = dict.fromkeys(wide, TOO_WIDE) | _refusals(lines, tags, games, twice)
+        shares_a_line = ((lines["line"].diff() == 0) & (lines["game"].diff() > 0)).any()
+        on_lines = self._begins_a_line(lines["line"][0], lines["line"][-1]) and not shares_a_line
         for part in self._sliced(games):
-            yield _chunk(part, tags, reasons, on_lines)
+            is_refused = game.is_in(list(reasons))
+            refused = part.filter(is_refused).select(POSITION, game).iter_rows()
+            rejects = [Reject(position, reasons[each]) for position, each in refused]
+            rows = _pivoted(part.remove(is_refused), tags)
+            yield Chunk(with_derived(rows), rejects, on_lines=on_lines)
 
     def chunks(self, encoding: str | None) -> Iterator[Chunk]:
         for games in whole_games(self._file, encoding):
@@ -216,29 +196,22 @@ class _Reader:
                 yield from self._line_by_line(games)
 
 
-def _with_a_word_on_clocks(file: DataFile, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-    for chunk in chunks:
-        if unclear := unclear_clocks(chunk.rows):
+def read_pgn(file: DataFile, options: Options) -> Iterator[Chunk]:
+    rejects: list[Reject] = []  # that come before the first game
+    has_games, unclear = False, list[int]()
+    for chunk in read_ahead(_Reader(file).chunks(options.encoding)):
+        if not unclear and (unclear := unclear_clocks(chunk.rows)):
             log.warning(
                 "%s, %d: a clock such as 1:30 could be hours and minutes or minutes and seconds, "
                 "so such clocks are left out. Give the games a TimeControl tag.",
                 file.name,
                 unclear[0],
             )
-        yield chunk
-        if unclear:
-            yield from chunks
-
-
-def read_pgn(file: DataFile, options: Options) -> Iterator[Chunk]:
-    chunks = _with_a_word_on_clocks(file, read_ahead(_Reader(file).chunks(options.encoding)))
-    rejects: list[Reject] = []
-    for chunk in chunks:
         rejects += chunk.rejects
-        if len(chunk.rows):
+        if has_games := has_games or len(chunk.rows) > 0:
             yield replace(chunk, rejects=rejects)
-            yield from chunks
-            return
-        if len(rejects) >= PROBE_RECORDS:
+            rejects = []
+        elif len(rejects) >= PROBE_RECORDS:
             break
-    raise other_kind(file, KIND, rejects[0]) if rejects else empty_file(file)
+    if not has_games:
+        raise other_kind(file, KIND, rejects[0]) if rejects else empty_file(file)
