@@ -27,7 +27,7 @@ def _named(name: str) -> webencodings.Encoding:
 
 @functools.cache
 def _tell_once(name: str) -> None:
-    log.warning("Text that is not UTF-8 was read as %s. If that is wrong, set `encoding`.", name)
+    log.warning("Text that is not UTF-8 was read as %s. If that is wrong, give --encoding.", name)
 
 
 def _detected(data: bytes) -> webencodings.Encoding:

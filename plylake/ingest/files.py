@@ -14,13 +14,15 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
+
+import numpy as np
 
 from plylake.ingest import limits
 from plylake.support.errors import PlylakeError
@@ -47,9 +49,13 @@ UNPACKING_ERRORS = (
 )
 
 _MAGIC_BYTES = 10
-_GZIP = re.compile(rb"\x1f\x8b")
-_BZIP2 = re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)")
-_ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # pzstd opens with a skipped frame
+_LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: ZSTD_WINDOW_LOG}
+# By how a file opens, whatever it is called. pzstd opens with a frame to be skipped.
+_OPENERS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)": bz2.open,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(zstd.open, options=_LONG_WINDOW),
+}
 _COMPRESSED_SUFFIX = re.compile(r"(?<=.)\.(?:gz|zst|bz2)\Z", re.IGNORECASE)
 # As in games.csv.1, games.csv-20240101 and games.pgn.old.
 _ROTATED = re.compile(r"(.+\.[a-z]\w*?)(?:[._-][0-9][0-9_T.-]*|\.old)", re.IGNORECASE)
@@ -68,6 +74,11 @@ def _unreadable(name: object, error: Exception) -> PlylakeError:
         return PlylakeError(_printable(f"{name} has a password. Unpack it first."))
     cause = str(error)[:80] or "it ends early"
     return PlylakeError(_printable(f"{name} is damaged ({cause}). Download or copy it again."))
+
+
+def count_lines(data: bytes, end: bytes = b"\n") -> int:
+    """Several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(end)))
 
 
 class _Unpacked(io.RawIOBase):
@@ -90,7 +101,7 @@ class _Unpacked(io.RawIOBase):
 
     def _check_growth(self, data: bytes) -> None:
         """Against the part that has been read, so that a large file is refused as soon."""
-        self._lines += max(data.count(end) if end in data else 0 for end in (b"\r", b"\n"))
+        self._lines += max(count_lines(data), count_lines(data, b"\r"))
         on_disk = round(self._packed.tell() * self._density)
         limits.LINES.check(self._name, self._lines, on_disk, self._share)
         limits.UNPACKED.check(self._name, self._size, on_disk, self._share)
@@ -113,25 +124,9 @@ class _Unpacked(io.RawIOBase):
 
 
 class Stream(io.BufferedReader):
-    """Decompressed bytes. Damage raises PlylakeError; a cut stream just ends, and sets `cut`."""
+    """Decompressed bytes. Damage raises PlylakeError; a cut stream just ends, with `raw.cut`."""
 
     raw: _Unpacked
-
-    @property
-    def cut(self) -> bool:
-        return self.raw.cut
-
-
-def _decompressed(packed: Any) -> Any:
-    magic = packed.peek(_MAGIC_BYTES)
-    if _GZIP.match(magic):
-        return gzip.GzipFile(fileobj=packed, mode="rb")
-    if _BZIP2.match(magic):
-        return bz2.BZ2File(packed)
-    if _ZSTD.match(magic):
-        window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: ZSTD_WINDOW_LOG}
-        return zstd.ZstdFile(packed, options=window)
-    return packed
 
 
 @lru_cache(maxsize=4)
@@ -205,10 +200,12 @@ class DataFile:
     def _unpacked(self) -> Iterator[Stream]:
         with ExitStack() as stack:
             try:
-                packed = stack.enter_context(
+                packed: Any = stack.enter_context(
                     _archive(self.path).open(self.member) if self.member else self.path.open("rb")
                 )
-                stream = stack.enter_context(_decompressed(packed))
+                magic = packed.peek(_MAGIC_BYTES)
+                fitting = (opener for start, opener in _OPENERS.items() if re.match(start, magic))
+                stream = stack.enter_context(next(fitting, nullcontext)(packed))
             except (*UNPACKING_ERRORS, EOFError, KeyError) as error:
                 raise _unreadable(self.name, error) from error
             yield Stream(_Unpacked(self, stream, packed), BUFFER_BYTES)

@@ -1,4 +1,4 @@
-"""Sizes far above real use, past which input is refused at once. docs/formats.md lists them."""
+"""Sizes far above real use, past which input is refused at once. See docs/reference/formats.md."""
 
 from typing import NamedTuple
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from plylake.ingest import limits
 from plylake.ingest.decoding import decode_pieces
-from plylake.ingest.files import DataFile
+from plylake.ingest.files import DataFile, count_lines
 from plylake.support.errors import PlylakeError
 
 SNIFF_BYTES = 65536
@@ -28,6 +28,9 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1e]")
 
 class Truncated(PlylakeError):
     """The file is known to end early. Raised after all the text that it does have."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} is truncated. Download or copy it again."
 
 
 class Line(NamedTuple):
@@ -58,8 +61,8 @@ def _decoded(file: DataFile, encoding: str | None) -> Iterator[str]:
             for text in filter(None, decode_pieces(data, encoding)):
                 if not begun and _is_binary(text):
                     raise PlylakeError(
-                        f"{file.name} is not text. Check the path and `format`. UTF-32, and "
-                        "UTF-16 with no byte-order mark, need `encoding` in the mapping."
+                        f"{file.name} is not text. Check the path and `format`. UTF-32, and UTF-16 "
+                        "with no byte-order mark, need --encoding or the mapping's `encoding`."
                     )
                 if encoding:
                     text.encode()  # a few codecs let lone surrogates through
@@ -71,15 +74,15 @@ def _decoded(file: DataFile, encoding: str | None) -> Iterator[str]:
                         "lines in a row are blank, which is the limit. Delete them."
                     )
                 yield text
-            if stream.cut:
+            if stream.raw.cut:
                 raise EOFError
         except EOFError:
-            raise Truncated(f"{file.name} is truncated. Download or copy it again.") from None
+            raise Truncated(file.name) from None
         except UnicodeError as error:
             ahead = len(getattr(error, "object", "")) - getattr(error, "start", 0)
             raise PlylakeError(
                 f"{file.name}, near byte {stream.tell() - ahead:,}: the text is not {encoding}. "
-                "Correct `encoding` in the mapping, or leave it out."
+                "Correct --encoding or the mapping's `encoding`, or leave it out."
             ) from None
 
 
@@ -104,7 +107,7 @@ def pieces(file: DataFile, encoding: str | None = None) -> Iterator[str]:
     yield _tidy(held)
 
 
-def blocks(file: DataFile, encoding: str | None) -> Iterator[str]:
+def _blocks(file: DataFile, encoding: str | None) -> Iterator[str]:
     """Runs of whole lines. Ask `fault_in` about any line that holds a NUL."""
     begun, too_long = "", False
     try:
@@ -125,8 +128,8 @@ def blocks(file: DataFile, encoding: str | None) -> Iterator[str]:
 def numbered_blocks(file: DataFile, encoding: str | None) -> Iterator[tuple[int, str]]:
     """The same, each with its first line's number, and without the lines that are passed over."""
     number, start, stop = 1, file.passed_over.start, file.passed_over.stop
-    for block in blocks(file, encoding):
-        after = number + block.count("\n")
+    for block in _blocks(file, encoding):
+        after = number + count_lines(block.encode())
         if after < start or number >= stop:
             yield number, block
         elif number < start or after >= stop:

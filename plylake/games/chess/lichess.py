@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, zip_longest
 from typing import Any
@@ -16,7 +15,7 @@ from plylake.ingest.readers.json import JSONL
 from plylake.ingest.readers.pgn import PGN
 from plylake.ingest.readers.pgn.header import COLOURS
 from plylake.ingest.readers.pgn.tags import with_derived
-from plylake.ingest.text import Truncated, pieces
+from plylake.ingest.text import pieces
 from plylake.rules.records import Reject
 
 KIND = "a Lichess export"
@@ -123,15 +122,8 @@ def _record(row: Game) -> Record | Reject:
     return Record(row[POSITION], tags, size=0)
 
 
-def _is_json(file: DataFile, encoding: str | None) -> bool:
-    with suppress(Truncated):
-        for piece in pieces(file, encoding):
-            return bool(_OPENS_AS_JSON.match(piece[:1000]))
-    return False
-
-
 def read_lichess(file: DataFile, options: Options) -> Iterator[Chunk]:
-    if not _is_json(file, options.encoding):
+    if not _OPENS_AS_JSON.match(next(pieces(file, options.encoding))[:1000]):
         yield from PGN.read(file, options)
         return
     for number, chunk in enumerate(JSONL.read(file, options)):

@@ -142,7 +142,7 @@ def test_a_damaged_archive_gives_a_sound_member_or_none(edits):
     try:
         for file in find_files([saved(damaged(zipped({"a.csv": CSV}), edits))], ["*"]):
             with file.open() as stream:
-                assert not file.member or stream.read() == CSV or stream.cut
+                assert not file.member or stream.read() == CSV or stream.raw.cut
     except PlylakeError:
         assert edits
 

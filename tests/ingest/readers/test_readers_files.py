@@ -63,7 +63,7 @@ def test_a_glob_is_expanded_unless_a_file_has_that_name():
     assert names("a[1].csv") == ["a[1].csv"]
 
 
-@pytest.mark.parametrize("path", ["gone.csv", "*.gone"])
+@pytest.mark.parametrize("path", ["gone.csv", "*.gone", "memory://a.csv", "zip://a.csv::b.zip"])
 def test_a_missing_path_is_named(path):
     with pytest.raises(PlylakeError, match="does not exist"):
         names(path)

@@ -8,7 +8,7 @@ from reading import read, saved
 
 from plylake.ingest import limits, text
 from plylake.ingest.files import DataFile
-from plylake.ingest.readers.json.events import record_paths
+from plylake.ingest.readers.json.document import record_paths
 from plylake.support.errors import PlylakeError
 
 BOTH = [{"id": "1"}, {"id": "2"}]
@@ -26,6 +26,19 @@ def records(request):
 def test_plain_values_keep_their_digits(records):
     numbers = ["1.50", "9223372036854775808", "0.0000001", "-3", "9" * 5000, "1e9999999999"]
     assert records(*(f'{{"n": {each}}}' for each in numbers))["n"] == numbers
+
+
+def test_a_documents_numbers_keep_the_spelling_that_stored_ids_were_hashed_from():
+    assert read("json", '[{"n": [1e-07, -1.5e3, -0]}]')["n"] == ["[0.0000001,-1.5E+3,0]"]
+
+
+@pytest.mark.parametrize("size", range(60, 66))
+def test_a_value_far_past_the_limit_is_passed_over(monkeypatch, size):
+    monkeypatch.setattr(limits, "RECORD_BYTES", size)
+    monkeypatch.setattr(text, "PIECE_BYTES", 7)
+    long = {"a": [{'b"]': [1.5, None, "é}\\"]}] * 50}
+    found = read("json", json.dumps({"x": long, "in": [{"id": 1}, long, {"id": 2}]}), records="in")
+    assert (found.records, found.rejects) == (BOTH, {2: text.TOO_LONG})
 
 
 def test_nested_values_are_json_text_and_absent_ones_are_null(records):

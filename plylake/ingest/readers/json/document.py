@@ -1,76 +1,89 @@
 """The records of a JSON document: a list, an object keyed by id, or one object."""
 
+import json
+import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Options, column_key
 from plylake.ingest.readers.chunks import TOO_WIDE, Record
-from plylake.ingest.readers.json.events import (
-    CLOSES,
-    OPENS,
-    Event,
-    Malformed,
-    build,
-    events,
-    record_paths,
-    skip,
-)
+from plylake.ingest.readers.json.cursor import Cursor, Malformed
 from plylake.ingest.readers.json.values import as_record
 from plylake.ingest.text import TRUNCATED, Truncated, excerpt
 from plylake.rules.records import Reject
 from plylake.support.errors import PlylakeError
 
 KEY = "_key"
+TOP = "."  # the path of the document itself
 PATHS_SHOWN = 5
+SURVEYED_VALUES = 10_000
 
-Built = tuple[Any, int, str | None]
-
-
-def _inside(source: Iterator[Event]) -> Iterator[Event]:
-    """The first event of each item, or each key, of the list or object just opened."""
-    while (event := next(source))[0] not in CLOSES:
-        yield event
+_OPENS = ("[", "{")
+_KEYED = re.compile(r'\{\s*(?:("(?:[^"\\\0-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*")\s*:\s*\{|\})')
+_KEY_CHARACTERS = 1000
 
 
-def _places(first: Event, source: Iterator[Event], path: str, depth: int = 0) -> Iterator[Event]:
-    """The opening of each list or object at `path`, which the caller must read to its end."""
-    if first[0] not in OPENS:
+def _holds_records(cursor: Cursor, options: Options) -> bool:
+    """Whether the next object is keyed by id: its first value is an object, and is no column."""
+    if options.records is None or not (found := _KEYED.match(cursor.ahead(_KEY_CHARACTERS))):
+        return False
+    return not found[1] or column_key(json.loads(found[1])) not in options.wanted
+
+
+def _values(cursor: Cursor, options: Options) -> Iterator[tuple[Any, int, str | None]]:
+    if cursor.ahead() == "{" and not _holds_records(cursor, options):
+        yield cursor.value()
         return
-    if not path:
-        yield first
-    elif depth >= limits.NESTING:
-        skip(source)
-    elif first[0] == "start_array":
-        for item in _inside(source):
-            yield from _places(item, source, path, depth + 1)
+    for key in cursor.members():
+        value, size, fault = cursor.value()
+        if key is not None:
+            value = ((KEY, key), *value) if isinstance(value, tuple) else None
+        yield value, size, fault
+
+
+def _places(cursor: Cursor, path: list[str], depth: int = 0) -> Iterator[Cursor]:
+    """Stops before each list or object at `path`, which the caller must read."""
+    if cursor.ahead() not in _OPENS or (path and depth >= limits.NESTING):
+        cursor.value()
+    elif not path:
+        yield cursor
     else:
-        for _, key in _inside(source):
-            value, steps = next(source), key.count(".") + 1
-            parts = path.split(".")
-            if column_key(key) == column_key(".".join(parts[:steps])):
-                yield from _places(value, source, ".".join(parts[steps:]), depth + 1)
-            elif value[0] in OPENS:
-                skip(source)
+        for key in cursor.members():
+            steps = 0 if key is None else key.count(".") + 1
+            if column_key(key or "") == column_key(".".join(path[:steps])):
+                yield from _places(cursor, path[steps:], depth + 1)
+            else:
+                cursor.value()
 
 
-def _values(first: Event, source: Iterator[Event], options: Options) -> Iterator[Built]:
-    if first[0] == "start_array":
-        for item in _inside(source):
-            yield build(item, source)
-    elif options.records is None:
-        yield build(first, source)
-    elif (key := next(source))[0] == "map_key":
-        value = next(source)
-        source = chain([key, value], source)
-        if value[0] != "start_map" or column_key(key[1]) in options.wanted:
-            yield build(first, source)
-            return
-        for _, name in _inside(source):
-            pairs, size, fault = build(next(source), source)
-            yield ((KEY, name), *pairs) if isinstance(pairs, tuple) else None, size, fault
+def _survey(cursor: Cursor, path: tuple[str, ...]) -> Iterator[tuple[str, bool, bool]]:
+    """Of each value outside the lists' items: its holder's path, if a list, and if an object."""
+    for key in cursor.members():
+        yield ".".join(path) or TOP, key is None, cursor.ahead() == "{"
+        if key is not None and cursor.ahead() in _OPENS and len(path) + 1 < limits.NESTING:
+            yield from _survey(cursor, (*path, key))
+        else:
+            cursor.value()
+
+
+def record_paths(file: DataFile, encoding: str | None = None) -> list[str]:
+    """Paths that hold several objects, near the file's start. The likeliest comes first."""
+    listed, keyed, mixed = Counter[str](), Counter[str](), set()
+    with suppress(Malformed, PlylakeError):
+        for path, in_list, is_object in islice(
+            _survey(Cursor(file, encoding), ()), SURVEYED_VALUES
+        ):
+            if is_object:
+                (listed if in_list else keyed)[path] += 1
+            else:
+                mixed.add(path)
+    by_id = [path for path, count in keyed.most_common() if count > 1 and path not in mixed]
+    return list(dict.fromkeys([*(path for path, _ in listed.most_common()), *by_id]))
 
 
 def _not_found(file: DataFile, options: Options, paths: list[str]) -> PlylakeError:
@@ -97,25 +110,21 @@ def _refuse_wrapper(file: DataFile, options: Options, record: Record | Reject) -
         raise _not_found(file, options, paths)
 
 
-def document_records(file: DataFile, options: Options) -> Iterator[Record | Reject]:
+def document_records(file: DataFile, cursor: Cursor, options: Options) -> Iterator[Record | Reject]:
     """Numbered from 1. Several documents may follow one another, like the pages of an API."""
-    source = events(file, options.encoding)
     path = (options.records or "").removeprefix("$").strip(".")
     position, is_found = 0, False
     try:
-        for top in source:
-            if top[0] not in OPENS:
-                raise Malformed(f"{excerpt(str(top[1]))} is outside any list or object")
-            for place in _places(top, source, path):
+        while top := cursor.ahead():
+            if top not in _OPENS:
+                raise Malformed(f"{excerpt(cursor.ahead(100))} is outside any list or object")
+            for place in _places(cursor, path.split(".") if path else []):
                 is_found = True
-                for value, size, fault in _values(place, source, options):
+                for value, size, fault in _values(place, options):
                     position += 1
-                    record = (
-                        Reject(position, fault)
-                        if fault
-                        else as_record(position, value, size, options)
-                    )
-                    if position == 1 and top[0] == "start_map" and options.records is None:
+                    record = Reject(position, fault) if fault else None
+                    record = record or as_record(position, value, size, options)
+                    if position == 1 and top == "{" and options.records is None:
                         _refuse_wrapper(file, options, record)
                     yield record
     except Truncated:

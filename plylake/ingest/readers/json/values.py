@@ -6,6 +6,7 @@ is its text, so that no digit is lost.
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from plylake.ingest import limits
@@ -25,6 +26,17 @@ _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 class Number(str):
     __slots__ = ()
+
+
+def decoder(number: Callable[[str], Number], *, strict: bool) -> json.JSONDecoder:
+    """Python writes NaN for a missing number, though that is not JSON."""
+    return json.JSONDecoder(
+        object_pairs_hook=tuple,
+        parse_float=number,
+        parse_int=number,
+        parse_constant=lambda _: None,
+        strict=strict,
+    )
 
 
 def without_half_characters(text: str) -> str:
