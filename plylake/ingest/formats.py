@@ -39,9 +39,8 @@ def _record(position: int, given: Mapping[str, Any] | ValueError) -> Record | Re
         return Reject(position, as_cell(str(given)) or "the reader refused it")
     fields = {str(name): as_cell(value) for name, value in given.items()}
     size = sum(len(each or "") for each in fields.values())
-    return (
-        Reject(position, TOO_LONG) if size > limits.RECORD_BYTES else Record(position, fields, size)
-    )
+    is_long = size > limits.RECORD_BYTES
+    return Reject(position, TOO_LONG) if is_long else Record(position, fields, size)
 
 
 def _records(name: str, read: Read, file: DataFile) -> Iterator[Record | Reject]:

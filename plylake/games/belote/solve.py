@@ -1,7 +1,5 @@
 """A row of a CSV file is four hands, the trump suit and the leader. A score is North-South's."""
 
-import csv
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +16,12 @@ from plylake.games.belote.cards import (
 )
 from plylake.games.belote.rules import BELOTE
 from plylake.games.belote.search.double_dummy import first_leads, for_seats, outcomes
-from plylake.ingest import text
 from plylake.ingest.files import DataFile
 from plylake.ingest.positions import refusal
+from plylake.ingest.readers.base import Options
+from plylake.ingest.readers.delimited import delimited_rows
+from plylake.ingest.readers.header import keys
+from plylake.rules.records import Reject
 from plylake.search.solved import Solved, Solver, outcome_of
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
@@ -63,43 +64,24 @@ def _deal(line: int, cells: dict[str, str]) -> _Deal:
     )
 
 
-def _cells(file: DataFile, line: text.Line, delimiter: str) -> list[str]:
-    try:
-        if line.fault:
-            raise ValueError(line.fault)
-        rows = csv.reader([line.text], delimiter=delimiter, skipinitialspace=True)
-        return [each.strip() for each in next(rows, [])]
-    except (ValueError, csv.Error) as error:
-        raise refusal(file, line.number, error) from None
-
-
-def _header(file: DataFile, lines: Iterator[text.Line]) -> tuple[list[str], str]:
-    """With its delimiter. Whatever comes before it is a title."""
-    for line in lines:
-        delimiter = max(",;\t|", key=line.text.count)
-        header = [each.lower() for each in _cells(file, line, delimiter)]
-        if len(set(COLUMNS) & set(header)) > 2:
-            break
-    else:
-        header = []
-    if lacking := [name for name in COLUMNS if header.count(name) != 1]:
+def _read(file: DataFile) -> list[_Deal]:
+    _, header, rows = delimited_rows(file, Options(wanted=frozenset(COLUMNS)))
+    names, deals = keys(header.cells), []
+    if len(set(COLUMNS) & set(names)) <= 2:  # a deal, whose leader may be north
+        names = []
+    if lacking := [name for name in COLUMNS if names.count(name) != 1]:
         raise PlylakeError(
             f"{file.name} needs one column called {lacking[0]}. Begin it with {','.join(COLUMNS)}."
         )
-    return header, delimiter
-
-
-def _read(file: DataFile) -> list[_Deal]:
-    lines, deals = iter(text.lines(file)), []
-    header, delimiter = _header(file, lines)
-    for line in lines:
-        cells = _cells(file, line, delimiter)
-        if not any(cells) or (cells[0].startswith("#") and len(cells) < len(COLUMNS)):
-            continue
+    for row in rows:
         try:
-            deals.append(_deal(line.number, dict(zip(header, cells, strict=False))))
+            if isinstance(row, Reject):
+                raise ValueError(row.reason)
+            cells = [each.strip() for each in row.cells]
+            if any(cells) and not (cells[0].startswith("#") and len(cells) < len(COLUMNS)):
+                deals.append(_deal(row.position, dict(zip(names, cells, strict=False))))
         except ValueError as error:
-            raise refusal(file, line.number, error) from None
+            raise refusal(file, row.position, error) from None
     if not deals:
         raise PlylakeError(f"{file.name} has no deals.")
     return deals

@@ -107,28 +107,17 @@ def _game(rows: list[Cells]) -> dict[str, object]:
     }
 
 
-def _rows(file: DataFile, options: Options) -> Iterator[tuple[int, Cells] | Reject]:
+def _records(file: DataFile, options: Options) -> Iterator[Record | Reject]:
     wanted = {column_key(name): name for name in (*NEEDED, SECONDS)}
+    games: dict[tuple[str, str], tuple[int, list[Cells]]] = {}
     for chunk in CSV.read(file, replace(options, wanted=frozenset(wanted))):
         yield from chunk.rejects
-        names = {
-            wanted[key]: name for name in chunk.rows.columns if (key := column_key(name)) in wanted
-        }
+        names = {wanted[key]: x for x in chunk.rows.columns if (key := column_key(x)) in wanted}
         if lacking := [name for name in NEEDED if name not in names]:
             raise PlylakeError(f"{file.name} is not {KIND}: it lacks {', '.join(lacking)}.")
         for position, *cells in chunk.rows.select(POSITION, *names.values()).iter_rows():
-            yield position, dict(zip(names, ((cell or "").strip() for cell in cells), strict=True))
-
-
-def _records(file: DataFile, options: Options) -> Iterator[Record | Reject]:
-    games: dict[tuple[str, str], tuple[int, list[Cells]]] = {}
-    for row in _rows(file, options):
-        if isinstance(row, Reject):
-            yield row
-        else:
-            games.setdefault((row[1]["participant"], row[1]["game"]), (row[0], []))[1].append(
-                row[1]
-            )
+            row = dict(zip(names, ((cell or "").strip() for cell in cells), strict=True))
+            games.setdefault((row["participant"], row["game"]), (position, []))[1].append(row)
     for (participant, game), (position, rows) in games.items():
         try:
             if not (participant and game):

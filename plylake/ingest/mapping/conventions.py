@@ -1,10 +1,11 @@
 """How one file writes its values. What a column has shown once holds for the rest of the file."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from functools import cached_property
-from typing import Any, Literal, Self
+from functools import cached_property, partial
+from typing import Any, Literal, Self, TypeVar
 
 import polars as pl
 
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 Kind = Literal["text", "number", "time", "flag"]
 Content = Kind | Literal["id"]  # digits that are text, unless SQL needs a number
 Learnt = dict[str, dict[str, Any]]  # plain enough for JSON
+Answer = TypeVar("Answer")
 
 SAMPLE_ROWS = 2000
 # What a spreadsheet leaves of a long number: 1.50421E+12.
@@ -29,20 +31,10 @@ class Conventions:
         self.mapping, self.name = mapping, name
         self._separator = first.separator
         self._sample = first.rows.head(SAMPLE_ROWS) if first.separator else pl.DataFrame()
-        self._marks: dict[str, str | None] = {}
-        self._day_first: dict[str, bool | None] = {}
-        self._kinds: dict[str, Content] = {column_key(k): v for k, v in mapping.types.items()}
-        self._placeholders: dict[str, bool | None] = {}
+        kinds = {column_key(name): kind for name, kind in mapping.types.items()}
+        # Each answer is by column, and None while the question is open.
+        self.learnt: Learnt = {"marks": {}, "day_first": {}, "kinds": kinds, "placeholders": {}}
         self._warned = False
-
-    @property
-    def learnt(self) -> Learnt:
-        return {
-            "marks": self._marks,
-            "day_first": self._day_first,
-            "kinds": self._kinds,
-            "placeholders": self._placeholders,
-        }
 
     def recall(self, learnt: Learnt) -> None:
         for name, own in self.learnt.items():
@@ -51,20 +43,22 @@ class Conventions:
     def copy(self) -> Self:
         """What a copy learns stays with it, so the order in which workers finish cannot matter."""
         twin = copy(self)
-        twin._marks, twin._day_first, twin._kinds, twin._placeholders = map(
-            dict, self.learnt.values()
-        )
+        twin.learnt = {name: dict(answers) for name, answers in self.learnt.items()}
         return twin
+
+    def _answer(self, question: str, column: str, find: Callable[[], Answer]) -> Answer:
+        answers: dict[str, Answer] = self.learnt[question]
+        if answers.get(column) is None:
+            answers[column] = find()
+        return answers[column]
 
     def look_at(self, rows: pl.DataFrame) -> None:
         """Learn what these rows show of the columns that have left a question open."""
         for column in rows.select(pl.selectors.string()):
             with suppress(cells.Ambiguous):  # whoever maps the rows will say so
-                if self._marks.get(column.name, "") is None:
-                    self._mark(cells.present(column, self.mapping.missing), column.name)
-                if self._day_first.get(column.name, "") is None:
-                    text = cells.present(column, self.mapping.missing)
-                    self._day_first[column.name] = times.day_comes_first(text)
+                for question, ask in ("marks", self._mark), ("day_first", self._day_first):
+                    if self.learnt[question].get(column.name, "") is None:
+                        ask(cells.present(column, self.mapping.missing), column.name)
 
     @cached_property
     def _mark_of_file(self) -> str | None:
@@ -77,16 +71,15 @@ class Conventions:
             return "."
         if self.mapping.decimal or not self._separator:
             return self.mapping.decimal or "."
-        if not self._marks.get(column):
-            self._marks[column] = numbers.decimal_mark(
-                text, self._separator, lambda: self._mark_of_file
-            )
-        return self._marks[column] or "."
+        find = partial(numbers.decimal_mark, text, self._separator, lambda: self._mark_of_file)
+        return self._answer("marks", column, find) or "."
+
+    def _day_first(self, text: pl.Series, column: str) -> bool | None:
+        return self._answer("day_first", column, lambda: times.day_comes_first(text))
 
     def _times(self, text: pl.Series, column: str | None) -> pl.Series:
-        pattern, column = self.mapping.date_format, column or ""
-        if not pattern and self._day_first.get(column) is None:
-            self._day_first[column] = times.day_comes_first(text)
+        pattern = self.mapping.date_format
+        day_first = None if pattern else self._day_first(text, column or "")
         rounded = text.filter(text.str.contains(ROUNDED))
         if len(rounded) and not self._warned:
             self._warned = True
@@ -95,7 +88,7 @@ class Conventions:
                 self.name,
                 rounded[0],
             )
-        return times.parse_times(text, self._day_first.get(column), pattern)
+        return times.parse_times(text, day_first, pattern)
 
     def convert(
         self, raw: pl.Series, kind: Kind, column: str | None
@@ -121,21 +114,20 @@ class Conventions:
         return values, values.is_null() & text.is_not_null()
 
     def has_placeholders(self, stated: pl.Series) -> bool | None:
-        if self._placeholders.get("rating") is None:
-            self._placeholders["rating"] = ratings.has_placeholders(stated)
-        return self._placeholders["rating"]
+        return self._answer("placeholders", "rating", lambda: ratings.has_placeholders(stated))
 
     def is_declared(self, column: str) -> bool:
         return column_key(column) in map(column_key, self.mapping.types)
 
     def kind_of(self, raw: pl.Series, column: str) -> Content | None:
         """What a column of text mostly holds, or None while it has been empty."""
-        if (key := column_key(column)) not in self._kinds:
+        kinds: dict[str, Content] = self.learnt["kinds"]
+        if (key := column_key(column)) not in kinds:
             text = cells.present(raw, self.mapping.missing).drop_nulls().head(SAMPLE_ROWS)
             if text.is_empty():
                 return "text" if cells.as_text(raw).count() else None
-            self._kinds[key] = content_of(text)
-        return self._kinds[key]
+            kinds[key] = content_of(text)
+        return kinds[key]
 
 
 def content_of(text: pl.Series) -> Content:

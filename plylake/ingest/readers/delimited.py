@@ -12,14 +12,7 @@ from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Chunk, Format, Options
 from plylake.ingest.readers.chunks import empty_file
-from plylake.ingest.readers.header import (
-    SAMPLE_CHARACTERS,
-    SAMPLE_ROWS,
-    Header,
-    Row,
-    extent,
-    find_header,
-)
+from plylake.ingest.readers.header import SAMPLE_ROWS, Header, Row, extent, find_header
 from plylake.ingest.readers.table import table_chunks
 from plylake.ingest.text import TRUNCATED, Line, excerpt, lines
 from plylake.rules.records import Reject
@@ -27,6 +20,7 @@ from plylake.support.errors import PlylakeError
 
 # A quoted cell whose every line looks like a row, and which holds this many separators, is rows.
 SWALLOWED_SEPARATORS = 3
+SAMPLE_CHARACTERS = 2**19
 STRAY_QUOTE = "a quotation mark on this line is not closed, or is out of place"
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t"}
@@ -66,10 +60,6 @@ def _parse_loosely(text: str, separator: str) -> list[str] | None:
         return _parse([trimmed], separator, escape="\\")
     cells = _split(text, separator)
     return None if any(cell.count('"') % 2 for cell in cells) else cells
-
-
-def _opens_quote(text: str, separator: str) -> bool:
-    return _parse([text + '"'], separator) is not None
 
 
 def _continued(first: Line, ahead: Iterator[Line], taken: list[Line]) -> Iterator[str]:
@@ -118,7 +108,7 @@ def _rows(source: Iterable[Line], separator: str, width: int | None) -> Iterator
             yield Row(number, cells, ended)
         else:
             record = None
-            if number >= searched and _opens_quote(text, separator):
+            if number >= searched and _parse([text + '"'], separator):  # it leaves a quote open
                 record, taken = _run_on(line, tee(source)[1], separator, width)
                 searched = number + len(taken)
             if record:
@@ -175,7 +165,10 @@ def _layout(
     return max(headers.items(), key=lambda each: each[1].fit)
 
 
-def read_delimited(file: DataFile, options: Options, *, separators: str) -> Iterator[Chunk]:
+def delimited_rows(
+    file: DataFile, options: Options, separators: str = ",;\t|"
+) -> tuple[str, Header, Iterator[Row | Reject]]:
+    """The separator, the header, and the rows below it. Of equal `separators` the first wins."""
     source = lines(file, options.encoding)
     if not (sample := _sample(source)):
         raise empty_file(file)
@@ -189,20 +182,14 @@ def read_delimited(file: DataFile, options: Options, *, separators: str) -> Iter
     rows = _rows(chain(below, source), separator, len(header.cells))
     if header.position:
         next(rows)
-    yield from table_chunks(file, header, rows, options, separator=separator)
+    return separator, header, rows
 
 
-CSV = Format(
-    "csv",
-    "a CSV file",
-    (".csv", ".txt"),
-    partial(read_delimited, separators=",;\t|"),
-    resumable=True,
-)
-TSV = Format(
-    "tsv",
-    "a tab-separated file",
-    (".tsv", ".tab"),
-    partial(read_delimited, separators="\t,;|"),
-    resumable=True,
-)
+def _read(file: DataFile, options: Options, **usual: str) -> Iterator[Chunk]:
+    separator, header, rows = delimited_rows(file, options, **usual)
+    return table_chunks(file, header, rows, options, separator=separator)
+
+
+_read_tabs = partial(_read, separators="\t,;|")
+CSV = Format("csv", "a CSV file", (".csv", ".txt"), _read, resumable=True)
+TSV = Format("tsv", "a tab-separated file", (".tsv", ".tab"), _read_tabs, resumable=True)

@@ -14,7 +14,6 @@ from plylake.ingest.text import excerpt
 from plylake.support.errors import PlylakeError
 
 SAMPLE_ROWS = 200
-SAMPLE_CHARACTERS = 2**19
 
 
 class Row(NamedTuple):

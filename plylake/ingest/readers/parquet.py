@@ -24,6 +24,7 @@ MAGIC = b"PAR1"
 READ_BYTES = 2**20
 POLARS_DIGITS = 38
 
+_LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 _ERRORS = (
     pa.ArrowException,
     pl.exceptions.PolarsError,
@@ -32,11 +33,6 @@ _ERRORS = (
     OverflowError,
     KeyError,
 )
-
-
-def _is_list(kind: Any) -> bool:
-    tests = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list)
-    return any(test(kind) for test in tests)
 
 
 def _plain_type(kind: Any) -> Any:
@@ -80,7 +76,7 @@ def _text(value: Any) -> str | None:
 
 
 def _column(values: Any) -> pl.Series:
-    if _is_list(values.type) and (kind := _plain_type(values.type.value_type)):
+    if type(values.type) in _LISTS and (kind := _plain_type(values.type.value_type)):
         return pl.Series(values.cast(pa.large_list(kind)))
     if kind := _plain_type(values.type):
         return pl.Series(values.cast(kind))
@@ -102,18 +98,14 @@ def _chunk(batch: Any, names: list[str], done: int) -> Chunk:
     return Chunk(rows.filter(~is_long) if rejects else rows, rejects)
 
 
-def _checked_size(file: DataFile, metadata: Any) -> int:
-    """The bytes that it unpacks to."""
+def _batch_rows(file: DataFile, metadata: Any) -> int:
+    """How many rows fill a chunk. A file that unpacks to too much is refused."""
     groups = [metadata.row_group(each) for each in range(metadata.num_row_groups)]
     size = sum(each.total_byte_size for each in groups)
     values = sum(each.column(n).num_values for each in groups for n in range(each.num_columns))
     limits.ROWS.check(file.name, metadata.num_rows, file.size)
     limits.UNPACKED.check(file.name, size, file.size)
     limits.CELLS.check(file.name, values, file.size)
-    return size
-
-
-def _batch_rows(metadata: Any, size: int) -> int:
     by_size = CHUNK_CHARACTERS * metadata.num_rows // max(size, 1)
     return max(1, min(CHUNK_RECORDS, CHUNK_CELLS // max(metadata.num_columns, 1), by_size))
 
@@ -127,8 +119,8 @@ def _chunks(file: DataFile, parquet: Any, options: Options) -> Iterator[Chunk]:
         raise PlylakeError(
             f"{file.name} has a column nested more than {limits.NESTING} deep. Remove it."
         )
-    done, size = 0, _checked_size(file, parquet.metadata)
-    for batch in parquet.iter_batches(_batch_rows(parquet.metadata, size), use_threads=False):
+    done = 0
+    for batch in parquet.iter_batches(_batch_rows(file, parquet.metadata), use_threads=False):
         yield _chunk(batch, names, done)
         done += len(batch)
     if done != parquet.metadata.num_rows:

@@ -59,19 +59,15 @@ def _text(cell: Any) -> str:
         return str(value).lower()
     if isinstance(value, timedelta):
         return _duration(value)
-    if isinstance(value, datetime) and value.time() == time() and "h" not in _style(cell):
+    style = cell.number_format.lower()
+    if isinstance(value, datetime) and value.time() == time() and "h" not in style:
         return value.date().isoformat()
     if isinstance(value, date | time):
         return value.isoformat()
     if abs(value) > EXACT_WHOLE or value != int(value):
         return str(value)
     # A format of zeros is how a sheet keeps an id such as 007.
-    style = _style(cell)
     return str(int(value)).zfill(0 if style.strip("0") else len(style))
-
-
-def _style(cell: Any) -> str:
-    return cell.number_format.lower()
 
 
 def _rows(file: DataFile, sheet: Any) -> Iterator[Row]:
@@ -147,27 +143,21 @@ def _check(file: DataFile, stream: IO[bytes]) -> None:
     if magic not in ZIP_MAGIC:
         raise PlylakeError(f"{file.name} is not an Excel workbook. Check the file, and `format`.")
     with _reading(file), zipfile.ZipFile(stream) as archive:
-        held = (
-            part for part in archive.infolist() if not part.filename.startswith("xl/worksheets/")
-        )
-        if any(
-            p.file_size > limits.WORKBOOK_PART_BYTES for p in held if p.filename.endswith("xml")
-        ):
+        sizes = {part.filename: part.file_size for part in archive.infolist()}
+    for name, size in sizes.items():
+        is_held = name.endswith("xml") and not name.startswith("xl/worksheets/")
+        if is_held and size > limits.WORKBOOK_PART_BYTES:
             raise PlylakeError(
                 f"{file.name} holds more than {limits.WORKBOOK_PART_BYTES // 2**20} MB of shared "
                 "text or styles. Save the sheet as CSV."
             )
-        size = sum(part.file_size for part in archive.infolist())
-        limits.WORKBOOK.check(file.name, size, file.size)
+    limits.WORKBOOK.check(file.name, sum(sizes.values()), file.size)
 
 
 def _below(table: Table) -> Iterator[Row | Reject]:
-    for row in table.rows:
-        if row.position > table.header.position:
-            is_long = sum(map(len, row.cells)) > limits.RECORD_BYTES
-            yield (
-                Reject(row.position, TOO_LONG) if is_long else _padded(row, len(table.header.cells))
-            )
+    for row in (each for each in table.rows if each.position > table.header.position):
+        is_long = sum(map(len, row.cells)) > limits.RECORD_BYTES
+        yield Reject(row.position, TOO_LONG) if is_long else _padded(row, len(table.header.cells))
 
 
 def read_xlsx(file: DataFile, options: Options) -> Iterator[Chunk]:
