@@ -30,7 +30,8 @@ def adopted(workspace: Workspace, game: Game, *, but: str = "") -> str | None:
     """The version last chosen, passing over the judges called `but`."""
     query = "select arg_max(judge, chosen_at) from judges where game = ? and judge not like ?"
     with read_lake(workspace) as lake:
-        return fetch(lake, query, [game.name, f"{but}-%"]).item()
+        version: str | None = fetch(lake, query, [game.name, f"{but}-%"]).item()
+        return version
 
 
 def current_judge(workspace: Workspace, game: Game, name: str | None = None) -> Judge:

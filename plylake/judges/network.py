@@ -69,7 +69,7 @@ class NetworkJudge(ValuingJudge):
         for part in slices(len(rolled), ROLLS_PER_PASS):
             options, values = self._at_a_glance(rolled[part])
             replies[part] = np.maximum.reduceat(values, options.offsets[:-1])
-        return -np.bincount(owners, counts * replies) / rolls.counts
+        return np.asarray(-np.bincount(owners, counts * replies) / rolls.counts)
 
     def _deepened(self, positions: np.ndarray, options: Options, values: np.ndarray) -> np.ndarray:
         own = options.position

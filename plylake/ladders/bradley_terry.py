@@ -26,7 +26,7 @@ class Ratings:
     @property
     def margin(self) -> np.ndarray:
         """Half the width of the 90% interval."""
-        return stats.norm.ppf((1 + LEVEL) / 2) * self.error
+        return float(stats.norm.ppf((1 + LEVEL) / 2)) * self.error
 
     @property
     def reliability(self) -> float:

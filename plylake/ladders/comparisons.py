@@ -57,7 +57,8 @@ def _weights(
     margin = 2 * won - 1
     net = np.bincount(first, margin, len(game)) - np.bincount(second, margin, len(game))
     of_pair = game[first]
-    return 2 * np.bincount(of_pair)[of_pair] / np.maximum(np.bincount(game, net**2)[of_pair], 1)
+    variance: np.ndarray = np.maximum(np.bincount(game, net**2)[of_pair], 1)
+    return 2 * np.bincount(of_pair)[of_pair] / variance
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ class Comparisons:
     def pools(self) -> np.ndarray:
         """[player] A number shared by the players whom games link, however indirectly."""
         met = abs(self.sides)
-        return sparse.csgraph.connected_components(met.T @ met, directed=False)[1]
+        return np.asarray(sparse.csgraph.connected_components(met.T @ met, directed=False)[1])
 
     def largest_pool(self, among: np.ndarray) -> Self:
         """The comparisons of the pool that has the most of these players."""
@@ -136,7 +137,7 @@ class Comparisons:
     def one_sided(self) -> np.ndarray:
         """[player] Whether they won every comparison or lost every one."""
         signs = self.sides.sign()
-        return np.abs(signs.T @ (2 * self.score - 1)) == abs(signs).sum(axis=0)
+        return np.asarray(np.abs(signs.T @ (2 * self.score - 1)) == abs(signs).sum(axis=0))
 
     def inseparable(self) -> np.ndarray:
         """[player] Whether they have a teammate who was with them in every game."""

@@ -7,7 +7,7 @@ and waking another core for that takes a quarter of its time.
 import gc
 import os
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -57,7 +57,8 @@ class Estimators:
         try:
             for _ in range(2):  # it may have died while it was idle
                 try:
-                    return self._workers[number].submit(work).result()
+                    future: Future[Result] = self._workers[number].submit(work)
+                    return future.result()
                 except BrokenExecutor:
                     self._workers[number] = self._started(number)
             raise Unavailable("A worker died, perhaps for lack of memory. Try again.")

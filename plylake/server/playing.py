@@ -69,7 +69,8 @@ async def _at(
     request: Request, key: str, later: BackgroundTasks, act: Callable[[Table], None]
 ) -> Json:
     service: Service = request.app.state.service
-    table, lock = request.app.state.tables.find(key)
+    tables: Tables = request.app.state.tables
+    table, lock = tables.find(key)
 
     def work() -> Json:
         act(table)

@@ -142,7 +142,8 @@ def ask(workspace: Workspace, query: str, *, seconds: float = SECONDS) -> dict[s
         ) from error
     if done.returncode:
         raise PlylakeError("The query needs too much memory, or its answer cannot be shown.")
-    if "error" in (answer := json.loads(done.stdout)):
+    answer: dict[str, Any] = json.loads(done.stdout)
+    if "error" in answer:
         raise PlylakeError(answer["error"])
     return answer
 
