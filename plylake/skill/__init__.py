@@ -1,1 +1,1 @@
-"""Observations, the models that read skill from them, and calibration."""
+"""Observations, the models that estimate skill from them, and their upkeep."""

@@ -76,14 +76,14 @@ def assess_games(
         if own.is_empty():
             raise PlylakeError(f"No seat in these games has the player {player!r}.")
         name = own["name"][0]
-        if not results:  # which need the opponents read too
+        if not results:  # which need the opponents estimated too
             tables["players"] = own
     limits = (first_moves, first_games)
     where = "the request" if player is None else f"the request for {player!r}"
     estimates = estimate_tables(workspace, model, tables, where, limits, any_judge=not judge)
     found = assessments_of(estimates, results=results, smurf_rate=smurf_rate)
     if not (found := [each for each in found if name in (None, each.player)]):
-        raise PlylakeError(f"{player!r} has nothing that can be read in these games.")
+        raise PlylakeError(f"{player!r} has nothing to estimate from in these games.")
     return found
 
 

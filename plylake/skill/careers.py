@@ -62,7 +62,7 @@ class Careers:
     def windows(
         self, steps: int | None = None, *, player: int | None = None, since: date | None = None
     ) -> pl.DataFrame:
-        """A row for each game to read of `player`, or of every person, and its `steps`."""
+        """A row for each game to observe of `player`, or of every person, and its `steps`."""
         who = _PEOPLE if player is None else f"player_id = {player}"
         selects = {name: self._select(name) for name in ("games", "seats", "moves")}
         counted = _STEPS[self.model.about.unit].format(**selects, who=who)
@@ -108,7 +108,7 @@ class Careers:
                     yield rows.join(names, "player_id", "left").with_columns(source=pl.lit(source))
                 advance(len(players))
         if done < total:
-            log.warning(f"{total - done} of the {total} people in {source} cannot be read.{why}")
+            log.warning(f"{total - done} of the {total} people in {source} cannot be rated.{why}")
 
 
 def _as_stored(estimates: Estimates) -> pl.DataFrame:

@@ -224,7 +224,7 @@ def _with_losses(rows: pl.DataFrame, where: str) -> pl.DataFrame:
     known = with_evidence(rows.with_columns(judge=pl.lit(STATED)))
     if known.is_empty():
         raise NothingToEstimate(
-            f"None of the moves read in {where} has an evaluation before and after."
+            f"None of the moves observed in {where} has an evaluation before and after."
         )
     if len(known) < len(rows):
         log.warning("%d players have no evaluated move, and are left out.", len(rows) - len(known))

@@ -37,7 +37,7 @@ def estimate(
 ) -> list[Estimate]:
     """Rate each player in `file` from their first `moves` moves and `games` games, at most.
 
-    By default it reads them all. It uses the workspace's model, else the shipped one; with `judge`,
+    By default it takes them all. It uses the workspace's model, else the shipped one; with `judge`,
     the first of those that is for that judge. A file of logs is read with `mapping`, else with one
     that the workspace has ingested.
     """

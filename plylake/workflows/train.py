@@ -30,7 +30,7 @@ class Trained:
     agents: int  # or people
     observations: int
     features: tuple[str, ...]
-    unit: str  # what the model reads: "move" or "game"
+    unit: str  # what N counts: "move" or "game"
     scale: str
     reliability: float | None  # split-half, of labels fitted to results; None for supplied ones
     on_people: bool
