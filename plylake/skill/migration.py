@@ -4,11 +4,14 @@ Format 1 took tiers from a second set of trees, and took every site's scale for 
 distribution of the ratings, so that is worked out from what it did keep.
 """
 
+import json
+import zipfile
 from typing import Any
 
 import numpy as np
 from scipy import special
 
+from plylake.judges.finding import shipped_file
 from plylake.rules.registry import spec_of
 from plylake.skill import scales
 from plylake.skill.calibration import CORRELATIONS, DEVIATIONS_IN_A_MARGIN
@@ -16,8 +19,6 @@ from plylake.skill.scoring.ranking import SHARES
 
 _HALF_MEAN = np.sqrt(2 / np.pi)  # of the upper half of a standard normal distribution
 _STEPS = 10
-# Of the games whose scores count points, by benchmarks/win_odds.py.
-WIN_ODDS = {"backgammon": 1.7, "belote": 3.0}
 
 
 def _cuts_of_training(horizon: dict[str, Any]) -> list[float]:
@@ -46,6 +47,14 @@ def _cuts_of_site(line: dict[str, Any]) -> list[float]:
     return scales.normal_cuts(middle + _HALF_MEAN * correlation * estimates, spread)
 
 
+def _win_odds(game: str) -> float:
+    """They follow from how a game's scores count points, so its shipped model has them."""
+    if not (path := shipped_file(game, "model.zip")).exists():
+        return 1
+    with zipfile.ZipFile(path) as archive:
+        return float(json.loads(archive.read("about.json")).get("win_odds", 1))
+
+
 def migrate(members: dict[str, Any]) -> None:
     """`members` are the file's JSON documents, by name."""
     about = members["about"]
@@ -59,5 +68,5 @@ def migrate(members: dict[str, Any]) -> None:
         about["scale"] == scales.SITE_RATING and scales.could_be_elo(*scales.moments_of(cuts))
     )
     if about["scale"] == scales.AGENT_ELO and about["judge"]:
-        about["win_odds"] = WIN_ODDS.get(about["game"], 1)
+        about["win_odds"] = _win_odds(about["game"])
     about["format_version"] = 2

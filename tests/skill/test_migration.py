@@ -63,3 +63,17 @@ def test_a_kept_copy_of_a_shipped_model_without_deciles_serves_after_a_rollback(
     now = api.estimate("othello", file, home=lake.home)
     assert [(x.rating, x.low, x.high) for x in now] == [(x.rating, x.low, x.high) for x in before]
     assert SkillModel.load(versions / "old.zip").regressor.horizons[0].n_players == 300
+
+
+@pytest.mark.parametrize(("game", "odds"), [("othello", 1), ("belote", 3)])
+def test_a_ladder_rated_by_points_gets_its_games_odds_of_a_win(game, odds, tmp_path):
+    with (
+        zipfile.ZipFile(shipped_model(game)) as shipped,
+        zipfile.ZipFile(path := tmp_path / "old.zip", "w") as old,
+    ):
+        about = json.loads(shipped.read("about.json"))
+        del about["win_odds"]
+        old.writestr("about.json", json.dumps(about | {"format_version": 1}))
+        for name in ("budgets.json", "rating.txt"):
+            old.writestr(name, shipped.read(name))
+    assert SkillModel.load(path).about.win_odds == odds
