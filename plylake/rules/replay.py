@@ -33,6 +33,7 @@ _FAULTS = {
     TOO_LONG: "makes the game too long",
 }
 
+OUTCOME_BITS = 2**31 - 1  # those of a chance outcome's code that the lake has room for
 RESTORED = -1  # in `Replay.given`
 
 
@@ -168,6 +169,7 @@ def _replay_in_step(
     while len(live := live[(out.accepted[live] < counts[live]) & (out.endings[live] < ILLEGAL)]):
         at, options = given.offsets[live] + out.accepted[live], engine.options(states[live])
         codes, is_over = given.actions[at], states["actor"][live] == OVER
+        codes[states["actor"][live] == CHANCE] &= OUTCOME_BITS
         is_legal = options.total(options.actions == codes[options.position]) > 0
         forced = (options.counts == 1) & (options.total(options.actions == game.pass_action) > 0)
         closes = is_over & (codes == game.pass_action) & (codes != NO_ACTION)

@@ -8,15 +8,20 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from helpers import ROOT, as_lists
+from helpers import ROOT, as_lists, records_of
 from plain_games import Noughts, Pig, Reversi
 
+from plylake import api
+from plylake.ingest.tables import Naming, game_tables
 from plylake.plugin import check_game, game_spec
 from plylake.rules.facts import position_key, rule_facts
 from plylake.rules.plain.checked import key_of
 from plylake.rules.playout import random_games
+from plylake.rules.record_replay import replay_stored
 from plylake.rules.replay import FINISHED, RESTORED, UNFINISHED, Steps, final_positions, replay
 from plylake.support.errors import PlylakeError
+from plylake.warehouse.lake import new_batch
+from plylake.warehouse.workspace import Workspace
 
 
 def game_of(rules):
@@ -76,6 +81,17 @@ def test_omitted_passes_are_restored_and_closing_ones_are_dropped(reversi):
     again = replayed(reversi, *(text.replace(" pass", "") + " pass pass" for text in texts))
     assert as_lists(again.steps) == as_lists(whole.steps)
     assert (again.given == RESTORED).sum() == " ".join(texts).count("pass") > 0
+
+
+def test_chance_outcomes_are_stored_and_replay_from_the_lake(home):
+    pig = game_of(Pig())
+    played = replayed(pig, "roll 2 roll 1 roll 3 roll 3 roll 2")
+    tables, _ = game_tables(pig, records_of(pig, played.steps), Naming("dice", "test", b""))
+    with new_batch(Workspace.create(home), pig.name, "dice") as writer:
+        writer.add(tables)
+    moves = api.sql("select * from moves order by ply", home=home)
+    assert [state.at_risk for state in replay_stored(pig, moves)["state"]] == [0, 2, 0, 3, 6]
+    assert api.sql("select score from seats order by seat", home=home)["score"].to_list() == [0, 1]
 
 
 def test_the_payoff_is_the_margin(reversi):

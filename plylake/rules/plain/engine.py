@@ -13,6 +13,7 @@ import numpy as np
 from plylake.rules.engine import Options
 from plylake.rules.interface import CHANCE, OVER
 from plylake.rules.plain.checked import CheckedRules, key_of
+from plylake.rules.replay import OUTCOME_BITS
 from plylake.support.chance import seed_of
 
 POSITION = np.dtype([("actor", "i1"), ("payoff", "f8"), ("state", "O")])
@@ -58,7 +59,15 @@ class PlainEngine(CheckedRules):
         for move in distinct:
             if move not in self._actions:
                 self._learn(move)
-        return [self._actions[move] for move in (moves if actor == CHANCE else distinct)]
+        if actor == CHANCE:
+            return [*map(self._outcome, moves)]
+        return [self._actions[move] for move in distinct]
+
+    def _outcome(self, move: Hashable) -> int:
+        action = self._actions[move] & OUTCOME_BITS
+        if (other := self._moves.setdefault(action, move)) != move:
+            raise self.fault(f"the outcomes {move!r} and {other!r} get one number. Rename one")
+        return action
 
     def options(self, states: np.ndarray) -> Options:
         with self.guarded():
