@@ -5,6 +5,7 @@ import functools
 import logging
 from collections.abc import Iterator
 from itertools import chain
+from typing import cast
 
 import chardetng_py  # type: ignore[import-untyped]
 import webencodings  # type: ignore[import-untyped]
@@ -44,15 +45,14 @@ def _detected(data: bytes) -> webencodings.Encoding:
 
 def decode(data: bytes) -> str:
     """A small file's text. A byte that makes no sense becomes a NUL."""
-    return webencodings.decode(data, _detected(data), _AS_NUL)[0]
+    return str(webencodings.decode(data, _detected(data), _AS_NUL)[0])
 
 
 def _stated(encoding: str) -> codecs.IncrementalDecoder:
     if (name := codecs.lookup(encoding).name).startswith("utf-32"):  # its mark opens like UTF-16's
         return codecs.getincrementaldecoder(name)()
-    return webencodings.IncrementalDecoder(
-        _named({"utf-16": "utf-16-le"}.get(name, name)), "strict"
-    )
+    fallback = _named({"utf-16": "utf-16-le"}.get(name, name))
+    return cast(codecs.IncrementalDecoder, webencodings.IncrementalDecoder(fallback, "strict"))
 
 
 def _with(decoder: codecs.IncrementalDecoder, pieces: Iterator[bytes]) -> Iterator[str]:

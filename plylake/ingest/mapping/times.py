@@ -70,7 +70,8 @@ def _from_words(text: str) -> datetime:
     with warnings.catch_warnings():
         warnings.simplefilter("error")  # an unknown zone would be dropped with only a warning
         # What the text leaves out comes from the default, so two defaults must agree.
-        one, other = (parser.parse(text, default=datetime(2000 + n, n, n)) for n in (1, 2))
+        one: datetime = parser.parse(text, default=datetime(2001, 1, 1))
+        other: datetime = parser.parse(text, default=datetime(2002, 2, 2))
     if one != other:
         raise ValueError(text)
     return one

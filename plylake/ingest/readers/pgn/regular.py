@@ -34,7 +34,7 @@ class _Found(NamedTuple):
 
 @helper
 def _is_name(text: np.ndarray, start: int, end: int, known: np.ndarray) -> bool:
-    same = known[1] - known[0] == end - start
+    same: bool = known[1] - known[0] == end - start
     for at in range(end - start if same else 0):
         same &= text[start + at] == text[known[0] + at]
     return same
