@@ -57,8 +57,8 @@ def _weights(
     margin = 2 * won - 1
     net = np.bincount(first, margin, len(game)) - np.bincount(second, margin, len(game))
     of_pair = game[first]
-    variance: np.ndarray = np.maximum(np.bincount(game, net**2)[of_pair], 1)
-    return 2 * np.bincount(of_pair)[of_pair] / variance
+    variance = np.maximum(np.bincount(game, net**2)[of_pair], 1)
+    return np.asarray(2 * np.bincount(of_pair)[of_pair] / variance)
 
 
 @dataclass(frozen=True)

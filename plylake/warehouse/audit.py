@@ -105,9 +105,10 @@ def _faults_in(connection: Connection, files: LakeFiles, bans: Bans) -> Iterator
         if ids:
             tables[name] = f"select unnest({list(ids)}::bigint[])"
     for fault, query in _FAULTS.items():
-        can_be = tables.keys() >= set(re.findall(r"{(\w+)}", query))
-        if can_be and (count := len(connection.sql(query.format(**tables)))):
-            yield f"{fault}: {count:,}"
+        if tables.keys() >= set(re.findall(r"{(\w+)}", query)):  # or it cannot have this fault
+            counting = f"select count(*) from ({query.format(**tables)})"
+            if count := connection.execute(counting).fetchall()[0][0]:
+                yield f"{fault}: {count:,}"
 
 
 def audit(workspace: Workspace) -> Checked:
