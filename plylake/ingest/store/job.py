@@ -74,7 +74,7 @@ class Job:
                     writer,
                     mapping,
                     follower,
-                    assembler and ShareWriter(writer, assembler, follower.marks),
+                    ShareWriter(writer, assembler, follower.marks) if assembler else None,
                     register if naming.needs_register else None,
                     redactor,
                     tally,
