@@ -372,7 +372,7 @@ def place(
     file: opt.File,
     moves: opt.FirstMoves = None,
     games: opt.FirstGames = None,
-    results: Annotated[bool, Option(" /--no-results", help="Go by the moves alone.")] = True,
+    no_results: Annotated[bool, Option("--no-results", help="Go by the moves alone.")] = False,
     smurf_rate: Annotated[str, share("How many of the weaker half may be flagged.")] = "5%",
     versus: Annotated[
         tuple[str, str] | None, Option(metavar="A B", help="Print only the chance that A beats B.")
@@ -389,7 +389,7 @@ def place(
     Example: plylake place othello games.txt --smurf-rate 1% --explain
     """
     _spare_sklearn()
-    players = call("place", locals())
+    players = call("place", locals() | {"results": not no_results})
     if versus:
         output.odds(players, versus, as_json=as_json)
     else:

@@ -18,7 +18,7 @@ def call(name: str, options: Mapping[str, Any]) -> Any:
     It is imported only now, which keeps the other commands quick.
     """
     workflow = pkgutil.resolve_name(f"plylake.workflows.{name}:{name}")
-    arguments, keywords = [], {}
+    arguments, keywords = list[Any](), {}
     for each in inspect.signature(workflow).parameters.values():
         if (value := options.get(each.name)) is None:
             continue

@@ -87,7 +87,7 @@ FOR_THE_SHELL = {"as_json", "as_csv"}
 OWN = {
     "draft": {"out"},
     "estimate": {"features"},
-    "place": {"versus", "explain"},
+    "place": {"no_results", "versus", "explain"},
     "calibrate": {"clear"},
     "solve": {"home"},
 }
