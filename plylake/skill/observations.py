@@ -141,10 +141,6 @@ def agents_in(marts: GameMarts, ladder: str) -> pl.DataFrame:
     )
 
 
-def _by_stated_ratings(marts: GameMarts, source: str, rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.drop_nulls("rating")
-
-
 def _by_other_matches(marts: GameMarts, source: str, rows: pl.DataFrame) -> pl.DataFrame:
     """Minus the error rate in the player's matches that the observation does not touch."""
     rates = marts.fetch(_ERROR_RATES, source=source)
@@ -173,17 +169,12 @@ def _by_later_results(marts: GameMarts, source: str, rows: pl.DataFrame) -> pl.D
     return rows.drop("rating").join(labels, ["last_game_id", "player_id"], maintain_order="left")
 
 
-_LABELLERS = {
-    STATED: _by_stated_ratings,
-    OTHER_MATCHES: _by_other_matches,
-    LATER_RESULTS: _by_later_results,
-}
-
-
 def _labelled(marts: GameMarts, source: str, rows: pl.DataFrame) -> pl.DataFrame:
     """By the first method that labels enough people, which the column `label` names."""
-    for label, labeller in _LABELLERS.items():
-        found = labeller(marts, source, rows)
+    stated = rows.drop_nulls("rating")
+    derived = {OTHER_MATCHES: _by_other_matches, LATER_RESULTS: _by_later_results}
+    for label in (STATED, *derived):
+        found = derived[label](marts, source, rows) if label in derived else stated
         # A rating that everybody has is only the one that accounts start with.
         if found["player_id"].n_unique() < FEWEST_PLAYERS or found["rating"].n_unique() == 1:
             continue

@@ -10,6 +10,7 @@ from plylake.warehouse.catalog import Connection
 from plylake.warehouse.results import attach_table, save_table
 from plylake.warehouse.workspace import Workspace
 
+FILE = "estimates.parquet"
 LOCK = "estimates"  # take it before reading the lake
 
 SCHEMA = pl.Schema(
@@ -28,10 +29,6 @@ SCHEMA = pl.Schema(
 )
 
 
-def _files(workspace: Workspace) -> list[Path]:
-    return sorted(workspace.results.glob("*/estimates.parquet"))
-
-
 def _without(path: Path, unwanted: pl.Expr) -> pl.DataFrame:
     with naming_damage(path):
         return scan(path).filter(~unwanted).collect()
@@ -44,7 +41,7 @@ def save(
     rows = pl.concat(each[SCHEMA.names()].cast(SCHEMA) for each in parts).sort(
         "source", "player_id"
     )
-    path = workspace.results / game / "estimates.parquet"
+    path = workspace.results / game / FILE
     others = [_without(path, pl.col("source") == source)] if source and path.exists() else []
     save_table(path, SCHEMA, [*others, rows])
     return rows
@@ -52,9 +49,9 @@ def save(
 
 def drop(workspace: Workspace, unwanted: pl.Expr) -> None:
     with workspace.lock(LOCK):
-        for path in _files(workspace):
+        for path in sorted(workspace.results.glob(f"*/{FILE}")):
             save_table(path, SCHEMA, [_without(path, unwanted)])
 
 
 def attach_estimates(connection: Connection, workspace: Workspace) -> None:
-    attach_table(connection, "estimates", SCHEMA, _files(workspace))
+    attach_table(connection, "estimates", SCHEMA, workspace.results.glob(f"*/{FILE}"))
