@@ -14,8 +14,8 @@ from plylake.rules.playout import random_games
 from plylake.rules.records import GameRecords
 from plylake.support.files import sync
 from plylake.support.workers import spread
-from plylake.warehouse.lake import new_batch
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import new_batch
 
 SOURCE = "generated"
 GAMES_AT_ONCE = 5000

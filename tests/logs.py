@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from plylake.warehouse import ids
-from plylake.warehouse.lake import new_batch
+from plylake.warehouse.writers import new_batch
 
 
 def skills(kind, count):

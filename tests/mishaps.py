@@ -20,7 +20,7 @@ from plylake import api
 from plylake.ingest import pieces, text
 from plylake.ingest.readers import chunks
 from plylake.judges import pending
-from plylake.warehouse import lake
+from plylake.warehouse import writers as lake
 
 SMALL = [
     (text, "PIECE_BYTES", 2**12),

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from plylake.agents.settings import Budget, Profile
+from plylake.agents.settings import GameCounts, Profile
 from plylake.rules.interface import Game
 from plylake.rules.playout import random_games
 from plylake.rules.registry import spec_of
@@ -13,14 +13,16 @@ CHECKPOINTS = 19
 
 
 # For any other game, in moves.
-_FULL_MOVES = Budget(training=600_000, league=12_000, observed=10_000, random=100_000)
-_QUICK_MOVES = Budget(training=25_000, league=1_000, observed=600, random=5_000)
+_FULL_MOVES = GameCounts(training=600_000, league=12_000, observed=10_000, random=100_000)
+_QUICK_MOVES = GameCounts(training=25_000, league=1_000, observed=600, random=5_000)
 _HEAD_START_MOVES = 3_000
 _FEWEST_GAMES = 12
 
 
-def _in_games(budget: Budget, moves: int) -> Budget:
-    return Budget(*(max(_FEWEST_GAMES, each // moves // 2 * 2) for each in vars(budget).values()))
+def _in_games(budget: GameCounts, moves: int) -> GameCounts:
+    return GameCounts(
+        *(max(_FEWEST_GAMES, each // moves // 2 * 2) for each in vars(budget).values())
+    )
 
 
 @cache

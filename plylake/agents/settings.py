@@ -23,7 +23,7 @@ class Ranges:
 
 
 @dataclass(frozen=True)
-class Budget:
+class GameCounts:
     """Numbers of games."""
 
     training: int  # in each run of self-play
@@ -43,6 +43,6 @@ class Profile:
     opening: int  # random plies that start each game, or greedy agents would repeat themselves
     moves: int  # in a typical game
     head_start: int  # games; see `profiles.checkpoint_games`
-    full: Budget
-    quick: Budget
+    full: GameCounts
+    quick: GameCounts
     compares_kinds: bool = False  # whether its study also tries every kind of ladder

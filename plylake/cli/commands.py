@@ -295,7 +295,7 @@ def sql(
     Example: plylake sql "select source, count(*) from games group by source"
     """
     from plylake.cli import rows
-    from plylake.workflows.sql import answer
+    from plylake.warehouse.queries import answer
 
     if as_csv and as_json:
         raise PlylakeError("Choose --csv or --json, not both.")

@@ -12,18 +12,17 @@ from plylake.ingest.tables import Naming
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
 from plylake.warehouse.batches import live_files, live_sources
-from plylake.warehouse.lake import BatchWriter
 from plylake.warehouse.redaction import Redactor
 from plylake.warehouse.register import Directory, Register, implied_claims, stored_claims
 from plylake.warehouse.schema import OWN_SOURCE
+from plylake.warehouse.sources import Source
 from plylake.warehouse.workspace import Workspace, checked_name
+from plylake.warehouse.writers import BatchWriter
 
 # Beside the mappings, for a source whose games came with none.
 _FILE = "namespace.txt"
 
 TYPED = "play"  # the namespace of the web app
-
-Source = tuple[str, str]  # its game and its name
 
 
 def check_source(workspace: Workspace, game: str, source: str) -> None:

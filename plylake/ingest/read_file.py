@@ -92,9 +92,11 @@ def _with_everybody_named(tables: Tables, records: GameRecords, naming: Naming) 
     names = naming.with_player_ids(
         seats.select("game_id", "seat", name=pl.format("{}:{}", "line", "seat"))
     )
-    named = {"players": pl.concat([tables["players"], names["player_id", "name"]], how="diagonal")}
+    named: Tables = {
+        "players": pl.concat([tables["players"], names["player_id", "name"]], how="diagonal")
+    }
     ids = names.select("game_id", "seat", unnamed="player_id")
-    for table in {"seats", "moves", "telemetry"} & tables.keys():
+    for table in tables.keys() & {"seats", "moves", "telemetry"}:
         rows = tables[table].join(ids, ["game_id", "seat"], "left", maintain_order="left")
         named[table] = rows.with_columns(pl.coalesce("player_id", "unnamed")).drop("unnamed")
     return tables | named

@@ -18,10 +18,10 @@ from plylake.rules.interface import Game
 from plylake.rules.registry import spec_of
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, fetch, has_rows
-from plylake.warehouse.lake import appending
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import appending
 
 log = logging.getLogger(__name__)
 

@@ -16,12 +16,12 @@ from plylake.support.workers import spread
 from plylake.warehouse.batches import live_files, live_sources
 from plylake.warehouse.catalog import Connection, create_table, fetch, literal, new_connection
 from plylake.warehouse.dbt_runner import draft_marts
-from plylake.warehouse.lake import appending
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.rules import has_rules
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.studies import only_rates
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import appending
 
 
 def _rated_seats(workspace: Workspace, memory: str | None) -> pl.DataFrame:

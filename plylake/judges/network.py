@@ -19,7 +19,7 @@ from plylake.support.parallel import slices
 # Matrix products round differently in batches of different sizes. This hides nearly all of that.
 VALUE_STEP = 2**-10
 
-# Only so many of the best plays are looked into, and only those within so many slips of the first.
+# So many of the best plays are looked into, if within so many times `small_loss` of the first.
 CANDIDATES, WINDOW = 5, 8
 ROLLS_PER_PASS = 200  # so that the views stay in the processor's cache
 
@@ -76,7 +76,7 @@ class NetworkJudge(ValuingJudge):
         rank = np.empty(len(values), int)
         rank[np.lexsort((-values, own))] = np.arange(len(values)) - options.offsets[own]
         behind = values[options.best(values)][own] - values
-        close = (rank < CANDIDATES) & (behind <= WINDOW * self.game.slip)
+        close = (rank < CANDIDATES) & (behind <= WINDOW * self.game.small_loss)
         close &= options.total(close)[own] > 1
         after = engine_of(self.game).play(positions[own[close]], options.actions[close])
         close[close] = goes_on = after["actor"] != OVER

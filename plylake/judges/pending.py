@@ -14,6 +14,7 @@ from plylake.rules.interface import Game
 from plylake.support.files import replacing
 from plylake.support.parallel import slices
 from plylake.warehouse.catalog import Connection, LakeFiles, fetch
+from plylake.warehouse.schema import Tables
 from plylake.warehouse.workspace import Workspace
 
 GAMES_PER_TASK = 1000
@@ -162,7 +163,7 @@ class Pending:
         for part in slices(len(games), size * TASKS_PER_QUERY):
             lake.register("some_games", games[part].to_arrow())
             batches = [self._folder / f"batch={name}" for name in games[part]["batch"].unique()]
-            moves, tables = fetch(lake, self._over(_MOVES, batches)), {}
+            moves, tables = fetch(lake, self._over(_MOVES, batches)), Tables()
             if names:
                 query = self._over(_TELEMETRY, batches)
                 tables["telemetry"] = fetch(lake, query, {"names": list(names)})

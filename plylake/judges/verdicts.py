@@ -15,8 +15,8 @@ from plylake.support.parallel import one_blas_thread, ordered_map, slices
 REVISION = 2  # goes up with any change here that could change a fact
 POSITIONS_PER_TASK = 200
 
-# Three policies choose by softmax, at these multiples of the game's `slip`. The weak one goes by a
-# glance, or if the judge has none, is only noisier.
+# Three policies choose by softmax, at these multiples of the game's `small_loss`. The weak one goes
+# by a glance, or if the judge has none, is only noisier.
 STRONG, MIDDLE, GLANCING, WEAK = 1, 3, 2, 9
 LAPSES = 0.01  # each also moves at random this often, so that no move is impossible
 
@@ -61,15 +61,21 @@ def _policy(options: Options, values: np.ndarray, temperature: float) -> np.ndar
 
 
 def _verdicts(
-    valued: Valued, glanced: np.ndarray | None, slip: float, rows: np.ndarray, played: np.ndarray
+    valued: Valued,
+    glanced: np.ndarray | None,
+    small_loss: float,
+    rows: np.ndarray,
+    played: np.ndarray,
 ) -> Verdicts:
     """`rows` gives each move's position among those valued."""
     options, option = valued.options.of(rows)
     values = valued.values[option]
     chosen, best = options.first(options.actions == played[options.position]), options.best(values)
     losses = values[best][options.position] - values
-    middle = _policy(options, values, MIDDLE * slip)
-    weak = (values, WEAK * slip) if glanced is None else (glanced[option], GLANCING * slip)
+    middle = _policy(options, values, MIDDLE * small_loss)
+    weak = (
+        (values, WEAK * small_loss) if glanced is None else (glanced[option], GLANCING * small_loss)
+    )
     return Verdicts(
         best_action=np.where(losses[chosen] == 0, played, options.actions[best]),
         best_value=values[best],
@@ -81,7 +87,7 @@ def _verdicts(
         expected_loss=options.total(middle * losses).astype(np.float16),
         weak_likelihood=_policy(options, *weak)[chosen].astype(np.float16),
         middle_likelihood=middle[chosen].astype(np.float16),
-        strong_likelihood=_policy(options, values, STRONG * slip)[chosen].astype(np.float16),
+        strong_likelihood=_policy(options, values, STRONG * small_loss)[chosen].astype(np.float16),
     )
 
 
@@ -122,7 +128,7 @@ class ValuingJudge(Judge):
             moves = order[slice(*np.searchsorted(in_order, [part.start, part.stop]))]
             valued, glanced = self.value(distinct[part]), self.glance(distinct[part])
             rows = place[moves] - part.start
-            found = _verdicts(valued, glanced, self.game.slip, rows, played[moves])
+            found = _verdicts(valued, glanced, self.game.small_loss, rows, played[moves])
             for column, values in zip(out, found, strict=True):
                 column[moves] = values
             return len(moves)

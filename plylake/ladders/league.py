@@ -17,10 +17,10 @@ from plylake.support.errors import PlylakeError
 from plylake.support.parallel import slices
 from plylake.support.workers import Advance, spread
 from plylake.warehouse.batches import live_files
-from plylake.warehouse.lake import new_batch
 from plylake.warehouse.rules import note_rules, require_rules
 from plylake.warehouse.schema import OWN_SOURCE, Tables
 from plylake.warehouse.workspace import Workspace, checked_name
+from plylake.warehouse.writers import new_batch
 
 TASKS_AT_ONCE = 4  # of a field's, for one worker
 

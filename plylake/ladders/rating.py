@@ -11,9 +11,9 @@ from plylake.ladders.bradley_terry import Ratings, fit_ratings
 from plylake.ladders.comparisons import Comparisons
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, fetch
-from plylake.warehouse.lake import new_batch
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import new_batch
 
 log = logging.getLogger(__name__)
 

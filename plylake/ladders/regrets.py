@@ -8,9 +8,9 @@ from plylake.judges.pending import games_per_task
 from plylake.rules.record_replay import replay_stored
 from plylake.support import progress
 from plylake.warehouse.catalog import fetch
-from plylake.warehouse.lake import new_batch
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import new_batch
 
 _PENDING = """
     select source_order, game_id, ply, action, chance, move_no is not null as wanted

@@ -9,7 +9,7 @@ import polars as pl
 from plylake.agents import ladder_kinds
 from plylake.agents.ladder_kinds import Contestant
 from plylake.agents.profiles import CHECKPOINTS, profile_of
-from plylake.agents.settings import Budget
+from plylake.agents.settings import GameCounts
 from plylake.agents.training.runs import Run
 from plylake.ingest.tables import game_tables
 from plylake.judges.adoption import adopted
@@ -28,9 +28,9 @@ from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
 from plylake.support.parallel import slices
 from plylake.warehouse.batches import live_files
-from plylake.warehouse.lake import new_batch
 from plylake.warehouse.studies import Sources
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import new_batch
 
 # The five kinds of ladder have five times as many agents, so each plays only a share of the games.
 KINDS_SHARE = 0.6
@@ -49,7 +49,7 @@ class Settings:
         training = f"--training-games {self.training_games} " if self.training_games else ""
         return f"{'--quick ' if self.quick else ''}{training}--seed {self.seed}"
 
-    def budget(self, game: Game) -> Budget:
+    def budget(self, game: Game) -> GameCounts:
         usual = profile_of(game).quick if self.quick else profile_of(game).full
         return replace(usual, training=self.training_games or usual.training)
 
@@ -70,7 +70,7 @@ class _Plan:
     workspace: Workspace
     game: Game
     sources: Sources
-    budget: Budget
+    budget: GameCounts
     seed: int
     flags: str
 

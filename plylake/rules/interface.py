@@ -201,7 +201,7 @@ class Game:
     win_payoff: float | None = None  # in a game where all wins are worth the same
     margins_on_time: tuple[float, ...] = ()  # payoffs that are awarded when a clock runs out
     most_payoff: float = 1  # that a seat can get, in a game with no luck
-    slip: float = 0.05  # in a judge's unit: a loss that even a strong player often makes
+    small_loss: float = 0.05  # in a judge's unit: a loss that even a strong player often makes
     pass_action: int = NO_ACTION
     patterns: Patterns | None = None
     view: View | None = None  # in a game that networks can play

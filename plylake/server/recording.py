@@ -23,12 +23,12 @@ from plylake.ingest.tables import Naming
 from plylake.rules.registry import checked_games
 from plylake.skill.finding import modelled_games
 from plylake.support.errors import Conflict, NotFound, PlylakeError, Unavailable
-from plylake.warehouse.batches import live_sources
-from plylake.warehouse.lake import BatchWriter, new_batch
-from plylake.warehouse.rewriting import among, digests
+from plylake.warehouse.batches import among, live_sources
+from plylake.warehouse.keys import digests
 from plylake.warehouse.rules import note_rules
 from plylake.warehouse.schema import Tables
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import BatchWriter, new_batch
 
 PATIENCE = 10  # seconds to wait for another writer of the source
 

@@ -15,8 +15,7 @@ from plylake.skill.placement import DEVIATION, USUAL_RATE
 from plylake.support import notices, progress
 from plylake.warehouse.catalog import Connection, LakeFiles, create_table, fetch
 from plylake.warehouse.queries import read_files
-from plylake.warehouse.rewriting import RECORDED
-from plylake.warehouse.schema import PARTITIONS, Tables
+from plylake.warehouse.schema import PARTITIONS, RECORDED, Tables
 from plylake.warehouse.workspace import Workspace
 
 log = logging.getLogger(__name__)

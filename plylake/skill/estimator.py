@@ -20,11 +20,11 @@ from plylake.skill.observations import has_features, with_evidence
 from plylake.skill.regression import features_of
 from plylake.support import notices, progress
 from plylake.support.errors import PlylakeError
+from plylake.warehouse.batches import among
 from plylake.warehouse.features import FeatureSql
 from plylake.warehouse.memory import first_features
-from plylake.warehouse.rewriting import among
 from plylake.warehouse.rules import require_rules
-from plylake.warehouse.schema import Tables
+from plylake.warehouse.schema import TableName, Tables
 from plylake.warehouse.workspace import Workspace
 
 log = notices.logger(__name__)
@@ -37,7 +37,8 @@ USUAL_REPEATS = 0.25
 
 Limits = tuple[int | None, int | None]  # on each player's first moves, and on their first games
 
-_STEPS = {"move": "moves", "game": "seats"}  # the table that has a row for each unit
+# The table that has a row for each unit.
+_STEPS: dict[str, TableName] = {"move": "moves", "game": "seats"}
 _VERDICT = ("ply", "n_legal", "best_value", "average_loss", "loss")
 
 
@@ -61,7 +62,7 @@ class Estimates:
         )
 
 
-def _in_order(tables: Tables, name: str) -> pl.DataFrame:
+def _in_order(tables: Tables, name: TableName) -> pl.DataFrame:
     order = [each for each in ("played_at", "source_order") if each in tables["games"]]
     rows = tables[name].join(tables["games"][["game_id", *order]], "game_id")
     return rows.sort(*order, "seat", *["ply"] * (name == "moves"), nulls_last=True)
@@ -110,7 +111,7 @@ def _inputs(
 ) -> Tables:
     """The lake that the feature SQL is to see, in which only the wanted steps can be observed."""
     about = model.about
-    lake = {name: rows for name, rows in tables.items() if name != "players"}
+    lake: Tables = {name: rows for name, rows in tables.items() if name != "players"}
     if about.judge is None:
         name = _STEPS[about.unit]
         anonymous = marked.with_columns(player_id=pl.when("wanted").then("player_id"))

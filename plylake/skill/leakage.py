@@ -14,6 +14,7 @@ from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import fetch
 from plylake.warehouse.features import FeatureSql
 from plylake.warehouse.memory import first_features
+from plylake.warehouse.schema import RECORDED, Tables
 
 GAMES = 40
 MOST_STEPS = {"move": 12, "game": 3}
@@ -65,7 +66,7 @@ def check_leakage(marts: GameMarts, sql: FeatureSql, source: str) -> None:
         seen = (pl.col("ply") <= pl.col("last_ply")).fill_null(True)
         return rows.join(cuts, "game_id").filter(seen).drop("last_ply")
 
-    tables = {name: rows_of(name) for name in ("games", "seats", "moves")}
+    tables: Tables = {name: rows_of(name) for name in RECORDED if name != "telemetry"}
     finished = fetch(connection, _FINISHED, observations)
     tables["telemetry"] = _known_by_then(rows_of("telemetry"), finished)
     if (judge := chosen["judge"][0]) is not None:

@@ -75,4 +75,5 @@ def _libraries() -> Any:
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """For matrix products inside `ordered_map`, where BLAS's own threads would fight ours."""
-    return _libraries().limit(limits=1, user_api="blas")
+    limited: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
+    return limited

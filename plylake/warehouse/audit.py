@@ -79,9 +79,10 @@ def _stray_files(workspace: Workspace) -> Iterator[str]:
 def _check_batch(batch: Path) -> None:
     """A game's own facts are whatever its rules measured then, so only their checksum is tested."""
     verify(batch)
-    for name, path in tables_in(batch).items():
+    for name in STORED.keys() & tables_in(batch).keys():
+        path = batch / f"{name}.parquet"
         stored = {field.name: field.type for field in pq.read_schema(path)}
-        for field in STORED[name].schema if name in STORED else ():
+        for field in STORED[name].schema:
             if field.name not in stored and not (name == "facts" and field.nullable):
                 raise damaged(path, f"it has no {field.name}")
             if (kind := stored.get(field.name, field.type)) != field.type:
@@ -98,7 +99,9 @@ def _problem_in(check: Callable[..., object], *arguments: object) -> str | None:
 
 def _faults_in(connection: Connection, files: LakeFiles, bans: Bans) -> Iterator[str]:
     """`files` are one source's."""
-    tables = {name: files.select(connection, name) for name in STORED.keys() - BOOKKEEPING}
+    tables: dict[str, str] = {
+        name: files.select(connection, name) for name in STORED.keys() - BOOKKEEPING
+    }
     if shares := files_in(files.batches, "shares"):
         tables["shares"] = f"from read_parquet({file_list(shares)}, hive_partitioning = false)"
     for name, ids in (("void", bans.games), ("erased", bans.players)):

@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, ValidationError
 
 from plylake.support.errors import PlylakeError, Unavailable
-from plylake.warehouse.schema import STORED
+from plylake.warehouse.schema import STORED, TableName
 from plylake.warehouse.workspace import Workspace
 
 MANIFEST = "_batch.json"  # Parquet readers pass over a name that begins like this
@@ -74,7 +74,9 @@ def live_batches(workspace: Workspace, game: str = "*", source: str = "*") -> li
     return sorted(workspace.lake.glob(f"game={game}/source={source}/batch=*/"))
 
 
-def live_files(workspace: Workspace, table: str, game: str = "*", source: str = "*") -> list[Path]:
+def live_files(
+    workspace: Workspace, table: TableName, game: str = "*", source: str = "*"
+) -> list[Path]:
     return sorted(workspace.lake.glob(f"game={game}/source={source}/batch=*/{table}.parquet"))
 
 
@@ -93,7 +95,7 @@ def tables_in(batch: Path) -> dict[str, Path]:
     return {path.stem: path for path in sorted(batch.glob("*.parquet"))}
 
 
-def files_in(batches: Iterable[Path], table: str) -> list[Path]:
+def files_in(batches: Iterable[Path], table: TableName) -> list[Path]:
     return [path for batch in batches if (path := batch / f"{table}.parquet").exists()]
 
 
@@ -111,7 +113,10 @@ def among(values: pl.Expr, numbers: Collection[int]) -> pl.Expr:
 
 
 def read_columns(
-    paths: Sequence[Path], table: str, columns: Sequence[str] = (), where: pl.Expr | bool = True
+    paths: Sequence[Path],
+    table: TableName,
+    columns: Sequence[str] = (),
+    where: pl.Expr | bool = True,
 ) -> pl.DataFrame:
     """By default, all of them."""
     columns = columns or STORED[table].schema.names

@@ -7,8 +7,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from plylake.warehouse.batches import files_in, live_batches, naming_damage, rows_in, tables_in
-from plylake.warehouse.lake import ROWS_IN_A_BATCH, new_batch
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import ROWS_IN_A_BATCH, new_batch
 
 CRUMB_BYTES, MOST_CRUMBS = 2**20, 32
 PATIENCE = 2  # seconds

@@ -32,13 +32,13 @@ from plylake.warehouse.batches import (
 )
 from plylake.warehouse.drafts import drafting
 from plylake.warehouse.keys import Keys, key_of
-from plylake.warehouse.lake import appending, new_batch
 from plylake.warehouse.redaction import Redactor
 from plylake.warehouse.rewriting import copy_without
-from plylake.warehouse.schema import OF_A_PLAYER, OWN_SOURCE, STORED
+from plylake.warehouse.schema import OF_A_PLAYER, OWN_SOURCE, STORED, TableName
 from plylake.warehouse.shares import erase_shares
 from plylake.warehouse.sources import Source
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import appending, new_batch
 
 # The columns in which somebody else's rows may mention a player.
 _FREE_TEXT = {
@@ -67,9 +67,10 @@ class People:
         rows = read_columns(files, "rejects", where=is_theirs == theirs)
         return rows.with_columns(key=key_of("rejects"))
 
-    def keys_in(self, batches: Sequence[Path]) -> dict[str, set[int]]:
+    def keys_in(self, batches: Sequence[Path]) -> dict[TableName, set[int]]:
         """By table, the games that they played in and their other rows."""
-        keys = {"games": set[int](), "rejects": set(self._rejects(batches, theirs=True)["key"])}
+        keys: dict[TableName, set[int]] = {"games": set()}
+        keys["rejects"] = set(self._rejects(batches, theirs=True)["key"])
         is_theirs = among(pl.col("player_id"), self.ids)
         for table in OF_A_PLAYER:
             rows = read_columns(files_in(batches, table), table, STORED[table].key, is_theirs)

@@ -14,13 +14,13 @@ import polars as pl
 
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.batches import among, manifest_of, naming_damage, part_of, scan, tables_in
-from plylake.warehouse.schema import RECORDED, STORED, Tables, conform
+from plylake.warehouse.schema import RECORDED, STORED, TableName, Tables, conform
 from plylake.warehouse.workspace import Workspace
 
-Keys = Mapping[str, Collection[int]]  # from `key_of`, by table
+Keys = Mapping[TableName, Collection[int]]  # from `key_of`, by table
 
 # The tables whose rows stand alone, each with a figure that tells a duplicate from a correction.
-FIGURES = {
+FIGURES: dict[TableName, str] = {
     "games": "n_moves",
     "ratings": "rating",
     "telemetry": "value",
@@ -29,7 +29,7 @@ FIGURES = {
     "shares": "digest",
 }
 # A game's figure covers these. Tags are left out, since two exports of a game often differ in them.
-_IN_A_GAMES_FIGURE: dict[str, dict[str, pl.DataType]] = {
+_IN_A_GAMES_FIGURE: dict[TableName, dict[str, pl.DataType]] = {
     "games": {"n_moves": pl.Int64(), "played_at": pl.Datetime("us")},
     "seats": dict.fromkeys(("seat", "player_id"), pl.Int64())
     | dict.fromkeys(("rating", "payoff", "score"), pl.Float64()),
@@ -55,25 +55,25 @@ def _hash(*columns: str | pl.Expr) -> pl.Expr:
     return pl.struct(*columns).hash().reinterpret(signed=True)
 
 
-def conformed(table: str, rows: pl.DataFrame) -> pl.DataFrame:
+def conformed(table: TableName, rows: pl.DataFrame) -> pl.DataFrame:
     """With the schema's types, and a game without its place in the source."""
     rows = rows.with_columns(source_order=0) if table == "games" else rows
     return pl.DataFrame(conform(rows.to_arrow(), STORED[table].schema))
 
 
-def key_of(table: str) -> pl.Expr:
+def key_of(table: TableName) -> pl.Expr:
     """One number for a row's key. The row must be `conformed`."""
     if table == "games":
         return pl.col("game_id")
     return _hash(pl.lit(table).alias("table"), *STORED[table].key)
 
 
-def keyed(table: str, rows: pl.DataFrame) -> pl.DataFrame:
+def keyed(table: TableName, rows: pl.DataFrame) -> pl.DataFrame:
     """Each row's `key` and `figure`."""
     return rows.select(key=key_of(table), figure=_hash(FIGURES[table]))
 
 
-def keyed_games(tables: Mapping[str, pl.DataFrame | pl.LazyFrame]) -> pl.DataFrame:
+def keyed_games(tables: Mapping[TableName, pl.DataFrame | pl.LazyFrame]) -> pl.DataFrame:
     """The same for games, in their order."""
     parts = []
     for name, kinds in _IN_A_GAMES_FIGURE.items():
@@ -132,7 +132,8 @@ class KeyIndex:
                 rows = scan(files[table])
                 if table == "games":
                     places = rows.select(pl.max("source_order") + 1).collect().item()
-                    self.add(keyed_games({x: scan(path) for x, path in files.items()}), places)
+                    tables = {x: scan(files[x]) for x in RECORDED if x in files}
+                    self.add(keyed_games(tables), places)
                     continue
                 if table == "telemetry":
                     rows = rows.filter(pl.col("game_id").is_null())

@@ -55,6 +55,7 @@ _GIVEN = {
     },
 }
 
+_Relations = dict[str, pl.DataFrame]  # the lake's tables, and those in `_GIVEN`
 Selector = Callable[[str, Mapping[str, str]], str]  # a query for a table's rows, with these types
 
 
@@ -82,7 +83,7 @@ class _Plan:
     def __init__(self, sql: FeatureSql, game: str, filled: frozenset[str]) -> None:
         """Only the tables in `filled` will have rows, which lets DuckDB drop whole branches."""
         self._columns, self._memory = sql.columns, new_connection()
-        rows = self._rows = Tables()
+        rows = self._rows = _Relations()
         self._as_json = cache(lambda table: rows[table].write_json())
 
         def unpacked(table: str, types: Mapping[str, str]) -> str:
@@ -105,7 +106,7 @@ class _Plan:
         features = ", ".join(values[name] for name in self._columns)
         return f"select {features} from {OBSERVATIONS} {joins} order by observation_id"
 
-    def run(self, rows: Tables) -> pl.Series:
+    def run(self, rows: _Relations) -> pl.Series:
         self._rows.update(rows)
         # Fetching it as a relation would plan it again.
         found = self._memory.execute("execute features").fetchall()
@@ -124,7 +125,7 @@ def _idle_plans(sql: FeatureSql, game: str, filled: frozenset[str]) -> list[_Pla
         return None
 
 
-def _by_plan(sql: FeatureSql, game: str, rows: Tables) -> pl.Series:
+def _by_plan(sql: FeatureSql, game: str, rows: _Relations) -> pl.Series:
     filled = frozenset(name for name, each in rows.items() if len(each))
     if (idle := _idle_plans(sql, game, filled)) is None:
         return _step_by_step(sql, game, rows)
@@ -137,7 +138,7 @@ def _by_plan(sql: FeatureSql, game: str, rows: Tables) -> pl.Series:
     return features
 
 
-def _step_by_step(sql: FeatureSql, game: str, rows: Tables) -> pl.Series:
+def _step_by_step(sql: FeatureSql, game: str, rows: _Relations) -> pl.Series:
     def registered(table: str, types: Mapping[str, str]) -> str:
         if table not in rows:
             return select_as(types)
@@ -156,17 +157,18 @@ def _given(name: str, rows: pl.DataFrame, **same: object) -> pl.DataFrame:
 
 
 def first_features(
-    sql: FeatureSql, game: str, rows: Tables, unit: str, starts: pl.DataFrame, steps: pl.DataFrame
+    sql: FeatureSql, game: str, tables: Tables, unit: str, starts: pl.DataFrame, steps: pl.DataFrame
 ) -> pl.Series:
-    """Run the SQL over `rows` alone, for a struct of features for each row of `starts`.
+    """Run the SQL over `tables` alone, for a struct of features for each row of `starts`.
 
     That has a `player_id`, the `game_id` and `seat` of their first step, and `n_moves` to read.
     `steps` has those moves, or seats, each with its `career_move_no`.
     """
-    rows = rows | {
-        name: rows[name][[x for x in rows[name].columns if x not in withheld]]
-        for name, withheld in _WITHHELD.items()
-        if name in rows
+    rows: _Relations = {
+        name: each[[x for x in each.columns if x not in _WITHHELD[name]]]
+        if name in _WITHHELD
+        else each
+        for name, each in tables.items()
     }
     if len(rows.get("telemetry", ())):
         rows["telemetry"] = rows["telemetry"].filter("is_feature").drop_nulls("game_id")

@@ -20,6 +20,7 @@ from plylake.warehouse import ids
 from plylake.warehouse.bans import erased_players
 from plylake.warehouse.batches import among, live_files, part_of, read_columns
 from plylake.warehouse.commits import reading
+from plylake.warehouse.schema import TableName
 from plylake.warehouse.workspace import Workspace
 
 log = notices.logger(__name__)
@@ -86,7 +87,7 @@ def stored_claims(workspace: Workspace) -> pl.DataFrame:
 def implied_claims(workspace: Workspace, game: str, source: str) -> pl.DataFrame:
     """Of a source in format 2, where a name had one id in any case, for a bot or a person."""
 
-    def rows(table: str, *columns: str) -> pl.DataFrame:
+    def rows(table: TableName, *columns: str) -> pl.DataFrame:
         return read_columns(live_files(workspace, table, game, source), table, columns).unique()
 
     with reading(workspace):

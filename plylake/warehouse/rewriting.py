@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -9,10 +10,8 @@ import pyarrow as pa
 
 from plylake.warehouse.batches import among, naming_damage, row_groups, scan, tables_in, verify
 from plylake.warehouse.drafts import Draft
-from plylake.warehouse.keys import Keys, digests, key_of
-from plylake.warehouse.schema import BOOKKEEPING, OF_A_GAME, RECORDED
-
-__all__ = ["RECORDED", "among", "digests"]
+from plylake.warehouse.keys import Keys, key_of
+from plylake.warehouse.schema import BOOKKEEPING, OF_A_GAME, TableName
 
 # For a stored table, what is to stand in place of some of its rows. None if it stays as it is.
 Amend = Callable[[Path], Callable[[pa.Table], pa.Table] | None]
@@ -20,7 +19,7 @@ Amend = Callable[[Path], Callable[[pa.Table], pa.Table] | None]
 
 def _marks(path: Path, unwanted: Keys) -> np.ndarray:
     """[row] of a stored table. A game takes its rows with it, except those in `voids`."""
-    table, tests = path.stem, []
+    table, tests = cast(TableName, path.stem), []
     if unwanted.get("games") and table in OF_A_GAME:
         tests.append(among(pl.col("game_id"), unwanted["games"]))
     if unwanted.get(table) and table != "games":

@@ -6,6 +6,7 @@ names, not in the files.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import polars as pl
 import pyarrow as pa
@@ -20,8 +21,27 @@ PARTITIONS = ("game", "source", "batch")
 # The source of the tables `judges` and `erasures`. No corpus or ladder may take its name.
 OWN_SOURCE = "plylake"
 
+TableName = Literal[
+    "games",
+    "seats",
+    "moves",
+    "telemetry",
+    "ratings",
+    "players",
+    "judges",
+    "erasures",
+    "voids",
+    "regrets",
+    "rejects",
+    "facts",
+    "spellings",
+    "logs",
+    "shares",
+    "marks",
+]
+
 # Rows in memory, on their way into the lake or out of it. A table with none may be left out.
-Tables = dict[str, pl.DataFrame]
+Tables = dict[TableName, pl.DataFrame]
 
 _TIME = pa.timestamp("us")  # UTC
 
@@ -41,7 +61,7 @@ def _schema(required: Mapping[str, pa.DataType], **optional: pa.DataType) -> pa.
     )
 
 
-TABLES = {
+TABLES: dict[TableName, Table] = {
     "games": Table(
         _schema(
             {"game_id": pa.int64(), "source_game_id": pa.string(), "source_order": pa.int64()},
@@ -135,7 +155,7 @@ TABLES = {
 _IDS = pa.list_(pa.int64())
 
 # What ingest has to remember from one run to the next. Queries and dbt do not see these.
-BOOKKEEPING = {
+BOOKKEEPING: dict[TableName, Table] = {
     "spellings": Table(
         _schema(
             {"name_id": pa.int64(), "spelling_id": pa.int64(), "shape": pa.int8()},
@@ -206,15 +226,19 @@ FACTS = _schema(
 
 
 # All that a batch may hold, as far as it is the same in every game.
-STORED = {**TABLES, "facts": Table(FACTS, key=("game_id", "ply", "judge")), **BOOKKEEPING}
+STORED: dict[TableName, Table] = {
+    **TABLES,
+    "facts": Table(FACTS, key=("game_id", "ply", "judge")),
+    **BOOKKEEPING,
+}
 
 # What a source says of a game. Facts and regrets are worked out from it.
-RECORDED = ("games", "seats", "moves", "telemetry")
-OF_A_GAME = (*RECORDED, "facts", "regrets")
-OF_A_PLAYER = ("seats", "moves", "telemetry", "ratings", "players")
+RECORDED: tuple[TableName, ...] = ("games", "seats", "moves", "telemetry")
+OF_A_GAME: tuple[TableName, ...] = (*RECORDED, "facts", "regrets")
+OF_A_PLAYER: tuple[TableName, ...] = ("seats", "moves", "telemetry", "ratings", "players")
 
 
-def table_of(name: str, game: str) -> Table:
+def table_of(name: TableName, game: str) -> Table:
     """The table for new rows. Stored facts may have other columns, from other rules of the game."""
     if name != "facts":
         return STORED[name]

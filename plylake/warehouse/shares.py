@@ -3,7 +3,7 @@
 import polars as pl
 
 from plylake.warehouse.keys import key_of
-from plylake.warehouse.lake import BatchWriter, Replacing
+from plylake.warehouse.writers import BatchWriter, Replacing
 
 _KEY = ["shared_id", "per", "log_id"]
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from plylake.support import progress
 from plylake.warehouse.batches import live_batches
 from plylake.warehouse.compaction import to_merge
-from plylake.warehouse.lake import new_batch
 from plylake.warehouse.sources import chosen_sources
 from plylake.warehouse.workspace import Home, Workspace
+from plylake.warehouse.writers import new_batch
 
 
 @dataclass(frozen=True)

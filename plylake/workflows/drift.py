@@ -6,8 +6,8 @@ from plylake.skill.careers import careers_in
 from plylake.skill.drift import FEWEST_PLAYERS, Drift, drift_in
 from plylake.skill.estimator import serving_model
 from plylake.support.errors import PlylakeError
+from plylake.warehouse.sources import corpora_of
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.sources import corpora_of
 
 
 def drift(

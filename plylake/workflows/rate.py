@@ -11,8 +11,8 @@ from plylake.skill.estimator import serving_model
 from plylake.support.errors import PlylakeError
 from plylake.warehouse import estimates
 from plylake.warehouse.exports import check_export, export
+from plylake.warehouse.sources import corpora_of
 from plylake.warehouse.workspace import Home, Workspace
-from plylake.workflows.sources import corpora_of
 
 
 def rate(

@@ -10,11 +10,9 @@ from plylake.warehouse.catalog import fetch
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.results import drop_results
-from plylake.warehouse.sources import CONTENTS, corpora_of, game_of, set_aside
+from plylake.warehouse.sources import CONTENTS, game_of, set_aside
 from plylake.warehouse.studies import drop_study
 from plylake.warehouse.workspace import Home, Workspace
-
-__all__ = ["Removed", "corpora_of", "remove", "sources"]
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,6 @@ import polars as pl
 from plylake.warehouse.queries import answer
 from plylake.warehouse.workspace import Home
 
-__all__ = ["answer", "sql"]
-
 
 def sql(query: str, parameters: Sequence[Any] = (), *, home: Home = None) -> pl.DataFrame:
     """Run a DuckDB query. Each `?` in it takes the next of `parameters`.

@@ -8,9 +8,9 @@ import polars as pl
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.ids import game_id
-from plylake.warehouse.lake import new_batch
 from plylake.warehouse.sources import game_of
 from plylake.warehouse.workspace import Home, Workspace
+from plylake.warehouse.writers import new_batch
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pytest
 
 from plylake import api
 from plylake.agents.profiles import profile_of
-from plylake.agents.settings import Budget
+from plylake.agents.settings import GameCounts
 from plylake.cli import output
 from plylake.judges.lake import judge_moves
 from plylake.judges.network import NetworkJudge
@@ -29,9 +29,9 @@ from plylake.warehouse.workspace import Workspace
 from plylake.workflows import study as study_workflow
 
 BUDGETS = {
-    "connect_four": Budget(training=120, league=20, observed=34, random=40),
-    "leduc_holdem": Budget(training=4000, league=200, observed=120, random=200),
-    "tic_tac_toe": Budget(training=2500, league=100, observed=60, random=200),
+    "connect_four": GameCounts(training=120, league=20, observed=34, random=40),
+    "leduc_holdem": GameCounts(training=4000, league=200, observed=120, random=200),
+    "tic_tac_toe": GameCounts(training=2500, league=100, observed=60, random=200),
 }
 GATE = gate.Climb.fault
 

@@ -20,8 +20,8 @@ from plylake.rules.playout import random_games
 from plylake.rules.record_replay import replay_stored
 from plylake.rules.registry import games_with, get_game
 from plylake.rules.replay import UNFINISHED, Steps, replay
-from plylake.warehouse.lake import new_batch
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import new_batch
 
 GAMES = {name: get_game(name) for name in games_with(lambda x: x.ranges or x.dial_ladder)}
 

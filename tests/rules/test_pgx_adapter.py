@@ -19,8 +19,8 @@ from plylake.rules.registry import get_game, spec_of
 from plylake.rules.replay import FINISHED, UNFINISHED, Steps, replay
 from plylake.search.equilibrium import Tree
 from plylake.support import extras
-from plylake.warehouse.lake import new_batch
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import new_batch
 
 
 @pytest.fixture(scope="module")

@@ -20,8 +20,8 @@ from plylake.rules.playout import random_games
 from plylake.rules.record_replay import replay_stored
 from plylake.rules.replay import FINISHED, RESTORED, UNFINISHED, Steps, final_positions, replay
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.lake import new_batch
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import new_batch
 
 
 def game_of(rules):

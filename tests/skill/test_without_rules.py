@@ -20,9 +20,9 @@ from scipy import stats
 from plylake import api
 from plylake.cli import output
 from plylake.ladders.rating import later_ratings
-from plylake.warehouse.lake import new_batch
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import new_batch
 from plylake.workflows import build as build_workflow
 
 TUTORIAL = page("guide/tutorial")

@@ -11,8 +11,8 @@ import pytest
 from helpers import random_othello, write_wthor, wthor_record
 
 from plylake import api
-from plylake.warehouse.lake import new_batch
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import new_batch
 
 # Users' queries depend on these names.
 PROMISED = {

@@ -12,8 +12,8 @@ from plylake.games.othello.spec import SPEC
 from plylake.judges.lake import judge_moves
 from plylake.judges.pending import Limits
 from plylake.warehouse import schema
-from plylake.warehouse.lake import appending
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import appending
 
 GAMES = arena.games(0, 12, players=6)
 KEPT = [each["id"] for each in GAMES if "p3" not in (each["black"], each["white"])]

@@ -14,8 +14,8 @@ from plylake.judges.lake import judge_moves
 from plylake.judges.pending import Limits
 from plylake.warehouse import commits, erasure
 from plylake.warehouse.batches import scan
-from plylake.warehouse.lake import appending
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import appending
 
 GAMES = arena.games(0, 10) + arena.games(10, 10)
 READERS = examples("python", "guide/operations")

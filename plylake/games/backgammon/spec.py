@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from plylake.agents.settings import Budget, Profile, Ranges
+from plylake.agents.settings import GameCounts, Profile, Ranges
 from plylake.games.backgammon.columns import FACTS
 from plylake.rules.spec import GameSpec, lazily
 
@@ -40,8 +40,8 @@ SPEC = GameSpec(
         opening=0,
         moves=70,
         head_start=50,
-        full=Budget(training=10_000, league=1_000, observed=600, random=1_000),
-        quick=Budget(training=1_200, league=60, observed=40, random=200),
+        full=GameCounts(training=10_000, league=1_000, observed=600, random=1_000),
+        quick=GameCounts(training=1_200, league=60, observed=40, random=200),
     ),
     board=lazily("plylake.games.backgammon.picture:BOARD"),
 )

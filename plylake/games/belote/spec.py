@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from plylake.agents.settings import Budget, Profile
+from plylake.agents.settings import GameCounts, Profile
 from plylake.games.belote.columns import FACTS, JUDGED_FACTS
 from plylake.rules.spec import GameSpec, lazily
 
@@ -34,8 +34,8 @@ SPEC = GameSpec(
         opening=0,
         moves=40,
         head_start=1_500,
-        full=Budget(training=60_000, league=2_000, observed=800, random=500),
-        quick=Budget(training=15_000, league=600, observed=100, random=100),
+        full=GameCounts(training=60_000, league=2_000, observed=800, random=500),
+        quick=GameCounts(training=15_000, league=600, observed=100, random=100),
     ),
     board=lazily("plylake.games.belote.picture:BOARD"),
 )

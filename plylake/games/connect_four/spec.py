@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from plylake.agents.settings import FLAWS, Budget, Profile, Ranges
+from plylake.agents.settings import FLAWS, GameCounts, Profile, Ranges
 from plylake.games.connect_four.columns import FACTS
 from plylake.rules.spec import GameSpec, lazily
 
@@ -26,8 +26,8 @@ SPEC = GameSpec(
         opening=2,
         moves=24,
         head_start=400,
-        full=Budget(training=50_000, league=600, observed=600, random=10_000),
-        quick=Budget(training=2_000, league=60, observed=60, random=3_000),
+        full=GameCounts(training=50_000, league=600, observed=600, random=10_000),
+        quick=GameCounts(training=2_000, league=60, observed=60, random=3_000),
         compares_kinds=True,
     ),
     board=lazily("plylake.games.connect_four.picture:BOARD"),

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from plylake.agents.settings import Budget, Profile
+from plylake.agents.settings import GameCounts, Profile
 from plylake.games.leduc_holdem.columns import FACTS
 from plylake.rules.spec import GameSpec, lazily
 
@@ -24,8 +24,8 @@ SPEC = GameSpec(
         opening=0,
         moves=5,
         head_start=1_000,
-        full=Budget(training=400_000, league=16_000, observed=6_000, random=100_000),
-        quick=Budget(training=40_000, league=1_500, observed=600, random=10_000),
+        full=GameCounts(training=400_000, league=16_000, observed=6_000, random=100_000),
+        quick=GameCounts(training=40_000, league=1_500, observed=600, random=10_000),
     ),
     board=lazily("plylake.games.leduc_holdem.picture:BOARD"),
 )

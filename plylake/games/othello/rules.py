@@ -183,7 +183,7 @@ OTHELLO = Game(
     # Whoever runs out of time may play on, and then loses 31-33 at best, or else 0-64.
     margins_on_time=(2, SQUARES),
     most_payoff=SQUARES,
-    slip=1,
+    small_loss=1,
     pass_action=PASS,
     patterns=patterns.PATTERNS,
     view=View((8, 8, PLANES), symmetries=8, actions=PASS + 1),

@@ -3,7 +3,7 @@
 from datetime import date
 from pathlib import Path
 
-from plylake.agents.settings import Budget, Profile, Ranges
+from plylake.agents.settings import GameCounts, Profile, Ranges
 from plylake.games.othello.columns import FACTS
 from plylake.rules.spec import GameSpec, lazily
 
@@ -41,8 +41,8 @@ SPEC = GameSpec(
         opening=4,
         moves=60,
         head_start=100,
-        full=Budget(training=12_000, league=400, observed=400, random=3_000),
-        quick=Budget(training=700, league=60, observed=40, random=500),
+        full=GameCounts(training=12_000, league=400, observed=400, random=3_000),
+        quick=GameCounts(training=700, league=60, observed=40, random=500),
     ),
     board=lazily("plylake.games.othello.picture:BOARD"),
 )

@@ -27,7 +27,8 @@ from plylake.ingest.readers.base import POSITION
 from plylake.ingest.store.tabulate import Tabled
 from plylake.ingest.stream import Stream
 from plylake.warehouse import ids
-from plylake.warehouse.lake import Added, BatchWriter
+from plylake.warehouse.schema import TableName
+from plylake.warehouse.writers import Added, BatchWriter
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ class _Progress:
     may_be_half: bool  # its last record
     tail: Tail | None  # of its last record as it was
     new_tail: Tail | None = None
-    unseen: dict[str, set[int]] = field(default_factory=dict)  # the tail's keys, by table
+    unseen: dict[TableName, set[int]] = field(default_factory=dict)  # the tail's keys, by table
     rejects: set[int] = field(default_factory=set)
     counts: Counter[str] = field(default_factory=Counter)
     at_last: Counter[str] = field(default_factory=Counter)
@@ -246,7 +247,7 @@ class Follower:
                 tail.position,
             )
 
-    def _drop(self, keys: dict[str, set[int]]) -> None:
+    def _drop(self, keys: dict[TableName, set[int]]) -> None:
         for name, own in keys.items():
             self._writer.drop(name, own)
 

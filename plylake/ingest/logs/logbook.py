@@ -22,7 +22,7 @@ from plylake.ingest.logs.tail import Tail
 from plylake.ingest.mapping.spec import FILE, FOLDER, Mapping
 from plylake.support.errors import PlylakeError
 from plylake.warehouse import ids
-from plylake.warehouse.lake import BatchWriter
+from plylake.warehouse.writers import BatchWriter
 
 BLOCK_BYTES = 2**20
 HEAD_SIZES = [2**power for power in range(12, -1, -1)]

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from plylake.warehouse.lake import BatchWriter
-from plylake.warehouse.rewriting import among
+from plylake.warehouse.batches import among
+from plylake.warehouse.writers import BatchWriter
 
 
 def now() -> datetime:

@@ -8,9 +8,9 @@ import polars as pl
 from pydantic import BaseModel
 
 from plylake.ingest.logs.marks import Marks, now
-from plylake.warehouse.lake import Added, BatchWriter
-from plylake.warehouse.rewriting import among
-from plylake.warehouse.schema import Tables
+from plylake.warehouse.batches import among
+from plylake.warehouse.schema import TableName, Tables
+from plylake.warehouse.writers import Added, BatchWriter
 
 
 def figures_of(writer: BatchWriter, keys: Collection[int]) -> dict[int, int]:
@@ -25,12 +25,12 @@ class Tail(BaseModel):
     digest: int  # the log's, when it ended there
     is_cut: bool = False  # the log has since gone on within that line
     games: dict[int, datetime] = {}  # with when each was stored
-    figures: dict[str, dict[int, int]] = {}  # of other rows, by table and key
+    figures: dict[TableName, dict[int, int]] = {}  # of other rows, by table and key
 
     @property
-    def keys(self) -> dict[str, set[int]]:
+    def keys(self) -> dict[TableName, set[int]]:
         """By table."""
-        return {"games": set(self.games)} | {name: set(x) for name, x in self.figures.items()}
+        return {"games": set(self.games), **{name: set(x) for name, x in self.figures.items()}}
 
     def forget_corrected(self, writer: BatchWriter, marks: Marks) -> None:
         """A row that has been corrected since is not this record's any more."""

@@ -20,9 +20,9 @@ from plylake.ingest.split_games.sorter import Ghost, Row, Share, Sorter
 from plylake.ingest.tables import Naming
 from plylake.rules.records import TAG
 from plylake.warehouse import ids
-from plylake.warehouse.lake import BatchWriter
+from plylake.warehouse.batches import among
 from plylake.warehouse.redaction import Redactor
-from plylake.warehouse.rewriting import among
+from plylake.warehouse.writers import BatchWriter
 
 SHARES_AT_ONCE = 20_000
 

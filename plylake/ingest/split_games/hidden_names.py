@@ -7,7 +7,7 @@ import polars as pl
 from plylake.ingest.spellings import results
 from plylake.ingest.split_games.gathering import IS_READ, LOG
 from plylake.ingest.tables.naming import SEAL, Naming
-from plylake.warehouse.rewriting import among
+from plylake.warehouse.batches import among
 
 _WINNERS = ("winner", "winning_seat")
 _SIDES = ("team", "label")  # which a log may call after its players

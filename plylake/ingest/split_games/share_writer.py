@@ -6,9 +6,9 @@ from plylake.ingest.logs.marks import Marks
 from plylake.ingest.split_games.assembler import IS_LIVE, SHARE, Assembled, Assembler
 from plylake.ingest.split_games.gathering import LOG
 from plylake.ingest.store.tabulate import Tabled
-from plylake.warehouse.lake import Added, BatchWriter
-from plylake.warehouse.rewriting import among
+from plylake.warehouse.batches import among
 from plylake.warehouse.shares import as_ghosts, drop_shares, erase_shares, put_shares
+from plylake.warehouse.writers import Added, BatchWriter
 
 _GAME = pl.col("game_id")
 

@@ -10,13 +10,13 @@ from typing import Any, Self
 import polars as pl
 
 from plylake.warehouse import ids
+from plylake.warehouse.batches import among
 from plylake.warehouse.keys import keyed_games
-from plylake.warehouse.rewriting import among
-from plylake.warehouse.schema import Tables
+from plylake.warehouse.schema import TableName, Tables
 
 ROUNDING = timedelta(hours=3)  # of a time in milliseconds that a spreadsheet has cut to six digits
 
-_COLUMNS = {
+_COLUMNS: dict[TableName, tuple[str, ...]] = {
     "games": ("played_at",),
     "seats": ("seat", "player_id", "score", "rating", "payoff"),
     "moves": ("ply", "player_id", "notation"),

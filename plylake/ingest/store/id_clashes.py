@@ -13,9 +13,9 @@ from plylake.ingest.readers.base import POSITION
 from plylake.ingest.store.game_summary import GameSummary, summaries
 from plylake.ingest.store.tabulate import REPEAT, Tabled
 from plylake.warehouse import ids
+from plylake.warehouse.batches import among
 from plylake.warehouse.keys import keyed_games
-from plylake.warehouse.lake import BatchWriter
-from plylake.warehouse.rewriting import among
+from plylake.warehouse.writers import BatchWriter
 
 
 class Verdict(Enum):

@@ -26,9 +26,9 @@ from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import read_ahead
 from plylake.support.workers import spread
-from plylake.warehouse.lake import BatchWriter, dry_batch, new_batch
 from plylake.warehouse.rules import note_rules
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import BatchWriter, dry_batch, new_batch
 
 
 class _MustCommit(Exception):

@@ -8,9 +8,9 @@ import polars as pl
 
 from plylake.ingest.parts import outcomes_in
 from plylake.ingest.store.tabulate import Tabled
-from plylake.warehouse.lake import Added
-from plylake.warehouse.rewriting import among
-from plylake.warehouse.schema import Tables
+from plylake.warehouse.batches import among
+from plylake.warehouse.schema import TableName, Tables
+from plylake.warehouse.writers import Added
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,10 @@ class Ingested:
 
 def _in_the_sources_words(rows: pl.DataFrame, tables: Tables) -> pl.DataFrame:
     """With a game's id and a player's name as the file has them, in place of their hashes."""
-    words = {"game_id": ("games", "source_game_id"), "player_id": ("players", "name")}
+    words: dict[str, tuple[TableName, str]] = {
+        "game_id": ("games", "source_game_id"),
+        "player_id": ("players", "name"),
+    }
     for key, (table, word) in words.items():
         if key in rows and table in tables:
             known = tables[table].unique(key)
@@ -71,7 +74,7 @@ class Tally:
         self.sample: Tables = {}
         self._games = self._replaced = 0
 
-    def show(self, name: str, rows: pl.DataFrame, tables: Tables) -> None:
+    def show(self, name: TableName, rows: pl.DataFrame, tables: Tables) -> None:
         shown = [self.sample[name]] if name in self.sample else []
         if len(rows) and sum(map(len, shown)) < SAMPLE_ROWS:
             shown.append(_in_the_sources_words(rows.head(SAMPLE_ROWS), tables))
@@ -90,7 +93,8 @@ class Tally:
         return len(records.filter(pl.col("id").is_in(games.implode()), "is_chosen"))
 
     def _count_players(self, added: Added) -> int:
-        tables, record = ("ratings", "telemetry"), ["player_id", "as_of"]
+        tables: list[TableName] = ["ratings", "telemetry"]
+        record = ["player_id", "as_of"]
         offered = pl.concat(added.offered[name][*record, "key"] for name in tables)
         self._replaced += offered.filter(among(pl.col("key"), added.replaced)).n_unique(record)
         differing = offered.filter(among(pl.col("key"), added.differing))

@@ -16,11 +16,11 @@ from plylake.ingest.store.tabulate import Tabled
 from plylake.ingest.store.tally import Tally
 from plylake.ingest.tables.naming import SEAL
 from plylake.support.names import straightened
-from plylake.warehouse.lake import BatchWriter, Replacing
+from plylake.warehouse.batches import among
 from plylake.warehouse.redaction import Redactor
 from plylake.warehouse.register import Register
-from plylake.warehouse.rewriting import among
 from plylake.warehouse.schema import Tables
+from plylake.warehouse.writers import BatchWriter, Replacing
 
 
 @dataclass

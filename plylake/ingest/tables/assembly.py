@@ -18,7 +18,7 @@ from plylake.rules.interface import Game
 from plylake.rules.record_replay import play
 from plylake.rules.records import TAG, TELEMETRY, GameRecords
 from plylake.support.jit import kernel
-from plylake.warehouse.schema import TABLES, Tables
+from plylake.warehouse.schema import TABLES, TableName, Tables
 
 
 def as_map(rows: pl.DataFrame, columns: Sequence[str], prefix: str = "") -> pl.Series:
@@ -33,7 +33,7 @@ def as_map(rows: pl.DataFrame, columns: Sequence[str], prefix: str = "") -> pl.S
     return pl.Series(pa.MapArray.from_arrays(pa.array(offsets, pa.int32()), keys, items))
 
 
-def _stored(rows: pl.DataFrame, table: str) -> pl.DataFrame:
+def _stored(rows: pl.DataFrame, table: TableName) -> pl.DataFrame:
     return rows[[name for name in TABLES[table].schema.names if name in rows]]
 
 
@@ -155,7 +155,7 @@ def game_tables(
     seats = seats.join(of_game, "row", maintain_order="left").with_columns(
         seat=(pl.col("side") - pl.col("first_side")) % game.seats if game else "side"
     )
-    frames = {"games": games, "seats": seats}
+    frames: Tables = {"games": games, "seats": seats}
     if moves is not None:
         frames["moves"] = _moves(moves, seats)
     tables = {table: _stored(rows, table) for table, rows in frames.items()}

@@ -9,7 +9,6 @@ from plylake.rules.records import GameRecords
 from plylake.support.names import Shape, shape_of, straightened
 from plylake.warehouse import ids
 from plylake.warehouse.register import ANY_CASE, ONE_ACCOUNT_A_NAME, Register
-from plylake.warehouse.schema import Tables
 
 SEAL = "\ufffc"  # begins a name that is known only by its hashes
 MOST_HASHED = 100_000
@@ -117,7 +116,7 @@ class Naming:
         return replace(records, **changes), players
 
 
-def _with_kinds(named: Tables) -> Tables:
+def _with_kinds(named: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
     """`row`, `name` and `is_agent`, which a game may state for a seat or for its moves."""
     unstated = pl.lit(None, pl.Boolean)
     who = {

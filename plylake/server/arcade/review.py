@@ -22,9 +22,8 @@ from plylake.support import notices
 from plylake.support.errors import NotFound, PlylakeError
 from plylake.warehouse.catalog import LakeFiles, fetch
 from plylake.warehouse.queries import read_files
-from plylake.warehouse.rewriting import RECORDED
 from plylake.warehouse.rules import has_rules
-from plylake.warehouse.schema import Tables
+from plylake.warehouse.schema import RECORDED, Tables
 from plylake.warehouse.workspace import Workspace
 
 MOST_MOVES_JUDGED = 600
@@ -75,7 +74,7 @@ def _judged(workspace: Workspace, game: Game, tables: Tables, notes: list[str]) 
         for at, last in enumerate([None, *played])
     ]
     unit = spec_of(game.name).loss_unit
-    return {"frames": frames, "judge": judge.version, "unit": unit, "slip": game.slip}
+    return {"frames": frames, "judge": judge.version, "unit": unit, "small_loss": game.small_loss}
 
 
 def _review(workspace: Workspace, game: str, tables: Tables, notes: list[str]) -> Json:

@@ -9,7 +9,7 @@ from plylake import api
 from plylake.ingest import text
 from plylake.ingest.readers import chunks, table
 from plylake.ingest.readers.pgn import split
-from plylake.warehouse import lake as writers
+from plylake.warehouse import writers
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ const PARTS = [
   ["#/analyse", "A game"],
   ["#/analyse/position", "A position"],
 ];
-const SLIPS_IN_A_MISTAKE = 3;
+const SMALL_LOSSES_IN_A_MISTAKE = 3;
 
 function verdict(review, move) {
   const played = `${sideOf(review.game, move.seat)} plays ${move.text}`;
@@ -35,7 +35,7 @@ function replay(area, review) {
   const moves = frames.slice(1).map((frame) => frame.last);
   const worst = Math.max(...moves.map((move) => move.loss ?? 0), 1e-9);
   const [line, felt] = [h("p", { role: "status" }), h("div")];
-  const isMistake = (move) => move.loss >= SLIPS_IN_A_MISTAKE * review.slip;
+  const isMistake = (move) => move.loss >= SMALL_LOSSES_IN_A_MISTAKE * review.small_loss;
   const row = (move, at) =>
     h(
       "tr",

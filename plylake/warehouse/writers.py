@@ -33,10 +33,8 @@ from plylake.warehouse.keys import (
     keyed_games,
 )
 from plylake.warehouse.rewriting import Amend, copy_without
-from plylake.warehouse.schema import RECORDED, Tables, conform, table_of
+from plylake.warehouse.schema import RECORDED, TableName, Tables, conform, table_of
 from plylake.warehouse.workspace import Workspace
-
-Batch = Tables
 
 # A long job commits this often, which is the most that an interruption can cost.
 ROWS_IN_A_BATCH = 4_000_000
@@ -74,7 +72,7 @@ class Appender:
     def _begin(self) -> None:
         self._draft, self._begun = self._drafts.new(), monotonic()
 
-    def write(self, name: str, rows: pl.DataFrame) -> None:
+    def write(self, name: TableName, rows: pl.DataFrame) -> None:
         if len(rows):
             self._draft.write(name, conform(rows.to_arrow(), table_of(name, self.game).schema))
 
@@ -98,7 +96,7 @@ class BatchWriter(Appender):
     ) -> None:
         super().__init__(workspace, game, source, drafts)
         self.index = index
-        self._unwanted: dict[str, set[int]] = {}
+        self._unwanted: dict[TableName, set[int]] = {}
         with reading(workspace):
             self.bans = Bans.of(workspace, game, source)
         self.keeps_a_copy = True  # of the rows taken out, under removed/
@@ -112,14 +110,14 @@ class BatchWriter(Appender):
         where = among(pl.col("game_id"), ids)
         return {name: read_columns(files_in(batches, name), name, where=where) for name in RECORDED}
 
-    def bookkeeping(self, name: str) -> pl.LazyFrame:
+    def bookkeeping(self, name: TableName) -> pl.LazyFrame:
         """A table's committed rows, to be collected before the next commit."""
         if files := live_files(self.workspace, name, self.game, self.source):
             return pl.scan_parquet(files, glob=False, hive_partitioning=False)
         return read_columns([], name).lazy()
 
     def _giving_way(
-        self, name: str, batch: Tables, known: pl.DataFrame, replacing: Replacing
+        self, name: TableName, batch: Tables, known: pl.DataFrame, replacing: Replacing
     ) -> pl.DataFrame:
         """The `key` of each known row that is to be replaced, with a game's `source_order`."""
         known = known.filter(among(pl.col("key"), replacing.keys) | replacing.everything)
@@ -133,7 +131,7 @@ class BatchWriter(Appender):
 
     def _add_keyed(
         self,
-        name: str,
+        name: TableName,
         rows: pl.DataFrame,
         batch: Tables,
         replacing: Replacing,
@@ -177,7 +175,7 @@ class BatchWriter(Appender):
 
     def _commit_what_is_corrected(self, batch: Tables) -> None:
         """Only a committed row can be replaced."""
-        for name in ("games",) if "games" in batch else batch.keys() & {"ratings", "telemetry"}:
+        for name in batch.keys() & ({"games"} if "games" in batch else {"ratings", "telemetry"}):
             keys = keyed(name, conformed(name, batch[name]))["key"].to_list()
             if self.index.find(keys)["batch"].has_nulls():
                 self.commit()
@@ -213,7 +211,7 @@ class BatchWriter(Appender):
             self.write(name, rows)
         return added
 
-    def drop(self, name: str, keys: Collection[int]) -> None:
+    def drop(self, name: TableName, keys: Collection[int]) -> None:
         """Take committed rows out at the next commit, and with a game all that belongs to it."""
         if keys and (known := self.index.find(keys).drop_nulls("batch")["key"].to_list()):
             self.index.forget(known)
@@ -271,7 +269,7 @@ class BatchWriter(Appender):
 
 
 class _DryWriter(BatchWriter):
-    def write(self, name: str, rows: pl.DataFrame) -> None:
+    def write(self, name: TableName, rows: pl.DataFrame) -> None:
         conform(rows.to_arrow(), table_of(name, self.game).schema)
 
     def commit(self) -> None:
