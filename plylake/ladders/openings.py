@@ -42,7 +42,7 @@ def _keys(game: Game, states: np.ndarray) -> np.ndarray:
         turned = np.flip(views, tuple(axis for bit, axis in ((1, 2), (2, 1)) if symmetry & bit))
         turned = turned.swapaxes(1, 2) if symmetry & 4 else turned
         keys.append(np.einsum("pc,c->p", turned.reshape(len(views), len(factors)), factors))
-    return np.min(keys, axis=0)
+    return np.asarray(np.min(keys, axis=0))
 
 
 def _reached(game: Game, steps: Steps) -> Iterator[np.ndarray]:

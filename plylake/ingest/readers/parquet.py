@@ -106,8 +106,9 @@ def _batch_rows(file: DataFile, metadata: Any) -> int:
     limits.ROWS.check(file.name, metadata.num_rows, file.size)
     limits.UNPACKED.check(file.name, size, file.size)
     limits.CELLS.check(file.name, values, file.size)
-    by_size = CHUNK_CHARACTERS * metadata.num_rows // max(size, 1)
-    return max(1, min(CHUNK_RECORDS, CHUNK_CELLS // max(metadata.num_columns, 1), by_size))
+    by_size: int = CHUNK_CHARACTERS * metadata.num_rows // max(size, 1)
+    by_cells: int = CHUNK_CELLS // max(metadata.num_columns, 1)
+    return max(1, min(CHUNK_RECORDS, by_cells, by_size))
 
 
 def _chunks(file: DataFile, parquet: Any, options: Options) -> Iterator[Chunk]:

@@ -58,7 +58,7 @@ class Match:
 
     @property
     def legal(self) -> list[int]:
-        return self._engine.options(self.states).actions.tolist()
+        return list(map(int, self._engine.options(self.states).actions))
 
     def _leave_to_chance(self) -> None:
         while self.actor == CHANCE:

@@ -108,7 +108,7 @@ class Cursor:
     def members(self) -> Iterator[str | None]:
         """Stops before each value of an object or a list, with its key. The caller reads it."""
         closing = "]" if self._take("[{") == "[" else "}"
-        is_over = self.ahead() == closing and self._take(closing)
+        is_over = self.ahead() == closing and self._take(closing) == closing
         while not is_over:
             key = None
             if closing == "}":

@@ -122,8 +122,8 @@ def document_records(file: DataFile, cursor: Cursor, options: Options) -> Iterat
                 is_found = True
                 for value, size, fault in _values(place, options):
                     position += 1
-                    record = Reject(position, fault) if fault else None
-                    record = record or as_record(position, value, size, options)
+                    refused = Reject(position, fault) if fault else None
+                    record = refused or as_record(position, value, size, options)
                     if position == 1 and top == "{" and options.records is None:
                         _refuse_wrapper(file, options, record)
                     yield record

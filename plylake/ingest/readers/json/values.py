@@ -48,7 +48,7 @@ def without_half_characters(text: str) -> str:
 
 def _text(value: Any, depth: int) -> str:
     kind = type(value)
-    if kind is Number:
+    if isinstance(value, Number):
         return value
     if kind is not tuple and kind is not list:
         return _quoted(value)
