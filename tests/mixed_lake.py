@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 from generated_chess import write_lichess
 from helpers import BOARDS_HEADER, ROOT, as_lists, board_rows
+from removed_games import REMOVED
 
 from plylake import api
-from plylake.games.connect_four.rules import CONNECT_FOUR
-from plylake.games.four_in_a_row.rules import FOUR_IN_A_ROW
 from plylake.judges.lake import judge_moves
 from plylake.judges.pending import Limits
 from plylake.rules.playout import random_games
+from plylake.rules.registry import get_game
 from plylake.warehouse.dbt_runner import draft_marts
 from plylake.warehouse.workspace import Workspace
 
@@ -160,7 +160,7 @@ def _darts(rng, path, players=36):
 
 def _community(path, count=40):
     """Random Connect Four games in the community game's layout. Returns each one's columns."""
-    games = as_lists(random_games(CONNECT_FOUR, count))
+    games = as_lists(random_games(get_game("connect_four"), count))
     rows = [
         {"game": game, "ply": ply + 1, "player": f"u{ply % 2}", "is_bot": ply % 2}
         | {"colour": ("red", "blue")[ply % 2], "column": column + 1, "unix_time": 16 * 10**8 + game}
@@ -173,7 +173,7 @@ def _community(path, count=40):
 
 def _boards(path):
     """One person's games as black, the first for practice."""
-    games = as_lists(random_games(FOUR_IN_A_ROW, 5))
+    games = as_lists(random_games(get_game("four_in_a_row"), 5))
     names = ("pre0", *range(4))
     rows = [
         row
@@ -188,7 +188,7 @@ def _build(workspace):
     """`build --test`, for these marts only. The demo's tests cover the rest."""
     judge_moves(workspace, None, None, Limits())
     games = ("chess", "connect_four", "backgammon", "four_in_a_row")
-    marts = [f"+package:plylake_{game}" for game in games]
+    marts = [f"+package:plylake_{game}" for game in games if game not in REMOVED]
     marts += ["+plylake.marts.baseline", "move_features", "int_density", "tactical_density"]
     command = ["build", "--select", *marts, "--exclude-resource-type", "unit_test"]
     with draft_marts(workspace, "Building", *command) as draft:
@@ -213,28 +213,29 @@ def mixed_lake(base):
         league=_league(rng, folder / "league.json"),
         nethack=_nethack(rng, folder / "games.xlogfile"),
         darts=_darts(rng, folder / "darts.csv"),
-        boards=_boards(folder / "boards.csv"),
-        community=_community(folder / "community.csv"),
+        boards="four_in_a_row" not in REMOVED and _boards(folder / "boards.csv"),
+        community="connect_four" not in REMOVED and _community(folder / "community.csv"),
     )
-    for corpus, *names in (
-        ("lichess", "lichess.pgn"),
-        ("pgn", "written.pgn"),
-        ("skillcraft", "skillcraft.csv"),
-        ("tetrio", "leaderboard.csv", "league.json"),
-        ("nethack", "games.xlogfile"),
-        (folder / "darts.yml", "darts.csv"),
-        ("community", "community.csv"),
-        ("four_in_a_row", "boards.csv"),
-        (folder / "gammon.yml", "gammon.jsonl"),
+    for game, corpus, *names in (
+        ("chess", "lichess", "lichess.pgn"),
+        ("chess", "pgn", "written.pgn"),
+        ("starcraft", "skillcraft", "skillcraft.csv"),
+        ("tetrio", "tetrio", "leaderboard.csv", "league.json"),
+        ("nethack", "nethack", "games.xlogfile"),
+        ("darts", folder / "darts.yml", "darts.csv"),
+        ("connect_four", "community", "community.csv"),
+        ("four_in_a_row", "four_in_a_row", "boards.csv"),
+        ("backgammon", folder / "gammon.yml", "gammon.jsonl"),
     ):
-        api.ingest(corpus, *(folder / name for name in names), max_rejects=0, home=lake.home)
+        if game not in REMOVED:
+            api.ingest(corpus, *(folder / name for name in names), max_rejects=0, home=lake.home)
     # Under a source of their own, the real files need no second run of dbt.
-    if CORPORA.exists():
-        for corpus, files in (
-            ("skillcraft", "*.csv"),
-            ("tetrio", "*.csv"),
-            ("nethack", "devnull*"),
-        ):
+    for game, corpus, files in (
+        ("starcraft", "skillcraft", "*.csv"),
+        ("tetrio", "tetrio", "*.csv"),
+        ("nethack", "nethack", "devnull*"),
+    ):
+        if CORPORA.exists() and game not in REMOVED:
             api.ingest(corpus, *(CORPORA / corpus).glob(files), source="real", home=lake.home)
     _build(Workspace.open(lake.home))
     return lake

@@ -56,8 +56,8 @@ def _distinct(game: Game, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray
 def _policy(options: Options, values: np.ndarray, temperature: float) -> np.ndarray:
     """[option] The chance that it is played."""
     odds = np.exp((values - values[options.best(values)][options.position]) / temperature)
-    shares: np.ndarray = odds / options.total(odds)[options.position]
-    return (1 - LAPSES) * shares + LAPSES / options.counts[options.position]
+    shares = odds / options.total(odds)[options.position]
+    return np.asarray((1 - LAPSES) * shares + LAPSES / options.counts[options.position])
 
 
 def _verdicts(
