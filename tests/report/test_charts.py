@@ -123,7 +123,7 @@ def test_charts_are_drawn_within_a_limit_on_address_space():
     source = f"""
 import resource
 resource.setrlimit(resource.RLIMIT_AS, [12_000_000 * 1024] * 2)
-from {__name__} import CHARTS
+from report.{__name__} import CHARTS
 print(CHARTS["ladder"][0]())
 """
     done = subprocess.run([sys.executable, "-c", source], cwd=ROOT / "tests", capture_output=True)

@@ -20,7 +20,7 @@ from plylake.rules.registry import installed
 from plylake.warehouse import dbt_runner
 from plylake.warehouse.workspace import Workspace
 
-CLUB = arena.GAMES.replace("arena", "club")
+CLUB = arena.GAMES.replace("arena", "club") + "namespace: othello\n"
 # It notes when each of its rows was computed.
 STAMPED = """
     {{ config(materialized='SCOPE') }}

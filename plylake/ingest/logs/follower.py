@@ -3,6 +3,7 @@
 A bookmark in scratch/ only saves time. What decides the rows that are stored is in the lake.
 """
 
+import dataclasses
 import logging
 import re
 from collections import Counter
@@ -164,7 +165,8 @@ class Follower:
                 done.add(self.logs.pop(label).plan)
                 continue
             if mark and not self._mapping.is_gathered:
-                own.plan.start, own.counts = mark.place, Counter(mark.before)
+                own.plan.start = dataclasses.replace(mark.place, label=label)
+                own.counts = Counter(mark.before)
                 own.rejects = {x for x, at in own.old_rejects.items() if at < mark.place.last}
                 self.passed_over.update(mark.before)
             if own.tail:
@@ -271,7 +273,8 @@ class Follower:
             own.old_rejects = {x: at for x, at in own.old_rejects.items() if x not in passed}
             bookmark = Bookmark(
                 state=own.state(own.log.content.digest),
-                place=place,
+                # A file's name may hold that of an erased player.
+                place=dataclasses.replace(place, label=""),
                 before=own.counts - own.at_last,
                 at_last=own.at_last,
                 rejects=len(own.rejects),
