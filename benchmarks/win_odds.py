@@ -2,7 +2,7 @@
 
     python benchmarks/win_odds.py
 
-The rungs that ship play each other. plylake/skill/migration.py has the figures.
+The rungs that ship play each other.
 """
 
 import itertools
