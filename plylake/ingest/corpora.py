@@ -32,6 +32,7 @@ MOST_EXTENDS = 8
 
 _SHARED = ("game", "source", "namespace")
 _MERGED = ("tags", "telemetry")
+_ORDER = "order.txt"  # of a source's saved copies, since copying a workspace loses their times
 
 
 @dataclass(frozen=True)
@@ -114,8 +115,20 @@ class Corpus:
         """Keep a copy that needs no other file. It is named for its content."""
         text = yaml.safe_dump_all(self.documents, sort_keys=False, allow_unicode=True).encode()
         folder = workspace.mappings(self.game, self.source)
-        with replacing(folder / f"{hashlib.sha256(text).hexdigest()[:12]}.yml") as draft:
+        with replacing(folder / (name := f"{hashlib.sha256(text).hexdigest()[:12]}.yml")) as draft:
             draft.write_bytes(text)
+        others = [each.name for each in saved_copies(folder) if each.name != name]
+        with replacing(folder / _ORDER) as draft:
+            draft.write_text("\n".join([name, *others]))
+
+
+def saved_copies(folder: Path) -> list[Path]:
+    """One source's mapping files, the last used first. Those that `_ORDER` lacks go by age."""
+    order = (folder / _ORDER).read_text().split() if (folder / _ORDER).exists() else []
+    return sorted(
+        folder.glob("*.yml"),
+        key=lambda x: ([*order, x.name].index(x.name), -x.stat().st_mtime),
+    )
 
 
 def _patterns(mapping: Mapping) -> list[str]:

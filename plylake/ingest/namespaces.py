@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from plylake.ingest.corpora import saved_copies
 from plylake.ingest.mapping.loading import Document, read_documents
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.tables import Naming
@@ -35,7 +36,7 @@ def check_source(workspace: Workspace, game: str, source: str) -> None:
 
 def _documents_in(folder: Path) -> Iterator[Document]:
     """One source's mappings, the newest first. Their readers need not be known."""
-    for path in sorted(folder.glob("*.yml"), key=lambda path: -path.stat().st_mtime):
+    for path in saved_copies(folder):
         yield from read_documents(path.read_bytes(), path.name)
 
 

@@ -3,14 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
-from plylake.ingest.corpora import built_in_corpora, load_corpus
+from plylake.ingest.corpora import built_in_corpora, load_corpus, saved_copies
 from plylake.ingest.files import DataFile, find_files
 from plylake.ingest.filters import Filters
 from plylake.ingest.formats import patterns_of
@@ -70,10 +68,11 @@ class _BareMoves(Mapping):
 
 
 def _candidates(game: str, workspace: Workspace) -> Iterator[Candidate]:
-    for path in sorted(workspace.mappings(game).glob("*/*.yml")):
-        for mapping in load_corpus(path, workspace=workspace).mappings:
-            has_bots = any(seat.agent for seat in mapping.seat_specs)
-            yield Candidate(str(path), mapping, OF_BOTS if has_bots else OF_PEOPLE)
+    for folder in sorted(workspace.mappings(game).glob("*/")):
+        for age, path in enumerate(saved_copies(folder)):
+            for mapping in load_corpus(path, workspace=workspace).mappings:
+                has_bots = any(seat.agent for seat in mapping.seat_specs)
+                yield Candidate(str(path), mapping, OF_BOTS if has_bots else OF_PEOPLE, age)
     if has_rules(workspace, game):
         keys = {"format": "lines", "id": POSITION, "moves": "line", "winning_seat": "result"}
         yield Candidate(
@@ -186,8 +185,10 @@ def _recognised(file: DataFile, candidates: Sequence[Candidate], with_results: b
     if len(candidates) == 1:
         return _read(file, candidates[0].mapping, with_results)
     fits = fits_of(file, candidates)
-    for _, rivals in groupby([x for x in fits if not x.error], attrgetter("rank")):
-        if games := _by_one_of(file, list(rivals), with_results):
+    while able := [x for x in fits if not x.error]:  # each that fails gets an error
+        rivals = [x for x in able if x.rank == able[0].rank]
+        latest = [x for x in rivals if not any(y.candidate.outdates(x.candidate) for y in rivals)]
+        if games := _by_one_of(file, latest, with_results):
             return games
     raise next(fit.error for fit in sorted(fits, key=_remoteness) if fit.error)
 
@@ -209,15 +210,15 @@ def tables_in(
     else:
         given = list(_candidates(game, workspace))
     candidates = [
-        Candidate(name, own.with_encoding(encoding), OF_LISTS if own.per == "player" else tier)
-        for name, own, tier in given
+        Candidate(name, own.with_encoding(encoding), OF_LISTS if own.per == "player" else tier, age)
+        for name, own, tier, age in given
         if own.game == game
     ]
     if not candidates:
         raise PlylakeError(f"No mapping of {game} is known. Give one with --mapping.")
     if path.is_dir():
         raise PlylakeError(f"{path} is not a file.")
-    patterns = [x for _, own, _ in candidates for x in own.files or patterns_of(own.format)]
+    patterns = [x for _, own, *_ in candidates for x in own.files or patterns_of(own.format)]
     if len(files := find_files([path], patterns)) != 1:
         raise PlylakeError(f"{path} stands for {len(files)} files of games. Give one.")
     tables, rejects, warnings = _recognised(files[0], candidates, with_results)

@@ -21,6 +21,12 @@ class Candidate(NamedTuple):
     name: str  # as --mapping takes it
     mapping: Mapping
     tier: int = 0  # of those that fit, the lowest is meant
+    age: int = 0  # how many of its source's saved copies were used after it
+
+    def outdates(self, other: "Candidate") -> bool:
+        """Whether it is a later edit of the same mapping."""
+        own, theirs = self.mapping, other.mapping
+        return self.age < other.age and (own.source, own.per) == (theirs.source, theirs.per)
 
 
 @dataclass

@@ -37,6 +37,28 @@ def test_mappings_that_read_a_file_differently_are_named(lake):
         figures(lake, LOG)
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("{speed: apm / aim}", "{speed: apm}", {"speed": 60}),
+        ("[apm, aim]", "[apm, aim]\nnot_features: [aim]", {"apm": 60}),
+        ("[apm]", "{apm: apm, twice: 2 * apm}", {"apm": 60, "twice": 120}),
+    ],
+)
+def test_an_edited_mapping_takes_the_place_of_its_earlier_copy(lake, before, after, expected):
+    lake.ingest(SEATS + f"telemetry: {before}", LOG, source="site")
+    earlier = next(lake.home.glob("mappings/duel/site/*.yml"))
+    lake.ingest(SEATS + f"telemetry: {after}", LOG, source="site", replace=True)
+    os.utime(earlier, (2**31, 2**31))  # as copying the workspace may
+    assert figures(lake, LOG) == expected
+
+
+def test_an_earlier_copy_still_reads_the_files_that_the_edited_one_cannot(lake):
+    lake.ingest(SEATS + "telemetry: [apm]", LOG, source="site")
+    lake.ingest(SEATS + "telemetry: {apm: speed}", "id,who,speed\n2,ann,70\n", source="site")
+    assert figures(lake, LOG) == {"apm": 60}
+
+
 @pytest.mark.parametrize("name", ["games.pgn", "games.txt", "pasted"])
 def test_pgn_is_known_under_any_name(lake, name):
     file = lake.write(name, PGN)

@@ -30,7 +30,7 @@ def _extension(file: DataFile, game: str | None, encoding: str | None) -> Keys |
     ]
     fits = [each for each in fits_of(file, candidates) if each.is_likely]
     for fit in sorted(fits, key=lambda each: each.candidate.mapping.game != game):
-        name, mapping, _ = fit.candidate
+        name, mapping, *_ = fit.candidate
         with suppress(PlylakeError):  # it lacks a column
             Stream(mapping.model_copy(update={"join": []}), [file], [file]).check()
             return {"extends": name} | ({} if game in (None, mapping.game) else {"game": game})
