@@ -82,7 +82,7 @@ class _Cache(NullCache):
         self._format = object.__new__(CompileResultCacheImpl)  # its __init__ only finds a folder
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        types = str(signature)
+        types = ", ".join(map(str, signature))  # a tuple would spell records another way
         games = sorted(text for kind, text in _sources_of_type.items() if kind in types)
         key = (self._sources, games, types, codegen.magic_tuple(), numba.__version__, sys.version)
         root = Path(os.environ.get("PLYLAKE_CACHE") or platformdirs.user_cache_dir("plylake"))
