@@ -1,0 +1,45 @@
+"""The cache of compiled kernels."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+# A generic kernel, which reaches a game's rules without importing them.
+KERNEL = """
+from plylake.rules.interface import payoff
+from plylake.support.jit import kernel
+
+@kernel
+def first_payoff(states):
+    return payoff(states[0], 0)
+"""
+RULES = """
+from dataclasses import replace
+import numpy as np
+from plylake.games.othello.spec import SPEC
+from plylake.rules import interface
+
+def payoff(state, seat):
+    return {}
+
+STATE = np.dtype([("toy", np.int64)])
+replace(SPEC.rules(), state=STATE, operations={{interface.payoff: payoff}})
+"""
+RUN = """
+import generic, numpy, toy
+print(generic.first_payoff(numpy.zeros(1, toy.STATE)), len(generic.first_payoff.stats.cache_hits))
+"""
+
+
+def test_a_kernel_is_compiled_again_when_only_its_games_rules_change(tmp_path):
+    (tmp_path / "generic.py").write_text(KERNEL)
+    paths = os.pathsep.join([str(tmp_path), str(Path(__file__).parents[2])])
+    environment = os.environ | {"PLYLAKE_CACHE": str(tmp_path), "PYTHONPATH": paths}
+
+    def payoff_and_hits(payoff):
+        (tmp_path / "toy.py").write_text(RULES.format(payoff))
+        command = [sys.executable, "-c", RUN]
+        return subprocess.check_output(command, env=environment, text=True).split()
+
+    assert [payoff_and_hits(x) for x in (1, 1, 20)] == [["1", "0"], ["1", "1"], ["20", "0"]]
