@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from plylake.agents.settings import Ranges
@@ -15,13 +16,15 @@ _RANGES = Ranges(
     agents=60, games=16, training_games=1, flaws=("noisy", "careless", "quirky"), unit=0.01
 )
 _THRESHOLDS = {"mistake_loss": 0.2, "blunder_loss": 0.5}
+# What the lake and dbt/game_template put beside a game's facts.
+_ADDED_COLUMNS = ("batch", "played_at", "rating", "tier", "handed_win", "missed_win")
 
 
 def _check_facts(facts: Mapping[str, type]) -> None:
     """A bad column would stop the queries of every game."""
     from plylake.warehouse.schema import FACTS, TABLES
 
-    taken = {*FACTS.names, *TABLES["moves"].schema.names, "played_at", "rating", "tier"}
+    taken = {*FACTS.names, *TABLES["moves"].schema.names, *_ADDED_COLUMNS}
     for name, kind in facts.items():
         if name in taken or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
             raise ValueError(f"a fact needs a lower-case name of its own, and {name!r} is none")
@@ -42,6 +45,8 @@ def game_spec(name: str, rules: Rules, **fields: Any) -> GameSpec:
         "ranges": _RANGES,
         "dial_agents": lazily("plylake.agents.flaws:tree_searchers"),
     }
+    if folder := fields.get("folder"):
+        fields["folder"] = Path(folder)
     thresholds = _THRESHOLDS | fields.pop("thresholds", {})
     return GameSpec(name, **usual | fields, thresholds=thresholds)
 

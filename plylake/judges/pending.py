@@ -103,6 +103,12 @@ _TELEMETRY = """
     select game_id, ply, name, value from ({telemetry}) semi join some_games using (game_id)
     where ply is not null and name in $names
 """
+_SCORES = """
+    select game_id, score as first_score from ({seats})
+    semi join some_games using (game_id)
+    semi join (from ({games}) where ending = 'finished') using (game_id)
+    where seat = 0
+"""
 
 
 def games_per_task(game: Game) -> int:
@@ -123,6 +129,9 @@ class Pending:
         self._files = LakeFiles(workspace, judge.game.name, source)
         self._folder = workspace.source(judge.game.name, source)
         self._record = workspace.scratch / "judged" / f"{judge.game.name}-{source}.json"
+        # An author may change plain rules. In a log, a clock or an arbiter may overrule the board.
+        is_ladder = workspace.ladder(judge.game.name, source).exists()
+        self._checks_results = judge.game.holds_gil and is_ladder
         batches = list(self._files.batches)
         # A limit per player counts their judged games too.
         if limits.games_per_player is None and limits.moves_per_player is None:
@@ -133,9 +142,8 @@ class Pending:
         self.total = int(self._games["n_moves"].sum())
 
     def _over(self, query: str, batches: list[Path]) -> str:
-        tables = [
-            each for each in ("games", "moves", "facts", "telemetry") if f"{{{each}}}" in query
-        ]
+        names = ("games", "seats", "moves", "facts", "telemetry")
+        tables = [each for each in names if f"{{{each}}}" in query]
         return query.format(
             **{each: self._files.select(self._lake, each, batches) for each in tables}
         )
@@ -164,6 +172,9 @@ class Pending:
             lake.register("some_games", games[part].to_arrow())
             batches = [self._folder / f"batch={name}" for name in games[part]["batch"].unique()]
             moves, tables = fetch(lake, self._over(_MOVES, batches)), Tables()
+            if self._checks_results:
+                scores = fetch(lake, self._over(_SCORES, batches))
+                moves = moves.join(scores, "game_id", "left", maintain_order="left")
             if names:
                 query = self._over(_TELEMETRY, batches)
                 tables["telemetry"] = fetch(lake, query, {"names": list(names)})

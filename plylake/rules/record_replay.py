@@ -10,9 +10,9 @@ import polars as pl
 import pyarrow as pa
 
 from plylake.rules.faults import Faults
-from plylake.rules.interface import NO_ACTION, Game
+from plylake.rules.interface import CHANCE, NO_ACTION, Game
 from plylake.rules.records import GameRecords
-from plylake.rules.replay import FINISHED, RESTORED, Replay, Steps, replay
+from plylake.rules.replay import FINISHED, RESTORED, Replay, Steps, final_positions, replay
 from plylake.support.errors import PlylakeError
 
 FEW = 100  # actions, which are quicker to describe than to sort out
@@ -142,10 +142,18 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
     return Played(moves, games, np.where(finished[:, None], replayed.payoffs, np.nan))
 
 
+def _changed_results(game: Game, replayed: Replay, stored: np.ndarray) -> list[str]:
+    """Chance outcomes after the last move are not stored, so a game may stop before one."""
+    scores, actors = game.score(replayed.payoffs[:, 0]), final_positions(game, replayed)["actor"]
+    differs = np.where(replayed.endings == FINISHED, scores != stored, actors != CHANCE)
+    return ["a finished game has another result"] if differs[~np.isnan(stored)].any() else []
+
+
 def replay_stored(game: Game, moves: pl.DataFrame) -> np.ndarray:
     """The position before each row of `moves`, which holds games from ply 0, in order.
 
-    A `setup` column, if there is one, repeats each game's on all its rows.
+    A `setup` column, if there is one, repeats each game's on all its rows. So does `first_score`,
+    which is seat 0's in a game that was stored as finished. The rules must still give it.
     """
     steps = pl.DataFrame({"game_id": moves["game_id"], "step": moves["action"]})
     if moves["chance"].count():
@@ -157,9 +165,12 @@ def replay_stored(game: Game, moves: pl.DataFrame) -> np.ndarray:
         starts = _starts(game, moves.filter(pl.col("ply") == 0)["setup"], Faults())
     replayed = replay(game, Steps.of_lengths(steps["step"].to_numpy(), lengths), starts)
     positions = replayed.states[replayed.by_a_seat]
-    if len(positions) != len(moves):
+    faults = list(replayed.faults.values())[:3]
+    if not faults and "first_score" in moves:
+        faults = _changed_results(game, replayed, moves.filter(ply=0)["first_score"].to_numpy())
+    if faults or len(positions) != len(moves):
         raise PlylakeError(
-            f"Stored games of {game.name} break its rules: {list(replayed.faults.values())[:3]}. "
+            f"Stored games of {game.name} break its rules: {'; '.join(faults)}. "
             "If the rules have changed, restore them, or `plylake remove` the games' source."
         )
     return positions

@@ -13,6 +13,9 @@ from plain_games import Noughts, Pig, Reversi
 
 from plylake import api
 from plylake.ingest.tables import Naming, game_tables
+from plylake.judges.facts import facts_of
+from plylake.judges.pending import Limits, Pending
+from plylake.judges.tree_search import TreeSearchJudge
 from plylake.plugin import check_game, game_spec
 from plylake.rules.facts import position_key, rule_facts
 from plylake.rules.plain.checked import key_of
@@ -20,6 +23,7 @@ from plylake.rules.playout import random_games
 from plylake.rules.record_replay import replay_stored
 from plylake.rules.replay import FINISHED, RESTORED, UNFINISHED, Steps, final_positions, replay
 from plylake.support.errors import PlylakeError
+from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Workspace
 from plylake.warehouse.writers import new_batch
 
@@ -92,6 +96,42 @@ def test_chance_outcomes_are_stored_and_replay_from_the_lake(home):
     moves = api.sql("select * from moves order by ply", home=home)
     assert [state.at_risk for state in replay_stored(pig, moves)["state"]] == [0, 2, 0, 3, 6]
     assert api.sql("select score from seats order by seat", home=home)["score"].to_list() == [0, 1]
+
+
+def judged(home, game):
+    workspace, judge = Workspace.open(home), TreeSearchJudge(game, "fast", 1)
+    with read_lake(workspace) as lake:
+        lake.execute("create temp table rated_seats (game_id bigint, seat smallint)")
+        tasks = Pending(workspace, lake, judge, "ladder", Limits()).tasks()
+        return sum(len(facts_of(judge, task)) for task in tasks)
+
+
+def store(home, game, *texts):
+    records = records_of(game, replayed(game, *texts).steps)
+    (workspace := Workspace.create(home)).ladder(game.name, "ladder").mkdir(parents=True)
+    with new_batch(workspace, game.name, "ladder") as writer:
+        writer.add(game_tables(game, records, Naming("ladder", "test", b""))[0])
+
+
+def misere(self, state):
+    return (points := Noughts.outcome(self, state)) and points[::-1]
+
+
+def played_out(self, state):
+    return (0, 0) if len(state[0]) == 5 else None
+
+
+@pytest.mark.parametrize("outcome", [misere, played_out])
+def test_a_ladder_whose_results_the_rules_do_not_give_is_not_judged(home, noughts, outcome):
+    store(home, noughts, "a1 b1 a2 b2 a3", "a1 b1")
+    assert judged(home, noughts) == 7
+    with pytest.raises(PlylakeError, match="a finished game has another result"):
+        judged(home, game_of(broken(outcome=outcome)))
+
+
+def test_a_game_that_luck_has_ended_is_judged(home):
+    store(home, pig := game_of(Pig()), "roll 2 roll 1 roll 3 roll 3 roll 2")
+    assert judged(home, pig) == 5
 
 
 def test_the_payoff_is_the_margin(reversi):
@@ -173,6 +213,10 @@ def test_a_fault_in_the_rules_names_the_call_and_its_line():
         ({"facts": {"is_centre": bool}}, "must give all of is_centre"),
         ({"playout": lambda *_: ((0, 1), [[], []])}, "be fair to both"),
         ({"playouts": -1}, "`playouts` must be"),
+        ({"playouts": 1e2}, "`playouts` must be a whole number"),
+        ({"outcome": lambda *x: Noughts.outcome(*x) and {0: 1, 1: 0}}, "each seat's points"),
+        ({"facts": {"share": int}, "measure": lambda *_: {"share": 0.5}}, "Make it a float"),
+        ({"sides": "black, white"}, "two different names"),
     ],
 )
 def test_each_kind_of_fault_has_its_message(methods, words):
@@ -180,10 +224,17 @@ def test_each_kind_of_fault_has_its_message(methods, words):
         check_game(game_spec("toy", broken(**methods)))
 
 
-@pytest.mark.parametrize("facts", [{"loss": int}, {"Flips": int}, {"word": str}])
+@pytest.mark.parametrize(
+    "facts", [{"loss": int}, {"batch": int}, {"missed_win": bool}, {"Flips": int}, {"word": str}]
+)
 def test_a_fact_that_the_lake_cannot_hold_is_refused(facts):
     with pytest.raises(ValueError, match="fact"):
         game_spec("toy", broken(facts=facts))
+
+
+def test_a_folder_may_be_given_as_text(tmp_path):
+    (tmp_path / "a.yml").touch()
+    assert game_spec("toy", Noughts(), folder=str(tmp_path)).files("*.yml") == [tmp_path / "a.yml"]
 
 
 def test_a_plug_ins_spec_imports_nothing_slow():

@@ -71,6 +71,8 @@ class CheckedRules:
     def _lead(self, outcome: Any) -> float:
         try:
             first, second = map(float, outcome)
+            if isinstance(outcome, dict | set):  # whose keys would be read as points
+                raise TypeError
         except (TypeError, ValueError):
             raise self.fault(
                 f"an outcome is each seat's points, such as (1, 0), and not {outcome!r:.50}"

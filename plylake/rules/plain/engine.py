@@ -96,6 +96,9 @@ class PlainEngine(CheckedRules):
             rows = [*map(self.rules.measure, states["state"], self.moves_of(actions))]
             if any(facts.keys() - row.keys() for row in rows):
                 raise self.fault(f"`measure` must give all of {', '.join(facts)}")
+            for name in (name for name in facts if facts[name] is int):
+                if any(row[name] % 1 for row in rows):
+                    raise self.fault(f"`measure` gives fractions for {name}. Make it a float")
             return {name: np.array([row[name] for row in rows], facts[name]) for name in facts}
 
     def notation(self, action: int) -> str:

@@ -76,8 +76,11 @@ def plain_game(name: str, rules: Rules) -> Game:
                 raise engine.fault(f"`move_pattern` must match the whole of {text!r}")
     if pl.select(pl.lit("").str.contains(words, strict=False)).item() is None:
         raise engine.fault("`move_pattern` may have no look-around and no back-reference")
-    if rules.playouts is not None and rules.playouts < 1:
-        raise engine.fault("`playouts` must be at least 1")
+    if rules.playouts is not None and not (isinstance(rules.playouts, int) and rules.playouts > 0):
+        raise engine.fault("`playouts` must be a whole number, at least 1")
+    sides = tuple(str(side).lower() for side in rules.sides)
+    if sides and not len(sides) == len(set(sides)) == 2:
+        raise engine.fault(f"`sides` must be two different names, and not {rules.sides!r:.50}")
     engine.width, passing = max(map(len, sample.options)), action_of(rules.passing)
     engine.playouts = rules.playouts or _playouts(sample)
     engine.behaviour = seed_of([each.tolist() for each in sample.options], sample.payoffs)
@@ -103,7 +106,7 @@ def plain_game(name: str, rules: Rules) -> Game:
         kind=lambda action: "pass" if action == passing else "play",
         score=win_draw_loss,
         facts=facts,
-        sides=tuple(side.lower() for side in rules.sides),
+        sides=sides,
         pass_action=passing,
         word_pattern=words,
         filler_pattern=number,
