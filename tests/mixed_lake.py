@@ -189,7 +189,7 @@ def _build(workspace):
     judge_moves(workspace, None, None, Limits())
     games = ("chess", "connect_four", "backgammon", "four_in_a_row")
     marts = [f"+package:plylake_{game}" for game in games if game not in REMOVED]
-    marts += ["+plylake.marts.baseline", "move_features", "int_density", "tactical_density"]
+    marts += ["+plylake.marts.baseline", "+move_features", "+tactical_density"]
     command = ["build", "--select", *marts, "--exclude-resource-type", "unit_test"]
     with draft_marts(workspace, "Building", *command) as draft:
         draft.replace(workspace.database)

@@ -41,8 +41,10 @@ def _read(module: str) -> tuple[str, set[str]]:
     """A digest of a loaded module's source, and the names of what it may import."""
     loaded = sys.modules[module]
     source = Path(str(loaded.__file__)).read_text("utf-8")
+    # Parsing whole files would slow every start, and plylake's own imports are plain.
+    imports = "\n".join(_IMPORT.findall(source)) if module.startswith("plylake.") else source
     names = set()
-    for node in ast.parse("\n".join(_IMPORT.findall(source))).body:
+    for node in ast.walk(ast.parse(imports)):
         if isinstance(node, ast.ImportFrom):
             base = resolve_name("." * node.level + (node.module or ""), loaded.__package__)
             names |= {base, *(f"{base}.{each.name}" for each in node.names)}

@@ -38,9 +38,14 @@ def _is_checked(games: Path) -> bool:
 
 def _stored_by(workspace: Workspace, game: str) -> str | None:
     """The package whose rules checked the workspace's games. None if it has nothing of them."""
-    for path in workspace.lake.glob(f"game={game}/source=*/batch=*/games.parquet"):
-        with suppress(FileNotFoundError):  # it has just been merged into another
-            return _noted_supplier(workspace, game) if _is_checked(path) else NO_RULES
+    checked = []
+    for source in workspace.lake.glob(f"game={game}/source=*"):
+        for path in source.glob("batch=*/games.parquet"):
+            with suppress(FileNotFoundError):  # it has just been merged into another
+                checked.append(_is_checked(path))
+                break
+    if checked:  # format 2 let a ladder of a pgx game join logs of the same name
+        return _noted_supplier(workspace, game) if any(checked) else NO_RULES
     has_weights = any(workspace.ladders(game).glob("*")) or any(workspace.judges(game).glob("*"))
     return _noted_supplier(workspace, game) if has_weights else None
 

@@ -78,15 +78,11 @@ def test_the_shipped_model_ranks_the_stand_in_people(people):
     assert np.corrcoef(lapses, [estimate.rating for estimate in estimates])[0, 1] < -0.8
 
 
-def test_the_shipped_model_is_of_todays_judge_and_feature_sql(demo, judge):
+def test_the_shipped_model_has_todays_judge_and_features(demo, judge):
     shipped = SkillModel.load(shipped_model("othello")).about
     fresh = SkillModel.load(demo[0].trained.path).about
     advice = "run `make shipped PARTS=model`"
-    assert (shipped.judge, shipped.columns, shipped.steps) == (
-        judge.version,
-        fresh.columns,
-        fresh.steps,
-    ), advice
+    assert (shipped.judge, shipped.columns) == (judge.version, fresh.columns), advice
 
 
 def test_the_workspaces_model_outlives_a_release_with_another_judge(

@@ -15,6 +15,8 @@ def first_payoff(states):
     return payoff(states[0], 0)
 """
 RULES = """
+'''This is no
+import statement at all.'''
 from dataclasses import replace
 import numpy as np
 from plylake.games.othello.spec import SPEC

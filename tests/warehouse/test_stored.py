@@ -12,6 +12,7 @@ import polars as pl
 import pytest
 from helpers import ROOT
 from polars.testing import assert_frame_equal
+from removed_games import REMOVED
 
 from plylake import api
 from plylake.warehouse.schema import FORMAT_VERSION
@@ -71,6 +72,7 @@ def ingest(lake, name, path):
     return api.ingest(mapping, path, keep_names=True, home=lake.home)
 
 
+@pytest.mark.skipif("chess" in REMOVED, reason="it has a source of chess")
 def test_a_released_workspace_has_its_rows_and_knows_its_files(lake, site):
     assert_holds_what_it_held(lake)
     for name in site["files"]:
@@ -89,6 +91,7 @@ GROWTH = {
 }
 
 
+@pytest.mark.skipif("chess" in REMOVED, reason="it has a source of chess")
 def test_its_logs_grow_by_games_of_the_same_players_and_its_marts_follow(lake, site):
     for name, more in GROWTH.items():
         with (lake.folder / name).open("a", encoding="cp1252") as log:
