@@ -48,6 +48,8 @@ def game_spec(name: str, rules: Rules, **fields: Any) -> GameSpec:
     if folder := fields.get("folder"):
         fields["folder"] = Path(folder)
     thresholds = _THRESHOLDS | fields.pop("thresholds", {})
+    if unknown := thresholds.keys() - {*_THRESHOLDS, "decided_value", "middle_ply", "end_ply"}:
+        raise ValueError(f"there is no threshold called {min(unknown)!r}")
     return GameSpec(name, **usual | fields, thresholds=thresholds)
 
 

@@ -18,6 +18,8 @@ from plylake.search.polish import polished, untrained
 from plylake.search.selfplay import train_evaluator
 from plylake.search.weights import load_arrays, load_weights, save_weights
 from plylake.support import progress
+from plylake.support.errors import PlylakeError
+from plylake.support.files import replacing
 from plylake.warehouse.workspace import Workspace
 
 ROSTER = "rungs.npz"
@@ -103,6 +105,18 @@ def stored_field(game: Game, folder: Path) -> Field:
     return flaws.field_of(game, value, names, policies, games_per_task=300)
 
 
+def _keep_to_rules(game: Game, folder: Path) -> None:
+    """Games under two versions of the rules would be rated as one league."""
+    if not (path := folder / "rules_version.txt").exists():
+        with replacing(path) as draft:
+            draft.write_text(str(game.version))
+    if (played_by := path.read_text()) != str(game.version):
+        raise PlylakeError(
+            f"The ladder {folder.name!r} played by version {played_by} of the rules, and "
+            f"{game.version} is installed. Run `plylake remove {folder.name}`, or give --name."
+        )
+
+
 def play_dials(workspace: Workspace, game: Game, name: str, size: Size, seed: int) -> None:
     if own := spec_of(game.name).dial_agents:
         own(game)  # it may refuse, and nothing is stored yet
@@ -114,6 +128,7 @@ def play_dials(workspace: Workspace, game: Game, name: str, size: Size, seed: in
         Roster(agents, _evaluators(game, size.training_games, seed), settings).save(folder)
     agents, _, made_with = Roster.load(game, folder)
     check_settings(name, made_with, settings)
+    _keep_to_rules(game, folder)
     if game.view and not game.patterns:
         _train_networks(game, folder, size.training_games, seed)
     field = stored_field(game, folder)

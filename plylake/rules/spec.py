@@ -74,8 +74,8 @@ class GameSpec:
     shared_marts: str | None = None
     # Where cards are hidden, a win at once is the result under another name, and so no feature.
     has_hidden_information: bool = False
-    more_move_budgets: Sequence[int] = ()  # values of N beside the usual ones
-    whole_game_budgets: Sequence[int] = ()  # people are also observed over so many whole games
+    more_horizons: Sequence[int] = ()  # values of N beside the usual ones
+    whole_game_horizons: Sequence[int] = ()  # people are also observed over so many whole games
     headline: Mapping[str, int] = field(default_factory=dict)  # N by unit: "move" or "game"
     # By source: the days on which its people are scored, since its other games served for tuning.
     scored_periods: Mapping[str, tuple[date, date]] = field(default_factory=dict)

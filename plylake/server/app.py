@@ -81,7 +81,7 @@ def create_app(workspace: Workspace, token: str | None, workers: int = 0) -> Fas
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.service, app.state.tables = Service(workspace, workers), playing.Tables()
+    app.state.service, app.state.tables = Service(workspace, workers), playing.OpenTables()
     for each in (v1.router, router, playing.router, browsing.router):
         app.include_router(each)
     for spec in installed():

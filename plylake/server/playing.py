@@ -46,7 +46,7 @@ class Move(Strict):
     think_ms: int | None = Field(default=None, ge=0, le=LONGEST_MS)
 
 
-class Tables:
+class OpenTables:
     """Games in progress live only here. The one that was left longest makes room for a new one."""
 
     def __init__(self) -> None:
@@ -69,7 +69,7 @@ async def _at(
     request: Request, key: str, later: BackgroundTasks, act: Callable[[Table], None]
 ) -> Json:
     service: Service = request.app.state.service
-    tables: Tables = request.app.state.tables
+    tables: OpenTables = request.app.state.tables
     table, lock = tables.find(key)
 
     def work() -> Json:

@@ -16,6 +16,7 @@ from plylake.ingest.tables import Naming, game_tables
 from plylake.judges.facts import facts_of
 from plylake.judges.pending import Limits, Pending
 from plylake.judges.tree_search import TreeSearchJudge
+from plylake.ladders.dials import Size, play_dials
 from plylake.plugin import check_game, game_spec
 from plylake.rules.facts import position_key, rule_facts
 from plylake.rules.plain.checked import key_of
@@ -244,3 +245,20 @@ def test_a_plug_ins_spec_imports_nothing_slow():
     )
     paths = f"import sys; sys.path[:0] = {[str(ROOT), str(ROOT / 'examples/hex')]}; "
     subprocess.run([sys.executable, "-c", paths + code], check=True)
+
+
+def test_a_ladder_is_not_extended_under_another_version_of_the_rules(home, noughts, monkeypatch):
+    spec = game_spec(noughts.name, Noughts())
+    for module in ("ladders.dials", "agents.roster"):
+        monkeypatch.setattr(f"plylake.{module}.spec_of", lambda _: spec)
+    monkeypatch.setattr("plylake.ladders.dials.play_league", lambda *_: None)
+    workspace, size = Workspace.create(home), Size(agents=12, games=2, training_games=1)
+    play_dials(workspace, noughts, "ladder", size, 0)
+    play_dials(workspace, noughts, "ladder", size, 0)
+    with pytest.raises(PlylakeError, match="version 1 of the rules, and 2 is installed"):
+        play_dials(workspace, replace(noughts, version=2), "ladder", size, 0)
+
+
+def test_a_misspelt_threshold_is_refused():
+    with pytest.raises(ValueError, match="no threshold called 'mistake'"):
+        game_spec("noughts", Noughts(), thresholds={"mistake": 0.1})

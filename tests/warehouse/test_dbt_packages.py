@@ -28,7 +28,7 @@ PLUG_IN = """
     from plylake.rules.spec import GameSpec
 
     HERE = Path(__file__).parent
-    OTHELLO = replace(SPEC, folder=HERE, thresholds={"blunder_loss": 50}, more_move_budgets=[7])
+    OTHELLO = replace(SPEC, folder=HERE, thresholds={"blunder_loss": 50}, more_horizons=[7])
     NIM = GameSpec("nim", SPEC.rules, folder=HERE, facts={"left_even": bool})
 """
 FEATURES = """

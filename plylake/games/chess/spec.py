@@ -24,7 +24,7 @@ SPEC = GameSpec(
         "end_ply": 60,
         "decided_value": 800,
     },
-    more_move_budgets=[10],
+    more_horizons=[10],
     headline={"move": 10},
     left_out={
         *("mean_log_loss", "mean_is_best", "mean_is_capture", "mean_gave_check"),

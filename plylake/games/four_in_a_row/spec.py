@@ -13,7 +13,7 @@ SPEC = GameSpec(
     facts=FACTS,
     judges={"fast": lazily("plylake.judges.finding:from_weights")},
     thresholds={"mistake_loss": 0.3, "blunder_loss": 1, "middle_ply": 6, "end_ply": 14},
-    whole_game_budgets=[1, 2, 3, 5, 10],
+    whole_game_horizons=[1, 2, 3, 5, 10],
     headline={"game": 3},
     formats={"boards": lazily("plylake.games.four_in_a_row.reader:BOARDS")},
     ranges=Ranges(games=80, flaws=(*FLAWS, "inattentive"), most_depth=3, most_exact=6, urgency=6),
