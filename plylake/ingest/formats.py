@@ -1,6 +1,5 @@
 """Every format by name: those that come with plylake, and those that users register."""
 
-import functools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import entry_points
@@ -15,7 +14,7 @@ from plylake.ingest.readers.delimited import CSV, TSV
 from plylake.ingest.readers.json import JSON, JSONL
 from plylake.ingest.readers.lines import LINES
 from plylake.ingest.readers.parquet import PARQUET
-from plylake.ingest.readers.pgn import PGN
+from plylake.ingest.readers.pgn.reader import PGN
 from plylake.ingest.readers.xlsx import XLSX
 from plylake.ingest.text import TOO_LONG
 from plylake.rules.records import Reject
@@ -75,14 +74,10 @@ def register_reader(name: str, read: Read, suffixes: Sequence[str] = ()) -> None
     _registered[name] = Format(name, f"a file of {name}", endings, chunks, sparse=True)
 
 
-@functools.cache
-def _plugins() -> dict[str, Any]:
-    return {each.name: each for each in entry_points(group=PLUGINS)}
-
-
 def find_format(name: str) -> Format:
-    if name not in FORMATS | _registered and name in _plugins():
-        register_reader(name, _plugins()[name].load())
+    if name not in FORMATS | _registered:
+        for plugin in entry_points(group=PLUGINS, name=name):
+            register_reader(name, plugin.load())
     if name not in (known := FORMATS | _registered):
         raise PlylakeError(f"`format`: there is no reader called {name!r}.{nearest(name, known)}")
     return known[name]

@@ -12,9 +12,8 @@ from plylake.ingest.mapping.times import parse_times
 from plylake.ingest.readers.base import POSITION, Chunk, Options
 from plylake.ingest.readers.chunks import Record, other_kind, sparse_chunks
 from plylake.ingest.readers.json import JSONL
-from plylake.ingest.readers.pgn import PGN
 from plylake.ingest.readers.pgn.header import COLOURS
-from plylake.ingest.readers.pgn.tags import with_derived
+from plylake.ingest.readers.pgn.reader import PGN, with_derived
 from plylake.ingest.text import pieces
 from plylake.rules.records import Reject
 

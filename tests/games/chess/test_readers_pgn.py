@@ -9,7 +9,7 @@ from plylake.ingest.files import DataFile
 from plylake.ingest.formats import FORMATS
 from plylake.ingest.readers.base import Options
 from plylake.ingest.readers.pgn import split
-from plylake.ingest.readers.pgn.regular import regular_games
+from plylake.ingest.readers.pgn.split import regular_games
 from plylake.support.errors import PlylakeError
 
 LICHESS = "https://lichess.org/abcd1234"

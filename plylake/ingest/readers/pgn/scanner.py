@@ -38,12 +38,6 @@ def _next(text: np.ndarray, at: int, end: int, wanted: np.ndarray) -> int:
 
 
 @helper
-def _blank(text: np.ndarray, start: int, end: int) -> None:
-    for at in range(start, end):
-        text[at] = _SPACE
-
-
-@helper
 def _closing_brace(text: np.ndarray, at: int, end: int) -> int:
     """A `{` in a comment means nothing, unless there is also a `}` too many."""
     at, is_nested = _next(text, at, end, _BRACE), False
@@ -74,7 +68,7 @@ def _main_line(text: np.ndarray, at: int, end: int) -> int:
             fault = max(fault, _CUT if at > end else _SOUND)
         elif byte == _SEMICOLON:
             at = _next(text, at, end, _LINE_END)
-            _blank(text, start, at)
+            text[start:at] = _SPACE
         elif byte == _BRANCH and at + 1 < end and _is_promotion(text, at):
             at += 2
         elif byte in (_BRANCH, _RETURN):
@@ -82,7 +76,8 @@ def _main_line(text: np.ndarray, at: int, end: int) -> int:
             depth += 1 if byte == _BRANCH else -1
             if not 0 <= depth <= limits.NESTING:
                 return _PARENTHESES if depth < 0 else _TOO_DEEP
-            _blank(text, at if depth else branch, at)
+            if not depth:
+                text[branch:at] = _SPACE
         elif not depth:
             fault = max(fault, _BRACES if byte == _CLOSE else _STRAY_BRACKET)
     return _PARENTHESES if depth else fault
@@ -93,7 +88,7 @@ def _main_lines(text: np.ndarray, starts: np.ndarray, faults: np.ndarray) -> Non
     for game in range(len(faults)):
         faults[game] = _main_line(text, starts[game], starts[game + 1])
         if faults[game]:
-            _blank(text, starts[game], starts[game + 1])
+            text[starts[game] : starts[game + 1]] = _SPACE
 
 
 @helper

@@ -8,7 +8,7 @@ import polars as pl
 
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
-from plylake.ingest.readers.base import FAULT, POSITION, Chunk, Options, column_key
+from plylake.ingest.readers.base import FAULT, POSITION, Chunk, Format, Options, column_key
 from plylake.ingest.readers.chunks import (
     CHUNK_CELLS,
     CHUNK_RECORDS,
@@ -18,12 +18,10 @@ from plylake.ingest.readers.chunks import (
     other_kind,
     too_many_names,
 )
-from plylake.ingest.readers.pgn.dates import with_played_at
-from plylake.ingest.readers.pgn.header import COLOURS, PROGRAM_MARKS, RATINGS, is_program, rating
-from plylake.ingest.readers.pgn.movetext import LATE_COLUMNS
-from plylake.ingest.readers.pgn.regular import Regular
-from plylake.ingest.readers.pgn.split import TAG_NAME, TERMINATOR, whole_games
-from plylake.ingest.readers.pgn.units import speeds, unclear_clocks
+from plylake.ingest.readers.pgn.clocks import speeds, unclear_clocks
+from plylake.ingest.readers.pgn.header import ROSTER, USUAL_TAGS, with_players_and_time
+from plylake.ingest.readers.pgn.movetext import LATE_COLUMNS, finish
+from plylake.ingest.readers.pgn.split import TAG_NAME, TERMINATOR, Regular, whole_games
 from plylake.ingest.text import TOO_LONG, excerpt, fault_in
 from plylake.rules.records import Reject
 from plylake.support import notices
@@ -35,15 +33,6 @@ KIND = "a PGN file"
 DERIVED_COLUMNS = (
     *("played_at", "date_precision", "speed_class"),
     *("rating_of_white", "rating_of_black", "white_is_program", "black_is_program"),
-)
-ROSTER = ("Event", "Site", "Date", "Round", "White", "Black", "Result")
-PLAYERS_TAGS = (*RATINGS, *PROGRAM_MARKS, "RatingDiff", "FideId", "TimeControl", "Clock", "Berserk")
-USUAL_TAGS = (
-    *ROSTER,
-    *("UTCDate", "UTCTime", "Time", "StartTime", "EndDate", "EndTime", "EventDate"),
-    *(colour + name for colour in COLOURS for name in PLAYERS_TAGS),
-    *("ECO", "Opening", "Variation", "TimeControl", "Termination", "PlyCount"),
-    *("Variant", "SetUp", "FEN", "Link", "GameId", "GameURL", "ChapterURL", "GameStartTime"),
 )
 NOT_A_GAME = "this text is not a game: it has no tags and no numbered moves"
 
@@ -123,11 +112,7 @@ def _refusals(
 
 def with_derived(rows: pl.DataFrame) -> pl.DataFrame:
     """Adds DERIVED_COLUMNS to the tags and `movetext`."""
-    return with_played_at(rows).with_columns(
-        *(rating(rows, each).alias(f"rating_of_{each.lower()}") for each in COLOURS),
-        *(is_program(rows, each).alias(f"{each.lower()}_is_program") for each in COLOURS),
-        speed_class=speeds(rows),
-    )
+    return with_players_and_time(rows).with_columns(speed_class=speeds(rows))
 
 
 def _pivoted(games: pl.DataFrame, tags: pl.DataFrame) -> pl.DataFrame:
@@ -215,3 +200,17 @@ def read_pgn(file: DataFile, options: Options) -> Iterator[Chunk]:
             break
     if not has_games:
         raise other_kind(file, KIND, rejects[0]) if rejects else empty_file(file)
+
+
+PGN = Format(
+    "pgn",
+    KIND,
+    (".pgn",),
+    read_pgn,
+    sparse=True,
+    usual_columns=(*USUAL_TAGS, *DERIVED_COLUMNS, "movetext"),
+    derived_columns=DERIVED_COLUMNS,
+    resumable=True,
+    finish=finish,
+    late_columns=LATE_COLUMNS,
+)
