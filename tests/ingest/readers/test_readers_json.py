@@ -8,7 +8,7 @@ from reading import read, saved
 
 from plylake.ingest import limits, text
 from plylake.ingest.files import DataFile
-from plylake.ingest.readers.json.document import record_paths
+from plylake.ingest.readers.json import record_paths
 from plylake.support.errors import PlylakeError
 
 BOTH = [{"id": "1"}, {"id": "2"}]
