@@ -174,10 +174,8 @@ def fetch(order: Order, name: str, *, refresh: bool, sums: str | None = None) ->
         target = whole if end == about["size"] else start
 
         def is_sound(path: Path) -> bool:
-            is_summed = sums is not None and target == whole
-            return _size(path) == end and (
-                not is_summed or _has_its_sum(order, name, str(sums), path)
-            )
+            listing = sums if target == whole else None
+            return _size(path) == end and (not listing or _has_its_sum(order, name, listing, path))
 
         if _is_of(target, version) and is_sound(target):
             return target

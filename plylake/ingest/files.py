@@ -10,7 +10,6 @@ import os
 import posixpath
 import re
 import shutil
-import sys
 import tempfile
 import zipfile
 import zlib
@@ -23,14 +22,10 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import numpy as np
+from backports import zstd
 
 from plylake.ingest import limits
 from plylake.support.errors import PlylakeError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 BUFFER_BYTES = 2**18
 SMALL_BYTES = 2**18  # on disk. Such a file is quick to unpack, so its limits are checked first

@@ -1,6 +1,7 @@
 """Gathering records into chunks of a bounded size."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -61,15 +62,11 @@ def probed(
     """The same records, unless the first few show that the file is empty or of another kind."""
     records = iter(records)
     rejects: list[Reject] = []
-    for record in records:
+    for record in islice(records, PROBE_RECORDS):
         if isinstance(record, Record):
-            yield from rejects
-            yield record
-            yield from records
+            yield from chain(rejects, [record], records)
             return
         rejects.append(record)
-        if len(rejects) == PROBE_RECORDS:
-            break
     if rejects:
         raise other_kind(file, kind, rejects[0])
     if not may_be_empty:

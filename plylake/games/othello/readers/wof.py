@@ -8,8 +8,8 @@ A player with no `%_<>` is unrated. The list's date is in the file's name and no
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from itertools import islice
 
@@ -25,6 +25,7 @@ from plylake.support.names import normalise
 KIND = "a World Othello Federation rating list"
 LINES_LOOKED_AT = 1500
 LONGEST_LINE = 1000
+NAMESAKES = "the list rates more than one player of this name"
 
 _ENTRY = re.compile(r"\d+\s(?P<name>[^%<>]+)(?:%_<\s*(?P<rating>[-+]?\d{1,5})\s*>)?")
 _HEADING = re.compile(r"%.*|pays\s*=.*", re.IGNORECASE)
@@ -45,10 +46,8 @@ def _is_a_list(file: DataFile, options: Options) -> bool:
 
 def _date(file: DataFile) -> date:
     for year, month, day in _DATE.findall(file.plain_name):
-        try:
+        with suppress(ValueError):
             return date(int(year), int(month), int(day))
-        except ValueError:
-            continue
     raise PlylakeError(
         f"{file.name}: a rating list needs its date in its name, as in joueurs_2022-09-25.txt."
     )
@@ -75,18 +74,13 @@ def _read(file: DataFile, options: Options) -> Iterator[Chunk]:
         else:
             rated.append((number, entry["name"].strip(), float(entry["rating"])))
 
-    # The lists' ids are not WTHOR's, so nothing but the name can say whose a rating is.
-    spellings = [normalise(name, "wof") for _, name, _ in rated]
-    times_rated, rows = Counter(spellings), []
-    for row, spelling in zip(rated, spellings, strict=True):
-        if times_rated[spelling] > 1:
-            rejects.append(Reject(row[0], "the list rates more than one player of this name"))
-        else:
-            rows.append(row)
     columns = pl.Schema({POSITION: pl.Int64, "name": pl.String, "rating": pl.Float64})
-    yield Chunk(
-        pl.DataFrame(rows, columns, orient="row").with_columns(date=as_of), rejects, filtered
-    )
+    rows = pl.DataFrame(rated, columns, orient="row").with_columns(date=as_of)
+    # The lists' ids are not WTHOR's, so nothing but the name can say whose a rating is.
+    spellings = pl.Series([normalise(name, "wof") for name in rows["name"]], dtype=pl.String)
+    is_shared = spellings.is_duplicated()
+    rejects += [Reject(position, NAMESAKES) for position in rows[POSITION].filter(is_shared)]
+    yield Chunk(rows.filter(~is_shared), rejects, filtered)
 
 
 WOF = Format("wof", KIND, (".txt",), _read)
