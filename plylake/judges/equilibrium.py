@@ -10,9 +10,7 @@ from plylake.judges.verdicts import Valued, ValuingJudge
 from plylake.rules.interface import Game
 from plylake.search.equilibrium import Tree
 
-REVISION = (
-    2  # goes up with any change, here, in the solver or in verdicts, that could change a fact
-)
+REVISION = 2  # goes up with any change here, in the solver or in verdicts that could change a fact
 # The actions that an equilibrium mixes are worth the same, and the solver comes only near that.
 SMALLEST_LOSS = 0.02
 DECIMALS = 3
@@ -30,6 +28,7 @@ class EquilibriumJudge(ValuingJudge):
 
     game: Game
     training_runs: Sequence[str] = ()
+    method = "the equilibrium"
 
     def __post_init__(self) -> None:
         _solved(self.game)  # now, or each thread would solve it
@@ -37,10 +36,6 @@ class EquilibriumJudge(ValuingJudge):
     @property
     def version(self) -> str:
         return f"equilibrium-{REVISION}.{self.game.version}"
-
-    @property
-    def method(self) -> str:
-        return "the equilibrium"
 
     def value(self, positions: np.ndarray) -> Valued:
         (tree, worth), adapter = _solved(self.game), self.game.adapter

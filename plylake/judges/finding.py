@@ -1,13 +1,14 @@
 """Finding a game's judges: those of its spec, and the copies that a workspace keeps."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from plylake.judges.network import NetworkJudge
 from plylake.judges.patterns import PatternJudge
-from plylake.judges.protocol import Judge
-from plylake.judges.rules_only import RulesJudge
+from plylake.judges.protocol import Judge, RulesJudge
 from plylake.judges.stated import StatedJudge
 from plylake.rules.interface import Game
 from plylake.rules.registry import spec_of
@@ -40,14 +41,15 @@ def shipped_file(game: str, name: str) -> Path:
 
 
 @lru_cache(FILES_KEPT)
-def _judge_in(game: Game, path: Path, _stamp: object) -> Judge:
-    return PatternJudge.load(game, path) if game.patterns else NetworkJudge.load(game, path)
+def _judge_in(game: Game, path: Path, _stamp: object, **changes: Any) -> Judge:
+    judge = PatternJudge.load(game, path) if game.patterns else NetworkJudge.load(game, path)
+    return replace(judge, **changes)
 
 
-def from_weights(game: Game, file: str = "judge.npz") -> Judge:
-    """The judge in one of the game's shipped files."""
+def from_weights(game: Game, file: str = "judge.npz", **changes: Any) -> Judge:
+    """The judge in one of the game's shipped files, with any changes to its settings."""
     path = shipped_file(game.name, file)
-    return _judge_in(game, path, stamp_of(path))
+    return _judge_in(game, path, stamp_of(path), **changes)
 
 
 def shipped_judge(game: Game, name: str | None = None) -> Judge:

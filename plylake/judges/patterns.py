@@ -48,14 +48,8 @@ class PatternJudge(ValuingJudge):
     @cached_property
     def version(self) -> str:
         """Changes with anything that could change a fact."""
-        settings = (
-            REVISION,
-            self.game.name,
-            self.game.version,
-            self.depth,
-            self.exact_from,
-            self.margin,
-        )
+        rules = self.game.name, self.game.version
+        settings = REVISION, *rules, self.depth, self.exact_from, self.margin
         digest = hashlib.sha256(repr(settings).encode() + self.weights.astype("<i2").tobytes())
         return f"{self.name}-{digest.hexdigest()[:8]}"
 

@@ -1,7 +1,8 @@
-"""What a judge is, and what it is given."""
+"""What a judge is, what it is given, and the least that one can be."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -47,3 +48,19 @@ class Judge(Protocol):
     def remedy(self, version: str) -> str | None:
         """What to do about a model that needs another version, where the judge knows."""
         return None
+
+
+@dataclass(frozen=True)
+class RulesJudge(Judge):
+    """It values nothing. A move then has only the facts that the rules give."""
+
+    game: Game
+    training_runs: Sequence[str] = ()
+
+    @property
+    def version(self) -> str:
+        return f"rules-{self.game.version}"
+
+    def facts(self, cases: Cases, advance: Callable[[int], None]) -> dict[str, np.ndarray]:
+        advance(int(cases.wanted.sum()))
+        return {}

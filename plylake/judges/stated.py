@@ -33,10 +33,7 @@ class StatedJudge(Judge):
 
     game: Game
     training_runs: Sequence[str] = ()
-
-    @property
-    def telemetry(self) -> Sequence[str]:
-        return EVALUATIONS
+    telemetry = EVALUATIONS
 
     @property
     def version(self) -> str:

@@ -11,6 +11,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from plylake.support.jit import helper
+
 
 def _instruction(build: Callable[[Any, Any], Any], returns: Any = types.int64) -> Any:
     """A function of a bitboard, from the LLVM that `build` writes for it."""
@@ -81,6 +83,11 @@ def lanes(_context: Any, _a: Any, _b: Any, _c: Any, _d: Any) -> Any:
         return vector
 
     return _LANES(*[types.uint64] * 4), generate
+
+
+@helper
+def in_every_lane(board: Any) -> Any:
+    return lanes(board, board, board, board)
 
 
 @intrinsic

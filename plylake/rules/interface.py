@@ -25,7 +25,7 @@ What a game must honour (`conformance.py` checks it):
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numba
@@ -169,6 +169,11 @@ def has_won(state: State, seat: int) -> bool:
     return state.actor == OVER and payoff(state, seat) > 0
 
 
+def win_draw_loss(payoffs: np.ndarray) -> np.ndarray:
+    """The score of a game in which only the winner counts, not the margin."""
+    return np.asarray((np.sign(payoffs) + 1) / 2)
+
+
 @dataclass(frozen=True)
 class Patterns:
     """The size of a game's linear evaluator."""
@@ -179,22 +184,22 @@ class Patterns:
     per_payoff: int = 1  # the evaluator's units in one of the payoff's
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Game:
     """A game's rules. Making one registers its operations for the generic kernels."""
 
     name: str
     version: int  # goes up when the rules, facts or patterns change
-    teams: tuple[int, ...]  # each seat's team
+    teams: tuple[int, ...] = (0, 1)  # each seat's team
     state: np.dtype  # must differ from every other game's
     start: Callable[[], np.ndarray]  # an array of one state
-    operations: Mapping[Callable[..., Any], Callable[..., Any]]
+    operations: Mapping[Callable[..., Any], Callable[..., Any]] = field(default_factory=dict)
     max_actions: int  # in one position
     max_steps: int  # in one game, passes and chance outcomes included
     notation: Callable[[int], str]  # of a written code, and so of an action; never raises
     parse: Callable[[str], list[int]]  # a whole game's text, as written codes; raises ValueError
-    kind: Callable[[int], str]  # play, pass, cube or bid
-    score: Callable[[np.ndarray], np.ndarray]  # payoffs scaled to 0..1
+    kind: Callable[[int], str] = lambda action: "play"  # play, pass, cube or bid
+    score: Callable[[np.ndarray], np.ndarray] = win_draw_loss  # payoffs scaled to 0..1
     facts: Mapping[str, type[np.generic]]
     sides: tuple[str, ...] = ()  # what records call the seats, in lower case
     stake: float | None = None  # the payoff that scores 1, where the score is linear in it
@@ -274,8 +279,3 @@ def endless(game: str, steps: int) -> PlylakeError:
         f"A game of {game} had not ended after {steps:,} moves. Its rules must end every game, if "
         "need be by a draw after so many moves. If games can be longer, raise their `most_moves`."
     )
-
-
-def win_draw_loss(payoffs: np.ndarray) -> np.ndarray:
-    """The score of a game in which only the winner counts, not the margin."""
-    return np.asarray((np.sign(payoffs) + 1) / 2)

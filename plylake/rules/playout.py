@@ -1,4 +1,4 @@
-"""Uniformly random games, and counting the game tree."""
+"""Uniformly random games."""
 
 import numpy as np
 
@@ -29,27 +29,3 @@ def random_games(game: Game, count: int, *, seed: int = 0) -> Steps:
     out = Steps(np.empty(count * game.max_steps, np.int64), np.zeros(count + 1, np.int64))
     _play_out(np.repeat(game.start(), count), stream, game.action_buffer(), out)
     return Steps(out.actions[: out.offsets[-1]], out.offsets)
-
-
-@kernel
-def _leaves(states: np.ndarray, choices: np.ndarray, level: int, early_end: int) -> int:
-    if level == len(choices):
-        return 1
-    if states[level].actor == OVER:
-        return early_end
-    total = 0
-    for index in range(legal(states[level], choices[level])):
-        states[level + 1] = states[level]
-        play(states[level + 1], choices[level, index])
-        total += _leaves(states, choices, level + 1, early_end)
-    return total
-
-
-def perft(game: Game, depth: int, setup: str | None = None, *, early_ends: bool = True) -> int:
-    """The leaves of the game tree cut at `depth`. A pass is a ply.
-
-    `early_ends` counts a game that finishes above the cut as a leaf. Othello's published figures
-    do, and those of chess do not.
-    """
-    states = np.repeat(game.position(setup), depth + 1)
-    return _leaves(states, game.action_buffer(depth), 0, int(early_ends))

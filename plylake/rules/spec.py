@@ -36,14 +36,17 @@ if TYPE_CHECKING:
     from plylake.warehouse.workspace import Workspace
 
 
-def _call(target: str, *arguments: Any) -> Any:
+def _call(target: str, *arguments: Any, **options: Any) -> Any:
     found = pkgutil.resolve_name(target)
-    return found(*arguments) if callable(found) else found
+    return found(*arguments, **options) if callable(found) else found
 
 
-def lazily(target: str) -> Callable[..., Any]:
-    """A function that imports `module:name`, and returns it, or calls it if it is callable."""
-    return partial(_call, target)
+def lazily(target: str, **options: Any) -> Callable[..., Any]:
+    """A function that imports `module:name`, and returns it, or calls it if it is callable.
+
+    `options` go into that call.
+    """
+    return partial(_call, target, **options)
 
 
 @dataclass(frozen=True, eq=False)

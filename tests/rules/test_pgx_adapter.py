@@ -12,7 +12,7 @@ from plylake.games.connect_four.rules import CONNECT_FOUR
 from plylake.ingest.tables import Naming, game_tables
 from plylake.judges.finding import shipped_judge
 from plylake.rules.facts import COMMON, rule_facts
-from plylake.rules.pgx_adapter.loading import adapted
+from plylake.rules.pgx_adapter.engine import adapted
 from plylake.rules.playout import random_games
 from plylake.rules.record_replay import replay_stored
 from plylake.rules.registry import get_game, spec_of

@@ -19,7 +19,7 @@ from plylake.judges.tree_search import TreeSearchJudge
 from plylake.ladders.dials import Size, play_dials
 from plylake.plugin import check_game, game_spec
 from plylake.rules.facts import position_key, rule_facts
-from plylake.rules.plain.checked import key_of
+from plylake.rules.plain.engine import key_of
 from plylake.rules.playout import random_games
 from plylake.rules.record_replay import replay_stored
 from plylake.rules.replay import FINISHED, RESTORED, UNFINISHED, Steps, final_positions, replay

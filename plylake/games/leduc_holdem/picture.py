@@ -10,7 +10,7 @@ from plylake.games.leduc_holdem.rules import LEDUC, PUBLIC
 from plylake.rules.boards import Board, Picture
 from plylake.rules.interface import CHANCE, OVER, Game
 from plylake.rules.kernel_engine import engine_of
-from plylake.rules.pgx_adapter.cards import RANKS
+from plylake.rules.pgx_adapter import RANKS
 
 
 def _draw(state: np.void, seats: Collection[int]) -> Picture:

@@ -2,15 +2,25 @@
 
 import numpy as np
 
-from plylake.games.leduc_holdem.columns import FACTS
-from plylake.rules.interface import Game
-from plylake.rules.pgx_adapter import pgx_game
-from plylake.rules.pgx_adapter.cards import RANKS, Cards
+from plylake.rules.pgx_adapter import RANKS, Cards
 
 CALL, RAISE, FOLD = range(3)
 PUBLIC = 2  # the public card's place in the deal
 PAIR = len(RANKS)  # as a hand, it beats every rank
 RAISES = np.array([2, 4])  # [round]
+
+# These are stored columns, so none may change.
+FACTS: dict[str, type[np.generic]] = {
+    "betting_round": np.int8,
+    "hand": np.int8,
+    "was_ahead": np.bool_,
+    "faced_raise": np.bool_,
+    "called": np.bool_,
+    "raised": np.bool_,
+    "folded": np.bool_,
+    "chips_added": np.int8,
+    "chips_committed": np.int8,
+}
 
 
 def _measure(states: np.ndarray, actions: np.ndarray) -> dict[str, np.ndarray]:
@@ -43,7 +53,3 @@ LEDUC = Cards(
     facts=FACTS,
     measure=_measure,
 )
-
-
-def leduc_holdem() -> Game:
-    return pgx_game("leduc_holdem", LEDUC)

@@ -1,14 +1,16 @@
 """Leduc hold'em, as plylake sees it."""
 
+from functools import partial
 from pathlib import Path
 
 from plylake.agents.settings import GameCounts, Profile
-from plylake.games.leduc_holdem.columns import FACTS
+from plylake.games.leduc_holdem.rules import FACTS, LEDUC
+from plylake.rules.pgx_adapter import pgx_game
 from plylake.rules.spec import GameSpec, lazily
 
 SPEC = GameSpec(
     name="leduc_holdem",
-    rules=lazily("plylake.games.leduc_holdem.rules:leduc_holdem"),
+    rules=partial(pgx_game, "leduc_holdem", LEDUC),
     folder=Path(__file__).parent,
     facts=FACTS,
     judges={"fast": lazily("plylake.judges.equilibrium:EquilibriumJudge")},

@@ -2,12 +2,21 @@
 
 from functools import partial
 
+from plylake.rules.pgx_adapter import Cards, pgx_game
 from plylake.rules.spec import GameSpec, lazily
+
+_KUHN = Cards(
+    deck=(0, 1, 2),
+    dealt=2,
+    words=("bet", "pass"),
+    synonyms={"call": "bet", "check": "pass", "fold": "pass"},
+    most_actions=3,
+    stake=2,
+)
 
 
 def _spec(name: str) -> GameSpec:
-    rules = partial(lazily("plylake.rules.pgx_adapter:pgx_game"), name)
-    return GameSpec(name, rules, checks_logs=False, shared_marts="pgx")
+    return GameSpec(name, partial(pgx_game, name), checks_logs=False, shared_marts="pgx")
 
 
 ANIMAL_SHOGI = _spec("animal_shogi")
@@ -19,7 +28,7 @@ SHOGI = _spec("shogi")
 TIC_TAC_TOE = _spec("tic_tac_toe")
 KUHN_POKER = GameSpec(
     name="kuhn_poker",
-    rules=lazily("plylake.games.pgx.kuhn_poker:kuhn_poker"),
+    rules=partial(pgx_game, "kuhn_poker", _KUHN),
     checks_logs=False,
     shared_marts="pgx",
     has_hidden_information=True,

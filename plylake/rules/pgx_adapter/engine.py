@@ -1,4 +1,4 @@
-"""A pgx environment as an engine. A position is a record with a field for each array of its state.
+"""A pgx environment as a game. A position is a record with a field for each array of its state.
 
 pgx's habits are kept away from the callers here. It seats the first player at random, so every
 game starts from one state in which player 0 moves first. It ends a game on an illegal action, so
@@ -15,10 +15,12 @@ import numpy as np
 import pgx
 
 from plylake.rules.engine import Choices, Options, View
-from plylake.rules.interface import CHANCE, OVER
-from plylake.rules.pgx_adapter.cards import Cards
+from plylake.rules.interface import CHANCE, OVER, Game
+from plylake.rules.pgx_adapter import Cards
 from plylake.support.chance import offshoots
 from plylake.support.parallel import slices
+
+MOST_STEPS = 1024  # pgx ends its longest game, Go on 19 × 19, after 722
 
 # JAX compiles again for each size of batch, so all batches are padded to one.
 MOST_LANES, FEWEST_LANES, BYTES_PER_CALL = 1024, 16, 2**18
@@ -113,3 +115,32 @@ class PgxEngine:
 
     def measure(self, states: np.ndarray, actions: np.ndarray) -> dict[str, np.ndarray]:
         return self._cards.measure(states, actions) if self._cards else {}
+
+
+def _numbers(text: str) -> list[int]:
+    for word in text.split():
+        if not (word.isascii() and word.isdecimal() and len(word) < 10):
+            raise ValueError(f"expected one of pgx's action numbers, found {word[:20]!r}")
+    return [int(word) for word in text.split()]
+
+
+def adapted(name: str, cards: Cards | None = None) -> Game:
+    env = pgx.make(name)
+    engine, stake = PgxEngine(env, cards), cards.stake if cards else 1
+    return Game(
+        name=name,
+        version=1 + int(env.version.removeprefix("v")),
+        state=engine.start.dtype,
+        start=engine.start.copy,
+        adapter=engine,
+        max_actions=max(engine.view.outputs, len(cards.deals) if cards else 0),
+        max_steps=cards.most_actions + 1 if cards else MOST_STEPS,
+        notation=cards.notation if cards else str,
+        parse=cards.parse if cards else _numbers,
+        score=lambda payoffs: 0.5 + payoffs.clip(-stake, stake) / (2 * stake),
+        facts=cards.facts if cards else {},
+        stake=stake,
+        win_payoff=None if cards else 1,
+        view=engine.view,
+        has_secrets=cards is not None,
+    )

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from plylake.rules.interface import CHANCE, OVER, Game, endless, win_draw_loss
+from plylake.rules.interface import CHANCE, OVER, Game, endless
 from plylake.rules.plain import Rules
-from plylake.rules.plain.checked import key_of
-from plylake.rules.plain.engine import PlainEngine, action_of
+from plylake.rules.plain.engine import PlainEngine, action_of, key_of
 from plylake.support.chance import seed_of
 
 SAMPLE_MOVES, SAMPLE_GAMES = 600, 4  # at least
@@ -93,10 +92,8 @@ def plain_game(name: str, rules: Rules) -> Game:
     return Game(
         name=name,
         version=rules.version,
-        teams=(0, 1),
         state=start.dtype,
         start=start.copy,
-        operations={},
         adapter=engine,
         holds_gil=True,
         max_actions=engine.width,
@@ -104,7 +101,6 @@ def plain_game(name: str, rules: Rules) -> Game:
         notation=engine.notation,
         parse=parse,
         kind=lambda action: "pass" if action == passing else "play",
-        score=win_draw_loss,
         facts=facts,
         sides=sides,
         pass_action=passing,

@@ -9,12 +9,13 @@ import pytest
 from helpers import after, as_lists, legal
 from hypothesis import given
 from hypothesis import strategies as st
+from perft import perft
 
+from plylake.games.chess.notation import CODES
 from plylake.games.chess.rules import CHESS
-from plylake.games.chess.written import CODES
 from plylake.rules.facts import position_key, rule_facts
 from plylake.rules.interface import OVER
-from plylake.rules.playout import perft, random_games
+from plylake.rules.playout import random_games
 from plylake.rules.replay import FINISHED, UNFINISHED, Steps, replay
 
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq -"

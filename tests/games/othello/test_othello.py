@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 from helpers import BEFORE_A_PASS, WIPEOUT, as_lists, legal
+from perft import perft
 
 from plylake.games.othello.rules import OTHELLO
 from plylake.rules.facts import rule_facts
-from plylake.rules.playout import perft, random_games
+from plylake.rules.playout import random_games
 from plylake.rules.replay import FINISHED, Steps, replay
 
 # From the tests of Edax (abulmo/edax-reversi).
