@@ -14,8 +14,13 @@ import numba
 import numpy as np
 
 from plylake.games.connect_four.rules import CONNECT_FOUR
-from plylake.games.connect_four.solver.solver import NO_LIMIT, SEARCH, score
-from plylake.games.connect_four.solver.table import new_table
+from plylake.games.connect_four.solver.solver import (
+    NO_LIMIT,
+    SEARCH,
+    WIDEST,
+    new_table,
+    score_within,
+)
 from plylake.rules.replay import Steps, final_positions, replay
 
 Solver = Callable[[int], int]  # from a position's place in the file to its score
@@ -23,7 +28,7 @@ Solver = Callable[[int], int]  # from a position's place in the file to its scor
 
 @numba.njit
 def _score(states: np.ndarray, row: int, searches: np.ndarray, table: np.ndarray) -> int:
-    return score(states[row], searches[0], table)
+    return score_within(states[row], np.int64(WIDEST), searches[0], table)
 
 
 def ours(games: list[list[int]]) -> Solver:

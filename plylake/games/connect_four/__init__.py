@@ -1,1 +1,1 @@
-"""Connect Four: the bitboards and the rules."""
+"""Connect Four: the rules and an exact solver."""

@@ -1,33 +1,72 @@
-"""Connect Four. An action is a column from 0. The payoff is 1 for a win, -1 for a loss, else 0."""
+"""Connect Four. An action is a column from 0. The payoff is 1 for a win, -1 for a loss, else 0.
+
+In a bitboard a column is a byte, and its two spare bits stop lines from wrapping.
+
+    row 6    5 13 21 29 37 45 53
+    row 5    4 12 20 28 36 44 52
+    row 4    3 11 19 27 35 43 51
+    row 3    2 10 18 26 34 42 50
+    row 2    1  9 17 25 33 41 49
+    row 1    0  8 16 24 32 40 48
+    column   1  2  3  4  5  6  7
+
+In code, columns and rows count from 0.
+"""
 
 import re
 
 import numpy as np
 
-from plylake.games.connect_four import patterns
-from plylake.games.connect_four.board import (
-    CELLS,
-    CENTRE,
-    COLUMNS,
-    FULL,
-    ROWS,
-    STRIDE,
-    UP,
-    cells_of,
-    playable,
-    winning_cells,
-)
 from plylake.games.connect_four.columns import FACTS
 from plylake.rules import interface
 from plylake.rules.bits import lowest_bit, popcount
-from plylake.rules.engine import View
-from plylake.rules.fours import NOBODY, WIN, Board, end_turn, game_of_four
+from plylake.rules.fours import (
+    WIN,
+    Board,
+    completing_bits,
+    end_turn,
+    game_of_four,
+    has_line,
+    layout_of,
+    patterns_of,
+)
 from plylake.rules.interface import OVER, State
+from plylake.support.jit import helper
+
+COLUMNS, ROWS = 7, 6
+CELLS = COLUMNS * ROWS
+CENTRE = COLUMNS // 2
+STRIDE = 8  # from a cell to its neighbour in the next column
+
+BITS = np.add.outer(np.arange(ROWS), STRIDE * np.arange(COLUMNS))  # [row, column]
+FIRST_COLUMN = Board(2**ROWS - 1)
+BOTTOM = Board(sum(1 << STRIDE * column for column in range(COLUMNS)))
+FULL = BOTTOM * FIRST_COLUMN
+UP = Board(1)
 
 STATE = np.dtype([("own", "u8"), ("other", "u8"), ("actor", "i1"), ("winner", "i1")], align=True)
 
 
-PLANES = 4  # the mover's stones, the opponent's, empty cells, and which seat moved
+@helper
+def cells_of(column: int) -> Board:
+    return FIRST_COLUMN << Board(STRIDE * column)
+
+
+@helper
+def playable(occupied: Board) -> Board:
+    """The lowest empty cell of each column."""
+    return (occupied + BOTTOM) & FULL
+
+
+@helper
+def has_four(stones: Board) -> bool:
+    return has_line(stones, STRIDE)
+
+
+@helper
+def winning_cells(stones: Board, occupied: Board) -> Board:
+    """The empty cells that would make four with `stones`, whether or not they are playable yet."""
+    return completing_bits(stones, STRIDE) & FULL & ~occupied
 
 
 def _legal(state: State, actions: np.ndarray) -> int:
@@ -54,18 +93,6 @@ def _standing(state: State, seat: int) -> float:
     return float(lead if seat == state.actor else -lead)
 
 
-def _observe(state: State, seat: int, out: np.ndarray) -> None:
-    for row in range(ROWS):
-        for column in range(COLUMNS):
-            cell, at = Board(1) << Board(STRIDE * column + row), PLANES * (COLUMNS * row + column)
-            out[at + (0 if state.other & cell else 1 if state.own & cell else 2)] = 1
-            out[at + 3] = seat
-
-
-def _horizon(state: State) -> int:
-    return CELLS - popcount(state.own | state.other)
-
-
 def _can_win(state: State, spare: np.ndarray, actions: np.ndarray) -> bool:
     occupied = state.own | state.other
     return state.actor != OVER and winning_cells(state.own, occupied) & playable(occupied) != 0
@@ -86,6 +113,42 @@ def _measure(before: State, action: int, after: State, facts: np.ndarray) -> Non
     facts[6] = goes_on * popcount(ours_now & ~ours)
 
 
+_OUT_OF_REACH, _PLAYABLE, _OWN, _OTHER = range(4)  # a cell's digit in a pattern
+_MARKED_COLUMNS = 2 << ROWS  # the mover's stones in a column, under a mark on top of it
+
+_PLACE_STARTS, _WORTH, _SEAT_SIZE = layout_of(
+    (COLUMNS, ROWS),
+    lines=[(1, 0), (0, 1), (1, 1), (1, -1)],
+    blocks=[(3, 2), (2, 3)],
+    corners=[(0, 0), (COLUMNS - 1, 0)],
+    base=4,
+)
+_N_PLACES = len(_PLACE_STARTS)
+
+
+def _digit_table() -> np.ndarray:
+    """[column, its marked stones, place]: what that column adds to the place's number."""
+    above = np.arange(_MARKED_COLUMNS)[:, None] >> np.arange(ROWS)  # a cell and all over it
+    kinds = [_OUT_OF_REACH, _PLAYABLE, _OWN]
+    cells = np.select([above == 0, above == 1, above & 1 == 1], kinds, _OTHER)
+    return (cells @ _WORTH).astype(np.uint16)
+
+
+_DIGITS = _digit_table()
+
+
+def _patterns(state: State, indices: np.ndarray) -> int:
+    """Each seat has its own weights: threats in odd rows serve the first, in even the second."""
+    marked = state.own + (state.own | state.other) + BOTTOM
+    for place in range(_N_PLACES):
+        indices[place] = _PLACE_STARTS[place] + state.actor * _SEAT_SIZE
+    for column in range(COLUMNS):
+        digits = _DIGITS[column, marked >> Board(STRIDE * column) & Board(_MARKED_COLUMNS - 1)]
+        for place in range(_N_PLACES):
+            indices[place] += digits[place]
+    return _N_PLACES
+
+
 _WORD_PATTERN = r"[1-7]-|[^\s,;]"
 _ACTIONS = {str(column + 1): column for column in range(COLUMNS)}
 
@@ -102,23 +165,20 @@ CONNECT_FOUR = game_of_four(
     name="connect_four",
     version=1,
     state=STATE,
-    start=lambda: np.array([(0, 0, 0, NOBODY)], STATE),
+    bits=BITS,
     operations={
         interface.legal: _legal,
         interface.play: _play,
         interface.measure: _measure,
-        interface.horizon: _horizon,
-        interface.patterns: patterns.active,
+        interface.patterns: _patterns,
         interface.standing: _standing,
-        interface.observe: _observe,
         interface.can_win: _can_win,
     },
     max_actions=COLUMNS,
-    max_steps=CELLS,
     notation=lambda action: str(action + 1),
     parse=_parse,
     facts=FACTS,
-    patterns=patterns.PATTERNS,
-    view=View((ROWS, COLUMNS, PLANES), symmetries=2, actions=COLUMNS),
+    patterns=patterns_of(2 * _SEAT_SIZE, _N_PLACES),
+    symmetries=2,
     word_pattern=_WORD_PATTERN,
 )

@@ -12,7 +12,7 @@ SPEC = GameSpec(
     folder=Path(__file__).parent,
     facts=FACTS,
     judges={"fast": lazily("plylake.judges.finding:from_weights")},
-    endgame=lazily("plylake.games.connect_four.solver.endgame:ConnectFourEndgame"),
+    endgame=lazily("plylake.games.connect_four.solver.batch:ConnectFourEndgame"),
     solver=lazily("plylake.games.connect_four.solve:SOLVER"),
     thresholds={"mistake_loss": 0.3, "blunder_loss": 1, "middle_ply": 10, "end_ply": 24},
     ranges=Ranges(flaws=(*FLAWS, "inattentive"), urgency=6),

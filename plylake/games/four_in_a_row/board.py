@@ -9,6 +9,8 @@
 A cell's number is 9 × row + column, with both counted from 0.
 """
 
+import numpy as np
+
 from plylake.rules.fours import Board, completing_bits
 from plylake.support.jit import helper
 
@@ -16,6 +18,7 @@ ROWS, COLUMNS = 4, 9
 CELLS = ROWS * COLUMNS
 STRIDE = COLUMNS + 1
 
+BITS = np.add.outer(STRIDE * np.arange(ROWS), np.arange(COLUMNS))  # [row, column]
 FIRST_ROW = Board(2**COLUMNS - 1)
 FULL = Board(sum(int(FIRST_ROW) << STRIDE * row for row in range(ROWS)))
 

@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
-from plylake.games.four_in_a_row import patterns
 from plylake.games.four_in_a_row.board import (
+    BITS,
     CELLS,
     COLUMNS,
+    FIRST_ROW,
     FULL,
     ROWS,
     STRIDE,
@@ -18,16 +19,19 @@ from plylake.games.four_in_a_row.board import (
 from plylake.games.four_in_a_row.columns import FACTS
 from plylake.rules import interface
 from plylake.rules.bits import popcount
-from plylake.rules.engine import View
-from plylake.rules.fours import NOBODY, WIN, end_turn, game_of_four, has_line
+from plylake.rules.fours import (
+    WIN,
+    Board,
+    end_turn,
+    game_of_four,
+    layout_of,
+    patterns_of,
+    read_stones,
+)
 from plylake.rules.interface import OVER, State
-from plylake.support.jit import kernel
 
 STATE = np.dtype([("own", "u8"), ("other", "u8"), ("winner", "i1"), ("actor", "i1")], align=True)
-
-
 BLACK, WHITE, EMPTY = "X", "O", "-"
-PLANES = 4  # the mover's stones, the opponent's, empty cells, and the mover's seat
 
 
 def _legal(state: State, actions: np.ndarray) -> int:
@@ -53,17 +57,6 @@ def _standing(state: State, seat: int) -> float:
     return float(popcount(winning_cells(stones, state.own | state.other)))
 
 
-def _observe(state: State, seat: int, out: np.ndarray) -> None:
-    for cell in range(CELLS):
-        stone, at = bit_of(cell), PLANES * cell
-        out[at + (0 if state.other & stone else 1 if state.own & stone else 2)] = 1
-        out[at + 3] = seat
-
-
-def _horizon(state: State) -> int:
-    return CELLS - popcount(state.own | state.other)
-
-
 def _can_win(state: State, spare: np.ndarray, actions: np.ndarray) -> bool:
     return state.actor != OVER and winning_cells(state.own, state.own | state.other) != 0
 
@@ -80,27 +73,32 @@ def _measure(before: State, action: int, after: State, facts: np.ndarray) -> Non
     facts[6] = (after.actor != OVER) * popcount(winning_cells(after.other, old | stone) & ~ours)
 
 
-@kernel
-def _has_ended(states: np.ndarray) -> bool:
-    own, other = states[0].own, states[0].other
-    return has_line(own, STRIDE) or has_line(other, STRIDE) or own | other == FULL
-
-
 def _read_setup(text: str) -> np.ndarray:
-    """The cells in their order, as X, O or -. The counts tell whose turn it is."""
-    marks = "".join(text.split()).upper()
-    if len(marks) != CELLS or set(marks) - {BLACK, WHITE, EMPTY}:
-        raise ValueError(f"expected {CELLS} cells, each {BLACK}, {WHITE} or {EMPTY}")
-    if (mover := marks.count(BLACK) - marks.count(WHITE)) not in (0, 1):
-        raise ValueError("black must have as many stones as white, or one more")
-    sides = [
-        sum(1 << cell + cell // COLUMNS for cell, mark in enumerate(marks) if mark == side)
-        for side in (BLACK, WHITE)
-    ]
-    states = np.array([(sides[mover], sides[1 - mover], NOBODY, mover)], STATE)
-    if _has_ended(states):
-        raise ValueError("the game is already over")
-    return states
+    return read_stones(STATE, BITS.ravel().tolist(), STRIDE, "".join(text.split()).upper())
+
+
+# A cell's digit in a pattern is 0 if it is empty, 1 for the mover and 2 for the opponent.
+_PLACE_STARTS, _WORTH, _WEIGHTS = layout_of(
+    (ROWS, COLUMNS),
+    lines=[(0, 1), (1, 0), (1, 1)],
+    blocks=[(3, 3), (2, 4), (4, 2)],
+    corners=[(0, 0), (0, COLUMNS - 1), (ROWS - 1, 0), (ROWS - 1, COLUMNS - 1)],
+    base=3,
+)
+_N_PLACES = len(_PLACE_STARTS)
+# [row, its stones, place]: what the mover's stones there add to the place's number.
+_DIGITS = ((np.arange(2**COLUMNS)[:, None] >> np.arange(COLUMNS) & 1) @ _WORTH).astype(np.uint16)
+
+
+def _patterns(state: State, indices: np.ndarray) -> int:
+    for place in range(_N_PLACES):
+        indices[place] = _PLACE_STARTS[place]
+    for row in range(ROWS):
+        own = _DIGITS[row, state.own >> Board(STRIDE * row) & FIRST_ROW]
+        other = _DIGITS[row, state.other >> Board(STRIDE * row) & FIRST_ROW]
+        for place in range(_N_PLACES):
+            indices[place] += np.uint32(own[place] + other[place] + other[place])
+    return _N_PLACES
 
 
 _NAMES = [f"{column}{row + 1}" for row in range(ROWS) for column in "abcdefghi"]
@@ -120,25 +118,22 @@ FOUR_IN_A_ROW = game_of_four(
     name="four_in_a_row",
     version=1,
     state=STATE,
-    start=lambda: np.array([(0, 0, NOBODY, 0)], STATE),
+    bits=BITS,
     operations={
         interface.legal: _legal,
         interface.play: _play,
         interface.measure: _measure,
-        interface.horizon: _horizon,
-        interface.patterns: patterns.active,
-        interface.observe: _observe,
+        interface.patterns: _patterns,
         interface.standing: _standing,
         interface.can_win: _can_win,
     },
     max_actions=CELLS,
-    max_steps=CELLS,
     notation=lambda action: _NAMES[action] if 0 <= action < CELLS else str(action),
     parse=_parse,
     facts=FACTS,
     sides=("black", "white"),
-    patterns=patterns.PATTERNS,
-    view=View((ROWS, COLUMNS, PLANES), symmetries=4, actions=CELLS),
+    patterns=patterns_of(_WEIGHTS, _N_PLACES),
+    symmetries=4,
     usual_setup=EMPTY * CELLS,
     read_setup=_read_setup,
     word_pattern=_WORD_PATTERN,

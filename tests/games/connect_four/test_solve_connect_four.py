@@ -14,8 +14,7 @@ from mixed_lake import CORPORA
 from plylake import api
 from plylake.games.connect_four.rules import CONNECT_FOUR
 from plylake.games.connect_four.solver import batch
-from plylake.games.connect_four.solver.solver import SEARCH, UNKNOWN
-from plylake.games.connect_four.solver.table import FEWEST_BITS, new_table
+from plylake.games.connect_four.solver.solver import FEWEST_BITS, SEARCH, UNKNOWN, WIDEST, new_table
 from plylake.games.othello.rules import OTHELLO
 from plylake.rules.playout import random_games
 from plylake.rules.replay import Steps, final_positions, replay
@@ -77,7 +76,7 @@ def test_a_search_keeps_to_its_budget_and_spoils_nothing_by_giving_up():
     searches, table, out = np.zeros(1, SEARCH), new_table(FEWEST_BITS), np.array([UNKNOWN])
     while out[0] == UNKNOWN:
         searches["limit"] = 2 * searches["limit"] + 100
-        batch._score_each(position, searches, table, out)
+        batch._score_each(position, WIDEST, searches, table, out)
         assert searches["nodes"] <= searches["limit"]
     assert searches["limit"] > 1000
     assert out == batch.scores(position)
@@ -86,10 +85,10 @@ def test_a_search_keeps_to_its_budget_and_spoils_nothing_by_giving_up():
 def test_ctrl_c_stops_even_a_long_search(monkeypatch):
     score_each, main, searches = batch._score_each, threading.get_ident(), []
 
-    def interrupted(states, search, *others):
+    def interrupted(states, reach, search, *others):
         searches.append(search)
         timer.start()
-        score_each(states, search, *others)
+        score_each(states, reach, search, *others)
 
     batch.scores(positions_after([CONNECT_FOUR.parse("4455")]))
     monkeypatch.setattr(batch, "_score_each", interrupted)

@@ -1,1 +1,1 @@
-"""An exact Connect Four solver: the search, its table, and what the rules tell it at a glance."""
+"""An exact Connect Four solver."""

@@ -1,12 +1,19 @@
-"""Solving many positions from Python."""
+"""Solving positions from Python: many at once on every core, or for judges and agents."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
-from plylake.games.connect_four.rules import STATE
-from plylake.games.connect_four.solver.solver import NO_LIMIT, SEARCH, score, score_within
-from plylake.games.connect_four.solver.table import new_table
+from plylake.games.connect_four.rules import CELLS, STATE
+from plylake.games.connect_four.solver.solver import (
+    NO_LIMIT,
+    SEARCH,
+    WIDEST,
+    new_table,
+    score_within,
+)
+from plylake.search.endgames import Endgame
 from plylake.support.jit import kernel
 from plylake.support.parallel import cores, slices, stoppable_map
 
@@ -16,26 +23,10 @@ TASKS_PER_CORE = 64
 
 @kernel
 def _score_each(
-    states: np.ndarray, searches: np.ndarray, table: np.ndarray, out: np.ndarray
-) -> None:
-    for row, state in enumerate(states):
-        out[row] = score(state, searches[0], table)
-
-
-@kernel
-def _bound_each(
     states: np.ndarray, reach: int, searches: np.ndarray, table: np.ndarray, out: np.ndarray
 ) -> None:
     for row, state in enumerate(states):
         out[row] = score_within(state, reach, searches[0], table)
-
-
-def scores_within(positions: np.ndarray, reach: int, table: np.ndarray) -> np.ndarray:
-    """[position] Its score, which beyond ±`reach` is only a bound. It uses this thread alone."""
-    search, out = np.zeros(1, SEARCH), np.empty(len(positions), np.int64)
-    search["limit"] = NO_LIMIT
-    _bound_each(positions, reach, search, table, out)
-    return out
 
 
 def scores(positions: np.ndarray, advance: Callable[[int], None] = lambda _: None) -> np.ndarray:
@@ -49,8 +40,30 @@ def scores(positions: np.ndarray, advance: Callable[[int], None] = lambda _: Non
 
     def solve_part(task: int) -> None:
         part = parts[task]
-        _score_each(positions[part], searches[task], table, out[part])
+        _score_each(positions[part], WIDEST, searches[task], table, out[part])
         advance(part.stop - part.start)
 
     stoppable_map(solve_part, range(len(parts)), lambda: searches["limit"].fill(0))
     return out
+
+
+class ConnectFourEndgame(Endgame):
+    @cached_property
+    def _table(self) -> np.ndarray:
+        return new_table()
+
+    def _option_scores(self, positions: np.ndarray, reach: int) -> np.ndarray:
+        """[option] Its mover's score, which beyond ±`reach` is only a bound. On this thread."""
+        after = self._after_each_option(positions)
+        search, out = np.zeros(1, SEARCH), np.empty(len(after), np.int64)
+        search["limit"] = NO_LIMIT
+        _score_each(after, reach, search, self._table, out)
+        return -out
+
+    def payoffs(self, positions: np.ndarray) -> np.ndarray:
+        return np.sign(self._option_scores(positions, 1))
+
+    def best(self, positions: np.ndarray) -> np.ndarray:
+        """The quickest win, or the slowest loss."""
+        options = self.engine.options(positions)
+        return options.actions[options.best(self._option_scores(positions, CELLS))]

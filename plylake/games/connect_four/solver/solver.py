@@ -1,29 +1,49 @@
-"""The exact score of a position, by null-window negamax.
+"""The exact score of a position, by null-window negamax. A side's `wins` are its `winning_cells`.
 
 A score is for the side to move: 0 for a draw, else ±(22 - the winner's stones at the end). So a
 question about a high or a low score is about a quick win, and its search is shallow.
 
-A kernel calls `score` with a record of `SEARCH` and a table. Each thread needs its own record.
+A kernel calls `score_within` with a record of `SEARCH` and a transposition table. Each thread needs
+its own record. An entry of the table is one word, so threads share a table with no locks:
+
+    bits 16-63   the low 48 bits of the key; the entry's place tells the rest
+    bits 12-15   the effort that the bounds took
+    bits  6-11   WIDEST + the lower bound on the score
+    bits  0-5    WIDEST - the upper bound
+
+Keys are one to one with positions, mirror images aside, so a hit is never false. Bounds hold for
+good, so a table is never cleared.
 """
 
 import numpy as np
 
-from plylake.games.connect_four.board import (
+from plylake.games.connect_four.rules import (
+    BOTTOM,
     CELLS,
     CENTRE,
     COLUMNS,
     FULL,
     STRIDE,
+    UP,
     cells_of,
+    has_four,
     playable,
     winning_cells,
 )
-from plylake.games.connect_four.solver.table import WIDEST, bounds, expect, key_of, store
-from plylake.games.connect_four.solver.tactics import above, follow_up_ceiling, safe_moves
-from plylake.rules.bits import lowest_bit, popcount
+from plylake.rules.bits import highest_bit, lowest_bit, popcount, prefetch, reversed_bytes
 from plylake.rules.fours import NOBODY, Board
 from plylake.rules.interface import State
 from plylake.support.jit import helper, subroutine
+
+Word = np.uint64
+
+WIDEST = 32  # beyond every score, so an empty entry says nothing
+FEWEST_BITS, USUAL_BITS = 17, 22
+
+_SCRAMBLER = Word(0x9E3779B97F4A7C15)  # odd, so multiplying by it loses nothing
+_KEY_AT, _EFFORT_AT, _LOWER_AT = Word(16), Word(12), Word(6)
+_EFFORT, _BOUND = Word(15), Word(63)
+_ONE = Word(1)
 
 UNKNOWN = -100  # in place of a score, when the budget ran out
 NO_LIMIT = 2**62
@@ -40,6 +60,100 @@ STEP = 2  # of score, between one question and the next
 
 # A move is one word that sorts by promise: its rank, its column, and the mover's wins after it.
 _RANK_AT, _COLUMN_AT, _COLUMN = Board(57), Board(54), Board(7)
+
+EVEN_ROWS = BOTTOM * Board(0b101010)  # as players count them, from 1
+_GUARDS = BOTTOM << Board(7)  # each byte's top bit
+
+
+def new_table(bits: int = USUAL_BITS) -> np.ndarray:
+    """An empty table of 2 ** `bits` entries, of 8 bytes each."""
+    if bits < FEWEST_BITS:
+        raise ValueError(f"a table needs at least {FEWEST_BITS} bits to tell all positions apart")
+    return np.zeros(2**bits, Word)
+
+
+@helper
+def key_of(own: Board, occupied: Board) -> Word:
+    """The same for a position and its mirror image, and for no other."""
+    marked = own + occupied + BOTTOM  # the mover's stones, under a mark on top of each column
+    return min(marked, reversed_bytes(marked) >> Word(8)) * _SCRAMBLER
+
+
+@helper
+def _pair(table: np.ndarray, key: Word) -> Word:
+    """The first of the two places that a key may have."""
+    return key >> Word(64 - lowest_bit(Word(len(table)))) & ~_ONE
+
+
+@helper
+def _holds(entry: Word, key: Word) -> bool:
+    return (entry ^ key << _KEY_AT) >> _KEY_AT == 0
+
+
+@helper
+def expect(table: np.ndarray, key: Word) -> None:
+    """Start fetching a key's entries from memory."""
+    prefetch(table, _pair(table, key))
+
+
+@helper
+def bounds(table: np.ndarray, key: Word) -> tuple[int, int]:
+    at = _pair(table, key)
+    first, second = table[at], table[at + _ONE]
+    entry = first if _holds(first, key) else second if _holds(second, key) else Word(0)
+    lower, upper = np.int64(entry >> _LOWER_AT & _BOUND), np.int64(entry & _BOUND)
+    return int(lower) - WIDEST, WIDEST - int(upper)
+
+
+@helper
+def store(table: np.ndarray, key: Word, lower: int, upper: int, nodes: int) -> None:
+    """Replace the key's own entry, else the one of its pair that took less effort."""
+    at = _pair(table, key)
+    first, second = table[at], table[at + _ONE]
+    cheaper = second >> _EFFORT_AT & _EFFORT < first >> _EFFORT_AT & _EFFORT
+    if not _holds(first, key) and (_holds(second, key) or cheaper):
+        at += _ONE
+    effort = min(Word(highest_bit(Word(nodes) | _ONE)), _EFFORT)
+    table[at] = (
+        key << _KEY_AT
+        | effort << _EFFORT_AT
+        | Word(WIDEST + lower) << _LOWER_AT
+        | Word(WIDEST - upper)
+    )
+
+
+@helper
+def safe_moves(occupied: Board, their_wins: Board) -> Board:
+    """The playable cells after which the opponent cannot win at once."""
+    cells = playable(occupied)
+    forced = cells & their_wins
+    if forced:
+        cells = forced if popcount(forced) == 1 else Board(0)
+    return cells & ~(their_wins >> UP)
+
+
+@helper
+def above(cells: Board) -> Board:
+    """Every cell that has one of `cells` under it."""
+    # In each byte, subtracting 1 changes the bits up to the lowest one set.
+    capped = cells | _GUARDS
+    return FULL & ~(capped ^ (capped - BOTTOM))
+
+
+@helper
+def follow_up_ceiling(own: Board, other: Board, their_wins: Board) -> int:
+    """The most that the first player, to move, can score if the second only follows them.
+
+    The second player answers a stone in an odd row on top of it. The playable cells in even rows
+    are even in number, so one of those is answered with another. That leaves the first player at
+    most the odd rows and the cells playable now, and the second is sure of all the rest.
+    """
+    occupied = own | other
+    theirs = EVEN_ROWS & ~occupied & ~playable(occupied)
+    out_of_reach = above(their_wins & theirs)
+    if has_four(FULL & ~(other | theirs | out_of_reach)):
+        return WIDEST
+    return -np.int64(has_four(other | theirs)) - popcount(out_of_reach) // 2
 
 
 @helper
@@ -199,8 +313,3 @@ def score_within(state: State, reach: int, search: State, table: np.ndarray) -> 
             return UNKNOWN
         lower, upper = (bound, upper) if bound >= goal else (lower, bound)
     return lower
-
-
-@helper
-def score(state: State, search: State, table: np.ndarray) -> int:
-    return score_within(state, np.int64(WIDEST), search, table)  # type: ignore[arg-type]
