@@ -1,7 +1,14 @@
-"""The legal plays of a roll: one for each position that it can lead to.
+"""Plays as integers, and the legal ones. The lake stores actions, so this layout cannot change.
 
-A legal play stays legal when its hops are sorted from the highest origin down, since entering and
-bearing off depend only on the checkers further back. So only that order is tried.
+    1 to 4       PASS, DOUBLE, TAKE, DROP
+    11 to 66     a roll, as chance gives it: 10 × the larger die + the smaller
+    otherwise    a turn:  bits 0-6 its roll,  7 set,  8-51 up to four hops, the first lowest
+    a hop        bits 0-4 its origin,  5-9 its target,  10 set if it is marked as a hit
+
+In an action each hop uses one die and none is marked. Of all the ways to reach a position, the
+action is the one that starts from the highest point, then with the larger die, and then moves from
+the highest point again. In a written code a hop may use several dice, the order is free, and a
+turn with no hops is a pass that states its roll. All codes are below 2**53, so they survive JSON.
 """
 
 from math import comb
@@ -18,22 +25,56 @@ from plylake.games.backgammon.board import (
     origins,
     up_to,
 )
-from plylake.games.backgammon.codes import (
-    MOST_HOPS,
-    TURN,
-    ends_of,
-    hop_at,
-    hop_count,
-    hop_of,
-    with_hop,
-)
 from plylake.rules.bits import highest_bit
 from plylake.support.jit import helper, subroutine
+
+PASS, DOUBLE, TAKE, DROP = 1, 2, 3, 4
+
+ROLL_MASK, TURN, FIRST_HOP = 0x7F, 0x80, 8
+POINT_BITS, POINT_MASK = 5, 0x1F
+HIT, HOP_BITS, HOP_MASK = 0x400, 11, 0x7FF
+MOST_HOPS = 4
+CODES = 1 << FIRST_HOP + MOST_HOPS * HOP_BITS
 
 # A play of a double is fixed by how many of its hops each checker makes, and at most four hops can
 # be shared among 15 checkers in C(18, 4) = 3,060 ways. With two different dice, each goes to one
 # checker, in either order if it is the same one: 15 × 15 + 15 = 240 ways.
 MOST_PLAYS = comb(CHECKERS + MOST_HOPS - 1, MOST_HOPS)
+
+
+@helper
+def is_turn(code: int) -> bool:
+    return 0 < code < CODES and code & TURN != 0
+
+
+@helper
+def hop_of(origin: int, target: int) -> int:
+    return origin | target << POINT_BITS
+
+
+@helper
+def ends_of(hop: int) -> tuple[int, int]:
+    """Its origin and target."""
+    return hop & POINT_MASK, hop >> POINT_BITS & POINT_MASK
+
+
+@helper
+def hop_count(code: int) -> int:
+    count = 0
+    while code >> FIRST_HOP + count * HOP_BITS:
+        count += 1
+    return count
+
+
+@helper
+def hop_at(code: int, place: int) -> int:
+    return code >> FIRST_HOP + place * HOP_BITS & HOP_MASK
+
+
+@helper
+def with_hop(code: int, place: int, hop: int) -> int:
+    shift = FIRST_HOP + place * HOP_BITS
+    return code & ~(HOP_MASK << shift) | hop << shift
 
 
 @subroutine
@@ -125,7 +166,11 @@ def _write_one_die(side: Side, open_points: int, code: int, die: int, actions: n
 
 @subroutine
 def write_plays(side: Side, obstacles: Obstacles, roll: int, actions: np.ndarray) -> int:
-    """Write the plays of `roll` and return their number, which may be 0."""
+    """Write a play for each position that `roll` can lead to. Returns their number, perhaps 0.
+
+    A legal play stays legal when its hops are sorted from the highest origin down, since entering
+    and bearing off depend only on the checkers further back. So only that order is tried.
+    """
     code, high, low = TURN | roll, roll // 10, roll % 10
     if high == low:
         return _write_doubles(side, obstacles.open, code, high, actions)

@@ -8,7 +8,7 @@ from itertools import permutations
 
 import numpy as np
 
-from plylake.games.backgammon import facts, notation, view, written
+from plylake.games.backgammon import measures, notation
 from plylake.games.backgammon.board import (
     BAR,
     CENTRED,
@@ -22,18 +22,20 @@ from plylake.games.backgammon.board import (
     side_of,
     start,
 )
-from plylake.games.backgammon.codes import (
+from plylake.games.backgammon.columns import FACTS
+from plylake.games.backgammon.plays import (
     DOUBLE,
     DROP,
     MOST_HOPS,
+    MOST_PLAYS,
     PASS,
     TAKE,
+    bears_off_all,
     ends_of,
     hop_at,
     hop_count,
+    write_plays,
 )
-from plylake.games.backgammon.columns import FACTS
-from plylake.games.backgammon.plays import MOST_PLAYS, bears_off_all, write_plays
 from plylake.rules import interface
 from plylake.rules.interface import CHANCE, OVER, Game, State
 from plylake.support.chance import mix
@@ -163,7 +165,6 @@ def _score(payoffs: np.ndarray) -> np.ndarray:
 BACKGAMMON = Game(
     name="backgammon",
     version=1,
-    teams=(0, 1),
     state=STATE,
     start=start,
     operations={
@@ -171,11 +172,11 @@ BACKGAMMON = Game(
         interface.play: _play,
         interface.payoff: _payoff,
         interface.view_key: _view_key,
-        interface.measure: facts.measure,
-        interface.observe: view.observe,
+        interface.measure: measures.measure,
+        interface.observe: measures.observe,
         interface.interrupt: _interrupt,
-        interface.resolve: written.resolve,
-        interface.spell: written.spell,
+        interface.resolve: notation.resolve,
+        interface.spell: notation.spell,
         interface.can_win: _can_win,
     },
     max_actions=MOST_PLAYS,
@@ -188,7 +189,7 @@ BACKGAMMON = Game(
     stake=BACKGAMMON_WIN,
     small_loss=0.015,
     pass_action=PASS,
-    view=view.VIEW,
+    view=measures.VIEW,
     word_pattern=notation.WORD_PATTERN,
     filler_pattern=notation.FILLER_PATTERN,
 )

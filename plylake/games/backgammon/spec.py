@@ -12,7 +12,8 @@ SPEC = GameSpec(
     folder=Path(__file__).parent,
     facts=FACTS,
     judges={
-        "strong": lazily("plylake.games.backgammon.judge:strong"),
+        # It looks a roll ahead, with a network that was trained for longer.
+        "strong": lazily("plylake.judges.finding:from_weights", file="judge-strong.npz"),
         "fast": lazily("plylake.judges.finding:from_weights"),
     },
     loss_unit="points",

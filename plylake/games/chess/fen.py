@@ -7,14 +7,20 @@ import numpy as np
 from plylake.games.chess.board import (
     BLACK,
     CASTLING_HOMES,
+    NO_SQUARE,
+    NOWHERE,
+    ONE_RANK,
     PIECE_LETTERS,
+    STATE,
     WHITE,
     Board,
+    board_of,
     checkers,
+    name_of,
     occupied,
+    square_named,
 )
-from plylake.games.chess.squares import NO_SQUARE, NOWHERE, ONE_RANK, name_of, square_named
-from plylake.games.chess.state import MOST_QUIET_PLIES, STATE, board_of, enter
+from plylake.games.chess.moves import MOST_QUIET_PLIES, enter
 from plylake.support.jit import kernel
 
 USUAL_SETUP = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
@@ -34,12 +40,6 @@ _VARIANTS = {
     "Horde": re.compile(r"^[^ K]*/PPPPPPPP/PPPPPPPP "),
     "Racing Kings": re.compile(r"^(8/){6}krbnNBRK/qrbnNBRQ "),
 }
-
-
-def _check_variant(fields: list[str]) -> None:
-    for name, sign in _VARIANTS.items():
-        if sign.search(" ".join(fields)):
-            raise ValueError(f"the FEN is for {name}, which is not supported")
 
 
 def _read_squares(field: str) -> str:
@@ -126,7 +126,9 @@ def _bitboards(squares: str, colour: int) -> list[int]:
 def _as_stated(text: str) -> np.ndarray:
     """The state, with nothing yet worked out about checks or the end of the game."""
     fields = text.split()
-    _check_variant(fields)
+    for name, sign in _VARIANTS.items():
+        if sign.search(" ".join(fields)):
+            raise ValueError(f"the FEN is for {name}, which is not supported")
     if not 4 <= len(fields) <= 6:
         raise ValueError(f"a FEN has 4 to 6 fields, not {len(fields)}")
     squares = _read_squares(fields[0])
@@ -150,11 +152,7 @@ def _settle(states: np.ndarray) -> bool:
     return checkers(turned) == NOWHERE
 
 
-_USUAL_START = _as_stated(USUAL_SETUP)
-
-
-def usual_start() -> np.ndarray:
-    return _USUAL_START.copy()
+USUAL_START = _as_stated(USUAL_SETUP)
 
 
 def read_fen(text: str) -> np.ndarray:

@@ -1,50 +1,57 @@
-"""Legal moves. The functions ask about as few squares as they can, since most callers need one."""
+"""Legal moves, and the ways in which a game ends for want of them or by the 75-move rule.
+
+The functions ask about as few squares as they can, since most callers need one. Repetition and
+insufficient material end nothing, since real records play on past both.
+"""
 
 import numpy as np
 
 from plylake.games.chess.board import (
     BISHOP,
-    KING,
-    KNIGHT,
-    LONG,
-    NO_PIECE,
-    PAWN,
-    QUEEN,
-    RIGHTS_PER_SIDE,
-    ROOK,
-    SHORT,
-    WHITE,
-    Board,
-    action_of,
-    attackers,
-    checkers,
-    is_castling,
-    king_of,
-    occupied,
-    piece_on,
-    pieces,
-    taken_en_passant,
-)
-from plylake.games.chess.squares import (
     DIAGONAL_LINES,
     END_RANKS,
     EVERYWHERE,
+    KING,
     KING_ATTACKS,
+    KNIGHT,
     KNIGHT_ATTACKS,
+    LONG,
+    NO_PIECE,
     NO_SQUARE,
     NOWHERE,
     ONE,
     ONE_RANK,
     OTHER_END,
+    PAWN,
     PAWN_ATTACKS,
+    QUEEN,
+    RIGHTS_PER_SIDE,
+    ROOK,
+    SHORT,
     STRAIGHT_LINES,
+    WHITE,
+    Board,
     Squares,
+    action_of,
+    attackers,
+    checkers,
     diagonal_attacks,
+    is_castling,
+    king_of,
+    moved,
+    occupied,
     only,
+    piece_on,
+    pieces,
+    sliders,
     straight_attacks,
+    taken_en_passant,
 )
 from plylake.rules.bits import lowest_bit
+from plylake.rules.interface import OVER, State
 from plylake.support.jit import helper, subroutine
+
+MOST_QUIET_PLIES = 150  # the 75-move rule
 
 # The squares between White's king and each rook.
 _SHORT_PATH, _LONG_PATH = Squares(0b01100000), Squares(0b00001110)
@@ -204,3 +211,85 @@ def can_move(board: Board, checking: Squares) -> bool:
             return True
         origins &= origins - ONE
     return False
+
+
+@helper
+def _can_take_en_passant(board: Board, in_check: bool) -> bool:
+    if board.passant == NO_SQUARE:
+        return False
+    pawns = PAWN_ATTACKS[1 - board.colour, board.passant] & pieces(board, PAWN)
+    return movers(board, pawns, only(board.passant), in_check) != NOWHERE
+
+
+@helper
+def enter(state: State, board: Board) -> None:
+    """Make `state` hold `board`, and work out how the game stands. `quiet` must be up to date."""
+    checking = checkers(board)
+    stuck = not can_move(board, checking)
+    state.own, state.ones, state.twos, state.fours = board.own, board.ones, board.twos, board.fours
+    state.colour, state.castling = board.colour, board.castling
+    state.in_check = checking != NOWHERE
+    state.passant = board.passant if _can_take_en_passant(board, state.in_check) else NO_SQUARE
+    state.mated = stuck and state.in_check
+    state.actor = OVER if stuck or state.quiet >= MOST_QUIET_PLIES else board.colour
+
+
+@helper
+def _screens(board: Board, king: int) -> Squares:
+    """The squares that both the king and a slider in line with it can see along that line."""
+    standing, found = occupied(board), NOWHERE
+    straight, diagonal = sliders(board)
+    straight &= board.own & STRAIGHT_LINES[king]
+    diagonal &= board.own & DIAGONAL_LINES[king]
+    while straight:
+        found |= straight_attacks(king, standing) & straight_attacks(lowest_bit(straight), standing)
+        straight &= straight - ONE
+    while diagonal:
+        found |= diagonal_attacks(king, standing) & diagonal_attacks(lowest_bit(diagonal), standing)
+        diagonal &= diagonal - ONE
+    return found
+
+
+@subroutine
+def _mates(board: Board, piece: int, origin: int, wanted: Squares, in_check: bool) -> bool:
+    squares = targets(board, origin, wanted, in_check)
+    while squares:
+        target = lowest_bit(squares)
+        squares &= squares - ONE
+        for promotion in promotions(piece, target):
+            after = moved(board, action_of(origin, target, promotion))
+            checking = checkers(after)
+            if checking and not can_move(after, checking):
+                return True
+    return False
+
+
+@helper
+def _piece_can_mate(board: Board, piece: int, king: int, screens: Squares, in_check: bool) -> bool:
+    if piece == KING:
+        # Only castling, which goes further than a step, lets a king's own move give check.
+        checks = ~KING_ATTACKS[king_of(board, board.own)]
+    else:
+        checks = attacks(piece, 1 - board.colour, king, occupied(board))
+    if piece == PAWN:
+        checks |= END_RANKS | passant_squares(board)
+    origins = pieces(board, piece) & board.own
+    while origins:
+        origin = lowest_bit(origins)
+        uncovers = screens >> Squares(origin) & ONE
+        wanted = reach(board, piece, origin) & (EVERYWHERE if uncovers else checks)
+        if wanted and _mates(board, piece, origin, wanted, in_check):
+            return True
+        origins &= origins - ONE
+    return False
+
+
+@subroutine
+def can_mate(board: Board, in_check: bool) -> bool:
+    """Mate in one, found by trying only the moves that might give check."""
+    king = king_of(board, ~board.own)
+    screens = _screens(board, king)
+    found = False
+    for piece in range(PAWN, KING + 1):
+        found = found or _piece_can_mate(board, piece, king, screens, in_check)
+    return found

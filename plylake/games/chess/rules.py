@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from plylake.games.chess import fen, notation, written
+from plylake.games.chess import fen, notation
 from plylake.games.chess.board import (
     KING,
     NO_PIECE,
     PAWN,
+    STATE,
     WHITE,
     Board,
+    Squares,
+    board_of,
     is_castling,
     moved,
     occupied,
@@ -17,10 +20,7 @@ from plylake.games.chess.board import (
     pieces,
 )
 from plylake.games.chess.columns import FACTS
-from plylake.games.chess.mates import can_mate
-from plylake.games.chess.moves import write_moves
-from plylake.games.chess.squares import Squares
-from plylake.games.chess.state import MOST_QUIET_PLIES, STATE, board_of, enter
+from plylake.games.chess.moves import MOST_QUIET_PLIES, can_mate, enter, write_moves
 from plylake.rules import interface
 from plylake.rules.bits import popcount
 from plylake.rules.interface import OVER, Game, State
@@ -49,7 +49,7 @@ def _play(state: State, action: int) -> None:
 
 def _interrupt(state: State, code: int) -> None:
     """People play on past the 75-move rule, which dates from 2014. The count then starts again."""
-    if state.actor == OVER and written.meaning(state, code) >= 0:
+    if state.actor == OVER and notation.meaning(state, code) >= 0:
         state.actor, state.quiet = state.colour, 0
 
 
@@ -97,9 +97,8 @@ def _measure(before: State, action: int, after: State, facts: np.ndarray) -> Non
 CHESS = Game(
     name="chess",
     version=1,
-    teams=(0, 1),
     state=STATE,
-    start=fen.usual_start,
+    start=fen.USUAL_START.copy,
     operations={
         interface.legal: _legal,
         interface.play: _play,
@@ -107,16 +106,14 @@ CHESS = Game(
         interface.view_key: _view_key,
         interface.measure: _measure,
         interface.interrupt: _interrupt,
-        interface.resolve: written.resolve,
-        interface.spell: written.spell,
+        interface.resolve: notation.resolve,
+        interface.spell: notation.spell,
         interface.can_win: _can_win,
     },
     max_actions=MAX_ACTIONS,
     max_steps=MAX_STEPS,
     notation=notation.notation,
     parse=notation.parse,
-    kind=lambda action: "play",
-    score=interface.win_draw_loss,
     facts=FACTS,
     sides=("white", "black"),
     win_payoff=1,

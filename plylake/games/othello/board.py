@@ -11,12 +11,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from plylake.rules.bits import kept_where, lanes, merged
+from plylake.rules.bits import in_every_lane, kept_where, lanes, merged, popcount
 from plylake.support.jit import helper
 
 Board: TypeAlias = np.uint64
 Lanes: TypeAlias = Any
 
+SQUARES = 64
 LONGEST_RUN = 6
 CORNERS = Board(0x8100000000000081)
 EDGES = Board(0xFF818181818181FF)
@@ -38,11 +39,6 @@ def disc_at(square: int) -> Board:
 
 
 @helper
-def _in_every_lane(board: Board) -> Lanes:
-    return lanes(board, board, board, board)
-
-
-@helper
 def _runs(origins: Board, other: Board) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """The unbroken runs of `other` that start next to `origins`, a lane for each kind of line.
 
@@ -51,8 +47,8 @@ def _runs(origins: Board, other: Board) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     steps = lanes(COLUMN, ROW, DIAGONAL, ANTIDIAGONAL)
     inner = other & INNER_COLUMNS  # a run that avoids the side columns cannot wrap round
     rivals = lanes(other, inner, inner, inner)
-    up = rivals & (_in_every_lane(origins) << steps)
-    down = rivals & (_in_every_lane(origins) >> steps)
+    up = rivals & (in_every_lane(origins) << steps)
+    down = rivals & (in_every_lane(origins) >> steps)
     for _ in range(LONGEST_RUN - 1):
         up = up | rivals & (up << steps)
         down = down | rivals & (down >> steps)
@@ -70,7 +66,7 @@ def moves(own: Board, other: Board) -> Board:
 def flips(disc: Board, own: Board, other: Board) -> Board:
     """The discs that turn over when `own` plays `disc`."""
     up, past_up, down, past_down = _runs(disc, other)
-    anchors = _in_every_lane(own)
+    anchors = in_every_lane(own)
     return merged(kept_where(up, past_up & anchors) | kept_where(down, past_down & anchors))
 
 
@@ -79,3 +75,10 @@ def around(squares: Board) -> Board:
     """The squares and their eight neighbours."""
     wide = squares | ((squares << ROW) & NOT_COLUMN_A) | ((squares >> ROW) & NOT_COLUMN_H)
     return wide | (wide << COLUMN) | (wide >> COLUMN)
+
+
+@helper
+def final_score(own: Board, other: Board) -> int:
+    """The margin in discs. Empty squares go to the winner."""
+    margin = popcount(own) - popcount(other)
+    return margin + np.sign(margin) * popcount(~(own | other))

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from plylake.games.othello.rules import SQUARES
+from plylake.games.othello.board import SQUARES
 from plylake.rules.boards import Board, Cells, Picture, cells_of
 from plylake.rules.interface import Game
 

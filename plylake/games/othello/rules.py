@@ -8,15 +8,16 @@ from plylake.games.othello import patterns
 from plylake.games.othello.board import (
     CORNERS,
     EDGES,
+    SQUARES,
     Board,
     around,
     disc_at,
+    final_score,
     flips,
     moves,
     square_named,
 )
 from plylake.games.othello.columns import FACTS
-from plylake.games.othello.setups import USUAL_SETUP, read_board
 from plylake.rules import interface
 from plylake.rules.bits import lowest_bit, popcount
 from plylake.rules.engine import View
@@ -24,7 +25,6 @@ from plylake.rules.interface import OVER, Game, State
 from plylake.support.chance import mix
 from plylake.support.jit import helper, kernel
 
-SQUARES = 64
 PASS = 64
 PLANES = 4  # the mover's discs, the opponent's, empty squares, and the opponent's moves
 
@@ -39,19 +39,6 @@ def _start() -> np.ndarray:
         return sum(1 << square for square in _parse(text))
 
     return np.array([(board("d5 e4"), board("d4 e5"), board("d3 c4 f5 e6"), 0, 0)], STATE)
-
-
-@kernel
-def _pass_once(states: np.ndarray) -> None:
-    interface.play(states[0], PASS)
-
-
-def _read_setup(text: str) -> np.ndarray:
-    own, other, colour = read_board(text)
-    # A pass by the opponent works out the mover's squares, and whether the game is over.
-    states = np.array([(other, own, 0, 1 - colour, 1 - colour)], STATE)
-    _pass_once(states)
-    return states
 
 
 @helper
@@ -89,7 +76,7 @@ def _play(state: State, action: int) -> None:
 def _payoff(state: State, seat: int) -> float:
     margin = popcount(state.own) - popcount(state.other)
     if state.actor == OVER:
-        margin += np.sign(margin) * popcount(~(state.own | state.other))
+        margin = final_score(state.own, state.other)
     return float(margin if seat == state.colour else -margin)
 
 
@@ -156,10 +143,68 @@ def _parse(text: str) -> list[int]:
     return actions
 
 
+BLACK, WHITE, EMPTY = 0, 1, 2
+FEWEST_DISCS = 4  # the patterns count a game's stage from here
+USUAL_SETUP = "-" * 24 + "---OX------XO---" + "-" * 24 + " X"
+
+_MARKS = {"*": BLACK, "X": BLACK, "x": BLACK, "O": WHITE, "o": WHITE, "-": EMPTY, ".": EMPTY}
+_SIZE = re.compile(r"[0-9]{1,2}")
+_FEN = re.compile(r"\s*([pP1-8/]{15,71})\s+([bw])(?:\s|$)")
+_FEN_MARKS = str.maketrans(
+    {"p": "X", "P": "O", "b": "X", "w": "O"} | {str(gap): "-" * gap for gap in range(1, 9)}
+)
+
+
+def _from_fen(fen: re.Match[str]) -> str:
+    rows = fen[1].translate(_FEN_MARKS).split("/")
+    if any(len(row) != 8 for row in rows):
+        raise ValueError("each row of the FEN must be 8 squares")
+    return "".join(reversed(rows)) + fen[2].translate(_FEN_MARKS)
+
+
+def _read_board(text: str) -> tuple[int, int, int]:
+    """The mover's discs, the opponent's, and the mover's seat.
+
+    The text is the 64 squares from a1 to h8, then the side to move. White space is ignored. GGF's
+    `BO` puts the board's size first. Edax writes a FEN, with p for Black and P for White.
+    """
+    marks = _from_fen(fen) if (fen := _FEN.match(text)) else "".join(text.split())
+    if size := _SIZE.match(marks):
+        if size[0] != "8":
+            raise ValueError(f"a board of size {size[0]} is not supported, only 8 by 8")
+        marks = marks[1:]
+    if len(marks) != 65:
+        raise ValueError(f"expected 64 squares and the side to move, found {len(marks)} marks")
+    if unknown := [mark for mark in marks if mark not in _MARKS]:
+        raise ValueError(f"expected X, O or - in the position, found {unknown[0]!r}")
+    *squares, mover = (_MARKS[mark] for mark in marks)
+    if mover == EMPTY:
+        raise ValueError(f"expected X or O as the side to move, found {marks[-1]!r}")
+    own, other = (
+        sum(1 << square for square, holder in enumerate(squares) if holder == side)
+        for side in (mover, 1 - mover)
+    )
+    if (own | other).bit_count() < FEWEST_DISCS:
+        raise ValueError(f"a position needs at least {FEWEST_DISCS} discs")
+    return own, other, mover
+
+
+@kernel
+def _pass_once(states: np.ndarray) -> None:
+    interface.play(states[0], PASS)
+
+
+def _read_setup(text: str) -> np.ndarray:
+    own, other, colour = _read_board(text)
+    # A pass by the opponent works out the mover's squares, and whether the game is over.
+    states = np.array([(other, own, 0, 1 - colour, 1 - colour)], STATE)
+    _pass_once(states)
+    return states
+
+
 OTHELLO = Game(
     name="othello",
     version=1,
-    teams=(0, 1),
     state=STATE,
     start=_start,
     operations={
@@ -177,7 +222,6 @@ OTHELLO = Game(
     notation=_notation,
     parse=_parse,
     kind=lambda action: "pass" if action == PASS else "play",
-    score=interface.win_draw_loss,
     facts=FACTS,
     sides=("black", "white"),
     # Whoever runs out of time may play on, and then loses 31-33 at best, or else 0-64.

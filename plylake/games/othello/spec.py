@@ -1,11 +1,15 @@
 """Othello, as plylake sees it."""
 
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from plylake.agents.settings import GameCounts, Profile, Ranges
 from plylake.games.othello.columns import FACTS
 from plylake.rules.spec import GameSpec, lazily
+
+# The other judges search further than the fast one, with its weights.
+_FURTHER = lazily("plylake.judges.finding:from_weights", depth=7, margin=4)
 
 SPEC = GameSpec(
     name="othello",
@@ -14,11 +18,11 @@ SPEC = GameSpec(
     facts=FACTS,
     judges={
         "fast": lazily("plylake.judges.finding:from_weights"),
-        "strong": lazily("plylake.games.othello.judge:strong"),
-        "deep": lazily("plylake.games.othello.judge:deep"),
+        "strong": partial(_FURTHER, name="strong", exact_from=12),
+        "deep": partial(_FURTHER, name="deep", exact_from=18),
     },
     loss_unit="discs",
-    endgame=lazily("plylake.games.othello.solver.endgame:OthelloEndgame"),
+    endgame=lazily("plylake.games.othello.solver.batch:OthelloEndgame"),
     solver=lazily("plylake.games.othello.solve:SOLVER"),
     thresholds={"mistake_loss": 3, "blunder_loss": 8, "middle_ply": 20, "end_ply": 40},
     left_out={"mean_excess_loss", "mean_relative_loss"},

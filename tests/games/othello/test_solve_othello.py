@@ -12,7 +12,7 @@ from plylake import api
 from plylake.cli.commands import app
 from plylake.games.othello.rules import OTHELLO
 from plylake.games.othello.solver import batch
-from plylake.games.othello.solver.stability import stable_discs
+from plylake.games.othello.solver.leaves import stable_discs
 from plylake.judges.finding import shipped_judge
 from plylake.rules.interface import NO_ACTION, OVER
 from plylake.rules.playout import random_games

@@ -1,4 +1,4 @@
-"""Solving positions from Python, each with a time limit if it is wanted."""
+"""Solving positions from Python: for judges and agents, or each with a time limit."""
 
 import threading
 from collections.abc import Callable
@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from plylake.games.othello.board import SQUARES
 from plylake.games.othello.rules import STATE
-from plylake.games.othello.solver.leaves import SQUARES
 from plylake.games.othello.solver.solver import (
     PROGRESS,
     Solver,
@@ -17,6 +17,7 @@ from plylake.games.othello.solver.solver import (
     score_within,
 )
 from plylake.rules.interface import NO_ACTION
+from plylake.search.endgames import Endgame
 from plylake.support.jit import kernel
 from plylake.support.parallel import stoppable_map
 from plylake.support.references import by_reference
@@ -99,3 +100,12 @@ def solutions(
     return stoppable_map(
         solve_one, range(len(positions)), lambda: progress["is_stopped"].fill(True)
     )
+
+
+class OthelloEndgame(Endgame):
+    def payoffs(self, positions: np.ndarray) -> np.ndarray:
+        after = self._after_each_option(positions)
+        return -solve_in_turn(after, self._weights, with_actions=False)[0]
+
+    def best(self, positions: np.ndarray) -> np.ndarray:
+        return solve_in_turn(positions, self._weights, with_actions=True)[1]
