@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from ship_rungs import spread
 
-from plylake.agents.training.runs import BIDDING_LESSON, Run
+from plylake.agents.training.runs import Run
 from plylake.games.belote import ladder
 from plylake.games.belote.agents import roster
 from plylake.games.belote.agents.roster import BELIEFS, BIDDER, Entry, draw_entries
@@ -51,7 +51,7 @@ def _practising() -> list[Entry]:
 def make_networks(folder: Path) -> None:
     if not (data := folder / "solved.npz").exists():
         save_arrays(data, solved_deals(SOLVED_DEALS), {})
-    run = Run("bidder", AUCTIONS, str(folder / "bidder"), str(data), BIDDING_LESSON)
+    run = Run("bidder", AUCTIONS, str(folder / "bidder"), str(data), "belote_bidding:lesson_of")
     checkpoints.train(BELOTE, [run], "Training the bidder")
     NETWORKS.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(run.checkpoint(), NETWORKS / BIDDER)
@@ -62,9 +62,10 @@ def make_networks(folder: Path) -> None:
 
 def copy_rungs(own: Path, out: Path, ratings: dict[str, float]) -> list[str]:
     """None that looks at a person's cards."""
-    entries, settings = ladder.stored_roster(own)
+    entries, settings = checkpoints.stored_roster(own / ladder.ROSTER, Entry)
     names = spread([each.name for each in entries if each.family != roster.PEEKING], ratings)
-    ladder.save_roster(out, kept := [each for each in entries if each.name in names], settings)
+    kept = [each for each in entries if each.name in names]
+    checkpoints.save_roster(out / ladder.ROSTER, kept, settings)
     stages = {each.dials["checkpoint"] for each in kept if "checkpoint" in each.dials}
     networks = (roster.card_network_in(Path(), stage) for stage in stages)
     for file in (Path(roster.BIDDER), Path(roster.BELIEFS), *networks):

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -43,8 +43,8 @@ def _of_checkpoints(own: Path, out: Path, ratings: dict[str, float]) -> list[str
     names, kept = spread([each.name for each in agents], ratings), []
     for agent in (each for each in agents if each.name in names):
         shutil.copyfile(own.parent / agent.network, out / f"{agent.name}.npz")
-        kept.append(asdict(replace(agent, network=f"{out.name}/{agent.name}.npz")))
-    (out / checkpoints.ROSTER).write_text(json.dumps({"settings": settings, "agents": kept}))
+        kept.append(replace(agent, network=f"{out.name}/{agent.name}.npz"))
+    checkpoints.save_roster(out / checkpoints.ROSTER, kept, settings)
     return names
 
 

@@ -1,1 +1,1 @@
-"""Agents, their training and their league. Agents only play; ratings come from the lake."""
+"""Agents and their training. Agents only play; ratings come from the lake."""

@@ -42,7 +42,7 @@ class Profile:
     batch: int
     opening: int  # random plies that start each game, or greedy agents would repeat themselves
     moves: int  # in a typical game
-    head_start: int  # games; see `profiles.checkpoint_games`
+    head_start: int  # games; see `training.runs.checkpoint_games`
     full: GameCounts
     quick: GameCounts
     compares_kinds: bool = False  # whether its study also tries every kind of ladder

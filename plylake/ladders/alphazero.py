@@ -1,27 +1,29 @@
 """AlphaZero's checkpoints as guests on a ladder: their recipe, their league and their openings."""
 
 import json
-from dataclasses import asdict
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import polars as pl
 
-from plylake.agents import league
 from plylake.agents.alphazero import family
 from plylake.agents.alphazero.recipe import Recipe
 from plylake.agents.field import joined
-from plylake.ladders import fields
-from plylake.ladders.league import check_settings, naming_of, play_league, players_of
-from plylake.ladders.openings import MainLines, shares_table
+from plylake.ladders import fields, league
 from plylake.ladders.rating import rate_from_results
-from plylake.rules.interface import Game
+from plylake.rules.interface import OVER, Game
+from plylake.rules.kernel_engine import engine_of
+from plylake.rules.lockstep import Turn, play_out
+from plylake.rules.replay import Steps, final_positions, replay
 from plylake.support import progress
-from plylake.support.chance import seed_of
+from plylake.support.chance import offshoots, seed_of
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
 from plylake.support.parallel import one_blas_thread, ordered_map
-from plylake.warehouse.catalog import has_rows
+from plylake.warehouse.catalog import fetch, has_rows
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Workspace
 
@@ -35,6 +37,21 @@ LIMITS = {
     "kernel": (1, 9),
     "simulations": (2, 10_000),
 }
+
+PLIES = (2, 4, 6, 8, 10)
+MAIN_LINE_SHARE = 0.01  # of people's games
+OPENING_GAMES = 200  # that each agent opens against itself
+MOST_BY_PEOPLE = 200_000
+
+_OPENINGS = """
+    select list(action order by ply) as actions
+    from moves join games using (game, source, game_id)
+    where game = $game and source = $source and setup is null and ply < $plies
+    group by game_id, source_order
+    having not bool_or(is_agent)
+    order by source_order desc
+    limit $most
+"""
 
 
 def check_request(game: Game, asked: dict[str, int], games: int) -> None:
@@ -73,7 +90,7 @@ def recipe_of(workspace: Workspace, game: Game, name: str, asked: dict[str, int]
     except (ValueError, TypeError) as error:
         raise PlylakeError(f"{path} is damaged. Restore it.") from error
     try:
-        check_settings(name, asdict(recipe), asdict(recipe) | asked)
+        league.check_settings(name, asdict(recipe), asdict(recipe) | asked)
     except PlylakeError as error:
         way_out = "" if has_played else f" Or delete {path.parent}, to give its training up."
         raise PlylakeError(f"{error}{way_out}") from None
@@ -87,7 +104,9 @@ def play_family(
     folder = workspace.ladder(game.name, name)
     hosts, guests = fields.founders(game, folder), fields.searchers(game, folder)
     agents = family.members(game, folder / family.FAMILY)
-    players = players_of(guests.names, agents, [f"{family.FAMILY}/{recipe.seed}"] * len(agents))
+    players = league.players_of(
+        guests.names, agents, [f"{family.FAMILY}/{recipe.seed}"] * len(agents)
+    )
     fixtures = league.guest_schedule(
         len(hosts.names),
         len(agents),
@@ -95,13 +114,80 @@ def play_family(
         seed=seed_of(family.FAMILY, recipe.seed),
         duplicate=hosts.opening > 0,
     )
-    play_league(workspace, game, name, joined(game, hosts, guests), players, fixtures)
+    league.play_league(workspace, game, name, joined(game, hosts, guests), players, fixtures)
     named = pl.DataFrame([{"name": agent.name, **agent.dials} for agent in agents])
-    named = naming_of(workspace, game, name).with_player_ids(named)
+    named = league.naming_of(workspace, game, name).with_player_ids(named)
     return rate_from_results(workspace, game.name, name)[0].join(named, "player_id", "left")
 
 
+def _keys(game: Game, states: np.ndarray) -> np.ndarray:
+    """[position] The same for positions that are mirror images or turns of each other."""
+    assert game.view is not None
+    views, keys = engine_of(game).views(states).astype(np.float16).view(np.uint16), []
+    factors = offshoots(np.zeros(1, np.uint64), np.arange(np.prod(game.view.shape)))
+    for symmetry in range(game.view.symmetries):
+        turned = np.flip(views, tuple(axis for bit, axis in ((1, 2), (2, 1)) if symmetry & bit))
+        turned = turned.swapaxes(1, 2) if symmetry & 4 else turned
+        keys.append(np.einsum("pc,c->p", turned.reshape(len(views), len(factors)), factors))
+    return np.asarray(np.min(keys, axis=0))
+
+
+def _reached(game: Game, steps: Steps) -> Iterator[np.ndarray]:
+    """For each of `PLIES`, the keys of the games that are still going on then."""
+    starts, lengths = steps.offsets[:-1], np.diff(steps.offsets)
+    for plies in PLIES:
+        actions = steps.actions[starts[lengths >= plies, None] + np.arange(plies)]
+        openings = Steps(actions.ravel(), plies * np.arange(len(actions) + 1))
+        states = final_positions(game, replay(game, openings))
+        yield _keys(game, states[states["actor"] != OVER])
+
+
+@dataclass(frozen=True)
+class MainLines:
+    """The positions that at least `MAIN_LINE_SHARE` of a corpus's games go through."""
+
+    game: Game
+    keys: list[np.ndarray]  # for each of `PLIES`
+    by_people: list[float]  # the share of those games that are in one
+
+    @classmethod
+    def of(cls, workspace: Workspace, game: Game, source: str) -> Self:
+        asked = {"game": game.name, "source": source, "plies": max(PLIES), "most": MOST_BY_PEOPLE}
+        with read_lake(workspace) as lake:
+            games = fetch(lake, _OPENINGS, asked)["actions"]
+        if games.is_empty():
+            raise PlylakeError(
+                f"The lake has no {game.name} games between people in {source!r}. Ingest them, or "
+                "see `plylake sources`."
+            )
+        keys, shares = [], []
+        for reached in _reached(game, Steps.of_lists(games.to_list())):
+            distinct, counts = np.unique(reached, return_counts=True)
+            keys.append(distinct[is_main := counts >= MAIN_LINE_SHARE * len(games)])
+            shares.append(counts[is_main].sum() / len(games))
+        return cls(game, keys, shares)
+
+    def followed(self, choose: Callable[[Turn], np.ndarray] | None) -> list[float]:
+        """For each of `PLIES`, the share of a player's games against itself that are in one."""
+        seeds = offshoots(np.array([seed_of("openings")], np.uint64), np.arange(OPENING_GAMES))
+        actions, lengths, _ = play_out(self.game, seeds, choose, most_steps=max(PLIES))
+        reached = _reached(self.game, Steps.of_lengths(actions, lengths))
+        pairs = zip(reached, self.keys, strict=True)
+        return [np.isin(keys, main).sum() / OPENING_GAMES for keys, main in pairs]
+
+
+def shares_table(source: str, shares: dict[str, list[float]]) -> pl.DataFrame:
+    rows = [
+        (source, player, plies, float(share))
+        for player, each in shares.items()
+        for plies, share in zip(PLIES, each, strict=True)
+    ]
+    schema = {"source": str, "player": str, "plies": int, "share": float}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
 def compare_openings(game: Game, folder: Path, source: str, lines: MainLines) -> pl.DataFrame:
+    """How often the checkpoints open as people do."""
     field, agents = fields.searchers(game, folder), family.members(game, folder / family.FAMILY)
     shown = [n for n, x in enumerate(agents) if x.dials["simulations"] == OPENING_SIMULATIONS]
     shares = {"random": lines.followed(None)}

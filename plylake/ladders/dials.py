@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.agents import flaws, league, policy, roster
+from plylake.agents import flaws, policy, roster
 from plylake.agents.field import Field
-from plylake.ladders.league import check_settings, play_league, players_of, refuse_orphans
+from plylake.ladders import league
+from plylake.ladders.league import play_league
 from plylake.rules.interface import Game
 from plylake.rules.registry import spec_of
 from plylake.search.network import Network
@@ -31,6 +32,10 @@ class Size(NamedTuple):
     agents: int
     games: int  # by each
     training_games: int
+
+    def settings(self, seed: int) -> dict[str, int]:
+        """Those that a ladder must keep to when it is extended."""
+        return {"agents": self.agents, "training_games": self.training_games, "seed": seed}
 
 
 class DialLadder(NamedTuple):
@@ -120,14 +125,13 @@ def _keep_to_rules(game: Game, folder: Path) -> None:
 def play_dials(workspace: Workspace, game: Game, name: str, size: Size, seed: int) -> None:
     if own := spec_of(game.name).dial_agents:
         own(game)  # it may refuse, and nothing is stored yet
-    folder = workspace.ladder(game.name, name)
-    settings = {"agents": size.agents, "training_games": size.training_games, "seed": seed}
+    folder, settings = workspace.ladder(game.name, name), size.settings(seed)
     if not (folder / ROSTER).exists():
-        refuse_orphans(workspace, game, name, folder / ROSTER)
+        league.refuse_orphans(workspace, game, name, folder / ROSTER)
         agents = roster.draw_agents(roster.ranges_of(game), size.agents, seed=seed)
         Roster(agents, _evaluators(game, size.training_games, seed), settings).save(folder)
     agents, _, made_with = Roster.load(game, folder)
-    check_settings(name, made_with, settings)
+    league.check_settings(name, made_with, settings)
     _keep_to_rules(game, folder)
     if game.view and not game.patterns:
         _train_networks(game, folder, size.training_games, seed)
@@ -135,7 +139,7 @@ def play_dials(workspace: Workspace, game: Game, name: str, size: Size, seed: in
     rounds = size.games // league.GAMES_PER_ROUND
     # Where there are dice, a pair's two games share them.
     fixtures = league.schedule(len(agents), rounds, seed=seed, duplicate=game.has_luck)
-    players = players_of(field.names, agents, [_training_run(seed)] * len(agents))
+    players = league.players_of(field.names, agents, [_training_run(seed)] * len(agents))
     play_league(workspace, game, name, field, players, fixtures)
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from plylake.agents import ladder_kinds
+from plylake.agents import networks
 from plylake.agents.alphazero import family
 from plylake.agents.field import Field
 from plylake.judges.finding import shipped_judge
@@ -22,7 +22,7 @@ def founders(game: Game, folder: Path) -> Field:
     if (of_dials := dials.dial_ladder(game)) and (folder / of_dials.roster).exists():
         return of_dials.field(game, folder)
     agents, _ = checkpoints.stored_roster(folder / checkpoints.ROSTER)
-    return ladder_kinds.field_of(game, folder.parent, agents)
+    return networks.field_of(game, folder.parent, agents)
 
 
 def searchers(game: Game, folder: Path) -> Field:

@@ -1,20 +1,29 @@
-"""Play a league into the lake, resuming it if some of its games are there."""
+"""Schedule a seat-balanced league and play it into the lake, resuming it if some games are there.
 
-from collections.abc import Mapping, Sequence
+Each round pairs the agents at random, and each pair plays both ways. Pairing ignores strength. If
+agents met their equals, a position would give away the opponent's level, and with it the label. At
+a table of four, partners are drawn at random too. For the second game everybody moves on a seat,
+so that each team gets the other's cards.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Protocol
 
+import numpy as np
 import polars as pl
 
-from plylake.agents import league
 from plylake.agents.field import Field
 from plylake.ingest.corpora import BUILT_IN
 from plylake.ingest.tables import Naming, as_map, game_tables
 from plylake.judges.stated import EVALUATIONS
 from plylake.rules.interface import Game
+from plylake.rules.records import GameRecords
+from plylake.rules.replay import Steps
 from plylake.support import progress
+from plylake.support.chance import seed_of
 from plylake.support.errors import PlylakeError
-from plylake.support.parallel import slices
+from plylake.support.parallel import one_blas_thread, ordered_map, slices
 from plylake.support.workers import Advance, spread
 from plylake.warehouse.batches import live_files
 from plylake.warehouse.rules import note_rules, require_rules
@@ -22,7 +31,60 @@ from plylake.warehouse.schema import OWN_SOURCE, Tables
 from plylake.warehouse.workspace import Workspace, checked_name
 from plylake.warehouse.writers import new_batch
 
+GAMES_PER_ROUND, GAMES_PER_GUEST = 2, 4  # for each agent in a round
 TASKS_AT_ONCE = 4  # of a field's, for one worker
+
+
+def _fixtures(
+    rounds: Iterable[np.ndarray], prefix: str, seed: int, duplicate: bool
+) -> pl.DataFrame:
+    rows = []
+    for round_no, tables in enumerate(rounds):
+        for table, seated in enumerate(tables.tolist()):
+            match = f"{prefix}{round_no}-table{table}"
+            for leg, lineup in enumerate((seated, [*seated[1:], seated[0]])):
+                luck = seed_of(seed, match, 0 if duplicate else leg)
+                rows.append((f"{match}-leg{leg}", match, lineup, luck))
+    columns = {
+        "source_game_id": pl.String(),
+        "match_id": pl.String(),
+        "lineup": pl.Array(pl.Int64, len(rows[0][2]) if rows else 2),
+        "seed": pl.UInt64(),
+    }
+    return pl.DataFrame(rows, columns, orient="row")
+
+
+def _tables(agents: int, seed: int, round_no: int, seats: int = 2) -> np.ndarray:
+    order = np.random.default_rng(seed_of("round", seed, round_no)).permutation(agents)
+    return order[: agents // seats * seats].reshape(-1, seats)
+
+
+def schedule(
+    agents: int, rounds: int, *, seed: int, duplicate: bool = False, seats: int = 2
+) -> pl.DataFrame:
+    """A row a game: `source_game_id`, `match_id`, `lineup` and `seed`.
+
+    With `duplicate`, a pair's two games have one seed, so that each agent gets the other's luck. A
+    longer league begins with the shorter one's games, so a league can be extended.
+    """
+    tables = (_tables(agents, seed, round_no, seats) for round_no in range(rounds))
+    return _fixtures(tables, "round", seed, duplicate)
+
+
+def guest_schedule(
+    hosts: int, guests: int, rounds: int, *, seed: int, duplicate: bool
+) -> pl.DataFrame:
+    """More games for a league that guests join. In a round each meets a host and another guest.
+
+    Guests who outgrow the hosts can be told apart only by each other.
+    """
+
+    def pairs(round_no: int) -> np.ndarray:
+        met = np.random.default_rng(seed_of("hosts", seed, round_no)).permutation(hosts)
+        away = np.column_stack([hosts + np.arange(guests), np.resize(met, guests)])
+        return np.concatenate([away, hosts + _tables(guests, seed, round_no)])
+
+    return _fixtures(map(pairs, range(rounds)), "guests", seed, duplicate)
 
 
 class Entrant(Protocol):
@@ -81,7 +143,27 @@ def players_of(
 def _play(
     game: Game, field: Field, naming: Naming, fixtures: pl.DataFrame, advance: Advance
 ) -> Tables:
-    records = league.play_fixtures(field, fixtures, advance)
+    """Play some rows of a schedule."""
+    lineups, seeds = fixtures["lineup"].to_numpy(), fixtures["seed"].to_numpy()
+    actions, lengths = [], []
+    with one_blas_thread():
+        for played in ordered_map(
+            lambda part: field.play(lineups[part], seeds[part]),
+            slices(len(fixtures), field.games_per_task),
+        ):
+            actions.append(played.actions)
+            lengths.append(np.diff(played.offsets))
+            advance(len(lengths[-1]))
+    seats = pl.DataFrame(
+        {
+            "row": np.repeat(np.arange(len(fixtures)), lineups.shape[1]),
+            "name": pl.Series(field.names).gather(lineups.ravel()),
+            "is_agent": True,
+        }
+    )
+    games = fixtures.select("source_game_id", "match_id", given_plies=field.opening)
+    steps = Steps.of_lengths(np.concatenate(actions), np.concatenate(lengths))
+    records = field.finish(GameRecords(games, seats, steps=steps))
     return game_tables(game, records, naming, EVALUATIONS)[0]
 
 

@@ -6,28 +6,32 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from plylake.agents import ladder_kinds
-from plylake.agents.ladder_kinds import Contestant
-from plylake.agents.profiles import CHECKPOINTS, profile_of
+from plylake.agents import networks
+from plylake.agents.networks import Contestant
 from plylake.agents.settings import GameCounts
-from plylake.agents.training.runs import Run
+from plylake.agents.training.runs import CHECKPOINTS, Run, profile_of
 from plylake.ingest.tables import game_tables
-from plylake.judges.adoption import adopted
+from plylake.judges.adoption import adopted, refuse_contestant
 from plylake.judges.finding import FAST
 from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
+from plylake.judges.network import NetworkJudge
+from plylake.judges.pending import Limits, games_per_task
 from plylake.ladders import checkpoints
-from plylake.ladders.checkpoints import CheckpointLadder, Rated
+from plylake.ladders.checkpoints import CheckpointLadder, Rated, checkpoint_ladder
+from plylake.ladders.dials import Size
 from plylake.ladders.league import naming_of
-from plylake.ladders.regrets import record_regrets
 from plylake.rules.interface import Game
 from plylake.rules.playout import random_games
+from plylake.rules.record_replay import replay_stored
 from plylake.rules.records import TAG, GameRecords
+from plylake.support import progress
 from plylake.support.chance import seed_of
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
 from plylake.support.parallel import slices
 from plylake.warehouse.batches import live_files
+from plylake.warehouse.catalog import fetch
+from plylake.warehouse.queries import read_lake
 from plylake.warehouse.studies import Sources
 from plylake.warehouse.workspace import Workspace
 from plylake.warehouse.writers import new_batch
@@ -36,6 +40,12 @@ from plylake.warehouse.writers import new_batch
 KINDS_SHARE = 0.6
 IMITATION_SHARE = 0.1  # of the self-play's games, since a teacher's game costs more to learn from
 RANDOM_BYTES = 2**26  # of the positions that are replayed at once
+
+_WITHOUT_REGRETS = """
+    select source_order, game_id, ply, action, chance, move_no is not null as wanted
+    from moves join games using (game, source, game_id) anti join regrets using (game_id)
+    where game = ? and source = ? order by source_order, ply
+"""
 
 
 @dataclass(frozen=True)
@@ -80,11 +90,12 @@ class _Plan:
 
     def rate(self, source: str, agents: list[Contestant], games: float) -> Rated:
         self.claim(source)
-        stored = checkpoints.roster(self.workspace, self.game, source, {}, lambda: agents)
+        stored = checkpoints.roster(self.workspace, self.game, source, agents, {})
         return checkpoints.rate(self.workspace, self.game, source, stored, int(games), self.seed)
 
     def pick(self, source: str, among: Rated, games: float) -> None:
-        self.rate(source, ladder_kinds.pick_rungs(among.agents, among.by_name), games)
+        ratings = {x.name: float(y) for x, y in zip(among.agents, among.fit.rating, strict=True)}
+        self.rate(source, networks.pick_rungs(among.agents, ratings), games)
 
 
 def _candidates(plan: _Plan, trained: list[Contestant]) -> list[Contestant]:
@@ -97,9 +108,9 @@ def _candidates(plan: _Plan, trained: list[Contestant]) -> list[Contestant]:
     for number, teacher in enumerate(trained[CHECKPOINTS - 1 :: CHECKPOINTS]):
         name, home = f"imitator/{plan.seed}/{number}", folder / f"imitator{number}"
         pupils.append(Run(name, games, str(home), str(root / teacher.network)))
-        imitators = ladder_kinds.checkpoints(game, root, pupils[-1], number, "imitator", "imitator")
+        imitators = networks.checkpoints(game, root, pupils[-1], number, "imitator", "imitator")
         agents += [replace(agent, training_run=teacher.training_run) for agent in imitators]
-        agents += ladder_kinds.handicapped(game, teacher)
+        agents += networks.handicapped(game, teacher)
     checkpoints.train(game, pupils, f"Training {len(pupils)} imitators")
     return agents
 
@@ -122,22 +133,39 @@ def _play_at_random(plan: _Plan) -> None:
             writer.add(game_tables(game, records, naming_of(workspace, game, source))[0])
 
 
+def record_regrets(workspace: Workspace, reference: NetworkJudge, source: str) -> None:
+    """What the reference network says of a ladder's moves: whether it agrees, and its regret."""
+    game = reference.game
+    with read_lake(workspace) as lake:
+        refuse_contestant(lake, reference, source)
+        moves = fetch(lake, _WITHOUT_REGRETS, [game.name, source])
+    moves = moves.with_columns(batch=pl.col("source_order") // games_per_task(game))
+    total = int(moves["wanted"].sum())
+    with (
+        new_batch(workspace, game.name, source) as writer,
+        progress.task(f"Asking the reference about {source}", total, show=total > 0) as advance,
+    ):
+        for rows in moves.partition_by("batch"):
+            wanted = rows.filter("wanted")
+            positions = replay_stored(game, rows)[rows["wanted"].to_numpy()]
+            verdicts = reference.verdicts(positions, wanted["action"].to_numpy(), advance)
+            # As with the judge, a move that could lose nothing says nothing.
+            regret = pl.when(pl.Series(verdicts.average_loss > 0)).then(pl.Series(verdicts.loss))
+            regrets = wanted.select(
+                "game_id", "ply", reference=pl.lit(reference.version), regret=regret
+            )
+            writer.write("regrets", regrets)
+            writer.commit_if_due()
+
+
 def play_study(
     workspace: Workspace, game: Game, sources: Sources, settings: Settings
 ) -> CheckpointLadder:
-    budget = settings.budget(game)
+    budget, source = settings.budget(game), sources.checkpoints
     plan = _Plan(workspace, game, sources, budget, settings.seed, settings.flags)
-    plan.claim(sources.checkpoints)
-    ladder = checkpoints.checkpoint_ladder(
-        workspace,
-        game,
-        sources.checkpoints,
-        runs=checkpoints.RUNS,
-        games=budget.league,
-        training_games=budget.training,
-        seed=plan.seed,
-        needs_reference=True,
-    )
+    plan.claim(source)
+    size = Size(checkpoints.RUNS * CHECKPOINTS, budget.league, budget.training)
+    ladder = checkpoint_ladder(workspace, game, source, size, plan.seed, for_study=True)
     plan.pick(sources.rungs, ladder.rated, budget.observed)
     observed = [sources.rungs]
     if profile_of(game).compares_kinds:

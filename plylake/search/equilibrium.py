@@ -107,15 +107,12 @@ class Tree:
             values[own] = self._walk(strategy, seat, best=False)[0][own] / reach[own]
         return values
 
-    def _trembling(self, strategy: np.ndarray) -> np.ndarray:
-        return self.shares(strategy + TREMBLE)
-
     def solve(self, iterations: int = ITERATIONS) -> np.ndarray:
         regrets, average = np.zeros((2, len(self.keys)))
         for iteration in range(1, iterations + 1):
             for seat in (0, 1):
                 own, intended = self.seats == seat, self.shares(regrets)
-                strategy = self._trembling(intended)
+                strategy = self.shares(intended + TREMBLE)
                 values, _ = self._walk(strategy, seat, best=False)
                 gains = values - self._by_set(intended * values)
                 regrets[own] = np.maximum(regrets + gains, 0)[own]

@@ -1,7 +1,6 @@
-"""A trained network, run in NumPy. Only training needs torch."""
+"""Trained networks, run in NumPy. Only training needs torch."""
 
 import math
-from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,16 +29,27 @@ def patches(boards: np.ndarray, kernel: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Layers(ABC):
-    """A convolution's weights are [row, column, in, out], and a dense layer's [in, out]."""
+class Network:
+    """Convolutions, if any, and then dense layers, with a ReLU between each two.
+
+    A convolution's weights are [row, column, in, out], and a dense layer's [in, out].
+    """
 
     weights: tuple[np.ndarray, ...]
     biases: tuple[np.ndarray, ...]
 
     CELLS_PER_PASS = 4096  # so that the patches stay in the processor's cache
 
-    @abstractmethod
-    def _forward(self, views: np.ndarray) -> np.ndarray: ...
+    def _outputs(self, view: View) -> int:
+        return view.outputs
+
+    def _forward(self, views: np.ndarray) -> np.ndarray:
+        for number, weights in enumerate(self.weights):
+            inputs = views if weights.ndim > 2 else views.reshape(len(views), -1)
+            views = self._layer(number, inputs)
+            if number < len(self.weights) - 1:
+                np.maximum(views, 0, out=views)
+        return views
 
     def _layer(self, number: int, inputs: np.ndarray) -> np.ndarray:
         weights, bias = self.weights[number], self.biases[number]
@@ -52,6 +62,10 @@ class Layers(ABC):
         """[view, output]"""
         size = max(1, self.CELLS_PER_PASS // math.prod(views.shape[1:-1]))
         return np.concatenate([self._forward(views[part]) for part in slices(len(views), size)])
+
+    def values(self, choices: Choices) -> np.ndarray:
+        """[option]"""
+        return self(choices.views)[choices.rows, choices.slots]
 
     def save(self, path: Path, about: dict[str, Any]) -> None:
         arrays = {f"weights_{n}": each for n, each in enumerate(self.weights)}
@@ -73,27 +87,43 @@ class Layers(ABC):
                     return network, about
         raise PlylakeError(f"{path} does not hold a network for {purpose}.")
 
-    def _outputs(self, view: View) -> int:
-        return view.outputs
-
-
-@dataclass(frozen=True)
-class Network(Layers):
-    """Convolutions, if any, and then dense layers, with a ReLU between each two."""
-
-    def _forward(self, views: np.ndarray) -> np.ndarray:
-        for number, weights in enumerate(self.weights):
-            views = self._layer(
-                number, views if weights.ndim > 2 else views.reshape(len(views), -1)
-            )
-            if number < len(self.weights) - 1:
-                np.maximum(views, 0, out=views)
-        return views
-
-    def values(self, choices: Choices) -> np.ndarray:
-        """[option]"""
-        return self(choices.views)[choices.rows, choices.slots]
-
     @classmethod
     def load(cls, game: Game, path: Path) -> tuple[Self, dict[str, Any]]:
         return cls.read(path, game.view, game.name)
+
+
+@dataclass(frozen=True)
+class Resnet(Network):
+    """Policy and value: a convolution, blocks of two more with a shortcut round each, and a head.
+
+    The head's first layer gives each cell a few planes. The last of them adds to the logit of
+    playing on that cell, if `on_cells`. The others go through two dense layers to the outputs.
+    Batch normalisation is folded into the weights.
+    """
+
+    on_cells: bool
+
+    CELLS_PER_PASS = 1024
+
+    def _outputs(self, view: View) -> int:
+        """A logit for each action, and last the worth to the seat to move."""
+        return view.actions + 1
+
+    def _forward(self, views: np.ndarray) -> np.ndarray:
+        trunk = np.maximum(self._layer(0, views), 0)
+        for number in range(1, len(self.weights) - 3, 2):
+            inner = self._layer(number, trunk)
+            trunk += self._layer(number + 1, np.maximum(inner, 0, out=inner))
+            np.maximum(trunk, 0, out=trunk)
+        cells = self._layer(-3, trunk)
+        hidden = self._layer(-2, np.maximum(cells[..., :-1], 0).reshape(len(views), -1))
+        outputs = self._layer(-1, np.maximum(hidden, 0))
+        if self.on_cells:
+            outputs[:, : math.prod(views.shape[1:3])] += cells[..., -1].reshape(len(views), -1)
+        outputs[:, -1] = np.tanh(outputs[:, -1])
+        return outputs
+
+    @classmethod
+    def load(cls, game: Game, path: Path) -> tuple[Self, dict[str, Any]]:
+        on_cells = game.view and game.view.action_grid == game.view.shape[:2]
+        return cls.read(path, game.view, game.name, on_cells=on_cells)

@@ -7,13 +7,14 @@ import polars as pl
 from plylake.agents.alphazero import family
 from plylake.ladders import fields
 from plylake.ladders.alphazero import (
+    MainLines,
     check_request,
     compare_openings,
     play_family,
     recipe_of,
+    shares_table,
 )
 from plylake.ladders.league import check_name
-from plylake.ladders.openings import MainLines, shares_table
 from plylake.rules.registry import get_game
 from plylake.support import progress
 from plylake.support.errors import PlylakeError

@@ -13,8 +13,8 @@ from plylake.agents.alphazero.recipe import Recipe, checkpoint_in
 from plylake.cli.commands import app
 from plylake.games.connect_four.rules import CONNECT_FOUR
 from plylake.games.othello.rules import OTHELLO
-from plylake.ladders.openings import MainLines
-from plylake.search.mcts.resnet import Resnet
+from plylake.ladders.alphazero import MainLines
+from plylake.search.network import Resnet
 from plylake.server.arcade.opponents import find_opponent
 from plylake.support import parallel
 from plylake.warehouse.workspace import Workspace

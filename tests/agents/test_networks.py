@@ -10,13 +10,12 @@ import torch
 from helpers import as_lists
 
 from plylake import api
-from plylake.agents import ladder_kinds
+from plylake.agents import networks
 from plylake.agents.field import by_mover, in_lockstep
 from plylake.agents.networks import NetworkPolicy, blind_spot
-from plylake.agents.profiles import CHECKPOINTS, checkpoint_games
+from plylake.agents.training.lessons import negamax_targets
 from plylake.agents.training.model import Model
-from plylake.agents.training.runs import Run, train_runs
-from plylake.agents.training.targets import negamax_targets
+from plylake.agents.training.runs import CHECKPOINTS, Run, checkpoint_games, train_runs
 from plylake.agents.training.worker import train
 from plylake.games.backgammon.rules import BACKGAMMON
 from plylake.games.connect_four.rules import CONNECT_FOUR
@@ -169,12 +168,12 @@ def test_both_legs_of_a_match_get_the_same_dice():
 
 def test_rungs_are_picked_at_the_same_ratings_within_what_every_way_reaches():
     def agent(way, level):
-        return ladder_kinds.Contestant(f"{way}-0-{level:02}", way, "run", "", {"run": 0})
+        return networks.Contestant(f"{way}-0-{level:02}", way, "run", "", {"run": 0})
 
     ratings = {agent("wide", n).name: 50 * n for n in range(19)}
     ratings |= {agent("narrow", n).name: 700 - 25 * n for n in range(21)}
     agents = [agent(name.split("-")[0], int(name[-2:])) for name in ratings]
-    picked = ladder_kinds.pick_rungs(agents, ratings)
+    picked = networks.pick_rungs(agents, ratings)
     assert [ratings[each.name] for each in picked] == [200, 300, 400, 500, 600, 700] * 2
     assert [each.dials["rung"] for each in picked] == [1, 2, 3, 4, 5, 6] * 2
 

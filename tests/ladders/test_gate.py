@@ -5,12 +5,12 @@ import polars as pl
 import pytest
 
 from plylake import api
-from plylake.agents import league
 from plylake.agents.field import Field
-from plylake.agents.profiles import CHECKPOINTS
+from plylake.agents.training.runs import CHECKPOINTS
+from plylake.ladders import league
 from plylake.ladders.bradley_terry import fit_ratings
+from plylake.ladders.checkpoints import Climb
 from plylake.ladders.comparisons import Comparisons
-from plylake.ladders.gate import Climb
 from plylake.ladders.league import play_league
 from plylake.ladders.rating import rate_from_results
 from plylake.rules.lockstep import play_out

@@ -4,12 +4,13 @@ from helpers import as_lists
 from scipy import stats
 
 from plylake import api
-from plylake.agents import league, roster
+from plylake.agents import roster
 from plylake.agents.field import Field
 from plylake.agents.policy import DIALS, Policies, play_games
 from plylake.agents.settings import Ranges
 from plylake.games.othello.rules import OTHELLO
 from plylake.ladders import dials as dials_workflow
+from plylake.ladders import league
 from plylake.rules.facts import rule_facts
 from plylake.rules.replay import replay
 from plylake.support import parallel

@@ -8,15 +8,15 @@ import polars as pl
 import pytest
 
 from plylake import api
-from plylake.agents.profiles import profile_of
 from plylake.agents.settings import GameCounts
+from plylake.agents.training.runs import profile_of
 from plylake.cli import output
 from plylake.judges.lake import judge_moves
 from plylake.judges.network import NetworkJudge
 from plylake.judges.pending import Limits
-from plylake.ladders import checkpoints, gate
+from plylake.ladders import checkpoints
 from plylake.ladders import study as playing
-from plylake.ladders.regrets import record_regrets
+from plylake.ladders.study import record_regrets
 from plylake.rules.facts import rule_facts
 from plylake.rules.registry import get_game
 from plylake.rules.replay import Steps, replay
@@ -33,7 +33,7 @@ BUDGETS = {
     "leduc_holdem": GameCounts(training=4000, league=200, observed=120, random=200),
     "tic_tac_toe": GameCounts(training=2500, league=100, observed=60, random=200),
 }
-GATE = gate.Climb.fault
+GATE = checkpoints.Climb.fault
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def small():
         patch.setattr(checkpoints, "RUNS", 2)
         patch.setattr(scoring, "SHUFFLES", 1)
         patch.setattr(score_tiers, "FEWEST_PER_AGENT", 20)
-        patch.setattr(gate.Climb, "fault", None)  # so little training need not make a ladder
+        patch.setattr(checkpoints.Climb, "fault", None)  # so little training need not make a ladder
         yield
 
 
@@ -67,14 +67,14 @@ def study(small, games, home):
 @pytest.mark.slow
 def test_self_play_learns_a_game_that_only_pgx_has(study):
     (ladder,) = study.ladders.filter(game="tic_tac_toe").to_dicts()
-    assert ladder["concordance"] > gate.LEAST_CONCORDANCE
+    assert ladder["concordance"] > checkpoints.LEAST_CONCORDANCE
     assert ladder["elo_range"] > 150
     assert 0 < ladder["climbs_from"] < ladder["training_games"] == 2500
 
 
 @pytest.mark.slow
 def test_a_trained_ladder_passes_the_gate(study, home, monkeypatch):
-    monkeypatch.setattr(gate.Climb, "fault", GATE)
+    monkeypatch.setattr(checkpoints.Climb, "fault", GATE)
     size = {"agents": 38, "games": 100, "training_games": 2500}
     ladder = api.ladder("tic_tac_toe", name="quick_checkpoints", home=home, **size)
     assert ladder.concordance == study.ladders.filter(game="tic_tac_toe")["concordance"].item()
@@ -86,7 +86,7 @@ def test_a_flat_ladder_is_not_trained_on_and_does_not_stop_the_other_games(
 ):
     flat = study.ladders.filter(game="connect_four")["elo_range"].item()
     fault = property(lambda climb: "it is so" if climb.elo_range == flat else None)
-    monkeypatch.setattr(gate.Climb, "fault", fault)
+    monkeypatch.setattr(checkpoints.Climb, "fault", fault)
     monkeypatch.setattr(study_workflow, "rebuild_marts", lambda _: None)
     scored = home / "results" / "tic_tac_toe" / "studies" / "quick" / "study_ladders.parquet"
     scored.unlink()

@@ -5,11 +5,10 @@ import pytest
 import torch
 from helpers import WIPEOUT, after, legal, payoff
 
-from plylake.agents.alphazero.learner import turned_policy
+from plylake.agents.alphazero.family import Player
 from plylake.agents.alphazero.model import Model
-from plylake.agents.alphazero.player import Player
 from plylake.agents.alphazero.recipe import Recipe
-from plylake.agents.alphazero.selfplay import self_play
+from plylake.agents.alphazero.worker import self_play, turned_policy
 from plylake.agents.training.tensors import turned
 from plylake.games.connect_four.rules import CONNECT_FOUR
 from plylake.games.four_in_a_row.rules import FOUR_IN_A_ROW

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from plylake.agents.alphazero.recipe import Recipe
 from plylake.rules.engine import View
-from plylake.search.mcts.resnet import Resnet
+from plylake.search.network import Resnet
 
 HEAD_PLANES, HEAD_UNITS = 8, 64
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from torch import Tensor
@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from plylake.agents.settings import Profile
 from plylake.agents.training.model import Model
-from plylake.agents.training.targets import negamax_targets
 from plylake.rules.engine import Choices
 from plylake.rules.interface import Game
 from plylake.rules.kernel_engine import engine_of
@@ -29,7 +28,8 @@ class Lesson(Protocol):
     def examples(self, target: Model, seeds: np.ndarray) -> Examples:
         """From a game for each seed."""
 
-    def loss(self, model: Model, *examples: Tensor) -> Tensor: ...
+    def loss(self, model: Model, *examples: Any, **_: Any) -> Tensor:
+        """Of a batch of those, as tensors."""
 
 
 class _Step(NamedTuple):
@@ -64,6 +64,29 @@ def _explore(
     return list(map(np.concatenate, zip(*kept, strict=True))), 2 * game.score(payoffs) - 1
 
 
+def negamax_targets(
+    games: np.ndarray,
+    movers: np.ndarray,
+    best_values: np.ndarray,
+    cuts: np.ndarray,
+    results: np.ndarray,
+    n_steps: int,
+) -> np.ndarray:
+    """What each move turned out to be worth to its mover. Moves are in order, game by game.
+
+    That is the best value `n_steps` moves later, or at the first of the `cuts` on the way, and
+    from `results` [game, seat] if the game ends first. The sign flips only if the mover there is
+    the other seat, so passes and several actions in a row need no care.
+    """
+    moves = np.arange(len(games))
+    ends = np.searchsorted(games, games, side="right")
+    stops = np.append(np.flatnonzero(cuts), len(games))
+    later = np.minimum(moves + n_steps, stops[np.searchsorted(stops, moves, side="right")])
+    looked = np.minimum(later, ends - 1)
+    estimates = np.where(movers[looked] == movers, 1, -1) * best_values[looked]
+    return np.where(later < ends, estimates, results[games, movers]).astype(np.float32)
+
+
 @dataclass(frozen=True)
 class SelfPlay:
     """The target network also plays the games, so a target costs no further pass through it."""
@@ -86,8 +109,7 @@ class SelfPlay:
         targets = negamax_targets(games, movers, best_values, cuts, results, self.profile.n_steps)
         return views, slots, targets
 
-    def loss(self, model: Model, *examples: Tensor) -> Tensor:
-        views, slots, targets = examples
+    def loss(self, model: Model, views: Tensor, slots: Tensor, targets: Tensor) -> Tensor:
         return functional.mse_loss(model(views).gather(1, slots[:, None])[:, 0], targets)
 
 
@@ -110,7 +132,6 @@ class Imitation:
 
         return tuple(_explore(self.game, self.profile, self.teacher, seeds, keep)[0])
 
-    def loss(self, model: Model, *examples: Tensor) -> Tensor:
-        views, values = examples
+    def loss(self, model: Model, views: Tensor, values: Tensor) -> Tensor:
         logits = model(views.flatten(0, 1)).view_as(values).masked_fill(values == ILLEGAL, ILLEGAL)
         return functional.cross_entropy(logits, values.softmax(dim=1))

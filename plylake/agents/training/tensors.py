@@ -3,10 +3,8 @@
 import copy
 import gc
 import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +14,7 @@ from plylake.support.files import replacing
 
 Net = TypeVar("Net", bound=nn.Module)
 
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # A running mean of a learner spans about this share of its updates so far.
 AVERAGED_SHARE, MOST_AVERAGED = 0.05, 200
 
@@ -27,10 +26,6 @@ def settle_process() -> None:
     torch.backends.cudnn.deterministic = True
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def turned(views: Tensor, symmetry: int) -> Tensor:
     """Boards as [..., row, column, plane], under one of the square's eight symmetries."""
     views = views.flip(-2) if symmetry & 1 else views
@@ -39,7 +34,7 @@ def turned(views: Tensor, symmetry: int) -> Tensor:
 
 
 class Trainee(Generic[Net]):
-    """A network in training, with its optimiser and a running mean of it.
+    """A network in training, with its optimiser, its replay memory and a running mean of it.
 
     What plays and what is saved is the mean, since it grows stronger more steadily.
     """
@@ -48,6 +43,7 @@ class Trainee(Generic[Net]):
         self._model, self._optimiser = model, optimiser
         self.mean = copy.deepcopy(model).requires_grad_(False).eval()
         self.games = self._examples = self._updates = 0
+        self._memory: list[Tensor] = []
 
     def _descend(self, loss: Tensor) -> None:
         self._optimiser.zero_grad()
@@ -60,19 +56,19 @@ class Trainee(Generic[Net]):
             if own.is_floating_point():
                 own.lerp_(latest.detach(), weight)
 
-    def _store(self, path: Path, memory: list[Tensor], *more: float) -> None:
+    def save(self, path: Path, *more: float) -> None:
         states = [each.state_dict() for each in (self._model, self.mean, self._optimiser)]
+        counts = self.games, self._examples, self._updates
         with replacing(path) as draft, draft.open("wb") as file:
-            torch.save((states, memory, self.games, self._examples, self._updates, *more), file)
+            torch.save((states, self._memory, *counts, *more), file)
 
-    @contextmanager
-    def _restoring(self, path: Path, device: torch.device | str) -> Iterator[list[Any]]:
-        """Yields the memory, and whatever more was stored."""
+    def restore(self, path: Path, device: str) -> list[float]:
+        """Returns whatever more was saved. The memory goes to `device`."""
         try:
             stored = torch.load(path, device, weights_only=True)
-            states, memory, self.games, self._examples, self._updates, *more = stored
+            states, self._memory, self.games, self._examples, self._updates, *more = stored
             for part, state in zip((self._model, self.mean, self._optimiser), states, strict=True):
                 part.load_state_dict(state)
-            yield [memory, *more]
         except (RuntimeError, ValueError, EOFError, OSError, pickle.UnpicklingError) as error:
             raise PlylakeError(f"{path} is damaged. Delete it to start that run again.") from error
+        return more

@@ -8,12 +8,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from plylake.agents.training.runs import BELIEF_LESSON, Run
+from plylake.agents.training.runs import Run
 from plylake.games.belote.cards import CARDS, SEATS
 from plylake.games.belote.ladder import beliefs_in_use, own_beliefs
 from plylake.games.belote.rules import BELOTE
-from plylake.games.belote.search.belief_network import BeliefNetwork
-from plylake.games.belote.search.beliefs import Belief, by_bidding, by_constraints
+from plylake.games.belote.search.beliefs import Belief, by_bidding, by_constraints, by_network_in
 from plylake.games.belote.state import PLAYING, as_seen
 from plylake.ladders import checkpoints
 from plylake.rules.replay import Steps, replay
@@ -26,6 +25,7 @@ from plylake.warehouse.workspace import Workspace
 
 FEWEST_DEALS, MOST_DEALS, MOST_TESTED = 100, 500_000, 2000
 TESTED_ONE_IN = 10
+LESSON = "plylake.games.belote.agents.lessons:from_deals"
 PASSES, MOST_DRAWN = 2, 150_000  # each deal comes with other suits every time
 
 # Both legs of a duplicate match have one deal, so it is the deal that is held out.
@@ -88,13 +88,11 @@ def train_beliefs(
     workspace.scratch.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=workspace.scratch) as folder:
         save_arrays(data := Path(folder, "deals.npz"), _steps(learnt)._asdict(), {})
-        run = Run(
-            "beliefs", min(PASSES * len(learnt), MOST_DRAWN), folder, str(data), BELIEF_LESSON
-        )
+        run = Run("beliefs", min(PASSES * len(learnt), MOST_DRAWN), folder, str(data), LESSON)
         checkpoints.train(BELOTE, [run], "Training the beliefs")
-        compared = {"constraints": by_constraints, "bidding": by_bidding}
-        compared["in_use"] = BeliefNetwork.load(beliefs_in_use(workspace))
-        compared["network"] = BeliefNetwork.load(run.checkpoint())
+        compared: dict[str, Belief] = {"constraints": by_constraints, "bidding": by_bidding}
+        compared["in_use"] = by_network_in(beliefs_in_use(workspace))
+        compared["network"] = by_network_in(run.checkpoint())
         accuracy = accuracy_by_trick(_steps(tested[:MOST_TESTED]), compared)
         if is_kept := force or accuracy["network"][-1] >= accuracy["in_use"][-1]:
             with replacing(own_beliefs(workspace)) as draft:

@@ -48,6 +48,12 @@ def in_suit(cards: int, suit: int) -> int:
 
 
 @helper
+def write_bits(byte: int, out: np.ndarray, at: int) -> None:
+    for rank in range(HAND):
+        out[at + rank] = byte >> rank & 1
+
+
+@helper
 def suit_of(card: int) -> int:
     """All the cards of its suit."""
     return SUIT << (card & -HAND)

@@ -7,7 +7,7 @@ import numpy as np
 
 from plylake.games.belote.auction import VALUES, leads_of
 from plylake.games.belote.cards import CARDS, SEATS, SUIT_NAMES, SUITS, names_of
-from plylake.games.belote.notation import notation
+from plylake.games.belote.rules import notation
 from plylake.games.belote.search.double_dummy import first_leads, for_seats, outcomes
 from plylake.games.belote.state import PLAYING
 from plylake.rules.boards import Advice, Board

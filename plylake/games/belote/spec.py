@@ -19,10 +19,9 @@ SPEC = GameSpec(
     more_horizons=[9],  # a call and eight cards, so never more than one deal that is played
     headline={"move": 9},
     dial_ladder=lazily("plylake.games.belote.ladder:LADDER"),
-    lesson=lazily("plylake.games.belote.agents.lessons:lesson_of"),
-    network_player=lazily(
-        "plylake.games.belote.agents.player:Player"
-    ),  # networks play only the cards
+    lesson=lazily("plylake.games.belote.agents.lessons:card_play"),
+    # Networks play only the cards.
+    network_player=lazily("plylake.games.belote.agents.players:Player"),
     beliefs=lazily("plylake.games.belote.beliefs:train_beliefs"),
     profile=Profile(
         channels=(),

@@ -10,7 +10,6 @@ import polars as pl
 
 from plylake.agents import flaws
 from plylake.agents.field import Field, in_lockstep
-from plylake.agents.flaws import Valuer
 from plylake.agents.policy import Policies
 from plylake.games.chess.fen import write_fen
 from plylake.games.chess.judge import UciJudge, clipped, fast
@@ -36,26 +35,22 @@ def _worth(line: Line) -> float:
     return np.sign(line.mate) * (MATE + MATE / max(1, abs(line.mate)))
 
 
-def by_engine(game: Game, program: str) -> Valuer:
+def _by_engine(
+    game: Game, program: str, states: np.ndarray, dials: np.ndarray, options: Options
+) -> np.ndarray:
     """A deeper search looks at fewer moves, and the others come up only in a lapse."""
-
-    def value(states: np.ndarray, dials: np.ndarray, options: Options) -> np.ndarray:
-        values = np.full(len(options.actions), np.nan)
-        with borrowed(program, "agent") as engine:
-            for row, (first, end) in enumerate(pairwise(options.offsets)):
-                depth = int(dials["depth"][row])
-                # Where the engine has a second evaluator, agents use it, and the judge does not.
-                settings = {"MultiPV": max(FEWEST_LINES, LINES_AT_A_GLANCE // depth**2)}
-                lines = engine.search(
-                    write_fen(states[row]), depth, {**settings, "Use NNUE": "false"}
-                )
-                if _worth(lines[0]) > RESIGNS_AT:
-                    worth = {line.move: _worth(line) for line in lines}
-                    moves = map(game.notation, options.actions[first:end].tolist())
-                    values[first:end] = [worth.get(move, np.nan) for move in moves]
-        return values
-
-    return value
+    values = np.full(len(options.actions), np.nan)
+    with borrowed(program, "agent") as engine:
+        for row, (first, end) in enumerate(pairwise(options.offsets)):
+            depth = int(dials["depth"][row])
+            # Where the engine has a second evaluator, agents use it, and the judge does not.
+            settings = {"MultiPV": max(FEWEST_LINES, LINES_AT_A_GLANCE // depth**2)}
+            lines = engine.search(write_fen(states[row]), depth, {**settings, "Use NNUE": "false"})
+            if _worth(lines[0]) > RESIGNS_AT:
+                worth = {line.move: _worth(line) for line in lines}
+                moves = map(game.notation, options.actions[first:end].tolist())
+                values[first:end] = [worth.get(move, np.nan) for move in moves]
+    return values
 
 
 def annotated(judge: UciJudge, records: GameRecords) -> GameRecords:
@@ -76,10 +71,10 @@ def annotated(judge: UciJudge, records: GameRecords) -> GameRecords:
 
 
 def engine_agents(game: Game) -> Callable[[Sequence[str], Policies], Field]:
-    program = find_program()
+    value = partial(_by_engine, game, find_program())
 
     def field(names: Sequence[str], policies: Policies) -> Field:
-        choose = partial(flaws.choose, game, policies, by_engine(game, program))
+        choose = partial(flaws.choose, game, policies, value)
         play = partial(in_lockstep, game, choose, most_steps=MOST_PLIES)
         return Field(names, play, choose, games_per_task=10, finish=partial(annotated, fast(game)))
 

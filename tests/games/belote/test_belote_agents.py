@@ -7,21 +7,23 @@ import polars as pl
 import pytest
 
 from plylake import api
-from plylake.agents import league
 from plylake.agents.field import by_mover, in_lockstep
 from plylake.agents.networks import NetworkPolicy
 from plylake.agents.training.runs import Run, train_runs
 from plylake.games.belote.agents import roster
-from plylake.games.belote.agents.card_players import HeuristicPlayer, RandomPlayer, TreePlayer
-from plylake.games.belote.agents.player import Player
-from plylake.games.belote.agents.rule_bidders import RULE_BIDDERS
+from plylake.games.belote.agents.bidders import RULE_BIDDERS
+from plylake.games.belote.agents.players import HeuristicPlayer, Player, RandomPlayer, TreePlayer
 from plylake.games.belote.beliefs import accuracy_by_trick
 from plylake.games.belote.ladder import NETWORKS
 from plylake.games.belote.rules import BELOTE
-from plylake.games.belote.search.belief_network import BeliefNetwork
-from plylake.games.belote.search.beliefs import by_bidding, by_constraints
-from plylake.games.belote.search.worlds import drawn_deals
+from plylake.games.belote.search.beliefs import (
+    by_bidding,
+    by_constraints,
+    by_network_in,
+    drawn_deals,
+)
 from plylake.games.belote.state import as_seen
+from plylake.ladders import league
 from plylake.report import ladders
 from plylake.rules.kernel_engine import engine_of
 from plylake.rules.replay import Steps, final_positions, replay
@@ -112,7 +114,7 @@ def test_bolder_presets_bid_higher_and_the_learnt_bidder_beats_the_cautious_one(
 
 def test_the_bidding_and_then_the_network_place_more_cards_than_the_constraints_alone():
     beliefs = {"hard": by_constraints, "soft": by_bidding}
-    beliefs["network"] = BeliefNetwork.load(NETWORKS / roster.BELIEFS)
+    beliefs["network"] = by_network_in(NETWORKS / roster.BELIEFS)
     found = accuracy_by_trick(duplicate(HEURISTIC, HEURISTIC, 150), beliefs)
     assert found["trick"].to_list() == [*range(1, 9), None]
     assert (

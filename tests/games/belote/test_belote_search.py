@@ -14,10 +14,13 @@ from plylake.games.belote.auction import PASS
 from plylake.games.belote.cards import card_name
 from plylake.games.belote.ladder import NETWORKS
 from plylake.games.belote.rules import BELOTE
-from plylake.games.belote.search.belief_network import BeliefNetwork
-from plylake.games.belote.search.beliefs import by_bidding, by_constraints
+from plylake.games.belote.search.beliefs import (
+    by_bidding,
+    by_constraints,
+    by_network_in,
+    drawn_deals,
+)
 from plylake.games.belote.search.double_dummy import outcomes
-from plylake.games.belote.search.worlds import drawn_deals
 from plylake.games.belote.state import PLAYING, as_seen
 from plylake.judges.finding import shipped_judge
 from plylake.rules.interface import OVER
@@ -121,7 +124,7 @@ def holdings(hands):
 
 @pytest.mark.parametrize("belief", [by_constraints, by_bidding, "network"])
 def test_drawn_deals_fit_all_that_the_mover_has_seen(states, belief):
-    belief = BeliefNetwork.load(NETWORKS / "beliefs.npz") if belief == "network" else belief
+    belief = by_network_in(NETWORKS / "beliefs.npz") if belief == "network" else belief
     seen = as_seen(states)
     chances = belief(seen)
     assert not (chances * holdings(seen["barred"])).any()

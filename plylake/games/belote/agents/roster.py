@@ -9,15 +9,17 @@ import numpy as np
 
 from plylake.agents.field import Chooser, Field, by_mover, in_lockstep
 from plylake.agents.networks import NetworkPolicy
-from plylake.agents.profiles import CHECKPOINTS
-from plylake.games.belote.agents.bid_network import NetworkBidder
-from plylake.games.belote.agents.card_players import HeuristicPlayer, RandomPlayer, TreePlayer
-from plylake.games.belote.agents.player import Player
-from plylake.games.belote.agents.rule_bidders import RULE_BIDDERS
-from plylake.games.belote.agents.solving import SolvingBidder, SolvingPlayer
+from plylake.agents.training.runs import CHECKPOINTS
+from plylake.games.belote.agents.bidders import RULE_BIDDERS, VIEW, NetworkBidder, SolvingBidder
+from plylake.games.belote.agents.players import (
+    HeuristicPlayer,
+    Player,
+    RandomPlayer,
+    SolvingPlayer,
+    TreePlayer,
+)
 from plylake.games.belote.rules import BELOTE
-from plylake.games.belote.search.belief_network import BeliefNetwork
-from plylake.games.belote.search.beliefs import by_bidding, by_constraints
+from plylake.games.belote.search.beliefs import by_bidding, by_constraints, by_network_in
 from plylake.search.network import Network
 from plylake.support.chance import seed_of
 
@@ -72,25 +74,23 @@ def card_network_in(folder: Path, checkpoint: float) -> Path:
 
 
 def players_in(folder: Path, entries: Sequence[Entry]) -> list[Player]:
-    beliefs = cache(lambda: BeliefNetwork.load(folder / BELIEFS))
+    beliefs = cache(lambda: by_network_in(folder / BELIEFS))
 
     def cards(family: str, dials: dict[str, float]) -> Chooser:
         if "checkpoint" in dials:
-            return NetworkPolicy(
-                Network.load(BELOTE, card_network_in(folder, dials["checkpoint"]))[0]
-            )
+            network, _ = Network.load(BELOTE, card_network_in(folder, dials["checkpoint"]))
+            return NetworkPolicy(network)
         if "deals" in dials:
             return SolvingPlayer(int(dials["deals"]), beliefs())
         if "iterations" in dials:
             plain = {"sampling": by_constraints, "weighted": by_bidding, PEEKING: None}
-            return TreePlayer(
-                int(dials["iterations"]), plain[family] if family in plain else beliefs()
-            )
+            belief = plain[family] if family in plain else beliefs()
+            return TreePlayer(int(dials["iterations"]), belief)
         return RandomPlayer() if family == "random" else HeuristicPlayer()
 
     def bidder(name: str) -> Chooser:
         if name == "learnt":
-            return NetworkBidder.load(folder / BIDDER)
+            return NetworkBidder(Network.read(folder / BIDDER, VIEW, "Belote's auction")[0])
         return SolvingBidder(BIDDERS_DEALS) if name == "solving" else RULE_BIDDERS[name]
 
     return [

@@ -14,11 +14,11 @@ from plylake.games.belote.cards import (
     ranked,
     size,
 )
-from plylake.games.belote.search.ordering import Trick
 from plylake.games.belote.search.solver import (
     POINT,
+    SOLVER,
     Solver,
-    new_solver,
+    Trick,
     search,
     take_hands,
     whole_worth,
@@ -97,7 +97,7 @@ def outcomes(states: np.ndarray, cards: np.ndarray | None = None) -> np.ndarray:
         raise ValueError("expected an array of belote states")
     cards = np.full(len(states), NO_ACTION) if cards is None else np.array(cards, np.int64)
     out = np.empty(len(states), np.int64)
-    _solve_all(np.array(states), cards, new_solver(), np.zeros(1, TABLE), out)
+    _solve_all(np.array(states), cards, np.zeros(1, SOLVER), np.zeros(1, TABLE), out)
     return out
 
 

@@ -6,38 +6,34 @@ each trick 1, so one search also tells a capot from all the points without every
 Positions between tricks are kept in a table. Its card goes first, then killers and history add to
 a guess at who takes the trick. Of two neighbouring cards in one hand, neither can be better than
 the other by more than their difference in points, so equal ones are merged and close ones often
-need no search.
+need no search. Quick tricks, which a team is sure to win from the start of a trick, give bounds
+with no search at all.
 """
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from plylake.games.belote.cards import (
     CARDS,
+    FIRST_TRUMP,
     HAND,
     LAST_TRICK,
     POINTS,
     SEATS,
+    SUITS,
+    TRUMPS,
     highest,
     lowest,
     points_of,
     size,
     suit_of,
 )
-from plylake.games.belote.search.bounds import cashed, trump_points
-from plylake.games.belote.search.ordering import (
-    NO_CARD,
-    Trick,
-    merit_of_answer,
-    merit_of_lead,
-    no_trick,
-    with_card,
-)
 from plylake.games.belote.tricks import above, answers, beating
 from plylake.rules.interface import State
 from plylake.support.jit import helper, subroutine
 
+NO_CARD = -1
 POINT = 16
 UNBOUNDED = 10_000
 TABLE_BITS = 16
@@ -60,9 +56,105 @@ SOLVER = np.dtype(
 Solver: TypeAlias = State
 
 
-def new_solver() -> np.ndarray:
-    """An array of one."""
-    return np.zeros(1, SOLVER)
+@helper
+def _top_run(own: int, rest: int, suit: int) -> int:
+    """Those of `own` in the suit that are above all of `rest`."""
+    cards = 255 << HAND * suit
+    return own & cards & (-2 << highest(rest & cards) if rest & cards else cards)
+
+
+@helper
+def _trump_points(hands: np.ndarray, left: int, team: int) -> int:
+    """A trump that is above all the other team's is won by this one, whenever it is played."""
+    own = (hands[team] | hands[team + 2]) & left
+    return points_of(_top_run(own, left ^ own, SUITS - 1))
+
+
+@helper
+def _cashed(hands: np.ndarray, left: int, leader: int) -> tuple[int, bool]:
+    """Card points for the leader's team, and whether the leader can take every trick alone.
+
+    If the leader's top trumps draw everybody else's, all the leader's top cards follow.
+    """
+    hand = hands[leader] & left
+    rest, trumps = left ^ hand, left & TRUMPS
+    drawn = size(_top_run(hand, rest, SUITS - 1))
+    if max(size(hands[leader ^ 1] & trumps), size(hands[leader ^ 3] & trumps)) > drawn:
+        return _trump_points(hands, left, leader & 1), False
+    if size(hands[leader ^ 2] & trumps) > drawn:
+        return points_of(trumps), False
+    sure = trumps
+    for suit in range(FIRST_TRUMP // HAND):
+        sure |= _top_run(hand, rest, suit)
+    return points_of(sure), hand & ~sure == 0
+
+
+class Trick(NamedTuple):
+    cards: int
+    place: int  # their number
+    led: int
+    top: int
+    winner: int
+
+
+@helper
+def _no_trick() -> Trick:
+    zero: Any = np.int64(0)  # a literal would be another type to Numba
+    return Trick(zero, zero, zero, zero, zero)
+
+
+@helper
+def _with_card(trick: Trick, seat: int, card: int) -> Trick:
+    takes = trick.place == 0 or beating(trick.top) >> card & 1 != 0
+    top, winner = (card, seat) if takes else (trick.top, trick.winner)
+    led = trick.led if trick.place else card
+    return Trick(trick.cards | 1 << card, trick.place + 1, led, top, winner)
+
+
+@helper
+def _best_answer(hand: int, led: int, top: int) -> int:
+    """The top card after an opponent of its holder has done their best."""
+    takers = answers(hand, led, top, False) & beating(top)
+    return highest(takers) if takers else top
+
+
+@helper
+def _keeps_trick(
+    hands: np.ndarray, left: int, seat: int, place: int, led: int, top: int, is_ours: bool
+) -> bool:
+    """Whether the seat's team can have the trick, once the seat has played to it."""
+    for later in range(1, 4 - place):
+        is_partner = later == 2
+        if is_partner != is_ours:
+            best = _best_answer(hands[(seat + later) & 3] & left, led, top)
+            is_ours, top = is_ours ^ (best != top), best
+        elif is_partner:  # who may still play high, to keep the last seat out
+            top = _best_answer(hands[seat ^ 2] & left, led, top)
+    return is_ours
+
+
+@helper
+def _merit_of_lead(hands: np.ndarray, left: int, seat: int, card: int) -> int:
+    """Above all, one that leaves the opponents few choices."""
+    choices = 0
+    for rival in (seat ^ 1, seat ^ 3):
+        choices += size(answers(hands[rival] & left, card, card, False))
+    if _keeps_trick(hands, left, seat, 0, card, card, True):
+        is_master = left & suit_of(card) & above(card) == 0
+        return 9 + 8 * is_master + 2 * POINTS[card] - 16 * choices
+    return -4 * POINTS[card] - 16 * choices
+
+
+@helper
+def _merit_of_answer(hands: np.ndarray, left: int, seat: int, trick: Trick, card: int) -> int:
+    """Points for the team's own trick and none for the other's, but spare trumps and top cards."""
+    takes, is_trump = beating(trick.top) >> card & 1 != 0, card >= FIRST_TRUMP
+    top, is_ours = card if takes else trick.top, takes or trick.winner == seat ^ 2
+    is_master = left & suit_of(card) & above(card) & ~hands[seat] == 0
+    cost = 40 * is_trump + 80 * (is_master and not takes)
+    if _keeps_trick(hands, left, seat, trick.place, trick.led, top, is_ours):
+        return 200 + (-4 * (card & 7) if is_trump else 8 * POINTS[card]) - cost
+    return -8 * POINTS[card] - (card & 7) - cost
 
 
 @helper
@@ -146,8 +238,8 @@ def _known(solver: Solver, left: int, leader: int, whole: int) -> tuple[int, int
         if solver.table[slot, 0] == key:
             entry, mask = solver.table[slot, 1], 2**_BOUND_BITS - 1
             return entry & mask, entry >> _BOUND_BITS & mask, entry >> 2 * _BOUND_BITS
-    sure, takes_all = cashed(hands, left, leader)
-    upper = whole - POINT * trump_points(hands, left, ~leader & 1)
+    sure, takes_all = _cashed(hands, left, leader)
+    upper = whole - POINT * _trump_points(hands, left, ~leader & 1)
     return whole if takes_all else POINT * sure, upper, NO_CARD
 
 
@@ -167,9 +259,9 @@ def _queue_up(solver: Solver, left: int, seat: int, trick: Trick, cards: int, kn
         if is_forced or card == known:
             merit = UNBOUNDED
         elif trick.place:
-            merit = merit_of_answer(solver.hands, left, seat, trick, card)
+            merit = _merit_of_answer(solver.hands, left, seat, trick, card)
         else:
-            merit = merit_of_lead(solver.hands, left, seat, card)
+            merit = _merit_of_lead(solver.hands, left, seat, card)
             merit += KILLER * (card == solver.killers[size(left) // SEATS, seat])
             merit += highest(solver.history[card] | 1) // 2
         queue[count], count, cards = merit << _CARD_BITS | card, count + 1, cards & (cards - 1)
@@ -198,10 +290,10 @@ def search(
         card = _bring_best_to(solver.queues[size(left)], index, count)
         if not untried >> card & 1:
             continue
-        after, mover, rest = with_card(trick, seat, card), (seat + 1) & 3, whole
+        after, mover, rest = _with_card(trick, seat, card), (seat + 1) & 3, whole
         if after.place == SEATS:
             mover, rest = after.winner, whole - POINT * points_of(after.cards) - 1
-            after = no_trick()
+            after = _no_trick()
         is_ours = (mover ^ seat) & 1 == 0
         # After the first card a null window shows that a card is no better, or else is opened.
         ceiling = floor + 1 if index else beta

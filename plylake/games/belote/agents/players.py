@@ -1,0 +1,191 @@
+"""Card players, and `Player`, which makes one agent of a card player and a bidder.
+
+`TreePlayer` uses information-set MCTS (Cowling, Powley and Whitehouse, 2012), with one tree for all
+the deals. Each iteration draws a deal, and a card's exploration counts only the iterations in which
+it could be played. With the true deal every time, that is plain UCT.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from plylake.agents.field import Chooser
+from plylake.games.belote.agents.bidders import RULE_BIDDERS
+from plylake.games.belote.auction import is_taking, lead_of, leads_of
+from plylake.games.belote.cards import CARDS, lowest, named, nth, ranked, size
+from plylake.games.belote.search.beliefs import (
+    WORLD,
+    Belief,
+    draw_deal,
+    drawn_deals,
+    set_table,
+    unseen_by_mover,
+)
+from plylake.games.belote.search.double_dummy import for_seats, outcomes
+from plylake.games.belote.search.habits import roll_out, usual_card
+from plylake.games.belote.state import BIDDING, as_seen
+from plylake.games.belote.tricks import TABLE, lay, playable
+from plylake.rules.engine import Options
+from plylake.rules.interface import OVER, Game, State
+from plylake.rules.kernel_engine import engine_of
+from plylake.support.chance import below, lots, offshoots
+from plylake.support.jit import helper, kernel
+
+EXPLORATION = 300  # points
+RANDOMNESS = 0.15  # of a rollout's cards
+PER_POINT = 2  # what a card point adds to the score, or all would be one once a contract is settled
+
+NODE = np.dtype(
+    [(name, "i4") for name in ("child", "sibling", "parent", "card", "team")]
+    + [(name, "f4") for name in ("visits", "offers", "total")]
+)
+
+
+class _Room(NamedTuple):
+    nodes: np.ndarray
+    tables: np.ndarray  # [1]
+    worlds: np.ndarray  # [1]
+
+
+@helper
+def _descend(nodes: np.ndarray, used: int, table: State, stream: np.ndarray) -> int:
+    """Play down the tree, and return the last node. It is the new node `used` if one was made."""
+    at = 0
+    while table.actor != OVER:
+        untried, child, pick, best = playable(table), nodes[at].child, 0, -np.inf
+        while child:
+            node = nodes[child]
+            if untried >> node.card & 1:
+                untried ^= 1 << node.card
+                node.offers += 1
+                doubt = np.sqrt(np.log(node.offers) / node.visits)
+                if node.total / node.visits + EXPLORATION * doubt > best:
+                    pick, best = child, node.total / node.visits + EXPLORATION * doubt
+            child = node.sibling
+        if untried:
+            node = nodes[used]
+            node.child, node.sibling, node.parent = 0, nodes[at].child, at
+            node.card, node.team = nth(untried, below(stream, size(untried))), table.actor & 1
+            node.visits, node.offers, node.total, nodes[at].child = 0, 1, 0, used
+            lay(table, node.card)
+            return used
+        at = pick
+        lay(table, nodes[at].card)
+    return at
+
+
+@helper
+def _grow(state: State, chances: np.ndarray, stream: np.ndarray, room: _Room) -> None:
+    nodes, table, world, takers = room.nodes, room.tables[0], room.worlds[0], state.taker & 1
+    nodes[0].child, used = 0, 1
+    for _ in range(len(nodes) - 1):
+        if chances.size:
+            draw_deal(state, chances, stream, world)
+        dealt = world.dealt if chances.size else state.dealt
+        set_table(state, dealt, table)
+        at = _descend(nodes, used, table, stream)
+        used += at == used
+        roll_out(table, takers, RANDOMNESS, stream)
+        points = table.points[takers]
+        gain = lead_of(state, dealt, points, takers) + PER_POINT * points
+        while at:
+            node = nodes[at]
+            node.visits += 1
+            node.total += gain if node.team == takers else -gain
+            at = node.parent
+
+
+@kernel
+def _visit_all(
+    states: np.ndarray, chances: np.ndarray, streams: np.ndarray, room: _Room, visits: np.ndarray
+) -> None:
+    for row, state in enumerate(states):
+        _grow(state, chances[row], streams[row : row + 1], room)
+        child = room.nodes[0].child
+        while child:
+            node = room.nodes[child]
+            visits[row, lowest(named(1 << node.card, state.trump))] = node.visits
+            child = node.sibling
+
+
+@dataclass(frozen=True)
+class TreePlayer:
+    iterations: int
+    belief: Belief | None  # with none it must be shown every hand
+
+    def choose(self, game: Game, states: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        room = _Room(np.zeros(self.iterations + 1, NODE), np.zeros(1, TABLE), np.zeros(1, WORLD))
+        chances = self.belief(states) if self.belief else np.empty((len(states), 0, 0))
+        visits = np.zeros((len(states), CARDS))  # by named card
+        _visit_all(np.array(states), chances, np.array(seeds, np.uint64), room, visits)
+        return visits.argmax(axis=1)
+
+
+class RandomPlayer:
+    def choose(self, game: Game, states: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        options = engine_of(game).options(states)
+        return options.actions[options.drawn(lots(seeds))]
+
+
+@kernel
+def _usual_cards(states: np.ndarray, out: np.ndarray) -> None:
+    for row, state in enumerate(states):
+        unseen = ranked(unseen_by_mover(state), state.trump)
+        card = usual_card(state, unseen, is_taking(state, state.actor))
+        out[row] = lowest(named(1 << card, state.trump))
+
+
+class HeuristicPlayer:
+    def choose(self, game: Game, states: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        out = np.empty(len(states), np.int64)
+        _usual_cards(np.array(states), out)
+        return out
+
+
+def _in_each_deal(options: Options, deals: int) -> tuple[np.ndarray, np.ndarray]:
+    """Every option with every deal, position by position and then deal by deal."""
+    option, deal = (each.ravel() for each in np.indices((len(options.actions), deals)))
+    order = np.lexsort((option, deal, options.position[option]))
+    return option[order], deal[order]
+
+
+@dataclass(frozen=True)
+class SolvingPlayer:
+    """It solves deals that are drawn from what it has seen."""
+
+    deals: int
+    belief: Belief
+
+    def choose(self, game: Game, states: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        options = engine_of(game).options(states)
+        dealt = drawn_deals(states, self.belief(states), seeds, self.deals)
+        option, deal = _in_each_deal(options, self.deals)
+        worlds = states[options.position[option]]
+        worlds["dealt"] = dealt[options.position[option], deal]
+        solved = outcomes(worlds, options.actions[option])
+        gains = leads_of(worlds, for_seats(solved, worlds["taker"]), worlds["actor"])
+        gains += PER_POINT * for_seats(solved, worlds["actor"])
+        return options.actions[options.best(np.bincount(option, gains))]
+
+
+@dataclass(frozen=True)
+class Player:
+    cards: Chooser
+    bidder: Chooser = RULE_BIDDERS["steady"]
+    lapse: float = 0  # the chance of a random card
+    peeks: bool = False  # at the other hands, in the play
+
+    def choose(self, game: Game, states: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        seen = as_seen(states)
+        options = engine_of(game).options(seen)
+        actions, is_free = options.actions[options.offsets[:-1]], options.counts > 1
+        is_call, lapses = seen["phase"] == BIDDING, lots(offshoots(seeds, 1000)) < self.lapse
+        for chooser, shown, rows in (
+            (self.bidder, seen, is_free & is_call),
+            (self.cards, states if self.peeks else seen, is_free & ~is_call & ~lapses),
+            (RandomPlayer(), seen, is_free & ~is_call & lapses),
+        ):
+            if rows.any():
+                actions[rows] = chooser.choose(game, shown[rows], seeds[rows])
+        return actions
