@@ -49,9 +49,8 @@ def _positions(chunk: Chunk | None) -> list[int]:
 
 def _between(chunk: Chunk, first: int, last: int) -> Chunk:
     rows = chunk.rows.filter(pl.col(POSITION).is_between(first, last))
-    return replace(
-        chunk, rows=rows, rejects=[x for x in chunk.rejects if first <= x.position <= last]
-    )
+    rejects = [each for each in chunk.rejects if first <= each.position <= last]
+    return replace(chunk, rows=rows, rejects=rejects)
 
 
 def _without_last(chunk: Chunk, last: int) -> Chunk:
@@ -73,9 +72,8 @@ class FileReader:
 
     def scope(self, found: set[object] | None = None) -> Scope:
         assert self.first is not None
-        conventions = Conventions(self._mapping, self.plan.file.name, self.first)
-        conventions.recall(self.start.learnt if self.start else {})
-        plan = self.plan
+        plan, learnt = self.plan, self.start.learnt if self.start else {}
+        conventions = Conventions(self._mapping, plan.file.name, self.first, learnt)
         return Scope(plan.file, plan.label, self.format, conventions, plan.names, found)
 
     def chunks(self) -> Iterator[tuple[Chunk, Place]]:

@@ -5,6 +5,7 @@ from datetime import date
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from plylake.ingest.mapping.spec import Mapping
 from plylake.rules.records import TAG, GameRecords
@@ -31,20 +32,13 @@ class Filters:
 
     def __post_init__(self) -> None:
         check_dates(self.since, self.until)
-        if self._lowest > self._highest:
+        lowest, highest = self.min_rating, self.max_rating
+        if lowest is not None and highest is not None and lowest > highest:
             raise PlylakeError("The lowest rating is above the highest.")
         if self.limit is not None and self.limit < 1:
             raise PlylakeError("The limit must be at least 1.")
         if self.skip < 0:
             raise PlylakeError("The number to skip cannot be negative.")
-
-    @property
-    def _lowest(self) -> float:
-        return -np.inf if self.min_rating is None else self.min_rating
-
-    @property
-    def _highest(self) -> float:
-        return np.inf if self.max_rating is None else self.max_rating
 
     @property
     def by_date(self) -> bool:
@@ -66,9 +60,13 @@ class Filters:
     def is_full(self) -> bool:
         return self.taken == self.limit
 
-    def after_skipping(self, passes: pl.Series) -> pl.Series:
+    def take(self, passes: pl.Series) -> pl.Series:
+        """Of the next records that pass, those that come after `skip` and within `limit`."""
         kept = passes & (passes.cum_sum() > min(self.skip - self.skipped, len(passes)))
         self.skipped += int((passes & ~kept).sum())
+        if self.limit:
+            kept &= kept.cum_sum() <= min(self.limit - self.taken, len(passes))
+        self.taken += int(kept.sum())
         return kept
 
     def check(self, mapping: Mapping) -> None:
@@ -83,15 +81,15 @@ class Filters:
         raise PlylakeError(f"The mapping of {mapping.source} gives no {lacking} to filter on.")
 
     def _dated(self, column: str) -> pl.Expr:
-        if not self.by_date:
-            return pl.lit(True)
         days = pl.col(column).dt.date()
-        return days.is_between(self.since or date.min, self.until or date.max).fill_null(False)
+        is_within = days.is_between(self.since or date.min, self.until or date.max)
+        return is_within.fill_null(False) if self.by_date else pl.lit(True)
 
     def _rated(self) -> pl.Expr:
-        if not self.by_rating:
-            return pl.lit(True)
-        return pl.col("rating").is_between(self._lowest, self._highest).fill_null(False)
+        lowest = -np.inf if self.min_rating is None else self.min_rating
+        highest = np.inf if self.max_rating is None else self.max_rating
+        is_within = pl.col("rating").is_between(lowest, highest)
+        return is_within.fill_null(False) if self.by_rating else pl.lit(True)
 
     def passing(self, records: GameRecords | pl.DataFrame) -> pl.Series:
         """Which games pass, or which players."""
@@ -99,9 +97,7 @@ class Filters:
             return records.with_columns(passes=self._dated("as_of") & self._rated())["passes"]
         passes = self._dated("played_at")
         if self.time_controls:
-            tags = pl.selectors.by_name(
-                [TAG + each for each in TIME_CONTROL_TAGS], require_all=False
-            )
+            tags = cs.by_name([TAG + each for each in TIME_CONTROL_TAGS], require_all=False)
             asked = [each.strip().lower() for each in self.time_controls]
             passes &= pl.any_horizontal(tags.str.to_lowercase().is_in(asked).fill_null(False))
         if self.by_rating:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from plylake.ingest.corpora import saved_copies
-from plylake.ingest.mapping.loading import Document, read_documents
+from plylake.ingest.corpora import Document, read_documents, saved_copies
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.tables import Naming
 from plylake.support.errors import PlylakeError

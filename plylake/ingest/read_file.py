@@ -1,21 +1,27 @@
-"""One file's games as the lake's tables, in memory and with no labels, for `estimate`."""
+"""One file's games as the lake's tables, in memory and with no labels, for `estimate`.
+
+Its mapping is recognised by the file's format, its name, its columns and how it begins.
+"""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 
-from plylake.ingest.corpora import built_in_corpora, load_corpus, saved_copies
+from plylake.ingest.corpora import built_in_corpora, file_patterns, load_corpus, saved_copies
+from plylake.ingest.file_reader import FileReader, Plan
 from plylake.ingest.files import DataFile, find_files
 from plylake.ingest.filters import Filters
 from plylake.ingest.formats import patterns_of
-from plylake.ingest.mapping.references import MissingColumn
-from plylake.ingest.mapping.spec import Mapping
-from plylake.ingest.mapping.unlabelled import unlabelled
-from plylake.ingest.parts import (
+from plylake.ingest.mapping.spec import Mapping, Mover
+from plylake.ingest.mapping.values import MissingColumn
+from plylake.ingest.pieces import (
     Part,
     joined,
     outcomes_in,
@@ -23,11 +29,11 @@ from plylake.ingest.parts import (
     rejects_among,
     stop_if_hopeless,
 )
-from plylake.ingest.readers.base import POSITION, Options
+from plylake.ingest.readers.base import POSITION, Options, column_key
 from plylake.ingest.readers.lines import OfGames
-from plylake.ingest.recognition import Candidate, Fit, fits_of
 from plylake.ingest.stream import Stream
 from plylake.ingest.tables import Naming, game_tables
+from plylake.ingest.text import pieces
 from plylake.rules.records import GameRecords
 from plylake.rules.registry import get_game
 from plylake.support import notices
@@ -39,9 +45,107 @@ from plylake.warehouse.workspace import Workspace
 log = notices.logger(__name__)
 
 REJECTS_SHOWN = 10
+SIGNED_CHARACTERS = 2**16  # at a file's start, in which a `signature` is looked for
+
+Spec = TypeVar("Spec", bound=Mover)
+
+_LABELS = ("family", "match")
+_RESULTS = ("rating", "score", "payoff", "place", "winner", "winning_seat")
+_A_COLUMN = re.compile(r"(?i)(?!true$|false$)\w+")
 
 # The workspace's mappings of people come first, since it is people who are estimated.
 OF_PEOPLE, OF_BOTS, BUILT_IN, OF_LISTS, BARE_MOVES = range(5)
+
+
+class Candidate(NamedTuple):
+    name: str  # as --mapping takes it
+    mapping: Mapping
+    tier: int = 0  # of those that fit, the lowest is meant
+    age: int = 0  # how many of its source's saved copies were used after it
+
+    def outdates(self, other: "Candidate") -> bool:
+        """Whether it is a later edit of the same mapping."""
+        own, theirs = self.mapping, other.mapping
+        return self.age < other.age and (own.source, own.per) == (theirs.source, theirs.per)
+
+
+@dataclass
+class Fit:
+    candidate: Candidate
+    is_named: bool  # the file is named as the mapping's are
+    columns: frozenset[str]  # of the file's own, that the mapping uses
+    signature: int  # 1 if the file has the mapping's, -1 if not, 0 if there is none
+    error: PlylakeError | None = None  # why the mapping cannot read the file
+
+    @property
+    def is_likely(self) -> bool:
+        return not self.error and (self.is_named or bool(self.columns))
+
+    @property
+    def rank(self) -> tuple[bool, int, int]:
+        """The best is the lowest."""
+        return not self.is_likely, self.candidate.tier, -self.signature
+
+
+def _signature(file: DataFile, mapping: Mapping) -> int:
+    if not mapping.signature:
+        return 0
+    with suppress(PlylakeError):  # it is not text
+        start = next(pieces(file, mapping.encoding))[:SIGNED_CHARACTERS]
+        return 1 if re.search(mapping.signature, start) else -1
+    return -1
+
+
+def _fit(file: DataFile, candidate: Candidate) -> Fit:
+    mapping = candidate.mapping
+    is_named = any(map(file.matches, patterns_of(mapping.format)))
+    try:
+        reader = FileReader(Plan(file, file.name), mapping)
+    except PlylakeError as error:
+        return Fit(candidate, is_named, frozenset(), 0, error)
+    # A reader's own columns say nothing of the file.
+    columns = set(reader.first.rows.columns if reader.first else ())
+    columns -= {x for x in columns if x.startswith("_") or x in reader.format.derived_columns}
+    used = mapping.wanted.intersection(map(column_key, columns))
+    return Fit(candidate, is_named, used, _signature(file, mapping))
+
+
+def fits_of(file: DataFile, candidates: Iterable[Candidate]) -> list[Fit]:
+    """The best first."""
+    fits = (_fit(file, each) for each in candidates)
+    return sorted(fits, key=lambda each: (each.rank, -len(each.columns)))
+
+
+def _unlabelled(mapping: Mapping, file: DataFile, with_results: bool) -> Mapping:
+    """For new players' logs, which may have no ratings and no results yet.
+
+    A join goes too if its file is not there, as it may have been only for the labels.
+    Results come with the ratings that are there, since beating a rated player says the most. A
+    column that marks bots stays too, since it tells a bot from a person with the same id.
+    """
+    # A game with rules may have its losses from evaluations, which are no features themselves.
+    hidden = [] if mapping.has_rules else mapping.hidden
+    unwanted = _LABELS if with_results else (*_LABELS, *_RESULTS)
+    optional = [each.rating.column for each in mapping.seat_specs if each.rating and with_results]
+
+    def stripped(spec: Spec) -> Spec:
+        changes: dict[str, Any] = {key: None for key in unwanted if hasattr(spec, key)}
+        changes["telemetry"] = {name: x for name, x in spec.telemetry.items() if name not in hidden}
+        if spec.agent and _A_COLUMN.fullmatch(spec.agent.column or ""):
+            optional.append(spec.agent.column)
+        else:
+            changes["agent"] = None
+        return spec.model_copy(update=changes)
+
+    changes: dict[str, Any] = {
+        "tags": {},
+        "seats": list(map(stripped, mapping.seats)),
+        "moves": mapping.moves and stripped(mapping.moves),
+        "join": [each for each in mapping.join if any(map(file.beside, each.files))],
+    }
+    bare = stripped(mapping)
+    changes["optional"] = [*mapping.optional, *filter(None, optional)]
+    return bare.model_copy(update=changes)
 
 
 class _Games(NamedTuple):
@@ -75,9 +179,8 @@ def _candidates(game: str, workspace: Workspace) -> Iterator[Candidate]:
                 yield Candidate(str(path), mapping, OF_BOTS if has_bots else OF_PEOPLE, age)
     if has_rules(workspace, game):
         keys = {"format": "lines", "id": POSITION, "moves": "line", "winning_seat": "result"}
-        yield Candidate(
-            "", _BareMoves.model_validate(keys | {"game": game, "source": "file"}), BARE_MOVES
-        )
+        bare = _BareMoves.model_validate(keys | {"game": game, "source": "file"})
+        yield Candidate("", bare, BARE_MOVES)
     for name, corpus in built_in_corpora(game).items():
         yield from (Candidate(name, each, BUILT_IN) for each in corpus.mappings)
 
@@ -91,9 +194,8 @@ def _with_everybody_named(tables: Tables, records: GameRecords, naming: Naming) 
     names = naming.with_player_ids(
         seats.select("game_id", "seat", name=pl.format("{}:{}", "line", "seat"))
     )
-    named: Tables = {
-        "players": pl.concat([tables["players"], names["player_id", "name"]], how="diagonal")
-    }
+    players = pl.concat([tables["players"], names["player_id", "name"]], how="diagonal")
+    named: Tables = {"players": players}
     ids = names.select("game_id", "seat", unnamed="player_id")
     for table in tables.keys() & {"seats", "moves", "telemetry"}:
         rows = tables[table].join(ids, ["game_id", "seat"], "left", maintain_order="left")
@@ -129,12 +231,10 @@ def _read(file: DataFile, mapping: Mapping, with_results: bool, *warnings: str) 
         Stream(mapping, [file], [file]).check()
         raise PlylakeError(f"{file.name} is a list of players, which has no games.")
     try:
-        parts = list(_parts(file, unlabelled(mapping, file, with_results=with_results)))
+        parts = list(_parts(file, _unlabelled(mapping, file, with_results)))
     except MissingColumn as error:
-        if error.key in (
-            "where",
-            "reject",
-        ):  # it may look at a result, which the file need not have
+        # These may look at a result, which the file need not have.
+        if error.key in ("where", "reject"):
             mapping = mapping.model_copy(update={error.key: None})
             lack = f"{file.name} lacks a column for `{error.key}`, so that is not applied."
             return _read(file, mapping, with_results, *warnings, lack)
@@ -204,9 +304,8 @@ def tables_in(
 ) -> Tables:
     """Without `mapping`, the file may be in any form that a corpus of this game has."""
     if mapping:
-        given = [
-            Candidate(str(mapping), x) for x in load_corpus(mapping, workspace=workspace).mappings
-        ]
+        corpus = load_corpus(mapping, workspace=workspace)
+        given = [Candidate(str(mapping), each) for each in corpus.mappings]
     else:
         given = list(_candidates(game, workspace))
     candidates = [
@@ -218,7 +317,7 @@ def tables_in(
         raise PlylakeError(f"No mapping of {game} is known. Give one with --mapping.")
     if path.is_dir():
         raise PlylakeError(f"{path} is not a file.")
-    patterns = [x for _, own, *_ in candidates for x in own.files or patterns_of(own.format)]
+    patterns = [x for _, own, *_ in candidates for x in file_patterns(own)]
     if len(files := find_files([path], patterns)) != 1:
         raise PlylakeError(f"{path} stands for {len(files)} files of games. Give one.")
     tables, rejects, warnings = _recognised(files[0], candidates, with_results)

@@ -15,14 +15,19 @@ from plylake.ingest.formats import format_of
 from plylake.ingest.mapping.cells import flags
 from plylake.ingest.mapping.joins import Lookup
 from plylake.ingest.mapping.lists import each_item
+from plylake.ingest.mapping.records import outline, to_games, to_players
 from plylake.ingest.mapping.rows import Rows
 from plylake.ingest.mapping.spec import Mapping, Value
-from plylake.ingest.mapping.to_games import outline, to_games
-from plylake.ingest.mapping.to_players import to_players
 from plylake.ingest.mapping.values import evaluate
-from plylake.ingest.parts import Part, left_out, outcomes_in, rejects_among, stop_if_hopeless
-from plylake.ingest.pieces import Piece
-from plylake.ingest.readers.base import FAULT, Chunk
+from plylake.ingest.pieces import (
+    Part,
+    Piece,
+    left_out,
+    outcomes_in,
+    rejects_among,
+    stop_if_hopeless,
+)
+from plylake.ingest.readers.base import FAULT, POSITION, Chunk
 from plylake.ingest.split_games.broken_lines import games_of_broken_lines
 from plylake.ingest.split_games.gathering import Assembling, Gathering, gathering
 from plylake.rules.records import GameRecords
@@ -137,10 +142,10 @@ class Stream:
             piece.keep(filters.passing((to_players if is_a_list else outline)(piece.rows)))
         piece.drop_faulty()
         if filters.is_counting:
-            piece.keep(filters.after_skipping(piece.rows.frame[FAULT].is_null()))
-            if filters.limit:
-                piece.stop_after(filters.limit - filters.taken)
-            filters.taken += len(piece.rows)
+            piece.keep(filters.take(piece.rows.frame[FAULT].is_null()))
+            if filters.is_full:  # what lies after the last row wanted counts as never read
+                last = piece.rows.frame[POSITION][-1]
+                piece.left_out = piece.left_out.filter(pl.col(POSITION) <= last)
 
     def _in_order(self, filters: Filters, advance: Advance) -> Iterator[Piece | Part]:
         taught_by = None
@@ -189,10 +194,7 @@ class Stream:
                 others.clear()
                 records = part.records
                 assert isinstance(records, GameRecords)
-                passes = filters.after_skipping(filters.passing(records))
-                if filters.limit:
-                    passes &= passes.cum_sum() <= filters.limit - filters.taken
-                filters.taken += int(passes.sum())
+                passes = filters.take(filters.passing(records))
                 rest = part.left_out.vstack(left_out(records.games.filter(~passes), "filtered"))
                 yield from replace(part, records=records.keep(passes), left_out=rest).divided()
             yield from others

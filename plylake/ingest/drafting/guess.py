@@ -8,9 +8,18 @@ from typing import Any
 
 import polars as pl
 
-from plylake.ingest.drafting.outcomes import MOSTLY, find_outcome, find_winner, key_of_points
 from plylake.ingest.drafting.sample import Field, Sample
-from plylake.ingest.drafting.sides import BLACK, DECIDED, WHITE, Side, divisions
+from plylake.ingest.drafting.sides import (
+    BLACK,
+    DECIDED,
+    MOSTLY,
+    WHITE,
+    Side,
+    divisions,
+    find_outcome,
+    find_winner,
+    key_of_points,
+)
 from plylake.ingest.mapping import cells
 from plylake.rules.registry import checked_games, get_game
 from plylake.rules.replay import Steps, replay
@@ -100,8 +109,8 @@ class _Pool:
     def drop(self, fields: Sequence[Field]) -> None:
         self.fields = [each for each in self.fields if each not in fields]
 
-    def rest(self, key: str, wanted: Callable[[Field], bool]) -> Keys:
-        chosen = [each for each in self.fields if wanted(each) and self.words(each)]
+    def _take_all(self, key: str, fields: Sequence[Field]) -> Keys:
+        chosen = [each for each in fields if self.words(each)]
         self.drop(chosen)
         named: Keys = {}
         for each in chosen:
@@ -109,23 +118,13 @@ class _Pool:
         return {key: named} if named else {}
 
     def telemetry(self) -> Keys:
-        return self.rest(
-            "telemetry",
-            lambda each: (
-                each.content == "number"
-                and self.words(each)[-1:] != ["id"]
-                and each.path != ("column_1",)
-            ),
-        )
+        numbers = [x for x in self.fields if x.content == "number" and x.path != ("column_1",)]
+        return self._take_all("telemetry", [x for x in numbers if self.words(x)[-1:] != ["id"]])
 
     def tags(self) -> Keys:
-        return self.rest(
-            "tags",
-            lambda each: (
-                each.content in ("text", "flag")
-                and each.values.n_unique() <= MOST_TAG_VALUES * len(each.values)
-            ),
-        )
+        texts = [each for each in self.fields if each.content in ("text", "flag")]
+        repeated = [x for x in texts if x.values.n_unique() <= MOST_TAG_VALUES * len(x.values)]
+        return self._take_all("tags", repeated)
 
 
 def _game_of(moves: Field) -> str | None:
@@ -266,10 +265,9 @@ def _grain(pool: _Pool) -> str:
     game_id, player = pool.find("id"), pool.find("player")
     if player is None:
         return "move" if game_id and pool.find("move") else "player" if game_id else "seat"
-    if game_id is None or player.values.n_unique() == game_id.values.n_unique() == len(
-        player.values
-    ):
-        return "player" if player.values.is_unique().all() else "seat"
+    is_once_each = player.values.is_unique().all()
+    if game_id is None or (is_once_each and game_id.values.is_unique().all()):
+        return "player" if is_once_each else "seat"
     return "seat" if _pairs_differ(game_id, player) else "move"
 
 

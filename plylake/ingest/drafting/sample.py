@@ -9,9 +9,10 @@ from typing import Any
 import polars as pl
 
 from plylake.ingest.files import DataFile
-from plylake.ingest.mapping import cells, nested, numbers
+from plylake.ingest.formats import format_of
+from plylake.ingest.mapping import cells, nested
 from plylake.ingest.mapping.conventions import content_of
-from plylake.ingest.readers.base import POSITION, Format, Options
+from plylake.ingest.readers.base import POSITION, Options
 from plylake.ingest.spellings import ratings, results
 from plylake.support.errors import PlylakeError
 
@@ -54,7 +55,7 @@ class Field:
     def numbers(self) -> pl.Series:
         """Also those with a rating's marks."""
         bare = pl.select(ratings.figure(pl.lit(cells.present(self.values)))).to_series()
-        return numbers.parse_numbers(bare, numbers.shown_mark(bare) or ".")
+        return cells.parse_numbers(bare, cells.shown_mark(bare) or ".")
 
     @property
     def scores(self) -> pl.Series:
@@ -104,23 +105,23 @@ def _lists_of_objects(path: tuple[str, ...], value: Any) -> Iterator[tuple[int, 
             yield from _lists_of_objects((*path, name), inner)
 
 
-def _first_rows(file: DataFile, form: Format, options: Options) -> pl.DataFrame:
-    for chunk in form.read(file, options):
+def _first_rows(file: DataFile, options: Options) -> pl.DataFrame:
+    for chunk in format_of(file, None).read(file, options):
         if len(chunk.rows):
             return chunk.rows
     raise PlylakeError(f"{file.name} has no records to draft a mapping from.")
 
 
-def read_sample(file: DataFile, form: Format, options: Options) -> Sample:
-    rows, given = _first_rows(file, form, options), None
+def read_sample(file: DataFile, options: Options) -> Sample:
+    form, rows, given = format_of(file, None), _first_rows(file, options), None
     names = pl.Series(rows.drop(POSITION).columns, dtype=pl.String)
     if not form.sparse and 3 * names.str.contains(r"^-?[0-9]+([.,][0-9]+)?$").sum() >= len(names):
         given = tuple(f"column_{number + 1}" for number in range(len(names)))  # it has no header
-        rows = _first_rows(file, form, replace(options, columns=given))
+        rows = _first_rows(file, replace(options, columns=given))
     columns = {each.name: nested.parsed(each) for each in rows.drop(POSITION).head(RECORDS)}
     if form.name == "json" and len(rows) == 1 and options.records is None:
         inside = [*_lists_of_objects((), {name: values[0] for name, values in columns.items()})]
         if inside:
-            return read_sample(file, form, replace(options, records=max(inside)[1]))
+            return read_sample(file, replace(options, records=max(inside)[1]))
     fields = [each for name, values in columns.items() for each in _fields((name,), values, None)]
     return Sample(fields, options.records, given)

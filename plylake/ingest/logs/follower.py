@@ -20,16 +20,14 @@ from plylake.ingest.files import DataFile
 from plylake.ingest.filters import Filters
 from plylake.ingest.formats import format_of
 from plylake.ingest.logs.logbook import Log, Logbook, status_of
-from plylake.ingest.logs.marks import Marks, now
-from plylake.ingest.logs.tail import Tail, figures_of
+from plylake.ingest.logs.marks import Marks, Tail, figures_of, now
 from plylake.ingest.mapping.spec import FILE
-from plylake.ingest.parts import OUTCOME
+from plylake.ingest.pieces import OUTCOME, Tabled
 from plylake.ingest.readers.base import POSITION
-from plylake.ingest.store.tabulate import Tabled
 from plylake.ingest.stream import Stream
 from plylake.warehouse import ids
 from plylake.warehouse.schema import TableName
-from plylake.warehouse.writers import Added, BatchWriter
+from plylake.warehouse.writers import Added
 
 log = logging.getLogger(__name__)
 
@@ -91,17 +89,11 @@ class Follower:
     """It changes the stream's plans, and must then be told of each task that is written."""
 
     def __init__(
-        self,
-        writer: BatchWriter,
-        stream: Stream,
-        book: Logbook,
-        filters: Filters,
-        settings: object,
-        *,
-        is_dry: bool,
+        self, stream: Stream, book: Logbook, filters: Filters, settings: object, *, is_dry: bool
     ) -> None:
         """`settings` are whatever else decides what the records become."""
-        self._writer, self._stream, self._mapping, self.book = writer, stream, stream.mapping, book
+        self.stream, self.mapping = stream, stream.mapping
+        self.book, self.writer = book, book.writer
         self._filters, self._settings = filters, (version("plylake"), repr(filters), settings)
         self._as_json = stream.mapping.model_dump_json()
         self._is_whole = not (is_dry or filters.is_counting)  # so that bookmarks hold
@@ -114,7 +106,7 @@ class Follower:
         stream.plans = list(plans.values())
         _label(stream.plans)
         self.labels = [plan.label for plan in stream.plans]
-        self.marks = Marks(writer, [each.log_id for each in logs])
+        self.marks = Marks(self.writer, [each.log_id for each in logs])
         self.logs = {plans[each.file].label: self._begin(each, plans[each.file]) for each in logs}
         self.passed_over = Counter[str]()  # what a second reading would have counted
         self.read_before: dict[str, int] = {}  # by label, the last position that was whole
@@ -122,33 +114,33 @@ class Follower:
         self.unended = {game for tail in tails if tail for game in tail.games}
 
     def _is_resumable(self, file: DataFile) -> bool:
-        return format_of(file, self._mapping.format).resumable
+        return format_of(file, self.mapping.format).resumable
 
     def _is_a_log(self, file: DataFile) -> bool:
         is_sampled = self._filters.is_counting and file.path.stat().st_size > MOST_SAMPLED
-        return self._mapping.is_gathered or (self._is_resumable(file) and not is_sampled)
+        return self.mapping.is_gathered or (self._is_resumable(file) and not is_sampled)
 
     def _begin(self, own: Log, plan: Plan) -> _Progress:
-        form = format_of(own.file, self._mapping.format)
+        form = format_of(own.file, self.mapping.format)
         # A game in PGN has many lines, so it may be unfinished at the end of one.
         may_end_early = form.resumable and (not own.content.is_ended or form.name == "pgn")
         plan.log_id, plan.names = own.log_id, own.names
         plan.is_behind = own.is_behind and may_end_early
-        joined = [status_of(x.path) for y in self._stream.lookups for x in y.files_for(own.file)]
+        joined = [status_of(x.path) for y in self.stream.lookups for x in y.files_for(own.file)]
         rejects = self.marks.reject_positions.get(own.log_id, {})
         return _Progress(
             own,
             plan,
             note=f"bookmark {ids.digest(self._as_json, own.path_id)}",
             settings=ids.digest(self._settings, plan.label, joined),
-            old_rejects={key: rejects[key] for key in figures_of(self._writer, rejects)},
-            may_be_half=may_end_early and not (own.is_copy or self._mapping.is_split),
+            old_rejects={key: rejects[key] for key in figures_of(self.writer, rejects)},
+            may_be_half=may_end_early and not (own.is_copy or self.mapping.is_split),
             tail=own.earlier.tail_record if own.earlier else None,
         )
 
     def _bookmark(self, own: _Progress) -> Bookmark | None:
         with suppress(ValidationError):  # there is none, or another release wrote it
-            mark = Bookmark.model_validate_json(self._writer.index.note(own.note) or "")
+            mark = Bookmark.model_validate_json(self.writer.index.note(own.note) or "")
             is_current = mark.state == own.state((own.log.earlier or own.log.content).digest)
             # A reject that has left the lake may have been a game's first half.
             return mark if is_current and len(own.old_rejects) >= mark.rejects else None
@@ -164,18 +156,18 @@ class Follower:
                 self.passed_over += Counter(mark.before) + Counter(mark.at_last)
                 done.add(self.logs.pop(label).plan)
                 continue
-            if mark and not self._mapping.is_gathered:
+            if mark and not self.mapping.is_gathered:
                 own.plan.start = dataclasses.replace(mark.place, label=label)
                 own.counts = Counter(mark.before)
                 own.rejects = {x for x, at in own.old_rejects.items() if at < mark.place.last}
                 self.passed_over.update(mark.before)
             if own.tail:
-                own.tail.forget_corrected(self._writer, self.marks)
+                own.tail.forget_corrected(self.writer, self.marks)
                 own.tail.is_cut |= own.log.was_cut
                 own.unseen = own.tail.keys if own.is_awaited else {}
             if own.log.earlier:
                 self.read_before[label] = own.log.earlier.last - own.is_awaited
-        self._stream.plans = [plan for plan in self._stream.plans if plan not in done]
+        self.stream.plans = [plan for plan in self.stream.plans if plan not in done]
 
     def awaited(self, label: str) -> set[int]:
         """The keys of rows that this file's old last record gave, and that may give way."""
@@ -210,7 +202,7 @@ class Follower:
         for place in places.values():
             if (own := self.logs[place.label]).log.follows:
                 self._check_predecessor(own, rejects)
-            if self._mapping.is_gathered:  # its rows are still to come
+            if self.mapping.is_gathered:  # its rows are still to come
                 self.book.enter(own.log, place.last, own.tail)
             else:
                 self._reach(own, place)
@@ -227,7 +219,7 @@ class Follower:
             records = tabled.records.with_columns(is_last=is_own & (pl.col(POSITION) == last))
             if records["is_last"].any():
                 own.new_tail = own.new_tail or Tail(position=last, digest=own.log.content.digest)
-                own.new_tail.note(self._writer, records, tabled.tables, added, own.tail)
+                own.new_tail.note(self.writer, records, tabled.tables, added, own.tail)
 
     def _check_predecessor(self, own: _Progress, rejects: pl.DataFrame) -> None:
         """The log that had this file's path ended within a line, and has not been found."""
@@ -235,10 +227,9 @@ class Follower:
         if not (before and (tail := before.tail_record)):
             return
         # A bad first record is the rest of that line, if the file was truncated within it.
-        if len(rejects.filter(file=own.plan.label, position=1)) and not _opens_a_record(
-            own.log.file
-        ):
-            tail.forget_corrected(self._writer, self.marks)
+        starts_badly = len(rejects.filter(file=own.plan.label, position=1))
+        if starts_badly and not _opens_a_record(own.log.file):
+            tail.forget_corrected(self.writer, self.marks)
             self._drop(tail.keys)
             self.book.add(before._replace(tail=None, read_at=now()))
         elif before.log_id not in self.book.given:
@@ -251,16 +242,15 @@ class Follower:
 
     def _drop(self, keys: dict[TableName, set[int]]) -> None:
         for name, own in keys.items():
-            self._writer.drop(name, own)
+            self.writer.drop(name, own)
 
     def _reach(self, own: _Progress, place: Place) -> None:
         """All the file's records up to here have been written."""
         if own.tail and own.is_awaited and (place.is_end or place.last > own.tail.position):
             # A whole record may be missing only because a filter does not want it this time.
-            is_filtered = self._filters != Filters() or self._mapping.where
-            if own.tail.is_cut or (
-                own.log.earlier and own.log.earlier.is_ended and not is_filtered
-            ):
+            is_filtered = self._filters != Filters() or self.mapping.where
+            was_whole = own.log.earlier and own.log.earlier.is_ended
+            if own.tail.is_cut or (was_whole and not is_filtered):
                 self._drop(own.unseen)
             own.tail, own.unseen = None, {}
         if own.new_tail and own.tail:  # another mapping may have made other rows of the record
@@ -269,7 +259,7 @@ class Follower:
         self.book.enter(own.log, place.last, own.tail)
         if self._is_whole:
             passed = {x for x, at in own.old_rejects.items() if place.is_end or at <= place.last}
-            self._writer.drop("rejects", passed - own.rejects)
+            self.writer.drop("rejects", passed - own.rejects)
             own.old_rejects = {x: at for x, at in own.old_rejects.items() if x not in passed}
             bookmark = Bookmark(
                 state=own.state(own.log.content.digest),
@@ -279,10 +269,10 @@ class Follower:
                 at_last=own.at_last,
                 rejects=len(own.rejects),
             )
-            self._writer.index.set_note(own.note, bookmark.model_dump_json())
+            self.writer.index.set_note(own.note, bookmark.model_dump_json())
 
     def finish(self) -> None:
         """Take in that all tasks have been written."""
-        for own in self.logs.values() if self._mapping.is_gathered else ():
+        for own in self.logs.values() if self.mapping.is_gathered else ():
             if own.end:
                 self._reach(own, own.end)

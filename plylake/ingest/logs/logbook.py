@@ -17,8 +17,7 @@ from pydantic import BaseModel, ValidationError
 from xxhash import xxh3_64
 
 from plylake.ingest.files import DataFile
-from plylake.ingest.logs.marks import now
-from plylake.ingest.logs.tail import Tail
+from plylake.ingest.logs.marks import Tail, now
 from plylake.ingest.mapping.spec import FILE, FOLDER, Mapping
 from plylake.support.errors import PlylakeError
 from plylake.warehouse import ids
@@ -102,7 +101,7 @@ class Logbook:
     """The logs of one source, as one of its mappings reads them."""
 
     def __init__(self, writer: BatchWriter, mapping: Mapping, secret: bytes) -> None:
-        self._writer, self._secret, self._is_its_name = writer, secret, mapping.id_is_a_name
+        self.writer, self._secret, self._is_its_name = writer, secret, mapping.id_is_a_name
         self._keeps_name = bool({FILE, FOLDER} & mapping.id_columns) and not self._is_its_name
         rows = writer.bookkeeping("logs").collect().sort("read_at", maintain_order=True)
         entries = list(map(Entry._make, rows.iter_rows()))
@@ -117,7 +116,7 @@ class Logbook:
 
     def _save(self) -> None:
         entries, self._unsaved = list(self._unsaved.values()), {}
-        self._writer.write("logs", pl.DataFrame(entries, self._schema, orient="row"))
+        self.writer.write("logs", pl.DataFrame(entries, self._schema, orient="row"))
 
     def add(self, entry: Entry) -> None:
         self._unsaved[entry.log_id] = self.latest[entry.log_id] = entry
@@ -150,15 +149,14 @@ class Logbook:
         return heads or [0]
 
     def _log(self, file: DataFile) -> Log:
-        path, status, index = file.path.resolve(), status_of(file.path), self._writer.index
+        path, status, index = file.path.resolve(), status_of(file.path), self.writer.index
         path_id, content = self._place_id(path, file.member), None
         note = f"content {path_id} {self._seed(file)}"
         with suppress(ValidationError):  # there is none, or another release wrote it
             content = Content.model_validate_json(index.note(note) or "")
         if content is None or content.status != status:
-            packed = (
-                not file.member and path.suffix in PACKED_SUFFIXES and status[0] > MOST_UNPACKED
-            )
+            is_large = status[0] > MOST_UNPACKED
+            packed = is_large and not file.member and path.suffix in PACKED_SUFFIXES
             ((size, digest, last),) = _prefixes(file, [2**63], self._seed(file), packed=packed)
             content = Content(
                 status=status,
@@ -175,10 +173,9 @@ class Logbook:
         own, found = log.content.bytes, {log.content.digest: False}
         plain = {x for x in sizes if x > 0 and (own < 0 or x < own)}
         for packed, wanted in ((False, plain), (True, {-x for x in sizes if own < x < 0})):
-            digests = (
-                _prefixes(log.file, wanted, self._seed(log.file), packed=packed) if wanted else ()
-            )
-            found |= {x: after.lstrip(b"\0")[:1] not in b"\r\n" for _, x, after in digests}
+            if wanted:
+                digests = _prefixes(log.file, wanted, self._seed(log.file), packed=packed)
+                found |= {x: after.lstrip(b"\0")[:1] not in b"\r\n" for _, x, after in digests}
         return found
 
     def _sizes_for(self, heads: Iterable[int]) -> set[int]:
@@ -255,9 +252,8 @@ class Logbook:
         if rotated := self._rotated(logs):
             self._match(logs := [*rotated, *(self._log(file) for file in files)])
         grown = {each.log_id for each in logs if each.has_grown}
-        at_path = {
-            each.path_id: each for each in sorted(self.latest.values(), key=lambda x: x.read_at)
-        }
+        oldest_first = sorted(self.latest.values(), key=lambda each: each.read_at)
+        at_path = {each.path_id: each for each in oldest_first}
         for log in logs:
             before = at_path.get(log.path_id)
             if before and not before.is_ended and not log.earlier and not log.is_copy:

@@ -1,12 +1,15 @@
-"""The lake's table `marks`: small facts about its games and rejects that a later ingest needs."""
+"""What a later ingest needs to know of stored rows: the table `marks`, and each log's tail."""
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from typing import Self
 
 import polars as pl
+from pydantic import BaseModel
 
 from plylake.warehouse.batches import among
-from plylake.warehouse.writers import BatchWriter
+from plylake.warehouse.schema import TableName, Tables
+from plylake.warehouse.writers import Added, BatchWriter
 
 
 def now() -> datetime:
@@ -14,6 +17,8 @@ def now() -> datetime:
 
 
 class Marks:
+    """Small facts about the lake's games and rejects."""
+
     def __init__(self, writer: BatchWriter, logs: Collection[int]) -> None:
         self._writer = writer
         wanted = (pl.col("mark") != "reject") | among(pl.col("log_id"), logs)
@@ -46,7 +51,65 @@ class Marks:
         self._write("reject", rows.join(self._rejects, ["log_id", "key"], "anti"))
 
     def rejects_of(self, games: Collection[int]) -> list[int]:
-        rows = self._writer.bookkeeping("marks").filter(
-            among(pl.col("other"), games), mark="reject"
-        )
-        return rows.select("key").collect()["key"].to_list()
+        rows = self._writer.bookkeeping("marks").filter(mark="reject")
+        return rows.filter(among(pl.col("other"), games)).select("key").collect()["key"].to_list()
+
+
+def figures_of(writer: BatchWriter, keys: Collection[int]) -> dict[int, int]:
+    """Of those keys that the source has."""
+    return dict(writer.index.find(keys)["key", "figure"].iter_rows()) if keys else {}
+
+
+class Tail(BaseModel):
+    """What a log's last record put in the lake, which has to go if it was half written.
+
+    It lists rows by key, since a record that is cut short may have another's id or name.
+    """
+
+    position: int
+    digest: int  # the log's, when it ended there
+    is_cut: bool = False  # the log has since gone on within that line
+    games: dict[int, datetime] = {}  # with when each was stored
+    figures: dict[TableName, dict[int, int]] = {}  # of other rows, by table and key
+
+    @property
+    def keys(self) -> dict[TableName, set[int]]:
+        """By table."""
+        return {"games": set(self.games), **{name: set(x) for name, x in self.figures.items()}}
+
+    def forget_corrected(self, writer: BatchWriter, marks: Marks) -> None:
+        """A row that has been corrected since is not this record's any more."""
+        self.games = {x: at for x, at in self.games.items() if marks.corrected.get(x, at) <= at}
+        for name, given in self.figures.items():
+            self.figures[name] = dict(given.items() & figures_of(writer, given).items())
+
+    def absorb(self, earlier: Self) -> None:
+        self.games = earlier.games | self.games
+        for name, figures in earlier.figures.items():
+            self.figures[name] = figures | self.figures.get(name, {})
+
+    def note(
+        self,
+        writer: BatchWriter,
+        records: pl.DataFrame,
+        tables: Tables,
+        added: Added,
+        earlier: Self | None,
+    ) -> None:
+        """Take in the rows that only the records marked `is_last` gave, in this run or before."""
+        known = earlier.keys if earlier and earlier.position == self.position else {}
+        if "games" in tables:
+            games = set(records.filter("is_last", "is_chosen")["id"])
+            again = known.get("games", set()).intersection(records.filter("is_last")["id"])
+            fresh = games.intersection(added.fresh["games"]["game_id"])
+            self.games |= dict.fromkeys(fresh | again, now())
+            records = tables["seats"].select(
+                id="player_id", is_last=among(pl.col("game_id"), games)
+            )
+        for name in added.offered.keys() & {"ratings", "telemetry", "players"}:
+            who = ["player_id"] if name == "players" else ["player_id", "as_of"]
+            sole = records.rename({"id": "player_id"}).filter(pl.col("is_last").all().over(who))
+            rows = added.offered[name].join(sole, who, "semi", nulls_equal=True)
+            fresh = set(rows.join(added.fresh[name], who, "semi", nulls_equal=True)["key"])
+            again = known.get(name, set()).intersection(rows["key"])
+            self.figures[name] = figures_of(writer, fresh | again)

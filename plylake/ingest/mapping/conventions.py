@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeVar
 
 import polars as pl
 
-from plylake.ingest.mapping import cells, numbers, times
+from plylake.ingest.mapping import cells, times
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.readers.base import Chunk, column_key
 from plylake.ingest.spellings import ratings
@@ -27,18 +27,17 @@ ROUNDED = r"^[0-9]([.,][0-9]{1,9})?E\+[0-9]{2}$"
 
 
 class Conventions:
-    def __init__(self, mapping: Mapping, name: str, first: Chunk) -> None:
+    def __init__(self, mapping: Mapping, name: str, first: Chunk, earlier: Learnt) -> None:
+        """`earlier` is what another run has learnt of the file."""
         self.mapping, self.name = mapping, name
         self._separator = first.separator
         self._sample = first.rows.head(SAMPLE_ROWS) if first.separator else pl.DataFrame()
         kinds = {column_key(name): kind for name, kind in mapping.types.items()}
         # Each answer is by column, and None while the question is open.
         self.learnt: Learnt = {"marks": {}, "day_first": {}, "kinds": kinds, "placeholders": {}}
+        for question, answers in self.learnt.items():
+            answers.update(earlier.get(question, {}))
         self._warned = False
-
-    def recall(self, learnt: Learnt) -> None:
-        for name, own in self.learnt.items():
-            own.update(learnt.get(name, {}))
 
     def copy(self) -> Self:
         """What a copy learns stays with it, so the order in which workers finish cannot matter."""
@@ -63,7 +62,7 @@ class Conventions:
     @cached_property
     def _mark_of_file(self) -> str | None:
         texts = (column for column in self._sample if column.dtype == pl.String)
-        marks = {numbers.shown_mark(cells.present(column)) for column in texts} - {None}
+        marks = {cells.shown_mark(cells.present(column)) for column in texts} - {None}
         return marks.pop() if len(marks) == 1 else None
 
     def _mark(self, text: pl.Series, column: str | None) -> str:
@@ -71,7 +70,7 @@ class Conventions:
             return "."
         if self.mapping.decimal or not self._separator:
             return self.mapping.decimal or "."
-        find = partial(numbers.decimal_mark, text, self._separator, lambda: self._mark_of_file)
+        find = partial(cells.decimal_mark, text, self._separator, lambda: self._mark_of_file)
         return self._answer("marks", column, find) or "."
 
     def _day_first(self, text: pl.Series, column: str) -> bool | None:
@@ -83,11 +82,8 @@ class Conventions:
         rounded = text.filter(text.str.contains(ROUNDED))
         if len(rounded) and not self._warned:
             self._warned = True
-            log.warning(
-                "%s: a spreadsheet has rounded times such as %s, so they may be hours out.",
-                self.name,
-                rounded[0],
-            )
+            message = "%s: a spreadsheet has rounded times such as %s, so they may be hours out."
+            log.warning(message, self.name, rounded[0])
         return times.parse_times(text, day_first, pattern)
 
     def convert(
@@ -104,7 +100,7 @@ class Conventions:
             return raw.cast(times.TIME), sound
         text = cells.present(raw, self.mapping.missing)
         if kind == "number":
-            values = numbers.parse_numbers(text, self._mark(text, column))
+            values = cells.parse_numbers(text, self._mark(text, column))
             values = values.set(~values.is_finite().fill_null(True), None)
             if values.null_count() > text.null_count() and values.is_in([0.0, 1.0]).all():
                 # Only among other flags: among ratings, F is no 0.
@@ -134,7 +130,7 @@ def content_of(text: pl.Series) -> Content:
     def mostly(found: pl.Series) -> bool:
         return 2 * found.sum() >= len(text)
 
-    if mostly(numbers.is_number(text, ".") | numbers.is_number(text, ",")):
+    if mostly(cells.is_number(text, ".") | cells.is_number(text, ",")):
         return "id" if text.str.contains(cells.ID).any() else "number"
     if mostly(text.str.to_lowercase().is_in(["true", "false", "yes", "no"])):
         return "flag"

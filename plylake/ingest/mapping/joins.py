@@ -19,6 +19,7 @@ from plylake.support.errors import PlylakeError
 log = logging.getLogger(__name__)
 
 _KEY = "\0key"  # no file can have a column of this name
+_Table = tuple[pl.DataFrame, Conventions]
 
 
 def _key(rows: Rows, columns: Sequence[str]) -> pl.Series:
@@ -33,9 +34,7 @@ class Lookup:
     mapping: Mapping
     join: Join
     given: Sequence[DataFile]  # the files that the user named
-    _tables: dict[tuple[DataFile, ...], tuple[pl.DataFrame, Conventions]] = field(
-        default_factory=dict
-    )
+    _tables: dict[tuple[DataFile, ...], _Table] = field(default_factory=dict)
     _unmatched: int = 0
 
     def is_looked_up(self, file: DataFile) -> bool:
@@ -45,7 +44,7 @@ class Lookup:
         beside = [each for pattern in self.join.files for each in file.beside(pattern)]
         return tuple(dict.fromkeys(beside or filter(self.is_looked_up, self.given)))
 
-    def _load(self, files: Sequence[DataFile]) -> tuple[pl.DataFrame, Conventions]:
+    def _load(self, files: Sequence[DataFile]) -> _Table:
         frames = []
         wanted = self.mapping.wanted | {column_key(each) for each in self.join.on.values()}
         for file in files:
@@ -57,7 +56,7 @@ class Lookup:
                         "be sound, so correct or delete that row."
                     )
                 scope = scope or Scope(
-                    file, file.name, form, Conventions(self.mapping, file.name, chunk)
+                    file, file.name, form, Conventions(self.mapping, file.name, chunk, {})
                 )
                 key = _key(Rows.of(scope, chunk.rows), list(self.join.on.values()))
                 frames.append(chunk.rows.drop(POSITION).with_columns(key).drop_nulls(_KEY))
@@ -96,9 +95,6 @@ class Lookup:
 
     def warn(self) -> None:
         if self._unmatched:
-            log.warning(
-                "Rows that match none in %s, and so lack its columns: %s.",
-                " or ".join(self.join.files),
-                f"{self._unmatched:,}",
-            )
+            message = "Rows that match none in %s, and so lack its columns: %s."
+            log.warning(message, " or ".join(self.join.files), f"{self._unmatched:,}")
         self._unmatched = 0

@@ -86,11 +86,8 @@ class Rows:
     @property
     def their_names(self) -> list[str]:
         """Without those that plylake adds."""
-        return [
-            name
-            for name in self.names
-            if name not in (POSITION, FILE, FOLDER, INDEX, OUTER_INDEX, KEY)
-        ]
+        ours = (POSITION, FILE, FOLDER, INDEX, OUTER_INDEX, KEY)
+        return [name for name in self.names if name not in ours]
 
     def find(self, name: str, *, punctuation: bool = False) -> str | None:
         """The column of this name, whatever its case, spaces and, unless told, punctuation."""

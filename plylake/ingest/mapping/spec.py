@@ -264,10 +264,6 @@ class Mapping(Reading, Seat, Move):
         return [*self.seats] or ([] if self.per == "game" else [self])
 
     @property
-    def move_spec(self) -> Move | None:
-        return self if self.per == "move" else self.moves
-
-    @property
     def has_rules(self) -> bool:
         return self.game in checked_games()
 
@@ -282,10 +278,8 @@ class Mapping(Reading, Seat, Move):
         if self.ladder is not None:
             return self.ladder
         agents = [each.agent for each in self.seat_specs]
-        always = all(
-            each and (each.value or each.column or "").lower() == "true" for each in agents
-        )
-        return not self.has_rules or (bool(agents) and always)
+        said = {(each.value or each.column or "").lower() if each else "" for each in agents}
+        return not self.has_rules or said == {"true"}
 
     @property
     def is_gathered(self) -> bool:

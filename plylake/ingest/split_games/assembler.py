@@ -1,6 +1,6 @@
-"""Join the rows of a run to those that earlier runs read of the same games.
+"""Join the rows of a run to those that earlier runs read of the same games, and keep them.
 
-Those are in the lake's table `shares`, as they were mapped but with their names hidden.
+They are in the lake's table `shares`, as they were mapped but with their names hidden.
 """
 
 from collections import Counter, defaultdict, deque
@@ -11,8 +11,9 @@ from itertools import combinations
 import polars as pl
 
 from plylake.ingest.logs.follower import Follower
-from plylake.ingest.mapping.spec import FILE, Mapping
-from plylake.ingest.mapping.to_games import CONTENT, ORDER
+from plylake.ingest.mapping.records import CONTENT, ORDER
+from plylake.ingest.mapping.spec import FILE
+from plylake.ingest.pieces import Tabled
 from plylake.ingest.readers.base import FAULT, POSITION
 from plylake.ingest.split_games.gathering import BAD_ROW, ID, IS_READ, LOG, own_fields
 from plylake.ingest.split_games.hidden_names import with_names_hidden, with_names_restored
@@ -22,7 +23,8 @@ from plylake.rules.records import TAG
 from plylake.warehouse import ids
 from plylake.warehouse.batches import among
 from plylake.warehouse.redaction import Redactor
-from plylake.warehouse.writers import BatchWriter
+from plylake.warehouse.shares import as_ghosts, drop_shares, erase_shares, put_shares
+from plylake.warehouse.writers import Added
 
 SHARES_AT_ONCE = 20_000
 
@@ -30,6 +32,7 @@ SHARE = ["shared_id", LOG]  # the first is the `game_id` of the first game with 
 IS_LIVE = pl.col("state") == "live"  # and not a ghost
 
 _NOT_KEPT = ("row", "game", LOG, IS_READ, FILE, CONTENT)
+_GAME = pl.col("game_id")
 _IS_NEW = pl.col(FILE).is_not_null()
 _SORTED = pl.Schema(
     {"row": pl.Int64(), "number": pl.Int32(), "place": pl.Int64(), "is_correction": pl.Boolean()}
@@ -51,15 +54,14 @@ class Assembled:
 class Assembler:
     """It runs in the thread that reads the files, and hands its results over in `done`."""
 
-    writer: BatchWriter
-    mapping: Mapping
+    follower: Follower
     naming: Naming
     redactor: Redactor
-    follower: Follower
     replace: bool
     keep_names: bool
 
     def __post_init__(self) -> None:
+        self.writer, self.mapping = self.follower.writer, self.follower.mapping
         book = self.follower.book
         self._logs = {own.log.log_id: own.log for own in self.follower.logs.values()}
         self._paths = {x: (entry.path_id, entry.is_ended) for x, entry in book.latest.items()}
@@ -263,3 +265,72 @@ class Assembler:
         self.done.append(Assembled(shares, before, retired, origins, changed))
         game = pl.struct("game", "number").rle_id()
         return used.with_columns(source_game_id="name", game=game).select(given)
+
+
+class ShareWriter:
+    """It stores what was assembled, once it is known what became of the games."""
+
+    def __init__(self, assembler: Assembler) -> None:
+        self.assembler, self._writer = assembler, assembler.writer
+        self._marks = assembler.follower.marks
+        self._rejects: list[pl.DataFrame] = []
+        self._sound, self._agreeing, self._erased = set[int](), set[int](), set[int]()
+        self._fresh = set[int]()
+
+    def note(self, tabled: Tabled, added: Added, rejects: pl.DataFrame) -> None:
+        """`rejects` have `file`, `position`, `log_id` and `key`."""
+        self._rejects.append(rejects)
+        if "games" in tabled.tables:
+            games = set(tabled.tables["games"]["game_id"])
+            self._sound |= games | set(tabled.records["id"])
+            self._agreeing |= games - added.differing
+            self._fresh.update(added.fresh["games"]["game_id"])
+            self._erased |= self._writer.bans.erased_in(tabled.tables)
+        for _ in range(tabled.batches_ended):
+            self._store(self.assembler.done.popleft())
+
+    def _refused(self, done: Assembled) -> set[int]:
+        rejects, keys = pl.concat(self._rejects), ["file", "position"]
+        own = rejects.join(done.origins.unique(keys), keys)
+        self._rejects = [rejects.join(own, keys, "anti")]
+        self._marks.reject(own.select(LOG, "position", "key", other="game_id"))
+        return set(done.origins.join(rejects, keys, "semi")["game_id"]) - self._sound
+
+    def _as_corrected(self, done: Assembled, retired: pl.DataFrame, shares: pl.DataFrame) -> None:
+        """A log that is itself given as the correction is no longer outdated."""
+        ghosts = done.before.filter(state="corrected")
+        drop_shares(self._writer, ghosts.join(shares, SHARE, "semi"))
+        both = pl.concat([ghosts.join(retired, SHARE, "semi"), retired])
+        put_shares(self._writer, as_ghosts(both, "corrected"))
+
+    def _store(self, done: Assembled) -> None:
+        writer, refused = self._writer, self._refused(done)
+        live, shares = done.before.filter(IS_LIVE), done.shares
+        games = set(shares["game_id"].to_list())
+        stored = games & self._fresh | set(writer.index.find(games - self._fresh)["key"])
+        were_sources = set(live.filter("is_source")["game_id"])
+        is_named = pl.col("name_ids").list.eval(among(pl.element(), writer.bans.players)).list.any()
+        erased = self._erased | set(shares.filter(is_named)["game_id"]) - self._sound
+        # A correction that is refused changes nothing.
+        stays = refused & stored if self.assembler.replace else set[int]()
+        shares, retired = (each.filter(~among(_GAME, stays)) for each in (shares, done.retired))
+        is_source = ~among(_GAME, stored - were_sources - self._agreeing)
+        put_shares(writer, shares.filter(~among(_GAME, erased)).with_columns(is_source=is_source))
+        drop_shares(writer, retired)
+        if self.assembler.replace:
+            self._as_corrected(done, retired, shares)
+        if erased:
+            both = pl.concat([done.before, shares], how="diagonal_relaxed")
+            erase_shares(writer, both.filter(among(_GAME, erased)))
+        short = (refused - stays - self._marks.corrected.keys()) | erased
+        writer.drop("games", short & done.changed & were_sources)
+        if whole := self._fresh.intersection(live["game_id"]):
+            writer.drop("rejects", self._marks.rejects_of(whole))
+
+    def finish(self) -> None:
+        if self._rejects:
+            self._marks.reject(pl.concat(self._rejects).select(LOG, "position", "key"))
+        if (lost := self.assembler.lost) is not None:
+            drop_shares(self._writer, lost)
+            games = set(lost.filter("is_source")["game_id"]) - self._sound
+            self._writer.drop("games", games - self._marks.corrected.keys())

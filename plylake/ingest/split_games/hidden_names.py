@@ -25,12 +25,8 @@ def _items(rows: pl.DataFrame) -> pl.DataFrame:
     items = [pl.DataFrame(schema=kinds)]
     for part, fields in _parts(rows).items():
         own = (pl.col(part).struct[x].cast(kinds[x]) for x in kinds if x in fields)
-        items.append(
-            rows.select("shared_id", LOG, part)
-            .explode(part)
-            .select("shared_id", LOG, *own)
-            .unique()
-        )
+        each = rows.select("shared_id", LOG, part).explode(part)
+        items.append(each.select("shared_id", LOG, *own).unique())
     return pl.concat(items, how="diagonal")
 
 
@@ -54,15 +50,9 @@ def with_names_hidden(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows, and for each share the `name_ids` of its people."""
     items, name = _items(rows), pl.col("name")
-    is_own = name.str.len_chars() > 2
-    sides = pl.concat(
-        items.select(
-            text=x,
-            is_name=is_own
-            & pl.col(x).str.to_lowercase().str.contains(name.str.to_lowercase(), literal=True),
-        )
-        for x in _SIDES
-    )
+    has_name = pl.col("text").str.to_lowercase().str.contains(name.str.to_lowercase(), literal=True)
+    sides = pl.concat(items.select(name, text=x) for x in _SIDES)
+    sides = sides.with_columns(is_name=has_name & (name.str.len_chars() > 2))
     sides = sides.drop_nulls("text").group_by("text").agg(pl.any("is_name"))
     plain = [*sides.filter(~pl.col("is_name"))["text"].str.to_lowercase(), *_COLOURS]
     is_result = (

@@ -1,21 +1,144 @@
 """What a game is whose id is taken: a duplicate, a fuller version or another game."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from enum import Enum, auto
-from typing import Any
+from itertools import combinations
+from typing import Any, Self
 
 import polars as pl
 
 from plylake.ingest.logs.follower import Follower
 from plylake.ingest.mapping.spec import FILE, Mapping
+from plylake.ingest.pieces import REPEAT, Tabled
 from plylake.ingest.readers.base import POSITION
-from plylake.ingest.store.game_summary import GameSummary, summaries
-from plylake.ingest.store.tabulate import REPEAT, Tabled
 from plylake.warehouse import ids
 from plylake.warehouse.batches import among
 from plylake.warehouse.keys import keyed_games
+from plylake.warehouse.schema import TableName, Tables
 from plylake.warehouse.writers import BatchWriter
+
+ROUNDING = timedelta(hours=3)  # of a time in milliseconds that a spreadsheet has cut to six digits
+
+_COLUMNS: dict[TableName, tuple[str, ...]] = {
+    "games": ("played_at",),
+    "seats": ("seat", "player_id", "score", "rating", "payoff"),
+    "moves": ("ply", "player_id", "notation"),
+    "telemetry": ("seat", "ply", "name", "value"),
+}
+
+
+def _within(part: tuple[Any, ...], whole: tuple[Any, ...]) -> bool:
+    return any(whole[at : at + len(part)] == part for at in range(len(whole) - len(part) + 1))
+
+
+@dataclass(frozen=True)
+class GameSummary:
+    """Enough of a game to tell what two records under one id are to each other."""
+
+    figure: int
+    played_at: datetime | None
+    players: tuple[int | None, ...]
+    scores: tuple[float | None, ...]
+    moves: tuple[tuple[int | None, str | None], ...]  # the mover and the notation
+    numbers: dict[tuple[Any, ...], float | None]
+
+    @property
+    def _notation(self) -> tuple[str | None, ...]:
+        return tuple(text for _, text in self.moves)
+
+    @property
+    def meeting(self) -> int:
+        """A digest of who played and when, which neither growth nor most corrections change."""
+        return ids.digest(self.players, self.played_at)
+
+    @property
+    def version(self) -> int:
+        return ids.digest(self.players, self.played_at, self.scores, self._notation)
+
+    def _is_at_another_time(self, other: Self) -> bool:
+        return bool(self.played_at and other.played_at and self.played_at != other.played_at)
+
+    def is_rounded(self, other: Self) -> bool:
+        """Whether two exports of one game differ only in how exactly they give its time."""
+        own, theirs = ((x.players, x.scores, x.moves, x.numbers) for x in (self, other))
+        if not (self.played_at and other.played_at and any(self._notation) and own == theirs):
+            return False
+        return abs(self.played_at - other.played_at) <= ROUNDING
+
+    def begins(self, other: Self) -> bool:
+        """Whether this is `other` as it stood during play."""
+        if self.players != other.players or set(self.scores) != {None}:
+            return False
+        if not self.moves and self._is_at_another_time(other):
+            return False
+        has_more = len(other.moves) > len(self.moves) or other.scores != self.scores
+        return has_more and other.moves[: len(self.moves)] == self.moves
+
+    def is_part_of(self, other: Self) -> bool:
+        """The same where a game has several rows, and this was made of only some."""
+        scores = dict(zip(other.players, other.scores, strict=True))
+        own = [(x, scores.get(who)) for who, x in zip(self.players, self.scores, strict=True)]
+        known = [(x, y) for x, y in own if x is not None and y is not None]
+        has_turned = any((a - c) * (b - d) < 0 for (a, b), (c, d) in combinations(known, 2))
+        has_more = len(other.moves) > len(self.moves) or len(other.players) > len(self.players)
+        is_in = set(self.players) - {None} <= set(other.players)
+        is_in = is_in and _within(self.moves, other.moves)
+        return has_more and is_in and (bool(self.moves) or not has_turned)
+
+    def is_cut_from(self, other: Self) -> bool:
+        """Whether this is `other` but for the end of its last figure."""
+        if (self.players, self.scores, self.moves) != (other.players, other.scores, other.moves):
+            return False
+        pairs = [
+            (self.numbers.get(x), y) for x, y in other.numbers.items() if self.numbers.get(x) != y
+        ]
+        return len(pairs) == 1 and all(
+            own is None or str(whole).startswith(str(own).removesuffix(".0"))
+            for own, whole in pairs
+        )
+
+    def is_unlike(self, other: Self) -> bool:
+        """In anything that makes a game what it is."""
+        own, theirs = ((x.players, x.scores, x._notation) for x in (self, other))
+        return own != theirs or self._is_at_another_time(other)
+
+    def is_another_game(self, other: Self) -> bool:
+        """A correction seldom changes more than one of who, when and how."""
+        own, theirs = (set(each.players) - {None} for each in (self, other))
+        pairs = list(zip(self._notation, other._notation, strict=False))
+        has_other_moves = 2 * sum(x != y for x, y in pairs) > len(pairs)
+        if own and theirs and own.isdisjoint(theirs):
+            has_figures = self.played_at is not None and any(self.numbers.values())
+            is_renamed = any(self._notation) or (has_figures and self.numbers == other.numbers)
+            return has_other_moves or self._is_at_another_time(other) or not is_renamed
+        return (own != theirs) + self._is_at_another_time(other) + has_other_moves > 1
+
+
+def _summaries(tables: Tables, games: Collection[int]) -> dict[int, GameSummary]:
+    own = {
+        name: tables[name].filter(among(pl.col("game_id"), games))
+        for name in _COLUMNS
+        if "game_id" in tables.get(name, ())
+    }
+    rows: dict[tuple[str, int], list[Any]] = defaultdict(list)
+    for name, table in own.items():
+        columns = (pl.col(x) if x in table else pl.lit(None).alias(x) for x in _COLUMNS[name])
+        for game, *fields in table.select("game_id", *columns).iter_rows():
+            rows[name, game].append(tuple(fields))
+    found = {}
+    for game, figure in keyed_games(own).iter_rows():
+        seats, moves = (sorted(rows[x, game], key=lambda row: row[0]) for x in ("seats", "moves"))
+        numbers = {each[:3]: each[3] for each in rows["telemetry", game]}
+        numbers |= {(each[0], at): each[at] for each in seats for at in (3, 4)}
+        players, scores = (tuple(each[at] for each in seats) for at in (1, 2))
+        moved = tuple(each[1:] for each in moves)
+        found[game] = GameSummary(
+            figure, rows["games", game][0][0], players, scores, moved, numbers
+        )
+    return found
 
 
 class Verdict(Enum):
@@ -45,7 +168,7 @@ class IdClashes:
         """None for a game that a dry run has only counted."""
         if (known := self.writer.index.find(games))["batch"].has_nulls():
             self.commit()
-        found = summaries(self.writer.stored_games(keys := known["key"].to_list()), keys)
+        found = _summaries(self.writer.stored_games(keys := known["key"].to_list()), keys)
         return {key: found.get(key) for key in keys}
 
     def _verdict(
@@ -108,9 +231,8 @@ class IdClashes:
             "stored", pl.when(~key.is_first_distinct()).then(pl.first("figure").over(key))
         )
         games = games.with_columns(agrees=held == pl.col("figure"))
-        is_local = (pl.mean("agrees").over(FILE) <= 0.5).fill_null(
-            False
-        ) & self.mapping.ids_are_local
+        disagrees = (pl.mean("agrees").over(FILE) <= 0.5).fill_null(False)
+        is_local = disagrees & self.mapping.ids_are_local
         offers = games.with_columns(is_local=is_local).filter(is_open).rows(named=True)
         return [each | {"name": asked.get(each["game_id"], each["name"])} for each in offers]
 
@@ -120,7 +242,7 @@ class IdClashes:
         if not (offers := self._contested(tabled, keys["figure"])):
             self.keys = keys
             return
-        offered = summaries(tabled.tables, [each["game_id"] for each in offers])
+        offered = _summaries(tabled.tables, [each["game_id"] for each in offers])
         for each in offers:
             new, name = offered[each["game_id"]], each["name"]
             each["names"] = [*(f"{name}~{x % 2**32:08x}" for x in (new.version, new.meeting)), name]
@@ -129,14 +251,11 @@ class IdClashes:
         names, holders, shared = dict[int, str](), dict[int, int](), set[int]()
         for offer in offers:
             game, (by_version, by_meeting, plain) = offer["game_id"], offer["names"]
-            new, taken = (
-                offered[game],
-                (x for x in offer["names"] if id_of[x] in held or id_of[x] in bans.games),
-            )
+            new = offered[game]
+            taken = (x for x in offer["names"] if id_of[x] in held or id_of[x] in bans.games)
             # A barred game must not take a place, or bar the game that has it.
-            names[game] = name = (
-                plain + REPEAT + str(game) if game in barred else next(taken, plain)
-            )
+            name = plain + REPEAT + str(game) if game in barred else next(taken, plain)
+            names[game] = name
             if (target := self._id(name)) in held:
                 verdict = self._verdict(new, old := held[target], target, offer)
                 if verdict == Verdict.ANOTHER and old and name != by_version:
@@ -160,9 +279,8 @@ class IdClashes:
         name = game.replace_strict(names, default=pl.col("source_game_id"), return_dtype=pl.String)
         tables["games"] = tables["games"].with_columns(source_game_id=name)
         for table in (each for each in tables if "game_id" in tables[each]):
-            tables[table] = (
-                tables[table].filter(~among(game, losers)).with_columns(game.replace(new))
-            )
+            kept = tables[table].filter(~among(game, losers))
+            tables[table] = kept.with_columns(game.replace(new))
         tabled.records = tabled.records.with_columns(
             own.replace(new), is_chosen=~among(own, losers)
         )

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from plylake.ingest.parts import outcomes_in
-from plylake.ingest.store.tabulate import Tabled
+from plylake.ingest.pieces import Tabled, outcomes_in
 from plylake.warehouse.batches import among
 from plylake.warehouse.schema import TableName, Tables
 from plylake.warehouse.writers import Added
@@ -72,7 +71,7 @@ class Tally:
         self.records = Counter[str]()  # by outcome
         self.doubts = Counter[str]()  # by the keys of `_WARNINGS`
         self.sample: Tables = {}
-        self._games = self._replaced = 0
+        self._made = Counter[str]()  # `games` and `replaced`, as `Ingested` has them
 
     def show(self, name: TableName, rows: pl.DataFrame, tables: Tables) -> None:
         shown = [self.sample[name]] if name in self.sample else []
@@ -88,15 +87,15 @@ class Tally:
 
     def _count_games(self, records: pl.DataFrame, added: Added) -> int:
         games = added.fresh["games"]["game_id"]
-        self._games += len(games)
-        self._replaced += len(added.replaced.intersection(games))
+        self._made.update(games=len(games), replaced=len(added.replaced.intersection(games)))
         return len(records.filter(pl.col("id").is_in(games.implode()), "is_chosen"))
 
     def _count_players(self, added: Added) -> int:
         tables: list[TableName] = ["ratings", "telemetry"]
         record = ["player_id", "as_of"]
         offered = pl.concat(added.offered[name][*record, "key"] for name in tables)
-        self._replaced += offered.filter(among(pl.col("key"), added.replaced)).n_unique(record)
+        replaced = offered.filter(among(pl.col("key"), added.replaced))
+        self._made.update(replaced=replaced.n_unique(record))
         differing = offered.filter(among(pl.col("key"), added.differing))
         self.doubts.update(differing=differing.n_unique(record))
         return pl.concat(added.fresh[name][record] for name in tables).n_unique()
@@ -114,14 +113,8 @@ class Tally:
             self.show(name, added.fresh[name], tabled.tables)
 
     def result(self, source: str, passed_over: int) -> Ingested:
-        return Ingested(
-            **self.records,
-            games=self._games,
-            source=source,
-            sample=self.sample,
-            replaced=self._replaced,
-            passed_over=passed_over,
-        )
+        counts = {**self.records, **self._made}
+        return Ingested(**counts, source=source, sample=self.sample, passed_over=passed_over)
 
     def warn(self) -> None:
         for doubt, message in _WARNINGS.items():

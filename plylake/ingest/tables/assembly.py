@@ -1,7 +1,6 @@
 """The lake's tables, from games or from figures about players."""
 
 from collections.abc import Collection, Sequence
-from functools import cache
 
 import numpy as np
 import polars as pl
@@ -10,8 +9,7 @@ import pyarrow as pa
 
 from plylake.ingest import limits
 from plylake.ingest.tables.naming import Naming
-from plylake.ingest.tables.refereeing import referee
-from plylake.ingest.tables.scoring import score
+from plylake.ingest.tables.scoring import referee, score
 from plylake.ingest.tables.seating import seat
 from plylake.rules.faults import Faults
 from plylake.rules.interface import Game
@@ -37,18 +35,13 @@ def _stored(rows: pl.DataFrame, table: TableName) -> pl.DataFrame:
     return rows[[name for name in TABLES[table].schema.names if name in rows]]
 
 
-@cache
-def _no_telemetry() -> pl.DataFrame:
-    return pl.DataFrame(TABLES["telemetry"].schema.empty_table())
-
-
 def _prefixed(rows: pl.DataFrame, prefix: str) -> list[str]:
     return [name for name in rows.columns if name.startswith(prefix)]
 
 
 def _telemetry(frames: Sequence[pl.DataFrame], not_features: Collection[str]) -> pl.DataFrame:
     """The frames' telemetry columns, a row for each number."""
-    parts = [empty := _no_telemetry()]
+    parts = [empty := pl.Schema(TABLES["telemetry"].schema).to_frame()]
     for rows in frames:
         keys = [key for key in ("player_id", "game_id", "seat", "ply", "as_of") if key in rows]
         for column in _prefixed(rows, TELEMETRY):

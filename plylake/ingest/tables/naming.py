@@ -78,11 +78,8 @@ class Naming:
         players = players.join(self.spelt(players["name"]), "name", maintain_order="left")
         curly = [x for x in players["name"] if straightened(x) != x]
         former = dict(zip(curly, self.player_ids(pl.Series(curly, dtype=pl.String)), strict=True))
-        players = players.with_columns(
-            former_id=pl.col("name").replace_strict(former, default=None, return_dtype=pl.Int64)
-            if former
-            else pl.lit(None, pl.Int64)
-        )
+        former_id = pl.col("name").replace_strict(former, default=None, return_dtype=pl.Int64)
+        players = players.with_columns(former_id=former_id.cast(pl.Int64))
         register = self.known or self.register()
         found = register.player_ids(players) if self.needs_register else players["name_id"]
         return players.with_columns(player_id=found)

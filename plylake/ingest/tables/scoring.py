@@ -1,13 +1,23 @@
-"""Each seat's team and result, from whichever way the source states them."""
+"""Each seat's team and result, from whichever way the source states them.
 
+A game that ended on the board has the board's winner.
+"""
+
+import logging
 from functools import lru_cache
 
+import numpy as np
 import polars as pl
 
 from plylake.ingest.spellings import results
 from plylake.ingest.tables.seating import side_named
 from plylake.rules.faults import Faults, shown
 from plylake.rules.interface import Game
+from plylake.rules.records import TAG
+
+log = logging.getLogger(__name__)
+
+TERMINATION, STATED_SCORE = TAG + "termination", TAG + "stated_score"
 
 
 def _team_name(text: pl.Expr) -> pl.Expr:
@@ -32,6 +42,7 @@ def _winning_team(is_named: pl.Expr) -> pl.Expr:
 
 @lru_cache(maxsize=4)  # task after task has the same few, and the patterns are slow to compile
 def _meanings(texts: frozenset[str | None]) -> pl.DataFrame:
+    """What each text says, if it names nobody."""
     text = pl.col("text")
     points, scores = results.points(text), results.scores(text)
     meanings = pl.LazyFrame({"text": [*texts]}, {"text": pl.String}).with_columns(
@@ -44,14 +55,6 @@ def _meanings(texts: frozenset[str | None]) -> pl.DataFrame:
         awarded=results.is_awarded(text),
     )
     return meanings.collect()
-
-
-def _read(written: pl.Series) -> pl.DataFrame:
-    """What each text says, if it names nobody."""
-    meanings = _meanings(frozenset(written.unique()))
-    return (
-        written.to_frame("text").join(meanings, "text", "left", maintain_order="left").drop("text")
-    )
 
 
 def _is_named(game: Game | None, key: str) -> pl.Expr:
@@ -141,7 +144,9 @@ def score(
         games = games.with_columns(games["result"].clone().scatter(told.unique().sort(), None))
     for key in ("winner", "winning_seat", "result"):
         if key in games and games[key].count():
-            said = games.select(pl.selectors.matches("^(winn.*|result)$")).hstack(_read(games[key]))
+            said = games.select(pl.selectors.matches("^(winn.*|result)$"), text=key)
+            meanings = _meanings(frozenset(games[key].unique()))
+            said = said.join(meanings, "text", "left", maintain_order="left").drop("text")
             found = _by_winner(game, seats.with_columns(*said[seats["row"]]), key, faults)
             found = found.select(
                 pl.when(pl.lit(by_winner).is_null()).then(pl.col(name)) for name in found.columns
@@ -160,3 +165,66 @@ def score(
     if game is None and seats["payoff"].count():
         stated.append(pl.lit(_share_beaten(seats, pl.col("payoff"))))
     return _with_the_other_sides(seats.with_columns(score=pl.coalesce(stated), team="team_no"))
+
+
+def _or_else(numbers: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(numbers), others, numbers)
+
+
+def _net_payoffs(seats: pl.DataFrame) -> np.ndarray:
+    """What one team wins the other loses. A source may give only one's, or each one's points."""
+    if not seats["payoff"].count():
+        return seats["payoff"].to_numpy()
+    payoff, is_first = pl.col("payoff"), pl.col("team") == 0
+    first, second = (payoff.filter(own).mean().over("row") for own in (is_first, ~is_first))
+    lead = pl.when((first >= 0) & (second >= 0)).then(first - second)
+    of_first = pl.coalesce(lead, payoff, first, 0 - second)
+    of_second = pl.coalesce(0 - lead, payoff, second, 0 - first)
+    net = pl.when(is_first).then(of_first).otherwise(of_second)
+    return seats.select(net).to_series().to_numpy()
+
+
+def _warn(games: pl.DataFrame, marked: np.ndarray, faults: Faults, outcome: str) -> None:
+    if rows := [row for row in np.flatnonzero(marked).tolist() if row not in faults]:
+        message = "Games whose stated result contradicts the board: %s, such as %r. %s"
+        log.warning(message, f"{len(rows):,}", games["source_game_id"][rows[0]], outcome)
+
+
+def referee(
+    game: Game, seats: pl.DataFrame, games: pl.DataFrame, payoffs: np.ndarray, faults: Faults
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The seats and the games. `payoffs` [game, side] are NaN unless the game finished.
+
+    A stated margin stands if its winner is the board's: matches cap points, and clubs round them.
+    """
+    row, side = seats["row"].to_numpy(), seats["side"].to_numpy()
+    on_board, payoff = payoffs[row, side.clip(0, game.seats - 1)], _net_payoffs(seats)
+    score = _or_else(seats["score"].to_numpy(), game.score(payoff))
+
+    def in_game(marked: np.ndarray) -> np.ndarray:
+        return np.bincount(row[marked], minlength=len(games)) > 0
+
+    def differs(lead: np.ndarray) -> np.ndarray:
+        return np.asarray(np.abs(np.sign(lead) - np.sign(on_board)) > 0)
+
+    if (disputed := in_game(differs(score - 0.5) | differs(payoff))).any():
+        on_time = differs(payoff) & np.isin(np.abs(payoff), game.margins_on_time)
+        awarded = in_game(seats["awarded"].to_numpy() | on_time)
+        if TERMINATION in games:
+            awarded |= games.select(results.is_awarded(pl.col(TERMINATION))).to_series().to_numpy()
+        _warn(games, disputed & awarded, faults, "It stands, as a clock or an arbiter may decide.")
+        advice = "The board's is stored, and the other is the tag `stated_score`. Check the file."
+        _warn(games, disputed & ~awarded, faults, advice)
+        overruled, stated = (disputed & ~awarded)[row], np.full(len(games), np.nan)
+        stated[row[overruled & (side == 0)]] = score[overruled & (side == 0)]
+        games = games.with_columns(
+            pl.Series(STATED_SCORE, stated, nan_to_null=True).cast(pl.String)
+        )
+        score, payoff = np.where(overruled, np.nan, [score, payoff])
+    score = _or_else(score, game.score(on_board))
+    payoff = _or_else(payoff, np.where(differs(score - 0.5), np.nan, on_board))
+    if game.win_payoff:
+        payoff = _or_else(payoff, (2 * score - 1) * game.win_payoff)
+    figures = {"score": score, "payoff": payoff}
+    columns = (pl.Series(name, each, nan_to_null=True) for name, each in figures.items())
+    return seats.with_columns(columns), games

@@ -105,12 +105,9 @@ def _sides_without_rules(
 def _seats_of_movers(game: Game | None, moves: pl.DataFrame, games: int) -> pl.DataFrame:
     own = [name for name in SEAT_COLUMNS if name in moves and name != "is_agent"]
     # A result may be a running one, and a rating may be updated as the game goes on.
-    figures = (
-        pl.col(name).drop_nulls().last()
-        if name in ("score", "payoff", "place")
-        else pl.col(name).drop_nulls().first()
-        for name in own
-    )
+    stated = {name: pl.col(name).drop_nulls() for name in own}
+    running = ("score", "payoff", "place")
+    figures = (each.last() if name in running else each.first() for name, each in stated.items())
     seats = moves.drop_nulls("side").group_by(SEAT).agg(figures)
     if game:
         sides = pl.DataFrame({"side": range(game.seats)})
@@ -157,11 +154,8 @@ def seat(
         stated = seats.with_columns(player_id=pl.lit(None, pl.Int64))  # anybody may share a seat
     else:
         stated = seats
-    faults.note(
-        seats,
-        pl.col("side") >= limits.SEATS_PER_GAME,
-        f"the game has more than {limits.SEATS_PER_GAME:,} seats",
-    )
+    too_many = f"the game has more than {limits.SEATS_PER_GAME:,} seats"
+    faults.note(seats, pl.col("side") >= limits.SEATS_PER_GAME, too_many)
     if moves is None:
         return seats.with_columns(pl.col("is_agent").fill_null(False)), None
     if game and {"label", "player_id"} & set(moves.columns):

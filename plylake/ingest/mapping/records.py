@@ -1,5 +1,9 @@
-"""From rows to games: a game for each row, to be gathered later if a row is less than a game."""
+"""From rows to records: of games, or of players as in a rating list.
 
+Each row gives a game, to be gathered later if a row is less than a game.
+"""
+
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,8 +14,8 @@ from plylake.ingest.mapping.conventions import Kind
 from plylake.ingest.mapping.fingerprint import fingerprints, quick_hashes
 from plylake.ingest.mapping.lists import each_item, items_of
 from plylake.ingest.mapping.rows import Rows
-from plylake.ingest.mapping.spec import Mapping, Move, Mover, Moves, Seats, Value
-from plylake.ingest.mapping.standing import standing, without_placeholders
+from plylake.ingest.mapping.spec import Mapping, Move, Mover, Seat, Seats, Value
+from plylake.ingest.mapping.times import TIME
 from plylake.ingest.mapping.values import (
     evaluate,
     flat,
@@ -22,10 +26,12 @@ from plylake.ingest.mapping.values import (
     refuse,
 )
 from plylake.ingest.movetext import closing_result
-from plylake.ingest.readers.base import FAULT
-from plylake.ingest.spellings import clocks
+from plylake.ingest.readers.base import FAULT, column_key
+from plylake.ingest.spellings import clocks, figures, ratings, results
 from plylake.rules.records import TAG, TELEMETRY, GameRecords
 from plylake.rules.registry import get_game
+
+_LIKE_ELO = re.compile("elo|rating|glicko|mmr", re.IGNORECASE)
 
 Columns = dict[str, pl.Series]
 
@@ -34,12 +40,52 @@ DEFAULT_FAMILY = "bots"
 LONGEST_MS = 10**15
 
 
+def _score(rows: Rows, value: Value, key: str, side: int | None) -> pl.Series:
+    def spelling(text: pl.Expr) -> pl.Expr:
+        of_both = None if side is None else results.scores(text)[side]
+        none = pl.when(results.is_undecided(text)).then(float("nan"))
+        return pl.coalesce(results.own_score(text), of_both, none)
+
+    score = evaluate(rows, value, key, "number", spelling).fill_nan(None)
+    reason = f"`{key}` is {{}}, not from 0 to 1; points go under `payoff`"
+    refuse(rows, ~score.is_between(0, 1), cells.as_text(score), reason)
+    return score
+
+
+def _standing(rows: Rows, spec: Seat, under: str, side: int | None = None) -> dict[str, pl.Series]:
+    """`side` says which half of 1-0 is the seat's, where that is known."""
+    keys = {"rating": ratings.figure, "payoff": figures.plain, "place": results.place}
+    columns = {
+        key: evaluate(rows, value, under + key, "number" if key in keys else "text", keys.get(key))
+        for key in ("team", "family", *keys)
+        if (value := getattr(spec, key))
+    }
+    if spec.score:
+        columns["score"] = _score(rows, spec.score, under + "score", side)
+    return columns
+
+
+def _without_placeholders(rated: pl.DataFrame, rows: Rows) -> pl.DataFrame:
+    """Where 0 and -1 stand for no rating. `rated` has all seats: each tells of the rest."""
+    if "rating" not in rated:
+        return rated
+    mapping = rows.mapping
+    found = rows.scope.conventions.has_placeholders(rated["rating"])
+    values = [each.rating for each in mapping.seat_specs if each.rating]
+    numbers = {column_key(name) for name, kind in mapping.types.items() if kind == "number"}
+    if any(each.values or column_key(each.column or "") in numbers for each in values):
+        return rated
+    if found is None:
+        found = mapping.has_rules or any(_LIKE_ELO.search(each.column or "") for each in values)
+    return rated.with_columns(ratings.without_placeholders(rated["rating"])) if found else rated
+
+
 def _simple(rows: Rows, spec: object, under: str, **kinds: Kind) -> Columns:
     given = {key: value for key in kinds if (value := getattr(spec, key))}
     return {key: evaluate(rows, value, under + key, kinds[key]) for key, value in given.items()}
 
 
-def telemetry(rows: Rows, named: dict[str, Value], under: str = "") -> Columns:
+def _telemetry(rows: Rows, named: dict[str, Value], under: str = "") -> Columns:
     return {
         TELEMETRY + name: evaluate(rows, value, f"{under}telemetry.{name}", "number")
         for name, value in named.items()
@@ -58,13 +104,12 @@ def _sort_key(rows: Rows, value: Value, key: str) -> pl.Series:
         numbers = conventions.convert(raw, "number", column)[0]
     if not numbers.has_nulls():
         return numbers
-    return numbers.fill_null(
-        pl.select(clocks.milliseconds(pl.lit(cells.as_text(raw))) / 1000).to_series()
-    )
+    seconds = clocks.milliseconds(pl.lit(cells.as_text(raw))) / 1000
+    return numbers.fill_null(pl.select(seconds).to_series())
 
 
 def _mover(rows: Rows, spec: Mover, under: str) -> Columns:
-    columns = telemetry(rows, spec.telemetry, under)
+    columns = _telemetry(rows, spec.telemetry, under)
     if spec.player:
         columns["name"] = identity(rows, spec.player, under + "player")
     if spec.seat:
@@ -87,10 +132,8 @@ def _seats(rows: Rows, mapping: Mapping) -> pl.DataFrame | None:
     for number, spec in enumerate(specs):
         under, lists = ("seats.", spec.each) if isinstance(spec, Seats) else ("", {})
         own = each_item(rows, lists, "seats.each") if lists else rows
-        columns = _mover(own, spec, under) | standing(
-            own, spec, under, number if is_a_pair else None
-        )
-        frame = _frame(own, columns)
+        side = number if is_a_pair else None
+        frame = _frame(own, _mover(own, spec, under) | _standing(own, spec, under, side))
         if number >= 2 and spec.player and not mapping.has_rules:  # a seat that stayed empty
             signs = pl.selectors.matches(f"^(name|rating|payoff|place|{TELEMETRY}.*)$")
             frame = frame.filter(pl.any_horizontal(signs.is_not_null()))
@@ -98,7 +141,7 @@ def _seats(rows: Rows, mapping: Mapping) -> pl.DataFrame | None:
     if not frames:
         return None
     seats = pl.concat(frames, how="diagonal").sort("row", maintain_order=True)
-    return without_placeholders(seats, rows)
+    return _without_placeholders(seats, rows)
 
 
 def _written_moves(rows: Rows, mapping: Mapping, value: Value) -> tuple[pl.Series, Columns]:
@@ -142,10 +185,9 @@ def _move_columns(rows: Rows, spec: Move, under: str) -> Columns:
 def _moves(rows: Rows, mapping: Mapping) -> tuple[pl.DataFrame | None, Columns]:
     """And what they say of the whole game."""
     if mapping.per == "move":
-        columns = _move_columns(rows, mapping, "") | standing(rows, mapping, "")
-        return without_placeholders(_frame(rows, columns), rows), {}
-    spec: Moves | None = mapping.moves
-    if spec is None:
+        columns = _move_columns(rows, mapping, "") | _standing(rows, mapping, "")
+        return _without_placeholders(_frame(rows, columns), rows), {}
+    if (spec := mapping.moves) is None:
         return None, {}
     if spec.each:
         items = each_item(rows, spec.each, "moves.each")
@@ -250,7 +292,7 @@ def to_games(rows: Rows) -> GameRecords:
         columns[CONTENT] = quick_hashes(rows)
     seats = begun.seats
     if mapping.per == "game":
-        own = telemetry(rows, mapping.telemetry)
+        own = _telemetry(rows, mapping.telemetry)
         if seats is not None and len(mapping.seats) == 1 and not mapping.seats[0].each:
             seats = seats.with_columns(**own)  # with one player, the game's figures are theirs
         else:
@@ -264,3 +306,23 @@ def to_games(rows: Rows) -> GameRecords:
     if mapping.per == "move":
         moves = _with_families(moves, mapping)
     return GameRecords(games, _with_families(seats, mapping), moves)
+
+
+def to_players(rows: Rows) -> pl.DataFrame:
+    """Each row's origin and fault, `name`, `as_of`, `rating` and telemetry."""
+    mapping = rows.mapping
+    assert mapping.player
+    name = identity(rows, mapping.player, "player")
+    refuse(rows, name.is_null(), name, "`player` is missing")
+    columns: dict[str, pl.Series | pl.Expr] = {
+        "as_of": pl.lit(None, TIME),
+        "rating": pl.lit(None, pl.Float64),
+        **_telemetry(rows, mapping.telemetry),
+    }
+    if mapping.as_of:
+        columns["as_of"] = moment(rows, mapping.as_of, "as_of")
+    if mapping.agent:
+        columns["is_agent"] = evaluate(rows, mapping.agent, "agent", "flag")
+    if mapping.rating:
+        columns["rating"] = evaluate(rows, mapping.rating, "rating", "number", ratings.figure)
+    return _without_placeholders(rows.origins.with_columns(name=name, **columns), rows)
