@@ -18,6 +18,6 @@ def serve(
     """
     for package in ("fastapi", "uvicorn", "websockets", "prometheus_client", "fastapi_swagger"):
         require_extra("serve", package, f"The server needs {package}")
-    from plylake.server.running import run
+    from plylake.server.app import run
 
     run(host, port, token, workers, home)

@@ -8,20 +8,46 @@ from fastapi import APIRouter, Path, Query
 from pydantic import Field
 
 from plylake.ingest.given import Strict
-from plylake.server.arcade.advice import advise, usual_board
-from plylake.server.arcade.frames import Json
-from plylake.server.arcade.listing import list_games
-from plylake.server.arcade.review import MOST_PASTED, review_pasted, review_stored
+from plylake.ingest.namespaces import namespace_of
+from plylake.server.arcade import analysis
+from plylake.server.arcade.match import Json
 from plylake.server.service import Shared
 from plylake.support.files import stamp_of
 from plylake.warehouse import console
-from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.batches import live_sources
+from plylake.warehouse.catalog import LakeFiles, fetch
+from plylake.warehouse.queries import read_files
+from plylake.warehouse.register import Directory
+from plylake.warehouse.schema import OWN_SOURCE
+from plylake.warehouse.workspace import Workspace, checked_name
 
 router = APIRouter(include_in_schema=False)
 
+PAGE = 25
+
+_PAGE = f"""
+    with page as (
+        select game, source, game_id, source_game_id, played_at, source_order, n_moves
+        from ({{games}}) where {{chosen}}
+        order by played_at desc nulls last, game, source, source_order desc
+        limit {PAGE + 1} offset $offset
+    ),
+    names as (select player_id, any_value(name) as name from ({{players}}) group by player_id),
+    sides as (
+        select game_id,
+            list({{{{'name': name, 'id': player_id::varchar, 'score': score}}}}
+                order by seat) as seats
+        from ({{seats}}) semi join page using (game_id) left join names using (player_id)
+        group by game_id
+    )
+    select game, source, game_id::varchar as game_id, source_game_id, played_at, n_moves, seats
+    from page join sides using (game_id)
+    order by played_at desc nulls last, game, source, source_order desc
+"""
+
 
 class Pasted(Strict):
-    text: str = Field(min_length=1, max_length=MOST_PASTED)
+    text: str = Field(min_length=1, max_length=analysis.MOST_PASTED)
 
 
 class SetUp(Strict):
@@ -32,6 +58,27 @@ class Question(Strict):
     query: str = Field(min_length=1, max_length=20_000)
 
 
+def _list_games(
+    workspace: Workspace, game: str | None, source: str | None, player: str | None, offset: int
+) -> Json:
+    """A page of the lake's games, the latest first."""
+    game = checked_name(game, "a game") if game else "*"
+    source = checked_name(source, "a source") if source else "*"
+    with read_files(workspace) as connection:
+        sources = [each for each in live_sources(workspace) if each[1] != OWN_SOURCE]
+        files = LakeFiles(workspace, game, source)
+        selects = {name: files.select(connection, name) for name in ("games", "seats", "players")}
+        chosen, values = "true", dict[str, object](offset=offset)
+        if player and sources:
+            namespaces = {namespace_of(workspace, *each) or each[0] for each in sources}
+            find = Directory(workspace).player_ids
+            values["ids"] = [x for each in namespaces for x in find(each, player)]
+            theirs = f"select game_id from ({selects['seats']}) where player_id in $ids"
+            chosen = f"game_id in ({theirs})"
+        games = fetch(connection, _PAGE.format(**selects, chosen=chosen), values).to_dicts()
+    return {"games": games[:PAGE], "has_more": len(games) > PAGE, "sources": sources}
+
+
 @router.get("/app/games")
 async def games(
     service: Shared,
@@ -40,29 +87,29 @@ async def games(
     player: str | None = None,
     offset: Annotated[int, Query(ge=0, le=10**6)] = 0,
 ) -> Json:
-    return await service.browsing(list_games, service.workspace, game, source, player, offset)
+    return await service.browsing(_list_games, service.workspace, game, source, player, offset)
 
 
 @router.get("/app/games/{game}/{source}/{game_id}")
 async def stored(
     game: str, source: str, game_id: Annotated[int, Path(ge=-(2**63), lt=2**63)], service: Shared
 ) -> Json:
-    return await service.browsing(review_stored, service.workspace, game, source, game_id)
+    return await service.browsing(analysis.review_stored, service.workspace, game, source, game_id)
 
 
 @router.post("/app/{game}/review")
 async def pasted(game: str, asked: Pasted, service: Shared) -> Json:
-    return await service.browsing(review_pasted, service.workspace, game, asked.text)
+    return await service.browsing(analysis.review_pasted, service.workspace, game, asked.text)
 
 
 @router.get("/app/{game}/start")
 async def start(game: str, service: Shared) -> Json:
-    return await service.browsing(usual_board, game)
+    return await service.browsing(analysis.usual_board, game)
 
 
 @router.post("/app/{game}/advice")
 async def advice(game: str, asked: SetUp, service: Shared) -> Json:
-    return await service.browsing(advise, game, asked.board)
+    return await service.browsing(analysis.advise, game, asked.board)
 
 
 @lru_cache(1)

@@ -23,7 +23,7 @@ class Failure(BaseModel):
     error: str
 
 
-def _answer(status: int, cause: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+def failure(status: int, cause: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
     text = cause[:LONGEST].encode(errors="backslashreplace").decode()
     return JSONResponse({"error": text}, status, {"Retry-After": "5"} if status == 503 else headers)
 
@@ -38,43 +38,31 @@ def explain_invalid(first: Mapping[str, Any]) -> str:
     return f"{place}: {first['msg'].removeprefix('Value error, ')}."
 
 
-def _invalid(_: Request, error: Any) -> JSONResponse:
-    first = error.errors()[0]
-    if first["type"] == "json_invalid":
-        cause = f"{first['ctx']['error']}, at character {first['loc'][1] + 1}"
-        return _answer(400, f"The body is not valid JSON: {cause}.")
-    return _answer(422, explain_invalid(first))
-
-
-def _refused(_: Request, error: Exception) -> JSONResponse:
-    status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 422)
-    return _answer(status, str(error))
-
-
-def _unrouted(request: Request, error: Any) -> JSONResponse:
-    causes = {
-        400: "The body is not valid JSON: it is nested too deeply, or is not UTF-8.",
-        404: "There is no such route. /docs lists them.",
-        405: f"This route does not take {request.method}. /docs lists what does.",
-    }
-    return _answer(error.status_code, causes.get(error.status_code, error.detail), error.headers)
-
-
-def _system(_: Request, error: Any) -> JSONResponse:
-    log.warning("A request failed: %s", error)
-    status = 507 if error.errno == errno.ENOSPC else 503
-    return _answer(status, f"The workspace cannot be used: {error.strerror or error}.")
-
-
-def _unexpected(_: Request, error: Exception) -> JSONResponse:
-    return _answer(
-        500, f"plylake failed unexpectedly ({type(error).__name__}). Its log says where."
-    )
+def _answer(request: Request, error: Exception) -> JSONResponse:
+    match error:
+        case RequestValidationError():
+            if (first := error.errors()[0])["type"] != "json_invalid":
+                return failure(422, explain_invalid(first))
+            cause = f"{first['ctx']['error']}, at character {first['loc'][1] + 1}"
+            return failure(400, f"The body is not valid JSON: {cause}.")
+        case PlylakeError():
+            status = next((x for kind, x in _STATUSES.items() if isinstance(error, kind)), 422)
+            return failure(status, str(error))
+        case HTTPException(status_code=status):
+            causes = {
+                400: "The body is not valid JSON: it is nested too deeply, or is not UTF-8.",
+                404: "There is no such route. /docs lists them.",
+                405: f"This route does not take {request.method}. /docs lists what does.",
+            }
+            return failure(status, causes.get(status, error.detail), error.headers)
+        case OSError():
+            log.warning("A request failed: %s", error)
+            status = 507 if error.errno == errno.ENOSPC else 503
+            return failure(status, f"The workspace cannot be used: {error.strerror or error}.")
+    cause = type(error).__name__
+    return failure(500, f"plylake failed unexpectedly ({cause}). Its log says where.")
 
 
 def handle_errors(app: FastAPI) -> None:
-    app.add_exception_handler(RequestValidationError, _invalid)
-    app.add_exception_handler(PlylakeError, _refused)
-    app.add_exception_handler(HTTPException, _unrouted)
-    app.add_exception_handler(OSError, _system)
-    app.add_exception_handler(Exception, _unexpected)
+    for kind in (RequestValidationError, PlylakeError, HTTPException, OSError, Exception):
+        app.add_exception_handler(kind, _answer)

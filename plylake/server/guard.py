@@ -5,8 +5,10 @@ import ipaddress
 import re
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from plylake.server.errors import failure
 
 MOST_BYTES = 4 * 2**20
 # A browser cannot give a WebSocket a header, so it offers the token, in hex, as a protocol.
@@ -24,12 +26,6 @@ _HEADERS = {
 }
 
 
-class _Refusal(Exception):
-    def __init__(self, status: int, cause: str) -> None:
-        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-        self.response = JSONResponse({"error": cause}, status, headers)
-
-
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -45,15 +41,14 @@ def _check_site(scope: Scope, headers: Headers) -> None:
         is_own = site in ("same-origin", "none")
     is_link = scope.get("method") == "GET" and scope["path"] in ("/", "/docs")
     if not (is_own or is_link):
-        raise _Refusal(403, "Another site's page may not call this server.")
+        raise HTTPException(403, "Another site's page may not call this server.")
 
 
 def _check_host(headers: Headers) -> None:
     """Another site can point a name of its own at 127.0.0.1, and would then count as this one."""
     if not is_loopback(re.sub(r":\d*$", "", headers.get("host", "")).strip("[]")):
-        raise _Refusal(
-            403, "With no token, this server answers only to localhost. Behind a proxy, set one."
-        )
+        cause = "With no token, this server answers only to localhost. Behind a proxy, set one."
+        raise HTTPException(403, cause)
 
 
 def _check_token(scope: Scope, headers: Headers, token: str) -> None:
@@ -62,39 +57,34 @@ def _check_token(scope: Scope, headers: Headers, token: str) -> None:
     protocol = TOKEN_PROTOCOL + token.encode().hex()
     offers += [(each, protocol) for each in scope.get("subprotocols", ())]
     if not any(hmac.compare_digest(given.encode(), right.encode()) for given, right in offers):
-        raise _Refusal(401, "This server needs its token, as `Authorization: Bearer TOKEN`.")
+        cause = "This server needs its token, as `Authorization: Bearer TOKEN`."
+        raise HTTPException(401, cause, {"WWW-Authenticate": "Bearer"})
+
+
+def _check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        cause = f"The body is larger than {MOST_BYTES:,} bytes. Send less at a time."
+        raise HTTPException(413, cause)
 
 
 async def _body(headers: Headers, receive: Receive) -> bytes:
-    too_large = _Refusal(413, f"The body is larger than {MOST_BYTES:,} bytes. Send less at a time.")
-    if int(headers.get("content-length", 0)) > MOST_BYTES:
-        raise too_large
+    _check_size(int(headers.get("content-length", 0)))
     body, more = bytearray(), True
     while more:
         message = await receive()
         body += message.get("body", b"")
         more = message.get("more_body", False)
-        if len(body) > MOST_BYTES:
-            raise too_large
+        _check_size(len(body))
     # A form on another site can send any other type without the browser asking first.
-    if (
-        body
-        and headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json"
-    ):
-        raise _Refusal(415, "The body must be JSON, with `Content-Type: application/json`.")
+    kind = headers.get("content-type", "").partition(";")[0].strip().lower()
+    if body and kind != "application/json":
+        raise HTTPException(415, "The body must be JSON, with `Content-Type: application/json`.")
     return bytes(body)
 
 
 class Guard:
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app, self._token = app, token
-
-    def _admit(self, scope: Scope, headers: Headers) -> None:
-        _check_site(scope, headers)
-        if self._token is None:
-            _check_host(headers)
-        elif not _OPEN.fullmatch(scope["path"]):
-            _check_token(scope, headers, self._token)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -110,11 +100,16 @@ class Guard:
             await send(message)
 
         try:
-            self._admit(scope, headers)
+            _check_site(scope, headers)
+            if self._token is None:
+                _check_host(headers)
+            elif not _OPEN.fullmatch(scope["path"]):
+                _check_token(scope, headers, self._token)
             if scope["type"] == "http":
                 unread.append({"type": "http.request", "body": await _body(headers, receive)})
-        except _Refusal as refusal:
+        except HTTPException as refusal:
             if scope["type"] == "websocket":
                 return await send({"type": "websocket.close", "code": 1008})
-            return await refusal.response(scope, receive, send_guarded)
+            response = failure(refusal.status_code, refusal.detail, refusal.headers)
+            return await response(scope, receive, send_guarded)
         await self._app(scope, receive_again, send_guarded)

@@ -15,24 +15,11 @@ from plylake.warehouse.workspace import Workspace
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 10)
 
 
-class _Models(Collector):
+class Metrics(Collector):
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        family = GaugeMetricFamily(
-            "plylake_model_info", "Serving models", labels=["game", "version"]
-        )
-        for game in modelled_games(self._workspace):
-            if version := serving_version(self._workspace, game):
-                family.add_metric([game, version], 1)
-        yield family
-
-
-class Metrics:
-    def __init__(self, workspace: Workspace) -> None:
         self.registry = own = CollectorRegistry()
-        own.register(_Models(workspace))
+        own.register(self)
         ProcessCollector(registry=own)
         self.requests = Counter("plylake_requests", "Requests", ["route", "status"], registry=own)
         self.seconds = Histogram(
@@ -41,6 +28,13 @@ class Metrics:
         self.estimates = Counter("plylake_estimates", "Players estimated", ["game"], registry=own)
         self.smurfs = Counter("plylake_smurfs", "Estimates with the flag", ["game"], registry=own)
         self.games = Counter("plylake_games", "Games handed in", ["game", "status"], registry=own)
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        info = GaugeMetricFamily("plylake_model_info", "Serving models", labels=["game", "version"])
+        for game in modelled_games(self._workspace):
+            if version := serving_version(self._workspace, game):
+                info.add_metric([game, version], 1)
+        yield info
 
 
 class Measured:

@@ -12,11 +12,9 @@ from fastapi import APIRouter, BackgroundTasks, Request, WebSocket, WebSocketDis
 from pydantic import Field, ValidationError
 
 from plylake.ingest.given import LONGEST_MS, Name, Strict
-from plylake.server.arcade.frames import Json
-from plylake.server.arcade.match import playable
+from plylake.server.arcade.match import Json, playable
 from plylake.server.arcade.opponents import find_opponent, rungs_of
-from plylake.server.arcade.show import Show
-from plylake.server.arcade.table import SOURCE, Table
+from plylake.server.arcade.table import SOURCE, Show, Table
 from plylake.server.errors import explain_invalid
 from plylake.server.service import Service, Shared
 from plylake.support.errors import NotFound, PlylakeError

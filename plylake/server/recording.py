@@ -37,11 +37,8 @@ Status = Literal["stored", "duplicate", "barred"]
 
 def _check_game(workspace: Workspace, game: str) -> None:
     """A misspelt name would otherwise start a new game with no rules."""
-    known = {
-        *checked_games(),
-        *modelled_games(workspace),
-        *(name for name, _ in live_sources(workspace)),
-    }
+    stored = (name for name, _ in live_sources(workspace))
+    known = {*checked_games(), *modelled_games(workspace), *stored}
     if game not in known:
         raise NotFound(
             f"There is no game called {game!r}. Choose from: {', '.join(sorted(known))}. Another "

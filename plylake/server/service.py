@@ -44,16 +44,14 @@ class Service:
         self.workspace, self.metrics = workspace, Metrics(workspace)
         self.estimating = Estimators(workspace, workers) if workers else Lane(2)
         self.in_bulk, self.looking_up = Lane(1), Lane(2)
-        self.writing, self.playing, self.browsing, self.querying = (
-            Lane(4),
-            Lane(4),
-            Lane(2),
-            Lane(2),
-        )
+        self.writing, self.playing = Lane(4), Lane(4)
+        self.browsing, self.querying = Lane(2), Lane(2)
         self._turns = WeakValueDictionary[tuple[str, str], anyio.Lock]()
         self._next_tidying = 0.0
 
-    def stop(self) -> None:
+    @asynccontextmanager
+    async def lifespan(self, _app: object) -> AsyncIterator[None]:
+        yield
         if isinstance(self.estimating, Estimators):
             self.estimating.stop()
 

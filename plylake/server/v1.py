@@ -155,15 +155,9 @@ async def record_games(
             f"The source {table.SOURCE!r} is the web app's. Choose another `source`."
         )
     names = {seat.player for each in asked.games for seat in each.seats if seat.player}
+    work = partial(record, service.workspace, game, asked.source, asked.games)
     async with service.turn_to_write(game, asked.source):
-        done = await service.writing(
-            record,
-            service.workspace,
-            game,
-            asked.source,
-            asked.games,
-            kept_names=names if asked.keep_names else (),
-        )
+        done = await service.writing(work, kept_names=names if asked.keep_names else ())
     later.add_task(service.tidy, game, asked.source)
     receipts = []
     for given, (game_id, status) in zip(asked.games, done, strict=True):
@@ -172,15 +166,14 @@ async def record_games(
     return Receipts(games=receipts)
 
 
-def _model(workspace: Workspace, game: str) -> Model:
-    model = serving_model(workspace, game)
-    return Model(**vars(model.about), version=model.version, features=list(model.about.columns))
+def _models(workspace: Workspace) -> list[Model]:
+    models = (serving_model(workspace, game) for game in modelled_games(workspace))
+    return [
+        Model(**vars(x.about), version=x.version, features=list(x.about.columns)) for x in models
+    ]
 
 
 @router.get("/v1/models", tags=["models"])
 async def list_the_serving_models(service: Shared) -> list[Model]:
     """One for each game that can be estimated."""
-    workspace = service.workspace
-    return await service.looking_up(
-        lambda: [_model(workspace, x) for x in modelled_games(workspace)]
-    )
+    return await service.looking_up(_models, service.workspace)

@@ -1,22 +1,57 @@
-"""One game in progress, and what its moves so far say of a player."""
+"""A game as the page gets it: a frame for each position, and what its moves say of a player.
+
+Nothing else about a game in progress leaves the server.
+"""
 
 import secrets
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from plylake.ingest.given import GivenGame, GivenMove, GivenSeat
+from plylake.rules.boards import picture_of
 from plylake.rules.interface import CHANCE, OVER, Game
-from plylake.rules.kernel_engine import engine_of
+from plylake.rules.kernel_engine import engine_of, spelled
 from plylake.rules.registry import games_with, get_game
-from plylake.server.arcade.frames import Json, frame_of, move_of
 from plylake.server.arcade.opponents import Opponent
 from plylake.skill.assessment import assess_games
 from plylake.skill.estimator import serving_model
 from plylake.support import notices
 from plylake.support.errors import NotFound, PlylakeError
 from plylake.warehouse.workspace import Workspace
+
+Json = dict[str, Any]
+
+
+def move_of(game: Game, states: np.ndarray, action: int) -> Json:
+    """`states` holds the position before it."""
+    (text,) = spelled(game, states, np.array([action]))
+    return {"seat": int(states["actor"][0]), "action": action, "text": text}
+
+
+def options_of(game: Game, states: np.ndarray) -> list[Json]:
+    """The mover's legal moves. One that is entered in steps comes with the board that it leaves."""
+    engine = engine_of(game)
+    actions = engine.options(states).actions
+    before = np.repeat(states, len(actions))
+    texts = spelled(game, before, actions)
+    options = [{"action": x, "text": y} for x, y in zip(actions.tolist(), texts, strict=True)]
+    if game.start()["actor"][0] == CHANCE and not game.has_secrets:
+        for option, after in zip(options, engine.play(before, actions), strict=True):
+            option["after"] = picture_of(game, after, ())
+    return options
+
+
+def frame_of(game: Game, states: np.ndarray, seats: Collection[int], last: Json | None) -> Json:
+    actor = int(states["actor"][0])
+    return {
+        "board": picture_of(game, states[0], seats),
+        "actor": actor if actor >= 0 else None,
+        "last": last,
+        "payoffs": engine_of(game).payoffs(states)[0].tolist() if actor == OVER else None,
+    }
 
 
 def played_here() -> list[str]:
@@ -95,16 +130,11 @@ def live_estimate(workspace: Workspace, game: Game, stints: Sequence[Stint]) -> 
         with notices.collected():
             most = serving_model(workspace, game.name).regressor.trained_at[-1]
             fitting = int((np.cumsum([each.chosen for each in stints[::-1]]) <= most).sum())
-            games = [
-                GivenGame(
-                    moves=list(each.moves),
-                    seats=[
-                        GivenSeat(player="you" if x == each.seat else None)
-                        for x in range(game.seats)
-                    ],
-                )
-                for each in stints[-max(1, fitting) :]
-            ]
+            games = []
+            for each in stints[-max(1, fitting) :]:
+                seats = [GivenSeat()] * game.seats
+                seats[each.seat] = GivenSeat(player="you")
+                games.append(GivenGame(moves=list(each.moves), seats=seats))
             return assess_games(workspace, game.name, games, player="you")[0].model_dump()
     except PlylakeError as error:  # which is no reason to stop the game
         return {"error": str(error)}

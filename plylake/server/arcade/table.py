@@ -1,7 +1,8 @@
-"""A person at a table with an agent in every other seat. Their finished games go into the lake."""
+"""The tables at which a person plays or watches. Only a person's finished games are stored."""
 
 import secrets
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 
@@ -10,8 +11,7 @@ import polars as pl
 from plylake.ingest.given import GivenGame, GivenMove, GivenSeat
 from plylake.ingest.namespaces import TYPED, namespace_of
 from plylake.rules.interface import Game
-from plylake.server.arcade.frames import Json, options_of
-from plylake.server.arcade.match import Match, Stint, live_estimate
+from plylake.server.arcade.match import Json, Match, Stint, live_estimate, options_of
 from plylake.server.arcade.opponents import Opponent
 from plylake.server.recording import record
 from plylake.skill.careers import careers_in
@@ -24,6 +24,8 @@ from plylake.warehouse.workspace import Workspace
 SOURCE = TYPED  # its own namespace too, since anybody may type any name
 AGENT = "agent:"
 ESTIMATES_KEPT = 200
+
+STINTS_KEPT = 120
 
 
 def _earlier(workspace: Workspace, game: Game, name: str) -> list[Stint]:
@@ -48,7 +50,7 @@ def _earlier(workspace: Workspace, game: Game, name: str) -> list[Stint]:
 
 
 class Table:
-    """One thread at a time may use it."""
+    """A person, with an agent in every other seat. One thread at a time may use it."""
 
     def __init__(
         self,
@@ -104,10 +106,8 @@ class Table:
         if not self.is_over or self._stored:
             return
         rung = self._opponent.rung
-        agent = GivenSeat(
-            player=f"{AGENT}{rung.ladder}/{rung.name}", agent=True, rating=rung.rating
-        )
-        seats = [agent] * self.game.seats
+        agent = f"{AGENT}{rung.ladder}/{rung.name}"
+        seats = [GivenSeat(player=agent, agent=True, rating=rung.rating)] * self.game.seats
         seats[self._seat] = GivenSeat(player=self._name, score=0 if self._resigned else None)
         game = GivenGame(
             id=self._id,
@@ -116,7 +116,7 @@ class Table:
             seats=seats,
             tags={"termination": "resigned"} if self._resigned else {},
         )
-        names = [str(agent.player), *[self._name] * self._keep_name]
+        names = [agent, *[self._name] * self._keep_name]
         ((game_id, status),) = record(
             self.workspace, self.game.name, SOURCE, [game], kept_names=names, namespace=SOURCE
         )
@@ -162,3 +162,35 @@ class Table:
             ],
             "estimate": self._estimates[-1] if self._estimates else None,
         }
+
+
+class Show:
+    """Two agents, each a whole team, play for a spectator."""
+
+    def __init__(self, workspace: Workspace, game: Game, agents: Sequence[Opponent]) -> None:
+        self._workspace, self._game, self._agents = workspace, game, agents
+        self._stints = [deque[Stint](maxlen=STINTS_KEPT) for _ in agents]
+        self._estimates: list[Json | None] = [None] * len(agents)
+        self.match = Match(game, ())
+
+    def view(self) -> Json:
+        frames = self.match.frames
+        return {"ply": len(frames) - 1, "frame": frames[-1], "estimates": list(self._estimates)}
+
+    def step(self) -> None:
+        """One move, or after the last, a new game."""
+        match, mover = self.match, self.match.actor
+        if match.is_over:
+            for seat, stints in enumerate(self._stints):
+                stints.append(match.stint(seat))
+            self.match = Match(self._game, ())
+            return
+        # As in their league, or networks would play the same game every time.
+        if len(match.frames) <= min(each.field.opening for each in self._agents):
+            match.play(secrets.choice(match.legal))
+        else:
+            match.let_play(self._agents[self._game.teams[mover]])
+        # A team is read by its first seat.
+        for seat in (each for each in range(len(self._agents)) if match.is_over or each == mover):
+            so_far = [*self._stints[seat], match.stint(seat)]
+            self._estimates[seat] = live_estimate(self._workspace, self._game, so_far)

@@ -1,23 +1,29 @@
-"""One game, from the lake or pasted, with what the judge says of each move."""
+"""What a judge says of a game, from the lake or pasted, and of a position that has been set up."""
 
 import re
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from pydantic import ValidationError
 
 from plylake.ingest.read_file import tables_in
 from plylake.judges.adoption import current_judge
 from plylake.judges.facts import facts_of, with_context
 from plylake.judges.finding import RULES, STATED, choices_of, name_of, shipped_judge
+from plylake.judges.patterns import PatternJudge
 from plylake.judges.protocol import Judge
-from plylake.rules.interface import Game
+from plylake.judges.verdicts import ValuingJudge
+from plylake.rules.boards import Advice, Board, Picture
+from plylake.rules.interface import CHANCE, OVER, Game
 from plylake.rules.kernel_engine import engine_of, spelled
 from plylake.rules.record_replay import replay_stored
-from plylake.rules.registry import get_game, spec_of
-from plylake.server.arcade.frames import Json, frame_of
+from plylake.rules.registry import games_with, get_game, spec_of
+from plylake.server.arcade.match import Json, frame_of, move_of
 from plylake.support import notices
 from plylake.support.errors import NotFound, PlylakeError
 from plylake.warehouse.catalog import LakeFiles, fetch
@@ -96,17 +102,14 @@ def _review(workspace: Workspace, game: str, tables: Tables, notes: list[str]) -
 def review_stored(workspace: Workspace, game: str, source: str, game_id: int) -> Json:
     workspace.source(game, source)  # checks the names
     with read_files(workspace) as connection:
-        files = LakeFiles(workspace, game, source)
+        select = partial(LakeFiles(workspace, game, source).select, connection)
         tables = {
-            name: fetch(
-                connection, f"from ({files.select(connection, name)}) where game_id = ?", [game_id]
-            )
+            name: fetch(connection, f"from ({select(name)}) where game_id = ?", [game_id])
             for name in RECORDED
         }
-        named = f"from ({files.select(connection, 'players')}) where player_id in ?"
-        tables["players"] = fetch(
-            connection, named, [[0, *tables["seats"]["player_id"].drop_nulls()]]
-        )
+        named = f"from ({select('players')}) where player_id in ?"
+        seated = [0, *tables["seats"]["player_id"].drop_nulls()]
+        tables["players"] = fetch(connection, named, [seated])
     if tables["games"].is_empty():
         raise NotFound(f"The source {source!r} of {game} has no such game.")
     return _review(workspace, game, tables, [])
@@ -137,3 +140,61 @@ def review_pasted(workspace: Workspace, game: str, text: str) -> Json:
     first = pl.col("game_id") == tables["games"]["game_id"][0]
     tables = {name: x.filter(first) if "game_id" in x else x for name, x in tables.items()}
     return _review(workspace, game, tables, notes)
+
+
+def _pictured(game: str) -> tuple[Game, Board]:
+    if (board := spec_of(game).board) is None:
+        names = ", ".join(games_with(lambda spec: spec.board))
+        raise NotFound(f"{game!r} has no board. Choose from: {names}.")
+    return get_game(game), board()
+
+
+def _by_the_judge(game: Game, states: np.ndarray, depth: int) -> Advice:
+    judge = shipped_judge(game)
+    assert isinstance(judge, ValuingJudge)
+    if isinstance(judge, PatternJudge):
+        judge = replace(judge, depth=depth)
+    valued = judge.value(states)
+    order = np.argsort(-valued.values, kind="stable")
+    ranked = zip(valued.options.actions[order].tolist(), valued.values[order].tolist(), strict=True)
+    values = {action: {"value": round(value, 3)} for action, value in ranked}
+    return Advice(values, "a search to the end" if valued.is_exact[0] else judge.method)
+
+
+def _position(game: Game, board: Board, picture: Picture) -> np.ndarray:
+    try:
+        return board.read(game, picture)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise PlylakeError(
+            f"The position is refused: `{first['loc'][0]}`: {first['msg']}."
+        ) from error
+    except ValueError as error:
+        raise PlylakeError(f"The position is refused: {error}.") from error
+
+
+def usual_board(game: str) -> Json:
+    """To set a position up from. What chance gives is always the same."""
+    rules, board = _pictured(game)
+    states, engine = rules.start(), engine_of(rules)
+    for step in range(rules.max_steps):
+        if states["actor"][0] != CHANCE:
+            break
+        possible = engine.options(states).actions
+        states = engine.play(states, possible[[step * step % len(possible)]])
+    return frame_of(rules, states, range(rules.seats) if board.is_set_up_as_record else [0], None)
+
+
+def advise(game: str, picture: Picture) -> Json:
+    """The mover's moves with their values, the best first."""
+    rules, board = _pictured(game)
+    if (states := _position(rules, board, picture))["actor"][0] == OVER:
+        raise PlylakeError("The game is over in this position.")
+    own = board.advise(rules, states) if board.advise else None
+    values, method = own or _by_the_judge(rules, states, board.depth)
+    legal = engine_of(rules).options(states).actions
+    moves = [move_of(rules, states, action) | x for action, x in values.items() if action in legal]
+    found: Json = {"moves": moves, "method": method, "unit": spec_of(game).loss_unit}
+    if board.is_set_up_as_record:
+        found["board"] = board.draw(states[0], range(rules.seats))
+    return found
