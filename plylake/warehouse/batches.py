@@ -51,10 +51,10 @@ def naming_damage(path: Path) -> Iterator[None]:
         raise damaged(path, str(error).splitlines()[0][:100]) from error
 
 
-def damaged(path: Path, cause: str) -> PlylakeError:
+def damaged(what: Path | str, cause: str = "") -> PlylakeError:
     return Unavailable(
-        f"A stored file cannot be read: {path} ({cause}). Restore it, or delete the folder that "
-        "it is in and repeat the command that made it."
+        f"A stored file cannot be read: {what}{f' ({cause})' if cause else ''}. Restore it, or "
+        "delete the folder that it is in and repeat the command that made it."
     )
 
 

@@ -1,19 +1,63 @@
 """Changing which batches are live, in one step that readers see whole or not at all.
 
 A new batch is renamed into place. To take batches out, the source's folder is built again from
-hard links and changes places with the live one, at a moment when nobody is reading.
+hard links and changes places with the live one, at a moment when nobody is reading. Readers share
+a lock between processes, which the system frees when its holder dies.
 """
 
+import errno
+import os
 import shutil
+import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from time import monotonic, sleep
 
 from plylake.support.files import exchanged, link_or_copy, sync
-from plylake.support.locks import held
 from plylake.warehouse.workspace import Workspace
 
-_LOCK = "lake.lock"
+if sys.platform != "win32":
+    import fcntl
+
+_READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
+
+
+def _opened(path: Path, *, shared: bool) -> int | None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    except OSError as error:
+        if not shared or error.errno not in _READ_ONLY:
+            raise
+    return os.open(path, os.O_RDONLY) if os.access(path, os.R_OK) else None
+
+
+def _take(descriptor: int, kind: int, patience: float) -> None:
+    deadline = monotonic() + patience
+    while True:
+        try:
+            return fcntl.flock(descriptor, kind if patience < 0 else kind | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            if monotonic() > deadline:
+                raise TimeoutError from error
+            sleep(0.001)
+
+
+@contextmanager
+def _locked(workspace: Workspace, *, shared: bool, patience: float = -1) -> Iterator[None]:
+    """Shares may nest. Asking for the whole lock inside a share would wait for ever.
+
+    On Windows it does nothing: a folder cannot be renamed there while its files are open.
+    """
+    descriptor = _opened(workspace.locks / "lake.lock", shared=shared)
+    try:
+        if sys.platform != "win32" and descriptor is not None:
+            _take(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX, patience)
+        yield
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
 
 
 def _finish_swaps(workspace: Workspace) -> None:
@@ -27,7 +71,7 @@ def _finish_swaps(workspace: Workspace) -> None:
 @contextmanager
 def alone(workspace: Workspace, patience: float = -1) -> Iterator[None]:
     """Wait until nobody reads the lake, and keep readers out."""
-    with held(workspace.locks / _LOCK, shared=False, patience=patience):
+    with _locked(workspace, shared=False, patience=patience):
         _finish_swaps(workspace)
         yield
 
@@ -39,7 +83,7 @@ def reading(workspace: Workspace) -> Iterator[None]:
         yield
         return
     while True:
-        with held(workspace.locks / _LOCK, shared=True):
+        with _locked(workspace, shared=True):
             if not workspace.swapping.exists():
                 yield
                 return

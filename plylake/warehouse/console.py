@@ -11,13 +11,12 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 import duckdb
 
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.catalog import Connection, literal
+from plylake.warehouse.catalog import Connection, Node, literal, parsed
 from plylake.warehouse.exports import plain_rows
 from plylake.warehouse.queries import explained, read_all
 from plylake.warehouse.workspace import Workspace
@@ -38,21 +37,19 @@ TABLE_FUNCTIONS = (
 )
 
 
-def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(tree, dict):
-        yield tree
-        tree = list(tree.values())
-    for each in tree if isinstance(tree, list) else ():
-        yield from _nodes(each)
-
-
 def _check(connection: Connection, query: str) -> None:
+    nodes: list[Node] = []
+
+    def note(node: Node) -> Node:
+        nodes.append(node)
+        return node
+
     statements = [each.type for each in connection.extract_statements(query)]
-    tree = json.loads(connection.execute("select json_serialize_sql(?)", [query]).fetchall()[0][0])
-    kinds = {kind for each in _nodes(tree) if (kind := str(each.get("type"))).endswith("_NODE")}
-    if statements != [duckdb.StatementType.SELECT] or tree["error"] or kinds - QUERIES:
+    tree = parsed(connection, query, note)
+    kinds = {kind for each in nodes if (kind := str(each.get("type"))).endswith("_NODE")}
+    if statements != [duckdb.StatementType.SELECT] or tree is None or kinds - QUERIES:
         raise PlylakeError("The console only reads: it takes one SELECT, SHOW or DESCRIBE.")
-    for call in (each["function"] for each in _nodes(tree) if each.get("type") == "TABLE_FUNCTION"):
+    for call in (each["function"] for each in nodes if each.get("type") == "TABLE_FUNCTION"):
         if (name := str(call.get("function_name"))).lower() not in TABLE_FUNCTIONS:
             raise PlylakeError(
                 f"The console cannot call {name[:50]}(). It reads the tables that `show tables` "

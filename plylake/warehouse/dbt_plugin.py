@@ -23,9 +23,8 @@ MOST_MOVES = 4_000_000
 
 
 def _slice_size(connection: Connection) -> int:
-    ((limit,),) = connection.execute(
-        "select parse_formatted_bytes(current_setting('memory_limit'))"
-    ).fetchall()
+    query = "select parse_formatted_bytes(current_setting('memory_limit'))"
+    ((limit,),) = connection.execute(query).fetchall()
     return min(int(limit) // BYTES_PER_MOVE, MOST_MOVES)
 
 

@@ -1,19 +1,35 @@
-"""Batches that are being written, under drafts/."""
+"""Batches that are being written, under drafts/: new ones, and copies with rows left out."""
 
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import cast
 
+import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from plylake.support.files import link_or_copy, sync
-from plylake.warehouse.batches import MANIFEST, Manifest, Stamp, part_of, rows_in, tables_in
+from plylake.warehouse.batches import (
+    MANIFEST,
+    Manifest,
+    Stamp,
+    among,
+    naming_damage,
+    part_of,
+    row_groups,
+    rows_in,
+    scan,
+    tables_in,
+    verify,
+)
 from plylake.warehouse.commits import reading
-from plylake.warehouse.schema import FORMAT_VERSION
+from plylake.warehouse.keys import Keys, key_of
+from plylake.warehouse.schema import BOOKKEEPING, FORMAT_VERSION, OF_A_GAME, TableName
 from plylake.warehouse.workspace import Workspace
 
 ROWS_IN_A_GROUP = 2**17  # at least, but for a file's last
@@ -22,6 +38,9 @@ ROWS_IN_A_GROUP = 2**17  # at least, but for a file's last
 _PLAIN = ("game_id", "player_id", "ply", "move_no", "source_order", "position_key")
 # Every row group has nearly their whole range, so it would rule none out.
 _WITHOUT_RANGE = ("kind", "notation", "name", "value")
+
+# For a stored table, what is to stand in place of some of its rows. None if it stays as it is.
+Amend = Callable[[Path], Callable[[pa.Table], pa.Table] | None]
 
 
 def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
@@ -116,3 +135,38 @@ def drafting(workspace: Workspace, writer: str) -> Iterator[Drafts]:
         yield drafts
     finally:
         drafts.clear()
+
+
+def _marks(path: Path, unwanted: Keys) -> np.ndarray:
+    """[row] of a stored table. A game takes its rows with it, except those in `voids`."""
+    table, tests = cast(TableName, path.stem), []
+    if unwanted.get("games") and table in OF_A_GAME:
+        tests.append(among(pl.col("game_id"), unwanted["games"]))
+    if unwanted.get(table) and table != "games":
+        tests.append(among(key_of(table), unwanted[table]))
+    if not tests:
+        return np.zeros(0, np.bool_)
+    with naming_damage(path):
+        return scan(path).select(pl.any_horizontal(tests)).collect().to_series().to_numpy()
+
+
+def copy_without(
+    batch: Path, unwanted: Keys, kept: Draft, left_out: Draft | None, amend: Amend | None = None
+) -> bool:
+    """Says whether the batch has any rows to leave out or amend. If not, nothing is written."""
+    marks = {path: _marks(path, unwanted) for path in tables_in(batch).values()}
+    changes = {path: change for path in marks if amend and (change := amend(path))}
+    if not changes and not any(each.any() for each in marks.values()):
+        return False
+    verify(batch)
+    for path, gone in marks.items():
+        if not gone.any() and path not in changes:
+            kept.keep(path)
+            continue
+        for rows in row_groups(path):
+            own, gone = gone[: len(rows)], gone[len(rows) :]
+            staying = rows.filter(pa.array(~own)) if own.any() else rows
+            kept.write(path.stem, changes[path](staying) if path in changes else staying)
+            if left_out and own.any() and path.stem not in BOOKKEEPING:
+                left_out.write(path.stem, rows.filter(pa.array(own)))
+    return True

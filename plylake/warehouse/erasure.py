@@ -1,4 +1,4 @@
-"""Taking every trace of some players out of a workspace's Parquet files."""
+"""Telling whom some names mean, and taking every trace of them out of a workspace's files."""
 
 import json
 import re
@@ -8,12 +8,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 import pyarrow as pa
 
+from plylake.support.errors import PlylakeError
 from plylake.support.files import exchanged, replacing, sync
 from plylake.warehouse import estimates
 from plylake.warehouse.bans import erased_players
@@ -21,6 +23,7 @@ from plylake.warehouse.batches import (
     among,
     files_in,
     live_batches,
+    live_files,
     live_sources,
     naming_damage,
     part_of,
@@ -30,13 +33,14 @@ from plylake.warehouse.batches import (
     scan,
     tables_in,
 )
-from plylake.warehouse.drafts import drafting
+from plylake.warehouse.commits import reading
+from plylake.warehouse.drafts import copy_without, drafting
 from plylake.warehouse.keys import Keys, key_of
 from plylake.warehouse.redaction import Redactor
-from plylake.warehouse.rewriting import copy_without
+from plylake.warehouse.register import Directory
 from plylake.warehouse.schema import OF_A_PLAYER, OWN_SOURCE, STORED, TableName
 from plylake.warehouse.shares import erase_shares
-from plylake.warehouse.sources import Source
+from plylake.warehouse.sources import Source, fitting
 from plylake.warehouse.workspace import Workspace
 from plylake.warehouse.writers import appending, new_batch
 
@@ -88,9 +92,8 @@ class People:
         keys = self.keys_in(batches)
         columns = ["shared_id", "per", "log_id", "state", "game_id", "last", "contents", "name_ids"]
         shares = read_columns(files_in(batches, "shares"), "shares", columns)
-        stored = read_columns(
-            files_in(batches if len(shares) else [], "games"), "games", ["game_id"]
-        )
+        games = files_in(batches, "games") if len(shares) else []
+        stored = read_columns(games, "games", ["game_id"])
         is_named = pl.col("name_ids").list.eval(among(pl.element(), self.redactor.name_ids))
         waiting = shares.filter(is_named.list.any()).join(stored, "game_id", "anti")
         shares = shares.filter(among(pl.col("game_id"), {*keys["games"], *waiting["game_id"]}))
@@ -126,16 +129,13 @@ class People:
 
     def _redacted(self, table: str, rows: pa.Table) -> pa.Table:
         for column in _FREE_TEXT[table]:
-            found = (
-                pl.DataFrame(rows.select([column])).select(self._may_mention(column)).to_series()
-            )
-            if found.any():
+            texts = pl.DataFrame(rows.select([column]))
+            if (found := texts.select(self._may_mention(column)).to_series()).any():
                 values, field = rows[column].to_pylist(), rows.field(column)
                 for at in found.arg_true():
                     values[at] = self._without_names(table, column, values[at])
-                rows = rows.set_column(
-                    rows.column_names.index(column), field, pa.array(values, field.type)
-                )
+                place = rows.column_names.index(column)
+                rows = rows.set_column(place, field, pa.array(values, field.type))
         return rows
 
     def amend(self, path: Path) -> Callable[[pa.Table], pa.Table] | None:
@@ -144,6 +144,67 @@ class People:
             return None
         change = partial(self._redacted, path.stem)
         return change if any(not change(rows).equals(rows) for rows in row_groups(path)) else None
+
+
+def _known(workspace: Workspace, candidates: Collection[int]) -> set[int]:
+    """Those who are in the lake, in removed/, or already erased."""
+    with reading(workspace):
+        batches = [*live_batches(workspace), *chain(*removed_sources(workspace))]
+        shares = read_columns(files_in(batches, "shares"), "shares", ["name_ids"])
+        known = {*erased_players(workspace), *shares["name_ids"].explode().unique()}
+        is_one = among(pl.col("player_id"), candidates)
+        for table in OF_A_PLAYER:
+            rows = read_columns(files_in(batches, table), table, ["player_id"], is_one)
+            known.update(rows["player_id"].unique())
+    return known
+
+
+def _is_quoted(workspace: Workspace, name: str, sources: set[Source]) -> bool:
+    """Somebody whose every record was rejected has no id in the lake."""
+    with reading(workspace):
+        files = [path for each in sources for path in live_files(workspace, "rejects", *each)]
+        reasons = read_columns(files, "rejects", ["reason"])["reason"].str.to_lowercase()
+    return bool(reasons.str.contains(f'"{name.lower()}"', literal=True).any())
+
+
+def identify(
+    workspace: Workspace,
+    namespaces: Mapping[str, set[Source]],
+    names: Sequence[str],
+    source: str | None,
+    game: str | None,
+) -> People:
+    """`namespaces` are all of the workspace's, each with the sources that use it."""
+    directory = Directory(workspace)
+    meant = fitting({each for users in namespaces.values() for each in users}, source, game)
+    readings = {
+        name: {
+            directory.player_ids(namespace, name, source=source)[0]: users
+            for namespace, users in namespaces.items()
+            if users.intersection(meant)
+        }
+        for name in names
+    }
+    known = _known(workspace, [player for each in readings.values() for player in each])
+    players: dict[int, set[Source]] = {}
+    for name, reading_of_name in readings.items():
+        found = {player: users for player, users in reading_of_name.items() if player in known}
+        found = found or {
+            x: y for x, y in reading_of_name.items() if _is_quoted(workspace, name, y)
+        }
+        if not found:
+            raise PlylakeError(f"{source or 'The lake'} has nobody called {name!r}.")
+        if len(places := {min(users.intersection(meant)) for users in found.values()}) > 1:
+            where = " and ".join(sorted(f"{each} ({of_game})" for of_game, each in places))
+            raise PlylakeError(
+                f"{where} each have a player called {name!r}, who need not be the same person. "
+                f"Give {'--game' if source else '--source'}."
+            )
+        players |= found
+    theirs = [
+        x for x, users in namespaces.items() if any(users & each for each in players.values())
+    ]
+    return People(players, names, Redactor(workspace.secret(), theirs, directory.name_ids(players)))
 
 
 def _ban(workspace: Workspace, people: People) -> None:
@@ -162,9 +223,8 @@ def _erase_from_lake(workspace: Workspace, people: People) -> None:
             continue
         with new_batch(workspace, game, source) as writer:
             writer.keeps_a_copy = False
-            keys, shares, rejects = people.traces_in(
-                batches := live_batches(workspace, game, source)
-            )
+            batches = live_batches(workspace, game, source)
+            keys, shares, rejects = people.traces_in(batches)
             for table, unwanted in keys.items():
                 writer.drop(table, unwanted)
             erase_shares(writer, shares)

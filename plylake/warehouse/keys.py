@@ -153,9 +153,8 @@ class KeyIndex:
     def add(self, keys: pl.DataFrame, next_place: int = 0) -> None:
         """Note keys, with their figures, as the draft's."""
         if self._draft is None:
-            self._draft = self._database.execute(
-                "insert into batches values (null, null, 0)"
-            ).lastrowid
+            inserted = self._database.execute("insert into batches values (null, null, 0)")
+            self._draft = inserted.lastrowid
         rows = keys.select("key", "figure", batch=self._draft).sort("key").iter_rows()
         self._database.executemany("insert or replace into keys values (?, ?, ?)", rows)
         query = "update batches set next_place = max(next_place, ?) where id = ?"
@@ -166,12 +165,10 @@ class KeyIndex:
 
     def supersede(self, old: Collection[str], new: str | None) -> None:
         """What is left of these batches' keys is now in `new`."""
-        self._database.executemany(
-            "update batches set name = ? where name = ?", [(new, n) for n in old]
-        )
-        self._database.execute(
-            "delete from batches where name is null and id is not ?", [self._draft]
-        )
+        renamed = [(new, name) for name in old]
+        self._database.executemany("update batches set name = ? where name = ?", renamed)
+        query = "delete from batches where name is null and id is not ?"
+        self._database.execute(query, [self._draft])
 
     def note(self, name: str) -> str | None:
         found = self._database.execute("select text from notes where name = ?", [name]).fetchone()

@@ -165,9 +165,7 @@ def first_features(
     `steps` has those moves, or seats, each with its `career_move_no`.
     """
     rows: _Relations = {
-        name: each[[x for x in each.columns if x not in _WITHHELD[name]]]
-        if name in _WITHHELD
-        else each
+        name: each[[x for x in each.columns if x not in _WITHHELD.get(name, ())]]
         for name, each in tables.items()
     }
     if len(rows.get("telemetry", ())):

@@ -10,7 +10,8 @@ from typing import Any
 import duckdb
 
 from plylake.rules.registry import get_game
-from plylake.support.errors import PlylakeError, Unavailable
+from plylake.support.errors import PlylakeError
+from plylake.warehouse.batches import damaged
 from plylake.warehouse.catalog import Connection, LakeFiles, attach_lake, literal, new_connection
 from plylake.warehouse.commits import reading
 from plylake.warehouse.estimates import attach_estimates
@@ -34,10 +35,7 @@ def read_files(workspace: Workspace) -> Iterator[Connection]:
     except duckdb.Error as error:
         if ".parquet" not in str(error):
             raise
-        raise Unavailable(
-            f"A stored file cannot be read: {str(error).splitlines()[0]}. Restore it, or delete "
-            "the folder that it is in and repeat the command that made it."
-        ) from error
+        raise damaged(str(error).splitlines()[0]) from error
     except RuntimeError as error:
         if "Query interrupted" in str(error):  # how DuckDB reports Ctrl-C
             raise KeyboardInterrupt from error

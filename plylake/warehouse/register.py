@@ -44,9 +44,7 @@ class Claim(NamedTuple):
 
 
 CLAIMS = pl.Schema(
-    dict(
-        zip(Claim._fields, (*[pl.Int64()] * 3, pl.Boolean(), pl.Int64(), pl.String()), strict=True)
-    )
+    dict.fromkeys(Claim._fields, pl.Int64()) | {"is_agent": pl.Boolean(), "source": pl.String()}
 )
 
 
@@ -226,9 +224,8 @@ class Register:
             new = pl.concat([new.filter(~is_contested), contested.with_columns(player_id=settled)])
         self.add(new.select(CLAIMS.names()))
         own = pl.concat([own, new.select(own.columns)])
-        return names[_KEY].join(own, _KEY, "left", nulls_equal=True, maintain_order="left")[
-            "player_id"
-        ]
+        found = names[_KEY].join(own, _KEY, "left", nulls_equal=True, maintain_order="left")
+        return found["player_id"]
 
     def add(self, claims: pl.DataFrame) -> None:
         """The source's own."""
@@ -284,6 +281,5 @@ class Directory:
 
     def name_ids(self, players: Iterable[int]) -> frozenset[int]:
         wanted = set(players)
-        return frozenset(
-            wanted.union(self._claims.filter(among(pl.col("player_id"), wanted))["name_id"])
-        )
+        claims = self._claims.filter(among(pl.col("player_id"), wanted))
+        return frozenset(wanted.union(claims["name_id"]))

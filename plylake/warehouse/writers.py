@@ -21,7 +21,7 @@ from plylake.warehouse.batches import (
     verify,
 )
 from plylake.warehouse.commits import add_batch, reading, swap_batches
-from plylake.warehouse.drafts import Drafts, drafting
+from plylake.warehouse.drafts import Amend, Drafts, copy_without, drafting
 from plylake.warehouse.keys import (
     FIGURES,
     KeyIndex,
@@ -32,7 +32,6 @@ from plylake.warehouse.keys import (
     keyed,
     keyed_games,
 )
-from plylake.warehouse.rewriting import Amend, copy_without
 from plylake.warehouse.schema import RECORDED, TableName, Tables, conform, table_of
 from plylake.warehouse.workspace import Workspace
 
@@ -147,9 +146,8 @@ class BatchWriter(Appender):
         if replacing.everything:
             is_chosen = keys["key"].is_last_distinct()
         chosen = keys.filter(is_chosen)
-        known = chosen.join(
-            self.index.find(chosen["key"].to_list()).rename({"figure": "stored"}), "key"
-        )
+        stored = self.index.find(chosen["key"].to_list()).rename({"figure": "stored"})
+        known = chosen.join(stored, "key")
         # A row of this same draft stays, and so does the first spelling of a name.
         committed = known.drop_nulls("batch").filter(name != "players")
         way = self._giving_way(name, batch, committed, replacing)
@@ -160,10 +158,8 @@ class BatchWriter(Appender):
         if name == "games":
             # Places are given out after duplicates are dropped. A corrected game keeps its own.
             old = pl.col("game_id").replace_strict(way["key"], way["source_order"], default=None)
-            place = old.cast(pl.Int64).fill_null(
-                old.is_null().cum_sum().cast(pl.Int64) + places - 1
-            )
-            fresh = fresh.with_columns(source_order=place)
+            new = old.is_null().cum_sum().cast(pl.Int64) + places - 1
+            fresh = fresh.with_columns(source_order=old.cast(pl.Int64).fill_null(new))
             places += len(fresh) - len(way)
         if len(fresh):
             self.index.add(keys.filter(is_fresh), places)

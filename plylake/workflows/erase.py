@@ -7,8 +7,7 @@ from plylake.support.errors import PlylakeError
 from plylake.warehouse.batches import live_batches
 from plylake.warehouse.commits import reading
 from plylake.warehouse.dbt_runner import rebuild_marts
-from plylake.warehouse.erasure import erase_people
-from plylake.warehouse.identification import identify
+from plylake.warehouse.erasure import erase_people, identify
 from plylake.warehouse.workspace import Home, Workspace
 
 

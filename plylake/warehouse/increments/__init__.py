@@ -17,15 +17,8 @@ from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, LakeFiles, literal
 from plylake.warehouse.increments import ledger
 from plylake.warehouse.increments.inputs import MARTS, Input, Query, full_name
+from plylake.warehouse.increments.ledger import LAKE, SCHEMA, State
 from plylake.warehouse.increments.scopes import SCOPES, Changes, Scope
-from plylake.warehouse.increments.state import (
-    LAKE,
-    SCHEMA,
-    State,
-    drop_state,
-    load_states,
-    save_state,
-)
 
 _LOGGED = ("game", "source", "player_id", "game_id", "observation_id")
 _ALLOWED, _EVERY_GAME = "games", "*"  # in a state's `seen`
@@ -101,9 +94,9 @@ class Marts:
         if self._states:
             return
         with self._transaction() as marts:
-            states = load_states(marts)
+            states = ledger.load_states(marts)
             for name in states.keys() - {LAKE, *incremental}:
-                drop_state(marts, states.pop(name).name)
+                ledger.drop_state(marts, states.pop(name))
                 if name not in others:
                     marts.execute(f"drop table if exists {name}")
             states[LAKE] = ledger.update_ledger(marts, self._files, states.get(LAKE))
@@ -113,9 +106,8 @@ class Marts:
         if given.name not in self._digests:
             game = "game" if "game" in given.columns else "null"
             digest = f"sum({ledger.row_hash('batch' if given.in_lake else '')})::varchar"
-            query = (
-                f"select coalesce({game}, '{_EVERY_GAME}'), {digest} from {given.name} group by 1"
-            )
+            key = f"coalesce({game}, '{_EVERY_GAME}')"
+            query = f"select {key}, {digest} from {given.name} group by 1"
             self._digests[given.name] = dict(marts.execute(query).fetchall())
         return self._digests[given.name]
 
@@ -162,7 +154,7 @@ class Marts:
     def _afresh(
         self, marts: Connection, model: Model, query: Query, scope: Scope, state: State
     ) -> None:
-        drop_state(marts, model.name)
+        ledger.drop_state(marts, state)
         marts.execute(f"create or replace table {model.name} as from ({model.sql}\n) limit 0")
         for _ in scope.slices(Changes([], "true", _among(state.seen[_ALLOWED]))):
             self._stand_in(marts, query, scope)
@@ -214,13 +206,13 @@ class Marts:
                 new = replace(new, previous=old.version)
             else:
                 new = replace(old, seen=new.seen)
-            save_state(marts, new)
+            ledger.save_state(marts, new)
         self._states[model.name] = new
 
 
 def drop_all_but_incremental(marts: Connection) -> None:
     """The other models are made anew in every build, and one whose file is gone must not stay."""
-    kept = load_states(marts)
+    kept = ledger.load_states(marts)
     query = f"""
         select if(table_type = 'VIEW', 'view', 'table'), table_catalog, table_schema, table_name
         from information_schema.tables

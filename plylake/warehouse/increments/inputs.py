@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import RELATIONS, Connection, Node, parsed, quoted
 from plylake.warehouse.increments import ledger
-from plylake.warehouse.increments.state import LAKE
 
 MARTS = ("warehouse", "main")  # their database and schema
 _CATALOG = """
@@ -33,7 +32,7 @@ class Input:
     def state_name(self) -> str:
         """Of the state whose log tells its changes, if it has one."""
         by_ledger = self.in_lake and RELATIONS[self.in_lake][0] in ledger.TABLES
-        return LAKE if by_ledger else self.name
+        return ledger.LAKE if by_ledger else self.name
 
 
 class Query:

@@ -1,20 +1,32 @@
-"""Which games have changed in the lake since the marts last saw it, and which batches hold them.
+"""What the marts remember between runs, in a schema of their own database.
 
-The ledger has a digest of each game's rows in each batch. Digests add up, so a game whose rows have
-only moved to another batch is known not to have changed.
+Each table has a state. The lake's goes with a ledger, which has a digest of each game's rows in
+each batch, and so tells which games have changed and which batches hold them. Digests add up, so a
+game whose rows have only moved to another batch is known not to have changed.
 """
 
+import json
+import secrets
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
 import duckdb
 
 from plylake.warehouse.batches import part_of
-from plylake.warehouse.catalog import RELATIONS, Connection, LakeFiles, literal
-from plylake.warehouse.increments.state import LAKE, SCHEMA, State, log_of, new_version, save_state
+from plylake.warehouse.catalog import RELATIONS, Connection, LakeFiles, literal, quoted
 from plylake.warehouse.schema import FORMAT_VERSION
+
+SCHEMA = "increments"
+LAKE = "lake"  # the state of all the lake's tables that have a row's game
+
+_CREATE_STATES = f"""
+    create schema if not exists {SCHEMA};
+    create table if not exists {SCHEMA}.states (
+        name varchar, signature varchar, version varchar, previous varchar, seen varchar
+    );
+"""
 
 GAMES = f"{SCHEMA}.games"
 TABLES = ("games", "seats", "moves", "telemetry", "regrets", "facts")
@@ -22,7 +34,7 @@ MOST_CHANGED = 0.5  # of the games; beyond it, starting afresh is quicker
 
 _BATCHES = f"{SCHEMA}.batches"
 _SIGNATURE = f"{FORMAT_VERSION} {duckdb.__version__}"  # whose hashes may change
-_CREATE = f"""
+_CREATE_LEDGER = f"""
     create or replace table {_BATCHES} (batch varchar);
     create or replace table {GAMES} (
         batch varchar, game varchar, source varchar, game_id bigint,
@@ -35,6 +47,39 @@ _LOG = f"""
     where batch in $new or batch in $gone
     group by all having sum(if(batch in $new, digest, -digest)) != 0
 """
+
+
+@dataclass(frozen=True)
+class State:
+    """A table's log names the rows that differ between its `previous` version and this one."""
+
+    name: str
+    signature: str  # of how it is made
+    version: str = field(default_factory=lambda: secrets.token_hex(8))
+    previous: str | None = None
+    # For each input, its version, or where it has none, a digest for each `game`.
+    seen: dict[str, str | dict[str, str]] = field(default_factory=dict)
+
+    @property
+    def log(self) -> str:
+        return f"{SCHEMA}.{quoted('log of ' + self.name)}"
+
+
+def load_states(marts: Connection) -> dict[str, State]:
+    marts.execute(_CREATE_STATES)
+    rows = marts.execute(f"from {SCHEMA}.states").fetchall()
+    return {row[0]: State(row[0], row[1], row[2], row[3], json.loads(row[4])) for row in rows}
+
+
+def save_state(marts: Connection, state: State) -> None:
+    marts.execute(f"delete from {SCHEMA}.states where name = ?", [state.name])
+    row = [state.name, state.signature, state.version, state.previous, json.dumps(state.seen)]
+    marts.execute(f"insert into {SCHEMA}.states values (?, ?, ?, ?, ?)", row)
+
+
+def drop_state(marts: Connection, state: State) -> None:
+    marts.execute(f"delete from {SCHEMA}.states where name = ?", [state.name])
+    marts.execute(f"drop table if exists {state.log}")
 
 
 def row_hash(excluded: str = "") -> str:
@@ -69,7 +114,7 @@ def _enter(marts: Connection, files: LakeFiles, batches: Sequence[Path]) -> None
 
 def update_ledger(marts: Connection, files: LakeFiles, state: State | None) -> State:
     if is_new := state is None or state.signature != _SIGNATURE:
-        marts.execute(_CREATE)
+        marts.execute(_CREATE_LEDGER)
     state = State(LAKE, _SIGNATURE) if is_new or state is None else state
     live = {_name(batch): batch for batch in files.batches}
     known = {name for (name,) in marts.execute(f"from {_BATCHES}").fetchall()}
@@ -80,9 +125,9 @@ def update_ledger(marts: Connection, files: LakeFiles, state: State | None) -> S
         ((changed,),) = marts.execute("select count(*) from _changed").fetchall()
         ((games,),) = marts.execute(f"select count(source_order) from {GAMES}").fetchall()
         if changed:
-            marts.execute(f"create or replace table {log_of(LAKE)} as from _changed")
+            marts.execute(f"create or replace table {state.log} as from _changed")
             previous = state.version if changed <= MOST_CHANGED * games else None
-            state = replace(state, version=new_version(), previous=previous)
+            state = State(LAKE, _SIGNATURE, previous=previous)
     for table in (GAMES, _BATCHES) if gone else ():
         marts.execute(f"delete from {table} where batch in ?", [gone])
     marts.execute(f"insert into {_BATCHES} select unnest(?::varchar[])", [new])

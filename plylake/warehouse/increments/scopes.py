@@ -58,9 +58,8 @@ class Scope(ABC):
         return f"{column} in (select {column} from {keys})" if column else "true"
 
     def _span(self, table: str, test: str) -> Span:
-        return self._marts.execute(
-            f"select min(rowid), max(rowid) from {table} where {test}"
-        ).fetchall()[0]
+        query = f"select min(rowid), max(rowid) from {table} where {test}"
+        return self._marts.execute(query).fetchall()[0]
 
     def narrowed(self, table: str, column: str, keys: str = "") -> str:
         """The same test, with a range that spares DuckDB the other columns of most rows.
@@ -128,9 +127,8 @@ class ByGame(Scope):
             from sized
             """,
         )
-        for (part,) in self._marts.execute(
-            "select distinct part from _parts order by 1"
-        ).fetchall():
+        parts = self._marts.execute("select distinct part from _parts order by 1").fetchall()
+        for (part,) in parts:
             self._part: int = part
             self._temp("_keys", f"select game_id from _parts where part = {part}")
             self._temp("_games", "from _keys")
@@ -146,15 +144,13 @@ class ByPlayer(Scope):
             f" union all select player_id from {table} where {changes.whole}"
             for table in (*tables, self._target)
         )
-        self._temp(
-            "_parts", f"select distinct player_id from ({changes.union('player_id')}{whole})"
-        )
+        dirty = changes.union("player_id") + whole
+        self._temp("_parts", f"select distinct player_id from ({dirty})")
         if not self._count("select count(player_id) from _parts"):
             return
         rows = "select count(*) from {} semi join _parts using (player_id)"
-        count = (
-            max((self._count(rows.format(table)) for table in tables), default=0) // self._size + 1
-        )
+        most = max((self._count(rows.format(table)) for table in tables), default=0)
+        count = most // self._size + 1
         self._is_scattered = count > 1
         for part in range(count):
             self._temp("_keys", f"from _parts where hash(player_id) % {count} = {part}")
