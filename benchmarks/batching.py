@@ -9,13 +9,13 @@ import time
 
 import numpy as np
 
+from plylake.agents.alphazero.family import Recipe
 from plylake.agents.alphazero.model import Model
-from plylake.agents.alphazero.recipe import Recipe
 from plylake.agents.training.tensors import settle_process
 from plylake.games.othello.rules import OTHELLO
 from plylake.rules.playout import random_games
 from plylake.rules.replay import replay
-from plylake.search.mcts.search import Evaluator, search
+from plylake.search.mcts import Evaluator, search
 from plylake.support.parallel import one_blas_thread, slices
 
 POSITIONS, SIMULATIONS, TURNS, BATCHES = 256, 16, 5, (1, 8, 64)

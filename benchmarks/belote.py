@@ -12,12 +12,12 @@ from functools import partial
 import numpy as np
 
 from plylake.agents.field import by_mover, in_lockstep
-from plylake.games.belote.agents import roster
+from plylake.games.belote import ladder
+from plylake.games.belote.agents.players import roll_out
 from plylake.games.belote.auction import PASS
+from plylake.games.belote.cards import TABLE, copy_table
 from plylake.games.belote.rules import BELOTE
 from plylake.games.belote.search.double_dummy import first_leads, outcomes
-from plylake.games.belote.search.habits import roll_out
-from plylake.games.belote.tricks import TABLE, copy_table
 from plylake.rules.replay import Steps, final_positions, replay
 from plylake.support.chance import offshoots
 from plylake.support.jit import kernel
@@ -73,8 +73,8 @@ def speed() -> None:
 
 
 def duels(home: str) -> None:
-    def entry(family: str, bidder: str = "steady", **dials: int) -> roster.Entry:
-        return roster.Entry(f"{family}-{bidder}", family, bidder, {"lapse": 0, **dials})
+    def entry(family: str, bidder: str = "steady", **dials: int) -> ladder.Entry:
+        return ladder.Entry(f"{family}-{bidder}", family, bidder, {"lapse": 0, **dials})
 
     plain, heuristic = entry("sampling", iterations=500), entry("heuristic")
     pairs = [
@@ -86,9 +86,9 @@ def duels(home: str) -> None:
         (entry("heuristic", "learnt"), heuristic, 3000),
     ]
 
-    def duel(pair: tuple[roster.Entry, roster.Entry, int]) -> str:
+    def duel(pair: tuple[ladder.Entry, ladder.Entry, int]) -> str:
         *entries, deals = pair
-        players = roster.players_in(Workspace.open(home).ladder("belote", "ladder"), entries)
+        players = ladder.players_in(Workspace.open(home).ladder("belote", "ladder"), entries)
         seeds = offshoots(np.array([7], np.uint64), np.arange(deals)).repeat(2)
         lineups = np.tile([[0, 1, 0, 1], [1, 0, 1, 0]], (deals, 1))
         steps = in_lockstep(BELOTE, partial(by_mover, BELOTE, players), lineups, seeds)

@@ -142,8 +142,7 @@ def play(folder: Path, given: argparse.Namespace) -> None:
 
 def _judge(home: Path, judge: str) -> Timing:
     from plylake import api
-    from plylake.judges.lake import judge_moves
-    from plylake.judges.pending import Limits
+    from plylake.judges.lake import Limits, judge_moves
     from plylake.warehouse.workspace import Workspace
 
     query = "select count(*) from games anti join facts using (game_id)"

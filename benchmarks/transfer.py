@@ -13,8 +13,7 @@ from pathlib import Path
 
 from plylake import api
 from plylake.cli import output
-from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
+from plylake.judges.lake import Limits, judge_moves
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.workspace import Workspace
 

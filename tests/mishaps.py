@@ -19,7 +19,7 @@ from pathlib import Path
 from plylake import api
 from plylake.ingest import pieces, text
 from plylake.ingest.readers import chunks
-from plylake.judges import pending
+from plylake.judges import lake as pending
 from plylake.warehouse import writers as lake
 
 SMALL = [

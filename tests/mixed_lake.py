@@ -11,8 +11,7 @@ from helpers import BOARDS_HEADER, ROOT, as_lists, board_rows
 from removed_games import REMOVED
 
 from plylake import api
-from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
+from plylake.judges.lake import Limits, judge_moves
 from plylake.rules.playout import random_games
 from plylake.rules.registry import get_game
 from plylake.warehouse.dbt_runner import draft_marts

@@ -9,10 +9,8 @@ from ship_rungs import spread
 
 from plylake.agents.training.runs import Run
 from plylake.games.belote import ladder
-from plylake.games.belote.agents import roster
-from plylake.games.belote.agents.roster import BELIEFS, BIDDER, Entry, draw_entries
 from plylake.games.belote.cards import CARDS, HAND, SEATS, SUITS
-from plylake.games.belote.ladder import NETWORKS, play_entries
+from plylake.games.belote.ladder import BELIEFS, BIDDER, NETWORKS, Entry, draw_entries, play_entries
 from plylake.games.belote.rules import BELOTE
 from plylake.games.belote.search.double_dummy import first_leads, outcomes
 from plylake.ladders import checkpoints
@@ -63,12 +61,12 @@ def make_networks(folder: Path) -> None:
 def copy_rungs(own: Path, out: Path, ratings: dict[str, float]) -> list[str]:
     """None that looks at a person's cards."""
     entries, settings = checkpoints.stored_roster(own / ladder.ROSTER, Entry)
-    names = spread([each.name for each in entries if each.family != roster.PEEKING], ratings)
+    names = spread([each.name for each in entries if each.family != ladder.PEEKING], ratings)
     kept = [each for each in entries if each.name in names]
     checkpoints.save_roster(out / ladder.ROSTER, kept, settings)
     stages = {each.dials["checkpoint"] for each in kept if "checkpoint" in each.dials}
-    networks = (roster.card_network_in(Path(), stage) for stage in stages)
-    for file in (Path(roster.BIDDER), Path(roster.BELIEFS), *networks):
+    networks = (ladder.card_network_in(Path(), stage) for stage in stages)
+    for file in (Path(ladder.BIDDER), Path(ladder.BELIEFS), *networks):
         (out / file).parent.mkdir(exist_ok=True)
         shutil.copyfile(own / file, out / file)
     return names

@@ -1,10 +1,14 @@
-"""Finding a game's judges: those of its spec, and the copies that a workspace keeps."""
+"""Finding a game's judges, in its spec or a workspace, and which of them the workspace uses."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from plylake.judges.network import NetworkJudge
 from plylake.judges.patterns import PatternJudge
@@ -15,7 +19,13 @@ from plylake.rules.registry import spec_of
 from plylake.search.uci import are_comparable
 from plylake.support.errors import PlylakeError
 from plylake.support.files import stamp_of
+from plylake.warehouse.catalog import Connection, fetch, has_rows
+from plylake.warehouse.queries import read_lake
+from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Workspace
+from plylake.warehouse.writers import appending
+
+log = logging.getLogger(__name__)
 
 FILES_KEPT = 16  # of judges in memory, and of models
 FAST, STRONG, STATED, RULES = "fast", "strong", "stated", "rules"
@@ -84,3 +94,51 @@ def find_judge(workspace: Workspace, game: Game, version: str) -> Judge:
         "its facts. Restore it if it was lost, or run `plylake build` and "
         f"`plylake train {game.name}`."
     )
+
+
+def adopted(workspace: Workspace, game: Game, *, but: str = "") -> str | None:
+    """The version last chosen, passing over the judges called `but`."""
+    query = "select arg_max(judge, chosen_at) from judges where game = ? and judge not like ?"
+    with read_lake(workspace) as lake:
+        version: str | None = fetch(lake, query, [game.name, f"{but}-%"]).item()
+        return version
+
+
+def current_judge(workspace: Workspace, game: Game, name: str | None = None) -> Judge:
+    """The shipped one of that name, else of the name last used.
+
+    A game that has none is judged by its last ladder's reference.
+    """
+    version = adopted(workspace, game)
+    wishes = (each for each in (name, name_of(version)) if each in choices_of(game.name))
+    judge = shipped_judge(game, next(wishes, None))
+    if not spec_of(game.name).judges and name_of(judge.version) != RULES:
+        version = adopted(workspace, game, but=RULES)
+        return find_judge(workspace, game, version) if version else judge
+    return judge
+
+
+def adopt_judge(workspace: Workspace, judge: Judge) -> None:
+    """Record that the marts are to use this judge's facts. The caller holds the lock `judge`."""
+    keep_judge(workspace, judge)
+    if (current := adopted(workspace, judge.game)) == judge.version:
+        return
+    if current is not None:
+        log.warning(
+            "The judge changes from %s to %s. The marts will hold only the moves that it has "
+            "judged, and models must be trained again to be evaluated.",
+            current,
+            judge.version,
+        )
+    row = {"judge": judge.version, "chosen_at": datetime.now(UTC).replace(tzinfo=None)}
+    with appending(workspace, judge.game.name, OWN_SOURCE) as writer:
+        writer.write("judges", pl.DataFrame([row]))
+
+
+def refuse_contestant(lake: Connection, judge: Judge, source: str) -> None:
+    query = "select 1 from players where game = ? and source = ? and training_run in ?"
+    if has_rows(lake, query, [judge.game.name, source, list(judge.training_runs)]):
+        raise PlylakeError(
+            f"The agents in {source!r} come from the judge's own training run, so it would "
+            "favour them. Make a ladder with another seed."
+        )

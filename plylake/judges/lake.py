@@ -1,27 +1,209 @@
 """Find the lake's moves that have no facts yet, and judge them."""
 
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import date
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 
-from plylake.judges.adoption import adopt_judge, current_judge, refuse_contestant
-from plylake.judges.facts import facts_of
-from plylake.judges.finding import check_choice, choices_of
-from plylake.judges.pending import Limits, Pending
+from plylake.judges.facts import facts_of, with_context
+from plylake.judges.finding import (
+    adopt_judge,
+    check_choice,
+    choices_of,
+    current_judge,
+    refuse_contestant,
+)
 from plylake.judges.protocol import Judge
+from plylake.rules.interface import Game
 from plylake.rules.registry import checked_games, get_game
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
+from plylake.support.files import replacing
+from plylake.support.parallel import slices
 from plylake.support.workers import spread
 from plylake.warehouse.batches import live_files, live_sources
-from plylake.warehouse.catalog import Connection, create_table, fetch, literal, new_connection
+from plylake.warehouse.catalog import (
+    Connection,
+    LakeFiles,
+    create_table,
+    fetch,
+    literal,
+    new_connection,
+)
 from plylake.warehouse.dbt_runner import draft_marts
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.rules import has_rules
-from plylake.warehouse.schema import OWN_SOURCE
+from plylake.warehouse.schema import OWN_SOURCE, Tables
 from plylake.warehouse.studies import only_rates
 from plylake.warehouse.workspace import Workspace
 from plylake.warehouse.writers import appending
+
+GAMES_PER_TASK = 1000
+GAMES_PER_PLAIN_TASK = 10  # which take as long in plain Python
+BYTES_PER_TASK = 2**27  # of positions, which in some of pgx's games are large
+TASKS_PER_QUERY = 25
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Which moves to judge. The limits per player count from the start of the dates chosen."""
+
+    since: date | None = None
+    until: date | None = None
+    games_per_player: int | None = None
+    moves_per_player: int | None = None
+    rated: bool = False
+
+
+# A seat's wanted moves are always its first so many.
+_WANTED = """
+    create or replace temp table wanted as
+    with chosen as (
+        select game_id, batch, played_at, source_order from ({games})
+        where ($since::date is null or played_at::date >= $since::date)
+            and ($until::date is null or played_at::date <= $until::date)
+    ),
+    own as (
+        select game_id, seat, player_id, count(*) as n_moves from ({moves})
+        where move_no is not null group by all
+    ),
+    appearances as (
+        select *,
+            sum(n_moves) over (partition by game_id) as n_game_moves,
+            -- An unknown player is taken to be a new one in every seat.
+            if(player_id is null, [game_id, seat], [player_id]) as player
+        from own join chosen using (game_id)
+        qualify not $rated or (game_id, seat) in (select game_id, seat from rated_seats)
+    ),
+    counted as (
+        select *, row_number() over career as game_no, sum(n_moves) over career - n_moves as earlier
+        from appearances
+        window career as (partition by player order by played_at nulls last, source_order, seat)
+    ),
+    judged as (select game_id, count(*) as n_judged from ({facts}) where judge = $judge group by 1)
+    select game_id, seat, player_id, batch, source_order, n_judged is not null as is_begun,
+        least(n_moves, $moves_per_player::bigint - earlier)::bigint as n_wanted
+    from counted left join judged using (game_id)
+    where coalesce(game_no <= $games_per_player::bigint, true)
+        and n_wanted > 0 and coalesce(n_judged, 0) < n_game_moves
+"""
+_DONE = """
+    create or replace temp table done as
+    select game_id, ply from ({facts})
+    where judge = $judge and game_id in (select game_id from wanted where is_begun)
+"""
+_IS_WANTED = """
+    left join ({wanted}) as wanted
+        on moves.game_id = wanted.game_id and moves.seat = wanted.seat
+        and moves.player_id is not distinct from wanted.player_id and move_no <= n_wanted
+    left join done on moves.game_id = done.game_id and moves.ply = done.ply
+"""
+_GAMES = f"""
+    with counts as (
+        select game_id, sum(n_wanted) as n from wanted group by 1
+        union all
+        select wanted.game_id, -count(done.ply)
+        from (from ({{moves}}) semi join done using (game_id)) as moves
+        {_IS_WANTED.format(wanted="from wanted where is_begun")}
+        where wanted.game_id is not null group by 1
+    )
+    select game_id, batch, source_order, sum(n)::bigint as n_moves
+    from counts join (select distinct game_id, batch, source_order from wanted) using (game_id)
+    group by all having sum(n) > 0 order by source_order
+"""
+_MOVES = f"""
+    select task, moves.game_id, moves.ply, action, chance, setup,
+        wanted.game_id is not null and done.ply is null as wanted
+    from ({{moves}}) as moves
+    join some_games on moves.game_id = some_games.game_id
+    join (select game_id, setup from ({{games}})) as games on moves.game_id = games.game_id
+    {_IS_WANTED.format(wanted="from wanted semi join some_games using (game_id)")}
+    order by some_games.source_order, moves.ply
+"""
+_TELEMETRY = """
+    select game_id, ply, name, value from ({telemetry}) semi join some_games using (game_id)
+    where ply is not null and name in $names
+"""
+_SCORES = """
+    select game_id, score as first_score from ({seats})
+    semi join some_games using (game_id)
+    semi join (from ({games}) where ending = 'finished') using (game_id)
+    where seat = 0
+"""
+
+
+def games_per_task(game: Game) -> int:
+    if game.holds_gil:
+        return GAMES_PER_PLAIN_TASK
+    if game.adapter is None:
+        return GAMES_PER_TASK
+    return min(GAMES_PER_TASK, BYTES_PER_TASK // (game.state.itemsize * game.max_steps) + 1)
+
+
+class Pending:
+    """Use it inside a reading of the lake, whose connection has the table `rated_seats`."""
+
+    def __init__(
+        self, workspace: Workspace, lake: Connection, judge: Judge, source: str, limits: Limits
+    ) -> None:
+        self._lake, self._judge, self._limits = lake, judge, limits
+        self._files = LakeFiles(workspace, judge.game.name, source)
+        self._folder = workspace.source(judge.game.name, source)
+        self._record = workspace.scratch / "judged" / f"{judge.game.name}-{source}.json"
+        # An author may change plain rules. In a log, a clock or an arbiter may overrule the board.
+        is_ladder = workspace.ladder(judge.game.name, source).exists()
+        self._checks_results = judge.game.holds_gil and is_ladder
+        batches = list(self._files.batches)
+        # A limit per player counts their judged games too.
+        if limits.games_per_player is None and limits.moves_per_player is None:
+            batches = sorted(set(batches) - self._finished())
+        lake.execute(self._over(_WANTED, batches), {**asdict(limits), "judge": judge.version})
+        lake.execute(self._over(_DONE, batches), {"judge": judge.version})
+        self._games = fetch(lake, self._over(_GAMES, batches))
+        self.total = int(self._games["n_moves"].sum())
+
+    def _over(self, query: str, batches: list[Path]) -> str:
+        names = ("games", "seats", "moves", "facts", "telemetry")
+        tables = [each for each in names if f"{{{each}}}" in query]
+        return query.format(
+            **{each: self._files.select(self._lake, each, batches) for each in tables}
+        )
+
+    def _finished(self) -> set[Path]:
+        """Batches that hold all the facts of their own moves, if they are all still there."""
+        try:
+            names = json.loads(self._record.read_text())[self._judge.version]
+        except (OSError, ValueError, KeyError):
+            return set()
+        batches = {self._folder / name for name in names}
+        return batches if batches <= self._files.batches.keys() else set()
+
+    def finish(self, new_facts: list[Path]) -> None:
+        """Note that every task's facts are now in these batches."""
+        if self._limits == Limits():
+            names = [batch.name for batch in (*self._files.batches, *new_facts)]
+            with replacing(self._record) as draft:
+                draft.write_text(json.dumps({self._judge.version: names}))
+
+    def tasks(self) -> Iterator[pl.DataFrame]:
+        """Whole games as `facts_of` takes them. A run that resumes cuts them at the same places."""
+        size, lake, names = games_per_task(self._judge.game), self._lake, self._judge.telemetry
+        games = self._games.with_columns(task=pl.int_range(pl.len()) // size)
+        for part in slices(len(games), size * TASKS_PER_QUERY):
+            lake.register("some_games", games[part].to_arrow())
+            batches = [self._folder / f"batch={name}" for name in games[part]["batch"].unique()]
+            moves, tables = fetch(lake, self._over(_MOVES, batches)), Tables()
+            if self._checks_results:
+                scores = fetch(lake, self._over(_SCORES, batches))
+                moves = moves.join(scores, "game_id", "left", maintain_order="left")
+            if names:
+                query = self._over(_TELEMETRY, batches)
+                tables["telemetry"] = fetch(lake, query, {"names": list(names)})
+            yield from with_context(self._judge, moves, tables).partition_by("task")
 
 
 def _rated_seats(workspace: Workspace, memory: str | None) -> pl.DataFrame:

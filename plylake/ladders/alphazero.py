@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from plylake.agents.alphazero import family
-from plylake.agents.alphazero.recipe import Recipe
+from plylake.agents.alphazero.family import Recipe
 from plylake.agents.field import joined
 from plylake.ladders import fields, league
 from plylake.ladders.rating import rate_from_results

@@ -12,7 +12,7 @@ import polars as pl
 from plylake.agents import networks
 from plylake.agents.networks import Contestant
 from plylake.agents.training.runs import CHECKPOINTS, Run, train_runs
-from plylake.judges.adoption import adopt_judge
+from plylake.judges.finding import adopt_judge
 from plylake.judges.network import NetworkJudge
 from plylake.ladders import league
 from plylake.ladders.bradley_terry import Ratings

@@ -7,8 +7,7 @@ from datetime import UTC, datetime
 import numpy as np
 import polars as pl
 
-from plylake.ladders.bradley_terry import Ratings, fit_ratings
-from plylake.ladders.comparisons import Comparisons
+from plylake.ladders.bradley_terry import Comparisons, Ratings, fit_ratings
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.queries import read_lake

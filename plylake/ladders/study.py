@@ -11,11 +11,9 @@ from plylake.agents.networks import Contestant
 from plylake.agents.settings import GameCounts
 from plylake.agents.training.runs import CHECKPOINTS, Run, profile_of
 from plylake.ingest.tables import game_tables
-from plylake.judges.adoption import adopted, refuse_contestant
-from plylake.judges.finding import FAST
-from plylake.judges.lake import judge_moves
+from plylake.judges.finding import FAST, adopted, refuse_contestant
+from plylake.judges.lake import Limits, games_per_task, judge_moves
 from plylake.judges.network import NetworkJudge
-from plylake.judges.pending import Limits, games_per_task
 from plylake.ladders import checkpoints
 from plylake.ladders.checkpoints import CheckpointLadder, Rated, checkpoint_ladder
 from plylake.ladders.dials import Size

@@ -9,9 +9,8 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from plylake.rules.faults import Faults
 from plylake.rules.interface import CHANCE, NO_ACTION, Game
-from plylake.rules.records import GameRecords
+from plylake.rules.records import Faults, GameRecords
 from plylake.rules.replay import FINISHED, RESTORED, Replay, Steps, final_positions, replay
 from plylake.support.errors import PlylakeError
 

@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse, special
 
-from plylake.ladders.bradley_terry import ELO_PER_LOGIT
-from plylake.ladders.comparisons import Comparisons
+from plylake.ladders.bradley_terry import ELO_PER_LOGIT, Comparisons
 
 # Both were chosen on WTHOR's games of 2012-2016. benchmarks/placement.py measures the coverage.
 # Much of who won was in the moves behind the estimate, so a result counts for less than a new one.

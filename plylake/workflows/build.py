@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
+from plylake.judges.lake import Limits, judge_moves
 from plylake.ladders.rating import rate_ladders
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from plylake.ingest.corpora import load_corpus
-from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
+from plylake.judges.lake import Limits, judge_moves
 from plylake.rules.registry import DEMO_GAME as GAME
 from plylake.skill.marts import GameMarts
 from plylake.skill.scoring.people import scored_period

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from plylake import api
 from plylake.agents.alphazero import family, worker
-from plylake.agents.alphazero.recipe import Recipe, checkpoint_in
+from plylake.agents.alphazero.family import Recipe, checkpoint_in
 from plylake.cli.commands import app
 from plylake.games.connect_four.rules import CONNECT_FOUR
 from plylake.games.othello.rules import OTHELLO

@@ -8,9 +8,8 @@ from plylake import api
 from plylake.agents.field import Field
 from plylake.agents.training.runs import CHECKPOINTS
 from plylake.ladders import league
-from plylake.ladders.bradley_terry import fit_ratings
+from plylake.ladders.bradley_terry import Comparisons, fit_ratings
 from plylake.ladders.checkpoints import Climb
-from plylake.ladders.comparisons import Comparisons
 from plylake.ladders.league import play_league
 from plylake.ladders.rating import rate_from_results
 from plylake.rules.lockstep import play_out

@@ -5,8 +5,12 @@ import polars as pl
 import pytest
 
 from plylake.ladders import bradley_terry as ratings
-from plylake.ladders.bradley_terry import ELO_PER_LOGIT, fit_ratings, split_half_reliability
-from plylake.ladders.comparisons import Comparisons
+from plylake.ladders.bradley_terry import (
+    ELO_PER_LOGIT,
+    Comparisons,
+    fit_ratings,
+    split_half_reliability,
+)
 
 TRUE = np.random.default_rng(0).normal(0, 200, 300)
 

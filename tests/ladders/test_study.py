@@ -11,9 +11,8 @@ from plylake import api
 from plylake.agents.settings import GameCounts
 from plylake.agents.training.runs import profile_of
 from plylake.cli import output
-from plylake.judges.lake import judge_moves
+from plylake.judges.lake import Limits, judge_moves
 from plylake.judges.network import NetworkJudge
-from plylake.judges.pending import Limits
 from plylake.ladders import checkpoints
 from plylake.ladders import study as playing
 from plylake.ladders.study import record_regrets
@@ -276,10 +275,10 @@ def test_a_studys_ladder_trains_a_model_that_rates_a_file(study, home, tmp_path,
 def test_logs_cannot_take_the_name_of_a_pgx_game_that_was_played(study, home, tmp_path):
     (tmp_path / "logs.yml").write_text("game: tic_tac_toe\nseats: [{player: a}, {player: b}]")
     (tmp_path / "logs.csv").write_text("a,b\nx,y\n")
-    with pytest.raises(api.PlylakeError, match="is pgx's game"):
+    with pytest.raises(api.PlylakeError, match="rules that cannot check logs"):
         api.ingest("logs.yml", "logs.csv", home=home)
     api.ingest("logs.yml", "logs.csv", home=tmp_path / "other")
-    with pytest.raises(api.PlylakeError, match="read without rules"):
+    with pytest.raises(api.PlylakeError, match="holds tic_tac_toe without rules"):
         api.study("tic_tac_toe", home=tmp_path / "other")
 
 

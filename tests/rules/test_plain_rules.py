@@ -14,7 +14,7 @@ from plain_games import Noughts, Pig, Reversi
 from plylake import api
 from plylake.ingest.tables import Naming, game_tables
 from plylake.judges.facts import facts_of
-from plylake.judges.pending import Limits, Pending
+from plylake.judges.lake import Limits, Pending
 from plylake.judges.tree_search import TreeSearchJudge
 from plylake.ladders.dials import Size, play_dials
 from plylake.plugin import check_game, game_spec

@@ -5,9 +5,8 @@ import pytest
 import torch
 from helpers import WIPEOUT, after, legal, payoff
 
-from plylake.agents.alphazero.family import Player
+from plylake.agents.alphazero.family import Player, Recipe
 from plylake.agents.alphazero.model import Model
-from plylake.agents.alphazero.recipe import Recipe
 from plylake.agents.alphazero.worker import self_play, turned_policy
 from plylake.agents.training.tensors import turned
 from plylake.games.connect_four.rules import CONNECT_FOUR
@@ -20,7 +19,7 @@ from plylake.rules.playout import random_games
 from plylake.rules.registry import get_game
 from plylake.rules.replay import Steps, final_positions, replay
 from plylake.search.endgames import endgame_of
-from plylake.search.mcts.search import search
+from plylake.search.mcts import search
 
 SEEDS = np.arange(1, 2000, dtype=np.uint64) * np.uint64(2**40 + 7)
 

@@ -12,8 +12,7 @@ import pytest
 from mapped import Lake
 
 from plylake import api
-from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
+from plylake.judges.lake import Limits, judge_moves
 from plylake.support.workers import spread, using
 from plylake.warehouse.workspace import Workspace
 

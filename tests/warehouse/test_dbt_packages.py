@@ -13,8 +13,7 @@ import pytest
 from helpers import ROOT
 from mapped import Lake
 
-from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
+from plylake.judges.lake import Limits, judge_moves
 from plylake.rules.registry import installed, spec_of
 from plylake.warehouse import dbt_packages
 from plylake.warehouse.workspace import Workspace

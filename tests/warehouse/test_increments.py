@@ -14,8 +14,7 @@ from helpers import ROOT
 from mapped import Lake
 
 from plylake import api
-from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
+from plylake.judges.lake import Limits, judge_moves
 from plylake.rules.registry import installed
 from plylake.warehouse import dbt_runner
 from plylake.warehouse.workspace import Workspace

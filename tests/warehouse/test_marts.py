@@ -8,9 +8,8 @@ from helpers import ROOT, WIPEOUT, random_othello, write_wthor, wthor_record
 
 from plylake import api
 from plylake.games.othello.rules import OTHELLO
-from plylake.judges import adoption as judges
-from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
+from plylake.judges import finding as judges
+from plylake.judges.lake import Limits, judge_moves
 from plylake.rules.registry import installed
 from plylake.warehouse.workspace import Workspace
 

@@ -9,8 +9,7 @@ import pytest
 
 from plylake import api
 from plylake.games.othello.spec import SPEC
-from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
+from plylake.judges.lake import Limits, judge_moves
 from plylake.warehouse import schema
 from plylake.warehouse.workspace import Workspace
 from plylake.warehouse.writers import appending

@@ -10,8 +10,7 @@ from doc_pages import examples
 from helpers import plylake
 
 from plylake import api
-from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
+from plylake.judges.lake import Limits, judge_moves
 from plylake.warehouse import commits, erasure
 from plylake.warehouse.batches import scan
 from plylake.warehouse.workspace import Workspace

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from plylake.agents.alphazero.recipe import CHECKPOINTS, Recipe, checkpoint_in
 from plylake.agents.field import Field, by_mover, in_lockstep
 from plylake.agents.roster import Agent
 from plylake.agents.training.runs import run_workers
@@ -17,16 +16,39 @@ from plylake.rules.engine import Options
 from plylake.rules.interface import OVER, Game
 from plylake.rules.kernel_engine import engine_of
 from plylake.search.endgames import Endgame, endgame_of, in_reach
-from plylake.search.mcts.search import Evaluator, search
+from plylake.search.mcts import Evaluator, search
 from plylake.search.network import Resnet
 from plylake.search.weights import load_arrays
 from plylake.support.workers import Advance
+
+CHECKPOINTS = 10
+FIRST_SHARE = 1 / 128  # of the games, before the first checkpoint that has learnt anything
 
 FAMILY = "alphazero"
 # Simulations for each move, and how many actions from the end a solver takes over.
 BUDGETS = {2: 4, 8: 8, 32: 14, 128: 20}
 # Only an agent's own games share a batch, so a task needs many.
 GAMES_PER_TASK = 720
+
+
+@dataclass(frozen=True)
+class Recipe:
+    training_games: int = 30_000
+    blocks: int = 2  # of two convolutions each
+    channels: int = 32
+    kernel: int = 3  # cells along the side of a convolution
+    simulations: int = 16  # for each move of self-play
+    seed: int = 0
+
+    @property
+    def schedule(self) -> list[int]:
+        """The games before each checkpoint: none, and then evenly spaced in their logarithm."""
+        spaced = np.rint(self.training_games * np.geomspace(FIRST_SHARE, 1, CHECKPOINTS - 1))
+        return [0, *np.maximum(spaced, np.arange(1, CHECKPOINTS)).astype(int).tolist()]
+
+
+def checkpoint_in(folder: Path, number: int) -> Path:
+    return folder / f"{number:02}.npz"
 
 
 def _allow_the_worst(game: Game, states: np.ndarray, actions: np.ndarray) -> np.ndarray:

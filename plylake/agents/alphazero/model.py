@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from plylake.agents.alphazero.recipe import Recipe
+from plylake.agents.alphazero.family import Recipe
 from plylake.rules.engine import View
 from plylake.search.network import Resnet
 

@@ -10,15 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from plylake.agents.alphazero.family import Recipe, checkpoint_in
 from plylake.agents.alphazero.model import Model
-from plylake.agents.alphazero.recipe import Recipe, checkpoint_in
 from plylake.agents.training.tensors import DEVICE, Trainee, turned
 from plylake.rules.engine import View
 from plylake.rules.interface import Game
 from plylake.rules.kernel_engine import engine_of
 from plylake.rules.lockstep import Turn, play_out
 from plylake.search.endgames import Endgame, endgame_of, in_reach
-from plylake.search.mcts.search import Evaluator, Found, search, worth_of
+from plylake.search.mcts import Evaluator, Found, search, worth_of
 from plylake.support.chance import lots, offshoots, seed_of
 from plylake.support.parallel import ordered_map, slices
 

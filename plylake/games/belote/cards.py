@@ -7,11 +7,15 @@
 
 Once there is a trump suit, cards are *ranked*: it changes places with the clubs and is reordered
 as 7 8 Q K T A 9 J. A card then beats a trick's best card if it is higher and not a discard.
+
+The rules, the solver and the rollouts all play ranked cards by the functions here. A *table* is any
+record with the fields of `TABLE`, as a whole position is.
 """
 
 import numpy as np
 
 from plylake.rules.bits import highest_bit, lowest_bit, popcount
+from plylake.rules.interface import OVER, State
 from plylake.support.jit import helper
 
 SEATS, SUITS, HAND, CARDS = 4, 4, 8, 32
@@ -29,6 +33,19 @@ POINTS = np.array([0, 0, 0, 2, 3, 4, 10, 11] * 3 + [0, 0, 3, 4, 10, 11, 14, 20])
 _SUIT_POINTS = (np.arange(SUIT + 1)[:, None] >> np.arange(HAND) & 1) @ POINTS.reshape(SUITS, -1).T
 LAST_TRICK, CAPOT_BONUS, BELOTE = 10, 90, 20
 ALL_POINTS = int(POINTS.sum()) + LAST_TRICK
+
+TABLE_FIELDS = [
+    ("held", "i8", (SEATS,)),
+    ("points", "i2", (2,)),  # by team, of the tricks that are over
+    ("at_stake", "i2"),  # in this trick
+    ("tricks", "i1", (2,)),
+    ("actor", "i1"),
+    ("place", "i1"),  # cards in this trick; the next three mean nothing without one
+    ("led", "i1"),
+    ("top", "i1"),  # the card that is winning
+    ("winner", "i1"),
+]
+TABLE = np.dtype(TABLE_FIELDS, align=True)
 
 
 def card_name(card: int) -> str:
@@ -108,3 +125,62 @@ def nth(cards: int, number: int) -> int:
     for _ in range(number):
         cards &= cards - 1
     return lowest(cards)
+
+
+@helper
+def above(card: int) -> int:
+    return -2 << card
+
+
+@helper
+def beating(top: int) -> int:
+    """The cards that would take a trick from `top`."""
+    return above(top) & (suit_of(top) | TRUMPS)
+
+
+@helper
+def answers(hand: int, led: int, top: int, partner_is_winning: bool) -> int:
+    """The cards that may be played to a trick which somebody else has led."""
+    following, trumps = hand & suit_of(led), hand & TRUMPS
+    higher = trumps & above(top)
+    if following:
+        return higher if higher and led >= FIRST_TRUMP else following
+    return higher if higher and not partner_is_winning else hand
+
+
+@helper
+def playable(table: State) -> int:
+    hand = table.held[table.actor]
+    if table.place == 0:
+        return hand
+    return answers(hand, table.led, table.top, table.winner == table.actor ^ 2)
+
+
+@helper
+def lay(table: State, card: int) -> None:
+    seat = table.actor
+    table.held[seat] ^= 1 << card
+    table.at_stake += POINTS[card]
+    if table.place == 0:
+        table.led = card
+    if table.place == 0 or beating(table.top) >> card & 1:
+        table.top, table.winner = card, seat
+    table.place, table.actor = (table.place + 1) & 3, (seat + 1) & 3
+    if table.place == 0:
+        team = table.winner & 1
+        table.points[team] += table.at_stake
+        table.tricks[team] += 1
+        table.at_stake, table.actor = 0, table.winner
+        if table.tricks[0] + table.tricks[1] == HAND:
+            table.points[team] += LAST_TRICK + CAPOT_BONUS * (table.tricks[team] == HAND)
+            table.actor = OVER
+
+
+@helper
+def copy_table(table: State, out: State) -> None:
+    for seat in range(SEATS):
+        out.held[seat] = table.held[seat]
+    for team in range(2):
+        out.points[team], out.tricks[team] = table.points[team], table.tricks[team]
+    out.at_stake, out.actor, out.place = table.at_stake, table.actor, table.place
+    out.led, out.top, out.winner = table.led, table.top, table.winner

@@ -35,10 +35,14 @@ from plylake.games.belote.cards import (
     SUIT_NAMES,
     SUITS,
     TRUMPS,
+    above,
+    beating,
     card_name,
     in_suit,
+    lay,
     lowest,
     named,
+    playable,
     ranked,
     size,
     suit_of,
@@ -46,7 +50,6 @@ from plylake.games.belote.cards import (
 )
 from plylake.games.belote.columns import FACTS
 from plylake.games.belote.state import BIDDING, DEALING, MOST_CALLS, STATE, start
-from plylake.games.belote.tricks import above, beating, lay, playable
 from plylake.rules import interface
 from plylake.rules.engine import View
 from plylake.rules.interface import OVER, Game, State

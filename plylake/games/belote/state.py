@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from plylake.games.belote.cards import CARDS, SEATS, SUITS
-from plylake.games.belote.tricks import TABLE_FIELDS
+from plylake.games.belote.cards import CARDS, SEATS, SUITS, TABLE_FIELDS
 from plylake.rules.interface import CHANCE
 
 DEALING, BIDDING, PLAYING = range(3)

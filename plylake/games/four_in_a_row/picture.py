@@ -1,6 +1,6 @@
 """A position as JSON for the web app, and back again."""
 
-from plylake.games.four_in_a_row.board import BITS
+from plylake.games.four_in_a_row.rules import BITS
 from plylake.rules.boards import Board, Cells, stones_of
 
 BOARD = Board(

@@ -10,8 +10,7 @@ from typing import NamedTuple, Self
 
 import polars as pl
 
-from plylake.games.four_in_a_row.board import CELLS
-from plylake.games.four_in_a_row.rules import BLACK, EMPTY, FOUR_IN_A_ROW, WHITE
+from plylake.games.four_in_a_row.rules import BLACK, CELLS, EMPTY, FOUR_IN_A_ROW, WHITE
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import POSITION, Chunk, Format, Options, column_key
 from plylake.ingest.readers.chunks import Record, sparse_chunks

@@ -1,27 +1,27 @@
-"""Four-in-a-row. An action is a cell's number. The payoff is 1 for a win, -1 for a loss, else 0."""
+"""Four-in-a-row. An action is a cell's number. The payoff is 1 for a win, -1 for a loss, else 0.
+
+In a bitboard a row is ten bits, and the spare one stops lines from wrapping.
+
+    row 1     0  1  2  3  4  5  6  7  8
+    row 2    10 11 12 13 14 15 16 17 18
+    row 3    20 21 22 23 24 25 26 27 28
+    row 4    30 31 32 33 34 35 36 37 38
+    column    a  b  c  d  e  f  g  h  i
+
+A cell's number is 9 × row + column, with both counted from 0.
+"""
 
 import re
 
 import numpy as np
 
-from plylake.games.four_in_a_row.board import (
-    BITS,
-    CELLS,
-    COLUMNS,
-    FIRST_ROW,
-    FULL,
-    ROWS,
-    STRIDE,
-    around,
-    bit_of,
-    winning_cells,
-)
 from plylake.games.four_in_a_row.columns import FACTS
 from plylake.rules import interface
 from plylake.rules.bits import popcount
 from plylake.rules.fours import (
     WIN,
     Board,
+    completing_bits,
     end_turn,
     game_of_four,
     layout_of,
@@ -29,9 +29,36 @@ from plylake.rules.fours import (
     read_stones,
 )
 from plylake.rules.interface import OVER, State
+from plylake.support.jit import helper
+
+ROWS, COLUMNS = 4, 9
+CELLS = ROWS * COLUMNS
+STRIDE = COLUMNS + 1
+
+BITS = np.add.outer(STRIDE * np.arange(ROWS), np.arange(COLUMNS))  # [row, column]
+FIRST_ROW = Board(2**COLUMNS - 1)
+FULL = Board(sum(int(FIRST_ROW) << STRIDE * row for row in range(ROWS)))
 
 STATE = np.dtype([("own", "u8"), ("other", "u8"), ("winner", "i1"), ("actor", "i1")], align=True)
 BLACK, WHITE, EMPTY = "X", "O", "-"
+
+
+@helper
+def bit_of(cell: int) -> Board:
+    return Board(1) << Board(cell + cell // COLUMNS)
+
+
+@helper
+def winning_cells(stones: Board, occupied: Board) -> Board:
+    """The empty cells that would make four with `stones`."""
+    return completing_bits(stones, STRIDE) & FULL & ~occupied
+
+
+@helper
+def around(stones: Board) -> Board:
+    """The stones, and every cell that touches one."""
+    wide = (stones | stones << Board(1) | stones >> Board(1)) & FULL
+    return (wide | wide << Board(STRIDE) | wide >> Board(STRIDE)) & FULL
 
 
 def _legal(state: State, actions: np.ndarray) -> int:

@@ -11,10 +11,9 @@ from plylake.ingest import limits
 from plylake.ingest.tables.naming import Naming
 from plylake.ingest.tables.scoring import referee, score
 from plylake.ingest.tables.seating import seat
-from plylake.rules.faults import Faults
 from plylake.rules.interface import Game
 from plylake.rules.record_replay import play
-from plylake.rules.records import TAG, TELEMETRY, GameRecords
+from plylake.rules.records import TAG, TELEMETRY, Faults, GameRecords
 from plylake.support.jit import kernel
 from plylake.warehouse.schema import TABLES, TableName, Tables
 

@@ -11,9 +11,8 @@ import polars as pl
 
 from plylake.ingest.spellings import results
 from plylake.ingest.tables.seating import side_named
-from plylake.rules.faults import Faults, shown
 from plylake.rules.interface import Game
-from plylake.rules.records import TAG
+from plylake.rules.records import TAG, Faults, shown
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from plylake.ingest import limits
-from plylake.rules.faults import Faults, shown
 from plylake.rules.interface import Game
+from plylake.rules.records import Faults, shown
 
 SEAT_COLUMNS = pl.Schema(
     {

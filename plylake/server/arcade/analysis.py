@@ -12,9 +12,8 @@ import polars as pl
 from pydantic import ValidationError
 
 from plylake.ingest.read_file import tables_in
-from plylake.judges.adoption import current_judge
 from plylake.judges.facts import facts_of, with_context
-from plylake.judges.finding import RULES, STATED, choices_of, name_of, shipped_judge
+from plylake.judges.finding import RULES, STATED, choices_of, current_judge, name_of, shipped_judge
 from plylake.judges.patterns import PatternJudge
 from plylake.judges.protocol import Judge
 from plylake.judges.verdicts import ValuingJudge

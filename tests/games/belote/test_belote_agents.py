@@ -10,7 +10,7 @@ from plylake import api
 from plylake.agents.field import by_mover, in_lockstep
 from plylake.agents.networks import NetworkPolicy
 from plylake.agents.training.runs import Run, train_runs
-from plylake.games.belote.agents import roster
+from plylake.games.belote import ladder
 from plylake.games.belote.agents.bidders import RULE_BIDDERS
 from plylake.games.belote.agents.players import HeuristicPlayer, Player, RandomPlayer, TreePlayer
 from plylake.games.belote.beliefs import accuracy_by_trick
@@ -33,7 +33,7 @@ from plylake.support.chance import offshoots
 
 HEURISTIC = Player(HeuristicPlayer())
 SEEDS = offshoots(np.ones(1, np.uint64), np.arange(1000))
-FIRSTS = roster.draw_entries(len(roster.FAMILIES), 0)
+FIRSTS = ladder.draw_entries(len(ladder.FAMILIES), 0)
 BIDDERS = (*RULE_BIDDERS, "learnt", "solving")
 
 
@@ -54,9 +54,9 @@ def lead(one, other, deals):
 def folder(tmp_path_factory):
     """A ladder's, with a short run of Deep Monte-Carlo."""
     folder = tmp_path_factory.mktemp("belote")
-    for name in (roster.BIDDER, roster.BELIEFS):
+    for name in (ladder.BIDDER, ladder.BELIEFS):
         (folder / name).write_bytes((NETWORKS / name).read_bytes())
-    train_runs("belote", [Run("test", 5000, str(folder / roster.RUN))], lambda _: None)
+    train_runs("belote", [Run("test", 5000, str(folder / ladder.RUN))], lambda _: None)
     return folder
 
 
@@ -86,7 +86,7 @@ def reshuffled():
 def test_only_the_peeking_agent_changes_its_choice_when_unseen_cards_are_reshuffled(
     folder, reshuffled, first, bidder
 ):
-    (player,) = roster.players_in(folder, [roster.Entry("a", first.family, bidder, first.dials)])
+    (player,) = ladder.players_in(folder, [ladder.Entry("a", first.family, bidder, first.dials)])
     one, other = (player.choose(BELOTE, x, SEEDS[: len(x)]) for x in reshuffled)
     assert (one == other).all() == (first.family != "peeking")
     options = engine_of(BELOTE).options(reshuffled[0])
@@ -94,7 +94,7 @@ def test_only_the_peeking_agent_changes_its_choice_when_unseen_cards_are_reshuff
 
 
 def test_search_beats_the_heuristic_which_beats_random_play_as_a_short_trained_network_does(folder):
-    network = NetworkPolicy(Network.load(BELOTE, roster.card_network_in(folder, 18))[0])
+    network = NetworkPolicy(Network.load(BELOTE, ladder.card_network_in(folder, 18))[0])
     assert lead(Player(TreePlayer(300, by_bidding)), HEURISTIC, 300) > 0
     assert lead(HEURISTIC, Player(RandomPlayer()), 200) > 40
     assert lead(Player(network), Player(RandomPlayer()), 1000) > 0
@@ -108,13 +108,13 @@ def test_bolder_presets_bid_higher_and_the_learnt_bidder_beats_the_cautious_one(
         ].mean()
 
     assert (np.diff([level(x) for x in ("cautious", "steady", "bold", "aggressive")]) > 0).all()
-    entries = [roster.Entry("a", "heuristic", x, {"lapse": 0}) for x in ("learnt", "cautious")]
-    assert lead(*roster.players_in(folder, entries), 500) > 0
+    entries = [ladder.Entry("a", "heuristic", x, {"lapse": 0}) for x in ("learnt", "cautious")]
+    assert lead(*ladder.players_in(folder, entries), 500) > 0
 
 
 def test_the_bidding_and_then_the_network_place_more_cards_than_the_constraints_alone():
     beliefs = {"hard": by_constraints, "soft": by_bidding}
-    beliefs["network"] = by_network_in(NETWORKS / roster.BELIEFS)
+    beliefs["network"] = by_network_in(NETWORKS / ladder.BELIEFS)
     found = accuracy_by_trick(duplicate(HEURISTIC, HEURISTIC, 150), beliefs)
     assert found["trick"].to_list() == [*range(1, 9), None]
     assert (
@@ -154,7 +154,7 @@ def test_a_ladder_is_rated_read_and_reported(home):
     assert "strength does" in api.report(home=home).read_text()
     dropped, forced = (api.beliefs("belote", force=x, home=home) for x in (False, True))
     assert dropped.accuracy["network"][-1] < dropped.accuracy["in_use"][-1]
-    assert (dropped.is_kept, dropped.path) == (False, NETWORKS / roster.BELIEFS)
+    assert (dropped.is_kept, dropped.path) == (False, NETWORKS / ladder.BELIEFS)
     assert forced.is_kept
     assert forced.path.is_relative_to(home)
 

@@ -16,8 +16,7 @@ from plylake.games.chess.rules import CHESS
 from plylake.games.othello.rules import OTHELLO
 from plylake.judges.facts import facts_of, with_context
 from plylake.judges.finding import find_judge, shipped_judge
-from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
+from plylake.judges.lake import Limits, judge_moves
 from plylake.warehouse.workspace import Workspace
 
 WIN_RATE, MEAN_LOSS, TIME_TROUBLE, POSITION, WORST = examples("sql", "reference/games", "Chess")

@@ -10,8 +10,7 @@ from plylake import api
 from plylake.games.chess.fen import write_fen
 from plylake.games.chess.rules import CHESS
 from plylake.judges.finding import shipped_judge
-from plylake.judges.lake import judge_moves
-from plylake.judges.pending import Limits
+from plylake.judges.lake import Limits, judge_moves
 from plylake.rules.playout import random_games
 from plylake.rules.replay import replay
 from plylake.search import uci

@@ -20,6 +20,7 @@ from plylake.games.belote.cards import (
     HAND,
     SEATS,
     SUITS,
+    copy_table,
     in_suit,
     lowest,
     named,
@@ -27,7 +28,6 @@ from plylake.games.belote.cards import (
     size,
     write_bits,
 )
-from plylake.games.belote.tricks import copy_table
 from plylake.rules.engine import View
 from plylake.rules.interface import State
 from plylake.search.network import Network

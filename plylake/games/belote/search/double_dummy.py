@@ -10,6 +10,9 @@ from plylake.games.belote.cards import (
     ALL_POINTS,
     CAPOT_BONUS,
     SEATS,
+    TABLE,
+    copy_table,
+    lay,
     lowest,
     ranked,
     size,
@@ -24,7 +27,6 @@ from plylake.games.belote.search.solver import (
     whole_worth,
 )
 from plylake.games.belote.state import STATE
-from plylake.games.belote.tricks import TABLE, copy_table, lay
 from plylake.rules.interface import NO_ACTION, OVER, State
 from plylake.support.jit import helper, kernel, subroutine
 

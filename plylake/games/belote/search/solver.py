@@ -23,13 +23,15 @@ from plylake.games.belote.cards import (
     SEATS,
     SUITS,
     TRUMPS,
+    above,
+    answers,
+    beating,
     highest,
     lowest,
     points_of,
     size,
     suit_of,
 )
-from plylake.games.belote.tricks import above, answers, beating
 from plylake.rules.interface import State
 from plylake.support.jit import helper, subroutine
 

@@ -1,5 +1,6 @@
-"""Search many positions at once, so that each call of the network has a leaf from every one.
+"""Monte Carlo tree search guided by a network, for two seats with nothing hidden and no luck.
 
+It searches many positions at once, so that each call of the network has a leaf from every one.
 Each game has a tree, and the kernels that walk the trees know no rules. Moves are picked as in
 Danihelka and others, "Policy improvement by planning with Gumbel" (2022). A worth runs from -1 to
 1. A node's is for seat 0, and an edge's for the seat that would play it.
