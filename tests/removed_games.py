@@ -16,6 +16,7 @@ WORDS = {
     "chess": r"chess|'pgn'|extends: pgn",
     "connect_four": r"connect_four|community",
     "four_in_a_row": r"four_in_a_row|'boards'",
+    "go": r"sgf",
     "leduc_holdem": r"leduc",
     "nethack": r"nethack|xlogfile",
     "starcraft": r"starcraft|skillcraft",

@@ -21,6 +21,7 @@ from plylake.ingest.decoding import decode
 from plylake.ingest.files import DataFile, find_files
 from plylake.ingest.formats import find_format, patterns_of
 from plylake.ingest.mapping.spec import Join, Keys, Mapping, Moves, Seats, Unchecked, Value
+from plylake.ingest.stated_games import first_stated_game
 from plylake.ingest.stream import Stream
 from plylake.rules.registry import checked_games, installed
 from plylake.support.errors import PlylakeError
@@ -159,6 +160,18 @@ class Corpus:
     @property
     def _patterns(self) -> list[str]:
         return [pattern for mapping in self.mappings for pattern in file_patterns(mapping)]
+
+    def for_game_in(self, paths: Iterable[str | os.PathLike[str]]) -> Self:
+        """For the first game that the files state, if its records state any."""
+        if not (first := self.mappings[0]).stated_game:
+            return self
+        # A look at a pipe would use it up.
+        if not (files := [x for x in map(Path, paths) if not (x.is_fifo() or x.is_socket())]):
+            return self
+        plans = (plan for stream in self.streams(files) for plan in stream.plans)
+        game = {"game": first_stated_game(first, plans) or self.game}
+        mappings = [each.model_copy(update=game) for each in self.mappings]
+        return replace(self, documents=[each | game for each in self.documents], mappings=mappings)
 
     def check_rules(self, workspace: Workspace) -> None:
         """Refuse games that the workspace would hold beside others of their name."""

@@ -15,6 +15,7 @@ from plylake.ingest.readers.json import JSON, JSONL
 from plylake.ingest.readers.lines import LINES
 from plylake.ingest.readers.parquet import PARQUET
 from plylake.ingest.readers.pgn.reader import PGN
+from plylake.ingest.readers.sgf import SGF
 from plylake.ingest.readers.xlsx import XLSX
 from plylake.ingest.text import TOO_LONG
 from plylake.rules.records import Reject
@@ -28,7 +29,7 @@ PLUGINS = "plylake.readers"
 TABLES = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")  # what a folder is searched for
 WHEN_UNKNOWN = "csv"
 
-FORMATS = {each.name: each for each in (CSV, TSV, JSON, JSONL, PARQUET, XLSX, LINES, PGN)}
+FORMATS = {each.name: each for each in (CSV, TSV, JSON, JSONL, PARQUET, XLSX, LINES, PGN, SGF)}
 FORMATS |= {name: load() for spec in installed() for name, load in spec.formats.items()}
 _registered: dict[str, Format] = {}
 

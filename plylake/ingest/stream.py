@@ -30,6 +30,7 @@ from plylake.ingest.pieces import (
 from plylake.ingest.readers.base import FAULT, POSITION, Chunk
 from plylake.ingest.split_games.broken_lines import games_of_broken_lines
 from plylake.ingest.split_games.gathering import Assembling, Gathering, gathering
+from plylake.ingest.stated_games import reject_other_games
 from plylake.rules.records import GameRecords
 from plylake.support.workers import Advance
 
@@ -105,6 +106,7 @@ class Stream:
             piece.keep(evaluate(piece.rows, mapping.where, "where", "flag"))
         if mapping.reject:
             _reject(piece.rows, mapping.reject)
+        reject_other_games(piece.rows)
 
     def _pools(self, may_pool: bool) -> Iterator[tuple[Plan, list[Piece]]]:
         """Chunks that can be mapped together, with the plan of the last one's file."""

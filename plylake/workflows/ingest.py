@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from datetime import date
 
-from plylake.ingest.corpora import load_corpus
+from plylake.ingest.corpora import BUILT_IN, load_corpus
 from plylake.ingest.filters import Filters
 from plylake.ingest.namespaces import check_source
 from plylake.ingest.store.job import Job
@@ -52,6 +52,8 @@ def ingest(
     filters = Filters(since, until, min_rating, max_rating, controls, limit, skip)
     workspace = Workspace.locate(home)
     mappings = load_corpus(corpus, source, workspace).with_encoding(encoding)
+    if corpus in BUILT_IN:  # a user's own mapping keeps to its `game`
+        mappings = mappings.for_game_in(paths)
     check_source(workspace, mappings.game, mappings.source)
     mappings.check_rules(workspace)
     job = Job(workspace, mappings, paths, filters, max_rejects, keep_names, replace, dry_run)

@@ -183,7 +183,7 @@ class Join(Reading):
 
 _READING = {*Reading.model_fields, "decimal", "date_format", "missing", "optional", "types"}
 _ALWAYS = {*_READING, "game", "source", "namespace", "per", "split", "unnest", "join", "where"}
-_ALWAYS |= {"reject", "telemetry", "not_features", "ignore_case", "signature"}
+_ALWAYS |= {"reject", "telemetry", "not_features", "ignore_case", "signature", "stated_game"}
 _GAME = {"id", "match", "played_at", "order", "setup", "given_plies", "winner", "winning_seat"}
 _GAME |= {"tags", "ladder"}
 _KEYS_PER = {
@@ -214,6 +214,7 @@ class Mapping(Reading, Seat, Move):
     join: Annotated[list[Join], BeforeValidator(_listed)] = []
     where: Value | None = None
     reject: Value | None = None
+    stated_game: Value | None = None
 
     id: Parts | None = None
     former_ids: Annotated[list[Value], BeforeValidator(_listed)] = []

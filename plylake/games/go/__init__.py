@@ -1,0 +1,1 @@
+"""Go, which has no rules here and is known from its records."""
