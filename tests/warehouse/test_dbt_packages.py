@@ -128,7 +128,8 @@ def test_the_link_that_a_release_made_to_the_users_models_is_not_followed(tmp_pa
 
 
 def test_the_main_project_names_no_game():
-    names = "|".join(rf"\b{spec.name.replace('_', '.')}" for spec in installed())
+    words = {spec.name.replace("_", ".") for spec in installed()} - {"go"}  # also a verb
+    names = "|".join([*(rf"\b{word}" for word in words), r"\bgo_", "'go'"])
     folders = (ROOT / "dbt" / name for name in ("models", "macros", "tests", "game_template"))
     files = [ROOT / "dbt" / "dbt_project.yml", *(x for each in folders for x in each.rglob("*.*"))]
     assert [path.name for path in files if re.search(names, path.read_text(), re.I)] == []

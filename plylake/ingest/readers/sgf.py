@@ -56,7 +56,7 @@ _MAIN_LINE = re.compile(rf"(?:[\s(;]*+{_NAME}\s*+(?:{_VALUE}\s*+)++)*+", re.DOTA
 _CLOSING = re.compile(r"[\s(;]*+\)")
 _BRANCH = re.compile(rf"(?:[^\[)]++|{_VALUE})*+(\)++)", re.DOTALL)
 _OPENING = re.compile(r"\s*+\(\s*+;")
-_OPENING_OF_NO_MOVE = re.compile(r"\(\s*+;(?!\s*[BW]\s*\[)")
+_OPENING_OF_NO_MOVE = re.compile(rf"\(\s*+;\s*+(?![BW]\s*\[){_NAME}\s*\[")
 # Only a game's first node has FF, GM or SZ, so a lost bracket costs one game. In a comment that
 # quotes such a node, each ] has a backslash.
 _PLAIN = r"\s*+\[[^][\\]*+\]"
