@@ -169,9 +169,10 @@ class Corpus:
         if not (files := [x for x in map(Path, paths) if not (x.is_fifo() or x.is_socket())]):
             return self
         plans = (plan for stream in self.streams(files) for plan in stream.plans)
-        game = {"game": first_stated_game(first, plans) or self.game}
-        mappings = [each.model_copy(update=game) for each in self.mappings]
-        return replace(self, documents=[each | game for each in self.documents], mappings=mappings)
+        game = first_stated_game(first, plans) or self.game
+        documents = [each | {"game": game} for each in self.documents]
+        mappings = [each.model_copy(update={"game": game}) for each in self.mappings]
+        return replace(self, game=game, documents=documents, mappings=mappings)
 
     def check_rules(self, workspace: Workspace) -> None:
         """Refuse games that the workspace would hold beside others of their name."""
