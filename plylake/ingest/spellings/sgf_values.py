@@ -10,7 +10,7 @@ from functools import lru_cache
 FIRST_DAN, RANK = 2100, 100
 FIRST_PRO, PRO_RANK = 2700, 30
 
-_DIGITS = dict(zip("一二三四五六七八九初초", "12345678911", strict=True))
+_DIGITS = str.maketrans("一二三四五六七八九初초", "12345678911")
 _RANK = re.compile(
     r"(?<![0-9.])([0-9]{1,2}(?:\.[0-9]+)?)(?:st|nd|rd|th)?[ -]?"
     r"(?:(?P<kyu>(?:k|kyu|kyū)(?![a-z])|[级級급])|(?:d|dan|dp|p|pro)(?![a-z])|[段단])"
@@ -34,7 +34,7 @@ def _folded(text: str) -> str:
 
 def _in_digits(text: str) -> str:
     """十 is ten, 十八 eighteen and 二十 twenty."""
-    text = text.translate(str.maketrans(_DIGITS))
+    text = text.translate(_DIGITS)
     return re.sub("([1-9]?)十([1-9]?)", lambda ten: (ten[1] or "1") + (ten[2] or "0"), text)
 
 
