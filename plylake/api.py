@@ -8,6 +8,7 @@ from plylake.search.solved import Solved
 from plylake.server import serve
 from plylake.skill.drift import Drift
 from plylake.skill.placement import Placement
+from plylake.skill.scorecard import Scorecard
 from plylake.skill.versions import ModelChange
 from plylake.support.errors import PlylakeError
 from plylake.support.progress import show_progress
@@ -59,6 +60,7 @@ __all__ = [
     "PlylakeError",
     "Refitted",
     "Removed",
+    "Scorecard",
     "Solved",
     "Study",
     "Trained",

@@ -35,6 +35,7 @@ PROGRAMS = "Stockfish|chess engine|Chromium"  # as the reasons for skips name th
 LONGEST = (
     "demo",
     "test_study",
+    "test_people",
     "test_increments",
     "test_alphazero",
     "mixed",

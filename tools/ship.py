@@ -124,7 +124,7 @@ def make_models(game: str, folder: Path) -> None:
         if not home.exists():
             shutil.copytree(played, home, symlinks=True)
         build(judge=judge, moves_per_player=MOVES_PER_AGENT.get((game, judge)), home=home)
-        (path := shipped_model(game, judge)).parent.mkdir(exist_ok=True)
+        (path := shipped_model(game, judge, zero_shot=True)).parent.mkdir(exist_ok=True)
         shutil.copyfile(train(game, force=True, home=home).path, path)
 
 

@@ -310,9 +310,8 @@ def sql(
 def train(
     game: opt.Game,
     ladder: Annotated[str | None, Option(help="By default the last one, else the largest.")] = None,
-    people: Annotated[
-        str | None, Option(metavar="SOURCE", help="Train on its rated people instead.")
-    ] = None,
+    people: opt.People = None,
+    labels: opt.Labels = None,
     since: opt.Since = None,
     until: opt.Until = None,
     features: Annotated[
@@ -321,9 +320,11 @@ def train(
     force: opt.Force = False,
     home: opt.Home = None,
 ) -> None:
-    """Fit the model on a ladder's games, or on rated people's.
+    """Fit the model on a ladder's games or on people's, and say how good it is.
 
-    Example: plylake train othello
+    With no ladder, it learns from the people who are there.
+
+    Example: plylake train othello --people wthor --labels results
     """
     output.trained(call("train", locals()))
 
@@ -354,6 +355,7 @@ def estimate(
     mapping: opt.MappingFile = None,
     encoding: opt.Encoding = None,
     judge: opt.Judge = None,
+    zero_shot: opt.ZeroShot = False,
     as_json: opt.AsJson = False,
     features: Annotated[bool, Option("--features", help="Print the features too.")] = False,
     home: opt.Home = None,
@@ -381,6 +383,7 @@ def place(
     mapping: opt.MappingFile = None,
     encoding: opt.Encoding = None,
     judge: opt.Judge = None,
+    zero_shot: opt.ZeroShot = False,
     as_json: opt.AsJson = False,
     home: opt.Home = None,
 ) -> None:
@@ -405,7 +408,8 @@ def calibrate(
     since: opt.Since = None,
     until: opt.Until = None,
     judge: opt.Judge = None,
-    clear: Annotated[bool, Option("--clear", help="Go back to the agents' scale.")] = False,
+    zero_shot: opt.ZeroShot = False,
+    clear: Annotated[bool, Option("--clear", help="Go back to the scale before.")] = False,
     force: opt.Force = False,
     home: opt.Home = None,
 ) -> None:
@@ -415,12 +419,12 @@ def calibrate(
     """
     if not clear:
         return output.calibrated(call("calibrate", locals()))
-    if any(each is not None for each in (source, mean, spread, since, until, judge)):
+    if zero_shot or any(x is not None for x in (source, mean, spread, since, until, judge)):
         raise PlylakeError("--clear takes no other setting.")
     from plylake.workflows.calibrate import uncalibrate
 
     uncalibrate(game, home=home)
-    print(f"Estimates of {game} are on the agents' scale again.")
+    print(f"Estimates of {game} are on the scale that its model was trained on again.")
 
 
 @app.command()
@@ -450,6 +454,8 @@ def serve(
 def refit(
     game: opt.Game,
     ladder: Annotated[str | None, Option(help="By default the serving model's.")] = None,
+    people: opt.People = None,
+    labels: opt.Labels = None,
     force: opt.Force = False,
     as_json: opt.AsJson = False,
     home: opt.Home = None,
@@ -493,6 +499,7 @@ def rate(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Also write a .csv, .jsonl or .parquet file.")
     ] = None,
+    zero_shot: opt.ZeroShot = False,
     home: opt.Home = None,
 ) -> None:
     """Estimate every person in the lake, into the table `estimates`.

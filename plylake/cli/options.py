@@ -66,6 +66,11 @@ Until = Annotated[datetime | None, _date("Games up to this day.")]
 OnlyGame = Annotated[str | None, Option(help="This game only.")]
 OnlySource = Annotated[str | None, Option(help="This source only.")]
 OfGame = Annotated[str | None, Option(help="Needed if two games have such a source.")]
+People = Annotated[str | None, Option(metavar="SOURCE", help="Learn from the people in it.")]
+Labels = Annotated[
+    str | None,
+    Option(metavar="KIND", help="ratings, results or none. By default the best that they have."),
+]
 Force = Annotated[bool, Option("--force", help="Use the new model even if it is worse.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 AsCsv = Annotated[bool, Option("--csv", help="Print CSV.")]
@@ -80,6 +85,7 @@ MappingFile = Annotated[
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="Such as cp1251. It overrules the mapping's encoding.")
 ]
+ZeroShot = Annotated[bool, Option("--zero-shot", help="Use the model that has seen only agents.")]
 Judge = Annotated[str | None, Option(help="Use the model for this judge, such as strong.")]
 Workers = Annotated[int | None, number("Use N processes. By default, threads on every core.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler.")]

@@ -27,6 +27,10 @@ SCALES = {
 }
 
 
+def _scale(name: str) -> str:
+    return SCALES.get(name, f"on the scale {name}")
+
+
 def _cell(value: Any) -> str:
     if isinstance(value, dict):
         value = ", ".join(f"{name}={each}" for name, each in value.items())
@@ -151,28 +155,55 @@ def _saved(model: api.Trained | api.Calibrated) -> None:
     print(f"Saved to {model.path}" if model.promoted else f"Not in use, but kept as {model.path}")
 
 
+def _scorecard(score: api.Scorecard, unit: str) -> None:
+    print()
+    gains = (
+        [str(x["feature"]), f"{x['alone']:z.3f}", f"{x['adds']:+z.3f}"] for x in score.features
+    )
+    table(["feature", "ρ alone", "adds"], gains, left=[0])
+    seen = counted(score.n_moves, unit)
+    print(f"\nHeld-out ρ with the labels, for {score.players:,} players after {seen}:")
+    lead = f"the lead over it is {score.lead_low:+z.3f} to {score.lead_high:+z.3f}"
+    rows = [
+        ["this model", f"{score.rho:z.3f}", f"{score.low:z.3f} to {score.high:z.3f}"],
+        [f"best single feature, {score.best_feature}", f"{score.best_feature_rho:.3f}", lead],
+    ]
+    if score.previous_rho is not None:
+        rows.append(["the model before", f"{score.previous_rho:z.3f}", ""])
+    table(["", "ρ", "95% interval"], rows, left=[0, 2])
+    if score.mismatches:
+        print(
+            "For {:,} players who met a much stronger or weaker side, ρ is {:z.2f} with their own "
+            "rating and {:z.2f} with the other side's.".format(*score.mismatches)
+        )
+    for verdict in score.verdicts:
+        print(printable(verdict))
+
+
 def trained(model: api.Trained) -> None:
     print(
         f"Trained on {model.observations:,} observations of {model.agents:,} "
         f"{'people' if model.on_people else 'agents'} in {model.ladder!r}, "
         f"read by the {model.unit}."
     )
-    if model.on_people:
-        print(f"Its estimates are {SCALES[model.scale]}.")
-    elif (reliability := model.reliability) is None:
-        print("Labels: as supplied, so their split-half reliability cannot be measured.")
-    else:
+    if model.labels == "none":
+        print("Labels: the agents' model's estimates from each player's other games.")
+    elif (reliability := model.reliability) is not None:
         print(f"Labels: Elo from results, with a split-half reliability of {reliability:.2f}.")
+    elif not model.on_people:
+        print("Labels: as supplied, so their split-half reliability cannot be measured.")
+    if model.on_people:
+        print(f"Its estimates are {_scale(model.scale)}.")
     print(f"Features: {printable(', '.join(model.features))}")
     _saved(model)
+    _scorecard(model.score, model.unit)
 
 
 def estimates(players: Sequence[api.Estimate], *, features: bool, as_json: bool = False) -> None:
     if as_json:
         hidden = () if features else ("features", "outside")
         return print_json([{k: x for k, x in vars(p).items() if k not in hidden} for p in players])
-    is_elo = all(p.scale in ("agent_elo", "site_rating") and p.high - p.low > 20 for p in players)
-    form = ".0f" if is_elo else ""
+    form = ".0f" if all(p.high - p.low > 20 for p in players) else ""
     columns = {
         "player": [p.player for p in players],
         "games": [str(p.games) for p in players],
@@ -184,7 +215,7 @@ def estimates(players: Sequence[api.Estimate], *, features: bool, as_json: bool 
     if not any(player.moves for player in players):
         del columns["moves"]
     table(list(columns), zip(*columns.values(), strict=True), left=[0])
-    print(f"Ratings are {SCALES[players[0].scale]}. Tiers run from 1 to 6.")
+    print(f"Ratings are {_scale(players[0].scale)}. Tiers run from 1 to 6.")
     for player in players if features else ():
         print()
         values = player.features.items()
@@ -205,7 +236,7 @@ def placements(players: Sequence[api.Placement], *, explain: bool) -> None:
         for each in players
     )
     table(headers, rows, left=[0])
-    print(f"Ratings are {SCALES[players[0].scale]}.")
+    print(f"Ratings are {_scale(players[0].scale)}.")
     print("Glicko-2 takes the rating and deviation, and OpenSkill takes mu and sigma.")
     for each in players if explain else ():
         share = f" {each.weak_share:.1%} of the weaker half play this well."
@@ -215,10 +246,9 @@ def placements(players: Sequence[api.Placement], *, explain: bool) -> None:
 
 def calibrated(result: api.Calibrated) -> None:
     kind = "rated" if result.rated else "unrated"
-    whom = (
-        f"{result.players:,} {kind} people in {result.source!r}" if result.source else "the agents"
-    )
-    print(f"Its estimates are {SCALES[result.scale]}, by {whom}.")
+    people = f"{result.players:,} {kind} people in {result.source!r}"
+    whom = people if result.source else "those whom the model learnt from"
+    print(f"Its estimates are {_scale(result.scale)}, by {whom}.")
     table(["seen", "90% interval"], ([str(n), f"±{x:g}"] for n, x in result.margins.items()))
     _saved(result)
 

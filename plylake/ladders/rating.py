@@ -9,6 +9,7 @@ import polars as pl
 
 from plylake.ladders.bradley_terry import Comparisons, Ratings, fit_ratings
 from plylake.support.errors import PlylakeError
+from plylake.support.periods import ALWAYS, Period
 from plylake.warehouse.catalog import Connection, fetch
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Workspace
@@ -27,6 +28,8 @@ _SEATS = """
     select game_id, match_id, coalesce(team, seat) as team, player_id, is_agent, score, payoff
     from seats join games using (game, source, game_id)
     where game = $game and source = $source
+        and ($since::date is null or played_at::date >= $since::date)
+        and ($until::date is null or played_at::date <= $until::date)
     order by played_at nulls last, source_order, seat
 """
 _BOTS = """
@@ -51,10 +54,16 @@ class League:
         return self.results.largest_pool(self.bots)
 
 
+def seats_in(lake: Connection, game: str, source: str, period: Period = ALWAYS) -> pl.DataFrame:
+    """In the order of play, as `Comparisons.of` takes them."""
+    since, until = period
+    return fetch(lake, _SEATS, {"game": game, "source": source, "since": since, "until": until})
+
+
 def league_of(lake: Connection, game: str, source: str) -> League:
     """People's games are left out, which keeps the model zero-shot, unless they are the most."""
-    where = {"game": game, "source": source}
-    seats, bots = fetch(lake, _SEATS, where), fetch(lake, _BOTS, where)["player_id"]
+    seats = seats_in(lake, game, source)
+    bots = fetch(lake, _BOTS, {"game": game, "source": source})["player_id"]
     among_bots = seats.filter(pl.col("is_agent").all().over("game_id"))
     with_people = 2 * len(among_bots) < seats["is_agent"].sum()
     return League(
@@ -144,13 +153,15 @@ def rate_ladders(workspace: Workspace) -> dict[str, int]:
     return rated
 
 
-def later_ratings(lake: Connection, game: str, source: str) -> pl.DataFrame:
+def later_ratings(
+    lake: Connection, game: str, source: str, period: Period = ALWAYS
+) -> pl.DataFrame:
     """For each person's first half of games (`game_id`, `player_id`), a `rating` from the second.
 
     Luck in a game shows both in its telemetry and in its result, so a label that used the
     observed games would flatter every estimate. Each person is therefore fitted as two players.
     """
-    seats = fetch(lake, _SEATS, {"game": game, "source": source})
+    seats = seats_in(lake, game, source, period)
     place, games = pl.int_range(pl.len()).over("player_id"), pl.len().over("player_id")
     person = ~pl.col("is_agent") & pl.col("player_id").is_not_null()
     seats = seats.with_columns(

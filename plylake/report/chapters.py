@@ -88,7 +88,7 @@ def _of_game(workspace: Workspace, marts: Connection, game: str) -> Iterator[Sec
 def chapters_of(workspace: Workspace) -> dict[str, list[Section]]:
     chapters = {}
     with read_all(workspace) as marts, progress.task("Drawing the report"):
-        if len(scores := fetch(marts, "from eval_people")):
+        if len(scores := people.of_zero_shot(fetch(marts, "from eval_people"))):
             coverage = fetch(marts, "from eval_coverage")
             chapters["from agents to people"] = [people.transfer_section(scores, coverage)]
         for game in fetch(marts, _GAMES)["game"]:

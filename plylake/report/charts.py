@@ -90,7 +90,8 @@ def line(axes: Axes, rows: pl.DataFrame, x: str, y: str, colour: Any, **style: A
 def lines(axes: Axes, rows: pl.DataFrame, x: str, y: str, by: str, labels: dict[str, str]) -> None:
     """One for each value of the column `by` that has a label."""
     for (value, label), colour in zip(labels.items(), cycle(COLOURS)):
-        line(axes, rows.filter(pl.col(by) == value), x, y, colour, label=label)
+        if len(own := rows.filter(pl.col(by) == value)):
+            line(axes, own, x, y, colour, label=label)
 
 
 def band(axes: Axes, rows: pl.DataFrame, x: str, colour: Any) -> None:

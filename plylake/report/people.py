@@ -1,4 +1,4 @@
-"""How well a model that has seen only agents ranks people."""
+"""How well a model ranks people: one that has seen only agents, and one trained on people."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -31,11 +31,16 @@ def _rho(score: dict[str, Any] | None) -> str:
 
 def _compared(by_method: Rows) -> list[str]:
     rhos = (_rho(by_method.get(x)) for x in ("zero_shot", "best_feature", "trained_on_people"))
-    return [f"{by_method['zero_shot']['n_players']:,}", *rhos]
+    return [f"{by_method['best_feature']['n_players']:,}", *rhos]
 
 
-def _parts(scores: pl.DataFrame) -> list[pl.DataFrame]:
-    return scores.filter(player_games="all").partition_by("game", "source", "unit")
+def _parts(scores: pl.DataFrame, players: str = "all") -> list[pl.DataFrame]:
+    return scores.filter(player_games=players).partition_by("game", "source", "unit")
+
+
+def of_zero_shot(scores: pl.DataFrame) -> pl.DataFrame:
+    """Those of the sources that a model of agents was scored on."""
+    return scores.filter((pl.col("method") == "zero_shot").any().over("game", "source"))
 
 
 def _covered(coverage: pl.DataFrame, part: pl.DataFrame, n_moves: int) -> tuple[str, str]:
@@ -47,7 +52,7 @@ def _covered(coverage: pl.DataFrame, part: pl.DataFrame, n_moves: int) -> tuple[
 
 
 def check_tables(scores: pl.DataFrame, coverage: pl.DataFrame) -> Iterator[Table]:
-    for part in _parts(scores):
+    for part in _parts(of_zero_shot(scores)):
         yield Table(
             f"Checks on {part['source'][0]}: people whose features all lie in the agents' range, "
             "and ρ after training on shuffled labels.",
@@ -65,12 +70,13 @@ def check_tables(scores: pl.DataFrame, coverage: pl.DataFrame) -> Iterator[Table
 
 
 def ranking_tables(scores: pl.DataFrame) -> Iterator[Table]:
-    for part in _parts(scores):
+    for part in (*_parts(scores, "unseen"), *_parts(scores)):
         most = part.sort("n_seats").row(-1, named=True)
         dates = "".join(f" {end} {most[end]}" for end in ("since", "until") if most[end])
+        whom = " whom training never saw," if most["player_games"] == "unseen" else ""
         yield Table(
             f"Spearman's ρ between estimate and rating, with 95% intervals, for "
-            f"{most['n_players']:,} rated people in {most['n_seats']:,} seats of "
+            f"{most['n_players']:,} rated people{whom} in {most['n_seats']:,} seats of "
             f"{most['source']!r}{dates}{LABELS[most['label']][1]}.",
             [units(part), *_COMPARED],
             [[str(n), *_compared(rows)] for n, rows in by_horizon(part, "method")],
@@ -107,7 +113,8 @@ def transfer_section(scores: pl.DataFrame, coverage: pl.DataFrame) -> Section:
 @as_svg
 def _chart(scores: pl.DataFrame) -> Axes:
     [axes], rows = charts.panels(), scores.filter(player_games="all")
-    charts.band(axes, rows.filter(method="zero_shot"), "n_moves", COLOURS[0])
+    method = "zero_shot" if "zero_shot" in rows["method"] else "trained_on_people"
+    charts.band(axes, rows.filter(method=method), "n_moves", COLOURS[list(METHODS).index(method)])
     charts.lines(axes, rows, "n_moves", "rho", "method", METHODS)
     charts.ticks(axes, rows["n_moves"], f"{units(rows).capitalize()} seen", log=True)
     charts.from_zero(axes, charts.RHO)
@@ -120,11 +127,14 @@ def sections(
     """For one source. Where it is scored both by games and by moves, the games lead."""
     usual = at_headline(scores)
     source, label, unit, n_moves = usual["source", "label", "unit", "n_moves"].row(0)
-    yield Section(
-        f"Do the people in “{source}” lie where the agents do?",
-        "A model can only extrapolate to people outside the middle 99% of its agents.",
-        tables=list(check_tables(scores, coverage)),
-    )
+    model, method, lead_method = "trained on other people", "trained_on_people", "trained_lead"
+    if checks := list(check_tables(scores, coverage)):
+        model, method, lead_method = "that has seen only agents", "zero_shot", "lead"
+        yield Section(
+            f"Do the people in “{source}” lie where the agents do?",
+            "A model can only extrapolate to people outside the middle 99% of its agents.",
+            tables=checks,
+        )
     groups = {
         games: {row["method"]: row for row in rows.to_dicts()}
         for (games,), rows in usual.partition_by("player_games", as_dict=True).items()
@@ -134,11 +144,11 @@ def sections(
         ["games", *_COMPARED],
         [[games, *_compared(rows)] for games, rows in groups.items()],
     )
-    lead, (axis, rated) = groups["all"]["lead_over_best_feature"], LABELS[label]
+    lead, (axis, rated) = groups["all"][f"{lead_method}_over_best_feature"], LABELS[label]
     yield Section(
         f"Ranking the people in “{source}”",
-        f"From {amount(usual)}, a model that has seen only agents ranks {lead['n_players']:,} "
-        f"people{rated and rated + ','} at ρ = {groups['all']['zero_shot']['rho']:.3f}. Against "
+        f"From {amount(usual)}, a model {model} ranks {lead['n_players']:,} "
+        f"people{rated and rated + ','} at ρ = {groups['all'][method]['rho']:.3f}. Against "
         f"the best single feature that is {lead['rho']:+z.3f} (95% interval {lead['low']:+z.3f} "
         f"to {lead['high']:+z.3f}). Each player counts once, and the band is a 95% interval over "
         f"players.{LUCK if label == 'later_results' else ''}",
@@ -149,6 +159,6 @@ def sections(
     yield Section(
         f"Estimate against true rating in “{source}”",
         f"Each dot is one person, rated from {amount(usual)}, starting at a game drawn at random. "
-        "The two scales differ, so only the order can be compared.",
+        "The two scales may differ, so only the order is compared.",
         charts.scatter(people, axis),
     )

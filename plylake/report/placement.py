@@ -26,7 +26,7 @@ _RUNS = {"both": "moves and results", "results": "results alone", "reading": "mo
 _WORDS = {
     "labels": (
         "What the agents are worth",
-        "The other two models saw only people, with their think times and opening popularity.",
+        "The other two models saw only people, with their think times.",
     ),
     "intervals": (
         "Intervals on the site's scale",

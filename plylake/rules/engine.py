@@ -67,6 +67,13 @@ class Options:
         return self.offsets[:-1] + (lots * self.counts).astype(np.int64)
 
 
+class Context(NamedTuple):
+    """What went before each of some positions."""
+
+    move_no: np.ndarray  # [position] of the mover's own moves, from 1
+    earlier: np.ndarray  # [position, lag] the actions before it, the latest first, or -1
+
+
 class Choices(NamedTuple):
     """Options as a network takes them: option i is worth `network(views)[rows[i], slots[i]]`."""
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from plylake.judges.protocol import Judge
     from plylake.ladders.dials import DialLadder
     from plylake.rules.boards import Board
-    from plylake.rules.engine import View
+    from plylake.rules.engine import Context, Options, View
     from plylake.rules.interface import Game
     from plylake.search.endgames import Endgame
     from plylake.search.solved import Solver
@@ -69,6 +69,9 @@ class GameSpec:
     loss_unit: str = "wins"
     endgame: Callable[[Game, np.ndarray | None], Endgame] | None = None
     solver: Callable[[], Solver] | None = None
+
+    # For the people's policy: [option, trait] numbers, in place of each legal move's `facts`.
+    traits: Callable[[np.ndarray, Options, Context], np.ndarray] | None = None
 
     # For dbt: `mistake_loss`, `blunder_loss` and `decided_value` in `loss_unit`, and the plies at
     # which phases start, `middle_ply` and `end_ply`.

@@ -57,6 +57,7 @@ class Everybody(Strict):
     )
     smurf_rate: SmurfRate = USUAL_RATE
     judge: Name | None = Field(default=None, description="Use the model for this judge.")
+    zero_shot: bool = Field(default=False, description="Use the model that has seen only agents.")
 
 
 class OnePlayer(Everybody):

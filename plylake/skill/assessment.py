@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from plylake.ingest.given import GivenGame, tables_of
 from plylake.ingest.namespaces import namespace_of
 from plylake.skill.careers import careers_in
-from plylake.skill.estimator import Estimates, estimate_tables, serving_model
+from plylake.skill.estimator import Estimates, estimate_tables, for_few_moves, serving_model
 from plylake.skill.placement import USUAL_RATE, placements_of
 from plylake.skill.scales import tiers_of
 from plylake.support.errors import NotFound, PlylakeError
@@ -66,10 +66,11 @@ def assess_games(
     results: bool = False,
     smurf_rate: float = USUAL_RATE,
     judge: str | None = None,
+    zero_shot: bool = False,
 ) -> list[Assessment]:
     """Of everybody in these games, or only of `player`. Nothing is stored."""
-    model, tables = serving_model(workspace, game, judge), tables_of(workspace, game, games)
-    name = None
+    model = serving_model(workspace, game, judge, zero_shot=zero_shot)
+    tables, name = tables_of(workspace, game, games), None
     if player is not None:
         if (own := tables["players"].filter(name=player)).is_empty():
             own = tables["players"].filter(player_id=ids.player_id(b"", "", player))
@@ -91,7 +92,8 @@ def look_up(
     workspace: Workspace, game: str, source: str, player: str, *, smurf_rate: float = USUAL_RATE
 ) -> Assessment:
     """From the player's latest games in the lake."""
-    model, namespace = serving_model(workspace, game), namespace_of(workspace, game, source)
+    model = for_few_moves(serving_model(workspace, game))
+    namespace = namespace_of(workspace, game, source)
     with careers_in(workspace, model, source) as careers:
         key = Directory(workspace).player_ids(namespace or game, player, source=source)[0]
         if (windows := careers.windows(player=key)).is_empty():

@@ -35,8 +35,11 @@ def _train(
 def fit_rating(
     inputs: np.ndarray, ratings: np.ndarray, weights: np.ndarray | None = None, trees: int = TREES
 ) -> lgb.Booster:
-    rate = _RATING_PATH / trees
-    return _train(inputs, ratings, weights, trees, objective="l2", learning_rate=rate)
+    """Only people have `weights`. One feature often says most of them, so every tree gets all."""
+    own = {"objective": "l2", "learning_rate": _RATING_PATH / trees}
+    if weights is not None:
+        own["feature_fraction"] = 1
+    return _train(inputs, ratings, weights, trees, **own)
 
 
 def fit_tier(

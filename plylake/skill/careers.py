@@ -3,13 +3,19 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
 import polars as pl
 
 from plylake.rules.registry import spec_of
-from plylake.skill.estimator import Estimates, NothingToEstimate, estimate_tables
+from plylake.skill.estimator import (
+    FEW_MOVES,
+    Estimates,
+    NothingToEstimate,
+    estimate_tables,
+    for_few_moves,
+)
 from plylake.skill.model import SkillModel
 from plylake.skill.placement import DEVIATION, USUAL_RATE
 from plylake.support import notices, progress
@@ -82,6 +88,8 @@ class Careers:
         if (about := self.model.about).judge:
             facts = self._rows(f"{about.game}_facts" if spec_of(about.game).facts else "facts")
             tables["facts"] = facts.filter(judge=about.judge)
+        if policy := self.model.policy:  # which it may have learnt from, and must not read again
+            tables["policy_facts"] = self._rows("policy_facts").filter(policy=policy.version)
         label = pl.lit(name) if name else pl.col("player_id").cast(pl.String)
         tables["players"] = windows.select("player_id", name=label).unique()
         return tables
@@ -94,12 +102,14 @@ class Careers:
     def estimate_everybody(self) -> Iterator[pl.DataFrame]:
         """In parts, as rows of the table `estimates`."""
         windows, source, done, why = self.windows(), self.source, 0, ""
+        few = windows["steps"].sum() <= FEW_MOVES
+        estimate = (replace(self, model=for_few_moves(self.model)) if few else self).estimate
         names = fetch(self.connection, f"select player_id, name from ({self._select('players')})")
         total = len(everybody := windows.select("player_id").unique().sort("player_id"))
         with progress.task(f"Rating the people in {source}", total, show=total > 0) as advance:
             for players in everybody.iter_slices(PLAYERS_AT_ONCE):
                 try:
-                    rows = _as_stored(self.estimate(windows.join(players, "player_id", "semi")))
+                    rows = _as_stored(estimate(windows.join(players, "player_id", "semi")))
                 except NothingToEstimate as error:
                     why = f" {error}"
                 else:

@@ -11,12 +11,13 @@ import polars as pl
 
 from plylake.ingest.read_file import tables_in
 from plylake.judges.facts import facts_of, with_context
-from plylake.judges.finding import FAST, STATED, check_choice, find_judge, name_of
+from plylake.judges.finding import FAST, STATED, STRONG, check_choice, find_judge, name_of
 from plylake.judges.stated import EVALUATIONS
 from plylake.rules.registry import get_game
-from plylake.skill.finding import find_model
+from plylake.skill.finding import find_model, load_model, shipped_model
+from plylake.skill.marts import has_features, with_evidence
 from plylake.skill.model import SkillModel
-from plylake.skill.observations import has_features, with_evidence
+from plylake.skill.policy.model import Policy
 from plylake.skill.regression import features_of
 from plylake.support import notices, progress
 from plylake.support.errors import PlylakeError
@@ -30,6 +31,7 @@ from plylake.warehouse.workspace import Workspace
 log = notices.logger(__name__)
 
 MOVES_WORTH_A_BAR = 5000
+FEW_MOVES = 20_000  # which a strong judge values in seconds
 OUTLIERS_SHOWN = 3
 NO_LIMIT = 2**31 - 1
 # Everybody opens alike now and then, and so did the players that a model was fitted on.
@@ -106,12 +108,26 @@ def _without_repeats(game: str, judged: pl.DataFrame) -> pl.DataFrame:
     return judged.with_columns(career_move_no=pl.int_range(1, pl.len() + 1).over("player_id"))
 
 
+def _policy_facts(policy: Policy, tables: Tables, marked: pl.DataFrame) -> pl.DataFrame:
+    keys, facts = ["game_id", "ply"], []
+    if "policy_facts" in tables:
+        facts.append(tables["policy_facts"].join(marked.filter("wanted"), keys, "semi"))
+        is_known = pl.struct(keys).is_in(facts[0][keys].to_struct().implode())
+        marked = marked.with_columns(pl.col("wanted") & ~is_known)
+    if "setup" in tables["games"]:
+        marked = marked.join(tables["games"]["game_id", "setup"], "game_id", maintain_order="left")
+    unread = marked.filter(pl.col("wanted").any().over("game_id"))
+    return pl.concat([*facts, policy.facts(unread)], how="diagonal_relaxed")
+
+
 def _inputs(
     workspace: Workspace, model: SkillModel, tables: Tables, marked: pl.DataFrame
 ) -> Tables:
     """The lake that the feature SQL is to see, in which only the wanted steps can be observed."""
     about = model.about
     lake: Tables = {name: rows for name, rows in tables.items() if name != "players"}
+    if model.policy:
+        lake["policy_facts"] = _policy_facts(model.policy, tables, marked)
     if about.judge is None:
         name = _STEPS[about.unit]
         anonymous = marked.with_columns(player_id=pl.when("wanted").then("player_id"))
@@ -151,7 +167,7 @@ def _players(
 
 
 def _warn_of_oddities(rows: pl.DataFrame, model: SkillModel, where: str) -> None:
-    values, on_people = features_of(rows), model.about.on_people
+    values, on_people = features_of(rows), model.has_learnt_from_people
     if lacking := [name for name in model.about.typical if values[name].has_nulls()]:
         whose = "people's" if on_people else "bots'"
         log.warning(
@@ -174,6 +190,12 @@ def _warn_of_oddities(rows: pl.DataFrame, model: SkillModel, where: str) -> None
 def _with_telemetry(rows: pl.DataFrame, model: SkillModel, where: str) -> pl.DataFrame:
     """Without its features a model would still give a number, and that would mean nothing."""
     values, is_known = features_of(rows), has_features(rows)
+    whose = "people's" if model.about.on_people else "bots'"
+    if not is_known.any() and model.policy:
+        raise NothingToEstimate(
+            f"{where} has no game of the moves that the model knows, such as "
+            f"{', '.join(model.policy.names[:3])}. Check the notation, and the size of the board."
+        )
     if not is_known.any():
         raise NothingToEstimate(
             f"{where} has none of the model's features: {', '.join(values.columns)}. Give "
@@ -187,7 +209,7 @@ def _with_telemetry(rows: pl.DataFrame, model: SkillModel, where: str) -> pl.Dat
         if 2 * (~values[name].is_between(low, high)).sum() > values[name].count()
     ]:
         log.warning(
-            f"Most players in {where} lie outside the bots' range of {', '.join(outside)}, so "
+            f"Most players in {where} lie outside the {whose} range of {', '.join(outside)}, so "
             "their estimates mean little. Check its units, and that --mapping is the right one."
         )
     return rows.filter(is_known)
@@ -196,7 +218,10 @@ def _with_telemetry(rows: pl.DataFrame, model: SkillModel, where: str) -> pl.Dat
 def _for_stated_model(
     workspace: Workspace, model: SkillModel, tables: Tables, where: str, *, may_change: bool
 ) -> tuple[SkillModel, Tables]:
-    """Games in which most moves have no evaluation go to an engine, or else are left out."""
+    """Games in which most moves have no evaluation go to an engine, if there is one.
+
+    Failing that, only a people's policy can read them.
+    """
     if "moves" not in tables:
         return model, tables
     told = tables["telemetry"].filter(pl.col("name").is_in(EVALUATIONS))
@@ -207,12 +232,16 @@ def _for_stated_model(
         return model, tables
     try:
         if may_change:  # for all the games, so that every player is on one scale
-            by_engine = find_model(workspace, model.about.game, FAST)
+            by_engine = find_model(workspace, model.about.game, FAST, zero_shot=not model.policy)
             find_judge(workspace, get_game(model.about.game), str(by_engine.about.judge))
             return by_engine, {name: rows for name, rows in tables.items() if name != "facts"}
         advice = "This model reads stated evaluations. `--judge fast` uses one for an engine."
     except PlylakeError as error:
         advice = str(error)
+    if model.policy:
+        if may_change:
+            log.warning(f"{lacking} games in {where} are read with no evaluations. {advice}")
+        return model, tables
     if lacking == played:
         raise NothingToEstimate(f"{where} has no evaluations of most of a game's moves. {advice}")
     log.warning("%d games in %s lack evaluations, and are left out. %s", lacking, where, advice)
@@ -232,25 +261,41 @@ def _with_losses(rows: pl.DataFrame, where: str) -> pl.DataFrame:
     return known
 
 
-def serving_model(workspace: Workspace, game: str, judge: str | None = None) -> SkillModel:
+def serving_model(
+    workspace: Workspace, game: str, judge: str | None = None, *, zero_shot: bool = False
+) -> SkillModel:
     """The site's, else the workspace's, else the shipped one."""
     check_choice(game, judge)
-    model = find_model(workspace, game, judge, for_site=True)
-    if not model.is_sites and workspace.site_model(game).exists():
+    model = find_model(workspace, game, judge, for_site=True, zero_shot=zero_shot)
+    if not (model.is_sites or zero_shot) and workspace.site_model(game).exists():
         log.warning(
-            "The site's model is for another judge, so these are on the agents' scale. `plylake "
+            "The site's model is for another judge, so these are not on the site's scale. `plylake "
             "calibrate` takes --judge too."
         )
     return model
 
 
+def for_few_moves(model: SkillModel) -> SkillModel:
+    """The shipped model of people gives way to its twin for the strong judge, if it has one."""
+    usual, twin = (shipped_model(model.about.game, each) for each in (None, STRONG))
+    has_twin = model.about.publisher and twin.exists()
+    return load_model(twin) if has_twin and model.version == load_model(usual).version else model
+
+
 def estimate_file(
-    workspace: Workspace, game: str, file: Path, limits: Limits, judge: str | None, **options: Any
+    workspace: Workspace,
+    game: str,
+    file: Path,
+    limits: Limits,
+    judge: str | None,
+    *,
+    zero_shot: bool,
+    **options: Any,
 ) -> Estimates:
     for unit, limit in zip(_STEPS, limits, strict=True):
         if limit is not None and limit < 1:
             raise PlylakeError(f"An estimate needs at least one {unit}.")
-    model = serving_model(workspace, game, judge)
+    model = serving_model(workspace, game, judge, zero_shot=zero_shot)
     if model.about.judge:
         require_rules(workspace, game)
     tables = tables_in(game, file, workspace, **options)
@@ -272,7 +317,7 @@ def estimate_tables(
     """
     game = model.about.game
     if name_of(model.about.judge) == STATED:
-        may_change = any_judge and not workspace.site_model(game).exists()
+        may_change = any_judge and not model.is_sites
         model, tables = _for_stated_model(workspace, model, tables, where, may_change=may_change)
     about = model.about
     if about.unit == "game" and limits[0] is not None:
@@ -287,6 +332,8 @@ def estimate_tables(
     marked = _first_steps(tables, about.unit, is_within)
     if (wanted := marked.filter(marked["wanted"])).is_empty():
         raise NothingToEstimate(f"{where} has no {about.unit}s.")
+    if any_judge and len(wanted) <= FEW_MOVES and "facts" not in tables:
+        about = (model := for_few_moves(model)).about
 
     inputs, sql = _inputs(workspace, model, tables, marked), FeatureSql(about.columns, about.steps)
     judged, counted = pl.DataFrame(), wanted
@@ -296,7 +343,7 @@ def estimate_tables(
     rows = players.with_columns(first_features(sql, game, inputs, about.unit, players, counted))
     if about.judge is None:
         rows = _with_telemetry(rows, model, where)
-    elif name_of(about.judge) == STATED:
+    elif name_of(about.judge) == STATED and not model.policy:
         rows = _with_losses(rows, where)
     if model.book:
         first = np.searchsorted(judged["player_id"], rows["player_id"])

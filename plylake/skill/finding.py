@@ -21,17 +21,20 @@ def load_model(path: Path) -> SkillModel:
     return _model_in(path, stamp_of(path))
 
 
-def shipped_model(game: str, judge: str | None = None) -> Path:
-    is_usual = judge not in choices_of(game)[1:]
-    return shipped_file(game, "model.zip" if is_usual else f"model-{judge}.zip")
+def shipped_model(game: str, judge: str | None = None, *, zero_shot: bool = False) -> Path:
+    """Where it would be: the one that learnt from public games by people, else from agents."""
+    ending = ".zip" if judge not in choices_of(game)[1:] else f"-{judge}.zip"
+    of_people, of_agents = (shipped_file(game, name + ending) for name in ("people", "model"))
+    return of_people if of_people.exists() and not zero_shot else of_agents
 
 
 def own_model(workspace: Workspace, game: str) -> SkillModel | None:
     """The workspace's model of agents."""
     try:
-        return load_model(workspace.model(game))
+        model = load_model(workspace.model(game))
     except (FileNotFoundError, Unavailable):  # training is the way out of a damaged model
         return None
+    return None if model.about.publisher else model
 
 
 def modelled_games(workspace: Workspace) -> list[str]:
@@ -41,18 +44,25 @@ def modelled_games(workspace: Workspace) -> list[str]:
 
 
 def find_model(
-    workspace: Workspace, game: str, judge: str | None = None, *, for_site: bool = False
+    workspace: Workspace,
+    game: str,
+    judge: str | None = None,
+    *,
+    for_site: bool = False,
+    zero_shot: bool = False,
 ) -> SkillModel:
     """The workspace's, unless it is for another judge than the one named, else the shipped one.
 
-    It has seen only agents, unless `for_site` lets one come first that was fitted to people.
+    `for_site` lets one come first that was fitted to the workspace's people. `zero_shot` allows
+    only one that has seen no people at all.
     """
     own, judges = workspace.model(checked_name(game, "a game")), spec_of(game).judges
-    for path in filter(Path.exists, [workspace.site_model(game), own] if for_site else [own]):
-        model = load_model(path)
-        if len(judges) < 2 or judge in (None, name_of(model.about.judge)):
+    paths = [workspace.site_model(game), own] if for_site and not zero_shot else [own]
+    for model in map(load_model, filter(Path.exists, paths)):
+        has_the_judge = len(judges) < 2 or judge in (None, name_of(model.about.judge))
+        if has_the_judge and not (zero_shot and model.about.publisher):  # as after a rollback
             return model
-    if (path := shipped_model(game, judge)).exists():
+    if (path := shipped_model(game, judge, zero_shot=zero_shot)).exists():
         return load_model(path)
     if len(judges) > 1:
         judge = judge or next(iter(judges))
@@ -60,7 +70,10 @@ def find_model(
             f"No model of {game} ships for the judge {judge!r}. Run `plylake ladder {game}`, "
             f"`plylake build --judge {judge}` and `plylake train {game}`."
         )
+    if workspace.site_model(game).exists():
+        raise NotFound(f"{game} has only a model of people, and none of agents.")
     raise NotFound(
         f"There is no model of {game!r} in {workspace.root}, and none is shipped. Run `plylake "
-        f"train {game}` on its bots' games, or choose from: {', '.join(modelled_games(workspace))}."
+        f"train {game}` on its people's or its bots' games, or choose from: "
+        f"{', '.join(modelled_games(workspace))}."
     )

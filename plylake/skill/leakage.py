@@ -72,6 +72,8 @@ def check_leakage(marts: GameMarts, sql: FeatureSql, source: str) -> None:
     if (judge := chosen["judge"][0]) is not None:
         facts = f"{game}_facts" if spec_of(game).facts else "facts"
         tables["facts"] = rows_of(facts).filter(judge=judge)
+    if marts.policy:
+        tables["policy_facts"] = rows_of("policy_facts").filter(policy=marts.policy)
     steps = fetch(connection, _STEPS, observations)
     again = first_features(sql, game, tables, unit, chosen, steps).struct.unnest()
     stored = features_of(marts.with_features(chosen, sql.columns))

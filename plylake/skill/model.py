@@ -19,6 +19,7 @@ from pydantic import BaseModel
 from plylake.skill import boosting
 from plylake.skill.calibration import DEVIATIONS_IN_A_MARGIN, Calibration, Line
 from plylake.skill.migration import migrate
+from plylake.skill.policy.model import Policy
 from plylake.skill.popularity import ENTRIES, Book
 from plylake.skill.regression import Horizon, Regressor, features_of, last_reached
 from plylake.skill.scales import tiers_of
@@ -26,6 +27,7 @@ from plylake.skill.scoring.ranking import share_as_high
 from plylake.support.errors import PlylakeError, Unavailable
 from plylake.support.files import replacing
 from plylake.support.gbm import lgb
+from plylake.support.periods import ALWAYS, Period
 
 MODEL_FORMAT = 2
 FEWEST_MOVES_TO_FLAG = 10  # since anybody can learn so short an opening by heart
@@ -41,7 +43,8 @@ class About(BaseModel):
     format_version: int = MODEL_FORMAT
     game: str
     ladder: str  # or the source of the people that it was trained on
-    on_people: bool = False
+    on_people: bool = False  # in this workspace
+    publisher: str | None = None  # of the people's games, if it was shipped as trained on those
     scale: str
     is_elo: bool  # whether a lead of 400 on that scale is odds of about ten to one
     win_odds: float = 1  # what a lead is worth in wins, where agents were rated by their points
@@ -59,6 +62,10 @@ class About(BaseModel):
     last_game: int | None = None
     holds_out: bool = False
     shift: float = 0
+    labels: str | None = None  # the method by which those players were labelled
+    period: Period = ALWAYS  # of the people's games that it was trained on
+    awaits_policy: bool = False  # which it would have had, but for too few moves
+    rhos: dict[int, float] = {}  # by N, on held-out players, as `train` gave it
     base: str | None = None  # the version of the model that was calibrated to give this one
 
 
@@ -72,6 +79,7 @@ class SkillModel:
     regressor: Regressor
     calibration: Calibration | None = None
     book: Book | None = None  # if opening popularity is among the features
+    policy: Policy | None = None  # if its facts are behind some of them
     version: str = field(default="", compare=False)  # of the file that it was loaded from
 
     @property
@@ -85,7 +93,13 @@ class SkillModel:
 
     @property
     def has_seen_people(self) -> bool:
+        """The site's own."""
         return self.about.on_people or bool(self.calibration and self.calibration.source)
+
+    @property
+    def has_learnt_from_people(self) -> bool:
+        """Its trees have, whether those were the site's or not."""
+        return self.about.on_people or self.about.publisher is not None
 
     @property
     def source(self) -> str:
@@ -159,6 +173,14 @@ class SkillModel:
         swings *= np.isin(values.columns, list(self.about.typical))
         return np.asarray(values.select(pl.all().is_null()).to_numpy() @ swings)
 
+    def _is_outside(self, rows: pl.DataFrame) -> np.ndarray:
+        """[observation, feature] Between two horizons, it has to lie outside the ranges of both."""
+        seen, horizons = rows["n_moves"].to_numpy(), self.regressor.horizons
+        reached = self.regressor.horizon_for(seen[0])
+        following = next((x for x in horizons if x.n_moves > reached.n_moves), reached)
+        is_between = (seen > reached.n_moves)[:, None]
+        return np.asarray(reached.is_outside(rows) & (following.is_outside(rows) | ~is_between))
+
     def _estimate_alike(self, observations: pl.DataFrame) -> pl.DataFrame:
         rows, n_moves = self.completed(observations), observations["n_moves"][0]
         horizon, line = self.regressor.horizon_for(n_moves), self.line_for(n_moves)
@@ -177,7 +199,7 @@ class SkillModel:
         is_enough = (self.about.judge is None) | (seen >= FEWEST_MOVES_TO_FLAG)
         # Of n weaker people, a newcomer scores the highest one time in n + 1.
         shares = share_as_high(fitted.weak, scores).clip(round(1 / (fitted.n_players / 2 + 1), 3))
-        outside = [list(compress(values.columns, x)) for x in horizon.is_outside(rows).tolist()]
+        outside = [list(compress(values.columns, x)) for x in self._is_outside(rows).tolist()]
         return pl.DataFrame(
             {
                 "place": rows["place"],
@@ -210,7 +232,7 @@ class SkillModel:
         return observations.with_columns(features=values.with_columns(filled).to_struct())
 
     def to_bytes(self) -> bytes:
-        members = {
+        members: dict[str, str | bytes] = {
             "about.json": self.about.model_dump_json(indent=1),
             "budgets.json": json.dumps([each.model_dump() for each in self.regressor.horizons]),
             "rating.txt": self.regressor.trees.model_to_string(),
@@ -220,6 +242,8 @@ class SkillModel:
             members["calibration.json"] = self.calibration.model_dump_json()
         if self.book:
             members["book.json"] = json.dumps(self.book.entries.to_dict(as_series=False))
+        if self.policy:
+            members |= self.policy.to_members()
         with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
             for name, text in members.items():
                 # ZipInfo's fixed date gives the same model the same bytes.
@@ -242,6 +266,9 @@ class SkillModel:
                 if (format_version := members["about"]["format_version"]) > MODEL_FORMAT:
                     raise PlylakeError(f"{path} is from a newer plylake. Upgrade to read it.")
                 trees = lgb.Booster(model_str=archive.read("rating.txt").decode())
+                if policy := members.get("policy"):
+                    game, weights = members["about"]["game"], archive.read("policy.npz")
+                    policy = Policy.of_members(game, policy, weights)
             if format_version < MODEL_FORMAT:
                 migrate(members)
             fitted, book = members.get("calibration"), members.get("book")
@@ -250,6 +277,7 @@ class SkillModel:
                 Regressor(trees, members["cuts"], [Horizon(**x) for x in members["budgets"]]),
                 fitted and Calibration(**fitted),
                 book and Book(pl.DataFrame(book, ENTRIES)),
+                policy,
                 version_of(file),
             )
         except _DAMAGE as error:

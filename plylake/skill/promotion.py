@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from plylake.search.uci import are_comparable
-from plylake.skill import scales, versions
+from plylake.skill import labels, scales, versions
 from plylake.skill.finding import load_model, shipped_model
-from plylake.skill.marts import GameMarts
+from plylake.skill.marts import GameMarts, with_evidence
 from plylake.skill.model import SkillModel
-from plylake.skill.observations import FOR_FITTING, agents_in, people_in, with_moves
+from plylake.skill.observations import agents_in, people_of
 from plylake.skill.regression import features_of, weights_by_player
 from plylake.warehouse.workspace import Workspace
 
@@ -29,14 +29,34 @@ STANDARD_ERRORS = 2
 SMALL_LADDER = 0.5
 
 
+_MOVES = """
+    select judged.player_id, career_move_no as first_move, judged.move_no, position_key, action
+    from int_career_steps as judged
+    join stg_facts using (game, source, game_id, ply)
+    join stg_moves using (game, source, game_id, ply)
+    where game = $game and source = $source
+    order by judged.player_id, career_move_no
+"""
+
+
+def can_score(marts: GameMarts, model: SkillModel) -> bool:
+    """Whether the marts' features mean what they did to it."""
+    if model.policy and model.policy.version not in (marts.policy, *marts.earlier):
+        return False
+    return are_comparable(marts.judge, model.about.judge) and model.about.unit == marts.unit
+
+
 def estimates_by(marts: GameMarts, model: SkillModel, rows: pl.DataFrame) -> np.ndarray:
     """The observations may have other features too, and may lack some of the model's."""
+    if model.policy and (earlier := marts.earlier.get(model.policy.version)) is not None:
+        rows = rows.drop("features").join(earlier, "observation_id", "left", maintain_order="left")
     values, missing = features_of(rows), pl.lit(None, pl.Float32)
     values = values.with_columns(missing.alias(x) for x in model.about.columns if x not in values)
     rows = rows.with_columns(features=values[list(model.about.columns)].to_struct())
     if model.book:
-        rows, moves = with_moves(marts, rows)
-        rows = rows if moves is None else model.book.with_popularity(moves, rows)
+        moves, keys = marts.fetch(_MOVES, source=rows["source"][0]), ["player_id", "first_move"]
+        rows = rows.join(moves[keys].with_row_index("move_row"), keys, maintain_order="left")
+        rows = model.book.with_popularity(moves, rows)
     return model.estimate(rows)["rating"].to_numpy()
 
 
@@ -87,20 +107,27 @@ def _features(marts: GameMarts, old: SkillModel, new: SkillModel) -> list[str]:
 
 
 def _is_shipped(model: SkillModel) -> bool:
-    shipped = shipped_model(model.about.game)
+    shipped = shipped_model(model.about.game, zero_shot=True)
     return shipped.exists() and load_model(shipped).regressor.horizons == model.regressor.horizons
+
+
+def _has_a_stated_scale(model: SkillModel) -> bool:
+    return model.on_its_labels is not model or not model.is_fitted_to_people
+
+
+def _has_the_sites_elo(model: SkillModel) -> bool:
+    is_made_up = model.about.on_people and model.about.labels in labels.ON_NO_SCALE
+    return model.is_fitted_to_people and model.about.is_elo and not is_made_up
 
 
 def on_the_old_players(marts: GameMarts, old: SkillModel, new: SkillModel) -> str | None:
     """They must go on being rated as well as they were, and on the same scale."""
     features, rescaled = _features(marts, old, new), False
     if old.is_fitted_to_people:
-        is_here = old.source in marts.sites()
-        rows = people_in(marts, old.source, features=features) if is_here else None
-        if rows is None or (rows := rows.filter(FOR_FITTING)).is_empty():
+        if (rows := with_evidence(marts.with_features(people_of(marts, old), features))).is_empty():
             return _by_their_records(old, new)
-        # A stated mean and spread is how a scale that is not Elo's is left behind.
-        rescaled = not new.is_fitted_to_people and not (old.about.is_elo and new.about.is_elo)
+        # A stated mean and spread is how a scale is left behind that is not the site's own Elo.
+        rescaled = _has_a_stated_scale(new) and not (_has_the_sites_elo(old) and new.about.is_elo)
     else:
         is_other_ladder = not new.is_sites and old.source != new.source
         # A shipped model's ladder only shares a name with one here.
@@ -125,7 +152,7 @@ def _on_the_new_players(
     # Either both models have seen these players, or neither. Ladders are seeded, so a shipped
     # model may have too. One that has lost half of its agents is another, whatever its name.
     is_same = (old.about.ladder, old.about.on_people) == (new.about.ladder, new.about.on_people)
-    if is_same and not too_few and not new.book:
+    if is_same and not too_few:
         estimates = estimates_by(marts, new, rows)
     before = Errors.of(rows, estimates_by(marts, old, rows), rescaled=True)
     if (now := Errors.of(rows, estimates, rescaled=True)).clearly_exceed(before, is_fair=True):
@@ -141,7 +168,7 @@ def too_few_agents(old: SkillModel, new: SkillModel) -> str | None:
 
 def _by_their_records(old: SkillModel, new: SkillModel) -> str | None:
     """For two models that cannot score the same rows, as when their judges differ."""
-    if old.is_fitted_to_people and old.about.is_elo and not new.is_fitted_to_people:
+    if _has_the_sites_elo(old) and _has_a_stated_scale(new):
         return f"it guesses a scale that the present one has from the ratings in {old.source!r}"
     if (old.is_fitted_to_people, old.about.unit) != (new.is_fitted_to_people, new.about.unit):
         return None
@@ -181,11 +208,16 @@ def objection_to(
         return None
     if marts and (objection := _by_its_labels(marts, new)):
         return objection
-    if not marts or not all(
-        are_comparable(marts.judge, x.judge) and x.unit == marts.unit
-        for x in (old.about, new.about)
-    ):
+    if not (marts and can_score(marts, old) and can_score(marts, new)):
         return _by_their_records(old, new)
+    before, now = (labels.KIND_OF.get(x.about.labels or "") for x in (old, new))
+    if rows is not None and before and now and before != now:
+        # Better labels bring their own scale, and worse ones would lose it.
+        if labels.KINDS.index(now) > labels.KINDS.index(before):
+            return f"its labels ({now}) are not as good as those of the present one ({before})"
+        if old.source == new.source:
+            return None
+        return _on_the_new_players(marts, old, new, rows)
     if rows is None or (old.about.on_people and old.source == new.source):
         return on_the_old_players(marts, old, new)
     return _on_the_new_players(marts, old, new, rows) or on_the_old_players(marts, old, new)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from plylake.rules.registry import spec_of
+from plylake.skill.marts import ACCURACY
 from plylake.skill.model import SkillModel
 from plylake.skill.regression import features_of
 from plylake.skill.scales import moments_of
@@ -16,23 +17,18 @@ SMALLEST_EFFECT = 0.005  # of the ratings' spread
 # Features that change together, and those that may speak for them, with their directions.
 Theme = tuple[list[str], dict[str, int]]
 
-# These all measure one thing, and the trees share its effect among them as they happen to.
-_ACCURACY = {
-    f"mean_{name}"
-    for name in (
-        *("loss", "log_loss", "relative_loss", "capped_loss", "excess_loss"),
-        *("opening_loss", "serious_loss"),
-        *("better_share", "is_best", "is_below_average", "is_mistake", "is_blunder"),
-        *("weak_log_likelihood", "middle_log_likelihood", "strong_log_likelihood"),
-    )
-}
-# The first of these that agrees with their joint effect speaks for them. Each has its direction.
+# The trees share the effect of accuracy among its features as they happen to. The first of these
+# that agrees with their joint effect speaks for them. Each has its direction.
 _SIGNS_OF_ACCURACY = {"mean_loss": -1, "mean_is_mistake": -1, "mean_is_best": 1}
 _WORDS = {
     "mean_is_mistake": "the share of their moves that are mistakes",
     "mean_is_best": "the share of their moves that are the best",
     "opening_popularity": "the popularity of their opening moves",
     "opening_company": "the strength of the people who open as they do",
+    "mean_policy_log_ratio": "the likeness of their moves to strong people's",
+    "mean_policy_early_log_ratio": "the likeness of their opening to strong people's",
+    "mean_policy_log_likelihood": "the log likelihood of their moves among people's",
+    "mean_policy_information": "the scope for skill in their positions",
     "mean_log_think_time": "their time to think, in ln(1 + seconds),",
 }
 
@@ -53,7 +49,7 @@ def _comparison(name: str, value: float, unit: str) -> str:
 def _themes(model: SkillModel, names: list[str], n_moves: int) -> list[Theme]:
     typical, signs = model.typical(n_moves), np.sign(model.swings(names, n_moves))
     known = {name: sign for name, sign in zip(names, signs, strict=True) if name in typical}
-    accuracy = [name for name in known if name in _ACCURACY and model.about.judge]
+    accuracy = [name for name in known if name in ACCURACY and model.about.judge]
     if not (speakers := {name: x for name, x in _SIGNS_OF_ACCURACY.items() if name in accuracy}):
         accuracy = []
     alone = [([name], {name: sign}) for name, sign in known.items() if name not in accuracy]
@@ -69,7 +65,7 @@ def _of_one_horizon(model: SkillModel, rows: pl.DataFrame) -> Iterator[list[str]
         probe[:, [names.index(name) for name in members]] = [typical[name] for name in members]
     own, *otherwise = model.ratings(probes.reshape(-1, len(names)), n_moves).reshape(-1, len(rows))
     unit = spec_of(model.about.game).loss_unit
-    whose = "" if model.has_seen_people else " of the agents"
+    whose = "" if model.has_seen_people or model.has_learnt_from_people else " of the agents"
     smallest = SMALLEST_EFFECT * moments_of(model.cuts)[1]
 
     def sentences(features: dict[str, float | None], theme: int, effect: float) -> Iterator[str]:

@@ -5,33 +5,45 @@ so that the players whom the earlier model knew keep the mean that it gives them
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from plylake.judges.finding import name_of
 from plylake.skill import training
-from plylake.skill.finding import find_model
+from plylake.skill.finding import find_model, load_model
+from plylake.skill.labels import KIND_OF
 from plylake.skill.ladder_checks import choose_ladder
-from plylake.skill.marts import GameMarts
+from plylake.skill.marts import GameMarts, game_marts
 from plylake.skill.model import SkillModel, version_of
-from plylake.skill.observations import FOR_FITTING, are_rated_by_results, people_in, scale_of
-from plylake.skill.promotion import estimates_by, on_the_old_players, too_few_agents
-from plylake.skill.regression import only_features, weights_by_player
+from plylake.skill.observations import FOR_FITTING, are_rated_by_results, scale_of
+from plylake.skill.people import HELD_OUT_ONE_IN, Syllabus, people_to_learn, source_to_learn
+from plylake.skill.promotion import estimates_by, objection_to, on_the_old_players, too_few_agents
+from plylake.skill.regression import weights_by_player
 from plylake.skill.scales import AGENT_ELO
+from plylake.support import progress
 from plylake.support.errors import PlylakeError
+from plylake.support.periods import ALWAYS
 from plylake.warehouse.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 # Of the labels' spread. Following smaller differences would make the scale wander.
 SMALLEST_SHIFT = 0.005
-# Whoever's id this divides is held out of every refit, so that no two disagree about who is.
-HELD_OUT_ONE_IN = 5
 FEWEST_HELD_OUT, ENOUGH_UNSEEN = 5, 10
+
+
+class Wish(NamedTuple):
+    """Where a refit is to differ from how the model was made."""
+
+    ladder: str | None
+    people: str | None
+    labels: str | None
 
 
 def _was_there(model: SkillModel | None) -> pl.Expr:
@@ -62,32 +74,58 @@ def ladder_shift(marts: GameMarts, old: SkillModel | None, rows: pl.DataFrame) -
     has_features = about.columns.items() <= marts.columns.items()
     can_score = has_features and (about.judge, about.unit) == rows["judge", "unit"].row(0)
     if rows["was_there"].all() or not can_score:
-        return about.shift if scale_of(rows) == AGENT_ELO else 0.0
+        return about.shift if scale_of(marts, rows) == AGENT_ELO else 0.0
     return _shift_to(marts, old, marts.with_features(rows, about.columns))
 
 
+def _base_of(workspace: Workspace, live: SkillModel) -> SkillModel:
+    """What to calibrate again. A later release's model of people would need other marts."""
+    if live.about.publisher:
+        return load_model(workspace.versions(live.about.game) / f"{live.about.base}.zip")
+    return find_model(workspace, live.about.game, name_of(live.about.judge), zero_shot=True)
+
+
+@contextmanager
 def _as_it_was_made(
-    workspace: Workspace, marts: GameMarts, live: SkillModel | None, ladder: str | None
-) -> tuple[str, pl.DataFrame, Callable[[pl.DataFrame], SkillModel]]:
-    """The source, its observations, and what fits a model to some of them."""
-    if not (live and live.is_fitted_to_people):
-        if live and not ladder and live.about.ladder in marts.ladders:
-            ladder = live.about.ladder
-        ladder = choose_ladder(workspace, marts, ladder)
-        if live:
+    workspace: Workspace, game: str, live: SkillModel | None, wish: Wish
+) -> Iterator[tuple[GameMarts, pl.DataFrame, Callable[[pl.DataFrame], SkillModel]]]:
+    """The observations, and what fits a model to some of them."""
+    with game_marts(workspace, game) as marts:
+        is_on_people = live and live.is_fitted_to_people
+        if is_on_people and wish.ladder:
+            raise PlylakeError("The serving model is fitted to people, so --ladder plays no part.")
+        people = wish.people or (live.source if live and is_on_people else None)
+        if not (source := source_to_learn(marts, wish.ladder, people, wish.labels)):
+            if live and live.about.publisher:
+                raise PlylakeError(
+                    "The serving model is a shipped one that learnt from people, so no ladder can "
+                    f"refit it. Give --people, or run `plylake calibrate {game}` again."
+                )
+            is_there = live and live.about.ladder in marts.ladders
+            ladder = wish.ladder or (live.about.ladder if live and is_there else None)
+            ladder = choose_ladder(workspace, marts, ladder)
+            if live:
+                marts.check_fits(live)
+            features = list(live.about.columns) if live else None
+            rows = training.agents_to_learn(marts, ladder, features)
+            yield marts, rows, partial(training.fit_on_agents, marts)
+            return
+        syllabus = Syllabus(source, labels=wish.labels, holds_out=True)
+        if live and is_on_people:
             marts.check_fits(live)
-        rows = training.agents_to_learn(marts, ladder, list(live.about.columns) if live else None)
-        return ladder, rows, partial(training.fit_on_agents, marts)
-    if ladder:
-        raise PlylakeError("The serving model is fitted to people, so --ladder plays no part.")
-    [source] = marts.sites(live.source)
-    marts.check_fits(live)
-    rows = people_in(marts, source).filter(FOR_FITTING)
-    if live.about.on_people:
-        fit = partial(training.fit_on_people, marts, source)
-        return source, only_features(rows, live.about.columns), fit
-    marts.check_fits(agents := find_model(workspace, marts.game, name_of(live.about.judge)))
-    return source, rows, partial(training.fit_to_ratings, marts, agents)
+            if live.about.on_people:
+                kind = wish.labels or KIND_OF.get(live.about.labels or "")
+                # A book of openings gives way to a policy.
+                is_open = live.book or (live.about.awaits_policy and live.about.unit == "move")
+                features = None if is_open else list(live.about.columns)
+                syllabus = replace(syllabus, labels=kind, features=features)
+            elif not (wish.people or wish.labels):
+                marts.check_fits(base := _base_of(workspace, live))
+                rows = training.people_of_site(marts, base, source, ALWAYS, rated=True)
+                yield marts, rows.filter(FOR_FITTING), partial(training.fit_to_ratings, marts, base)
+                return
+    with people_to_learn(workspace, game, syllabus) as found:
+        yield found.marts, found.rows, found.fit
 
 
 def _split(
@@ -115,37 +153,55 @@ def _split(
     return train, test
 
 
+def _changes_kind(live: SkillModel, rows: pl.DataFrame) -> bool:
+    """Whether the labels are of another kind than its own, so that errors cannot be compared."""
+    if "label" not in rows or not live.is_fitted_to_people:
+        return ("label" in rows) != live.is_fitted_to_people
+    kind = KIND_OF[rows["label"][0]]
+    return live.about.on_people and KIND_OF.get(live.about.labels or "", kind) != kind
+
+
+@contextmanager
 def fit_again(
-    workspace: Workspace, marts: GameMarts, live: SkillModel | None, ladder: str | None
-) -> tuple[SkillModel, tuple[int, float, float | None], str | None]:
-    """The new model, both models' errors on the held-out players, and any other objection to it."""
-    source, rows, fit = _as_it_was_made(workspace, marts, live, ladder)
-    (train, test), scale = _split(rows, source, live), scale_of(rows)
-    if live and live.on_its_labels is live and scale != live.about.scale:
-        raise PlylakeError(
-            f"The labels are now on the scale {scale}, and the model on {live.about.scale}. "
-            "Run `plylake train` or `plylake calibrate` to change the scale."
-        )
-    shift = _shift_to(marts, live, train) if live else 0.0
-    model = fit(train.with_columns(pl.col("rating") + shift))
-    model.about.holds_out, model.about.shift = True, shift
-    model.about.last_game = int(rows["source_order"].to_numpy().max())
+    workspace: Workspace, game: str, live: SkillModel | None, wish: Wish
+) -> Iterator[tuple[SkillModel, tuple[int, float, float | None], str | None]]:
+    """The new model, both models' errors on the held-out players, and any other objection to it.
 
-    def error(of: SkillModel) -> float:
-        errors = estimates_by(marts, of.on_its_labels, test) - (test["rating"].to_numpy() + shift)
-        return float(np.average(np.abs(errors), weights=weights_by_player(test)))
+    Promote it within the block, after which the marts follow the model that serves.
+    """
+    with _as_it_was_made(workspace, game, live, wish) as (marts, rows, fit):
+        source = rows["source"][0] if len(rows) else str(live and live.source)
+        rival = None if live and len(rows) and _changes_kind(live, rows) else live
+        (train, test), scale = _split(rows, source, rival), scale_of(marts, rows)
+        if rival and rival.on_its_labels is rival and scale != rival.about.scale:
+            raise PlylakeError(
+                f"The labels are now on the scale {scale}, and the model on {rival.about.scale}. "
+                "Run `plylake train` or `plylake calibrate` to change the scale."
+            )
+        shift = _shift_to(marts, rival, train) if rival else 0.0
+        with progress.task("Refitting"):
+            model = fit(train.with_columns(pl.col("rating") + shift))
+        model.about.holds_out, model.about.shift = True, shift
+        model.about.last_game = max(model.about.last_game or 0, *rows["source_order"].top_k(1))
 
-    players = test["player_id"].n_unique()
-    if live is None:
-        return model, (players, error(model), None), None
-    old = live.on_its_labels
-    objection = on_the_old_players(marts, old, model) if live.source != source else None
-    return model, (players, error(model), error(live)), objection or too_few_agents(old, model)
+        def error(of: SkillModel) -> float:
+            errors = estimates_by(marts, of.on_its_labels, test) - test["rating"].to_numpy() - shift
+            return float(np.average(np.abs(errors), weights=weights_by_player(test)))
+
+        players = test["player_id"].n_unique()
+        if rival is None:
+            learnt = training.with_enough_people(train) if model.about.on_people else None
+            objection = objection_to(workspace, marts, model, learnt)
+            yield model, (players, error(model), None), objection
+            return
+        old = rival.on_its_labels
+        objection = on_the_old_players(marts, old, model) if rival.source != source else None
+        yield model, (players, error(model), error(rival)), objection or too_few_agents(old, model)
 
 
 def as_it_would_serve(model: SkillModel, live: SkillModel | None) -> SkillModel:
-    """A calibration with no ratings stays as it is, over the new model of agents."""
-    if live is None or live.on_its_labels is live:
+    """A calibration with no ratings stays as it is, over the new trees."""
+    if live is None or live.on_its_labels is live or live.about.on_people != model.about.on_people:
         return model
     kept = live.about.model_dump(include={"scale", "is_elo", "win_odds", "decimals"})
     about = model.about.model_copy(update=kept | {"base": version_of(model.to_bytes())})

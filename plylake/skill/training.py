@@ -4,6 +4,8 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,14 +13,17 @@ import polars as pl
 
 from plylake.judges.finding import name_of
 from plylake.rules.registry import spec_of
-from plylake.skill import calibration, ladder_checks, observations, popularity, regression, scales
+from plylake.skill import calibration, ladder_checks, observations, regression, scales
 from plylake.skill.calibration import FEWEST_RATED, FEWEST_UNRATED, Calibration
+from plylake.skill.finding import find_model
+from plylake.skill.labels import ESTIMATED, teacher_of
 from plylake.skill.leakage import check_leakage
-from plylake.skill.marts import GameMarts
+from plylake.skill.marts import GameMarts, has_features, with_evidence
 from plylake.skill.model import About, SkillModel
-from plylake.skill.observations import FOR_FITTING, Period
+from plylake.skill.observations import FOR_FITTING
 from plylake.skill.regression import Regressor, by_horizon, features_of, only_features
 from plylake.support.errors import PlylakeError
+from plylake.support.periods import ALWAYS, Period
 from plylake.warehouse.features import FeatureSql
 
 log = logging.getLogger(__name__)
@@ -44,7 +49,11 @@ def _decimals(spread: float) -> int:
 def _about(marts: GameMarts, rows: pl.DataFrame) -> About:
     """Raises if a feature would differ in an estimate from what it is in the marts."""
     source, unit, judge = rows["source", "unit", "judge"].row(0)
-    features, scale, on_people = features_of(rows), observations.scale_of(rows), "label" in rows
+    features, scale, on_people = (
+        features_of(rows),
+        observations.scale_of(marts, rows),
+        "label" in rows,
+    )
     sql = FeatureSql.of(marts.connection, {name: marts.columns[name] for name in features.columns})
     check_leakage(marts, sql, source)
     logged = features.get_columns() if judge is None else []
@@ -54,6 +63,7 @@ def _about(marts: GameMarts, rows: pl.DataFrame) -> About:
         game=marts.game,
         ladder=source,
         on_people=on_people,
+        labels=rows["label"][0] if on_people else None,
         scale=scale,
         is_elo=observations.are_elo(marts, rows) if on_people else scale == scales.AGENT_ELO,
         judge=judge,
@@ -77,7 +87,7 @@ def agents_to_learn(marts: GameMarts, ladder: str, features: Sequence[str] | Non
             f"No feature has a value for the bots in {ladder!r}. Check `telemetry` and "
             "`not_features` in their mapping, and --features if you gave it."
         )
-    ladder_checks.check_bots(rows := observations.with_evidence(only_features(rows, known)), ladder)
+    ladder_checks.check_bots(rows := with_evidence(only_features(rows, known)), ladder)
     return rows
 
 
@@ -99,31 +109,65 @@ def with_enough_people(rows: pl.DataFrame, fewest: int | None = None) -> pl.Data
 
 
 def fit_on_people(marts: GameMarts, source: str, rows: pl.DataFrame) -> SkillModel:
-    rows, book = with_enough_people(rows), None
+    rows = with_enough_people(rows)
     if rows["rating"].n_unique() < 2 or not (folds := observations.usable_folds(rows)):
         raise PlylakeError(
             f"Training on people needs {FEWEST_PEOPLE} with different ratings and judged moves, "
             f"and {source!r} has fewer. `plylake calibrate {marts.game}` needs only ten."
         )
     about = _about(marts, rows := only_features(rows, observations.known_features(rows)))
-    rows, moves = observations.with_moves(marts, rows)
-    if moves is not None:
-        book, rows = popularity.learn(moves, rows)
-    return SkillModel(about, Regressor.fit(rows, folds), book=book)
+    if about.labels == ESTIMATED:
+        about.win_odds = teacher_of(marts).about.win_odds
+    return SkillModel(about, Regressor.fit(rows, folds))
 
 
-def people_of_site(
-    marts: GameMarts, model: SkillModel, source: str | None, period: Period, *, rated: bool
-) -> pl.DataFrame | None:
-    """Those to calibrate the model on, if the marts have any."""
+def unseen_days(model: SkillModel, source: str, period: Period = ALWAYS) -> Period:
+    """A shipped policy flatters the games that it learnt from, so no calibration may use those."""
+    (since, until), (_, last) = period, model.about.period
+    if model.about.publisher and source == model.about.ladder and last:
+        since = max(since or last, last + timedelta(days=1))
+    return since, until
+
+
+def model_to_calibrate(
+    marts: GameMarts, source: str | None, period: Period, judge: str | None, *, zero_shot: bool
+) -> SkillModel:
+    """The one that would serve but for the site's, unless it has seen all the site's games."""
+    assert marts.workspace
+    find = partial(find_model, marts.workspace, marts.game, judge or name_of(marts.judge))
+    model = find(zero_shot=zero_shot)
+    for site in marts.sites(source):
+        days = unseen_days(model, site, period)
+        if days != period and observations.starts_in(marts, site, days).is_empty():
+            log.warning("The shipped model learnt from these games, so the agents' stands in.")
+            return find(zero_shot=True)
+    return model
+
+
+def site_to_calibrate(marts: GameMarts, model: SkillModel, source: str | None) -> str | None:
+    """The source of the people to calibrate the model on, if the marts have any."""
     if not (sites := marts.sites(source)):
         return None
     if len(sites) > 1:
         raise PlylakeError(f"Choose a site with --source: {', '.join(sites)}.")
     if (judge := name_of(model.about.judge)) != name_of(marts.judge):
         raise PlylakeError(f"The marts are by another judge. Run `plylake build --judge {judge}`.")
+    return sites[0]
+
+
+def people_of_site(
+    marts: GameMarts, model: SkillModel, site: str, period: Period, *, rated: bool
+) -> pl.DataFrame:
     marts.check_fits(model)
-    return observations.people_in(marts, sites[0], period, labelled=rated)
+    people = observations.people_in(marts, site, unseen_days(model, site, period), labelled=rated)
+    if model.policy is None or people.is_empty():
+        return people
+    if (people := people.filter(has_features(only_features(people, marts.learnt)))).is_empty():
+        raise PlylakeError(
+            f"The model's policy learnt from all these games, and would flatter them. Run `plylake "
+            f"train {marts.game}`, or calibrate on later games."
+        )
+    return people
 
 
 def _scored(model: SkillModel, people: pl.DataFrame | None, fewest: int) -> list[pl.DataFrame]:
@@ -155,7 +199,8 @@ def fit_to_ratings(marts: GameMarts, model: SkillModel, people: pl.DataFrame | N
         model,
         Calibration(source=source, is_rated=True, lines=lines, cuts=cuts),
         horizons,
-        scale=observations.scale_of(first),
+        scale=observations.scale_of(marts, first),
+        labels=first["label"][0],
         is_elo=observations.are_elo(marts, first),
         last_game=first["source_order"].max(),
         holds_out=False,
@@ -170,9 +215,9 @@ def fit_to_moments(
         lines = calibration.by_populations(horizons, model.regressor, mean, spread)
     else:
         log.warning(
-            f"The marts have fewer than {FEWEST_UNRATED} people of {model.about.game}, so the "
-            "agents stand in for them, and the intervals are wide. Calibrate again once some have "
-            "played."
+            f"The marts have fewer than {FEWEST_UNRATED} people of {model.about.game}, so those "
+            "that the model learnt from stand in for them, and the intervals are wide. Calibrate "
+            "again once some have played."
         )
         lines = [calibration.by_ladder(each, mean, spread) for each in model.regressor.horizons]
     source, cuts = horizons[0]["source"][0] if horizons else None, scales.normal_cuts(mean, spread)

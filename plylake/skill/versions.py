@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from plylake.judges.finding import find_judge, keep_judge
 from plylake.rules.registry import get_game
-from plylake.skill.finding import load_model, shipped_model
+from plylake.skill.finding import find_model, load_model, shipped_model
 from plylake.skill.model import SkillModel, version_of
 from plylake.support.errors import PlylakeError, Unavailable
 from plylake.support.files import replacing
@@ -63,12 +63,13 @@ def changing(workspace: Workspace, game: str) -> FileLock:
     return workspace.lock(f"model-{checked_name(game, 'a game')}")
 
 
-def _agents_file(workspace: Workspace, game: str) -> Path | None:
+def _base_file(workspace: Workspace, game: str) -> Path | None:
+    """Of the model that serves where there is no site model."""
     return next(filter(Path.exists, (workspace.model(game), shipped_model(game))), None)
 
 
 def _serving_file(workspace: Workspace, game: str) -> Path | None:
-    return site if (site := workspace.site_model(game)).exists() else _agents_file(workspace, game)
+    return site if (site := workspace.site_model(game)).exists() else _base_file(workspace, game)
 
 
 def serving_version(workspace: Workspace, game: str) -> str | None:
@@ -97,8 +98,9 @@ def _kept(workspace: Workspace, game: str, path: Path | None) -> str | None:
 
 
 def _put(workspace: Workspace, game: str, path: Path, data: bytes) -> None:
-    if path == workspace.model(game) and not (path.exists() and path.read_bytes() == data):
-        drop_results(workspace, game)  # they score the agents' model
+    is_scored = path == workspace.model(game) or _base_file(workspace, game) is None
+    if is_scored and not (path.exists() and path.read_bytes() == data):
+        drop_results(workspace, game)  # they score the agents' model, where there is one
     with replacing(path) as draft:
         draft.write_bytes(data)
 
@@ -108,11 +110,13 @@ def _file_for(workspace: Workspace, model: SkillModel) -> Path:
 
 
 def replaced_by(workspace: Workspace, model: SkillModel) -> SkillModel | None:
-    """The model whose place it would take."""
-    path = (_serving_file if model.is_sites else _agents_file)(workspace, model.about.game)
+    """The model whose place it would take. Marts can score no shipped model of people."""
     try:
-        return load_model(path) if path else None
-    except Unavailable:  # anything is better than a damaged one
+        game = model.about.game
+        if model.is_sites and (site := workspace.site_model(game)).exists():
+            return load_model(site)
+        return find_model(workspace, game, zero_shot=True)
+    except PlylakeError:  # anything is better than none, or a damaged one
         return None
 
 
@@ -120,7 +124,7 @@ def install(workspace: Workspace, model: SkillModel, event: str, scores: Scores 
     """Save a model with its judge, and keep the one that it replaces."""
     game, path, data = model.about.game, _file_for(workspace, model), model.to_bytes()
     _keep_judge_of(workspace, model)
-    previous = _kept(workspace, game, _agents_file(workspace, game))
+    previous = _kept(workspace, game, _base_file(workspace, game))
     if (site := workspace.site_model(game)).exists():
         if path == site:
             previous = _kept(workspace, game, site)
@@ -130,6 +134,23 @@ def install(workspace: Workspace, model: SkillModel, event: str, scores: Scores 
         note(workspace, game, event, version, previous, scores)
     _put(workspace, game, path, data)
     return path
+
+
+def keep_underneath(workspace: Workspace, model: SkillModel) -> None:
+    """Save the model that the site's is a calibration of."""
+    if model.has_learnt_from_people:
+        _archived(workspace, model.about.game, model.to_bytes())
+    else:
+        install(workspace, model, UNDERNEATH)
+
+
+def without_calibration(workspace: Workspace, game: str) -> SkillModel | None:
+    """The site's model as it was trained, if that was on people."""
+    with suppress(FileNotFoundError, Unavailable):
+        if (site := load_model(workspace.site_model(game))).about.on_people:
+            base = workspace.versions(game) / f"{site.about.base}.zip"
+            return load_model(base) if site.calibration else site
+    return None
 
 
 def set_aside(workspace: Workspace, model: SkillModel) -> Path:
@@ -143,8 +164,9 @@ def set_aside(workspace: Workspace, model: SkillModel) -> Path:
 
 def retire_site_model(workspace: Workspace, game: str) -> None:
     previous = _kept(workspace, game, workspace.site_model(game))
-    if version := _kept(workspace, game, _agents_file(workspace, game)):
-        note(workspace, game, CLEARED, version, previous)
+    if not (version := _kept(workspace, game, _base_file(workspace, game))):
+        raise PlylakeError(f"{game} has no model of agents to go back to.")
+    note(workspace, game, CLEARED, version, previous)
     workspace.site_model(game).unlink()
 
 
@@ -182,7 +204,7 @@ def roll_back(workspace: Workspace, game: str, version: str | None) -> ModelChan
     if version == serving:
         raise PlylakeError(f"{version} is serving already.")
     _keep_judge_of(workspace, model := SkillModel.load(kept[version]))
-    for path in (_agents_file(workspace, game), _serving_file(workspace, game)):
+    for path in (_base_file(workspace, game), _serving_file(workspace, game)):
         _kept(workspace, game, path)
     change = note(workspace, game, ROLLED_BACK, version, serving)
     _restore_base(workspace, game, model)

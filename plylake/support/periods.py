@@ -4,6 +4,9 @@ from datetime import date
 
 from plylake.support.errors import PlylakeError
 
+Period = tuple[date | None, date | None]  # its first day and its last
+ALWAYS: Period = (None, None)
+
 
 def check_dates(since: date | None, until: date | None) -> None:
     for day in (since, until):

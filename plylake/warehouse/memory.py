@@ -181,6 +181,8 @@ def first_features(
         rows["facts"] = rows["facts"].with_columns(judge=pl.lit(judge))
         rows["judges"] = pl.DataFrame({"judge": [judge], "chosen_at": [datetime(2000, 1, 1)]})
         rows[UNITS] = rows[UNITS].clear()
+    if len(read := rows.get("policy_facts", pl.DataFrame())):
+        rows["policies"] = read[:1].select("policy", chosen_at=datetime(2000, 1, 1))
     compute = _by_plan if sum(map(len, rows.values())) <= MOST_ROWS_FOR_A_PLAN else _step_by_step
     try:
         return compute(sql, game, rows).alias("features")

@@ -18,7 +18,7 @@ FORMAT_VERSION, OLDEST_FORMAT = 3, 2
 
 PARTITIONS = ("game", "source", "batch")
 
-# The source of the tables `judges` and `erasures`. No corpus or ladder may take its name.
+# The source of `judges`, `policies` and `erasures`. No corpus or ladder may take its name.
 OWN_SOURCE = "plylake"
 
 TableName = Literal[
@@ -32,6 +32,8 @@ TableName = Literal[
     "erasures",
     "voids",
     "regrets",
+    "policies",
+    "policy_facts",
     "rejects",
     "facts",
     "spellings",
@@ -146,6 +148,20 @@ TABLES: dict[TableName, Table] = {
         ),
         key=("game_id", "ply"),
     ),
+    "policies": Table(
+        _schema({"policy": pa.string(), "chosen_at": _TIME}), key=("policy", "chosen_at")
+    ),
+    "policy_facts": Table(
+        _schema(
+            {
+                "game_id": pa.int64(),
+                "ply": pa.int32(),
+                "policy": pa.string(),
+                **{f"{x}_log_likelihood": pa.float32() for x in ("weak", "middle", "strong")},
+            }
+        ),
+        key=("game_id", "ply", "policy"),
+    ),
     "rejects": Table(
         _schema({"file": pa.string(), "position": pa.int64(), "reason": pa.string()}),
         key=("file", "position", "reason"),
@@ -234,7 +250,7 @@ STORED: dict[TableName, Table] = {
 
 # What a source says of a game. Facts and regrets are worked out from it.
 RECORDED: tuple[TableName, ...] = ("games", "seats", "moves", "telemetry")
-OF_A_GAME: tuple[TableName, ...] = (*RECORDED, "facts", "regrets")
+OF_A_GAME: tuple[TableName, ...] = (*RECORDED, "facts", "regrets", "policy_facts")
 OF_A_PLAYER: tuple[TableName, ...] = ("seats", "moves", "telemetry", "ratings", "players")
 
 

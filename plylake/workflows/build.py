@@ -8,6 +8,7 @@ from plylake.ladders.rating import rate_ladders
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
 from plylake.support.workers import using
+from plylake.warehouse.batches import live_sources
 from plylake.warehouse.dbt_runner import check_memory, rebuild_marts
 from plylake.warehouse.workspace import Home, Workspace
 
@@ -16,6 +17,15 @@ from plylake.warehouse.workspace import Home, Workspace
 class Built:
     judged: int  # moves that got their facts in this run
     rated: dict[str, int]  # how many bots, in each GAME/SOURCE whose ratings changed
+
+
+def _read_by_policies(workspace: Workspace, only: str | None) -> None:
+    for game in dict.fromkeys(name for name, _ in live_sources(workspace)):
+        if only in (None, game) and workspace.site_model(game).exists():
+            from plylake.skill import people, versions  # LightGBM takes a second to import
+
+            with versions.changing(workspace, game):
+                people.adopt_serving_policy(workspace, game)
 
 
 def build(
@@ -49,6 +59,7 @@ def build(
     limits = Limits(since, until, games_per_player, moves_per_player, rated)
     with using(workers, cluster):
         judged = judge_moves(workspace, game, source, limits, judge, memory)
+        _read_by_policies(workspace, game)
     bots = rate_ladders(workspace)
     rebuild_marts(workspace, test=test, full=full, memory=memory)
     return Built(judged, bots)

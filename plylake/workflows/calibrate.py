@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from plylake.judges.finding import check_choice, name_of
+from plylake.judges.finding import check_choice
 from plylake.skill import training, versions
 from plylake.skill.finding import find_model
 from plylake.skill.marts import game_marts
+from plylake.skill.people import read_by
 from plylake.skill.promotion import install_unless, objection_to
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
@@ -35,10 +36,13 @@ def calibrate(
     since: date | None = None,
     until: date | None = None,
     judge: str | None = None,
+    zero_shot: bool = False,
     force: bool = False,
     home: Home = None,
 ) -> Calibrated:
-    """Fit the agents' model to a site's scale, for `estimate` and `place` to use from now on.
+    """Fit a model to a site's scale, for `estimate` and `place` to use from now on.
+
+    That is the model that `estimate` would use with no calibration, given `judge` and `zero_shot`.
 
     With the `mean` and `spread` (standard deviation) of the site's ratings, it needs no rated
     player. Otherwise it needs ten or more in `source`, which may be left out if there is one only.
@@ -51,16 +55,26 @@ def calibrate(
     if mean is not None and spread is not None and not (abs(mean) < 1e9 and 0 < spread < 1e9):
         raise PlylakeError("The mean must be a number, and the spread a number above 0.")
     workspace, rated = Workspace.locate(home), mean is None
-    marts, people = None, None
+    marts, people, period = None, None, (since, until)
     with ExitStack() as stack:
         if rated or source or workspace.database.exists():
             stack.enter_context(versions.changing(Workspace.open(home), game))
+            with game_marts(workspace, game) as marts:
+                own = None if judge or zero_shot else versions.without_calibration(workspace, game)
+                model = own or training.model_to_calibrate(
+                    marts, source, period, judge, zero_shot=zero_shot
+                )
+                site, current = training.site_to_calibrate(marts, model, source), marts.policy
+            if site and model.policy and model.policy.version != current:
+                stack.enter_context(read_by(workspace, model.policy))
             marts = stack.enter_context(game_marts(workspace, game))
-            model = find_model(workspace, game, judge or name_of(marts.judge))
-            people = training.people_of_site(marts, model, source, (since, until), rated=rated)
+            if site:
+                people = training.people_of_site(marts, model, site, period, rated=rated)
         else:
-            model = find_model(workspace, game, judge)
+            model = find_model(workspace, game, judge, zero_shot=zero_shot)
             stack.enter_context(versions.changing(Workspace.create(home), game))
+        if model.about.publisher:  # for a refit to start from
+            versions.keep_underneath(workspace, model)
         if mean is not None and spread is not None:
             model = training.fit_to_moments(model, people, mean, spread)
         elif marts:
@@ -81,8 +95,15 @@ def calibrate(
 
 
 def uncalibrate(game: str, *, home: Home = None) -> None:
-    """Go back to the agents' model and scale. The site's model is kept, for `rollback`."""
+    """Go back to the model and the scale from before. The site's model is kept, for `rollback`.
+
+    A calibrated model of people goes back to the scale that it was trained on.
+    """
     with versions.changing(workspace := Workspace.open(home), game):
         if not workspace.site_model(game).exists():
             raise PlylakeError(f"{game} is not calibrated or trained on people in this workspace.")
-        versions.retire_site_model(workspace, game)
+        own = versions.without_calibration(workspace, game)
+        if own and own.version != versions.serving_version(workspace, game):
+            versions.install(workspace, own, versions.CLEARED)
+        else:
+            versions.retire_site_model(workspace, game)

@@ -33,16 +33,19 @@ def estimate(
     mapping: str | os.PathLike[str] | None = None,
     encoding: str | None = None,
     judge: str | None = None,
+    zero_shot: bool = False,
     home: Home = None,
 ) -> list[Estimate]:
     """Rate each player in `file` from their first `moves` moves and `games` games, at most.
 
     By default it takes them all. It uses the workspace's model, else the shipped one; with `judge`,
-    the first of those that is for that judge. A file of logs is read with `mapping`, else with one
-    that the workspace has ingested.
+    the first of those that is for that judge, and with `zero_shot`, that has seen only agents. A
+    file of logs is read with `mapping`, else with one that the workspace has ingested.
     """
     workspace, options = Workspace.locate(home), {"mapping": mapping, "encoding": encoding}
-    found = estimate_file(workspace, game, Path(file), (moves, games), judge, **options)
+    found = estimate_file(
+        workspace, game, Path(file), (moves, games), judge, zero_shot=zero_shot, **options
+    )
     rows = found.rounded().with_columns(player="name", scale=pl.lit(found.model.about.scale))
     rows = rows.select(each.name for each in fields(Estimate))
     return [Estimate(**row | {"outside": tuple(row["outside"])}) for row in rows.to_dicts()]

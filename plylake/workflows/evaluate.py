@@ -7,9 +7,12 @@ import polars as pl
 
 from plylake.judges.finding import name_of
 from plylake.skill.finding import find_model
-from plylake.skill.marts import game_marts
+from plylake.skill.marts import GameMarts, game_marts
+from plylake.skill.model import SkillModel
+from plylake.skill.promotion import can_score
 from plylake.skill.scoring.agents import agents_to_score, score_ladder
 from plylake.skill.scoring.people import score_site, site_to_score
+from plylake.skill.versions import without_calibration
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
 from plylake.warehouse.results import save_results
@@ -31,6 +34,22 @@ class Evaluation:
     partners: pl.DataFrame
 
 
+def _models(workspace: Workspace, marts: GameMarts) -> tuple[SkillModel | None, SkillModel | None]:
+    """That of agents and that of people, as far as they fit the marts. One of them must."""
+    own = without_calibration(workspace, marts.game)
+    try:
+        zero_shot = find_model(workspace, marts.game, name_of(marts.judge), zero_shot=True)
+        if marts.columns:
+            marts.check_fits(zero_shot)
+    except PlylakeError:
+        if own is None:
+            raise
+        marts.check_fits(own)
+        return None, own
+    is_readable = own and can_score(marts, own) and own.about.columns.keys() <= marts.columns.keys()
+    return zero_shot, own if is_readable else None
+
+
 def evaluate(
     game: str,
     *,
@@ -41,7 +60,8 @@ def evaluate(
 ) -> Evaluation:
     """Score the workspace's model, else the shipped one, and store the results as tables.
 
-    The model is the one that has seen only agents. People are scored in every source that has
+    That is the one that has seen only agents, and beside it any that was trained on people. If that
+    saw the scored games, it is fitted again in folds. People are scored in every source that has
     ratings, error rates or results to label them by, or in `source`. Without dates, a corpus that
     plylake was tuned on is scored only on the years that were set aside.
     """
@@ -49,11 +69,11 @@ def evaluate(
     workspace = Workspace.open(home)
     agents, sites = None, []
     with game_marts(workspace, game) as marts:
-        model, sources = find_model(workspace, game, name_of(marts.judge)), marts.sites(source)
+        (zero_shot, own), sources = _models(workspace, marts), marts.sites(source)
         if marts.columns:
-            marts.check_fits(model)
-            agents = agents_to_score(marts, model)
-            sites = [x for name in sources if (x := site_to_score(marts, name, (since, until)))]
+            agents = agents_to_score(marts, zero_shot) if zero_shot else None
+            found = (site_to_score(marts, name, (since, until), own) for name in sources)
+            sites = list(filter(None, found))
     if marts.columns and not sites and (source or since or until):
         raise PlylakeError("No people were scored, so the earlier results are kept.")
     if agents is None and not sites:
@@ -62,5 +82,6 @@ def evaluate(
             "`plylake build`."
         )
     parts = [] if agents is None else score_ladder(agents)
-    parts += (part for site in sites for part in score_site(model, site, agents))
+    models = list(filter(None, (zero_shot, own)))
+    parts += (part for site in sites for part in score_site(models, site, agents))
     return Evaluation(**save_results(workspace, game, parts))

@@ -21,6 +21,7 @@ def place(
     mapping: str | os.PathLike[str] | None = None,
     encoding: str | None = None,
     judge: str | None = None,
+    zero_shot: bool = False,
     home: Home = None,
 ) -> list[Placement]:
     """Rate each player as `estimate` does, then take in the results of their games.
@@ -32,7 +33,9 @@ def place(
         raise PlylakeError(f"The smurf rate must be from {LOWEST_RATE} to 0.5, such as 0.05 or 5%.")
     workspace = Workspace.locate(home)
     options = {"mapping": mapping, "encoding": encoding, "with_results": results}
-    estimates = estimate_file(workspace, game, Path(file), (moves, games), judge, **options)
+    estimates = estimate_file(
+        workspace, game, Path(file), (moves, games), judge, zero_shot=zero_shot, **options
+    )
     if not (about := estimates.model.about).is_elo:
         raise PlylakeError(
             f"The model's scale, {about.scale}, is not Elo's, where a lead of 400 is odds of ten "

@@ -20,6 +20,7 @@ def rate(
     *,
     source: str | None = None,
     out: str | os.PathLike[str] | None = None,
+    zero_shot: bool = False,
     home: Home = None,
 ) -> pl.DataFrame:
     """Estimate each person from their latest games, and replace their rows in `estimates`.
@@ -29,7 +30,8 @@ def rate(
     if out is not None:
         check_export(Path(out))
     workspace = Workspace.open(home)
-    model, now = serving_model(workspace, game), datetime.now(UTC).replace(tzinfo=None)
+    model = serving_model(workspace, game, zero_shot=zero_shot)
+    now = datetime.now(UTC).replace(tzinfo=None)
     parts: list[pl.DataFrame] = []
     with workspace.lock(estimates.LOCK):
         for each in corpora_of(workspace, game, source):

@@ -55,7 +55,12 @@ def test_the_api_and_the_command_give_the_same_estimate(client, lake):
     assert list(map(figures, players)) == printed
     alone = said(client.post("/v1/othello/estimate", json=body | {"player": "1:1"}))
     assert {name: alone[name] for name in players[1]} == players[1]
-    assert alone["model_version"] == api.models("othello").serving
+    assert alone["model_version"] == SkillModel.load(shipped_model("othello", "strong")).version
+    body |= {"player": "1:1"}
+    usual = said(client.post("/v1/othello/estimate", json=body | {"judge": "fast"}))
+    assert usual["model_version"] == api.models("othello").serving
+    zero_shot = said(client.post("/v1/othello/estimate", json=body | {"zero_shot": True}))
+    assert zero_shot["scale"] == "agent_elo"
 
 
 @pytest.mark.parametrize("name", ["connect_four", "four_in_a_row", "backgammon", "leduc_holdem"])
@@ -110,7 +115,8 @@ def test_sql_that_cannot_be_nested_still_runs(lake):
     steps[name] = 'select seats.* exclude (batch) from "lake"."main"."seats"'
     about = model.about.model_copy(update={"steps": steps})
     replace(model, about=about).save(Workspace.create(lake.home).model("othello"))
-    assert api.estimate("othello", file, home=lake.home) == api.estimate("othello", file)
+    usual = api.estimate("othello", file, judge="fast")
+    assert api.estimate("othello", file, home=lake.home) == usual
 
 
 @pytest.mark.parametrize(

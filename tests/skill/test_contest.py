@@ -104,13 +104,19 @@ def test_a_second_and_larger_ladder_leaves_the_first_ones_ratings_as_they_are(ho
 def test_no_calibration_replaces_a_better_model_of_people(home):
     assert api.train("duel", people="people", home=home).promoted
     before = rated(home)
-    for settings in ({}, {"mean": 1800, "spread": 200}):
+    for settings in ({"zero_shot": True}, {"mean": 1000, "spread": 200}):
         assert not api.calibrate("duel", source="people", home=home, **settings).promoted
     assert not api.train("duel", people="people", features=["mean_noise"], home=home).promoted
     assert not api.train("duel", people="doubled", home=home).promoted
     assert rated(home) == before
     assert api.calibrate("duel", source="people", force=True, home=home).promoted
     assert rated(home) != before
+
+
+def test_a_model_of_people_that_is_no_better_than_a_constant_replaces_none(home, caplog):
+    assert api.train("duel", features=["mean_noise"], force=True, home=home).promoted
+    assert not api.train("duel", people="people", features=["mean_noise"], home=home).promoted
+    assert "the same rating" in caplog.text
 
 
 def test_a_model_of_people_stays_when_their_source_is_gone(home):

@@ -33,13 +33,14 @@ def test_a_fresh_install_rates_a_file_and_stores_nothing(file, tmp_path):
     assert " ".join(players[0]) == "player games moves rating low high tier scale"
     assert all(p["low"] < p["rating"] < p["high"] and p["tier"] in range(1, 7) for p in players)
     assert max(players[0]["rating"], players[1]["rating"]) < 1300  # they moved at random
-    assert "2:1 lies outside the agents' range" in done.stderr
+    assert "2:1 lies outside the people's range" in done.stderr
     assert list(tmp_path.iterdir()) == [file]
 
 
 @pytest.mark.parametrize("moves", [1, 20, 60])
 def test_an_estimate_has_the_warehouses_features(built, people, moves):
-    estimates = api.estimate("othello", people / "WTH_2020.wtb", moves=moves, home=built)
+    file = people / "WTH_2020.wtb"
+    estimates = api.estimate("othello", file, moves=moves, zero_shot=True, home=built)
     query = """
         select columns('^mean_') from observations as o
         join observation_features using (observation_id)
@@ -72,14 +73,15 @@ def test_only_the_moves_needed_are_judged(people, monkeypatch):
     assert judged == [40 * 7]
 
 
-def test_the_shipped_model_ranks_the_stand_in_people(people):
-    estimates = api.estimate("othello", people / "WTH_2020.wtb")
+@pytest.mark.parametrize("zero_shot", [False, True])
+def test_the_shipped_models_rank_the_stand_in_people(people, zero_shot):
+    estimates = api.estimate("othello", people / "WTH_2020.wtb", zero_shot=zero_shot)
     lapses = [int(estimate.player.split()[1]) for estimate in estimates]
     assert np.corrcoef(lapses, [estimate.rating for estimate in estimates])[0, 1] < -0.8
 
 
 def test_the_shipped_model_has_todays_judge_and_features(demo, judge):
-    shipped = SkillModel.load(shipped_model("othello")).about
+    shipped = SkillModel.load(shipped_model("othello", zero_shot=True)).about
     fresh = SkillModel.load(demo[0].trained.path).about
     advice = "run `make shipped PARTS=model`"
     assert (shipped.judge, shipped.columns) == (judge.version, fresh.columns), advice

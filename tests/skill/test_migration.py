@@ -29,7 +29,7 @@ def test_a_calibrated_model_keeps_its_sites_scale_and_gets_its_tiers(correlation
     }
     lines = [by_ratings(pl.DataFrame(people)).model_dump()]
     with (
-        zipfile.ZipFile(shipped_model("othello")) as shipped,
+        zipfile.ZipFile(shipped_model("othello", zero_shot=True)) as shipped,
         zipfile.ZipFile(path := tmp_path / "othello.site.zip", "w") as site,
     ):
         about = json.loads(shipped.read("about.json"))
@@ -48,10 +48,10 @@ def test_a_calibrated_model_keeps_its_sites_scale_and_gets_its_tiers(correlation
 
 def test_a_kept_copy_of_a_shipped_model_without_deciles_serves_after_a_rollback(lake):
     file = lake.write("game.txt", "f5d6c3d3c4f4f6f3e6e7")
-    before = api.estimate("othello", file, home=lake.home)
+    before = api.estimate("othello", file, zero_shot=True, home=lake.home)
     (versions := Workspace.create(lake.home).versions("othello")).mkdir(parents=True)
     with (
-        zipfile.ZipFile(shipped_model("othello")) as shipped,
+        zipfile.ZipFile(shipped_model("othello", zero_shot=True)) as shipped,
         zipfile.ZipFile(versions / "old.zip", "w") as copy,
     ):
         about, horizons = (json.loads(shipped.read(x)) for x in ("about.json", "budgets.json"))

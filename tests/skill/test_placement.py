@@ -5,13 +5,13 @@ import polars as pl
 import pytest
 from openskill.models import PlackettLuce, ThurstoneMostellerFull
 
-from plylake.skill import calibration, popularity
+from plylake.skill import calibration
 from plylake.skill.rating_systems import Belief
 from plylake.skill.regression import Horizon, Regressor
 from plylake.skill.scoring import on_people
 from plylake.skill.scoring.launch import replay_launch
 from plylake.skill.scoring.placement import score_flag, score_intervals
-from plylake.skill.scoring.ranking import first_reached, share_as_high, spearman
+from plylake.skill.scoring.ranking import first_reached, share_as_high
 
 HORIZON = Horizon(n_moves=20, estimates=[0], below=[0], above=[0], usual={}, correlation=0.5)
 
@@ -124,33 +124,12 @@ def test_a_curve_is_read_off_where_it_first_gets_there():
     ]
 
 
-def openings(rows, action):
-    moves = rows.select("player", "game_id", position_key=1, action=action, move_no=1)
-    rows = rows.with_row_index("move_row").with_columns(span=1, features=pl.struct("raw_score"))
-    return moves.cast(pl.Int64), rows
-
-
-def company(rows):
-    return rows["features"].struct["opening_company"].to_numpy()
-
-
-def test_popularity_never_tells_a_player_their_own_rating():
-    rows = people(400, 1).with_columns(game_id="player")
-    telling = popularity.learn(*openings(rows, pl.col("rating") > 1000))[1]
-    assert spearman(company(telling), rows["rating"].to_numpy()) > 0.7
-    # Three players share each move by chance, which a book that had seen them would reveal.
-    book, idle = popularity.learn(*openings(rows, pl.col("player") % 100))
-    assert len(book.entries) == 100
-    assert abs(spearman(company(idle), rows["rating"].to_numpy())) < 0.15
-    assert popularity.learn(*openings(rows, pl.col("player")))[0].entries.is_empty()
-
-
 def test_a_useless_reading_is_worth_nobody_and_a_perfect_one_more_than_everybody():
     rows = people(150, 1).with_columns(
         features=pl.struct(x="raw_score"), player_id="player", present=pl.concat_list("player")
     )
     worths = [
-        on_people.label_curve(rows.with_columns(raw_score=reading), None)[0]["worth_players"]
+        on_people.label_curve(rows.with_columns(raw_score=reading))[0]["worth_players"]
         for reading in (-pl.col("rating"), pl.col("rating"))
     ]
     assert worths == [0, None]

@@ -38,7 +38,7 @@ def errors(found):
 
 @pytest.mark.parametrize(("game", "name"), SHIPPED)
 def test_each_shipped_model_is_of_agents_and_of_todays_judge_and_sql(built, game, name):
-    about = SkillModel.load(shipped_model(game, name)).about
+    about = SkillModel.load(shipped_model(game, name, zero_shot=True)).about
     assert (about.game, about.scale, about.on_people) == (game, "agent_elo", False)
     if (game, name) != ("chess", "fast"):  # which depends on the engine installed
         assert about.judge == shipped_judge(get_game(game), name).version
@@ -46,13 +46,13 @@ def test_each_shipped_model_is_of_agents_and_of_todays_judge_and_sql(built, game
         assert FeatureSql(about.columns, about.steps).is_current(marts, game)
 
 
-def test_all_that_ships_is_under_30_megabytes():
-    assert sum(path.stat().st_size for path in ROOT.glob("plylake/games/*/shipped/**/*.*")) < 30e6
+def test_all_that_ships_is_under_40_megabytes():
+    assert sum(path.stat().st_size for path in ROOT.glob("plylake/games/*/shipped/**/*.*")) < 40e6
 
 
 def test_calibration_moves_estimates_to_the_sites_scale_until_it_is_cleared(built_copy, games):
     before = api.estimate("othello", games, moves=60, home=built_copy)
-    done = api.calibrate("othello", home=built_copy)
+    done = api.calibrate("othello", zero_shot=True, home=built_copy)
     assert (done.source, done.players, done.rated) == ("wthor", 39, True)
     assert done.margins[60] < done.margins[1]
     after = api.estimate("othello", games, moves=60, home=built_copy)
@@ -70,7 +70,8 @@ def test_the_quick_demo_leaves_the_shipped_model_serving(demo):
 
 
 def test_a_stated_mean_and_spread_need_no_ratings(built_copy, games):
-    assert api.calibrate("othello", mean=25, spread=8, home=built_copy).source == "wthor"
+    done = api.calibrate("othello", mean=25, spread=8, zero_shot=True, home=built_copy)
+    assert done.source == "wthor"
     ratings = [each.rating for each in api.estimate("othello", games, moves=60, home=built_copy)]
     assert np.mean(ratings) == pytest.approx(25, abs=1.5)
     assert 5 < np.std(ratings) < 8.5
@@ -80,7 +81,7 @@ def test_a_calibrated_shipped_model_needs_no_lake_and_outlives_a_release(
     home, games, judge, tmp_path, monkeypatch, caplog
 ):
     assert api.calibrate("othello", mean=1200, spread=200, home=home).source is None
-    assert "the agents stand in" in caplog.text
+    assert "stand in for them" in caplog.text
     api.place("othello", games, moves=5, home=home)
     assert "Nobody is flagged" in caplog.text
     before = api.estimate("othello", games, moves=5, home=home)
@@ -107,14 +108,23 @@ def test_a_model_of_people_serves_estimates_and_is_never_scored_as_zero_shot(
     monkeypatch.setattr(training, "FEWEST_PEOPLE", 30)
     trained = api.train("othello", people="wthor", force=True, home=built_copy)
     assert (trained.agents, trained.on_people) == (39, True)
+    assert SkillModel.load(trained.path).about.awaits_policy
     found = api.estimate("othello", games, moves=60, home=built_copy)
     assert errors(found)[0] < 200
-    assert all(each.features["opening_popularity"] > 0 for each in found)
     assert not find_model(Workspace.open(built_copy), "othello").about.on_people
 
 
+def test_people_with_no_labels_are_learnt_from_on_the_agents_scale(built_copy, games, monkeypatch):
+    monkeypatch.setattr(training, "FEWEST_PEOPLE", 30)
+    trained = api.train("othello", labels="none", force=True, home=built_copy)
+    assert (trained.labels, trained.scale, trained.agents) == ("none", "agent_elo", 39)
+    found = api.estimate("othello", games, home=built_copy)
+    lapses = [int(each.player.split()[1]) for each in found]
+    assert np.corrcoef(lapses, [each.rating for each in found])[0, 1] < -0.8
+
+
 def test_placement_tightens_with_moves_and_again_with_results(built_copy, games):
-    api.calibrate("othello", home=built_copy)
+    api.calibrate("othello", zero_shot=True, home=built_copy)
     runs = [
         {each.player: each for each in api.place("othello", games, home=built_copy, **settings)}
         for settings in ({"moves": 5}, {"games": 3, "results": False}, {"games": 3}, {})
@@ -152,14 +162,14 @@ def test_on_a_sites_scale_even_a_favourites_plain_win_in_backgammon_is_a_gain(la
 
 def test_the_command_gives_the_odds_of_two_players(lake):
     file = lake.write("game.txt", "f5d6c3d3c4f4f6f3e6e7d7g6f8f7g5h6h4g4h3h5")
-    run = plylake("place", "othello", file, "--versus", "1:1", "1:0", "--json")
+    run = plylake("place", "othello", file, "--versus", "1:1", "1:0", "--json", "--zero-shot")
     assert 0.52 < json.loads(run.stdout)["win_probability"] < 0.65  # for a lead of about 70
     assert "`plylake calibrate othello`" in run.stderr
 
 
 def test_a_player_beyond_the_agents_range_gets_a_warning(lake, caplog):
     file = lake.write("games.txt", "\n".join(map(transcript, random_othello(4))))
-    found = api.estimate("othello", file)
+    found = api.estimate("othello", file, zero_shot=True)
     assert any("mean_loss" in each.outside for each in found)
     assert "lies outside the agents' range" in caplog.text
 

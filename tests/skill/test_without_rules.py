@@ -25,7 +25,7 @@ from plylake.warehouse.workspace import Workspace
 from plylake.warehouse.writers import new_batch
 from plylake.workflows import build as build_workflow
 
-TUTORIAL = page("guide/tutorial")
+TUTORIAL = page("guide/tutorial", "Before launch: bots")
 EXAMPLES = ROOT / "docs" / "examples" / "arena"
 
 MOVES_EACH = 5

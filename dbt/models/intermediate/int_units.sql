@@ -19,7 +19,8 @@ from_moves as (
         game,
         source,
         bool_or(has_rules) as has_rules,
-        bool_or(is_timed) as is_timed
+        bool_or(is_timed) as is_timed,
+        bool_or(is_named) as is_named
     from movers
     group by game, source
 ),
@@ -27,7 +28,8 @@ from_moves as (
 sources as (
     select
         coalesce(from_telemetry.game, from_moves.game) as game,
-        coalesce(from_telemetry.by_move, nullif(from_moves.is_timed, false)) as by_move,
+        coalesce(from_telemetry.by_move, nullif(from_moves.is_timed or from_moves.is_named, false))
+            as by_move,
         coalesce(from_moves.has_rules, false) as has_rules
     from from_telemetry
     full join from_moves

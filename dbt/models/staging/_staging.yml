@@ -16,6 +16,8 @@ sources:
       - name: judges
       - name: regrets
       - name: facts
+      - name: policies
+      - name: policy_facts
 
 models:
   - name: stg_games
@@ -117,5 +119,7 @@ models:
         description: >
           The chance that the judge's strong policy plays this move. Null if the judge values only
           the move played.
+  - name: stg_policy_facts
+    description: One row per move that a person chose, under the people's policy last adopted.
   - name: stg_regrets
     description: One row per move that a study's reference network has valued.

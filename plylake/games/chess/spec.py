@@ -16,6 +16,7 @@ SPEC = GameSpec(
         "fast": lazily("plylake.games.chess.judge:fast"),
         "strong": lazily("plylake.games.chess.judge:strong"),
     },
+    traits=lazily("plylake.games.chess.traits:traits"),
     loss_unit="centipawns",
     thresholds={
         "mistake_loss": 100,

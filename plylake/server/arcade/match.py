@@ -122,19 +122,22 @@ class Match:
         return Stint(list(self.written), seat, self._chosen[seat])
 
 
-def live_estimate(workspace: Workspace, game: Game, stints: Sequence[Stint]) -> Json | None:
+def live_estimate(
+    workspace: Workspace, game: Game, stints: Sequence[Stint], *, zero_shot: bool = False
+) -> Json | None:
     """From as many of the latest stints as the model has room for, or why there is none."""
     if not (stints := [each for each in stints if each.chosen]):
         return None
     try:
         with notices.collected():
-            most = serving_model(workspace, game.name).regressor.trained_at[-1]
+            most = serving_model(workspace, game.name, zero_shot=zero_shot).regressor.trained_at[-1]
             fitting = int((np.cumsum([each.chosen for each in stints[::-1]]) <= most).sum())
             games = []
             for each in stints[-max(1, fitting) :]:
                 seats = [GivenSeat()] * game.seats
                 seats[each.seat] = GivenSeat(player="you")
                 games.append(GivenGame(moves=list(each.moves), seats=seats))
-            return assess_games(workspace, game.name, games, player="you")[0].model_dump()
+            found = assess_games(workspace, game.name, games, player="you", zero_shot=zero_shot)
+            return found[0].model_dump()
     except PlylakeError as error:  # which is no reason to stop the game
         return {"error": str(error)}

@@ -193,4 +193,7 @@ class Show:
         # A team is read by its first seat.
         for seat in (each for each in range(len(self._agents)) if match.is_over or each == mover):
             so_far = [*self._stints[seat], match.stint(seat)]
-            self._estimates[seat] = live_estimate(self._workspace, self._game, so_far)
+            # On the agents' scale, to compare with their measured ratings.
+            self._estimates[seat] = live_estimate(
+                self._workspace, self._game, so_far, zero_shot=True
+            )

@@ -50,7 +50,7 @@ export function estimateCard(title, estimate, history, { reasons = false } = {})
     h(
       "p",
       { class: "aside" },
-      `${SCALES[scale] ?? scale}, with a 90% interval. Tier ${tier} of 6, `,
+      `${SCALES[scale] ?? `On the scale ${scale}`}, with a 90% interval. Tier ${tier} of 6, `,
       `from ${moves} move${moves === 1 ? "" : "s"}.`,
     ),
     reasons &&

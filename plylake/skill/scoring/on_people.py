@@ -1,7 +1,6 @@
 """Models trained on rated people: the yardstick for the agents, and what the agents are worth.
 
-People are observations with `present`, everybody in the games that each covers. `moves` are as
-`popularity` takes them, or None in a game with no rules.
+People are observations with `present`, everybody in the games that each covers.
 """
 
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from plylake.skill import boosting, popularity
+from plylake.skill import boosting
 from plylake.skill.boosting import ROUGH_TREES
 from plylake.skill.observations import usable_folds
 from plylake.skill.regression import Fold, inputs_of, weights_by_player
@@ -21,23 +20,13 @@ REPEATS = 3  # in each fold, of each size short of everybody
 RIDGE = 20  # as many players who show no effect of any feature
 
 
-def _inputs(
-    moves: pl.DataFrame | None, training: pl.DataFrame, test: pl.DataFrame
-) -> tuple[np.ndarray, np.ndarray]:
-    if moves is not None:
-        book, training = popularity.learn(moves, training)
-        test = book.with_popularity(moves, test)
-    return inputs_of(training), inputs_of(test)
-
-
-def trained_on_people(people: pl.DataFrame, moves: pl.DataFrame | None) -> np.ndarray | None:
+def trained_on_people(people: pl.DataFrame) -> np.ndarray | None:
     """Estimates from the same trees fitted on other people, if there are enough of them."""
-    estimates = np.empty(len(people))
+    estimates, inputs = np.empty(len(people)), inputs_of(people)
 
     def fill(fold: Fold) -> None:
-        training = people.filter(fold[0])
-        inputs, tested = _inputs(moves, training, people.filter(fold[1]))
-        estimates[fold[1]] = _trees(inputs, training, tested, boosting.TREES)
+        train, test = fold
+        estimates[test] = _trees(inputs[train], people.filter(train), inputs[test], boosting.TREES)
 
     return estimates if list(ordered_map(fill, usable_folds(people))) else None
 
@@ -61,7 +50,7 @@ def _trees(
     return boosting.predict(boosting.fit_rating(inputs, ratings, weights, trees), tested)
 
 
-def label_curve(people: pl.DataFrame, moves: pl.DataFrame | None) -> list[dict[str, Any]]:
+def label_curve(people: pl.DataFrame) -> list[dict[str, Any]]:
     """ρ at one N against the number of rated people trained on, and where zero-shot lies on that.
 
     Trees need many people, which would flatter the agents, so a linear model competes too.
@@ -78,7 +67,7 @@ def label_curve(people: pl.DataFrame, moves: pl.DataFrame | None) -> list[dict[s
         rng, players = np.random.default_rng(number), np.unique(pool["player"])
         for size in [*sizes[:-1] * REPEATS, most]:
             training = pool.filter(np.isin(pool["player"], rng.choice(players, size, False)))
-            inputs, tested = _inputs(moves, training, test)
+            inputs, tested = inputs_of(training), inputs_of(test)
             for method, learner in (("trees", _trees), ("linear", _linear)):
                 found.append((method, size, draws.rho(learner(inputs, training, tested))))
         return pl.DataFrame(found, ["method", "n_players", "rho"], orient="row")

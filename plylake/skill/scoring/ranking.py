@@ -91,6 +91,12 @@ def one_draw(rows: pl.DataFrame) -> pl.DataFrame:
     return rows[draws_of(rows["player"].to_numpy())[0, :]]
 
 
+def most_each(counts: np.ndarray, total: int) -> int:
+    """The highest limit on each count that keeps their sum within `total`. At least 1."""
+    at_least = np.bincount(counts)[:0:-1].cumsum()[::-1]
+    return max(1, int(np.searchsorted(at_least.cumsum(), total, "right")))
+
+
 def weights_of(players: np.ndarray) -> np.ndarray:
     """A player with 300 observations should not count for 300 players."""
     _, player, counts = np.unique(players, return_inverse=True, return_counts=True)

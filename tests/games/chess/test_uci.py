@@ -1,6 +1,7 @@
 """The chess judge and ladder. All but the last tests use an engine that counts material."""
 
 import sys
+from functools import partial
 
 import chess
 import pytest
@@ -162,7 +163,7 @@ def test_a_later_stockfish_serves_the_shipped_model_under_its_own_version(lake, 
 def test_a_stockfish_with_unscaled_scores_is_refused(lake, engine, name):
     engine(answering("pass", name))
     with pytest.raises(api.PlylakeError, match=r"Stockfish from 15\.1 on"):
-        api.estimate("chess", lake.write("plain.pgn", PLAIN))
+        api.estimate("chess", lake.write("plain.pgn", PLAIN), judge="fast")
 
 
 def test_judges_of_another_depth_or_revision_are_not_comparable():
@@ -173,13 +174,13 @@ def test_judges_of_another_depth_or_revision_are_not_comparable():
 def test_with_no_engine_a_files_own_evaluations_still_serve(lake, no_engine, caplog):
     with pytest.raises(api.PlylakeError, match="apt install stockfish"):
         api.ladder("chess", home=lake.home)
+    estimate = partial(api.estimate, "chess", zero_shot=True)
     with pytest.raises(api.PlylakeError, match=r"has no evaluations.*apt install stockfish"):
-        api.estimate("chess", lake.write("plain.pgn", PLAIN))
+        estimate(lake.write("plain.pgn", PLAIN))
     with pytest.raises(api.PlylakeError, match="most of a game's moves"):
-        api.estimate("chess", lake.write("one.pgn", PLAIN.replace("e4", "e4 { [%eval 0.3] }")))
-    first = api.estimate("chess", lake.write("first.pgn", ANNOTATED), moves=1)
-    assert [each.player for each in first] == ["b"]
-    found = api.estimate("chess", lake.write("both.pgn", ANNOTATED + PLAIN))
+        estimate(lake.write("one.pgn", PLAIN.replace("e4", "e4 { [%eval 0.3] }")))
+    assert [x.player for x in estimate(lake.write("first.pgn", ANNOTATED), moves=1)] == ["b"]
+    found = estimate(lake.write("both.pgn", ANNOTATED + PLAIN))
     assert [(each.player, each.features["mean_loss"]) for each in found] == [("a", 70), ("b", 0)]
     assert "1 games in" in caplog.text
 
@@ -207,3 +208,14 @@ def test_a_chess_ladder_has_evaluations_and_results(lake, stockfish):
         ) using (game_id) where seat = 0
     """
     assert lake.rows(agreement) == [(True,)]
+
+
+def test_the_shipped_model_of_people_needs_neither_an_engine_nor_evaluations(
+    lake, no_engine, caplog
+):
+    book = "1. e4 c5 2. Nf3 d6 3. d4 cxd4 4. Nxd4 Nf6 5. Nc3 a6 6. Be3 e5 7. Nb3 Be6 8. f3 Be7"
+    blind = "1. h4 a5 2. Rh3 Ra6 3. Rb3 Rg6 4. f3 h5 5. Kf2 Rhh6 6. a4 f6 7. Raa3 Kf7 8. Ke3 Ke6"
+    found = api.estimate("chess", lake.write("games.txt", f"{book}\n\n{blind}\n"))
+    assert {(x.scale, x.features["mean_loss"]) for x in found} == {("lichess_rapid", None)}
+    assert min(x.rating for x in found[:2]) > 400 + max(x.rating for x in found[2:])
+    assert "read with no evaluations" in caplog.text
