@@ -11,7 +11,7 @@ import polars as pl
 
 from plylake.skill import boosting
 from plylake.skill.marts import game_marts
-from plylake.skill.observations import agents_in, people_in, with_moves
+from plylake.skill.observations import agents_in, people_in
 from plylake.skill.regression import inputs_of, only_features
 from plylake.skill.scoring import on_people
 from plylake.skill.scoring.ranking import Draws, filled
@@ -26,7 +26,6 @@ def main(home: str, game: str, source: str, *horizons: str) -> None:
         agents = marts.with_features(agents_in(marts, "ladder"), None)
         people = people_in(marts, source)
         people = people.filter(pl.col("n_moves").is_in(list(map(int, horizons))))
-        people, moves = with_moves(marts, people)
     used = pl.Series([each.name for each in agents["features"].struct.unnest() if each.count()])
     varying, used = used, used.filter(used.is_in(usual))
     general = [name for name in used if columns[name] == columns["mean_loss"]]
@@ -51,8 +50,7 @@ def main(home: str, game: str, source: str, *horizons: str) -> None:
 
     estimates = dict(zip(variants, ordered_map(zero_shot, variants.values()), strict=True))
     estimates["mean loss alone"] = -filled(people["features"].struct["mean_loss"].to_numpy())
-    estimates["on people"] = on_people.trained_on_people(people, None)
-    estimates["on people, with popularity"] = on_people.trained_on_people(people, moves)
+    estimates["on people"] = on_people.trained_on_people(people)
     print(f"{people['player'].n_unique()} players; ρ at {', '.join(horizons)} moves")
     for name, values in estimates.items():
         parts = people.with_columns(estimate=values).sort("n_moves", maintain_order=True)

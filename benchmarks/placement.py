@@ -56,7 +56,7 @@ def main(corpora: str, home: str, *flags: str) -> None:
     api.ingest(SOURCE, Path(corpora) / "othello/wthor", home=home, **years)
     api.ingest("wof", Path(corpora) / "othello/wof", home=home)
     api.build(home=home)
-    agents, placed = find_model(workspace := Workspace.open(home), GAME), []
+    agents, placed = find_model(workspace := Workspace.open(home), GAME, zero_shot=True), []
     with careers_in(workspace, agents, SOURCE) as careers:
         tables = careers.tables(careers.windows(10**9))
     with game_marts(workspace, GAME) as marts:
