@@ -19,6 +19,7 @@ nav:
   - Home: README.md
   - Guide:
       - guide/tutorial.md
+      - guide/people.md
       - guide/plugins.md
       - guide/placement.md
       - guide/server.md
