@@ -1,5 +1,6 @@
 """Get a source's people ready to be trained on: their labels, their policy, and then the marts."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -29,6 +30,7 @@ from plylake.warehouse.workspace import Workspace
 HELD_OUT_ONE_IN = 5
 UNEVALUATED_ONE_IN = 4
 MOST_PLAYERS = 40_000
+DBT_MEMORY = "2GB"  # since training holds memory of its own meanwhile
 
 _SEATS = """
     select game_id, source_order, seat, player_id, rating, coalesce(n_moves, 0) as n_moves,
@@ -191,18 +193,22 @@ def adopt_serving_policy(workspace: Workspace, game: str) -> None:
         adopt_policy(workspace, model.policy)
 
 
+def _rebuild(workspace: Workspace) -> None:
+    rebuild_marts(workspace, memory=os.environ.get("PLYLAKE_MEMORY", DBT_MEMORY))
+
+
 def _back_to_serving_policy(workspace: Workspace, game: str, current: Policy | None) -> None:
     serving = _site_model(workspace, game)
     if current and serving and serving.policy not in (None, current):
         adopt_serving_policy(workspace, game)
-        rebuild_marts(workspace)
+        _rebuild(workspace)
 
 
 @contextmanager
 def read_by(workspace: Workspace, policy: Policy) -> Iterator[None]:
     """Within the block the marts hold its facts, and after it the serving model's policy's."""
     adopt_policy(workspace, policy)
-    rebuild_marts(workspace)
+    _rebuild(workspace)
     yield
     _back_to_serving_policy(workspace, policy.game, policy)
 
@@ -240,7 +246,7 @@ def people_to_learn(workspace: Workspace, game: str, syllabus: Syllabus) -> Iter
     if policy and policy.version != current:
         adopt_policy(workspace, policy)
         drop_facts(workspace, game, but=[x.version for x in (policy, old and old.policy) if x])
-        rebuild_marts(workspace)
+        _rebuild(workspace)
 
     with game_marts(workspace, game) as marts:
         marts.earlier.update(earlier)
