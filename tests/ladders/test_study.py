@@ -75,7 +75,7 @@ def test_self_play_learns_a_game_that_only_pgx_has(study):
 def test_a_trained_ladder_passes_the_gate(study, home, monkeypatch):
     monkeypatch.setattr(checkpoints.Climb, "fault", GATE)
     size = {"agents": 38, "games": 100, "training_games": 2500}
-    ladder = api.ladder("tic_tac_toe", name="quick_rungs", home=home, **size)
+    ladder = api.ladder("tic_tac_toe", name="quick_checkpoints", home=home, **size)
     assert ladder.concordance == study.ladders.filter(game="tic_tac_toe")["concordance"].item()
 
 
@@ -96,11 +96,11 @@ def test_a_flat_ladder_is_not_trained_on_and_does_not_stop_the_other_games(
     assert scored.exists()
 
     workspace = Workspace.open(home)
-    ladders = ["quick_rungs", "quick_ways", "own"]
+    ladders = ["quick_checkpoints", "quick_ways", "own"]
     marts = SimpleNamespace(game="connect_four", ladders=ladders)
     assert choose_ladder(workspace, marts, None) == "own"
     with pytest.raises(api.PlylakeError, match="refused as flat"):
-        api.train("connect_four", ladder="quick_rungs", home=home)
+        api.train("connect_four", ladder="quick_checkpoints", home=home)
 
 
 @pytest.mark.slow
@@ -235,7 +235,7 @@ def test_the_reference_judges_a_game_that_has_no_judge_and_gives_the_same_regret
 @pytest.mark.slow
 def test_a_network_is_refused_as_the_reference_for_its_own_run(study, home):
     workspace, game = Workspace.open(home), get_game("connect_four")
-    rung = workspace.ladder(game.name, "quick_rungs") / "run1" / "18.npz"
+    rung = workspace.ladder(game.name, "quick_checkpoints") / "run1" / "18.npz"
     network, about = Network.load(game, rung)
     judge = NetworkJudge(game, "reference", network, [about["run"]])
     with pytest.raises(api.PlylakeError, match="judge's own training run"):
@@ -249,7 +249,7 @@ def test_resuming_a_finished_study_adds_nothing_and_other_flags_are_refused(stud
         game, sources = get_game(name), Sources.of("quick")
         playing.play_study(Workspace.open(home), game, sources, playing.Settings(quick=True))
     assert set((home / "lake").rglob("*")) == files
-    Workspace.open(home).study_flags(games[0], "quick_rungs").unlink()  # as if removed
+    Workspace.open(home).study_flags(games[0], "quick_checkpoints").unlink()  # as if removed
     with pytest.raises(api.PlylakeError, match=r"'quick_rungs' .* begun with --quick --seed 0"):
         api.study(games[0], quick=True, seed=1, home=home)
 
