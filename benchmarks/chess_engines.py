@@ -23,7 +23,9 @@ MOVES = 10
 
 def estimates(file: Path, engine: str) -> dict[str, float]:
     os.environ[SETTING] = engine
-    found = api.estimate("chess", file, moves=MOVES, judge="fast", home=file.parent / "empty")
+    found = api.estimate(
+        "chess", file, moves=MOVES, judge="fast", zero_shot=True, home=file.parent / "empty"
+    )
     return {each.player.lower(): each.rating for each in found}
 
 

@@ -233,7 +233,7 @@ def _estimate(folder: Path, count: int) -> Timing:
         each_game = (actions[offsets[game] : offsets[game + 1]] for game in range(games))
         lines = (" ".join(map(OTHELLO.notation, each.tolist())) for each in each_game)
         (file := folder / "games.txt").write_text("\n".join(lines))
-        return len(api.estimate("othello", file, moves=20, home=folder / "none"))
+        return len(api.estimate("othello", file, moves=20, zero_shot=True, home=folder / "none"))
 
     logging.getLogger("plylake").setLevel(logging.ERROR)  # random players are all outliers
     estimates(1)
