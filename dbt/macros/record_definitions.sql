@@ -27,7 +27,7 @@
                 {{ plylake.sql_text(node.name) }},
                 {{ plylake.sql_text(node.relation_name) }},
                 {{ 'features' in node.tags }},
-                {{ plylake.sql_text(tojson(node.depends_on.nodes)) }},
+                {{ plylake.sql_text(tojson(node.depends_on.nodes | sort)) }},
                 {{ plylake.sql_text(compiled.get(node.unique_id)) }}
             );
         {% endfor %}

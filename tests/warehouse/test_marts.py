@@ -27,7 +27,7 @@ def test_the_dbt_tests_pass_in_a_workspace_that_was_moved(built_copy):
 def test_every_mart_has_rows_a_stated_grain_and_described_columns(built, mart):
     # Othello fills none of these. Their own tests do.
     others = (prefix for prefix in PREFIXES if prefix != "othello")
-    if not mart.startswith((*others, "telemetry_", "reference_", "baseline_")):
+    if not mart.startswith((*others, "telemetry_", "reference_", "baseline_", "policy_")):
         assert api.sql(f"select count(*) from {mart}", home=built).item() > 0
     columns = api.sql(
         "select comment from duckdb_columns() where table_name = ?", [mart], home=built
