@@ -100,7 +100,7 @@ def test_a_flat_ladder_is_not_trained_on_and_does_not_stop_the_other_games(
     marts = SimpleNamespace(game="connect_four", ladders=ladders)
     assert choose_ladder(workspace, marts, None) == "own"
     with pytest.raises(api.PlylakeError, match="refused as flat"):
-        api.train("connect_four", ladder="quick_checkpoints", home=home)
+        choose_ladder(workspace, marts, "quick_checkpoints")
 
 
 @pytest.mark.slow
