@@ -12,6 +12,7 @@ LETTERS_ONLY = ("wof",)
 
 _COUNTED = re.compile(r"(?i)(?:#|(?:p|u|id|player|user|account)[ _#-]?)?[0-9]+")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([,.'\s])[0-9]{3}(?:\1[0-9]{3})*")
+_WHOLE_NUMBER = re.compile(r"^(-?[0-9]+)\.0+$")
 _PLAIN = re.compile(r"[A-Z]?[a-z_-]+[0-9]*")  # as most names are, which spares the other tests
 _TOKEN = re.compile(r"[A-Za-z0-9_+/=-]+")
 _HEXADECIMAL = re.compile(r"[0-9a-f-]{16,}|[0-9A-F-]{16,}")
@@ -65,6 +66,11 @@ def straightened(name: str) -> str:
 
 def tidied(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def mode_of(text: str | None) -> str | None:
+    """One spelling for a mode: " Ranked " is `ranked`, and 2.0 is `2`. Empty text is no mode."""
+    return _WHOLE_NUMBER.sub(r"\1", tidied(text or "").lower()) or None
 
 
 def normalise(name: str, namespace: str) -> str:
