@@ -1,15 +1,13 @@
-"""What each command prints of its result."""
+"""What each command prints of its result, for people to read."""
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from plylake.cli.terminal import counted, print_in_utf8, print_json, printable, table
-from plylake.support.errors import PlylakeError
-from plylake.support.names import nearest
+from plylake.cli import documents
+from plylake.cli.terminal import counted, print_in_utf8, printable, table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -17,7 +15,6 @@ if TYPE_CHECKING:
     from plylake import api
     from plylake.report.page import Table
 
-REJECTS_SHOWN = 3
 WIDEST_CELL = 120
 SCALES = {
     "agent_elo": "Elo on the agents' ladder, whose mean is 1500",
@@ -43,12 +40,22 @@ def frame(rows: pl.DataFrame) -> None:
     table(rows.columns, (list(map(_cell, row)) for row in rows.iter_rows()), left=left)
 
 
+def path(written: Path) -> None:
+    print(written)
+
+
+def paths(fetched: Sequence[Path]) -> None:
+    print_in_utf8()
+    for each in fetched:
+        print(each)
+
+
 def ingested(counts: api.Ingested, *, dry_run: bool = False) -> None:
-    for name in ("games", "seats", "moves", "ratings", "telemetry", "rejects"):
-        if dry_run and (rows := counts.sample.get(name)) is not None:
-            print(f"{name} (the first rows)")
-            frame(rows[[column.name for column in rows if column.count()]])
-            print()
+    sample = documents.ingested(counts, dry_run=dry_run).sample
+    for name, rows in sample.items() if dry_run else ():
+        print(f"{name} (the first rows)")
+        frame(rows[[column.name for column in rows if column.count()]])
+        print()
     games = f" ({counted(counts.games, 'game')})" * (0 < counts.games != counts.stored)
     print(
         f"{counts.source}: {counts.read:,} records read = {counts.stored:,} stored + "
@@ -63,20 +70,16 @@ def ingested(counts: api.Ingested, *, dry_run: bool = False) -> None:
         print("This was a dry run, so nothing is stored.")
         return
     if counts.rejected:
-        for file, position, reason in counts.sample["rejects"].head(REJECTS_SHOWN).iter_rows():
+        for file, position, reason in sample["rejects"].iter_rows():
             print(printable(f"  {file}, {position}: {reason}"))
-    if counts.rejected > REJECTS_SHOWN:
+    if counts.rejected > documents.REJECTS_SHOWN:
         print(f"""  For the rest: plylake sql "from rejects where source = '{counts.source}'\"""")
 
 
-def drafted(mapping: str, file: Path, out: Path | None) -> None:
+def drafted(mapping: str, *, out: Path | None) -> None:
     if out is None:
         print_in_utf8()
         print(mapping, end="")
-        return
-    with out.open("x", encoding="utf-8") as target:
-        target.write(mapping)
-    print(f"Check {out}, then try: plylake ingest {out} {file} --dry-run", file=sys.stderr)
 
 
 def demo(result: api.Demo) -> None:
@@ -199,10 +202,7 @@ def trained(model: api.Trained) -> None:
     _scorecard(model.score, model.unit)
 
 
-def estimates(players: Sequence[api.Estimate], *, features: bool, as_json: bool = False) -> None:
-    if as_json:
-        hidden = () if features else ("features", "outside")
-        return print_json([{k: x for k, x in vars(p).items() if k not in hidden} for p in players])
+def estimates(players: Sequence[api.Estimate], *, features: bool) -> None:
     form = ".0f" if all(p.high - p.low > 20 for p in players) else ""
     columns = {
         "player": [p.player for p in players],
@@ -223,7 +223,12 @@ def estimates(players: Sequence[api.Estimate], *, features: bool, as_json: bool 
         table((player.player, "value"), rows_of_features, left=[0])
 
 
-def placements(players: Sequence[api.Placement], *, explain: bool) -> None:
+def placements(
+    players: Sequence[api.Placement], *, explain: bool, versus: Sequence[str] | None
+) -> None:
+    if versus:
+        odds = "{player} beats {opponent} with a chance of {win_probability:.0%}."
+        return print(printable(odds.format_map(documents.odds(players, versus))))
     headers = ["player", "moves", "results", "rating", "deviation", "Elo K", "mu", "sigma", "smurf"]
     rows = (
         [
@@ -244,31 +249,21 @@ def placements(players: Sequence[api.Placement], *, explain: bool) -> None:
         print(*(f"  {printable(reason)}" for reason in each.reasons), sep="\n")
 
 
-def calibrated(result: api.Calibrated) -> None:
+def rated(rows: pl.DataFrame) -> None:
+    summary = documents.rated(rows)
+    players, used = counted(summary["players"], "player"), " and ".join(summary["model_versions"])
+    print(f"Rated {players} with {used}. They are in `estimates`.")
+
+
+def calibrated(result: api.Calibrated | None, *, game: str) -> None:
+    if result is None:
+        return print(f"Estimates of {game} are on the scale that its model was trained on again.")
     kind = "rated" if result.rated else "unrated"
     people = f"{result.players:,} {kind} people in {result.source!r}"
     whom = people if result.source else "those whom the model learnt from"
     print(f"Its estimates are {_scale(result.scale)}, by {whom}.")
     table(["seen", "90% interval"], ([str(n), f"±{x:g}"] for n, x in result.margins.items()))
     _saved(result)
-
-
-def _named(players: Sequence[api.Placement], name: str) -> api.Placement:
-    for player in sorted(players, key=lambda each: each.player != name):  # ids may differ in case
-        if player.player.casefold() == name.casefold():
-            return player
-    raise PlylakeError(f"Nobody is called {name!r}.{nearest(name, [p.player for p in players])}")
-
-
-def odds(players: Sequence[api.Placement], names: Sequence[str], *, as_json: bool) -> None:
-    from plylake.workflows.place import win_probability
-
-    first, second = (_named(players, name) for name in names)
-    chance = round(win_probability(first, second), 3)
-    if as_json:
-        print_json({"player": first.player, "opponent": second.player, "win_probability": chance})
-    else:
-        print(printable(f"{first.player} beats {second.player} with a chance of {chance:.0%}."))
 
 
 def _short(value: float | None) -> str:
@@ -296,12 +291,11 @@ def models(found: api.Models) -> None:
     print(f"Serving: {found.serving or 'none'}")
 
 
-def drifts(checks: Sequence[api.Drift], *, as_json: bool) -> None:
-    if as_json:
-        told = [
-            {**vars(x), "features": x.features.to_dicts(), "drifted": x.drifted} for x in checks
-        ]
-        return print_json(told)
+def rolled_back(change: api.ModelChange) -> None:
+    print(f"Serving {change.version} in place of {change.previous or 'none'}.")
+
+
+def drifts(checks: Sequence[api.Drift]) -> None:
     for each in checks:
         cells = (
             [name, _short(trained), _short(recent), *(f"{x:.2f}" for x in shares), "yes" * is_far]
@@ -315,7 +309,32 @@ def drifts(checks: Sequence[api.Drift], *, as_json: bool) -> None:
         )
 
 
-def solved(found: Sequence[api.Solved], game: str, *, outcome_only: bool, as_csv: bool) -> None:
+def checked(found: api.Checked) -> None:
+    for problem in found.problems:
+        print(printable(problem))
+    verdict = counted(len(found.problems), "problem") if found.problems else "no problems"
+    print(f"Checked {counted(found.batches, 'batch')}, {counted(found.rows, 'row')}: {verdict}")
+
+
+def compacted(batches: api.Compacted) -> None:
+    print(f"Batches: {batches.before:,} before, {batches.after:,} now")
+
+
+def removed(done: api.Removed) -> None:
+    print(f"Removed {done.source} ({done.game}). Its files are in {done.path}")
+
+
+def voided(done: api.Voided, *, undo: bool) -> None:
+    games = counted(done.games, "game")
+    print(f"No longer void: {games}. Ingest their file again." if undo else f"Made {games} void")
+
+
+def erased(done: api.Erased, *, dry_run: bool) -> None:
+    what = f"{counted(done.games, 'game')} and {counted(done.rows, 'other row')}"
+    print(f"This would erase {what}" if dry_run else f"Erased {what}")
+
+
+def solved(found: Sequence[api.Solved], *, game: str, outcome_only: bool, as_csv: bool) -> None:
     from plylake.workflows.solve import solver_of
 
     cells = list(map(solver_of(game).cells, found))

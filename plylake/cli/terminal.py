@@ -1,13 +1,10 @@
-"""Printing text, tables and JSON, even where the encoding is not UTF-8, as in a Windows pipe."""
+"""Printing text and tables, even where the encoding is not UTF-8, as in a Windows pipe."""
 
 import codecs
 import io
-import json
 import re
 import sys
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import is_dataclass
-from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -59,10 +56,3 @@ def table(
         drawn.add_row(*(Text(printable(cell)) for cell in row))
     console = Console()
     (console if console.is_terminal else Console(width=_UNLIMITED)).print(drawn)
-
-
-def print_json(value: Any) -> None:
-    def plain(each: Any) -> Any:
-        return vars(each) if is_dataclass(each) else each.isoformat()
-
-    print(json.dumps(value, indent=2, default=plain))

@@ -17,7 +17,8 @@ from plylake.cli.commands import app
     ("arguments", "cause"),
     [
         (["ingest", "wthor", "note.txt"], "note.txt is not a WTHOR file"),
-        (["ingest", "wof", "missing"], "missing does not exist"),
+        (["ingest", "wof", "missing", "--json"], "missing does not exist"),
+        (["solve", "othello", "note.txt", "--csv", "--json"], "not both"),
         (["ingest", "chess", "note.txt"], "four_in_a_row, ggf, lichess"),
         (["ladder", "go"], "Choose from: othello"),
         (["ladder", "othello", "--home", "note.txt"], "Not a directory"),

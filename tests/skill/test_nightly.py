@@ -158,7 +158,8 @@ def test_every_person_is_in_the_table_and_its_export(nights, home, tmp_path):
     with client_of(home) as client:
         body = {"games": with_aim("=1+1", 2.0), "keep_names": True}
         said(client.post("/v1/duel/games", json=body))
-    assert run(home, "rate", "duel", "--out", tmp_path / "all.csv").exit_code == 0
+    done = run(home, "rate", "duel", "--out", tmp_path / "all.csv", "--json")
+    assert json.loads(done.stdout) == {"players": 151, "model_versions": [nights[1].version]}
     with (tmp_path / "all.csv").open() as file:
         rows = list(csv.DictReader(file))
     assert (len(rows), rows[0]["name"]) == (151, "'=1+1")

@@ -1,0 +1,58 @@
+"""The commands, a module for each topic. Each hands its options to the workflow of its name."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Context, Option
+
+from plylake.cli import documents, output
+from plylake.cli import options as opt
+from plylake.cli.commands import data, models, ratings, research, upkeep
+from plylake.cli.options import call
+from plylake.cli.reporting import reports
+
+app = typer.Typer(
+    help="Estimate a player's skill from their first moves. Start with `plylake demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for topic in (data, models, ratings, upkeep, research):  # in the order of --help, after `demo`
+    app.add_typer(topic.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"plylake {version('plylake')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    context: Context,
+    home: opt.Home = None,
+    _version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    # --home may stand before the command or after it.
+    context.default_map = {context.invoked_subcommand or "": {"home": home} if home else {}}
+
+
+@reports(app, output.demo, document=documents.demo)
+def demo(
+    humans: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Also score the WTHOR files and rating lists under DIR."),
+    ] = None,
+    quick: opt.Quick = False,
+    home: opt.Home = None,
+) -> Any:
+    """Run the whole flow on Othello, from self-play to the report.
+
+    Example: plylake demo --humans corpora/othello
+    """
+    return call("demo", locals())
