@@ -2,19 +2,28 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import polars as pl
-from pydantic import AfterValidator, BaseModel, ConfigDict, Discriminator, Field, Tag
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    model_validator,
+)
 
 from plylake.ingest import limits
 from plylake.ingest.movetext import closing_result
 from plylake.ingest.spellings import ratings
 from plylake.ingest.tables import Naming, game_tables
 from plylake.rules.interface import Game
-from plylake.rules.records import TAG, TELEMETRY, GameRecords
+from plylake.rules.records import MODE, QUIT, TAG, TELEMETRY, GameRecords
 from plylake.rules.registry import get_game
 from plylake.support.errors import PlylakeError
+from plylake.support.names import mode_of
 from plylake.warehouse.rules import checks_new_games
 from plylake.warehouse.schema import Tables
 from plylake.warehouse.workspace import Workspace
@@ -55,7 +64,14 @@ class GivenSeat(Strict):
     score: float | None = Field(default=None, ge=0, le=1, description="The result, from 0 to 1.")
     payoff: Number | None = Field(default=None, description="Or the result as points.")
     place: Number | None = Field(default=None, description="Or as a rank, where 1 is best.")
+    quit: bool | None = Field(default=None, description="Whether they left before the end.")
     telemetry: Figures = Field(default={}, description="The player's figures for the whole game.")
+
+    @model_validator(mode="after")
+    def _quit_is_given_once(self) -> Self:
+        if self.quit is not None and QUIT in self.telemetry:
+            raise ValueError("`quit` is stored as the telemetry `quit`, so rename the metric")
+        return self
 
 
 class GivenMove(Strict):
@@ -88,6 +104,9 @@ class GivenGame(Strict):
         default=None, description="When it began: UTC, unless it names a zone."
     )
     match: Name | None = None
+    mode: Text | None = Field(
+        default=None, description="A queue, time control, map or region. Case does not matter."
+    )
     setup: Text | None = Field(
         default=None, description="The starting position, if not the usual one."
     )
@@ -100,6 +119,13 @@ class GivenGame(Strict):
         description="The side that usually starts comes first.",
     )
     tags: dict[Name, Text] = {}
+
+    @model_validator(mode="after")
+    def _mode_is_a_tag(self) -> Self:
+        if self.mode is not None:
+            self.tags.pop(MODE, None)
+            self.tags |= {MODE: mode} if (mode := mode_of(self.mode)) else {}
+        return self
 
 
 def _frame(
@@ -140,7 +166,8 @@ def _seats(rules: Game | None, games: Sequence[GivenGame], *, name_all: bool) ->
         for row, game in enumerate(games)
         for number, seat in enumerate(game.seats or [GivenSeat()] * (rules.seats if rules else 0))
     ]
-    kinds = {"row": pl.Int64, "name": pl.String, "team": pl.String, "is_agent": pl.Boolean}
+    kinds = {"row": pl.Int64, "name": pl.String, "team": pl.String}
+    kinds |= dict.fromkeys(("is_agent", QUIT), pl.Boolean)
     kinds |= dict.fromkeys(("rating", "score", "payoff", "place"), pl.Float64)
     seats = _frame(rows, kinds, TELEMETRY, "row", "name")
     if "rating" in seats:

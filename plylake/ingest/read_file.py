@@ -49,7 +49,7 @@ SIGNED_CHARACTERS = 2**16  # at a file's start, in which a `signature` is looked
 
 Spec = TypeVar("Spec", bound=Mover)
 
-_LABELS = ("family", "match")
+_LABELS = ("family", "match", "mode", "quit")
 _RESULTS = ("rating", "score", "payoff", "place", "winner", "winning_seat")
 _A_COLUMN = re.compile(r"(?i)(?!true$|false$)\w+")
 

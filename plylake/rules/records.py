@@ -11,6 +11,8 @@ from plylake.rules.replay import Steps
 
 # Prefixes of the columns that hold a source's own tags and numbers.
 TAG, TELEMETRY = "tags.", "telemetry."
+# In the lake, a game's mode is the tag of this name, and a seat that quit has this telemetry.
+MODE, QUIT = "mode", "quit"
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class GameRecords:
 
     `seats` and `moves` are in order, and `row` is their game's row in `games`. Both may have
     `name`, `label` (the source's word for a seat) and `is_agent`. A move may have `move` (its
-    text), `think_ms` and `clock_ms`. A seat may have `team`, `family`, `rating`, `score`, `payoff`
-    and `place`; with no `seats`, those come with the moves. All three may have telemetry.
+    text), `think_ms` and `clock_ms`. A seat may have `team`, `family`, `rating`, `score`, `payoff`,
+    `place` and `quit`; with no `seats`, those come with the moves. All three may have telemetry.
     """
 
     games: pl.DataFrame

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import polars as pl
 
+from plylake.rules.records import MODE
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.batches import among, manifest_of, naming_damage, part_of, scan, tables_in
 from plylake.warehouse.schema import RECORDED, STORED, TableName, Tables, conform
@@ -28,16 +29,17 @@ FIGURES: dict[TableName, str] = {
     "rejects": "position",
     "shares": "digest",
 }
-# A game's figure covers these. Tags are left out, since two exports of a game often differ in them.
+# A game's figure covers these. Other tags than its mode are left out, since two exports of a game
+# often differ in them.
 _IN_A_GAMES_FIGURE: dict[TableName, dict[str, pl.DataType]] = {
-    "games": {"n_moves": pl.Int64(), "played_at": pl.Datetime("us")},
+    "games": {"n_moves": pl.Int64(), "played_at": pl.Datetime("us"), MODE: pl.String()},
     "seats": dict.fromkeys(("seat", "player_id"), pl.Int64())
     | dict.fromkeys(("rating", "payoff", "score"), pl.Float64()),
     "moves": {"ply": pl.Int32(), "notation": pl.String()},
     "telemetry": {"seat": pl.Int16(), "ply": pl.Int32(), "value": pl.Float64()},
 }
 
-_STAMP = f"2 {pl.__version__}"  # Polars's hashes may change with its version
+_STAMP = f"3 {pl.__version__}"  # Polars's hashes may change with its version
 _SCHEMA = """
     pragma cache_size = -131072;
     pragma secure_delete = on;
@@ -73,9 +75,17 @@ def keyed(table: TableName, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.select(key=key_of(table), figure=_hash(FIGURES[table]))
 
 
+def with_modes(games: pl.LazyFrame) -> pl.LazyFrame:
+    """A mode that only repeats the tag `speed` is left out: a stored game may have that alone."""
+    if "tags" not in games.collect_schema():
+        return games
+    mode, speed = (pl.col("tags").map.get(name) for name in (MODE, "speed"))
+    return games.with_columns(pl.when(mode.ne_missing(speed)).then(mode).alias(MODE))
+
+
 def keyed_games(tables: Mapping[TableName, pl.DataFrame | pl.LazyFrame]) -> pl.DataFrame:
     """The same for games, in their order."""
-    parts = []
+    parts, tables = [], {**tables, "games": with_modes(tables["games"].lazy())}
     for name, kinds in _IN_A_GAMES_FIGURE.items():
         if name in tables and "game_id" in (present := tables[name].collect_schema()):
             columns = (

@@ -9,6 +9,7 @@ from itertools import product
 
 import polars as pl
 
+from plylake.rules.records import MODE
 from plylake.support.names import straightened
 from plylake.warehouse import ids
 
@@ -66,6 +67,9 @@ class Redactor:
                 known[phrase] = may_be and not self.name_ids.isdisjoint(hashes)
             if known[phrase] and not (column in IDS and _is_a_count(plain, start, stop)):
                 spans.append((start, stop))
+        # A player called Blitz is not meant by the mode `blitz`, as Ann is by `ann's room`.
+        if column.rpartition(".")[2] == MODE and (0, len(plain)) in spans:
+            return text
         kept, reached = [], 0
         for start, stop in sorted(spans):
             kept += [plain[reached:start], ERASED] if start >= reached else []

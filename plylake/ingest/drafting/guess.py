@@ -21,6 +21,7 @@ from plylake.ingest.drafting.sides import (
     key_of_points,
 )
 from plylake.ingest.mapping import cells
+from plylake.ingest.mapping.records import as_modes
 from plylake.rules.registry import checked_games, get_game
 from plylake.rules.replay import Steps, replay
 from plylake.support.errors import PlylakeError
@@ -36,6 +37,7 @@ NAMES = {
     "played_at": r"(played|created|started|start)(at|on|time)?|date(time)?|datum|fecha"
     r"|timestamp|unixtime|ts|time",
     "winner": r"winner(id|name)?",
+    "mode": r"(game|match)?mode(id|name)?|(queue|playlist)(id|name|type)?",
     "moves": r"moves|movelist|transcript|actions|pgn|san",
     "player": r"(player|user|account|bot|agent)s?(id|name)s?|(player|user|participant|account)s?"
     r"|bot|names?|nickname",
@@ -47,6 +49,8 @@ NAMES = {
     "score": r"won|win|iswinner|result|outcome",
     "place": r"place(ment)?s?|rank|finish",
     "payoff": r"payoff|scores?|points|pts",
+    "quit": r"(is|has|did|was)?(quit|quitter|leaver|abandon|abandoned|disconnect|disconnected)"
+    r"|(has)?left(early|game)?",
     "move": r"move|action|san|uci|column",
     "ply": r"ply|turn|move(no|nr|number)|step|tick",
     "think_ms": r"(think|response|reaction)(time)?ms|rtms",
@@ -57,7 +61,7 @@ CONTENTS = {
     "played_at": ("time", "number"),
     "agent": ("flag", "number"),
 }
-OF_A_SEAT = ("player", "seat", "team", "agent", "rating", "score", "place", "payoff")
+OF_A_SEAT = ("player", "seat", "team", "agent", "rating", "score", "place", "payoff", "quit")
 OF_A_MOVE = ("move", "ply", "think_ms", "clock_ms")
 
 
@@ -65,6 +69,8 @@ def _suits(key: str, field: Field) -> bool:
     values = field.values.drop_nulls()
     if key in ("score", "agent"):
         return field.scores.count() >= MOSTLY * cells.present(values).count()
+    if key == "quit":
+        return cells.flags(stated := cells.present(values)).count() == stated.count() > 0
     if key in ("rating", "payoff", "place"):
         return 2 * field.numbers.count() >= cells.present(values).count() > 0
     if key == "played_at" and field.content == "number":
@@ -92,8 +98,11 @@ class _Pool:
         self.fields, self.words = list(fields), words
 
     def find(self, key: str) -> Field | None:
+        fields = self.fields
+        if key == "quit" and ["right"] in map(self.words, fields):  # then `left` is a direction
+            fields = [each for each in fields if self.words(each) != ["left"]]
         for pattern in re.split(r"\|(?![^(]*\))", NAMES[key]):
-            for each in self.fields:
+            for each in fields:
                 if re.fullmatch(pattern, "".join(self.words(each))) and _suits(key, each):
                     return each
         return None
@@ -261,6 +270,13 @@ def _pairs_differ(one: Field, other: Field) -> bool:
     return bool(pl.DataFrame({"a": one.values, "b": other.values}).is_unique().all())
 
 
+def _is_of_games(field: Field, game_id: Field) -> bool:
+    """Whether each game's rows agree on it."""
+    modes = as_modes(cells.as_text(field.values))
+    pairs = pl.DataFrame({"game": game_id.values, "mode": modes}).drop_nulls()
+    return bool(pairs["game"].n_unique() >= MOSTLY * len(pairs.unique()))
+
+
 def _grain(pool: _Pool) -> str:
     game_id, player = pool.find("id"), pool.find("player")
     if player is None:
@@ -299,7 +315,7 @@ def guess_mapping(sample: Sample, game: str | None, source: str) -> tuple[Keys, 
         pool.drop([moves] if moves else [])
         game_id = pool.find("id")  # unless it is a round's, which would make duplicates of games
         is_own = game_id and game_id.values.n_unique() >= MOSTLY * game_id.values.count()
-        keys |= {"per": "game", **pool.take(*(["id"] if is_own else []), "played_at")}
+        keys |= {"per": "game", **pool.take(*(["id"] if is_own else []), "played_at", "mode")}
         result, scores = _result(pool, sample, game, seats, sides)
         listed += _settle_points(seats or [seated], sample, scores)
         keys |= result | ({"seats": seated or seats} if seated or seats else {})
@@ -321,6 +337,8 @@ def guess_mapping(sample: Sample, game: str | None, source: str) -> tuple[Keys, 
     if per == "seat" and game_id and seat and not counted and not _pairs_differ(game_id, seat):
         keys["team"] = pool.take("seat")["seat"]  # several players on one side
     keys |= pool.take("id", "played_at", *OF_A_SEAT, *(OF_A_MOVE if per == "move" else ()))
+    if (mode := pool.find("mode")) and (counted or not game_id or _is_of_games(mode, game_id)):
+        keys |= pool.take("mode")
     if game_id and not counted:
         keys |= _result_of_rows(pool, sample, keys)
     keys |= {} if "winner" in keys else pool.take("winner")

@@ -28,8 +28,9 @@ from plylake.ingest.mapping.values import (
 from plylake.ingest.movetext import closing_result
 from plylake.ingest.readers.base import FAULT, column_key
 from plylake.ingest.spellings import clocks, figures, ratings, results
-from plylake.rules.records import TAG, TELEMETRY, GameRecords
+from plylake.rules.records import MODE, TAG, TELEMETRY, GameRecords
 from plylake.rules.registry import get_game
+from plylake.support.names import mode_of
 
 _LIKE_ELO = re.compile("elo|rating|glicko|mmr", re.IGNORECASE)
 
@@ -62,7 +63,7 @@ def _standing(rows: Rows, spec: Seat, under: str, side: int | None = None) -> di
     }
     if spec.score:
         columns["score"] = _score(rows, spec.score, under + "score", side)
-    return columns
+    return columns | _simple(rows, spec, under, quit="flag")
 
 
 def _without_placeholders(rated: pl.DataFrame, rows: Rows) -> pl.DataFrame:
@@ -240,6 +241,11 @@ def _order(rows: Rows, parts: Sequence[Value]) -> Columns:
     return columns
 
 
+def as_modes(texts: pl.Series) -> pl.Series:
+    modes = {each: mode_of(each) for each in texts.drop_nulls().unique()}
+    return texts.replace(modes) if modes else texts
+
+
 def outline(rows: Rows) -> GameRecords:
     """All that the filters look at. It is cheap, since it leaves the moves alone."""
     mapping = rows.mapping
@@ -247,6 +253,8 @@ def outline(rows: Rows) -> GameRecords:
         TAG + name: evaluate(rows, value, f"tags.{name}", "text")
         for name, value in mapping.tags.items()
     }
+    if mapping.mode:
+        columns[TAG + MODE] = as_modes(evaluate(rows, mapping.mode, MODE, "text"))
     if mapping.played_at:
         columns["played_at"] = moment(rows, mapping.played_at, "played_at")
     seats = _seats(rows, mapping)

@@ -19,6 +19,7 @@ from pydantic import (
 from plylake.ingest.mapping.expressions import columns_in
 from plylake.ingest.readers.base import POSITION, Options, column_key
 from plylake.rules.interface import Game
+from plylake.rules.records import QUIT
 from plylake.rules.registry import checked_games, get_game
 from plylake.support.errors import PlylakeError
 
@@ -128,6 +129,7 @@ class Seat(Mover):
     score: Value | None = None
     payoff: Value | None = None
     place: Value | None = None
+    quit: Value | None = None
 
 
 class Move(Mover):
@@ -185,7 +187,7 @@ _READING = {*Reading.model_fields, "decimal", "date_format", "missing", "optiona
 _ALWAYS = {*_READING, "game", "source", "namespace", "per", "split", "unnest", "join", "where"}
 _ALWAYS |= {"reject", "telemetry", "not_features", "ignore_case", "signature", "stated_game"}
 _GAME = {"id", "match", "played_at", "order", "setup", "given_plies", "winner", "winning_seat"}
-_GAME |= {"tags", "ladder"}
+_GAME |= {"mode", "tags", "ladder"}
 _KEYS_PER = {
     "game": {*_ALWAYS, *_GAME, "seats", "moves", "former_ids"},
     "seat": {*_ALWAYS, *_GAME, *Seat.model_fields},
@@ -225,6 +227,7 @@ class Mapping(Reading, Seat, Move):
     given_plies: Value | None = None
     winner: Value | None = None
     winning_seat: Value | None = None
+    mode: Value | None = None
     tags: Named = {}
     seats: Annotated[list[Seats], BeforeValidator(_listed)] = []
     moves: Moves | None = None
@@ -252,6 +255,8 @@ class Mapping(Reading, Seat, Move):
         own = self.model_fields_set & (set(Seat.model_fields) - set(Mover.model_fields))
         if self.seats and own:
             raise ValueError(f"with `seats`, `{min(own)}` belongs under each of them")
+        if QUIT in self.telemetry_names and any(each.quit for each in self.seat_specs):
+            raise ValueError("`quit` is stored as the telemetry `quit`, so rename the metric")
         return self
 
     @property

@@ -19,7 +19,7 @@ from plylake.ingest.split_games.gathering import BAD_ROW, ID, IS_READ, LOG, own_
 from plylake.ingest.split_games.hidden_names import with_names_hidden, with_names_restored
 from plylake.ingest.split_games.sorter import Ghost, Row, Share, Sorter
 from plylake.ingest.tables import Naming
-from plylake.rules.records import TAG
+from plylake.rules.records import MODE, TAG
 from plylake.warehouse import ids
 from plylake.warehouse.batches import among
 from plylake.warehouse.redaction import Redactor
@@ -118,6 +118,8 @@ class Assembler:
     def _shares(self, rows: pl.DataFrame, before: pl.DataFrame) -> dict[int, list[Share]]:
         """By id."""
         fields = own_fields(self.mapping, rows).rename({ORDER: "ply"}, strict=False)
+        if self.mapping.mode:  # rows that differ in it are no copies
+            fields = fields.with_columns(rows[TAG + MODE])
         told = [name for name in ("winner", "winning_seat") if name in rows]
         fields = fields.with_columns(
             row=rows["row"],

@@ -13,11 +13,12 @@ import duckdb
 import polars as pl
 import polars.selectors as cs
 
-from plylake.ingest.mapping.records import CONTENT, ORDER
+from plylake.ingest.mapping.records import CONTENT, ORDER, as_modes
 from plylake.ingest.mapping.spec import FILE, Mapping
 from plylake.ingest.pieces import Part, faulty, left_out
 from plylake.ingest.readers.base import FAULT, POSITION
-from plylake.rules.records import GameRecords
+from plylake.rules.records import MODE, TAG, GameRecords
+from plylake.warehouse.redaction import ERASED
 
 MEMORY = "500MB"
 ROWS_AT_ONCE = {"game": 10_000, "seat": 200_000, "move": 500_000}
@@ -213,8 +214,12 @@ def _checked(mapping: Mapping, rows: pl.DataFrame) -> pl.DataFrame:
     if rows[FAULT].count():
         other = pl.format("its game has a bad row, at {} in {}", POSITION, FILE).fill_null(BAD_ROW)
         faults.append(other.filter(pl.col(FAULT).is_not_null()).first().over("game"))
-    for key in (each for each in ("winner", "winning_seat", "setup") if each in rows):
-        differ = pl.col(key).drop_nulls().n_unique().over("game") > 1
+    agreed = {key: pl.col(key) for key in ("winner", "winning_seat", "setup") if key in rows}
+    if mapping.mode:  # a kept row may have it as a plain tag, or with a name erased from it
+        rows, mode = rows.with_columns(as_modes(rows[TAG + MODE])), pl.col(TAG + MODE)
+        agreed[MODE] = pl.when(~mode.str.contains(ERASED, literal=True)).then(mode)
+    for key, stated in agreed.items():
+        differ = stated.drop_nulls().n_unique().over("game") > 1
         faults.append(pl.when(differ).then(pl.lit(f"the game's rows differ in `{key}`")))
     return rows.with_columns(
         pl.coalesce(FAULT, *faults, _reused_id_faults(mapping, flat.filter(is_new)))

@@ -14,16 +14,17 @@ from plylake.ingest.logs.follower import Follower
 from plylake.ingest.mapping.spec import FILE, Mapping
 from plylake.ingest.pieces import REPEAT, Tabled
 from plylake.ingest.readers.base import POSITION
+from plylake.rules.records import MODE
 from plylake.warehouse import ids
 from plylake.warehouse.batches import among
-from plylake.warehouse.keys import keyed_games
+from plylake.warehouse.keys import keyed_games, with_modes
 from plylake.warehouse.schema import TableName, Tables
 from plylake.warehouse.writers import BatchWriter
 
 ROUNDING = timedelta(hours=3)  # of a time in milliseconds that a spreadsheet has cut to six digits
 
 _COLUMNS: dict[TableName, tuple[str, ...]] = {
-    "games": ("played_at",),
+    "games": ("played_at", MODE),
     "seats": ("seat", "player_id", "score", "rating", "payoff"),
     "moves": ("ply", "player_id", "notation"),
     "telemetry": ("seat", "ply", "name", "value"),
@@ -40,6 +41,7 @@ class GameSummary:
 
     figure: int
     played_at: datetime | None
+    mode: str | None
     players: tuple[int | None, ...]
     scores: tuple[float | None, ...]
     moves: tuple[tuple[int | None, str | None], ...]  # the mover and the notation
@@ -63,7 +65,7 @@ class GameSummary:
 
     def is_rounded(self, other: Self) -> bool:
         """Whether two exports of one game differ only in how exactly they give its time."""
-        own, theirs = ((x.players, x.scores, x.moves, x.numbers) for x in (self, other))
+        own, theirs = ((x.players, x.scores, x.moves, x.numbers, x.mode) for x in (self, other))
         if not (self.played_at and other.played_at and any(self._notation) and own == theirs):
             return False
         return abs(self.played_at - other.played_at) <= ROUNDING
@@ -123,6 +125,7 @@ def _summaries(tables: Tables, games: Collection[int]) -> dict[int, GameSummary]
         for name in _COLUMNS
         if "game_id" in tables.get(name, ())
     }
+    own["games"] = with_modes(own["games"].lazy()).collect()
     rows: dict[tuple[str, int], list[Any]] = defaultdict(list)
     for name, table in own.items():
         columns = (pl.col(x) if x in table else pl.lit(None).alias(x) for x in _COLUMNS[name])
@@ -135,9 +138,8 @@ def _summaries(tables: Tables, games: Collection[int]) -> dict[int, GameSummary]
         numbers |= {(each[0], at): each[at] for each in seats for at in (3, 4)}
         players, scores = (tuple(each[at] for each in seats) for at in (1, 2))
         moved = tuple(each[1:] for each in moves)
-        found[game] = GameSummary(
-            figure, rows["games", game][0][0], players, scores, moved, numbers
-        )
+        played_at, mode = rows["games", game][0]
+        found[game] = GameSummary(figure, played_at, mode, players, scores, moved, numbers)
     return found
 
 

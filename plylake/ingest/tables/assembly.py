@@ -13,7 +13,7 @@ from plylake.ingest.tables.scoring import referee, score
 from plylake.ingest.tables.seating import seat
 from plylake.rules.interface import Game
 from plylake.rules.record_replay import play
-from plylake.rules.records import TAG, TELEMETRY, Faults, GameRecords
+from plylake.rules.records import QUIT, TAG, TELEMETRY, Faults, GameRecords
 from plylake.support.jit import kernel
 from plylake.warehouse.schema import TABLES, TableName, Tables
 
@@ -151,7 +151,10 @@ def game_tables(
     if moves is not None:
         frames["moves"] = _moves(moves, seats)
     tables = {table: _stored(rows, table) for table, rows in frames.items()}
-    tables["telemetry"] = _telemetry(list(frames.values()), not_features)
+    quits = seats.filter(QUIT).select("player_id", "game_id", "seat", **{TELEMETRY + QUIT: 1.0})
+    tables["telemetry"] = pl.concat(
+        [_telemetry(list(frames.values()), not_features), _telemetry([quits], [QUIT])]
+    )
     tables["players"] = _players([rows for table, rows in frames.items() if table != "games"])
     return tables, faults
 

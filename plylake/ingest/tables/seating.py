@@ -5,14 +5,14 @@ import polars as pl
 
 from plylake.ingest import limits
 from plylake.rules.interface import Game
-from plylake.rules.records import Faults, shown
+from plylake.rules.records import QUIT, Faults, shown
 
 SEAT_COLUMNS = pl.Schema(
     {
         **dict.fromkeys(("name", "label", "team", "family"), pl.String()),
         **dict.fromkeys(("rating", "score", "payoff", "place"), pl.Float64()),
         "player_id": pl.Int64(),
-        "is_agent": pl.Boolean(),
+        **dict.fromkeys(("is_agent", QUIT), pl.Boolean()),
     }
 )
 SEAT = ("row", "side")
@@ -106,6 +106,8 @@ def _seats_of_movers(game: Game | None, moves: pl.DataFrame, games: int) -> pl.D
     own = [name for name in SEAT_COLUMNS if name in moves and name != "is_agent"]
     # A result may be a running one, and a rating may be updated as the game goes on.
     stated = {name: pl.col(name).drop_nulls() for name in own}
+    if QUIT in stated:  # on any of their moves
+        stated[QUIT] = stated[QUIT].sort(descending=True)
     running = ("score", "payoff", "place")
     figures = (each.last() if name in running else each.first() for name, each in stated.items())
     seats = moves.drop_nulls("side").group_by(SEAT).agg(figures)

@@ -10,3 +10,6 @@ former_ids:
       regexp_replace(coalesce(GameURL, Site), '/(analysis|practice|training)$', ''),
       'lichess\.org/(\w{8})$', 1), '')
 missing: [Anonymous]
+# As a tag and not the key, so that a mapping that extends this one may give a tag of that name.
+tags:
+  mode: speed_class
