@@ -8,6 +8,7 @@ from plylake.search.solved import Solved
 from plylake.server import serve
 from plylake.skill.drift import Drift
 from plylake.skill.placement import Placement
+from plylake.skill.running.smurfs import Suspect
 from plylake.skill.scorecard import Scorecard
 from plylake.skill.versions import ModelChange
 from plylake.support.errors import PlylakeError
@@ -33,6 +34,7 @@ from plylake.workflows.rate import rate
 from plylake.workflows.refit import Refitted, refit
 from plylake.workflows.report import report
 from plylake.workflows.rollback import rollback
+from plylake.workflows.smurfs import smurfs
 from plylake.workflows.solve import solve
 from plylake.workflows.sources import Removed, remove, sources
 from plylake.workflows.sql import sql
@@ -63,6 +65,7 @@ __all__ = [
     "Scorecard",
     "Solved",
     "Study",
+    "Suspect",
     "Trained",
     "Voided",
     "alphazero",
@@ -90,6 +93,7 @@ __all__ = [
     "rollback",
     "serve",
     "show_progress",
+    "smurfs",
     "solve",
     "sources",
     "sql",

@@ -85,4 +85,4 @@ def placements(players: Sequence[api.Placement], *, versus: Sequence[str] | None
 
 
 def rated(rows: pl.DataFrame) -> dict[str, Any]:
-    return {"players": len(rows), "model_versions": sorted(set(rows["model_version"]))}
+    return {"players": len(rows), "model_versions": sorted(set(rows["model_version"].drop_nulls()))}

@@ -20,6 +20,7 @@ SCALES = {
     "agent_elo": "Elo on the agents' ladder, whose mean is 1500",
     "supplied_rating": "on the scale of the labels supplied for the agents",
     "site_rating": "on the site's scale",
+    "elo": "Elo from results alone, where players start at 1500",
     "minus_error_rate": "minus the error rate",
 }
 
@@ -252,7 +253,21 @@ def placements(
 def rated(rows: pl.DataFrame) -> None:
     summary = documents.rated(rows)
     players, used = counted(summary["players"], "player"), " and ".join(summary["model_versions"])
-    print(f"Rated {players} with {used}. They are in `estimates`.")
+    by = f"with the model {used}" if used else "from results alone"
+    print(f"Rated {players} {by}. They are in `estimates`, and every game in `rating_history`.")
+
+
+def smurfs(suspects: Sequence[api.Suspect], *, false_positives: float) -> None:
+    for place, each in enumerate(suspects, 1):
+        print(
+            printable(f"{place}. {each.name or each.player_id} in {each.source}:"),
+            f"{counted(each.games, 'game')}, evidence {each.evidence:.3g}",
+        )
+        print(*(f"   {printable(reason)}" for reason in each.reasons), sep="\n")
+    print(
+        f"{counted(len(suspects), 'account')} with evidence of {1 / false_positives:.3g} or more, "
+        f"which at most {100 * false_positives:g}% of honest accounts ever reach."
+    )
 
 
 def calibrated(result: api.Calibrated | None, *, game: str) -> None:

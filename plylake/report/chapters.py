@@ -6,7 +6,7 @@ import polars as pl
 
 from plylake.agents.alphazero.family import FAMILY
 from plylake.ladders.alphazero import OPENINGS
-from plylake.report import alphazero, baseline, ladders, people, placement, study
+from plylake.report import alphazero, baseline, forecasts, ladders, people, placement, study
 from plylake.report.page import Section, Table
 from plylake.support import progress
 from plylake.warehouse.catalog import Connection, fetch
@@ -16,7 +16,10 @@ from plylake.warehouse.results import TABLE_NAMES
 from plylake.warehouse.studies import Sources, study_tables
 from plylake.warehouse.workspace import Workspace
 
-_GAMES = "select game from tiers union select game from eval_people order by game"
+_GAMES = """
+    select game from tiers union select game from eval_people union select game from eval_forecasts
+    order by game
+"""
 _STUDIES = "select study, list(game order by game) from study_ladders group by study order by study"
 _CONTENTS = """
     with appearances as (
@@ -42,6 +45,7 @@ def evaluation_tables(results: Mapping[str, pl.DataFrame]) -> Iterator[Table]:
     yield from map(ladders.partners_table, results["partners"].partition_by("source"))
     for source in results["people"]["source"].unique(maintain_order=True):
         yield from placement.tables(results, source)
+    yield from map(forecasts.table, results["forecasts"].partition_by("source"))
     yield from people.ranking_tables(results["people"])
 
 
@@ -64,6 +68,7 @@ def _of_game(workspace: Workspace, marts: Connection, game: str) -> Iterator[Sec
     for scores in results["people"].partition_by("source"):
         yield from people.sections(scores, results["coverage"], results["estimates"])
         yield from placement.sections(results, scores["source"][0])
+    yield from forecasts.sections(results)
     # A study shows its own ladders, unless a model has been evaluated on one.
     studied = {source for name in table("study_ladders")["study"] for source in Sources.of(name)}
     is_shown = ~pl.col("source").is_in(list(studied - {*results["agents"]["source"]}))

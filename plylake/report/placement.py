@@ -36,12 +36,13 @@ _WORDS = {
     "smurfs": ("The smurf flag", "The strongest players stand in for smurfs."),
     "launch": (
         "A launch, replayed",
-        "The real games in their order, with everybody starting at 1500 ± 350. Games saved are the "
-        "further games that results alone need to rank as well. Log loss is of the forecast.",
+        "The real games in their order, with nobody rated at the start. Results alone are rated by "
+        "the system that forecasts them best. Games saved are the further games that it needs to "
+        "rank as well. Log loss is of the forecast.",
     ),
 }
 MOST_TICKS = 25
-GAMES_SHOWN = (1, 2, 3, 5, 10, 20)
+GAMES_SHOWN = (1, 2, 3, 5, 10, 20, 30)
 
 
 def _whose(rows: pl.DataFrame) -> str:
@@ -92,7 +93,7 @@ def _launch(scores: pl.DataFrame) -> Table:
         return f"over {length - less}" if games is None else f"{games - less:z.1f}"
 
     return Table(
-        f"A launch of {scores['source'][0]!r} under Glicko-2: ρ among the "
+        f"A launch of {scores['source'][0]!r}: ρ among the "
         f"{scores['n_players'][0]:,} rated people who reach {length} games. One game's moves "
         f"are worth {worth('reading', 1, 0)} games of results.",
         [units(scores), *_RUNS.values(), "games saved", "log loss, with / without"],

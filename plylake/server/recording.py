@@ -35,7 +35,7 @@ PATIENCE = 10  # seconds to wait for another writer of the source
 Status = Literal["stored", "duplicate", "barred"]
 
 
-def _check_game(workspace: Workspace, game: str) -> None:
+def check_game(workspace: Workspace, game: str) -> None:
     """A misspelt name would otherwise start a new game with no rules."""
     stored = (name for name, _ in live_sources(workspace))
     known = {*checked_games(), *modelled_games(workspace), *stored}
@@ -109,7 +109,7 @@ def record(
 
     `namespace` is for a source that has none yet, and is by default the game.
     """
-    _check_game(workspace, game)
+    check_game(workspace, game)
     check_source(workspace, game, source)
     for row, each in enumerate(games):
         if each.id is None:

@@ -14,6 +14,7 @@ from starlette.requests import HTTPConnection
 
 from plylake.server.estimators import Estimators
 from plylake.server.metrics import Metrics
+from plylake.skill.running.live import Live
 from plylake.support.errors import PlylakeError, Unavailable
 from plylake.warehouse.compaction import merge_crumbs
 from plylake.warehouse.workspace import Workspace
@@ -42,6 +43,7 @@ class Lane:
 class Service:
     def __init__(self, workspace: Workspace, workers: int) -> None:
         self.workspace, self.metrics = workspace, Metrics(workspace)
+        self.live = Live(workspace)
         self.estimating = Estimators(workspace, workers) if workers else Lane(2)
         self.in_bulk, self.looking_up = Lane(1), Lane(2)
         self.writing, self.playing = Lane(4), Lane(4)

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, BackgroundTasks, Depends, Path
+from fastapi import APIRouter, BackgroundTasks, Depends, Path, Query
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,18 +11,18 @@ from plylake.ingest.given import GivenGame, Name, Strict
 from plylake.server.arcade import table
 from plylake.server.errors import Failure
 from plylake.server.estimators import with_warnings
-from plylake.server.recording import Status, record
+from plylake.server.recording import Status, check_game, record
 from plylake.server.service import Service, Shared
-from plylake.skill.assessment import Assessment, assess_games, look_up
+from plylake.skill.assessment import Assessment, Standing, assess_games, look_up
 from plylake.skill.estimator import serving_model
 from plylake.skill.finding import modelled_games
 from plylake.skill.placement import HIGHEST_RATE, LOWEST_RATE, USUAL_RATE
+from plylake.skill.running.live import USUAL_SOURCE
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace
 
 MOST_GAMES = 1000
 FEW_GAMES = 20  # more than this go to the lane for bulk work
-USUAL_SOURCE = "api"
 
 router = APIRouter(
     # The guard checks the token. This only tells the OpenAPI page of it.
@@ -40,12 +40,12 @@ _OPENING = [{"moves": "f5d6c3d3c4f4f6f3e6e7d7g6f8f7g5h6h4g4h3h5", "seats": _SEAT
 _WHOLE = [{"id": "m1041", "moves": "e6f4e3f6g5d6e7f5c5", "seats": _SEATS}]
 
 
-def _example(**body: Any) -> ConfigDict:
+def example(**body: Any) -> ConfigDict:
     return ConfigDict(json_schema_extra={"examples": [body]})
 
 
 class Everybody(Strict):
-    model_config = _example(games=_OPENING)
+    model_config = example(games=_OPENING)
 
     games: list[GivenGame] = Field(min_length=1, max_length=MOST_GAMES)
     first_moves: int | None = Field(
@@ -61,12 +61,16 @@ class Everybody(Strict):
 
 
 class OnePlayer(Everybody):
-    model_config = _example(player="ann", games=_OPENING)
+    model_config = example(player="ann", games=_OPENING)
 
     player: Name = Field(description="As a seat names them.")
 
 
 class Estimate(Assessment):
+    warnings: list[str]
+
+
+class Rating(Standing):
     warnings: list[str]
 
 
@@ -76,7 +80,7 @@ class Estimates(BaseModel):
 
 
 class Finished(Strict):
-    model_config = _example(games=_WHOLE)
+    model_config = example(games=_WHOLE)
 
     games: list[GivenGame] = Field(min_length=1, max_length=MOST_GAMES)
     source: Name = Field(default=USUAL_SOURCE, description="Its name in the lake.")
@@ -132,18 +136,25 @@ async def estimate_in_bulk(game: Game, asked: Everybody, service: Shared) -> Est
     return await _read(service, game, asked)
 
 
-@router.get("/v1/{game}/players/{player:path}", tags=["estimates"])
+@router.get("/v1/{game}/players/{player:path}", tags=["ratings"])
 async def look_up_a_player(
     game: Game,
     player: Annotated[Name, Path(examples=["ann"])],
     service: Shared,
-    source: str = USUAL_SOURCE,
+    source: Annotated[str | None, Query(description="By default one that has them.")] = None,
+    mode: Annotated[str | None, Query(description="By default that of their latest game.")] = None,
     smurf_rate: SmurfRate = USUAL_RATE,
-) -> Estimate:
-    """From their latest games in the lake, those just recorded included."""
-    work = partial(look_up, service.workspace, game, source, player, smurf_rate=smurf_rate)
+) -> Rating:
+    """Their running rating after every game in the lake, those just recorded included."""
+
+    def work() -> Standing:
+        check_game(service.workspace, game)
+        where = source or service.live.source_for(game, [player], never=[table.SOURCE])
+        return look_up(service.live, game, where, player, mode=mode, smurf_rate=smurf_rate)
+
     found, warnings = await service.looking_up(with_warnings, work)
-    return _only(_counted(service, game, [found], warnings))
+    _counted(service, game, [found], warnings)
+    return Rating(**vars(found), warnings=warnings)
 
 
 @router.post("/v1/{game}/games", tags=["games"])

@@ -1,18 +1,22 @@
 """All that is told of a player in one answer: what `estimate` and `place` give, together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
 
+import polars as pl
 from pydantic import BaseModel, Field
 
 from plylake.ingest.given import GivenGame, tables_of
-from plylake.ingest.namespaces import namespace_of
 from plylake.skill.careers import careers_in
-from plylake.skill.estimator import Estimates, estimate_tables, for_few_moves, serving_model
-from plylake.skill.placement import USUAL_RATE, placements_of
-from plylake.skill.scales import tiers_of
+from plylake.skill.estimator import NothingToEstimate, estimate_tables, serving_model
+from plylake.skill.placement import USUAL_RATE, placement_of, rows_of, told_of
+from plylake.skill.running.live import Live
+from plylake.skill.running.scale import Scale
+from plylake.skill.running.standings import beliefs_of, latest_time, standings_of
 from plylake.support.errors import NotFound, PlylakeError
+from plylake.support.names import mode_of
 from plylake.warehouse import ids
-from plylake.warehouse.register import Directory
 from plylake.warehouse.workspace import Workspace
 
 
@@ -24,10 +28,12 @@ class Assessment(BaseModel):
     rating: float
     low: float = Field(description="With `high`, a 90% interval.")
     high: float
-    deviation: float | None = Field(None, description="Null, like the priors, off Elo's scale.")
+    deviation: float | None = Field(None, description="Null for an estimate off Elo's scale.")
     tier: int = Field(description="From 1 (weakest) to 6.")
     scale: str
-    elo: dict[str, float] | None = Field(None, description="`rating` and `k`.")
+    elo: dict[str, float] | None = Field(
+        None, description="`rating` and `k`. Null off Elo's scale."
+    )
     glicko2: dict[str, float] | None = Field(None, description="`rating`, `rd` and `volatility`.")
     openskill: dict[str, float] | None = Field(None, description="`mu` and `sigma`.")
     trueskill: dict[str, float] | None = Field(None, description="`mu` and `sigma`.")
@@ -35,24 +41,35 @@ class Assessment(BaseModel):
     weak_share: float = Field(description="Of the weaker half, the most who look as strong.")
     outside: list[str] = Field(description="Features beyond what the model was trained on.")
     reasons: list[str]
-    model_version: str
+    model_version: str | None = Field(description="Null if there are only results to go by.")
+    mode: str | None = Field(None, description="The one that the rating is for.")
 
 
-def assessments_of(
-    estimates: Estimates, *, results: bool = False, smurf_rate: float = USUAL_RATE
-) -> list[Assessment]:
-    about, found = estimates.model.about, []
-    placed = placements_of(estimates, results=results and about.is_elo, smurf_rate=smurf_rate)
-    for row, placement in zip(estimates.players.iter_rows(named=True), placed, strict=True):
-        told = {**vars(placement), "tier": row["tier"], "model_version": estimates.model.version}
-        if placement.results:
-            told["tier"] = int(tiers_of(estimates.model.cuts, placement.rating))
-        else:  # the model's own interval, which need not be symmetrical
-            told |= {name: round(row[name], about.decimals) for name in ("rating", "low", "high")}
-        if not about.is_elo:
-            told |= dict.fromkeys(("deviation", "elo", "glicko2", "openskill", "trueskill"))
-        found.append(Assessment(**told))
-    return found
+class InMode(BaseModel):
+    mode: str | None
+    games: int
+    rating: float
+    deviation: float
+
+
+class Standing(Assessment):
+    source: str
+    modes: list[InMode] = Field(description="Each one that they have played.")
+
+
+def _assessment(
+    row: Mapping[str, Any], scale: Scale, version: str | None, smurf_rate: float
+) -> dict[str, Any]:
+    told = vars(placement_of(row, scale, smurf_rate)) | {
+        "tier": row["tier"],
+        "model_version": version,
+    }
+    # An estimate keeps the model's own interval, which need not be symmetrical.
+    told |= {name: round(row[name], scale.decimals) for name in ("low", "high")}
+    if not scale.is_elo:
+        told |= dict.fromkeys(("elo", "glicko2", "openskill", "trueskill"))
+        told |= {} if "results" in row else {"deviation": None}
+    return told
 
 
 def assess_games(
@@ -82,22 +99,43 @@ def assess_games(
     limits = (first_moves, first_games)
     where = "the request" if player is None else f"the request for {player!r}"
     estimates = estimate_tables(workspace, model, tables, where, limits, any_judge=not judge)
-    found = assessments_of(estimates, results=results, smurf_rate=smurf_rate)
+    rows = rows_of(workspace, estimates, results=results, smurf_rate=smurf_rate)
+    scale, version = Scale.of(estimates.model), estimates.model.version
+    found = [Assessment(**_assessment(row, scale, version, smurf_rate)) for row in rows]
     if not (found := [each for each in found if name in (None, each.player)]):
         raise PlylakeError(f"{player!r} has nothing to estimate from in these games.")
     return found
 
 
 def look_up(
-    workspace: Workspace, game: str, source: str, player: str, *, smurf_rate: float = USUAL_RATE
-) -> Assessment:
-    """From the player's latest games in the lake."""
-    model = for_few_moves(serving_model(workspace, game))
-    namespace = namespace_of(workspace, game, source)
-    with careers_in(workspace, model, source) as careers:
-        key = Directory(workspace).player_ids(namespace or game, player, source=source)[0]
-        if (windows := careers.windows(player=key)).is_empty():
-            raise NotFound(f"The source {source!r} of {game} has no games by {player!r}.")
-        tables = careers.tables(windows, player)
-    estimates = estimate_tables(workspace, model, tables, f"the career of {player!r}")
-    return assessments_of(estimates, smurf_rate=smurf_rate)[0]
+    live: Live,
+    game: str,
+    source: str,
+    player: str,
+    *,
+    mode: str | None = None,
+    smurf_rate: float = USUAL_RATE,
+) -> Standing:
+    """The player's running rating, with the flag and the reasons from their latest games."""
+    (key,), row = live.player_ids(game, source, [player]), dict[str, Any]()
+    history, model = live.history(game, source, [key])
+    if model:
+        with careers_in(live.workspace, model, source) as careers:
+            windows = careers.windows(player=key)
+            tables = careers.tables(windows, player) if len(windows) else {}
+        with suppress(NothingToEstimate):
+            found = estimate_tables(live.workspace, model, tables, source, any_judge=False)
+            (row,) = told_of(found, smurf_rate)
+    own, when = history.rows.filter(player_id=key), latest_time(history.rows)
+    # Where moves have players and seats have none, the estimate is all that there is.
+    for standing in standings_of(history.pool, own, when, mode_of(mode)).to_dicts():
+        row |= standing
+    if not row:
+        raise NotFound(f"The source {source!r} of {game} has no games by {player!r}.")
+    modes = own.group_by("player_id", "mode", maintain_order=True).agg(games=pl.len())
+    modes = beliefs_of(history.pool, modes, when)
+    modes = modes.with_columns(pl.col("rating", "deviation").round(history.scale.decimals))
+    told = _assessment(
+        row | {"name": player}, history.scale, model.version if model else None, smurf_rate
+    )
+    return Standing(**told, source=source, modes=[InMode(**each) for each in modes.to_dicts()])

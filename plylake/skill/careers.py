@@ -1,30 +1,21 @@
 """Estimate the lake's players from their latest games. It needs no build."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from pathlib import Path
 
 import polars as pl
 
 from plylake.rules.registry import spec_of
-from plylake.skill.estimator import (
-    FEW_MOVES,
-    Estimates,
-    NothingToEstimate,
-    estimate_tables,
-    for_few_moves,
-)
+from plylake.skill.estimator import Estimates, NothingToEstimate, estimate_tables
 from plylake.skill.model import SkillModel
-from plylake.skill.placement import DEVIATION, USUAL_RATE
 from plylake.support import notices, progress
 from plylake.warehouse.catalog import Connection, LakeFiles, create_table, fetch
 from plylake.warehouse.queries import read_files
 from plylake.warehouse.schema import PARTITIONS, RECORDED, Tables
 from plylake.warehouse.workspace import Workspace
-
-log = logging.getLogger(__name__)
 
 PLAYERS_AT_ONCE = 5000
 
@@ -74,62 +65,54 @@ class Careers:
         limits = {"since": since, "steps": steps or self.model.regressor.trained_at[-1]}
         return fetch(self.connection, _WINDOWS.format(**selects, steps=counted), limits)
 
-    def _rows(self, relation: str) -> pl.DataFrame:
-        rows = f"({self._select(relation)}) semi join wanted using (game_id)"
-        return fetch(self.connection, f"select * exclude ({', '.join(PARTITIONS)}) from {rows}")
+    def _rows(self, relation: str, batches: Iterable[Path] | None = None) -> pl.DataFrame:
+        rows = f"({self.files.select(self.connection, relation, batches)})"
+        columns = f"* exclude ({', '.join(PARTITIONS)})"
+        return fetch(
+            self.connection, f"select {columns} from {rows} semi join wanted using (game_id)"
+        )
 
-    def tables(self, windows: pl.DataFrame, name: str | None = None) -> Tables:
-        """As `estimate_tables` takes them. Outside their window, a player is nobody."""
-        create_table(self.connection, "wanted", windows.select("game_id").to_arrow())
-        tables, keys = {each: self._rows(each) for each in RECORDED}, ["game_id", "player_id"]
-        is_inside = pl.struct(keys).is_in(windows[keys].to_struct().implode())
-        for each in ("seats", "moves"):
-            tables[each] = tables[each].with_columns(pl.when(is_inside).then("player_id"))
+    def games(self, wanted: pl.DataFrame, batches: Collection[Path] | None = None) -> Tables:
+        """Those with a `game_id` in `wanted`, and their facts. They lie in `batches`, if given."""
+        create_table(self.connection, "wanted", wanted.select("game_id").to_arrow())
+        tables = {each: self._rows(each, batches) for each in RECORDED}
         if (about := self.model.about).judge:
             facts = self._rows(f"{about.game}_facts" if spec_of(about.game).facts else "facts")
             tables["facts"] = facts.filter(judge=about.judge)
         if policy := self.model.policy:  # which it may have learnt from, and must not read again
             tables["policy_facts"] = self._rows("policy_facts").filter(policy=policy.version)
+        return tables
+
+    def tables(self, windows: pl.DataFrame, name: str | None = None) -> Tables:
+        """As `estimate_tables` takes them. Outside their window, a player is nobody."""
+        tables, keys = self.games(windows), ["game_id", "player_id"]
+        is_inside = pl.struct(keys).is_in(windows[keys].to_struct().implode())
+        for each in ("seats", "moves"):
+            tables[each] = tables[each].with_columns(pl.when(is_inside).then("player_id"))
         label = pl.lit(name) if name else pl.col("player_id").cast(pl.String)
         tables["players"] = windows.select("player_id", name=label).unique()
         return tables
 
-    def estimate(self, windows: pl.DataFrame, steps: int | None = None) -> Estimates:
+    def estimate(
+        self, windows: pl.DataFrame, steps: int | None = None, *, any_judge: bool = True
+    ) -> Estimates:
         with notices.collected():  # they would name players, part after part
             tables, limits = self.tables(windows), (steps, None)
-            return estimate_tables(self.workspace, self.model, tables, self.source, limits)
+            return estimate_tables(
+                self.workspace, self.model, tables, self.source, limits, any_judge=any_judge
+            )
 
-    def estimate_everybody(self) -> Iterator[pl.DataFrame]:
-        """In parts, as rows of the table `estimates`."""
-        windows, source, done, why = self.windows(), self.source, 0, ""
-        few = windows["steps"].sum() <= FEW_MOVES
-        estimate = (replace(self, model=for_few_moves(self.model)) if few else self).estimate
-        names = fetch(self.connection, f"select player_id, name from ({self._select('players')})")
+    def estimate_all(self, windows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        """In parts, and without those who have nothing to go by."""
         total = len(everybody := windows.select("player_id").unique().sort("player_id"))
-        with progress.task(f"Rating the people in {source}", total, show=total > 0) as advance:
+        with progress.task(
+            f"Estimating the people in {self.source}", total, show=total > 0
+        ) as done:
             for players in everybody.iter_slices(PLAYERS_AT_ONCE):
-                try:
-                    rows = _as_stored(estimate(windows.join(players, "player_id", "semi")))
-                except NothingToEstimate as error:
-                    why = f" {error}"
-                else:
-                    done += len(rows)
-                    yield rows.join(names, "player_id", "left").with_columns(source=pl.lit(source))
-                advance(len(players))
-        if done < total:
-            log.warning(f"{total - done} of the {total} people in {source} cannot be rated.{why}")
-
-
-def _as_stored(estimates: Estimates) -> pl.DataFrame:
-    about, rows = estimates.model.about, estimates.rounded().drop("name")
-    return rows.with_columns(
-        deviation=estimates.players.select(DEVIATION.round(1)).to_series()
-        if about.is_elo
-        else None,
-        smurf=pl.col("weak_share") <= USUAL_RATE,
-        scale=pl.lit(about.scale),
-        model_version=pl.lit(estimates.model.version),
-    )
+                with suppress(NothingToEstimate):
+                    own = windows.join(players, "player_id", "semi")
+                    yield self.estimate(own, any_judge=False).players
+                done(len(players))
 
 
 @contextmanager

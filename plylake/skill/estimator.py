@@ -1,8 +1,6 @@
 """Estimate the players in some games with a model. Every estimate comes through here."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +18,7 @@ from plylake.skill.model import SkillModel
 from plylake.skill.policy.model import Policy
 from plylake.skill.regression import features_of
 from plylake.support import notices, progress
-from plylake.support.errors import PlylakeError
+from plylake.support.errors import NotFound, PlylakeError
 from plylake.warehouse.batches import among
 from plylake.warehouse.features import FeatureSql
 from plylake.warehouse.memory import first_features
@@ -40,7 +38,7 @@ USUAL_REPEATS = 0.25
 Limits = tuple[int | None, int | None]  # on each player's first moves, and on their first games
 
 # The table that has a row for each unit.
-_STEPS: dict[str, TableName] = {"move": "moves", "game": "seats"}
+STEPS: dict[str, TableName] = {"move": "moves", "game": "seats"}
 _VERDICT = ("ply", "n_legal", "best_value", "average_loss", "loss")
 
 
@@ -53,8 +51,8 @@ class Estimates:
     model: SkillModel
     players: pl.DataFrame  # `name`, how much was observed, `features`, and what the model says
     moves: pl.DataFrame  # those that count, with their facts and `game_no`; empty without rules
-    # In order, with whether the limits let each one's result `counts`. Few callers need them.
-    seats: Callable[[], pl.DataFrame]
+    tables: Tables  # with the facts that were worked out
+    steps: pl.DataFrame  # all the moves, or seats, and whether each is `own` and `wanted`
 
     def rounded(self) -> pl.DataFrame:
         """The players, with as many decimals as are worth giving."""
@@ -78,18 +76,12 @@ def _first_steps(tables: Tables, unit: str, is_within: pl.Expr) -> pl.DataFrame:
     opens = own & pl.struct("player_id", "game_id", own).is_first_distinct()
     game_no, step_no = pl.col("opens").cum_sum().over("player_id"), own.cum_sum().over("player_id")
     return (
-        _in_order(tables, _STEPS[unit])
+        _in_order(tables, STEPS[unit])
         .with_columns(opens=opens)
         .with_columns(own=own, game_no=game_no, career_move_no=step_no)
         .with_columns(wanted=own & is_within)
         .sort("source_order", "ply" if unit == "move" else "seat")
     )
-
-
-def _seats(tables: Tables, marked: pl.DataFrame) -> pl.DataFrame:
-    keys = ["game_id", "seat"]
-    whole = marked.filter("own").group_by(keys).agg(counts=pl.col("wanted").all())
-    return _in_order(tables, "seats").join(whole, keys, "left", maintain_order="left")
 
 
 def _without_repeats(game: str, judged: pl.DataFrame) -> pl.DataFrame:
@@ -129,7 +121,7 @@ def _inputs(
     if model.policy:
         lake["policy_facts"] = _policy_facts(model.policy, tables, marked)
     if about.judge is None:
-        name = _STEPS[about.unit]
+        name = STEPS[about.unit]
         anonymous = marked.with_columns(player_id=pl.when("wanted").then("player_id"))
         return {**lake, name: anonymous.select(tables[name].columns)}
     judge = find_judge(workspace, get_game(about.game), about.judge)
@@ -275,6 +267,18 @@ def serving_model(
     return model
 
 
+def model_if_any(
+    workspace: Workspace, game: str, judge: str | None = None, *, zero_shot: bool = False
+) -> SkillModel | None:
+    """A running rating can do without one, unless one was asked for."""
+    try:
+        return serving_model(workspace, game, judge, zero_shot=zero_shot)
+    except NotFound:
+        if judge or zero_shot:
+            raise
+        return None
+
+
 def for_few_moves(model: SkillModel) -> SkillModel:
     """The shipped model of people gives way to its twin for the strong judge, if it has one."""
     usual, twin = (shipped_model(model.about.game, each) for each in (None, STRONG))
@@ -282,20 +286,21 @@ def for_few_moves(model: SkillModel) -> SkillModel:
     return load_model(twin) if has_twin and model.version == load_model(usual).version else model
 
 
+def check_limits(limits: Limits) -> None:
+    for unit, limit in zip(STEPS, limits, strict=True):
+        if limit is not None and limit < 1:
+            raise PlylakeError(f"An estimate needs at least one {unit}.")
+
+
 def estimate_file(
     workspace: Workspace,
-    game: str,
+    model: SkillModel,
     file: Path,
     limits: Limits,
     judge: str | None,
-    *,
-    zero_shot: bool,
     **options: Any,
 ) -> Estimates:
-    for unit, limit in zip(_STEPS, limits, strict=True):
-        if limit is not None and limit < 1:
-            raise PlylakeError(f"An estimate needs at least one {unit}.")
-    model = serving_model(workspace, game, judge, zero_shot=zero_shot)
+    game = model.about.game
     if model.about.judge:
         require_rules(workspace, game)
     tables = tables_in(game, file, workspace, **options)
@@ -322,7 +327,7 @@ def estimate_tables(
     about = model.about
     if about.unit == "game" and limits[0] is not None:
         log.warning("The model of %s reads whole games, so the limit on moves counts games.", game)
-    if len(tables.get(_STEPS[about.unit], ())) == 0:
+    if len(tables.get(STEPS[about.unit], ())) == 0:
         raise NothingToEstimate(f"{where} has no {about.unit}s.")
     if about.judge and "action" not in tables.get("moves", ()):
         require_rules(workspace, game)
@@ -350,4 +355,5 @@ def estimate_tables(
         rows = model.book.with_popularity(judged, rows.with_columns(span="n_moves", move_row=first))
     rows = rows.hstack(model.estimate(rows))
     _warn_of_oddities(rows, model, where)
-    return Estimates(model, rows, judged, partial(_seats, tables, marked))
+    facts: Tables = {name: each for name, each in inputs.items() if name.endswith("facts")}
+    return Estimates(model, rows, judged, tables | facts, marked)

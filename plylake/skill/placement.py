@@ -1,23 +1,29 @@
 """What a matchmaker needs of an estimate: results taken in, a start in each system, and a flag."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from plylake.skill import reasons
 from plylake.skill.calibration import DEVIATIONS_IN_A_MARGIN
-from plylake.skill.estimator import Estimates
+from plylake.skill.estimator import STEPS, Estimates
 from plylake.skill.model import SkillModel
 from plylake.skill.rating_systems import Belief
-from plylake.skill.results import Updated, with_results
+from plylake.skill.running.history import replayed
+from plylake.skill.running.scale import Scale
+from plylake.skill.running.seats import KEYS, in_order, readings_of, seats_of
+from plylake.skill.running.standings import standings_of
 from plylake.skill.scales import SITE_RATING, moments_of
 from plylake.support import notices
+from plylake.warehouse.schema import Tables
+from plylake.warehouse.workspace import Workspace
 
 log = notices.logger(__name__)
 
 LOWEST_RATE, USUAL_RATE, HIGHEST_RATE = 0.001, 0.05, 0.5
-STATED_DEVIATION = 75.0  # of an opponent whose rating the file gives
 SPREADS_ON_A_SCALE = 3  # a file whose ratings lie further from the site's mean has another scale
 HIGHEST_RANK = 100  # or percentage
 FEWEST_ALIKE = 10  # if so many players all have one rating, it is the one that accounts start with
@@ -44,14 +50,15 @@ class Placement:
     weak_share: float  # of the weaker half of players, the most whose moves look as strong as these
     outside: tuple[str, ...]
     reasons: tuple[str, ...]
+    mode: str | None = None  # that of their latest game, which the rating is for
 
 
 def _are_sites(model: SkillModel, seats: pl.DataFrame) -> bool:
     """Whether the ratings that a file states are on the model's scale."""
-    if model.about.scale != SITE_RATING or (rated := seats.drop_nulls("rating")).is_empty():
+    if model.about.scale != SITE_RATING or (known := seats.drop_nulls("stated")).is_empty():
         return False
-    (mean, spread), stated = moments_of(model.cuts), rated["rating"].to_numpy()
-    if np.ptp(stated) == 0 and rated["player_id"].n_unique() >= FEWEST_ALIKE:
+    (mean, spread), stated = moments_of(model.cuts), known["stated"].to_numpy()
+    if np.ptp(stated) == 0 and known["player_id"].n_unique() >= FEWEST_ALIKE:
         return False
     if stated.max() <= HIGHEST_RANK < mean - spread:
         return False
@@ -60,45 +67,38 @@ def _are_sites(model: SkillModel, seats: pl.DataFrame) -> bool:
     return bool(abs(np.median(stated) - mean) <= spreads * spread)
 
 
-def _with_results(estimates: Estimates, players: pl.DataFrame) -> Updated | None:
-    """`players` have `player_id`, `rating` and `deviation`. None if no game has a result."""
-    model, seats = estimates.model, estimates.seats()
-    if "payoff" not in seats:
-        seats = seats.with_columns(payoff=pl.lit(None, pl.Float64))
-    has_result = pl.col("score").is_not_null() | pl.col("payoff").is_not_null()
-    if (seats := seats.filter(has_result.any().over("game_id"))).is_empty():
-        return None
-    if model.about.scale == SITE_RATING:  # which counts wins, where the agents' may count points
-        won = ((pl.col("score") - 0.5).sign() + 1) / 2
-        is_duel = pl.col("team").n_unique().over("game_id") == 2
-        is_whole = (pl.col("score").min() + pl.col("score").max()).over("game_id").is_close(1)
-        seats = seats.with_columns(score=pl.when(is_duel, is_whole).then(won).otherwise("score"))
-    stated = pl.col("rating") if _are_sites(model, seats) else pl.lit(None, pl.Float64)
-    seats = seats.with_columns(stated=stated).drop("rating")
-    seats = seats.join(players.with_row_index("number"), "player_id", "left", maintain_order="left")
-    # Somebody who has no estimate could be anybody, and with no name is another in every seat.
-    stranger = pl.coalesce("player_id", pl.int_range(pl.len())).rank("dense") + len(players)
-    mean, spread = moments_of(model.cuts)
-    seats = seats.with_columns(
-        counts=pl.col("counts").fill_null(False) & pl.col("number").is_not_null(),
-        player_id=pl.coalesce("number", stranger).cast(pl.Int64),
-        rating=pl.coalesce("stated", "rating", mean),
-        deviation=pl.when(pl.col("stated").is_null())
-        .then(pl.col("deviation").fill_null(spread))
-        .otherwise(STATED_DEVIATION),
-    )
-    due = seats.filter("counts", has_result)
-    rating, deviation = (players[name].to_numpy() for name in ("rating", "deviation"))
-    against_self = pl.col("team").n_unique().over("game_id", "player_id") > 1
-    seats = seats.filter(~against_self.any().over("game_id"))
-    least = float(model.deviation(np.inf))
-    updated = with_results(rating, deviation, least, seats)
-    if unused := len(due) - updated.games.sum():
+def _has_result() -> pl.Expr:
+    return pl.col("score").is_not_null() | pl.col("payoff").is_not_null()
+
+
+def _standings(scale: Scale, seats: pl.DataFrame) -> pl.DataFrame:
+    """Of those who have a result that `counts`, after these games alone."""
+    standings = standings_of(*replayed(scale, in_order(seats)), None).filter(pl.col("results") > 0)
+    due = seats.drop_nulls("player_id").filter("counts", _has_result())
+    if (unused := len(due) - standings["results"].sum()) > 0:
         log.warning(
             f"{unused} of the players' {len(due)} results are not taken in, since their games have "
             "no other side with a result to compare with."
         )
-    return updated
+    return standings
+
+
+def _with_results(workspace: Workspace, estimates: Estimates) -> dict[int, dict[str, Any]]:
+    """Standings by `player_id`, from only the steps that the estimates observed."""
+    model, tables, steps = estimates.model, estimates.tables, estimates.steps
+    if not (seats := seats_of(tables)).select(_has_result().any()).item():
+        return {}
+    name = STEPS[model.about.unit]
+    observed = steps.with_columns(pl.when("wanted").then("player_id"))[tables[name].columns]
+    seats = seats.update(readings_of(workspace, model, tables | {name: observed}), KEYS)
+    whole = steps.filter("own").group_by(KEYS).agg(counts=pl.col("wanted").all())
+    is_placed = pl.col("player_id").is_in(estimates.players["player_id"].implode())
+    seats = seats.join(whole.cast(seats[KEYS].schema), KEYS, "left").with_columns(
+        counts=(pl.col("counts") & is_placed).fill_null(False),
+        anchor=pl.when(_are_sites(model, seats)).then("stated"),
+    )
+    standings = _standings(Scale.of(model), seats).drop("games", "moves")
+    return {row["player_id"]: row for row in standings.to_dicts()}
 
 
 def _check_flag(model: SkillModel, smurf_rate: float, horizons: pl.Series) -> None:
@@ -115,49 +115,58 @@ def _check_flag(model: SkillModel, smurf_rate: float, horizons: pl.Series) -> No
         )
 
 
-def _reasons(estimates: Estimates, updated: Updated | None) -> list[list[str]]:
-    game, told = estimates.model.about.game, reasons.of_features(estimates.model, estimates.players)
+def told_of(estimates: Estimates, smurf_rate: float) -> list[dict[str, Any]]:
+    """Each player's estimate, with its `deviation` and `reasons`."""
+    model, players = estimates.model, estimates.players
+    _check_flag(model, smurf_rate, players["n_moves"].unique())
     judged = estimates.moves.partition_by("player_id", as_dict=True) if len(estimates.moves) else {}
-    for number, row in enumerate(estimates.players.iter_rows(named=True)):
+    rows = players.drop("features").with_columns(deviation=DEVIATION).to_dicts()
+    for row, told in zip(rows, reasons.of_features(model, players), strict=True):
         if (its_moves := judged.get((row["player_id"],))) is not None:
-            told[number] += reasons.of_moves(game, its_moves, row["moves"])
-        if updated and updated.games[number]:
-            scores = updated.scored[number], updated.expected[number]
-            change = updated.rating[number] - row["rating"]
-            told[number].append(reasons.of_results(updated.games[number], *scores, change))
-    return told
+            told += reasons.of_moves(model.about.game, its_moves, row["moves"])
+        row["reasons"] = told
+    return rows
 
 
-def placements_of(estimates: Estimates, *, results: bool, smurf_rate: float) -> list[Placement]:
-    model, rows = estimates.model, estimates.players
-    _check_flag(model, smurf_rate, rows["n_moves"].unique())
-    start = rows.select("player_id", "rating", deviation=DEVIATION)
-    updated = _with_results(estimates, start) if results else None
-    columns = (updated.rating, updated.deviation) if updated else start[:, 1:].get_columns()
-    placements, told = [], _reasons(estimates, updated)
-    for number, row in enumerate(rows.iter_rows(named=True)):
-        belief = Belief(*(float(each[number]) for each in columns))
-        margin = DEVIATIONS_IN_A_MARGIN * belief.deviation
-        prior = belief.stretched(model.about.win_odds)
-        placements.append(
-            Placement(
-                player=row["name"],
-                games=row["games"],
-                moves=row["moves"],
-                results=int(updated.games[number]) if updated else 0,
-                rating=round(belief.rating, 1),
-                deviation=round(belief.deviation, 1),
-                low=round(belief.rating - margin, 1),
-                high=round(belief.rating + margin, 1),
-                scale=model.about.scale,
-                elo=prior.for_elo(),
-                glicko2=prior.for_glicko2(),
-                openskill=prior.for_openskill(),
-                trueskill=prior.for_trueskill(),
-                smurf=row["weak_share"] <= smurf_rate,
-                weak_share=row["weak_share"],
-                outside=tuple(row["outside"]),
-                reasons=tuple(told[number]),
-            )
-        )
-    return placements
+def placement_of(row: Mapping[str, Any], scale: Scale, smurf_rate: float) -> Placement:
+    """`row` has a `name`, and what `told_of` gives, a standing, or the one over the other."""
+    belief, told = Belief(row["rating"], row["deviation"]), row.get("reasons", [])
+    if results := row.get("results", 0):
+        told = [*told, reasons.of_results(results, row["scored"], row["expected"])]
+    margin, prior = DEVIATIONS_IN_A_MARGIN * belief.deviation, belief.stretched(scale.win_odds)
+    return Placement(
+        player=row["name"],
+        games=row["games"],
+        moves=row["moves"],
+        results=results,
+        rating=round(belief.rating, scale.decimals),
+        deviation=round(belief.deviation, scale.decimals),
+        low=round(belief.rating - margin, scale.decimals),
+        high=round(belief.rating + margin, scale.decimals),
+        scale=scale.name,
+        elo=prior.for_elo(),
+        glicko2=prior.for_glicko2(),
+        openskill=prior.for_openskill(),
+        trueskill=prior.for_trueskill(),
+        smurf=row.get("weak_share", 1.0) <= smurf_rate,
+        weak_share=row.get("weak_share", 1.0),
+        outside=tuple(row.get("outside", ())),
+        reasons=tuple(told),
+        mode=row.get("mode"),
+    )
+
+
+def rows_of(
+    workspace: Workspace, estimates: Estimates, *, results: bool, smurf_rate: float
+) -> list[dict[str, Any]]:
+    """For `placement_of`. Whoever has a result gets their running rating over these games."""
+    standings = _with_results(workspace, estimates) if results else {}
+    return [row | standings.get(row["player_id"], {}) for row in told_of(estimates, smurf_rate)]
+
+
+def rows_by_results(tables: Tables, first_games: int | None) -> list[dict[str, Any]]:
+    """For `placement_of`, in a game that has no model."""
+    played = pl.int_range(pl.len()).over("player_id")
+    seats = in_order(seats_of(tables)).with_columns(counts=played < (first_games or np.inf))
+    names = tables["players"]["player_id", "name"].unique("player_id", keep="first")
+    return _standings(Scale(), seats).join(names, "player_id", maintain_order="left").to_dicts()

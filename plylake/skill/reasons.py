@@ -114,12 +114,8 @@ def of_moves(game: str, moves: pl.DataFrame, n_moves: int) -> Iterator[str]:
         )
 
 
-def of_results(games: int, scored: float, expected: float, change: float) -> str:
-    """The score is left out where it would mislead, since games differ in weight."""
-    scored, expected = round(scored, 2), round(expected, 2)
-    if (scored - expected) * round(change) < 0:
-        return f"Their {games} results, which differ in weight, move the rating by {change:+.0f}."
+def of_results(games: int, scored: float, expected: float) -> str:
     return (
-        f"Scoring {scored:g} out of {games}, where {expected:g} was expected, moves the rating by "
-        f"{change:+z.0f}."
+        f"Scoring {round(scored, 2):g} out of {games}, where {round(expected, 2):g} was expected, "
+        "is part of the rating."
     )

@@ -212,3 +212,18 @@ def roll_back(workspace: Workspace, game: str, version: str | None) -> ModelChan
     if path != workspace.site_model(game):
         workspace.site_model(game).unlink(missing_ok=True)
     return change
+
+
+def refits_of(workspace: Workspace, model: SkillModel) -> set[str]:
+    """Its version, and those that refits link it to. They are on one scale."""
+    shipped = shipped_model(model.about.game)
+    foreign = {None, load_model(shipped).version if shipped.exists() else None}
+    links = [
+        {each.version, str(each.previous)}
+        for each in history_of(workspace, model.about.game)
+        if each.event == PROMOTED and each.previous not in foreign
+    ]
+    versions = {model.version}
+    for link in (*reversed(links), *links):  # back to the first, then along every branch
+        versions |= link if link & versions else set()
+    return versions

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from plylake.warehouse import rating_history
 from plylake.warehouse.batches import naming_damage, scan
 from plylake.warehouse.catalog import Connection
 from plylake.warehouse.results import attach_table, save_table
@@ -25,13 +26,16 @@ SCHEMA = pl.Schema(
         "weak_share": pl.Float64(),
         **dict.fromkeys(("scale", "model_version"), pl.String()),
         "estimated_at": pl.Datetime("us"),
+        "results": pl.Int64(),
+        "mode": pl.String(),
     }
 )
 
 
 def _without(path: Path, unwanted: pl.Expr) -> pl.DataFrame:
     with naming_damage(path):
-        return scan(path).filter(~unwanted).collect()
+        rows = scan(path).filter(~unwanted).collect()
+    return pl.concat([SCHEMA.to_frame(), rows], how="diagonal")  # an older file has fewer columns
 
 
 def save(
@@ -48,10 +52,13 @@ def save(
 
 
 def drop(workspace: Workspace, unwanted: pl.Expr) -> None:
+    """From `rating_history` too."""
     with workspace.lock(LOCK):
+        rating_history.drop(workspace, unwanted)
         for path in sorted(workspace.results.glob(f"*/{FILE}")):
             save_table(path, SCHEMA, [_without(path, unwanted)])
 
 
 def attach_estimates(connection: Connection, workspace: Workspace) -> None:
+    rating_history.attach_history(connection, workspace)
     attach_table(connection, "estimates", SCHEMA, workspace.results.glob(f"*/{FILE}"))

@@ -7,7 +7,7 @@ import polars as pl
 
 from plylake.rules.registry import spec_of
 from plylake.support.files import replacing
-from plylake.warehouse.catalog import Connection, create_table, file_list
+from plylake.warehouse.catalog import Connection, create_table, file_list, select_as, types_of
 from plylake.warehouse.workspace import Workspace
 
 _TEXT, _COUNT, _NUMBER = pl.String(), pl.Int64(), pl.Float64()
@@ -43,6 +43,17 @@ _COLUMNS: dict[str, dict[str, pl.DataType]] = {
         "method": _TEXT,
         "n_players": _COUNT,
         **dict.fromkeys(("rho", "log_loss", "worth_games"), _NUMBER),
+    },
+    "forecasts": {
+        **dict.fromkeys(("method", "half", "player_games"), _TEXT),
+        "n_games": _COUNT,
+        **dict.fromkeys(("log_loss", "accuracy"), _NUMBER),
+        "settings": _TEXT,
+    },
+    "calibration": {
+        "method": _TEXT,
+        **dict.fromkeys(("tenth", "n_games"), _COUNT),
+        **dict.fromkeys(("forecast", "score"), _NUMBER),
     },
     "partners": {
         "whose": _TEXT,
@@ -103,7 +114,10 @@ def attach_table(
 ) -> None:
     if files := sorted(files):
         rows = f"read_parquet({file_list(files)}, hive_partitioning = false, union_by_name = true)"
-        connection.execute(f"create view results.main.{name} as from {rows}")
+        # An earlier release's file may lack a column.
+        types = types_of(connection, schema.to_frame().to_arrow().schema)
+        select = select_as(types, rows, connection.sql(f"from {rows}").columns)
+        connection.execute(f"create view results.main.{name} as {select}")
     else:
         create_table(connection, f"results.main.{name}", schema.to_frame().to_arrow())
 

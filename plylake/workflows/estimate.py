@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from plylake.skill.estimator import estimate_file
+from plylake.skill.estimator import check_limits, estimate_file, serving_model
 from plylake.warehouse.workspace import Home, Workspace
 
 
@@ -43,9 +43,9 @@ def estimate(
     file of logs is read with `mapping`, else with one that the workspace has ingested.
     """
     workspace, options = Workspace.locate(home), {"mapping": mapping, "encoding": encoding}
-    found = estimate_file(
-        workspace, game, Path(file), (moves, games), judge, zero_shot=zero_shot, **options
-    )
+    check_limits((moves, games))
+    model = serving_model(workspace, game, judge, zero_shot=zero_shot)
+    found = estimate_file(workspace, model, Path(file), (moves, games), judge, **options)
     rows = found.rounded().with_columns(player="name", scale=pl.lit(found.model.about.scale))
     rows = rows.select(each.name for each in fields(Estimate))
     return [Estimate(**row | {"outside": tuple(row["outside"])}) for row in rows.to_dicts()]

@@ -6,16 +6,20 @@ from datetime import date
 import polars as pl
 
 from plylake.judges.finding import name_of
+from plylake.skill.estimator import model_if_any
 from plylake.skill.finding import find_model
 from plylake.skill.marts import GameMarts, game_marts
 from plylake.skill.model import SkillModel
 from plylake.skill.promotion import can_score
 from plylake.skill.scoring.agents import agents_to_score, score_ladder
 from plylake.skill.scoring.people import score_site, site_to_score
+from plylake.skill.scoring.replay import replay_source
 from plylake.skill.versions import without_calibration
 from plylake.support.errors import PlylakeError
-from plylake.support.periods import check_dates
-from plylake.warehouse.results import save_results
+from plylake.support.periods import Period, check_dates
+from plylake.warehouse.batches import live_sources
+from plylake.warehouse.results import Part, save_results
+from plylake.warehouse.sources import corpora_of
 from plylake.warehouse.workspace import Home, Workspace
 
 
@@ -32,6 +36,8 @@ class Evaluation:
     smurfs: pl.DataFrame
     launch: pl.DataFrame
     partners: pl.DataFrame
+    forecasts: pl.DataFrame
+    calibration: pl.DataFrame
 
 
 def _models(workspace: Workspace, marts: GameMarts) -> tuple[SkillModel | None, SkillModel | None]:
@@ -50,6 +56,25 @@ def _models(workspace: Workspace, marts: GameMarts) -> tuple[SkillModel | None, 
     return zero_shot, own if is_readable else None
 
 
+def _score_models(
+    workspace: Workspace, game: str, source: str | None, period: Period
+) -> tuple[list[Part], dict[str, pl.DataFrame | None]]:
+    """Their scores, and the true ratings in each source that was scored."""
+    agents, sites = None, []
+    with game_marts(workspace, game) as marts:
+        (zero_shot, own), sources = _models(workspace, marts), marts.sites(source)
+        if marts.columns:
+            agents = agents_to_score(marts, zero_shot) if zero_shot else None
+            found = (site_to_score(marts, name, period, own) for name in sources)
+            sites = list(filter(None, found))
+    if marts.columns and not sites and (source or any(period)):
+        raise PlylakeError("No people were scored, so the earlier results are kept.")
+    parts = [] if agents is None else score_ladder(agents)
+    models = list(filter(None, (zero_shot, own)))
+    parts += (part for site in sites for part in score_site(models, site, agents))
+    return parts, {site.people["source"][0]: site.ratings for site in sites}
+
+
 def evaluate(
     game: str,
     *,
@@ -64,24 +89,27 @@ def evaluate(
     saw the scored games, it is fitted again in folds. People are scored in every source that has
     ratings, error rates or results to label them by, or in `source`. Without dates, a corpus that
     plylake was tuned on is scored only on the years that were set aside.
+
+    The running rating forecasts each source's games beside other systems. That needs no model.
     """
     check_dates(since, until)
     workspace = Workspace.open(home)
-    agents, sites = None, []
-    with game_marts(workspace, game) as marts:
-        (zero_shot, own), sources = _models(workspace, marts), marts.sites(source)
-        if marts.columns:
-            agents = agents_to_score(marts, zero_shot) if zero_shot else None
-            found = (site_to_score(marts, name, (since, until), own) for name in sources)
-            sites = list(filter(None, found))
-    if marts.columns and not sites and (source or since or until):
-        raise PlylakeError("No people were scored, so the earlier results are kept.")
-    if agents is None and not sites:
-        raise PlylakeError(
+    parts, ratings, failure = list[Part](), dict[str, pl.DataFrame | None](), None
+    try:
+        parts, ratings = _score_models(workspace, game, source, (since, until))
+    except PlylakeError as error:
+        # With a model that could be scored, forecasts alone would take the place of its scores.
+        if workspace.database.exists() and model_if_any(workspace, game):
+            raise
+        failure = error
+    sources = [
+        each for of, each in live_sources(workspace) if of == game and source in (None, each)
+    ]
+    for each in corpora_of(workspace, game, source) if sources else ():
+        parts += replay_source(workspace, game, each, (since, until), ratings.get(each))
+    if not parts:
+        raise failure or PlylakeError(
             f"There is nothing to score. Run `plylake ladder {game}` or ingest rated games, then "
             "`plylake build`."
         )
-    parts = [] if agents is None else score_ladder(agents)
-    models = list(filter(None, (zero_shot, own)))
-    parts += (part for site in sites for part in score_site(models, site, agents))
     return Evaluation(**save_results(workspace, game, parts))

@@ -1,4 +1,4 @@
-"""Estimate every person in the lake, into the table `estimates`."""
+"""Keep the running ratings: the tables `rating_history` and `estimates`."""
 
 import os
 from datetime import UTC, datetime
@@ -6,12 +6,11 @@ from pathlib import Path
 
 import polars as pl
 
-from plylake.skill.careers import careers_in
-from plylake.skill.estimator import serving_model
+from plylake.skill.estimator import model_if_any
+from plylake.skill.running.lake import estimates_of, histories_of
 from plylake.support.errors import PlylakeError
 from plylake.warehouse import estimates
 from plylake.warehouse.exports import check_export, export
-from plylake.warehouse.sources import corpora_of
 from plylake.warehouse.workspace import Home, Workspace
 
 
@@ -21,25 +20,24 @@ def rate(
     source: str | None = None,
     out: str | os.PathLike[str] | None = None,
     zero_shot: bool = False,
+    full: bool = False,
     home: Home = None,
 ) -> pl.DataFrame:
-    """Estimate each person from their latest games, and replace their rows in `estimates`.
+    """Bring `rating_history` up to date, and replace each person's row in `estimates`.
 
-    The rows are returned, and written to `out` if it is given: a .csv, .jsonl or .parquet file.
+    Those rows are returned, and written to `out` if it is given: a .csv, .jsonl or .parquet file.
+    `full` has the serving model read every game again, even those that it was refitted after.
     """
     if out is not None:
         check_export(Path(out))
     workspace = Workspace.open(home)
-    model = serving_model(workspace, game, zero_shot=zero_shot)
+    model = model_if_any(workspace, game, zero_shot=zero_shot)
     now = datetime.now(UTC).replace(tzinfo=None)
-    parts: list[pl.DataFrame] = []
     with workspace.lock(estimates.LOCK):
-        for each in corpora_of(workspace, game, source):
-            with careers_in(workspace, model, each) as careers:
-                parts += careers.estimate_everybody()
+        histories = histories_of(workspace, game, source, model, anew=full)
+        parts = [estimates_of(each, model).with_columns(estimated_at=now) for each in histories]
         if not parts:
-            raise PlylakeError(f"The lake has no people of {game} to rate. Ingest their games.")
-        parts = [each.with_columns(game=pl.lit(game), estimated_at=now) for each in parts]
+            raise PlylakeError(f"The lake has no games of {game} to rate. Ingest people's games.")
         rows = estimates.save(workspace, game, source, parts)
     if out is not None:
         export(rows, Path(out))

@@ -218,16 +218,17 @@ def test_names_are_stored_only_on_request_and_erasing_reaches_recorded_games(cli
         assert lake.rows(f"select name from {table} order by name") == [("Bob",), ("Cy",)]
 
 
-def test_a_player_is_looked_up_from_their_latest_games_as_the_table_has_them(client, lake):
+def test_a_look_up_gives_the_running_rating_as_the_table_has_it(client, lake):
     name = "a/b ?%é"
     lake.ingest(MAPPING, [{"id": "old", "moves": GAMES[7], "a": "x", "b": "y"}])
     games = [finished(n, name, f"rival{n}", played_at=f"2026-01-0{9 - n}T00:00") for n in range(7)]
     store(client, *games, source="site", keep_names=True)
     told = said(client.get("/v1/othello/players/A%2FB%20%3F%25%C3%89?source=site"))
-    assert told["moves"] == 120
-    body = {"player": name, "games": games[: told["games"]]}
-    expected = said(client.post("/v1/othello/estimate", json=body))
-    assert figures(told) | {"player": name} == figures(expected)
+    assert (told["games"], told["moves"], told["results"]) == (7, 210, 7)
+    body = {"player": name, "games": games, "results": True, "judge": "fast"}
+    assert figures(told) == figures(said(client.post("/v1/othello/estimate", json=body))) | {
+        "player": told["player"]
+    }
     table = api.rate("othello", home=lake.home)
     assert len(table) == 10
     (row,) = api.sql(

@@ -3,15 +3,12 @@
 import re
 from dataclasses import replace
 
-import numpy as np
-import polars as pl
 import pytest
 from helpers import random_othello, transcript
 
 from plylake import api
 from plylake.skill.calibration import Calibration, by_ladder
 from plylake.skill.finding import find_model
-from plylake.skill.results import with_results
 from plylake.skill.scales import normal_cuts
 from plylake.warehouse.workspace import Workspace
 
@@ -93,31 +90,3 @@ def test_moves_after_the_120th_count(lake):
     assert early.moves > 120 and whole.moves > 240
     assert whole.deviation < early.deviation
     assert whole.rating != early.rating
-
-
-def updated(pairs, scores, rating, deviation):
-    seats = pl.DataFrame(
-        {
-            "game_id": np.arange(len(pairs)).repeat(2),
-            "team": np.tile([0, 1], len(pairs)),
-            "player_id": pairs.ravel(),
-            "score": np.column_stack([scores, 1 - scores]).ravel(),
-            "rating": rating[pairs.ravel()],
-            "deviation": deviation[pairs.ravel()],
-        }
-    ).with_columns(payoff=pl.lit(None, pl.Float64), counts=True)
-    return with_results(rating, deviation, deviation.min(), seats)
-
-
-@pytest.mark.parametrize(("rounds", "is_same_opponent"), [(1, False), (20, False), (300, True)])
-def test_intervals_hold_after_results(rounds, is_same_opponent):
-    rng, deviation = np.random.default_rng(0), np.full(600, 200.0)
-    read = rng.normal(1500, 250, 600)
-    truth = read + rng.normal(0, deviation)
-    lineups = [np.arange(600) if is_same_opponent else rng.permutation(600) for _ in range(rounds)]
-    pairs = np.concatenate(lineups).reshape(-1, 2)
-    scores = 1.0 * (rng.random(len(pairs)) < 1 / (1 + 10 ** (np.diff(truth[pairs])[:, 0] / 400)))
-    after = updated(pairs, scores, read, deviation)
-    assert 0.87 < np.mean(abs(after.rating - truth) < 1.645 * after.deviation) < 0.96
-    assert np.std(after.rating - truth) < np.std(read - truth) * (1 if rounds == 1 else 0.8)
-    assert set(after.games) == {rounds}

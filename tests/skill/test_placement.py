@@ -3,13 +3,13 @@
 import numpy as np
 import polars as pl
 import pytest
+from elote import Glicko2Competitor
 from openskill.models import PlackettLuce, ThurstoneMostellerFull
 
 from plylake.skill import calibration
 from plylake.skill.rating_systems import Belief
 from plylake.skill.regression import Horizon, Regressor
 from plylake.skill.scoring import on_people
-from plylake.skill.scoring.launch import replay_launch
 from plylake.skill.scoring.placement import score_flag, score_intervals
 from plylake.skill.scoring.ranking import first_reached, share_as_high
 
@@ -28,13 +28,6 @@ def people(count, each=3, skewed=False):
             "raw_score": 50 + 5 * (0.8 * skill + 0.6 * rng.normal(size=len(skill))),
         }
     ).with_columns(n_moves=20, span=20)
-
-
-def test_glicko2_gives_the_result_of_glickmans_example():
-    results = [(Belief(1400, 30), 1), (Belief(1550, 100), 0), (Belief(1700, 300), 0)]
-    after = Belief(1500, 200, 0.06).after(results)
-    assert after[:2] == pytest.approx((1464.06, 151.52), abs=0.02)
-    assert after.volatility == pytest.approx(0.05999, abs=1e-5)
 
 
 @pytest.mark.parametrize("lead", [0, 100, 400, -250])
@@ -59,17 +52,9 @@ def test_openskills_default_model_expects_the_results_that_elo_does(lead):
 
 
 def test_elos_k_moves_a_player_as_far_as_glicko_does():
-    new = Belief(1500, 250, 0)
-    assert new.after([(Belief(1500, 0), 1)]).rating - 1500 == pytest.approx(
-        new.for_elo()["k"] / 2, abs=0.1
-    )
-
-
-def test_a_late_reading_keeps_what_the_results_taught():
-    start, read, results = Belief(1500, 350, 0), Belief(1520, 200, 0), [(Belief(1500, 50), 1)] * 3
-    swapped = start.after(results).started_from(read, start)
-    assert swapped[:2] == pytest.approx(read.after(results)[:2], abs=1)
-    assert start.started_from(read, start) == pytest.approx(read)
+    new = Glicko2Competitor(1500, 250, 1e-6)
+    new.beat(Glicko2Competitor(1500, 0.1))
+    assert new.rating - 1500 == pytest.approx(Belief(1500, 250).for_elo()["k"] / 2, abs=0.1)
 
 
 def test_rated_players_and_a_stated_spread_both_find_the_true_line(monkeypatch):
@@ -133,20 +118,3 @@ def test_a_useless_reading_is_worth_nobody_and_a_perfect_one_more_than_everybody
         for reading in (-pl.col("rating"), pl.col("rating"))
     ]
     assert worths == [0, None]
-
-
-def test_a_launch_gains_from_a_true_reading_and_not_before_it_is_made():
-    rng = np.random.default_rng(0)
-    truth = rng.normal(1500, 350, 100)
-    pairs = np.concatenate([rng.permutation(100).reshape(-1, 2) for _ in range(10)])
-    won = rng.random(len(pairs)) < 1 / (1 + 10 ** (np.diff(truth[pairs])[:, 0] / 400))
-    games = pl.DataFrame([np.arange(len(pairs)), *pairs.T, won.astype(float)])
-    # Everybody is read after their second game.
-    readings = {(g, p): Belief(truth[p], 50) for g in range(50, 100) for p in pairs[g].tolist()}
-    rows = replay_launch(games, readings, dict(enumerate(truth)))
-    at = {(row["method"], row["n_moves"]): row for row in rows}
-    assert at["both", 1]["rho"] == at["results", 1]["rho"]
-    assert at["both", 2]["log_loss"] == at["results", 2]["log_loss"]
-    assert at["both", 2]["rho"] > 0.95 > at["results", 10]["rho"] > at["results", 1]["rho"]
-    assert at["both", 2]["worth_games"] is None
-    assert at["both", 5]["log_loss"] < at["results", 5]["log_loss"]

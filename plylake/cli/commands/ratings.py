@@ -75,13 +75,31 @@ def rate(
         Path | None, Option(metavar="FILE", help="Also write a .csv, .jsonl or .parquet file.")
     ] = None,
     zero_shot: opt.ZeroShot = False,
+    full: Annotated[bool, Option("--full", help="Read every game again.")] = False,
     home: opt.Home = None,
 ) -> Any:
-    """Estimate every person in the lake, into the table `estimates`.
+    """Keep the running ratings: every game's in `rating_history`, and today's in `estimates`.
+
+    Run it again to take in new, corrected and void games.
 
     Example: plylake rate othello --out estimates.csv
     """
     return call("rate", locals())
+
+
+@reports(app, output.smurfs)
+def smurfs(
+    game: opt.Game,
+    source: opt.OnlySource = None,
+    false_positives: Annotated[str, share("The most of honest accounts ever listed.")] = "1%",
+    zero_shot: opt.ZeroShot = False,
+    home: opt.Home = None,
+) -> Any:
+    """List accounts that play far above their rating or results, throw games, or change abruptly.
+
+    Example: plylake smurfs othello --false-positives 0.1%
+    """
+    return call("smurfs", locals())
 
 
 @app.command()

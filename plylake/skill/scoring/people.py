@@ -18,7 +18,7 @@ from plylake.skill.model import SkillModel
 from plylake.skill.observations import FEWEST_PLAYERS, FOR_FITTING
 from plylake.skill.promotion import estimates_by
 from plylake.skill.regression import Horizon, inputs_of
-from plylake.skill.scoring import launch, mapped, on_people, placement
+from plylake.skill.scoring import mapped, on_people, placement
 from plylake.skill.scoring.ranking import TAILS, Draws, filled, one_draw, weights_of, with_interval
 from plylake.support import progress
 from plylake.support.parallel import one_blas_thread
@@ -52,18 +52,6 @@ _TRAINED_ON = """
         and ($since::date is null or played_at::date >= $since::date)
         and ($until::date is null or played_at::date <= $until::date)
 """
-_DUELS = """
-    select game_id, arg_min(player_id, seat), arg_max(player_id, seat),
-        (sign(arg_min(score, seat) - 0.5) + 1) / 2
-    from seats join games using (game, source, game_id)
-    where game = $game and source = $source
-        and ($since::date is null or played_at::date >= $since::date)
-        and ($until::date is null or played_at::date <= $until::date)
-    group by game_id, played_at, source_order
-    having count(*) = 2 and count(distinct player_id) = 2 and count(score) = 2
-        and count(distinct team) = 2 and not bool_or(is_agent)
-    order by played_at nulls last, source_order
-"""
 
 
 @dataclass(frozen=True)
@@ -71,7 +59,12 @@ class Site:
     period: Period
     people: pl.DataFrame
     learnt: set[str]  # the features that come of people's labels, and so are no baseline
-    duels: pl.DataFrame  # the games between two known people, in order
+
+    @property
+    def ratings(self) -> pl.DataFrame | None:
+        """Each `player_id`'s first `rating`. Any other label comes from the very games."""
+        firsts = self.people.sort("first_move").unique("player_id", keep="first")
+        return firsts["player_id", "rating"] if firsts["label"][0] == STATED else None
 
 
 def scored_period(marts: GameMarts, source: str) -> Period:
@@ -112,8 +105,7 @@ def site_to_score(
         when = f"from {since or 'the start'} to {until or 'the end'}"
         log.warning(f"{source} has too few rated people with features {when} to score.")
         return None
-    duels = marts.fetch(_DUELS, source=source, since=since, until=until)
-    return Site(period, _by_own_model(marts, own, people) if own else people, marts.learnt, duels)
+    return Site(period, _by_own_model(marts, own, people) if own else people, marts.learnt)
 
 
 def _on_shuffled_labels(agents: pl.DataFrame, people: pl.DataFrame) -> np.ndarray:
@@ -209,7 +201,7 @@ def _unlearnt(rows: pl.DataFrame, column: str, site: Site) -> pl.DataFrame:
 def _in_one_unit(
     model: SkillModel, site: Site, people: pl.DataFrame, agents: pl.DataFrame | None
 ) -> Iterator[Part]:
-    source, unit, label = people["source", "unit", "label"].row(0)
+    source, unit = people["source", "unit"].row(0)
     is_zero_shot = not model.about.on_people
     everything = people.with_columns(features="baselines") if is_zero_shot else people
     n_moves = headline(model.about.game, unit, people["n_moves"])
@@ -236,12 +228,6 @@ def _in_one_unit(
     score, horizons = partial(_at_one_horizon, model), people.partition_by("n_moves")
     for parts in mapped(f"Scoring the people in {source!r}", score, horizons):
         yield from parts
-    # Any other label comes from the very games that are replayed.
-    if unit == model.about.unit and label == STATED and len(site.duels):
-        firsts = people.sort("first_move").unique("player_id", keep="first").sort("player")
-        ratings, priors = firsts["player_id", "rating"], launch.priors_of(model.regressor, people)
-        replayed = launch.replay_launch(site.duels, priors, dict(ratings.rows()))
-        yield "launch", pl.DataFrame(replayed, infer_schema_length=None)
 
 
 def score_site(
@@ -264,6 +250,5 @@ def score_site(
         about = own["source", "unit", "label"].row(0, named=True)
         about |= {"judge": model.about.judge, "since": since, "until": until}
         for name, rows in _in_one_unit(model, site, own, agents):
-            known = about | {"unit": "game"} if name == "launch" else about
             if len(rows):
-                yield name, rows.with_columns(**{key: pl.lit(x) for key, x in known.items()})
+                yield name, rows.with_columns(**{key: pl.lit(x) for key, x in about.items()})

@@ -129,3 +129,8 @@ def first_reached(amounts: Sequence[float], curve: Sequence[float], level: float
     if (at := next((n for n, value in enumerate(curve) if value >= level), None)) is None:
         return None
     return float(np.interp(level, curve[max(at - 1, 0) : at + 1], amounts[max(at - 1, 0) : at + 1]))
+
+
+def log_losses(forecasts: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    chance = forecasts.clip(1e-6, 1 - 1e-6)
+    return np.asarray(-scores * np.log(chance) - (1 - scores) * np.log1p(-chance))

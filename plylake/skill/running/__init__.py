@@ -1,0 +1,1 @@
+"""The running rating: one belief about each player, which every game updates."""

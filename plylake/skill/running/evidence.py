@@ -1,0 +1,199 @@
+"""Evidence against an account, as e-values.
+
+An e-value is the likelihood of the account's games if it cheats in some way, over that if it is
+honest. By Ville's inequality, an honest account's ever reaches 1 / p with a chance of at most p,
+however often it is looked at. Each function takes rated rows, in order, and gives a row for each
+account that it can say something of, with the natural log of that as `evidence`.
+"""
+
+import numpy as np
+import polars as pl
+from scipy import special, stats
+
+from plylake.skill.running.pool import Pool
+
+# In spreads of the population: how far a cheat may be from what is expected.
+GAPS = np.array([1.0, 1.75, 2.5, 3.5])
+FEWEST_STATED, MOST_FOR_A_LINE = 30, 1000
+LEAST_SCATTER = 0.25  # of true skill around the line from stated ratings
+FARTHEST_HONEST = 2.5  # standard deviations, to count towards that line
+# A bad day is likelier than the normal curve says, so a game's luck gets Student's tails.
+TAILS = 8
+GAMES_BEFORE, GAMES_SINCE, FEWEST_GAMES = 10, 30, 2
+EARLY_GAMES = 10  # half of the prior of a change lies within so many
+LOGITS = np.array([2.0, 3.5])  # by which a change may move the odds, where no game is read
+THROWN_SHARE = 0.5  # of a thrower's losses
+
+
+def _log_ratios(surprise: np.ndarray, deviation: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """Of a normal curve that is moved by any one of `gaps`, over one that is not."""
+    steps = gaps[:, None] / deviation
+    return np.asarray(special.logsumexp(steps * (surprise - steps / 2), 0) - np.log(len(gaps)))
+
+
+def _tempered(surprise: np.ndarray) -> np.ndarray:
+    return np.asarray(-np.sign(surprise) * special.ndtri(special.stdtr(TAILS, -np.abs(surprise))))
+
+
+def _log_odds_ratios(rows: pl.DataFrame, logits: np.ndarray) -> np.ndarray:
+    """[shift, row] Of the outcome, if the odds were moved by so many logits."""
+    chance, outcome = (x.to_numpy() for x in rows["win_probability", "outcome"])
+    shifts = logits[:, None]
+    return np.asarray(shifts * outcome - np.log1p(chance * np.expm1(shifts)))
+
+
+def _line(stated: np.ndarray, skill: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, float]:
+    """The skill that goes with each stated rating, and the scatter. Cheats bend neither."""
+    some = slice(None, None, -(-len(stated) // MOST_FOR_A_LINE))
+    varies = np.ptp(stated[some]) > 0
+    slope = stats.siegelslopes(skill[some], stated[some]).slope if varies else 0.0
+    usual = slope * stated + np.median(skill - slope * stated)
+    scatters = np.geomspace(LEAST_SCATTER, 3, 50)
+    for _ in range(3):
+        sizes = [np.median(np.abs(skill - usual) / np.sqrt(noise + x**2)) for x in scatters]
+        scatter = scatters[np.abs(np.array(sizes) - special.ndtri(0.75)).argmin()]
+        weights = 1 / np.sqrt(noise + scatter**2)
+        weights *= np.abs(skill - usual) * weights < FARTHEST_HONEST
+        terms = np.column_stack([np.ones(len(stated)), stated - stated.mean()])
+        usual = terms @ np.linalg.lstsq(terms * weights[:, None], skill * weights)[0]
+    return usual, float(scatter)
+
+
+def above_stated(rows: pl.DataFrame, pool: Pool) -> pl.DataFrame | None:
+    """Against others with the same stated rating, whose scale may be any. None if those are few."""
+    spread, before, after = pool.scale.spread, pl.first("deviation_before"), pl.last("deviation")
+    accounts = rows.group_by("player_id", "mode", maintain_order=True).agg(
+        pl.last("stated", "rating"),
+        # What the games alone say, without the newcomer's prior that the rating started from.
+        pull=pl.last("rating") / after**2 - pl.first("rating_before") / before**2,
+        precision=after**-2 - before**-2,
+    )
+    accounts = accounts.filter(pl.col("stated").is_finite(), pl.col("precision") * spread**2 > 0.01)
+    found = []
+    for own in accounts.partition_by("mode"):  # a site may rate each on a scale of its own
+        if len(own) >= FEWEST_STATED:
+            stated, pull, precision = (x.to_numpy() for x in own["stated", "pull", "precision"])
+            skill, noise = pull / precision / spread, 1 / precision / spread**2
+            usual, scatter = _line(stated, skill, noise)
+            deviation = np.sqrt(noise + scatter**2)
+            evidence = _log_ratios((skill - usual) / deviation, deviation, GAPS)
+            found.append(own.with_columns(evidence=evidence, usual=usual * spread))
+    return pl.concat(found) if found else None
+
+
+def above_results(by_play: pl.DataFrame, pool: Pool) -> pl.DataFrame:
+    """`by_play` are rated by readings alone. An honest account's results differ by its style."""
+    rows = by_play.drop_nulls(["outcome", "win_probability"]).filter(
+        ~pl.col("quit").fill_null(False)
+    )
+    rows = rows.filter(pl.col("reading").count().over("player_id") > 0)
+    accounts = rows.group_by("player_id").agg(
+        scored=pl.sum("outcome"), expected=pl.sum("win_probability"), games=pl.len()
+    )
+    number = rows["player_id"].rank("dense").to_numpy().astype(int) - 1
+    usual = max(1.5 * pool.settings["style"] * pool.settings["odds"], 0.7)
+    honest, cheating = np.linspace(-3, 3, 13), -np.array([4.0, 6.0])
+    sums = [
+        np.bincount(number, _log_odds_ratios(rows, usual * each[None])[0], len(accounts))
+        for each in np.r_[honest, cheating]
+    ]
+    prior = special.softmax(-(honest**2) / 2)[:, None]
+    evidence = special.logsumexp(sums[len(honest) :], 0, 1 / len(cheating))
+    evidence -= special.logsumexp(sums[: len(honest)], 0, prior)
+    return accounts.sort("player_id").with_columns(evidence=evidence)
+
+
+def _careers(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each account's rows in a mode together, with how many games came `before` and `since`."""
+    keys = ["player_id", "mode"]
+    rows = rows.sort(keys, maintain_order=True).with_columns(
+        before=pl.int_range(pl.len()).over(keys)
+    )
+    return rows.with_columns(since=pl.len().over(keys) - pl.col("before"))
+
+
+def _likeliest_change(starts: pl.DataFrame) -> pl.DataFrame:
+    """From the `evidence` for a change at each game. The games' priors sum to 1 over any career."""
+    place = pl.col("before") + EARLY_GAMES - FEWEST_GAMES
+    starts = starts.with_columns(pl.col("evidence") + (EARLY_GAMES / place / (place + 1)).log())
+    most = pl.max("evidence")
+    return starts.group_by("player_id", "mode").agg(
+        pl.exclude("evidence").get(pl.col("evidence").arg_max()),
+        evidence=most + (pl.col("evidence") - most).exp().sum().log(),
+    )
+
+
+_MAY_CHANGE = (pl.col("before") >= FEWEST_GAMES) & pl.col("since").is_between(
+    FEWEST_GAMES, GAMES_SINCE
+)
+
+
+def _windows(rows: pl.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each game that a change may start at: the first row before it, its own, and the end."""
+    at = rows.select(_MAY_CHANGE.arg_true()).to_series().to_numpy().astype(int)
+    before, since = (rows[name].to_numpy()[at].astype(int) for name in ("before", "since"))
+    return at - before.clip(max=GAMES_BEFORE), at, at + since
+
+
+def _between(values: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    sums = np.r_[0, values.cumsum()]
+    return np.asarray(sums[end] - sums[start])
+
+
+def changed_play(rows: pl.DataFrame, pool: Pool) -> pl.DataFrame:
+    """The mean reading since one of its latest games, against that of those just before."""
+    rows, spread, settings = _careers(rows.drop_nulls("shown")), pool.scale.spread, pool.settings
+    (first, at, end), (shown, noise) = (
+        _windows(rows),
+        (x.to_numpy() for x in rows["shown", "noise"]),
+    )
+    spans = (first, at), (at, end)
+    weights = [_between(noise**-2, *each) for each in spans]
+    was, now = (_between(shown / noise**2, *x) / w for x, w in zip(spans, weights, strict=True))
+    times = rows["played_at"].dt.epoch("d").to_numpy()
+    years = np.nan_to_num((times[end - 1] - times[first]) / 365)
+    drift = settings["game_drift"] ** 2 * (end - first) + settings["year_drift"] ** 2 * years
+    deviation = np.sqrt((1 / weights[0] + 1 / weights[1]) / spread**2 + drift)
+    evidence = _log_ratios(
+        _tempered((now - was) / spread / deviation), deviation, np.r_[GAPS, -GAPS]
+    )
+    starts = rows[at]["player_id", "mode", "before", "since"]
+    return _likeliest_change(starts.with_columns(evidence=evidence, was=was, now=now))
+
+
+def changed_results(rows: pl.DataFrame) -> pl.DataFrame:
+    """The same by results, in the games that were not read."""
+    rows = _careers(rows.filter(pl.col("shown").is_null()).drop_nulls("outcome"))
+    _, at, end = _windows(rows)
+    sums = [_between(each, at, end) for each in _log_odds_ratios(rows, np.r_[LOGITS, -LOGITS])]
+    scored, expected = (_between(x.to_numpy(), at, end) for x in rows["outcome", "win_probability"])
+    evidence = special.logsumexp(sums, 0) - np.log(len(sums))
+    starts = rows[at]["player_id", "mode", "before", "since"]
+    return _likeliest_change(
+        starts.with_columns(evidence=evidence, scored=scored, expected=expected)
+    )
+
+
+def throws_games(rows: pl.DataFrame, pool: Pool) -> pl.DataFrame:
+    """Among its latest games, the play in those that it lost against that in the others."""
+    keys, spread, is_lost = ["player_id", "mode"], pool.scale.spread, pl.col("outcome") < 0.5
+    rows = _careers(rows.drop_nulls(["shown", "outcome"])).filter(pl.col("since") <= GAMES_SINCE)
+    others = rows.filter(~is_lost).group_by(keys).agg(usual=pl.mean("shown"), others=pl.len())
+    lost = rows.filter(is_lost).join(others.filter(pl.col("others") > FEWEST_GAMES), keys)
+    deviation = (lost["noise"] * (1 + 1 / lost["others"]).sqrt()).to_numpy() / spread
+    surprise = (lost["usual"] - lost["shown"]).to_numpy() / spread / deviation
+    ratios = _log_ratios(_tempered(surprise), deviation, GAPS[1:])
+    evidence = np.logaddexp(np.log(1 - THROWN_SHARE), np.log(THROWN_SHARE) + ratios)
+    is_thrown = pl.col("evidence") > 0
+    accounts = (
+        lost.with_columns(evidence=evidence)
+        .group_by(keys)
+        .agg(
+            pl.sum("evidence"),
+            pl.first("usual"),
+            thrown=is_thrown.sum(),
+            shown=pl.col("shown").filter(is_thrown).mean(),
+            game_ids=pl.col("game_id").filter(is_thrown),
+        )
+    )
+    return accounts.filter(pl.col("thrown") >= FEWEST_GAMES)

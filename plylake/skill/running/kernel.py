@@ -1,0 +1,58 @@
+"""Games in their order: forecast each, then take in its result and its play."""
+
+import math
+
+import numpy as np
+
+from plylake.skill.running import beliefs
+from plylake.skill.running.beliefs import SKILL, Record
+from plylake.skill.running.company import note_company
+from plylake.skill.running.play import take_readings
+from plylake.skill.running.records import NOBODY
+from plylake.skill.running.results import forecast, line_up, take_result
+from plylake.support.jit import kernel
+
+
+@kernel
+def rate_games(
+    all_seats: np.ndarray,
+    players: np.ndarray,
+    in_modes: np.ndarray,
+    modes: np.ndarray,
+    settings: Record,
+    all_rated: np.ndarray,
+    room_for_seats: np.ndarray,
+    room_for_sides: np.ndarray,
+) -> None:
+    """Fills `all_rated`, and brings `players`, `in_modes` and `modes` up to date."""
+    end = 0
+    while end < len(all_seats):
+        start, end = end, end + 1
+        while end < len(all_seats) and not all_seats[end].opens:
+            end += 1
+        seats, rated, table = all_seats[start:end], all_rated[start:end], room_for_seats
+        sides, mode, is_read = room_for_sides[: seats[-1].side + 1], modes[seats[0].mode], False
+        for at, seat in enumerate(seats):
+            beliefs.seat(
+                table[at], players[seat.player], in_modes[seat.in_mode], seat.day, settings
+            )
+            is_read |= not math.isnan(seat.reading)
+        note_company(seats, table, sides, in_modes)
+        odds = line_up(seats, table, sides, mode, settings)
+        expected = score = math.nan
+        for at, seat in enumerate(seats):
+            if at == 0 or seat.side != seats[at - 1].side:
+                expected, score = forecast(sides, seat.side, mode, seat.is_scored)
+            own, row = table[at], rated[at]
+            row.before, row.variance_before = own.mean[SKILL], own.cov[SKILL, SKILL] + own.owed
+            row.expected, row.score = expected, score
+            row.shown = row.foreseen = row.doubt = row.luck = row.level = math.nan
+        take_result(seats, table, sides, mode, odds, settings)
+        if is_read:
+            take_readings(seats, table, sides, players, mode, settings, rated)
+        for at, seat in enumerate(seats):
+            own, row = table[at], rated[at]
+            has_result = seat.counts and not math.isnan(row.score)
+            if seat.player != NOBODY and (has_result or not math.isnan(seat.reading)):
+                beliefs.leave(own, players[seat.player], in_modes[seat.in_mode], seat.day, settings)
+            row.after, row.variance = own.mean[SKILL], own.cov[SKILL, SKILL] + own.owed

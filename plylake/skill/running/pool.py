@@ -1,0 +1,200 @@
+"""A pool of players with what is believed of them, and taking games into it."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import partial
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from plylake.skill.running.beliefs import IN_MODE, PLAYER, SEATED
+from plylake.skill.running.kernel import rate_games
+from plylake.skill.running.play import UNKNOWN_LEVEL
+from plylake.skill.running.records import RATED, SEAT, SIDE, new_modes
+from plylake.skill.running.scale import Scale
+from plylake.skill.running.seats import SEATS
+from plylake.skill.running.settings import SETTINGS, Settings, as_record, fit_settings
+from plylake.skill.scales import SITE_RATING
+
+FIRST_FIT = 100  # games. The settings are fitted again each time that they have doubled
+MOST_SEATS_TO_FIT = 200_000  # the latest
+MICROSECONDS_IN_A_DAY = 86_400e6
+
+
+def _numbered(known: pl.DataFrame, seats: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
+    """`known` with the seats' new keys after its own, and each seat's row in it."""
+    keys, names = seats[known.columns], known.columns
+    join = partial(pl.DataFrame.join, on=names, nulls_equal=True, maintain_order="left")
+    known = pl.concat([known, join(keys.unique(maintain_order=True), known, how="anti")])
+    return known, join(keys, known.with_row_index(), how="left")["index"].to_numpy()
+
+
+def _grown(records: np.ndarray, count: int) -> np.ndarray:
+    return np.concatenate([records, np.zeros(count - len(records), records.dtype)])
+
+
+def _starts(*columns: np.ndarray) -> np.ndarray:
+    """Whether each row differs from the one before."""
+    return np.r_[True, np.any([each[1:] != each[:-1] for each in columns], axis=0)]
+
+
+def _side_means(values: pl.Series, side: np.ndarray) -> np.ndarray:
+    numbers = values.cast(pl.Float64).to_numpy()
+    known = np.isfinite(numbers)
+    with np.errstate(invalid="ignore"):
+        return (np.bincount(side, np.where(known, numbers, 0)) / np.bincount(side, known))[side]
+
+
+def _keys(**kinds: type[pl.DataType]) -> pl.DataFrame:
+    return pl.DataFrame(schema=kinds)
+
+
+@dataclass
+class Pool:
+    scale: Scale
+    # By the number of games before them. Those beyond `games` are kept from an earlier run.
+    fits: dict[int, Settings] = field(default_factory=dict)
+    games: int = 0
+    _player_keys: pl.DataFrame = field(default_factory=lambda: _keys(player_id=pl.Int64).clear(1))
+    _in_mode_keys: pl.DataFrame = field(
+        default_factory=lambda: _keys(player_id=pl.Int64, mode=pl.String)
+    )
+    _mode_keys: pl.DataFrame = field(default_factory=lambda: _keys(mode=pl.String))
+    _reader_keys: pl.DataFrame = field(default_factory=lambda: _keys(reader=pl.String).clear(1))
+    players: np.ndarray = field(default_factory=lambda: np.zeros(1, PLAYER))
+    in_modes: np.ndarray = field(default_factory=lambda: np.zeros(0, IN_MODE))
+    modes: np.ndarray = field(default_factory=lambda: new_modes(0))
+
+    def copy(self) -> Self:
+        arrays = {name: getattr(self, name).copy() for name in ("players", "in_modes", "modes")}
+        return replace(self, fits=dict(self.fits), **arrays)
+
+    @property
+    def settings(self) -> Settings:
+        reached = [games for games in self.fits if games <= self.games]
+        return self.fits[max(reached)] if reached else self.scale.settings
+
+    @property
+    def next_fit(self) -> int:
+        return FIRST_FIT << (self.games // FIRST_FIT).bit_length()
+
+    def seated(self, seats: pl.DataFrame) -> np.ndarray:
+        """As SEAT records. The pool makes room for new players and modes."""
+        rows = np.zeros(len(seats), SEAT)
+        self._player_keys, rows["player"] = _numbered(self._player_keys, seats)
+        self._in_mode_keys, rows["in_mode"] = _numbered(self._in_mode_keys, seats)
+        self._mode_keys, rows["mode"] = _numbered(self._mode_keys, seats)
+        self._reader_keys, rows["reader"] = _numbered(self._reader_keys, seats)
+        self.players = _grown(self.players, len(self._player_keys))
+        self.in_modes = _grown(self.in_modes, len(self._in_mode_keys))
+        added = new_modes(len(self._mode_keys) - len(self.modes))
+        # The first mode is on the model's scale. How play looks in any other has to be learnt.
+        added["level_variance"][not len(self.modes) :] = UNKNOWN_LEVEL
+        self.modes = np.concatenate([self.modes, added])
+
+        ids, teams = seats["game_id"].to_numpy(), seats["team"].to_numpy()
+        rows["opens"], rows["seat"] = _starts(ids), teams
+        game, side = rows["opens"].cumsum() - 1, _starts(ids, teams).cumsum() - 1
+        rows["side"] = side - side[rows["opens"]][game]
+        score = _side_means(seats["score"], side)
+        has_score = np.bincount(game, np.isfinite(score))[game] > 0
+        rows["result"] = np.where(has_score, score, _side_means(seats["payoff"], side))
+        # A site's ratings count wins, where the agents' may count points.
+        rows["is_scored"] = has_score & (self.scale.name != SITE_RATING)
+        both = seats["game_id", "player_id", "team"].drop_nulls().unique()["game_id", "player_id"]
+        against_self = both.filter(both.is_duplicated())["game_id"].to_numpy()
+        rows["result"][np.isin(ids, against_self)] = np.nan
+        rows["day"] = seats["played_at"].dt.epoch("us").to_numpy() / MICROSECONDS_IN_A_DAY
+        rows["quit"] = seats["quit"].fill_null(False)
+        rows["counts"] = seats["counts"] if "counts" in seats.columns else True
+        rows["luck"] = seats["luck"].to_numpy() / self.scale.spread**2
+        for name in ("reading", "anchor", "level"):
+            values = seats[name].to_numpy() if name in seats else np.nan
+            rows[name] = (values - self.scale.mean) / self.scale.spread
+        rows["reading"][rows["quit"]] = np.nan  # of a part of the game
+        return rows
+
+    def _run(
+        self, rows: np.ndarray, settings: Settings, *, keep: bool, sides: np.ndarray | None = None
+    ) -> np.ndarray:
+        """`sides` is left with the last game's."""
+        pool, rated = self if keep else self.copy(), np.empty(len(rows), RATED)
+        most = np.diff(np.flatnonzero(rows["opens"]), append=len(rows)).max(initial=0)
+        table, sides = np.zeros(most, SEATED), np.zeros(most, SIDE) if sides is None else sides
+        state = pool.players, pool.in_modes, pool.modes
+        rate_games(rows, *state, as_record(settings), rated, table, sides)
+        return rated
+
+    def _fitted(self, rows: np.ndarray, present: Settings) -> Settings:
+        """To these games, which are the next for this pool."""
+        side = _starts(rows["opens"].cumsum(), rows["side"]).cumsum() - 1
+        sizes, is_read = np.bincount(side)[side], np.isfinite(rows["reading"]).any()
+        has_teams = sizes.max() > 1
+        applies = {
+            **dict.fromkeys(("odds", "start", "luck", "style", "overlap"), is_read),
+            **dict.fromkeys(("rival_effect", "game_luck"), is_read),
+            "year_drift": np.isfinite(rows["day"]).any(),
+            "team_power": has_teams,
+            "team_luck": has_teams and is_read,
+            "mode_share": rows["mode"].any(),
+        }
+        if is_read:  # or the fit could explain a bias away as a patch
+            rows, rated = rows.copy(), self._run(rows, present, keep=False)
+            rows["level"], rows["level_variance"] = rated["level"], rated["level_variance"]
+        return fit_settings(
+            lambda settings: self._run(rows, settings, keep=False),
+            0.5 / sizes,
+            self.scale.settings,
+            present,
+            [name for name in SETTINGS if applies.get(name, True)],
+        )
+
+    def _advance(self, rows: np.ndarray, starts: np.ndarray, until: int) -> list[np.ndarray]:
+        """To `until` games, with the fits that it has. `starts` has each game's first row."""
+        parts = []
+        while self.games < until:
+            stop = min(self.next_fit, until)
+            span = rows[starts[self.games] : starts[stop]]
+            parts.append(self._run(span, self.settings, keep=True))
+            self.games = stop
+        return parts
+
+    def fit(self, seats: pl.DataFrame) -> None:
+        """Make the fits that it lacks for these games, which are all that there are.
+
+        Each sees only the games before those that it rates, so no later game changes a rating.
+        """
+        behind, due, games = self.copy(), FIRST_FIT, seats["game_id"].n_unique()
+        if FIRST_FIT << len(self.fits) > games:
+            return
+        rows = behind.seated(seats)
+        starts = np.append(np.flatnonzero(rows["opens"]), len(rows))
+        behind.fits = self.fits
+        while due < len(starts):
+            if due not in self.fits:
+                first = min(int(np.searchsorted(starts, starts[due] - MOST_SEATS_TO_FIT)), due - 1)
+                behind._advance(rows, starts, first)
+                present = self.fits.get(due // 2, self.scale.settings)
+                self.fits[due] = behind._fitted(rows[starts[first] : starts[due]], present)
+            due *= 2
+
+    def take(self, seats: pl.DataFrame) -> np.ndarray:
+        """RATED records for these seats, which are in order and follow all that it has taken."""
+        if seats.is_empty():
+            return np.empty(0, RATED)
+        rows = self.seated(seats)
+        starts = np.r_[np.zeros(self.games, int), np.flatnonzero(rows["opens"]), len(rows)]
+        return np.concatenate(self._advance(rows, starts, len(starts) - 1))
+
+    def imagine(self, seats: pl.DataFrame, when: datetime | None) -> tuple[np.ndarray, np.ndarray]:
+        """RATED records for games that are not played, and the last one's SIDE records.
+
+        The seats have only `game_id`, `team`, `player_id` and `mode`. The pool stays as it is.
+        """
+        seats = pl.concat([SEATS.to_frame(), seats], how="diagonal_relaxed")
+        rows = (pool := replace(self)).seated(
+            seats.with_columns(played_at=pl.lit(when, SEATS["played_at"]))
+        )
+        sides = np.zeros(rows["side"].max() + 1, SIDE)
+        return pool._run(rows, pool.settings, keep=True, sides=sides), sides
