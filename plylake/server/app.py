@@ -17,7 +17,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 
 from plylake.rules.registry import games_with, installed
-from plylake.server import browsing, odds, playing, v1
+from plylake.server import browsing, odds, players, playing, v1
 from plylake.server.arcade.match import played_here
 from plylake.server.errors import handle_errors
 from plylake.server.guard import Guard, is_loopback
@@ -86,7 +86,7 @@ def create_app(workspace: Workspace, token: str | None, workers: int = 0) -> Fas
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.tables = service, playing.OpenTables()
-    for each in (v1.router, odds.router, router, playing.router, browsing.router):
+    for each in (v1.router, odds.router, router, playing.router, browsing.router, players.router):
         app.include_router(each)
     for spec in installed():
         for folder in spec.files("static"):

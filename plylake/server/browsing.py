@@ -44,6 +44,13 @@ _PAGE = f"""
     from page join sides using (game_id)
     order by played_at desc nulls last, game, source, source_order desc
 """
+_FOUND = """
+    select game, source, player_id::varchar as id, any_value(name) as name,
+        count(distinct game_id) as games
+    from ({seats}) left join ({players}) using (game, source, player_id)
+    where player_id in $ids
+    group by all order by games desc, game, source
+"""
 
 
 class Pasted(Strict):
@@ -58,10 +65,15 @@ class Question(Strict):
     query: str = Field(min_length=1, max_length=20_000)
 
 
+def has_ratings(workspace: Workspace, game: str, source: str) -> bool:
+    """The agents in plylake's own ladders have no running rating, and so no page."""
+    return not workspace.ladder(game, source).exists()
+
+
 def _list_games(
     workspace: Workspace, game: str | None, source: str | None, player: str | None, offset: int
 ) -> Json:
-    """A page of the lake's games, the latest first."""
+    """A page of the lake's games, the latest first, and the pages of those whom `player` names."""
     game = checked_name(game, "a game") if game else "*"
     source = checked_name(source, "a source") if source else "*"
     with read_files(workspace) as connection:
@@ -69,14 +81,23 @@ def _list_games(
         files = LakeFiles(workspace, game, source)
         selects = {name: files.select(connection, name) for name in ("games", "seats", "players")}
         chosen, values = "true", dict[str, object](offset=offset)
+        found = []
         if player and sources:
             namespaces = {namespace_of(workspace, *each) or each[0] for each in sources}
             find = Directory(workspace).player_ids
             values["ids"] = [x for each in namespaces for x in find(each, player)]
             theirs = f"select game_id from ({selects['seats']}) where player_id in $ids"
             chosen = f"game_id in ({theirs})"
+            found = fetch(connection, _FOUND.format(**selects), {"ids": values["ids"]}).to_dicts()
         games = fetch(connection, _PAGE.format(**selects, chosen=chosen), values).to_dicts()
-    return {"games": games[:PAGE], "has_more": len(games) > PAGE, "sources": sources}
+    for each in (*games, *found):
+        each["has_ratings"] = has_ratings(workspace, each["game"], each["source"])
+    return {
+        "games": games[:PAGE],
+        "has_more": len(games) > PAGE,
+        "sources": sources,
+        "players": [each for each in found if each["has_ratings"]],
+    }
 
 
 @router.get("/app/games")

@@ -1,6 +1,7 @@
 """The web app in headless Chromium, against a server that has a token."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -66,7 +67,7 @@ def moved(page, act):
     return last
 
 
-def test_a_whole_game_is_played_by_keyboard_and_found_in_the_lake(page, site):
+def test_a_whole_game_is_played_by_keyboard_and_found_in_the_lake(page, site, tmp_path):
     page.get_by_label("Your name").fill(NAME)
     page.get_by_label("Store my name").check()
     start(page, "othello")
@@ -87,11 +88,14 @@ def test_a_whole_game_is_played_by_keyboard_and_found_in_the_lake(page, site):
     expect(page.get_by_role("heading", level=1)).to_contain_text(NAME)
     query = "from moves join players using (game, source, player_id) where name = ? and move_no > 0"
     assert api.sql(f"select notation {query} order by ply", [NAME], home=site[2]).rows() == played
-    rated = api.rate("othello", source="play", home=site[2])
-    assert abs(int(page.inner_text(".rating")) - rated["rating"].item()) <= 0.5
+    moves = api.sql("select notation from moves where game = 'othello' order by ply", home=site[2])
+    (file := tmp_path / "game.txt").write_text(" ".join(moves["notation"]))
+    rated = api.estimate("othello", file, home=site[2])[0]
+    assert abs(int(page.inner_text(".rating")) - rated.rating) <= 0.5
 
     page.get_by_role("link", name="Explore").click()
-    page.get_by_role("row").filter(has_text=NAME).get_by_role("link").click()
+    page.get_by_role("row").filter(has_text=NAME).get_by_role("link", name=NAME).click()
+    page.get_by_role("row").get_by_role("link", name="Analyse").click()
     expect(page.locator(".card")).to_contain_text(NAME)
     press(page, "End")
     expect(page.get_by_role("status")).to_contain_text("wins" if frame["payoffs"][0] else "draw")
@@ -151,6 +155,47 @@ def test_a_position_is_set_up_and_a_wrong_game_refused(page):
     press(page, "Ask the search")
     expect(page.locator("tbody td:first-child")).to_have_count(3)
     assert set(page.locator("tbody td:first-child").all_inner_texts()) == {"c3", "e3", "c5"}
+
+
+def test_a_players_page_is_found_by_name_and_survives_reload_and_back(page):
+    games = [
+        {
+            "id": day,
+            "played_at": f"2024-03-{day:02}T12:00:00",
+            "mode": "blitz" if day <= 3 else "rapid",
+            "seats": [{"player": NAME, "score": int(day > 1)}, {"player": "Cy"}],
+        }
+        for day in range(1, 28)
+    ]
+    stored = page.request.post(
+        "/v1/chess/games",
+        data={"games": games, "source": "club", "keep_names": True},
+        headers={"authorization": f"Bearer {TOKEN}"},
+    )
+    assert stored.ok, stored.text()
+    page.get_by_role("link", name="Explore").click()
+    page.get_by_label("Source").select_option("chess/club")
+    page.get_by_label("Player", exact=True).fill(NAME)
+    press(page, "Find")
+    page.locator(".offer").filter(has_text="27 games").get_by_role("link").click()
+    heading, results = page.get_by_role("heading", level=1), page.locator("td strong")
+    expect(results).to_have_text(["Won"] * 25)
+    page.get_by_label("Mode").select_option("blitz")
+    expect(page.get_by_role("img")).to_have_accessible_name(re.compile("03-01.*2024-03-03"))
+    press(page, "Earlier")
+    expect(results).to_have_text(["Won", "Lost"])
+    page.get_by_role("link", name="Cy").first.click()
+    expect(heading).to_have_text("Cy")
+    page.go_back()
+    page.reload()
+    expect(heading).to_have_text(NAME)
+    expect(results).to_have_text(["Won", "Lost"])
+    expect(page.get_by_label("Mode")).to_have_value("blitz")
+    assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
+    page.go_back()
+    expect(page.locator(".offer")).to_contain_text(NAME)
+    page.goto("/#/player/chess/club/7")
+    expect(page.get_by_role("alert")).to_contain_text("no player with the id 7")
 
 
 def test_the_openapi_page_draws_with_no_network(page):

@@ -35,6 +35,13 @@ export function show(parent, ...children) {
   (same ?? parent.querySelector("[data-default]"))?.focus({ preventScroll: true });
 }
 
+/** What a page has chosen. It is in the address, so that a reload or Back returns to it. */
+export const query = () => Object.fromEntries(new URLSearchParams(location.hash.split("?")[1]));
+
+export function keepQuery(chosen) {
+  history.replaceState(null, "", location.hash.split("?")[0] + (`${chosen}` && `?${chosen}`));
+}
+
 export function report(error) {
   document.getElementById("alert").textContent = error?.message ?? "";
 }

@@ -3,7 +3,16 @@
 import { h, svg } from "./dom.js";
 
 const [WIDTH, HEIGHT, LEFT, EDGE] = [360, 150, 42, 10];
-const SCALES = { agent_elo: "Elo on the agents' ladder", site_rating: "On the site's scale" };
+const SCALES = {
+  agent_elo: "Elo on the agents' ladder",
+  site_rating: "On the site's scale",
+  supplied_rating: "On the scale of the ratings supplied for the bots",
+  minus_error_rate: "Minus the error rate, so higher is better",
+  elo: "Elo from results alone, where a newcomer starts near 1500",
+};
+
+const titled = (name) => name.replaceAll("_", " ").replace(/\b./g, (each) => each.toUpperCase());
+export const scaleOf = (name) => SCALES[name] ?? `On the ${titled(name)} scale`;
 
 function chart(history, shown) {
   const lowest = Math.min(...history.map((each) => each.low));
@@ -50,7 +59,7 @@ export function estimateCard(title, estimate, history, { reasons = false } = {})
     h(
       "p",
       { class: "aside" },
-      `${SCALES[scale] ?? `On the scale ${scale}`}, with a 90% interval. Tier ${tier} of 6, `,
+      `${scaleOf(scale)}, with a 90% interval. Tier ${tier} of 6, `,
       `from ${moves} move${moves === 1 ? "" : "s"}.`,
     ),
     reasons &&

@@ -5,14 +5,15 @@ import { h, report, reporting } from "./dom.js";
 import { analyse } from "./pages/analyse.js";
 import { explore } from "./pages/explore.js";
 import { play } from "./pages/play.js";
+import { player } from "./pages/player.js";
 import { watch } from "./pages/watch.js";
 
-const PAGES = new Map(Object.entries({ play, watch, analyse, explore }));
+const PAGES = new Map(Object.entries({ play, watch, analyse, explore, player }));
 
 let leaving = new AbortController();
 
 async function route(event) {
-  const [, asked, ...rest] = location.hash.split("/");
+  const [, asked, ...rest] = location.hash.split("?")[0].split("/");
   const name = PAGES.has(asked) ? asked : "play";
   const main = document.querySelector("main");
   leaving.abort();

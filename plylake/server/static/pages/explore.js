@@ -1,12 +1,14 @@
 import { call } from "../api.js";
 import { button, field, form, h, select, show, submit, table, tabs } from "../dom.js";
+import { keepQuery, query } from "../dom.js";
 import { titleOf } from "../games.js";
+import { gamesIn, listed, playerLink } from "../players.js";
 import { sqlConsole } from "./console.js";
 
 const PAGE = 25;
 
-function gameRow({ game, source, game_id, source_game_id, played_at, n_moves, seats }) {
-  const who = ({ name, id }) => name ?? (id ? `#${id.slice(-6)}` : "unknown");
+function gameRow(row) {
+  const { game, source, game_id, source_game_id, played_at, n_moves, seats } = row;
   const score = (seat) => (seat.score === null ? "?" : Number(seat.score.toFixed(2)));
   const few = seats.slice(0, 4);
   return [
@@ -14,25 +16,34 @@ function gameRow({ game, source, game_id, source_game_id, played_at, n_moves, se
     titleOf(game),
     source,
     played_at?.slice(0, 16).replace("T", " "),
-    [few.map((seat, at) => [at > 0 && ", ", h("bdi", {}, who(seat))]), seats.length > 4 && ", …"],
+    [listed(few.map((seat) => playerLink(seat, row))), seats.length > 4 && ", …"],
     few.map(score).join(" : "),
     n_moves,
   ];
 }
 
+function offer(found) {
+  const where = `${titleOf(found.game)}: ${gamesIn(found.games)} in the source ${found.source}`;
+  return h("p", { class: "offer" }, "Player's page: ", playerLink(found, found), ` (${where})`);
+}
+
 async function games(area) {
-  const first = await call("games");
+  const kept = query();
+  const first = await call(`games?${new URLSearchParams(kept)}`);
   const choice = ([game, name]) => [`${game}/${name}`, `${titleOf(game)}: ${name}`];
-  const sources = select([["/", "All"], ...first.sources.map(choice)]);
+  const choices = [["/", "All"], ...first.sources.map(choice)];
+  const sources = select(choices, `${kept.game}/${kept.source}`);
   const [player, list] = [h("input", { type: "search", maxlength: 200 }), h("div")];
+  player.value = kept.player ?? "";
   const headers = ["Id", "Game", "Source", "Played (UTC)", "Players", "Scores", "Moves"];
 
   function draw(found, offset) {
     const turn = (text, to, off) => button(text, () => load(to), { off });
-    const none = first.games.length ? "No game fits." : "The lake has no games yet. Play one.";
+    const none = first.sources.length ? "No game fits." : "The lake has no games yet. Play one.";
     if (!found.games.length) return show(list, h("p", { role: "status" }, none));
     show(
       list,
+      found.players.map(offer),
       table("Games", headers, found.games.map(gameRow)),
       h(
         "p",
@@ -46,12 +57,13 @@ async function games(area) {
 
   async function load(offset = 0) {
     const [game, source] = sources.value.split("/");
-    const query = new URLSearchParams({ game, source, player: player.value, offset });
-    draw(await call(`games?${query}`), offset);
+    const asked = new URLSearchParams({ game, source, player: player.value, offset });
+    draw(await call(`games?${asked}`), offset);
+    if (list.isConnected) keepQuery(asked);
   }
 
   show(area, form(load, field("Source", sources), field("Player", player), submit("Find")), list);
-  draw(first, 0);
+  draw(first, Number(kept.offset ?? 0));
 }
 
 function reportSection({ title, text, image, tables }) {

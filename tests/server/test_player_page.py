@@ -1,0 +1,132 @@
+"""What the web app is told for a player's page."""
+
+from datetime import UTC, datetime
+
+import pytest
+from helpers import WIPEOUT
+from served import TOKEN, client_of, said, seats
+
+from plylake.warehouse.workspace import Workspace
+
+DUELS = "{game: arena, source: club, id: id, played_at: day, seats: [{player: a, score: won}, {player: b}]}"  # noqa: E501
+
+
+@pytest.fixture
+def client(home):
+    with client_of(home) as client:
+        yield client
+
+
+def duels(lake, days):
+    rows = "".join(f"{number},{day},ann,bob,{number % 2}\n" for number, day in enumerate(days))
+    lake.ingest(DUELS, f"id,day,a,b,won\n{rows}", keep_names=True)
+
+
+def store(client, game, *games, **more):
+    games = [{"id": number, **each} for number, each in enumerate(games)]
+    said(client.post(f"/v1/{game}/games", json={"games": games, **more}))
+
+
+def address(client, name, source="club"):
+    (found,) = said(client.get(f"/app/games?source={source}&player={name}"))["players"]
+    return f"/app/players/{found['game']}/{source}/{found['id']}"
+
+
+def names(players):
+    return [each["name"] for each in players]
+
+
+def test_each_game_has_its_company_and_its_result_in_words(client, lake):
+    duels(lake, [""])
+
+    def teams(score, **own):
+        ours = [{"player": "ann", **own}, {"player": "bob"}]
+        sides = [(ours, "x", score), (seats("cy", None), "y", 1 - score)]
+        seated = [x | {"team": team, "score": got} for side, team, got in sides for x in side]
+        return {"mode": "2v2", "seats": seated}
+
+    places = {"cy": 1, "ann": 2, "bob": 3, "di": 4}
+    crowd = {"mode": "ffa", "seats": [{"player": x, "place": at} for x, at in places.items()]}
+    games = [
+        teams(1),
+        teams(0.5),
+        teams(0),
+        teams(1, quit=True),
+        crowd,
+        {"seats": seats("ann", "di")},
+    ]
+    store(client, "arena", *games, keep_names=True)
+    page = said(client.get(ann := address(client, "ann", "api")))
+    results = ["No result", "Beat 67% of rivals", "Quit", "Lost", "Drew", "Won"]
+    assert [each["result"] for each in page["games"]] == results
+    first = page["games"][-1]
+    assert (names(first["teammates"]), names(first["opponents"])) == (["bob"], ["cy", None])
+    assert (first["chance"], first["has_moves"]) == (0.5, False)
+    assert first["change"] > 0 > page["games"][2]["change"]
+    assert ann.replace(ann.split("/")[-1], first["teammates"][0]["id"]) == address(
+        client, "bob", "api"
+    )
+    assert [(x["mode"], x["games"]) for x in page["modes"]] == [("2v2", 4), ("ffa", 1), (None, 1)]
+    assert (page["mode"], page["scale"]["name"]) == (None, "elo")
+
+    page = said(client.get(f"{ann}?mode=2V2"))
+    known = said(client.get("/v1/arena/players/ann?source=api&mode=2v2"))
+    assert page["now"] == {name: known[name] for name in ("rating", "low", "high")}
+    assert (len(page["chart"]["points"]), page["n_games"]) == (4, 6)
+
+
+def test_a_duel_with_moves_is_on_the_models_scale_and_a_name_not_kept_is_not_told(client):
+    store(client, "othello", {"moves": WIPEOUT, "seats": seats("ann", "bob")})
+    page = said(client.get(address(client, "ann", "api")))
+    known = said(client.get("/v1/othello/players/ann"))
+    assert (page["name"], page["scale"]["name"]) == (None, known["scale"])
+    assert page["chart"] == {"by_date": False, "points": [page["now"] | {"x": 1}]}
+    assert [(each["result"], each["has_moves"]) for each in page["games"]] == [("Won", True)]
+
+
+def test_a_long_career_is_thinned_and_paged(client, lake):
+    duels(lake, [""] * 1510)
+    page = said(client.get(f"{address(client, 'ann')}?offset=1500"))
+    points = page["chart"]["points"]
+    assert (len(points), points[0]["x"], points[-1]["x"]) == (301, 1, 1510)
+    assert [each["result"] for each in page["games"]] == ["Won", "Lost"] * 5
+
+
+@pytest.mark.parametrize(
+    ("days", "last"),
+    [
+        (["2024-01-01", "2024-01-05", "2024-02-01"], datetime(2024, 2, 1, tzinfo=UTC)),
+        (["2023-01-01"] * 3 + ["2024-01-01"] * 3, 6),
+        (["2024-01-01"] * 2, 2),
+        (["", "2024-01-05", "2024-02-01"], 3),
+    ],
+)
+def test_the_chart_goes_by_date_only_where_dates_set_the_games_apart(client, lake, days, last):
+    duels(lake, days)
+    chart = said(client.get(address(client, "ann")))["chart"]
+    assert chart["by_date"] == (by_date := isinstance(last, datetime))
+    assert chart["points"][-1]["x"] == (last.timestamp() * 1000 if by_date else last)
+
+
+def test_a_wrong_address_is_told_what_is_wrong(client, lake):
+    duels(lake, [""])
+    ann = address(client, "ann")
+    for path, status, cause in [
+        ("/app/players/arena/club/7", 404, "no player with the id 7"),
+        ("/app/players/arena/club/ann", 422, "'ann' is not a player's id"),
+        (f"/app/players/arena/club/{2**63}", 422, "is not a player's id"),
+        (ann.replace("club", "pub"), 404, "arena has no source 'pub'"),
+        (ann.replace("club", "*"), 422, "cannot be a source"),
+        (f"{ann}?mode=blitz", 404, "no games in the mode 'blitz'"),
+    ]:
+        assert cause in said(client.get(path), status)["error"]
+    with client_of(lake.home, TOKEN) as guarded:
+        assert "token" in said(guarded.get(ann), 401)["error"]
+
+
+def test_a_ladders_agents_have_no_page(client, lake):
+    duels(lake, [""])
+    ann = address(client, "ann")
+    Workspace.open(lake.home).ladder("arena", "club").mkdir(parents=True)
+    assert [each["has_ratings"] for each in said(client.get("/app/games"))["games"]] == [False]
+    assert "no running rating" in said(client.get(ann), 404)["error"]
