@@ -26,11 +26,16 @@ def record(*names: str, **arrays: Any) -> np.dtype[np.void]:
 
 
 PLAYER = record("games", "day", mean=(np.float64, 2), cov=(np.float64, (2, 2)))
-IN_MODE = record("games", "day", "intercept", "variance", "company", "owed", slopes=(np.float64, 2))
+IN_MODE = record(
+    *("games", "day", "intercept", "variance", "company", "owed", "form"),
+    "held",  # what the rating that is given has over the belief, since a fit of the settings
+    slopes=(np.float64, 2),
+)
 # A player at the table.
 SEATED = record(
     *("seen", "seen_variance"),  # their skill, as the others' updates take it
     *("residual", "noise"),  # of their reading
+    "form",  # a running mean of their readings' surprises, in standard deviations
     *("company", "owed", "shared"),  # `shared` is the part of a result that their company explains
     mean=(np.float64, 3),
     cov=(np.float64, (3, 3)),
@@ -63,7 +68,7 @@ def seat(own: Record, player: Record, in_mode: Record, day: float, settings: Rec
     if player.games == 0:
         mean[BASE] = settings.start
         cov[BASE, BASE], cov[STYLE, STYLE] = spread * (1 - settings.mode_share), 1.0
-    is_new = in_mode.games == 0
+    is_new, own.form = in_mode.games == 0, in_mode.form
     on_base = 1.0 if is_new else in_mode.slopes[BASE]
     on_style = in_mode.slopes[STYLE]
     mean[SKILL] = in_mode.intercept + on_base * mean[BASE] + on_style * mean[STYLE]
@@ -94,7 +99,7 @@ def leave(own: Record, player: Record, in_mode: Record, day: float, settings: Re
         in_mode.variance -= slope * cov[one, SKILL]
         player.mean[one] = mean[one]
         player.cov[one, one], player.cov[one, other] = cov[one, one], cov[one, other]
-    in_mode.company, in_mode.owed = own.company, own.owed
+    in_mode.company, in_mode.owed, in_mode.form = own.company, own.owed, own.form
     player.games, player.day = player.games + 1, day
     in_mode.games, in_mode.day = in_mode.games + 1, day
 
@@ -121,3 +126,12 @@ def measure(own: Record, skill: float, style: float, pull: float, precision: flo
         mean[one] += gains[one] * pull * damping
         for other in range(3):
             cov[one, other] -= gains[one] * gains[other] * precision * damping
+
+
+@helper
+def release(in_mode: Record, change: float) -> None:
+    """Let go of what is held, as far as a win still gains and a loss still costs."""
+    is_against = in_mode.held * change > 0
+    in_mode.held = (
+        in_mode.held - change / 2 if is_against and abs(in_mode.held) > abs(change) / 2 else 0.0
+    )

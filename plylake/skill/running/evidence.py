@@ -13,26 +13,27 @@ from scipy import special, stats
 from plylake.skill.running.pool import Pool
 
 # In spreads of the population: how far a cheat may be from what is expected.
-GAPS = np.array([1.0, 1.75, 2.5, 3.5])
+GAPS = np.array([1.0, 1.5, 2.0, 2.5, 3.0, 4.0])
 FEWEST_STATED, MOST_FOR_A_LINE = 30, 1000
 LEAST_SCATTER = 0.25  # of true skill around the line from stated ratings
 FARTHEST_HONEST = 2.5  # standard deviations, to count towards that line
-# A bad day is likelier than the normal curve says, so a game's luck gets Student's tails.
-TAILS = 8
+# A bad day is likelier than the normal curve says, and so is a stated rating that is far off. These
+# degrees of freedom keep the false positives within their rate on WTHOR 2010-2016.
+TAILS_OF_A_GAME, TAILS_OF_A_RATING, TAILS_OF_A_CHANGE = 8, 20, 30
 GAMES_BEFORE, GAMES_SINCE, FEWEST_GAMES = 10, 30, 2
 EARLY_GAMES = 10  # half of the prior of a change lies within so many
 LOGITS = np.array([2.0, 3.5])  # by which a change may move the odds, where no game is read
 THROWN_SHARE = 0.5  # of a thrower's losses
 
 
-def _log_ratios(surprise: np.ndarray, deviation: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    """Of a normal curve that is moved by any one of `gaps`, over one that is not."""
-    steps = gaps[:, None] / deviation
-    return np.asarray(special.logsumexp(steps * (surprise - steps / 2), 0) - np.log(len(gaps)))
-
-
-def _tempered(surprise: np.ndarray) -> np.ndarray:
-    return np.asarray(-np.sign(surprise) * special.ndtri(special.stdtr(TAILS, -np.abs(surprise))))
+def _log_ratios(
+    surprise: np.ndarray, deviation: np.ndarray, gaps: np.ndarray, tails: float
+) -> np.ndarray:
+    """Of Student's curve with these degrees of freedom, moved by any one of `gaps` or not at all."""
+    moved, honest = (
+        np.log1p((x / deviation) ** 2 / tails) for x in (surprise - gaps[:, None], surprise)
+    )
+    return np.asarray(special.logsumexp((tails + 1) / 2 * (honest - moved), 0) - np.log(len(gaps)))
 
 
 def _log_odds_ratios(rows: pl.DataFrame, logits: np.ndarray) -> np.ndarray:
@@ -76,7 +77,7 @@ def above_stated(rows: pl.DataFrame, pool: Pool) -> pl.DataFrame | None:
             skill, noise = pull / precision / spread, 1 / precision / spread**2
             usual, scatter = _line(stated, skill, noise)
             deviation = np.sqrt(noise + scatter**2)
-            evidence = _log_ratios((skill - usual) / deviation, deviation, GAPS)
+            evidence = _log_ratios(skill - usual, deviation, GAPS, TAILS_OF_A_RATING)
             found.append(own.with_columns(evidence=evidence, usual=usual * spread))
     return pl.concat(found) if found else None
 
@@ -142,28 +143,32 @@ def _between(values: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarr
 
 def changed_play(rows: pl.DataFrame, pool: Pool) -> pl.DataFrame:
     """The mean reading since one of its latest games, against that of those just before."""
-    rows, spread, settings = _careers(rows.drop_nulls("shown")), pool.scale.spread, pool.settings
-    (first, at, end), (shown, noise) = (
+    rows, spread, settings = (
+        _careers(rows.drop_nulls("performance")),
+        pool.scale.spread,
+        pool.settings,
+    )
+    (first, at, end), (performance, noise) = (
         _windows(rows),
-        (x.to_numpy() for x in rows["shown", "noise"]),
+        (x.to_numpy() for x in rows["performance", "noise"]),
     )
     spans = (first, at), (at, end)
     weights = [_between(noise**-2, *each) for each in spans]
-    was, now = (_between(shown / noise**2, *x) / w for x, w in zip(spans, weights, strict=True))
+    was, now = (
+        _between(performance / noise**2, *x) / w for x, w in zip(spans, weights, strict=True)
+    )
     times = rows["played_at"].dt.epoch("d").to_numpy()
     years = np.nan_to_num((times[end - 1] - times[first]) / 365)
     drift = settings["game_drift"] ** 2 * (end - first) + settings["year_drift"] ** 2 * years
     deviation = np.sqrt((1 / weights[0] + 1 / weights[1]) / spread**2 + drift)
-    evidence = _log_ratios(
-        _tempered((now - was) / spread / deviation), deviation, np.r_[GAPS, -GAPS]
-    )
+    evidence = _log_ratios((now - was) / spread, deviation, np.r_[GAPS, -GAPS], TAILS_OF_A_CHANGE)
     starts = rows[at]["player_id", "mode", "before", "since"]
     return _likeliest_change(starts.with_columns(evidence=evidence, was=was, now=now))
 
 
 def changed_results(rows: pl.DataFrame) -> pl.DataFrame:
     """The same by results, in the games that were not read."""
-    rows = _careers(rows.filter(pl.col("shown").is_null()).drop_nulls("outcome"))
+    rows = _careers(rows.filter(pl.col("performance").is_null()).drop_nulls("outcome"))
     _, at, end = _windows(rows)
     sums = [_between(each, at, end) for each in _log_odds_ratios(rows, np.r_[LOGITS, -LOGITS])]
     scored, expected = (_between(x.to_numpy(), at, end) for x in rows["outcome", "win_probability"])
@@ -177,12 +182,16 @@ def changed_results(rows: pl.DataFrame) -> pl.DataFrame:
 def throws_games(rows: pl.DataFrame, pool: Pool) -> pl.DataFrame:
     """Among its latest games, the play in those that it lost against that in the others."""
     keys, spread, is_lost = ["player_id", "mode"], pool.scale.spread, pl.col("outcome") < 0.5
-    rows = _careers(rows.drop_nulls(["shown", "outcome"])).filter(pl.col("since") <= GAMES_SINCE)
-    others = rows.filter(~is_lost).group_by(keys).agg(usual=pl.mean("shown"), others=pl.len())
-    lost = rows.filter(is_lost).join(others.filter(pl.col("others") > FEWEST_GAMES), keys)
+    rows = _careers(rows.drop_nulls(["performance", "outcome"])).filter(
+        pl.col("since") <= GAMES_SINCE
+    )
+    others = rows.filter(~is_lost).group_by(keys).agg(usual=pl.mean("performance"), others=pl.len())
+    lost = rows.filter(is_lost).join(
+        others.filter(pl.col("others") > FEWEST_GAMES), keys, nulls_equal=True
+    )
     deviation = (lost["noise"] * (1 + 1 / lost["others"]).sqrt()).to_numpy() / spread
-    surprise = (lost["usual"] - lost["shown"]).to_numpy() / spread / deviation
-    ratios = _log_ratios(_tempered(surprise), deviation, GAPS[1:])
+    surprise = (lost["usual"] - lost["performance"]).to_numpy() / spread
+    ratios = _log_ratios(surprise, deviation, GAPS[2:], TAILS_OF_A_GAME)
     evidence = np.logaddexp(np.log(1 - THROWN_SHARE), np.log(THROWN_SHARE) + ratios)
     is_thrown = pl.col("evidence") > 0
     accounts = (
@@ -192,7 +201,7 @@ def throws_games(rows: pl.DataFrame, pool: Pool) -> pl.DataFrame:
             pl.sum("evidence"),
             pl.first("usual"),
             thrown=is_thrown.sum(),
-            shown=pl.col("shown").filter(is_thrown).mean(),
+            performance=pl.col("performance").filter(is_thrown).mean(),
             game_ids=pl.col("game_id").filter(is_thrown),
         )
     )

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 
 from plylake.skill.careers import Careers
 from plylake.skill.model import SkillModel
-from plylake.skill.running.pool import Pool
+from plylake.skill.running.pool import FIRST_FIT, Pool, next_fit
 from plylake.skill.running.reading import INPUTS, IS_UNREAD, SIZE, seats_in, with_readings
 from plylake.skill.running.scale import Scale
 from plylake.skill.running.seats import SEATS, in_order, without_repeats
@@ -58,7 +58,7 @@ def rated(pool: Pool, seats: pl.DataFrame, earlier: pl.DataFrame | None = None) 
         "rating": scale.rating(found["after"]),
         "deviation": scale.deviation(found["variance"]),
         "outcome": found["score"],
-        "shown": scale.rating(found["shown"]),
+        "performance": scale.rating(found["performance"]),
         "noise": scale.deviation(found["luck"]),
     }
     return seats.with_columns(
@@ -69,8 +69,7 @@ def rated(pool: Pool, seats: pl.DataFrame, earlier: pl.DataFrame | None = None) 
 
 def replayed(scale: Scale, seats: pl.DataFrame) -> tuple[Pool, pl.DataFrame]:
     """Seats that are in order, rated from nothing."""
-    (pool := Pool(scale)).fit(without_repeats(seats, scale, seats.clear()))
-    return pool, rated(pool, seats)
+    return (pool := Pool(scale)), rated(pool, seats)
 
 
 def _digests_so_far(seats: pl.DataFrame) -> np.ndarray:
@@ -159,7 +158,10 @@ class History:
             batches=sorted(self.batches),
             fits=self.fits,
         )
-        columns = [*rating_history.SCHEMA, pl.exclude(*rating_history.SCHEMA, "shown", "noise")]
+        columns = [
+            *rating_history.SCHEMA,
+            pl.exclude(*rating_history.SCHEMA, "performance", "noise"),
+        ]
         rating_history.save(self.path, rows.select(columns), notes.model_dump_json())
         return replace(self, unsaved=0, stamp=stamp_of(self.path), is_stored=True)
 
@@ -181,9 +183,9 @@ class History:
             for games, (digest, settings) in self.fits.items()
             if games <= len(so_far) and so_far[games - 1] == digest
         }
-        pool = Pool(self.scale, dict(fits))
-        pool.fit(without_repeats(seats, self.scale, seats.clear()))
-        cut = int((seats["game_id"].rle_id() < max(len(so_far) - RECENT_GAMES, 0)).sum())
+        pool, count = Pool(self.scale, dict(fits)), len(so_far)
+        last_fit = next_fit(count) // 2 if count >= FIRST_FIT else 0
+        cut = int((seats["game_id"].rle_id() < max(count - RECENT_GAMES, last_fit)).sum())
         settled = rated(pool, seats[:cut])
         recent = rated(now := pool.copy(), seats[cut:], settled)
         kept = {games: (int(so_far[games - 1]), dict(each)) for games, each in pool.fits.items()}

@@ -42,17 +42,20 @@ def rate_games(
         expected = score = math.nan
         for at, seat in enumerate(seats):
             if at == 0 or seat.side != seats[at - 1].side:
-                expected, score = forecast(sides, seat.side, mode, seat.is_scored)
+                expected, score = forecast(sides, seat.side, mode, seat.is_scored, settings.caution)
             own, row = table[at], rated[at]
-            row.before, row.variance_before = own.mean[SKILL], own.cov[SKILL, SKILL] + own.owed
+            row.before = own.mean[SKILL] + in_modes[seat.in_mode].held
+            row.variance_before = own.cov[SKILL, SKILL] + own.owed
             row.expected, row.score = expected, score
-            row.shown = row.foreseen = row.doubt = row.luck = row.level = math.nan
+            row.shown = row.foreseen = row.doubt = row.performance = row.luck = row.level = math.nan
         take_result(seats, table, sides, mode, odds, settings)
         if is_read:
             take_readings(seats, table, sides, players, mode, settings, rated)
         for at, seat in enumerate(seats):
-            own, row = table[at], rated[at]
+            own, row, in_mode = table[at], rated[at], in_modes[seat.in_mode]
             has_result = seat.counts and not math.isnan(row.score)
             if seat.player != NOBODY and (has_result or not math.isnan(seat.reading)):
-                beliefs.leave(own, players[seat.player], in_modes[seat.in_mode], seat.day, settings)
-            row.after, row.variance = own.mean[SKILL], own.cov[SKILL, SKILL] + own.owed
+                beliefs.leave(own, players[seat.player], in_mode, seat.day, settings)
+                beliefs.release(in_mode, own.mean[SKILL] + in_mode.held - row.before)
+            row.after = own.mean[SKILL] + in_mode.held
+            row.variance = own.cov[SKILL, SKILL] + own.owed

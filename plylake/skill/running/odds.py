@@ -34,14 +34,14 @@ def odds_of(
     """`sides` have players' ids, and are in the order of their seats."""
     rated, lined_up = pool.imagine(_seats(sides, mode), when)
     strength, variance = lined_up["mean"] + lined_up["bonus"], lined_up["variance"]
-    first, second = np.triu_indices(len(sides), 1)
-    damping = 1 / np.sqrt(1 + np.pi * (variance[first] + variance[second]) / 8)
-    chance = special.expit(damping * (strength[first] - strength[second]))
+    (first, second), caution = np.triu_indices(len(sides), 1), pool.settings["caution"]
+    doubt = np.pi * (variance[first] + variance[second]) / 8
+    chance = special.expit((strength[first] - strength[second]) / np.sqrt(1 + caution * doubt))
     return Odds(
-        chances=special.softmax(strength / np.sqrt(1 + np.pi * variance.mean() / 4)),
+        chances=special.softmax(strength / np.sqrt(1 + np.pi * caution * variance.mean() / 4)),
         scores=rated["expected"][np.cumsum(list(map(len, sides))) - 1],
         # The mean of 4p(1 - p) over what the leads may truly be, so doubt lowers it too.
-        quality=float(np.mean(4 * damping * chance * (1 - chance))),
+        quality=float(np.mean(4 * chance * (1 - chance) / np.sqrt(1 + doubt))),
     )
 
 

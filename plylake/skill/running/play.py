@@ -12,11 +12,14 @@ import math
 import numpy as np
 
 from plylake.skill.running.beliefs import SKILL, STYLE, Record, measure, variance_of
+from plylake.skill.running.records import UNKNOWN_LEVEL
 from plylake.support.jit import helper, subroutine
 
 MOST_SURPRISE = 3.0  # standard deviations. One freak game moves a rating no further
-UNKNOWN_LEVEL = 1.0  # its variance
 GAMES_TO_BE_KNOWN = 3
+# Play that stays far above the rating, as after sandbagging, puts the rating in doubt again. Play
+# far below it does not, or throwing games would work all the faster.
+FORM_GAIN, USUAL_FORM, FORM_DOUBT = 0.4, 1.25, 0.4
 # Page's test for a step in the level: the slack, and the sum at which it rings.
 SLACK, ALARM = 0.25, 60.0
 
@@ -82,8 +85,14 @@ def take_readings(
         row.doubt = doubt + row.level_variance
         most = MOST_SURPRISE * math.sqrt(row.doubt)
         surprise, noise = row.shown - row.foreseen, own.noise + row.level_variance
+        believed = own.mean[SKILL]
         pull, before = min(max(surprise, -most), most) / noise, own.cov[SKILL, SKILL]
         measure(own, 1 - on_rivals, settings.style, pull, 1 / noise)
         own.owed *= (own.cov[SKILL, SKILL] / before) ** 2
+        own.form += FORM_GAIN * (min(surprise / math.sqrt(row.doubt), 2 * MOST_SURPRISE) - own.form)
+        own.cov[SKILL, SKILL] += FORM_DOUBT * max(own.form - USUAL_FORM, 0.0) ** 2
+        # What the game alone says of their skill, whatever was believed of it.
+        row.performance = (row.shown - on_rivals * believed) / (1 - on_rivals)
+        row.luck /= (1 - on_rivals) ** 2
         if players[seat.player].games >= GAMES_TO_BE_KNOWN:
             _follow_level(mode, min(max(own.residual, -most), most), doubt)

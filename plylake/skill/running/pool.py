@@ -10,7 +10,6 @@ import polars as pl
 
 from plylake.skill.running.beliefs import IN_MODE, PLAYER, SEATED
 from plylake.skill.running.kernel import rate_games
-from plylake.skill.running.play import UNKNOWN_LEVEL
 from plylake.skill.running.records import RATED, SEAT, SIDE, new_modes
 from plylake.skill.running.scale import Scale
 from plylake.skill.running.seats import SEATS
@@ -20,6 +19,10 @@ from plylake.skill.scales import SITE_RATING
 FIRST_FIT = 100  # games. The settings are fitted again each time that they have doubled
 MOST_SEATS_TO_FIT = 200_000  # the latest
 MICROSECONDS_IN_A_DAY = 86_400e6
+
+
+def next_fit(games: int) -> int:
+    return FIRST_FIT << (games // FIRST_FIT).bit_length()
 
 
 def _numbered(known: pl.DataFrame, seats: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
@@ -77,7 +80,7 @@ class Pool:
 
     @property
     def next_fit(self) -> int:
-        return FIRST_FIT << (self.games // FIRST_FIT).bit_length()
+        return next_fit(self.games)
 
     def seated(self, seats: pl.DataFrame) -> np.ndarray:
         """As SEAT records. The pool makes room for new players and modes."""
@@ -88,10 +91,9 @@ class Pool:
         self._reader_keys, rows["reader"] = _numbered(self._reader_keys, seats)
         self.players = _grown(self.players, len(self._player_keys))
         self.in_modes = _grown(self.in_modes, len(self._in_mode_keys))
-        added = new_modes(len(self._mode_keys) - len(self.modes))
-        # The first mode is on the model's scale. How play looks in any other has to be learnt.
-        added["level_variance"][not len(self.modes) :] = UNKNOWN_LEVEL
-        self.modes = np.concatenate([self.modes, added])
+        self.modes = np.concatenate(
+            [self.modes, new_modes(len(self._mode_keys))[len(self.modes) :]]
+        )
 
         ids, teams = seats["game_id"].to_numpy(), seats["team"].to_numpy()
         rows["opens"], rows["seat"] = _starts(ids), teams
@@ -150,42 +152,52 @@ class Pool:
             [name for name in SETTINGS if applies.get(name, True)],
         )
 
-    def _advance(self, rows: np.ndarray, starts: np.ndarray, until: int) -> list[np.ndarray]:
-        """To `until` games, with the fits that it has. `starts` has each game's first row."""
-        parts = []
-        while self.games < until:
-            stop = min(self.next_fit, until)
-            span = rows[starts[self.games] : starts[stop]]
-            parts.append(self._run(span, self.settings, keep=True))
-            self.games = stop
-        return parts
+    def _emptied(self) -> Self:
+        """With the same players and modes, before any game."""
+        players, in_modes = np.zeros_like(self.players), np.zeros_like(self.in_modes)
+        return replace(self, players=players, in_modes=in_modes, modes=new_modes(len(self.modes)))
 
-    def fit(self, seats: pl.DataFrame) -> None:
-        """Make the fits that it lacks for these games, which are all that there are.
+    def _skills(self, owners: np.ndarray) -> np.ndarray:
+        """[in_mode] As they are given. `owners` has each one's player."""
+        own = (self.in_modes["slopes"] * self.players["mean"][owners]).sum(axis=1)
+        return own + self.in_modes["intercept"] + self.in_modes["held"]
 
-        Each sees only the games before those that it rates, so no later game changes a rating.
+    def _refit(self, rows: np.ndarray) -> None:
+        """Fit the settings to these games, which are all so far, and believe what they then say.
+
+        Nobody's rating moves for that. The difference is `held` until they play.
         """
-        behind, due, games = self.copy(), FIRST_FIT, seats["game_id"].n_unique()
-        if FIRST_FIT << len(self.fits) > games:
-            return
-        rows = behind.seated(seats)
-        starts = np.append(np.flatnonzero(rows["opens"]), len(rows))
-        behind.fits = self.fits
-        while due < len(starts):
-            if due not in self.fits:
-                first = min(int(np.searchsorted(starts, starts[due] - MOST_SEATS_TO_FIT)), due - 1)
-                behind._advance(rows, starts, first)
-                present = self.fits.get(due // 2, self.scale.settings)
-                self.fits[due] = behind._fitted(rows[starts[first] : starts[due]], present)
-            due *= 2
+        if self.games not in self.fits:
+            starts, present = np.flatnonzero(rows["opens"]), self.settings
+            first = starts[
+                min(np.searchsorted(starts, len(rows) - MOST_SEATS_TO_FIT), len(starts) - 1)
+            ]
+            (earlier := self._emptied())._run(rows[:first], present, keep=True)
+            self.fits[self.games] = earlier._fitted(rows[first:], present)
+        (anew := self._emptied())._run(rows, self.settings, keep=True)
+        owners = np.zeros(len(self.in_modes), int)
+        owners[rows["in_mode"]] = rows["player"]
+        anew.in_modes["held"] = self._skills(owners) - anew._skills(owners)
+        self.players, self.in_modes, self.modes = anew.players, anew.in_modes, anew.modes
 
     def take(self, seats: pl.DataFrame) -> np.ndarray:
-        """RATED records for these seats, which are in order and follow all that it has taken."""
+        """RATED records for these seats, which are in order and follow all that it has taken.
+
+        A game is rated by settings that were fitted to earlier games only, so no later game changes
+        its row. A fit needs all those games, so only an empty pool may go as far as `next_fit`.
+        """
         if seats.is_empty():
             return np.empty(0, RATED)
-        rows = self.seated(seats)
-        starts = np.r_[np.zeros(self.games, int), np.flatnonzero(rows["opens"]), len(rows)]
-        return np.concatenate(self._advance(rows, starts, len(starts) - 1))
+        rows, first, parts = self.seated(seats), self.games, []
+        starts = np.append(np.flatnonzero(rows["opens"]), len(rows))
+        while self.games < (last := first + len(starts) - 1):
+            start, due = starts[self.games - first], self.next_fit
+            settings, self.games = self.settings, min(due, last)
+            parts.append(self._run(rows[start : starts[self.games - first]], settings, keep=True))
+            if self.games == due:
+                assert not first
+                self._refit(rows[: starts[due]])
+        return np.concatenate(parts)
 
     def imagine(self, seats: pl.DataFrame, when: datetime | None) -> tuple[np.ndarray, np.ndarray]:
         """RATED records for games that are not played, and the last one's SIDE records.

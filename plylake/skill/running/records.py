@@ -11,6 +11,7 @@ SEATS_WITH_AN_ADVANTAGE = 8
 TERMS = FIRST_SEAT + SEATS_WITH_AN_ADVANTAGE
 _PRIORS = [(2.0, 1.5), (-6.0, 3.0), *[(0.0, 0.15)] * SEATS_WITH_AN_ADVANTAGE]
 
+UNKNOWN_LEVEL = 1.0  # its variance
 NOBODY = 0  # the player in a seat that names none. They are a newcomer every time
 
 SEAT = record(
@@ -33,9 +34,10 @@ SEAT = record(
 )
 RATED = record(
     *("before", "variance_before", "expected", "score", "after", "variance"),
-    # The reading, less what the mode's level, the result and the other seats account for. And
-    # the mean and the variance that were foreseen for that, and the variance's part that is luck.
-    *("shown", "foreseen", "doubt", "luck"),
+    # The reading, less what the mode's level, the result and the other seats account for. And the
+    # mean and the variance that were foreseen for that.
+    *("shown", "foreseen", "doubt"),
+    *("performance", "luck"),  # the skill that this game alone shows, and the variance of that
     *("level", "level_variance"),
 )
 SIDE = record(
@@ -53,4 +55,6 @@ MODE = record(
 def new_modes(count: int) -> np.ndarray:
     modes, (means, deviations) = np.zeros(count, MODE), np.transpose(_PRIORS)
     modes["means"], modes["variances"] = means, deviations**2
+    # The first mode is on the model's scale. How play looks in any other has to be learnt.
+    modes["level_variance"][1:] = UNKNOWN_LEVEL
     return modes

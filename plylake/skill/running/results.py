@@ -80,18 +80,20 @@ def _strength(side: Record) -> float:
 
 
 @subroutine
-def first_place(sides: np.ndarray, own: int) -> float:
+def first_place(sides: np.ndarray, own: int, caution: float) -> float:
     """The chance of it, by Luce's rule."""
     variance, total = 0.0, 0.0
     for side in sides:
-        variance += 2 * side.variance / len(sides)
+        variance += 2 * caution * side.variance / len(sides)
     for side in sides:
         total += math.exp(damping_of(variance) * (_strength(side) - _strength(sides[own])))
     return 1 / total
 
 
 @subroutine
-def forecast(sides: np.ndarray, own: int, mode: Record, is_scored: bool) -> tuple[float, float]:
+def forecast(
+    sides: np.ndarray, own: int, mode: Record, is_scored: bool, caution: float
+) -> tuple[float, float]:
     """A side's expected score, and the one that it got.
 
     A score is the share of the other sides beaten, unless the mode's games name only a winner.
@@ -100,14 +102,16 @@ def forecast(sides: np.ndarray, own: int, mode: Record, is_scored: bool) -> tupl
     expected, score, compared, is_first = 0.0, 0.0, 0, True
     for number in range(rivals):
         other = sides[_rival(own, number, count)]
-        expected += chance_of(_strength(side) - _strength(other), side.variance + other.variance)
+        expected += chance_of(
+            _strength(side) - _strength(other), caution * (side.variance + other.variance)
+        )
         got = _score(side.result, other.result, is_scored and count == 2)
         if not math.isnan(got):
             score, compared, is_first = score + got, compared + 1, is_first and got == 1
     expected = expected / rivals if rivals else math.nan
     score = score / compared if compared else math.nan
     if count > 2 and 2 * mode.lone_winners > mode.crowds:
-        return first_place(sides, own), 1.0 * is_first if compared else math.nan
+        return first_place(sides, own, caution), 1.0 * is_first if compared else math.nan
     return expected, score
 
 

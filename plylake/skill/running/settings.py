@@ -15,7 +15,7 @@ NUDGE = 1e-4
 LONGEST_STEP = 1.5  # in a prior's standard deviations
 # A reading is forecast too, which keeps the deviations honest where results say little. It has far
 # more information than a result, and would decide everything at its full weight.
-READING_WEIGHT = 0.1
+READING_WEIGHT = 0.03
 
 
 class Setting(NamedTuple):
@@ -32,9 +32,10 @@ def _linear(usual: float, deviation: float) -> Setting:
 # Skill is in standard deviations of the model's population. docs/guide/rating.md has the meanings.
 SETTINGS = {
     "odds": Setting(2.0, 0.4),
+    "caution": Setting(1.5, 1.5, lambda value: np.log(value - 0.99), lambda x: np.exp(x) + 0.99),
     "spread": Setting(1.0, 0.3),
     "start": _linear(0.0, 0.3),
-    "learning": _linear(0.1, 0.2),
+    "learning": _linear(0.0, 0.25),
     "game_drift": Setting(0.02, 0.7),
     "year_drift": Setting(0.15, 0.7),
     "team_power": _linear(0.0, 0.4),

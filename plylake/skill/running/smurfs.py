@@ -25,9 +25,9 @@ STRONGEST = 1e30
 
 # Each kind's share of the false positives. A weighted mean of e-values is one too.
 SHARES = {
-    "above_stated": 0.6,
+    "above_stated": 0.4,
     "above_results": 0.1,
-    "changed_play": 0.1,
+    "changed_play": 0.3,
     "changed_results": 0.1,
     "throws_games": 0.1,
 }
@@ -46,7 +46,7 @@ _WORDS = {
         "was expected."
     ),
     "throws_games": (
-        "It played at {shown:{form}} in {thrown} losses, and at {usual:{form}} in the games that "
+        "It played at {performance:{form}} in {thrown} losses, and at {usual:{form}} in the games that "
         "it did not lose."
     ),
 }

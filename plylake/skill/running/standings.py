@@ -41,7 +41,7 @@ def standings_of(
             games=pl.col("reading").count(),
             moves=pl.sum("moves"),
             results=has_result.sum(),
-            scored=pl.col("outcome").filter(has_result).sum(),
+            scored=(pl.col("outcome") * pl.col("quit").is_null()).filter(has_result).sum(),
             expected=pl.col("win_probability").filter(has_result).sum(),
         )
     )
