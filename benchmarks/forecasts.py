@@ -9,7 +9,7 @@ other WTHOR games than those of 2017-2023.
 
 import logging
 import sys
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -25,21 +25,23 @@ from plylake.skill.running.seats import SEATS
 from plylake.warehouse.workspace import Workspace
 
 MAPPINGS = Path(__file__).parent / "mappings"
-# The mapping, the file, and the last day that is trained on.
+# The mapping, the file, and the last day that is trained on. Dota has too few games to set any
+# aside, so `evaluate` fits its model again to the earlier half, and scores the later.
 TRAINED = {
     "go": ("go.yml", "go/ogs_9x9.sgf.zst", date(2016, 12, 31)),
-    "dota": ("dota.yml", "dota/rd2l.csv.zst", date(2025, 6, 30)),
+    "dota": ("dota.yml", "dota/rd2l.csv.zst", None),
 }
 RATINGS = "select game_id, seat, rating as stated from seat_ratings where source = 'wthor'"
 PLANTED, GAMES, BAD_GAMES = 60, 20, 5
 
 
 def show(scores: api.Evaluation, source: str) -> None:
-    tables = [forecasts.table(scores.forecasts.filter(half=each)) for each in ("both", "later")]
-    output._tables(
-        *tables, *[x for x in placement.tables(vars(scores), source) if "launch" in x.title]
-    )
-    output.frame(scores.forecasts.filter(half="both", player_games="all")["method", "settings"])
+    tables = list(map(forecasts.table, scores.forecasts.partition_by("half")))
+    tables += [x for x in placement.tables(vars(scores), source) if "launch" in x.title]
+    output._tables(*tables)
+    whole = scores.forecasts.filter(pl.col("player_games").str.starts_with("all"))
+    output.frame(whole.pivot("method", index=["half", "player_games"], values="log_loss"))
+    print(*whole.unique("method", keep="first", maintain_order=True)["settings"], sep="\n")
     tenths = scores.calibration.filter(pl.col("n_games") >= 500).group_by(
         "method", maintain_order=True
     )
@@ -61,7 +63,7 @@ def trained(game: str, corpora: Path, home: Path) -> None:
     api.build(home=home)
     if not Workspace.open(home).site_model(game).exists():
         api.train(game, until=until, home=home)
-    show(api.evaluate(game, since=date.fromordinal(until.toordinal() + 1), home=home), source)
+    show(api.evaluate(game, since=until and until + timedelta(1), home=home), source)
 
 
 def planted(rows: pl.DataFrame, seed: int, *, bad_games: int = 0) -> pl.DataFrame:

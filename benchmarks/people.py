@@ -121,11 +121,9 @@ def scores(game: str, home: Path, source: str, since: date | None = None) -> pl.
         model = find_model(marts.workspace, game, for_site=True)
         site = site_to_score(marts, source, (since, None), model)
     shown = site.people.filter(pl.col("n_moves").is_in(HORIZONS[model.about.unit]))
-    if game != "othello":  # whose launch is replayed too, from every horizon
-        site = replace(site, people=shown, duels=site.duels.clear())
-    parts = list(score_site([model], site, None))
+    parts = list(score_site([model], replace(site, people=shown), None))
     for name, rows in parts:
-        if name == "launch" or (name == "smurfs" and rows["n_moves"][0] == 20):
+        if name == "smurfs" and rows["n_moves"][0] == 20:
             output.frame(rows)
     shown = shown.hstack(model.estimate(only_features(shown, model.about.columns))["low", "high"])
     players = shown.group_by("n_moves", "player").agg(

@@ -23,7 +23,8 @@ from plylake.skill.finding import find_model
 from plylake.skill.marts import GameMarts, game_marts
 from plylake.skill.model import SkillModel
 from plylake.skill.observations import people_folds, people_in
-from plylake.skill.placement import USUAL_RATE, placements_of
+from plylake.skill.placement import USUAL_RATE, placement_of, rows_of
+from plylake.skill.running.scale import Scale
 from plylake.skill.training import fit_on_people, fit_to_moments, fit_to_ratings
 from plylake.warehouse.catalog import fetch
 from plylake.warehouse.workspace import Workspace
@@ -67,9 +68,10 @@ def main(corpora: str, home: str, *flags: str) -> None:
                 for games in GAMES_READ:
                     estimates = estimate_tables(workspace, model, tables, SOURCE, (None, games))
                     unexplained = replace(estimates, moves=pl.DataFrame())
+                    rows = rows_of(workspace, unexplained, results=True, smurf_rate=USUAL_RATE)
                     placed += [
                         (name, x.player, x.games, x.rating, x.low, x.high)
-                        for x in placements_of(unexplained, results=True, smurf_rate=USUAL_RATE)
+                        for x in (placement_of(row, Scale.of(model), USUAL_RATE) for row in rows)
                         if x.player in held and x.games == games
                     ]
         listed = fetch(marts.connection, RATINGS).drop_nulls()

@@ -49,8 +49,8 @@ SIGNED_CHARACTERS = 2**16  # at a file's start, in which a `signature` is looked
 
 Spec = TypeVar("Spec", bound=Mover)
 
-_LABELS = ("family", "match", "mode", "quit")
-_RESULTS = ("rating", "score", "payoff", "place", "winner", "winning_seat")
+_LABELS = ("family", "match")
+_RESULTS = ("rating", "score", "payoff", "place", "winner", "winning_seat", "mode", "quit")
 _A_COLUMN = re.compile(r"(?i)(?!true$|false$)\w+")
 
 # The workspace's mappings of people come first, since it is people who are estimated.
@@ -126,7 +126,13 @@ def _unlabelled(mapping: Mapping, file: DataFile, with_results: bool) -> Mapping
     # A game with rules may have its losses from evaluations, which are no features themselves.
     hidden = [] if mapping.has_rules else mapping.hidden
     unwanted = _LABELS if with_results else (*_LABELS, *_RESULTS)
-    optional = [each.rating.column for each in mapping.seat_specs if each.rating and with_results]
+    tags = {name: each for name, each in mapping.tags.items() if with_results and name == "mode"}
+    asides = [
+        mapping.mode,
+        *tags.values(),
+        *(x for y in mapping.seat_specs for x in (y.rating, y.quit)),
+    ]
+    optional = [each.column for each in asides if each and with_results]
 
     def stripped(spec: Spec) -> Spec:
         changes: dict[str, Any] = {key: None for key in unwanted if hasattr(spec, key)}
@@ -138,7 +144,7 @@ def _unlabelled(mapping: Mapping, file: DataFile, with_results: bool) -> Mapping
         return spec.model_copy(update=changes)
 
     changes: dict[str, Any] = {
-        "tags": {},
+        "tags": tags,
         "seats": list(map(stripped, mapping.seats)),
         "moves": mapping.moves and stripped(mapping.moves),
         "join": [each for each in mapping.join if any(map(file.beside, each.files))],

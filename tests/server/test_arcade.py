@@ -21,6 +21,8 @@ from plylake.search.uci import SETTING, find_program
 from plylake.server.arcade import table as tables
 from plylake.server.arcade.match import played_here
 from plylake.server.arcade.opponents import find_opponent, rungs_of
+from plylake.skill.careers import careers_in
+from plylake.skill.estimator import for_few_moves, serving_model
 from plylake.warehouse.workspace import Workspace
 
 WATCH = "ws://localhost/app/watch"
@@ -70,8 +72,10 @@ def test_a_fresh_install_plays_a_whole_game_into_the_lake(client, lake, game, mo
     ]
     review = said(client.get(f"/app/games/{game}/play/{view['stored']['game_id']}"))
     assert review["frames"][-1]["board"] == view["frames"][-1]["board"]
-    # On coming back they start from the estimate that the API gives.
-    known = said(client.get(f"/v1/{game}/players/ann?source=play"))
+    # On coming back they start from the estimate of their stored games.
+    model = for_few_moves(serving_model(workspace := Workspace.open(lake.home), game))
+    with careers_in(workspace, model, "play") as careers:
+        known = careers.estimate(careers.windows()).rounded().row(0, named=True)
     assert sit(client, game)["estimates"] == [{x: known[x] for x in ("rating", "low", "high")}]
 
 

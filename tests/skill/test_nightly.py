@@ -17,6 +17,9 @@ from plylake import api
 from plylake.cli.commands import app
 from plylake.skill import drift, training
 from plylake.skill.finding import load_model
+from plylake.skill.regression import Regressor
+from plylake.skill.scoring import forecasts
+from plylake.skill.scoring.replay import replay_source
 from plylake.warehouse.workspace import Workspace
 
 BOTS = skills("bot", 60)
@@ -214,3 +217,35 @@ def test_the_distance_is_kolmogorovs_and_ties_add_nothing():
     assert distance == pytest.approx(stats.ks_2samp(old, new).statistic, abs=0.02)
     flags = (rng.random(5000) < 0.15).astype(float)
     assert drift.distance(flags, np.quantile(flags, drift.DECILES, method="inverted_cdf")) == 0
+
+
+def test_a_refit_moves_no_running_rating_and_reads_only_new_games(nights, home):
+    query = "from rating_history where source = 'people' order by game_no, seat"
+    before = api.rate("duel", source="people", home=home)
+    history = api.sql(query, home=home)
+    done = api.refit("duel", home=home)
+    after = api.rate("duel", source="people", home=home)
+    assert (done.outcome, after["model_version"][0]) == ("promoted", done.version)
+    assert after["rating"].equals(before["rating"])
+    assert api.sql(query, home=home).equals(history)
+    again = api.rate("duel", source="people", full=True, home=home)["rating"]
+    assert not again.equals(before["rating"])
+    assert np.corrcoef(again, before["rating"])[0, 1] > 0.95
+
+
+def test_forecasts_by_a_model_of_people_are_scored_only_on_games_that_it_never_saw(home):
+    api.train("duel", people="people", force=True, home=home)
+    seen, fit = [], Regressor.fit.__func__
+
+    def watched(cls, rows, folds=None):
+        seen.append(rows["source_order"].max())
+        return fit(cls, rows, folds)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Regressor, "fit", classmethod(watched))
+        patch.setattr(forecasts, "SYSTEMS", {})
+        parts = replay_source(Workspace.open(home), "duel", "people", (None, None), None)
+        scores = pl.concat(rows for name, rows in parts if name == "forecasts")
+    assert (seen, set(scores["half"])) == ([149], {"later"})
+    with_play, alone = scores.filter(player_games="all")["log_loss"]
+    assert with_play < alone - 0.03

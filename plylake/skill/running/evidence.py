@@ -14,8 +14,12 @@ from plylake.skill.running.pool import Pool
 
 # In spreads of the population: how far a cheat may be from what is expected.
 GAPS = np.array([1.0, 1.5, 2.0, 2.5, 3.0, 4.0])
-FEWEST_STATED, MOST_FOR_A_LINE = 30, 1000
+FEWEST_TO_COMPARE, MOST_FOR_A_LINE = 30, 1000
 LEAST_SCATTER = 0.25  # of true skill around the line from stated ratings
+LEAST_STYLE, UNKNOWN_STYLE = (
+    0.6,
+    1.5,
+)  # logits, by which honest results differ from the play's worth
 FARTHEST_HONEST = 2.5  # standard deviations, to count towards that line
 # A bad day is likelier than the normal curve says, and so is a stated rating that is far off. These
 # degrees of freedom keep the false positives within their rate on WTHOR 2010-2016.
@@ -29,7 +33,7 @@ THROWN_SHARE = 0.5  # of a thrower's losses
 def _log_ratios(
     surprise: np.ndarray, deviation: np.ndarray, gaps: np.ndarray, tails: float
 ) -> np.ndarray:
-    """Of Student's curve with these degrees of freedom, moved by any one of `gaps` or not at all."""
+    """Of Student's curve with these degrees of freedom, moved by any of `gaps` or by none."""
     moved, honest = (
         np.log1p((x / deviation) ** 2 / tails) for x in (surprise - gaps[:, None], surprise)
     )
@@ -43,21 +47,26 @@ def _log_odds_ratios(rows: pl.DataFrame, logits: np.ndarray) -> np.ndarray:
     return np.asarray(shifts * outcome - np.log1p(chance * np.expm1(shifts)))
 
 
+def _scatter(errors: np.ndarray, noise: np.ndarray, least: float) -> float:
+    """What accounts differ by beyond the `noise` in each, from the median, which cheats leave."""
+    scatters = np.geomspace(least, 12 * least, 50)
+    sizes = np.array([np.median(np.abs(errors) / np.sqrt(noise + x**2)) for x in scatters])
+    return float(scatters[np.abs(sizes - special.ndtri(0.75)).argmin()])
+
+
 def _line(stated: np.ndarray, skill: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, float]:
     """The skill that goes with each stated rating, and the scatter. Cheats bend neither."""
     some = slice(None, None, -(-len(stated) // MOST_FOR_A_LINE))
     varies = np.ptp(stated[some]) > 0
     slope = stats.siegelslopes(skill[some], stated[some]).slope if varies else 0.0
     usual = slope * stated + np.median(skill - slope * stated)
-    scatters = np.geomspace(LEAST_SCATTER, 3, 50)
     for _ in range(3):
-        sizes = [np.median(np.abs(skill - usual) / np.sqrt(noise + x**2)) for x in scatters]
-        scatter = scatters[np.abs(np.array(sizes) - special.ndtri(0.75)).argmin()]
+        scatter = _scatter(skill - usual, noise, LEAST_SCATTER)
         weights = 1 / np.sqrt(noise + scatter**2)
         weights *= np.abs(skill - usual) * weights < FARTHEST_HONEST
         terms = np.column_stack([np.ones(len(stated)), stated - stated.mean()])
         usual = terms @ np.linalg.lstsq(terms * weights[:, None], skill * weights)[0]
-    return usual, float(scatter)
+    return usual, scatter
 
 
 def above_stated(rows: pl.DataFrame, pool: Pool) -> pl.DataFrame | None:
@@ -72,7 +81,7 @@ def above_stated(rows: pl.DataFrame, pool: Pool) -> pl.DataFrame | None:
     accounts = accounts.filter(pl.col("stated").is_finite(), pl.col("precision") * spread**2 > 0.01)
     found = []
     for own in accounts.partition_by("mode"):  # a site may rate each on a scale of its own
-        if len(own) >= FEWEST_STATED:
+        if len(own) >= FEWEST_TO_COMPARE:
             stated, pull, precision = (x.to_numpy() for x in own["stated", "pull", "precision"])
             skill, noise = pull / precision / spread, 1 / precision / spread**2
             usual, scatter = _line(stated, skill, noise)
@@ -82,18 +91,28 @@ def above_stated(rows: pl.DataFrame, pool: Pool) -> pl.DataFrame | None:
     return pl.concat(found) if found else None
 
 
-def above_results(by_play: pl.DataFrame, pool: Pool) -> pl.DataFrame:
+def above_results(by_play: pl.DataFrame) -> pl.DataFrame:
     """`by_play` are rated by readings alone. An honest account's results differ by its style."""
     rows = by_play.drop_nulls(["outcome", "win_probability"]).filter(
         ~pl.col("quit").fill_null(False)
     )
     rows = rows.filter(pl.col("reading").count().over("player_id") > 0)
+    chance, information = pl.col("win_probability"), pl.col("information")
     accounts = rows.group_by("player_id").agg(
-        scored=pl.sum("outcome"), expected=pl.sum("win_probability"), games=pl.len()
+        scored=pl.sum("outcome"),
+        expected=chance.sum(),
+        games=pl.len(),
+        information=chance.dot(1 - chance),
     )
     number = rows["player_id"].rank("dense").to_numpy().astype(int) - 1
-    usual = max(1.5 * pool.settings["style"] * pool.settings["odds"], 0.7)
-    honest, cheating = np.linspace(-3, 3, 13), -np.array([4.0, 6.0])
+    known = accounts.filter(pl.col("games") >= GAMES_BEFORE, information > 0)
+    usual = UNKNOWN_STYLE
+    if len(known) >= FEWEST_TO_COMPARE:
+        shifts = known.select(
+            (pl.col("scored") - pl.col("expected")) / information, 1 / information
+        )
+        usual = _scatter(*(each.to_numpy() for each in shifts), LEAST_STYLE)
+    honest, cheating = np.linspace(-3, 3, 13), -np.array([4.0, 6.0, 10.0])
     sums = [
         np.bincount(number, _log_odds_ratios(rows, usual * each[None])[0], len(accounts))
         for each in np.r_[honest, cheating]

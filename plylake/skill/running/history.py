@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, ValidationError
 
-from plylake.skill.careers import Careers
+from plylake.skill.careers import careers_in
 from plylake.skill.model import SkillModel
 from plylake.skill.running.pool import FIRST_FIT, Pool, next_fit
 from plylake.skill.running.reading import INPUTS, IS_UNREAD, SIZE, seats_in, with_readings
@@ -28,7 +28,7 @@ from plylake.support.files import stamp_of
 from plylake.warehouse import rating_history
 from plylake.warehouse.batches import among, part_of
 from plylake.warehouse.catalog import LakeFiles
-from plylake.warehouse.queries import read_files
+from plylake.warehouse.commits import reading
 from plylake.warehouse.workspace import Workspace
 
 log = notices.logger(__name__)
@@ -78,6 +78,12 @@ def _digests_so_far(seats: pl.DataFrame) -> np.ndarray:
     return sums[seats["game_id"].is_last_distinct().to_numpy()]
 
 
+def _goes_on(scale: Scale, readers: Collection[str], new: Scale, new_readers: set[str]) -> bool:
+    """Whether what was read so far still holds under a new model."""
+    is_alike = (scale.name, bool(readers)) == (new.name, bool(new_readers))
+    return is_alike and new_readers >= {*readers}
+
+
 @dataclass(frozen=True)
 class History:
     workspace: Workspace
@@ -113,15 +119,13 @@ class History:
             if not anew:
                 rows, text = rating_history.load(path)
                 notes = _Notes.model_validate_json(text)
-                if notes.method == METHOD and empty._goes_on_from(notes.scale, notes.readers):
+                if notes.method == METHOD and _goes_on(
+                    notes.scale, notes.readers, empty.scale, readers
+                ):
                     rows = rows.with_columns(score="side_score")[INPUTS.names()]
                     stored = replace(empty, scale=notes.scale, settled=rows, is_stored=True)
                     return replace(stored, batches={*notes.batches}, fits=notes.fits, unsaved=0)
         return empty
-
-    def _goes_on_from(self, scale: Scale, readers: Collection[str]) -> bool:
-        is_alike = (scale.name, bool(readers)) == (self.scale.name, bool(self.readers))
-        return is_alike and self.readers >= {*readers}
 
     def by(self, model: SkillModel | None) -> Self:
         """The same, unless the file has changed or the model is on another scale."""
@@ -129,9 +133,7 @@ class History:
             if model and model.version in self.readers:
                 return self
             readers = refits_of(self.workspace, model) if model else set()
-            if replace(self, scale=Scale.of(model), readers=readers)._goes_on_from(
-                self.scale, self.readers
-            ):
+            if _goes_on(self.scale, self.readers, Scale.of(model), readers):
                 return replace(self, readers=readers)
         return self.of(self.workspace, self.game, self.source, model)
 
@@ -165,16 +167,23 @@ class History:
         rating_history.save(self.path, rows.select(columns), notes.model_dump_json())
         return replace(self, unsaved=0, stamp=stamp_of(self.path), is_stored=True)
 
-    def _to_read(self, seats: pl.DataFrame, players: Collection[int] | None) -> pl.Series:
+    def _to_read(
+        self, seats: pl.DataFrame, known: pl.DataFrame, players: Collection[int] | None
+    ) -> pl.Series:
+        """Games' ids. Those in `known` were read in another batch, and only have to be compared."""
         due = seats.lazy().filter(IS_UNREAD).select("game_id", "player_id", "n_moves").collect()
-        if players is not None and due.select(SIZE.sum()).item() > MOVES_FOR_A_LOOK_UP:
-            log.warning(
-                f"{due['game_id'].n_unique():,} games in {self.source} have not been read, and "
-                f"count only by their results. Run `plylake rate {self.game}`."
-            )
-            theirs = in_order(seats.filter(among(pl.col("player_id"), players)))
-            due = theirs.group_by("player_id").tail(LATEST_GAMES).filter(IS_UNREAD)
-        return due["game_id"].unique()
+        new = due.join(known, "game_id", "anti")
+        if players is None or new.select(SIZE.sum()).item() <= MOVES_FOR_A_LOOK_UP:
+            return due["game_id"].unique()
+        log.warning(
+            f"{new['game_id'].n_unique():,} games in {self.source} have not been read, and count "
+            f"only by their results. Run `plylake rate {self.game}`."
+        )
+        theirs = in_order(seats.filter(among(pl.col("player_id"), players)))
+        theirs = theirs.group_by("player_id").tail(LATEST_GAMES).filter(IS_UNREAD)
+        return pl.concat(
+            [theirs["game_id"], due.join(known, "game_id", "semi")["game_id"]]
+        ).unique()
 
     def _replayed(self, seats: pl.DataFrame) -> Self:
         so_far = _digests_so_far(seats)
@@ -204,20 +213,21 @@ class History:
 
     def updated(self, model: SkillModel | None, players: Collection[int] | None = None) -> Self:
         """With the lake's games as they are now. `players` are those of a caller who is waiting."""
-        with read_files(self.workspace) as connection:
+        with reading(self.workspace):
             files = LakeFiles(self.workspace, self.game, self.source)
             live = set(map(part_of, files.batches))
             added, gone = seats_in(files, self.batches), self.batches - live
             rows, is_gone = self.rows[INPUTS.names()], pl.col("batch").is_in(list(gone))
             seats = pl.concat([rows.filter(~is_gone) if gone else rows, added], rechunk=False)
-            wanted = self._to_read(seats, players) if model else added["game_id"].clear()
+            known = (rows.filter(is_gone) if gone else rows.clear()).drop_nulls("reader")
+            wanted = self._to_read(seats, known, players) if model else added["game_id"].clear()
             if self.pools and not (len(added) or gone or len(wanted)):
                 return self
             if is_recent := self._is_recent(added, gone, wanted):
                 seats = seats[len(self.settled) :]
-            if model:
-                careers = Careers(self.workspace, self.source, connection, files, model)
-                seats = with_readings(careers, seats, wanted, rows.filter(is_gone))
+            if model and len(wanted):
+                with careers_in(self.workspace, model, self.source) as careers:
+                    seats = with_readings(careers, seats, wanted, known)
         changes = self.unsaved + len(added) + len(gone) + len(wanted)
         history, seats = replace(self, batches=live, unsaved=changes), in_order(seats)
         if not (is_recent and self.pools):

@@ -29,12 +29,17 @@ def _numbered(known: pl.DataFrame, seats: pl.DataFrame) -> tuple[pl.DataFrame, n
     """`known` with the seats' new keys after its own, and each seat's row in it."""
     keys, names = seats[known.columns], known.columns
     join = partial(pl.DataFrame.join, on=names, nulls_equal=True, maintain_order="left")
-    known = pl.concat([known, join(keys.unique(maintain_order=True), known, how="anti")])
-    return known, join(keys, known.with_row_index(), how="left")["index"].to_numpy()
+    distinct = keys.unique(maintain_order=True)
+    is_near = pl.col(names[0]).is_in(distinct[names[0]].implode(), nulls_equal=True)
+    near = known.with_row_index().filter(is_near)  # a look-up then hashes none of the others
+    new = join(distinct, near, how="anti")
+    near = pl.concat([near, new.with_row_index(offset=len(known))])
+    return pl.concat([known, new]), join(keys, near, how="left")["index"].to_numpy()
 
 
 def _grown(records: np.ndarray, count: int) -> np.ndarray:
-    return np.concatenate([records, np.zeros(count - len(records), records.dtype)])
+    more = np.zeros(count - len(records), records.dtype)
+    return np.concatenate([records, more]) if len(more) else records
 
 
 def _starts(*columns: np.ndarray) -> np.ndarray:
@@ -202,7 +207,8 @@ class Pool:
     def imagine(self, seats: pl.DataFrame, when: datetime | None) -> tuple[np.ndarray, np.ndarray]:
         """RATED records for games that are not played, and the last one's SIDE records.
 
-        The seats have only `game_id`, `team`, `player_id` and `mode`. The pool stays as it is.
+        The seats have only `game_id`, `team`, `player_id` and `mode`. With no result and no reading
+        they change no belief.
         """
         seats = pl.concat([SEATS.to_frame(), seats], how="diagonal_relaxed")
         rows = (pool := replace(self)).seated(

@@ -39,6 +39,7 @@ RATED = record(
     *("shown", "foreseen", "doubt"),
     *("performance", "luck"),  # the skill that this game alone shows, and the variance of that
     *("level", "level_variance"),
+    "is_rematch",  # of the same players, each for themselves
 )
 SIDE = record(
     "size", "mark", "quitters", "result", "seat", "mean", "variance", "bonus", "residual", "read"

@@ -15,7 +15,11 @@ from plylake.warehouse.results import headline
 
 ELO, ELO_SPREAD = "elo", 350.0  # the scale of results alone
 TELLING = (0.02, 0.95)  # the least and the most of the variance that an estimate explains
-RESULT_WEIGHT = 0.6  # beside a reading, which holds much of who won. From WTHOR 2010-2016
+# Both were chosen on WTHOR 2010-2016 and on Go of 2017-2018.
+RESULT_WEIGHT = 0.6  # beside a reading, which holds much of who won
+STYLE_SHARE = (
+    0.6  # of the error that no number of games removes. The rest was in the model's labels
+)
 LEAST_LUCK = 0.25  # of an estimate's noise. The rest may be style
 
 
@@ -68,7 +72,11 @@ class Scale(BaseModel, frozen=True):
         """Those that serve until there are games to fit them to."""
         usual = {name: each.usual for name, each in SETTINGS.items()}
         odds = (self.spread if self.is_elo else ELO_SPREAD) / ELO_PER_LOGIT
-        of_model = {"style": self.style, "result_weight": RESULT_WEIGHT} if self.style else {}
+        of_model = (
+            {"style": STYLE_SHARE * self.style, "result_weight": RESULT_WEIGHT}
+            if self.style
+            else {}
+        )
         return usual | {"odds": float(odds)} | of_model
 
     def rating(self, skill: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ NUDGE = 1e-4
 LONGEST_STEP = 1.5  # in a prior's standard deviations
 # A reading is forecast too, which keeps the deviations honest where results say little. It has far
 # more information than a result, and would decide everything at its full weight.
-READING_WEIGHT = 0.03
+READING_WEIGHT = 0.015
 
 
 class Setting(NamedTuple):
@@ -33,8 +33,8 @@ def _linear(usual: float, deviation: float) -> Setting:
 SETTINGS = {
     "odds": Setting(2.0, 0.4),
     "caution": Setting(1.5, 1.5, lambda value: np.log(value - 0.99), lambda x: np.exp(x) + 0.99),
-    "spread": Setting(1.0, 0.3),
-    "start": _linear(0.0, 0.3),
+    "spread": Setting(1.0, 0.45),
+    "start": _linear(0.0, 0.6),
     "learning": _linear(0.0, 0.25),
     "game_drift": Setting(0.02, 0.7),
     "year_drift": Setting(0.15, 0.7),
@@ -80,7 +80,8 @@ def fit_settings(
     place = (np.array(start) - centre) / scales
     rated = run(at(place))
     score, has_reading = np.nan_to_num(rated["score"]), READING_WEIGHT * (rated["doubt"] > 0)
-    weights = weights * (rated["score"] >= 0)
+    # Rematches tell of one pair, and would seem to tell of the pool.
+    weights = weights * (rated["score"] >= 0) * (1 - rated["is_rematch"])
 
     def cost(terms: np.ndarray, place: np.ndarray) -> float:
         chance, (surprise, log_doubt) = terms[0].clip(1e-9, 1 - 1e-9), terms[1:]

@@ -23,7 +23,8 @@ USUAL_RATE = 0.01
 OLDEST_LIST = 7 * 365  # days from a game, as in the mart `seat_ratings`
 STRONGEST = 1e30
 
-# Each kind's share of the false positives. A weighted mean of e-values is one too.
+# The shares of the false positives, among the kinds that a source allows. A weighted
+# mean of e-values is one too.
 SHARES = {
     "above_stated": 0.4,
     "above_results": 0.1,
@@ -46,8 +47,8 @@ _WORDS = {
         "was expected."
     ),
     "throws_games": (
-        "It played at {performance:{form}} in {thrown} losses, and at {usual:{form}} in the games that "
-        "it did not lose."
+        "It played at {performance:{form}} in {thrown} losses, and at {usual:{form}} in the games "
+        "that it did not lose."
     ),
 }
 
@@ -95,17 +96,19 @@ def findings_of(rows: pl.DataFrame, by_play: pl.DataFrame, pool: Pool) -> dict[s
     """By kind: each account's `evidence`, as its part of the whole, and what else tells of it."""
     found = {
         "above_stated": evidence.above_stated(rows, pool),
-        "above_results": evidence.above_results(by_play, pool),
+        "above_results": evidence.above_results(by_play),
         "changed_play": evidence.changed_play(rows, pool),
         "changed_results": evidence.changed_results(rows),
         "throws_games": evidence.throws_games(rows, pool),
     }
+    if not rows["performance"].count():
+        found = {kind: found[kind] for kind in ("above_stated", "changed_results")}
+    made = {kind: each for kind, each in found.items() if each is not None}
     # Each mode is another chance to look guilty.
     part = pl.col("evidence").exp().clip(0, STRONGEST) / pl.len().over("player_id")
+    part /= sum(SHARES[kind] for kind in made)
     return {
-        kind: each.with_columns(evidence=part * SHARES[kind], kind=pl.lit(kind))
-        for kind, each in found.items()
-        if each is not None
+        x: each.with_columns(evidence=part * SHARES[x], kind=pl.lit(x)) for x, each in made.items()
     }
 
 
@@ -127,7 +130,7 @@ def suspects_in(history: History, rate: float) -> list[Suspect]:
     findings = findings_of(rows, by_play, pool)
     if "above_stated" not in findings and rows["stated"].count():
         log.warning(
-            f"Fewer than {evidence.FEWEST_STATED} accounts in {history.source} have a stated "
+            f"Fewer than {evidence.FEWEST_TO_COMPARE} accounts in {history.source} have a stated "
             "rating in any one mode, which is too few to compare anybody with."
         )
     listed = totals_of(findings).filter(pl.col("evidence") >= 1 / rate)
