@@ -22,6 +22,7 @@ nav:
       - guide/people.md
       - guide/plugins.md
       - guide/placement.md
+      - guide/rating.md
       - guide/server.md
       - guide/operations.md
       - guide/features.md

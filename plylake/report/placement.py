@@ -36,8 +36,8 @@ _WORDS = {
     "smurfs": ("The smurf flag", "The strongest players stand in for smurfs."),
     "launch": (
         "A launch, replayed",
-        "The real games in their order, with nobody rated at the start. Results alone are rated by "
-        "the system that forecasts them best. Games saved are the further games that it needs to "
+        "The real games in their order, with nobody rated at the start. Results alone are the "
+        "best of four systems after each game. Games saved are the further games that they need to "
         "rank as well. Log loss is of the forecast.",
     ),
 }

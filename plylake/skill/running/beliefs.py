@@ -7,7 +7,6 @@ the other two, so each is stored as its regression on them, and a game touches o
 Skill is in standard deviations of the model's population, from its mean.
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from plylake.support.jit import helper
 
 BASE, STYLE, SKILL = range(3)
 LONGEST_ABSENCE = 3650.0  # days, so that a wrong clock does not wipe out what is known
-GAMES_TO_LEARN = 30.0  # in which a newcomer makes 63% of their early gain
+GAMES_TO_SETTLE = 5.0  # after which a newcomer has half of all experience
 
 Record = Any
 
@@ -35,6 +34,7 @@ IN_MODE = record(
 SEATED = record(
     *("seen", "seen_variance"),  # their skill, as the others' updates take it
     *("residual", "noise"),  # of their reading
+    "experience",  # from 0 for a newcomer towards 1
     "form",  # a running mean of their readings' surprises, in standard deviations
     *("company", "owed", "shared"),  # `shared` is the part of a result that their company explains
     mean=(np.float64, 3),
@@ -66,8 +66,8 @@ def seat(own: Record, player: Record, in_mode: Record, day: float, settings: Rec
         for other in range(2):
             cov[one, other] = player.cov[one, other]
     if player.games == 0:
-        mean[BASE] = settings.start
         cov[BASE, BASE], cov[STYLE, STYLE] = spread * (1 - settings.mode_share), 1.0
+    own.experience = player.games / (player.games + GAMES_TO_SETTLE)
     is_new, own.form = in_mode.games == 0, in_mode.form
     on_base = 1.0 if is_new else in_mode.slopes[BASE]
     on_style = in_mode.slopes[STYLE]
@@ -83,11 +83,8 @@ def seat(own: Record, player: Record, in_mode: Record, day: float, settings: Rec
 
 @helper
 def leave(own: Record, player: Record, in_mode: Record, day: float, settings: Record) -> None:
-    """Store `own`, with what a game adds to skill and to the doubt about it."""
+    """Store `own`, with the drift that comes of a game."""
     mean, cov = own.mean, own.cov
-    gain = settings.learning * math.exp(-player.games / GAMES_TO_LEARN) / GAMES_TO_LEARN
-    mean[BASE] += gain
-    mean[SKILL] += gain
     _drift(own, settings.game_drift**2 * (1 - settings.mode_share), settings.game_drift**2)
     determinant = cov[BASE, BASE] * cov[STYLE, STYLE] - cov[BASE, STYLE] ** 2
     in_mode.intercept, in_mode.variance = mean[SKILL], cov[SKILL, SKILL]

@@ -47,6 +47,7 @@ def rate_games(
             row.before = own.mean[SKILL] + in_modes[seat.in_mode].held
             row.variance_before = own.cov[SKILL, SKILL] + own.owed
             row.expected, row.score = expected, score
+            row.games = players[seat.player].games
             row.is_rematch = own.shared > 0 and len(sides) == len(seats)
             row.shown = row.foreseen = row.doubt = row.performance = row.luck = row.level = math.nan
         take_result(seats, table, sides, mode, odds, settings)

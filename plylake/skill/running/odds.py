@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
+from plylake.skill.running.beliefs import GAMES_TO_SETTLE
 from plylake.skill.running.pool import Pool
 
 MOST_TO_TRY_ALL = 20  # players, in two teams
@@ -33,7 +34,10 @@ def odds_of(
 ) -> Odds:
     """`sides` have players' ids, and are in the order of their seats."""
     rated, lined_up = pool.imagine(_seats(sides, mode), when)
-    strength, variance = lined_up["mean"] + lined_up["bonus"], lined_up["variance"]
+    strength, variance = (
+        lined_up["mean"] + lined_up["bonus"] + lined_up["experience"],
+        lined_up["variance"],
+    )
     (first, second), caution = np.triu_indices(len(sides), 1), pool.settings["caution"]
     doubt = np.pi * (variance[first] + variance[second]) / 8
     chance = special.expit((strength[first] - strength[second]) / np.sqrt(1 + caution * doubt))
@@ -79,7 +83,8 @@ def fairest_teams(
     places = np.array_split(np.arange(len(players)), count)
     sides, sizes = [[players[at] for at in each] for each in places], np.array([*map(len, places)])
     rated, lined_up = pool.imagine(_seats(sides, mode), when)
-    settings = pool.settings
+    settings, games = pool.settings, rated["games"]
     skill = rated["before"] * settings["odds"] * sizes.mean() ** settings["team_power"]
+    skill += settings["experience"] * games / (games + GAMES_TO_SETTLE)
     search = _by_trying_all if count == 2 and len(players) <= MOST_TO_TRY_ALL else _by_swaps
     return search(skill, sizes, lined_up["bonus"])

@@ -139,7 +139,7 @@ class Pool:
         sizes, is_read = np.bincount(side)[side], np.isfinite(rows["reading"]).any()
         has_teams = sizes.max() > 1
         applies = {
-            **dict.fromkeys(("odds", "start", "luck", "style", "overlap"), is_read),
+            **dict.fromkeys(("odds", "luck", "style", "overlap"), is_read),
             **dict.fromkeys(("rival_effect", "game_luck"), is_read),
             "year_drift": np.isfinite(rows["day"]).any(),
             "team_power": has_teams,

@@ -39,10 +39,21 @@ RATED = record(
     *("shown", "foreseen", "doubt"),
     *("performance", "luck"),  # the skill that this game alone shows, and the variance of that
     *("level", "level_variance"),
+    "games",  # that the player had had
     "is_rematch",  # of the same players, each for themselves
 )
 SIDE = record(
-    "size", "mark", "quitters", "result", "seat", "mean", "variance", "bonus", "residual", "read"
+    "size",
+    "mark",
+    "experience",
+    "quitters",
+    "result",
+    "seat",
+    "mean",
+    "variance",
+    "bonus",
+    "residual",
+    "read",
 )
 MODE = record(
     *("level", "level_variance", "reader", "rise", "fall"),  # of the readings

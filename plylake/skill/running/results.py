@@ -42,18 +42,20 @@ def line_up(
     """Sum up each side, in logits. Returns what a unit of a side's mean skill is worth."""
     odds = float(settings.odds * (len(seats) / len(sides)) ** settings.team_power)
     for side in sides:
-        side.size = side.quitters = side.mean = side.variance = 0.0
+        side.size = side.experience = side.quitters = side.mean = side.variance = 0.0
     for at, seat in enumerate(seats):
         own, side, is_anchored = table[at], sides[seat.side], not math.isnan(seat.anchor)
         own.seen = seat.anchor if is_anchored else own.mean[SKILL]
         own.seen_variance = ANCHOR_VARIANCE if is_anchored else own.cov[SKILL, SKILL]
         side.size += 1
         side.quitters += seat.quit
+        side.experience += own.experience
         side.mean += own.seen
         side.variance += own.seen_variance
         side.result, side.seat = seat.result, seat.seat
     for side in sides:
         side.mean *= odds / side.size
+        side.experience *= settings.experience / side.size
         side.variance *= (odds / side.size) ** 2
         side.bonus = mode.means[SIZE] * math.log(side.size) if side.size > 1 else 0.0
         if _has_advantage(mode, side):
@@ -79,6 +81,12 @@ def _strength(side: Record) -> float:
     return float(side.mean + side.bonus)
 
 
+@helper
+def _foreseen(side: Record) -> float:
+    """Experience may tell of a side's chances without being skill, so only forecasts count it."""
+    return float(_strength(side) + side.experience)
+
+
 @subroutine
 def first_place(sides: np.ndarray, own: int, caution: float) -> float:
     """The chance of it, by Luce's rule."""
@@ -86,7 +94,7 @@ def first_place(sides: np.ndarray, own: int, caution: float) -> float:
     for side in sides:
         variance += 2 * caution * side.variance / len(sides)
     for side in sides:
-        total += math.exp(damping_of(variance) * (_strength(side) - _strength(sides[own])))
+        total += math.exp(damping_of(variance) * (_foreseen(side) - _foreseen(sides[own])))
     return 1 / total
 
 
@@ -103,7 +111,7 @@ def forecast(
     for number in range(rivals):
         other = sides[_rival(own, number, count)]
         expected += chance_of(
-            _strength(side) - _strength(other), caution * (side.variance + other.variance)
+            _foreseen(side) - _foreseen(other), caution * (side.variance + other.variance)
         )
         got = _score(side.result, other.result, is_scored and count == 2)
         if not math.isnan(got):

@@ -33,9 +33,8 @@ def _linear(usual: float, deviation: float) -> Setting:
 SETTINGS = {
     "odds": Setting(2.0, 0.4),
     "caution": Setting(1.5, 1.5, lambda value: np.log(value - 0.99), lambda x: np.exp(x) + 0.99),
+    "experience": _linear(0.0, 1.0),
     "spread": Setting(1.0, 0.45),
-    "start": _linear(0.0, 0.6),
-    "learning": _linear(0.0, 0.25),
     "game_drift": Setting(0.02, 0.7),
     "year_drift": Setting(0.15, 0.7),
     "team_power": _linear(0.0, 0.4),

@@ -131,7 +131,6 @@ def score_forecasts(
         for method in SYSTEMS:
             runs[method] = _by_library(method, sides, games)
             advance(1)
-    losses = {}
     for method, (settings, forecasts, _) in runs.items():
         forecast, named = sides.with_columns(forecast=forecasts), {"method": pl.lit(method)}
         scores = pl.DataFrame(_scores(forecast, ["later"] if is_seen else ["both", "later"]))
@@ -139,7 +138,6 @@ def score_forecasts(
         yield "forecasts", scores.with_columns(**named, settings=pl.lit(text))
         tenths = _calibration(forecast.filter(pl.col("is_later") | (not is_seen)))
         yield "calibration", tenths.with_columns(**named)
-        losses[method] = scores["log_loss"][0]
     if ratings is None or scale is None or is_seen:
         return
 
@@ -147,12 +145,8 @@ def score_forecasts(
         forecast = forecasts.repeat(sides["size"].to_numpy())
         return rows["player_id", "outcome"].with_columns(forecast=forecast, rating=running)
 
-    best = min(losses.keys() - {OWN}, key=losses.__getitem__)
     _, read = replayed(scale, seats.with_columns(counts=False))
-    launch = {
-        "results": of_seats(*runs[best][1:]),
-        "reading": read.select("player_id", "outcome", "rating", forecast="win_probability"),
-        "both": of_seats(*runs[OWN][1:]),
-    }
-    if found := score_launch(launch, ratings):
+    launches = {name: of_seats(*each[1:]) for name, each in runs.items()}
+    others = {"reading": read.rename({"win_probability": "forecast"}), "both": launches.pop(OWN)}
+    if found := list(score_launch(list(launches.values()), others, ratings)):
         yield "launch", pl.DataFrame(found, infer_schema_length=None)

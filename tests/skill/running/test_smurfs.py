@@ -82,5 +82,5 @@ def test_those_who_lose_on_purpose_are_listed(when, drop, expected):
 
 def test_results_alone_show_an_account_that_stops_losing_on_purpose():
     seats = thrown(honest(None).with_columns(stated=None), NTH <= 12, 0)
-    cheats, others, kind = listed(seats, range(20, 33))
+    cheats, others, kind = listed(seats, range(20, 42))
     assert (cheats >= 0.5, others < 0.01, kind) == (True, True, "changed_results")
