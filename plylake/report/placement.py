@@ -22,7 +22,7 @@ _GROUPS = {
     "read_highest": "highest estimates",
 }
 _LEARNERS = {"zero_shot": "zero-shot", "trees": "trees", "linear": "linear model"}
-_RUNS = {"both": "moves and results", "results": "results alone", "reading": "moves alone"}
+_RUNS = {"both": "play and results", "results": "results alone", "reading": "play alone"}
 _WORDS = {
     "labels": (
         "What the agents are worth",
@@ -94,8 +94,8 @@ def _launch(scores: pl.DataFrame) -> Table:
 
     return Table(
         f"A launch of {scores['source'][0]!r}: ρ among the "
-        f"{scores['n_players'][0]:,} rated people who reach {length} games. One game's moves "
-        f"are worth {worth('reading', 1, 0)} games of results.",
+        f"{scores['n_players'][0]:,} rated people who reach {length} games. The play in one game "
+        f"is worth {worth('reading', 1, 0)} games of results.",
         [units(scores), *_RUNS.values(), "games saved", "log loss, with / without"],
         [
             [

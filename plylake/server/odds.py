@@ -15,15 +15,13 @@ from plylake.server.estimators import with_warnings
 from plylake.server.recording import check_game
 from plylake.server.service import Shared
 from plylake.server.v1 import Game, example
-from plylake.skill.running.live import Live
+from plylake.skill.running.live import Live, warn_of_a_new_mode
 from plylake.skill.running.odds import fairest_teams, odds_of
 from plylake.skill.running.standings import beliefs_of, latest_time
-from plylake.support import notices
 from plylake.support.errors import NotFound, PlylakeError
 from plylake.support.names import mode_of
 from plylake.warehouse.batches import among
 
-log = notices.logger(__name__)
 router = APIRouter(dependencies=v1.router.dependencies, responses=v1.router.responses)
 
 MOST_PLAYERS = 200
@@ -101,8 +99,7 @@ def _odds(live: Live, game: str, asked: Match) -> Odds:
     pool, rows, when = history.pool, history.rows, latest_time(history.rows)
     theirs = rows.filter(among(pl.col("player_id"), ids))
     mode = mode_of(asked.mode) or next(iter((theirs if len(theirs) else rows)["mode"][-1:]), None)
-    if asked.mode and not (rows["mode"] == mode).any():
-        log.warning(f"No game in {source} has the mode {mode!r}, so it starts from the others.")
+    warn_of_a_new_mode(history, asked.mode)
     if asked.sides:
         teams = [number for number, side in enumerate(asked.sides) for _ in side]
     else:
@@ -127,7 +124,7 @@ def _odds(live: Live, game: str, asked: Match) -> Odds:
             for side, chance, score in zip(sides, odds.chances, odds.scores, strict=True)
         ],
         quality=round(odds.quality, 4),
-        source=source,
+        source=history.source,
         mode=mode,
         scale=pool.scale.name,
     )

@@ -57,7 +57,7 @@ def _result(outcome: float | None, sides: int, *, has_quit: bool) -> str:
     if outcome is None:
         return "No result"
     if sides > 2 and 0 < outcome < 1:
-        return f"Beat {min(max(outcome, 0.01), 0.99):.0%} of rivals"
+        return f"Scored {min(max(outcome, 0.01), 0.99):.0%}"
     return "Won" if outcome > 0.5 else "Lost" if outcome < 0.5 else "Drew"
 
 
@@ -66,6 +66,7 @@ def _game(own: Json, seats: pl.DataFrame, decimals: int) -> Json:
     who = others.select("name", id=pl.col("player_id").cast(pl.String))
     return {
         "game_id": str(own["game_id"]),
+        "source": own["source"],
         "played_at": own["played_at"],
         "mode": own["mode"],
         "teammates": who.filter(others["team"] == own["team"]).to_dicts(),

@@ -17,7 +17,7 @@ from plylake.skill.assessment import Assessment, Standing, assess_games, look_up
 from plylake.skill.estimator import serving_model
 from plylake.skill.finding import modelled_games
 from plylake.skill.placement import HIGHEST_RATE, LOWEST_RATE, USUAL_RATE
-from plylake.skill.running.live import USUAL_SOURCE
+from plylake.skill.running.sources import USUAL_SOURCE
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace
 

@@ -11,7 +11,7 @@ from plylake.ingest.given import GivenGame, tables_of
 from plylake.skill.careers import careers_in
 from plylake.skill.estimator import NothingToEstimate, estimate_tables, serving_model
 from plylake.skill.placement import USUAL_RATE, placement_of, rows_of, told_of
-from plylake.skill.running.live import Live
+from plylake.skill.running.live import Live, warn_of_a_new_mode
 from plylake.skill.running.scale import Scale
 from plylake.skill.running.standings import beliefs_of, latest_time, standings_of
 from plylake.support.errors import NotFound, PlylakeError
@@ -120,7 +120,7 @@ def look_up(
     (key,), row = live.player_ids(game, source, [player]), dict[str, Any]()
     history, model = live.history(game, source, [key])
     if model:
-        with careers_in(live.workspace, model, source) as careers:
+        with careers_in(live.workspace, model, *history.sources) as careers:
             windows = careers.windows(player=key)
             tables = careers.tables(windows, player) if len(windows) else {}
         with suppress(NothingToEstimate):
@@ -132,10 +132,13 @@ def look_up(
         row |= standing
     if not row:
         raise NotFound(f"The source {source!r} of {game} has no games by {player!r}.")
+    warn_of_a_new_mode(history, mode)
     modes = own.group_by("player_id", "mode", maintain_order=True).agg(games=pl.len())
     modes = beliefs_of(history.pool, modes, when)
     modes = modes.with_columns(pl.col("rating", "deviation").round(history.scale.decimals))
     told = _assessment(
         row | {"name": player}, history.scale, model.version if model else None, smurf_rate
     )
-    return Standing(**told, source=source, modes=[InMode(**each) for each in modes.to_dicts()])
+    return Standing(
+        **told, source=history.source, modes=[InMode(**each) for each in modes.to_dicts()]
+    )

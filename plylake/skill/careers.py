@@ -116,8 +116,11 @@ class Careers:
 
 
 @contextmanager
-def careers_in(workspace: Workspace, model: SkillModel, source: str) -> Iterator[Careers]:
+def careers_in(
+    workspace: Workspace, model: SkillModel, source: str, *more: str
+) -> Iterator[Careers]:
+    """The games of `more` sources count as this one's."""
     workspace.source(model.about.game, source)  # checks the names
     with read_files(workspace) as connection:
-        files = LakeFiles(workspace, model.about.game, source)
+        files = LakeFiles(workspace, model.about.game, source, *more)
         yield Careers(workspace, source, connection, files, model)

@@ -93,8 +93,9 @@ def _read_parquet(files: Sequence[Path], *, by_name: bool) -> str:
 class LakeFiles:
     """The batches that are live now. Use it inside `reading`, so that they stay."""
 
-    def __init__(self, workspace: Workspace, game: str = "*", source: str = "*") -> None:
-        self.batches = {each: tables_in(each) for each in live_batches(workspace, game, source)}
+    def __init__(self, workspace: Workspace, game: str = "*", *sources: str) -> None:
+        batches = (x for source in sources or "*" for x in live_batches(workspace, game, source))
+        self.batches = {each: tables_in(each) for each in batches}
 
     def of(self, table: str, game: str | None, batches: Iterable[Path] | None = None) -> list[Path]:
         return [

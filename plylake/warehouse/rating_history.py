@@ -1,4 +1,4 @@
-"""The table `rating_history`: a Parquet file for each source, which holds its inputs too."""
+"""The table `rating_history`: a Parquet file for each pool, which holds its inputs too."""
 
 from pathlib import Path
 
@@ -53,7 +53,7 @@ def drop(workspace: Workspace, unwanted: pl.Expr) -> None:
         if len(games):
             rows, notes = load(path)
             rows = rows.join(games, "game_id", "anti", maintain_order="left")
-            save(path, rows, notes) if len(rows) else path.unlink()
+            save(path, rows, notes) if path.stem in rows["source"].unique() else path.unlink()
 
 
 def attach_history(connection: Connection, workspace: Workspace) -> None:

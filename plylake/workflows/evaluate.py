@@ -12,6 +12,7 @@ from plylake.skill.marts import GameMarts, game_marts
 from plylake.skill.model import SkillModel
 from plylake.skill.promotion import can_score
 from plylake.skill.scoring.agents import agents_to_score, score_ladder
+from plylake.skill.scoring.forecasts import FEWEST_GAMES
 from plylake.skill.scoring.people import score_site, site_to_score
 from plylake.skill.scoring.replay import replay_source
 from plylake.skill.versions import without_calibration
@@ -108,8 +109,10 @@ def evaluate(
     for each in corpora_of(workspace, game, source) if sources else ():
         parts += replay_source(workspace, game, each, (since, until), ratings.get(each))
     if not parts:
-        raise failure or PlylakeError(
+        cause = failure or (
             f"There is nothing to score. Run `plylake ladder {game}` or ingest rated games, then "
             "`plylake build`."
         )
+        few = f" Forecasts need no model, but {FEWEST_GAMES} games with results in one source."
+        raise PlylakeError(f"{cause}{few * bool(sources)}")
     return Evaluation(**save_results(workspace, game, parts))

@@ -38,6 +38,7 @@ def rate(
         parts = [estimates_of(each, model).with_columns(estimated_at=now) for each in histories]
         if not parts:
             raise PlylakeError(f"The lake has no games of {game} to rate. Ingest people's games.")
+        parts = [each.filter(source=source) if source else each for each in parts]
         rows = estimates.save(workspace, game, source, parts)
     if out is not None:
         export(rows, Path(out))

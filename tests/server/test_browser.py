@@ -200,4 +200,4 @@ def test_a_players_page_is_found_by_name_and_survives_reload_and_back(page):
 
 def test_the_openapi_page_draws_with_no_network(page):
     page.goto("/docs")
-    expect(page.locator(".opblock")).to_have_count(7)
+    expect(page.locator(".opblock")).to_have_count(8)

@@ -57,22 +57,23 @@ def test_each_game_has_its_company_and_its_result_in_words(client, lake):
     ]
     store(client, "arena", *games, keep_names=True)
     page = said(client.get(ann := address(client, "ann", "api")))
-    results = ["No result", "Beat 67% of rivals", "Quit", "Lost", "Drew", "Won"]
+    results = ["No result", "Scored 67%", "Quit", "Lost", "Drew", "Won", "Lost"]
     assert [each["result"] for each in page["games"]] == results
-    first = page["games"][-1]
+    assert [each["source"] for each in page["games"][-2:]] == ["api", "club"]
+    first = page["games"][-2]
     assert (names(first["teammates"]), names(first["opponents"])) == (["bob"], ["cy", None])
-    assert (first["chance"], first["has_moves"]) == (0.5, False)
+    assert (first["chance"], first["has_moves"]) == (pytest.approx(0.5), False)
     assert first["change"] > 0 > page["games"][2]["change"]
     assert ann.replace(ann.split("/")[-1], first["teammates"][0]["id"]) == address(
         client, "bob", "api"
     )
-    assert [(x["mode"], x["games"]) for x in page["modes"]] == [("2v2", 4), ("ffa", 1), (None, 1)]
+    assert [(x["mode"], x["games"]) for x in page["modes"]] == [("2v2", 4), ("ffa", 1), (None, 2)]
     assert (page["mode"], page["scale"]["name"]) == (None, "elo")
 
     page = said(client.get(f"{ann}?mode=2V2"))
     known = said(client.get("/v1/arena/players/ann?source=api&mode=2v2"))
     assert page["now"] == {name: known[name] for name in ("rating", "low", "high")}
-    assert (len(page["chart"]["points"]), page["n_games"]) == (4, 6)
+    assert (len(page["chart"]["points"]), page["n_games"]) == (4, 7)
 
 
 def test_a_duel_with_moves_is_on_the_models_scale_and_a_name_not_kept_is_not_told(client):

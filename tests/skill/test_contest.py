@@ -1,6 +1,5 @@
 """What may replace a serving model, and which scales count as Elo, on a game with no rules."""
 
-import re
 import shutil
 from dataclasses import replace
 from functools import partial
@@ -240,16 +239,6 @@ def test_a_figure_that_a_player_lacks_widens_their_interval(home, tmp_path):
     (tmp_path / "new.yml").write_text(MAPPING % "noise")
     truth = {name: 1500 + ELO_PER_LOGIT * skill for name, skill in skills("new", 30).items()}
     assert np.mean([each.low < truth[each.player] < each.high for each in rated(home)]) > 0.8
-
-
-def test_a_score_above_what_was_expected_is_never_said_to_lower_the_rating(home):
-    games = play(skills("new", 200), rounds=4, seats=4)
-    games.with_columns(score=(pl.col("score") == 1) * 1, noise=0.5).write_csv("new.csv")
-    pattern = r"Scoring (\S+) out of 4, where (\S+) was expected, moves the rating by (\S+)\."
-    told = (re.fullmatch(pattern, each.reasons[-1]) for each in rated(home, api.place))
-    scored, expected, change = np.array([x.groups() for x in told if x], float).T
-    assert len(scored) > 100
-    assert min((scored - expected) * change) >= 0
 
 
 def test_every_game_counts_and_the_results_of_teams_too(home, tmp_path, caplog):

@@ -33,7 +33,7 @@ IN_MODE = record(
 # A player at the table.
 SEATED = record(
     *("seen", "seen_variance"),  # their skill, as the others' updates take it
-    *("residual", "noise"),  # of their reading
+    *("residual", "lucky", "noise"),  # of their reading
     "experience",  # from 0 for a newcomer towards 1
     "form",  # a running mean of their readings' surprises, in standard deviations
     *("company", "owed", "shared"),  # `shared` is the part of a result that their company explains

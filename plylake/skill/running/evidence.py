@@ -25,6 +25,7 @@ FARTHEST_HONEST = 2.5  # standard deviations, to count towards that line
 # degrees of freedom keep the false positives within their rate on WTHOR 2010-2016.
 TAILS_OF_A_GAME, TAILS_OF_A_RATING, TAILS_OF_A_CHANGE = 8, 20, 30
 GAMES_BEFORE, GAMES_SINCE, FEWEST_GAMES = 10, 30, 2
+USUAL_CHANGE = 0.2  # spreads: honest players have good weeks, and some learn fast
 EARLY_GAMES = 10  # half of the prior of a change lies within so many
 LOGITS = np.array([2.0, 3.5])  # by which a change may move the odds, where no game is read
 THROWN_SHARE = 0.5  # of a thrower's losses
@@ -179,7 +180,7 @@ def changed_play(rows: pl.DataFrame, pool: Pool) -> pl.DataFrame:
     times = rows["played_at"].dt.epoch("d").to_numpy()
     years = np.nan_to_num((times[end - 1] - times[first]) / 365)
     drift = settings["game_drift"] ** 2 * (end - first) + settings["year_drift"] ** 2 * years
-    deviation = np.sqrt((1 / weights[0] + 1 / weights[1]) / spread**2 + drift)
+    deviation = np.sqrt((1 / weights[0] + 1 / weights[1]) / spread**2 + drift + USUAL_CHANGE**2)
     evidence = _log_ratios((now - was) / spread, deviation, np.r_[GAPS, -GAPS], TAILS_OF_A_CHANGE)
     starts = rows[at]["player_id", "mode", "before", "since"]
     return _likeliest_change(starts.with_columns(evidence=evidence, was=was, now=now))

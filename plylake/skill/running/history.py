@@ -18,15 +18,16 @@ from pydantic import BaseModel, ValidationError
 from plylake.skill.careers import careers_in
 from plylake.skill.model import SkillModel
 from plylake.skill.running.pool import FIRST_FIT, Pool, next_fit
-from plylake.skill.running.reading import INPUTS, IS_UNREAD, SIZE, seats_in, with_readings
+from plylake.skill.running.reading import INPUTS, IS_UNREAD, SIZE, name_of, seats_in, with_readings
 from plylake.skill.running.scale import Scale
 from plylake.skill.running.seats import SEATS, in_order, without_repeats
+from plylake.skill.running.sources import pool_of
 from plylake.skill.versions import refits_of
 from plylake.support import notices
 from plylake.support.errors import Unavailable
 from plylake.support.files import stamp_of
 from plylake.warehouse import rating_history
-from plylake.warehouse.batches import among, part_of
+from plylake.warehouse.batches import among
 from plylake.warehouse.catalog import LakeFiles
 from plylake.warehouse.commits import reading
 from plylake.warehouse.workspace import Workspace
@@ -88,7 +89,7 @@ def _goes_on(scale: Scale, readers: Collection[str], new: Scale, new_readers: se
 class History:
     workspace: Workspace
     game: str
-    source: str
+    source: str  # the first of its pool
     scale: Scale
     readers: set[str]  # the models whose readings hold
     batches: set[str] = field(default_factory=set)
@@ -138,6 +139,10 @@ class History:
         return self.of(self.workspace, self.game, self.source, model)
 
     @property
+    def sources(self) -> tuple[str, ...]:
+        return pool_of(self.workspace, self.game, self.source)
+
+    @property
     def path(self) -> Path:
         return rating_history.file_of(self.workspace, self.game, self.source)
 
@@ -152,8 +157,8 @@ class History:
 
     def save(self) -> Self:
         """The caller holds the lock of `estimates`, and took it before the last update."""
-        names = {"game": pl.lit(self.game), "source": pl.lit(self.source)}
-        rows = self.rows.rename({"score": "side_score", "outcome": "score"}).with_columns(**names)
+        rows = self.rows.rename({"score": "side_score", "outcome": "score"})
+        rows = rows.with_columns(game=pl.lit(self.game))
         notes = _Notes(
             scale=self.scale,
             readers=sorted(self.readers),
@@ -165,6 +170,8 @@ class History:
             pl.exclude(*rating_history.SCHEMA, "performance", "noise"),
         ]
         rating_history.save(self.path, rows.select(columns), notes.model_dump_json())
+        for source in self.sources[1:]:  # which may have been rated alone
+            rating_history.file_of(self.workspace, self.game, source).unlink(missing_ok=True)
         return replace(self, unsaved=0, stamp=stamp_of(self.path), is_stored=True)
 
     def _to_read(
@@ -214,8 +221,8 @@ class History:
     def updated(self, model: SkillModel | None, players: Collection[int] | None = None) -> Self:
         """With the lake's games as they are now. `players` are those of a caller who is waiting."""
         with reading(self.workspace):
-            files = LakeFiles(self.workspace, self.game, self.source)
-            live = set(map(part_of, files.batches))
+            files = LakeFiles(self.workspace, self.game, *(sources := self.sources))
+            live = set(map(name_of, files.batches))
             added, gone = seats_in(files, self.batches), self.batches - live
             rows, is_gone = self.rows[INPUTS.names()], pl.col("batch").is_in(list(gone))
             seats = pl.concat([rows.filter(~is_gone) if gone else rows, added], rechunk=False)
@@ -226,7 +233,7 @@ class History:
             if is_recent := self._is_recent(added, gone, wanted):
                 seats = seats[len(self.settled) :]
             if model and len(wanted):
-                with careers_in(self.workspace, model, self.source) as careers:
+                with careers_in(self.workspace, model, *sources) as careers:
                     seats = with_readings(careers, seats, wanted, known)
         changes = self.unsaved + len(added) + len(gone) + len(wanted)
         history, seats = replace(self, batches=live, unsaved=changes), in_order(seats)

@@ -9,7 +9,8 @@ from plylake.skill.running.beliefs import SKILL, Record
 from plylake.skill.running.company import note_company
 from plylake.skill.running.play import take_readings
 from plylake.skill.running.records import NOBODY
-from plylake.skill.running.results import forecast, line_up, take_result
+from plylake.skill.running.results import forecast, take_result
+from plylake.skill.running.sides import line_up
 from plylake.support.jit import kernel
 
 
@@ -39,20 +40,18 @@ def rate_games(
             is_read |= not math.isnan(seat.reading)
         note_company(seats, table, sides, in_modes)
         odds = line_up(seats, table, sides, mode, settings)
-        expected = score = math.nan
+        is_ranked = forecast(sides, mode, seats[0].is_scored, settings.caution)
         for at, seat in enumerate(seats):
-            if at == 0 or seat.side != seats[at - 1].side:
-                expected, score = forecast(sides, seat.side, mode, seat.is_scored, settings.caution)
             own, row = table[at], rated[at]
             row.before = own.mean[SKILL] + in_modes[seat.in_mode].held
             row.variance_before = own.cov[SKILL, SKILL] + own.owed
-            row.expected, row.score = expected, score
+            row.expected, row.score = sides[seat.side].expected, sides[seat.side].score
             row.games = players[seat.player].games
             row.is_rematch = own.shared > 0 and len(sides) == len(seats)
             row.shown = row.foreseen = row.doubt = row.performance = row.luck = row.level = math.nan
-        take_result(seats, table, sides, mode, odds, settings)
+        take_result(seats, table, sides, mode, odds, is_ranked, settings)
         if is_read:
-            take_readings(seats, table, sides, players, mode, settings, rated)
+            take_readings(seats, table, sides, players, in_modes, mode, settings, rated)
         for at, seat in enumerate(seats):
             own, row, in_mode = table[at], rated[at], in_modes[seat.in_mode]
             has_result = seat.counts and not math.isnan(row.score)

@@ -12,17 +12,27 @@ from plylake.skill.estimator import model_if_any
 from plylake.skill.model import SkillModel
 from plylake.skill.running.history import History
 from plylake.skill.running.reading import IS_UNREAD
+from plylake.skill.running.sources import USUAL_SOURCE, pool_of, rated_sources
+from plylake.support import notices
+from plylake.support.names import mode_of
 from plylake.warehouse import estimates
-from plylake.warehouse.batches import among, live_files, live_sources, read_columns
+from plylake.warehouse.batches import among, live_files, read_columns
 from plylake.warehouse.commits import reading
 from plylake.warehouse.register import Directory
-from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.workspace import Workspace
 
-USUAL_SOURCE = "api"
+log = notices.logger(__name__)
+
 # A server stores its readings once it has so many seats' and that share of all, since a restart
 # would otherwise have to make them again.
 UNSAVED_SEATS, UNSAVED_SHARE = 400, 0.01
+
+
+def warn_of_a_new_mode(history: History, asked: str | None) -> None:
+    if (mode := mode_of(asked)) and not (history.rows["mode"] == mode).any():
+        log.warning(
+            f"No game in {history.source} has the mode {mode!r}, so it starts from the others."
+        )
 
 
 class Live:
@@ -38,23 +48,26 @@ class Live:
         )
         return [find(namespace or game, name, source=source)[0] for name in names]
 
+    def _known(self, game: str, pool: tuple[str, ...], names: Sequence[str]) -> int:
+        is_one = among(pl.col("player_id"), self.player_ids(game, pool[0], names))
+        files = [path for x in pool for path in live_files(self.workspace, "seats", game, x)]
+        return read_columns(files, "seats", ["player_id"], is_one).n_unique()
+
     def source_for(self, game: str, names: Sequence[str], never: Collection[str] = ()) -> str:
-        """The one that has the most of these players. Of equals, the usual one comes first."""
+        """Of the pool that has the most of these players. Of equals, the usual one comes first."""
         with reading(self.workspace):
-            sources = [x for of, x in live_sources(self.workspace) if of == game]
-            sources = sorted(
-                {*sources} - {OWN_SOURCE, *never}, key=lambda x: (x != USUAL_SOURCE, x)
+            sources = {*rated_sources(self.workspace, game)} - {*never}
+            pools = sorted({pool_of(self.workspace, game, each) for each in sources})
+            if len(pools) < 2:
+                return pools[0][0] if pools else USUAL_SOURCE
+            known = {each: self._known(game, each, names) for each in pools}
+        best = max(pools, key=lambda each: (known[each], USUAL_SOURCE in each))
+        if others := [each[0] for each in pools if known[each] and each != best]:
+            log.warning(
+                f"This goes by the source {best[0]}, and leaves out their games in "
+                f"{' and '.join(others)}. `source` chooses."
             )
-            sources = [x for x in sources if not self.workspace.ladder(game, x).exists()]
-            if len(sources) < 2:
-                return next(iter(sources), USUAL_SOURCE)
-
-            def known(source: str) -> int:
-                is_one = among(pl.col("player_id"), self.player_ids(game, source, names))
-                files = live_files(self.workspace, "seats", game, source)
-                return read_columns(files, "seats", ["player_id"], is_one).n_unique()
-
-            return max(sources, key=known)
+        return best[0]
 
     def _saved(self, history: History, model: SkillModel) -> History:
         """Unless it lacks readings, `rate` is at work, or that chose another model."""
@@ -74,6 +87,7 @@ class Live:
         folder, model = self.workspace.source(game, source), model_if_any(self.workspace, game)
         if not folder.exists():  # and any name that a caller makes up would be kept
             return History.of(self.workspace, game, source, model).updated(model), model
+        source = pool_of(self.workspace, game, source)[0]
         with self._locks[game, source]:
             kept = self._kept.get((game, source))
             history = kept.by(model) if kept else History.of(self.workspace, game, source, model)

@@ -33,17 +33,17 @@ def odds_of(
     pool: Pool, sides: Sequence[Sequence[int]], mode: str | None, when: datetime | None
 ) -> Odds:
     """`sides` have players' ids, and are in the order of their seats."""
-    rated, lined_up = pool.imagine(_seats(sides, mode), when)
+    _, lined_up = pool.imagine(seats := _seats(sides, mode), when)
     strength, variance = (
-        lined_up["mean"] + lined_up["bonus"] + lined_up["experience"],
+        lined_up["foreseen"],
         lined_up["variance"],
     )
     (first, second), caution = np.triu_indices(len(sides), 1), pool.settings["caution"]
     doubt = np.pi * (variance[first] + variance[second]) / 8
     chance = special.expit((strength[first] - strength[second]) / np.sqrt(1 + caution * doubt))
     return Odds(
-        chances=special.softmax(strength / np.sqrt(1 + np.pi * caution * variance.mean() / 4)),
-        scores=rated["expected"][np.cumsum(list(map(len, sides))) - 1],
+        chances=pool.imagine(seats, when, for_first_place=True)[1]["expected"],
+        scores=lined_up["expected"],
         # The mean of 4p(1 - p) over what the leads may truly be, so doubt lowers it too.
         quality=float(np.mean(4 * chance * (1 - chance) / np.sqrt(1 + doubt))),
     )

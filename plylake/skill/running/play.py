@@ -12,11 +12,12 @@ import math
 import numpy as np
 
 from plylake.skill.running.beliefs import SKILL, STYLE, Record, measure, variance_of
-from plylake.skill.running.records import UNKNOWN_LEVEL
 from plylake.support.jit import helper, subroutine
 
 MOST_SURPRISE = 3.0  # standard deviations. One freak game moves a rating no further
+UNKNOWN_LEVEL, REFITTED_LEVEL = 1.0, 0.01  # its variance after a patch, and under a new model
 GAMES_TO_BE_KNOWN = 3
+SURE_VISITS = 3.5  # standard errors
 # Play that stays far above the rating, as after sandbagging, puts the rating in doubt again. Play
 # far below it does not, or throwing games would work all the faster.
 FORM_GAIN, USUAL_FORM, FORM_DOUBT = 0.4, 1.25, 0.4
@@ -37,12 +38,24 @@ def _follow_level(mode: Record, surprise: float, doubt: float) -> None:
     mode.level_variance *= 1 - gain
 
 
+@helper
+def _note_visit(mode: Record, surprise: float, doubt: float) -> None:
+    """Only players who are known from other modes can tell whether play looks better in this."""
+    mode.visits += 1
+    mode.visitors_surprise += surprise
+    mode.visitors_doubt += doubt
+    if mode.visitors_surprise**2 > SURE_VISITS**2 * mode.visitors_doubt:
+        mode.level += mode.visitors_surprise / mode.visits
+        mode.visits = mode.visitors_surprise = mode.visitors_doubt = 0.0
+
+
 @subroutine
 def take_readings(
     seats: np.ndarray,
     table: np.ndarray,
     sides: np.ndarray,
     players: np.ndarray,
+    in_modes: np.ndarray,
     mode: Record,
     settings: Record,
     rated: np.ndarray,
@@ -61,8 +74,8 @@ def take_readings(
         own, side, row = table[at], sides[seat.side], rated[at]
         if math.isnan(seat.reading):
             continue
-        if mode.reader and mode.reader != seat.reader:
-            mode.level_variance = UNKNOWN_LEVEL
+        if mode.reader and mode.reader != seat.reader:  # which may have learnt a patch
+            mode.level_variance = REFITTED_LEVEL + mode.level**2
         if not math.isnan(seat.level):
             mode.level, mode.level_variance = seat.level, seat.level_variance
         row.level, row.level_variance = mode.level, mode.level_variance
@@ -73,13 +86,17 @@ def take_readings(
         row.foreseen = own.mean[SKILL] + settings.style * own.mean[STYLE]
         own.residual, row.luck = row.shown - row.foreseen, settings.luck**2 * seat.luck
         own.noise = row.luck + on_rivals**2 * (variance - side.variance) / rivals**2
-        side.residual, residual = side.residual + own.residual, residual + own.residual
+        # The surprise at somebody who is little known is mostly their skill, and is not shared.
+        own.lucky = (
+            own.residual * row.luck / (own.noise + variance_of(own, 1 - on_rivals, settings.style))
+        )
+        side.residual, residual = side.residual + own.lucky, residual + own.lucky
         side.read, read = side.read + 1, read + 1
     for at, seat in enumerate(seats):
         own, side, row = table[at], sides[seat.side], rated[at]
         if math.isnan(seat.reading):
             continue
-        row.shown -= settings.team_luck * (side.residual - own.residual) / max(side.read - 1, 1.0)
+        row.shown -= settings.team_luck * (side.residual - own.lucky) / max(side.read - 1, 1.0)
         row.shown -= settings.game_luck * (residual - side.residual) / max(read - side.read, 1.0)
         doubt = own.noise + variance_of(own, 1 - on_rivals, settings.style)
         row.doubt = doubt + row.level_variance
@@ -94,5 +111,8 @@ def take_readings(
         # What the game alone says of their skill, whatever was believed of it.
         row.performance = (row.shown - on_rivals * believed) / (1 - on_rivals)
         row.luck /= (1 - on_rivals) ** 2
-        if players[seat.player].games >= GAMES_TO_BE_KNOWN:
+        games, here = players[seat.player].games, in_modes[seat.in_mode].games
+        if here < GAMES_TO_BE_KNOWN <= games - here:
+            _note_visit(mode, min(max(own.residual, -most), most), doubt)
+        if games >= GAMES_TO_BE_KNOWN:
             _follow_level(mode, min(max(own.residual, -most), most), doubt)

@@ -10,7 +10,7 @@ import polars as pl
 
 from plylake.skill.running.beliefs import IN_MODE, PLAYER, SEATED
 from plylake.skill.running.kernel import rate_games
-from plylake.skill.running.records import RATED, SEAT, SIDE, new_modes
+from plylake.skill.running.records import CUTS, RATED, SEAT, SIDE, new_modes
 from plylake.skill.running.scale import Scale
 from plylake.skill.running.seats import SEATS
 from plylake.skill.running.settings import SETTINGS, Settings, as_record, fit_settings
@@ -47,11 +47,25 @@ def _starts(*columns: np.ndarray) -> np.ndarray:
     return np.r_[True, np.any([each[1:] != each[:-1] for each in columns], axis=0)]
 
 
-def _side_means(values: pl.Series, side: np.ndarray) -> np.ndarray:
-    numbers = values.cast(pl.Float64).to_numpy()
-    known = np.isfinite(numbers)
+def _side_means(values: np.ndarray, side: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    known = np.isfinite(values) & counts
     with np.errstate(invalid="ignore"):
-        return (np.bincount(side, np.where(known, numbers, 0)) / np.bincount(side, known))[side]
+        return (np.bincount(side, np.where(known, values, 0)) / np.bincount(side, known))[side]
+
+
+def _results(
+    seats: pl.DataFrame, game: np.ndarray, side: np.ndarray, quit: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """[seat] Its side's result, and whether that is a score and not a payoff."""
+    score, payoff = (each.to_numpy() for each in seats["score", "payoff"])
+    has_score = np.bincount(game, np.isfinite(score))[game] > 0
+    values, has_left = np.where(has_score, score, payoff), np.bincount(side, ~quit)[side] == 0
+    # A log may give a quitter no result, or a loss where their team won.
+    results = _side_means(values, side, ~quit | has_left)
+    worst = np.fmin.reduceat(values, np.flatnonzero(_starts(game)))[game]
+    is_forfeit = np.isnan(worst) & (np.bincount(game, has_left)[game] > 0)
+    results = np.where(has_left & np.isnan(results), np.where(has_score, 0, worst - 1), results)
+    return np.where(is_forfeit, ~has_left, results), has_score
 
 
 def _keys(**kinds: type[pl.DataType]) -> pl.DataFrame:
@@ -104,16 +118,15 @@ class Pool:
         rows["opens"], rows["seat"] = _starts(ids), teams
         game, side = rows["opens"].cumsum() - 1, _starts(ids, teams).cumsum() - 1
         rows["side"] = side - side[rows["opens"]][game]
-        score = _side_means(seats["score"], side)
-        has_score = np.bincount(game, np.isfinite(score))[game] > 0
-        rows["result"] = np.where(has_score, score, _side_means(seats["payoff"], side))
+        rows["quit"] = seats["quit"].fill_null(False)
+        rows["result"], has_score = _results(seats, game, side, rows["quit"])
         # A site's ratings count wins, where the agents' may count points.
-        rows["is_scored"] = has_score & (self.scale.name != SITE_RATING)
+        is_crowd = np.maximum.reduceat(rows["side"], np.flatnonzero(rows["opens"]))[game] > 1
+        rows["is_scored"] = has_score & (is_crowd | (self.scale.name != SITE_RATING))
         both = seats["game_id", "player_id", "team"].drop_nulls().unique()["game_id", "player_id"]
         against_self = both.filter(both.is_duplicated())["game_id"].to_numpy()
         rows["result"][np.isin(ids, against_self)] = np.nan
         rows["day"] = seats["played_at"].dt.epoch("us").to_numpy() / MICROSECONDS_IN_A_DAY
-        rows["quit"] = seats["quit"].fill_null(False)
         rows["counts"] = seats["counts"] if "counts" in seats.columns else True
         rows["luck"] = seats["luck"].to_numpy() / self.scale.spread**2
         for name in ("reading", "anchor", "level"):
@@ -204,15 +217,18 @@ class Pool:
                 self._refit(rows[: starts[due]])
         return np.concatenate(parts)
 
-    def imagine(self, seats: pl.DataFrame, when: datetime | None) -> tuple[np.ndarray, np.ndarray]:
+    def imagine(
+        self, seats: pl.DataFrame, when: datetime | None, *, for_first_place: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
         """RATED records for games that are not played, and the last one's SIDE records.
 
         The seats have only `game_id`, `team`, `player_id` and `mode`. With no result and no reading
-        they change no belief.
+        they change no belief. `for_first_place` has only the winner score, whatever the mode pays.
         """
         seats = pl.concat([SEATS.to_frame(), seats], how="diagonal_relaxed")
-        rows = (pool := replace(self)).seated(
-            seats.with_columns(played_at=pl.lit(when, SEATS["played_at"]))
-        )
+        seats = seats.with_columns(played_at=pl.lit(when, SEATS["played_at"]))
+        rows = (pool := replace(self)).seated(seats)  # which gives it modes of its own
+        if for_first_place:
+            pool.modes["by_cuts"], pool.modes["least"], pool.modes["steps"] = 1, 0, np.eye(CUTS)[0]
         sides = np.zeros(rows["side"].max() + 1, SIDE)
         return pool._run(rows, pool.settings, keep=True, sides=sides), sides

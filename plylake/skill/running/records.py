@@ -9,9 +9,9 @@ from plylake.skill.running.beliefs import record
 SIZE, QUITTERS, FIRST_SEAT = range(3)
 SEATS_WITH_AN_ADVANTAGE = 8
 TERMS = FIRST_SEAT + SEATS_WITH_AN_ADVANTAGE
-_PRIORS = [(2.0, 1.5), (-6.0, 3.0), *[(0.0, 0.15)] * SEATS_WITH_AN_ADVANTAGE]
+_PRIORS = [(2.0, 1.5), (-6.0, 3.0), *[(0.0, 0.3)] * SEATS_WITH_AN_ADVANTAGE]
 
-UNKNOWN_LEVEL = 1.0  # its variance
+CUTS = 24
 NOBODY = 0  # the player in a seat that names none. They are a newcomer every time
 
 SEAT = record(
@@ -43,22 +43,23 @@ RATED = record(
     "is_rematch",  # of the same players, each for themselves
 )
 SIDE = record(
-    "size",
-    "mark",
-    "experience",
-    "quitters",
-    "result",
-    "seat",
-    "mean",
-    "variance",
-    "bonus",
-    "residual",
-    "read",
+    *("size", "mark", "quitters", "result", "seat"),
+    *("mean", "variance", "bonus", "experience", "strength", "foreseen"),  # in logits
+    *("expected", "score"),
+    *(
+        "above",
+        "level",
+        "over",
+        "under",
+    ),  # in a crowd: sides ahead and tied, and the cuts around it
+    *("residual", "read"),  # its readings' sum, and their number
 )
 MODE = record(
     *("level", "level_variance", "reader", "rise", "fall"),  # of the readings
+    *("visits", "visitors_surprise", "visitors_doubt"),  # by players known from other modes
     *("first_won", "first_lost"),  # against the second side
-    *("crowds", "lone_winners"),  # games of three sides or more, and those with one scorer
+    *("crowds", "by_cuts", "least"),  # with `steps`, how its games of three sides or more pay
+    steps=(np.float64, CUTS),
     means=(np.float64, TERMS),
     variances=(np.float64, TERMS),
 )
@@ -67,6 +68,4 @@ MODE = record(
 def new_modes(count: int) -> np.ndarray:
     modes, (means, deviations) = np.zeros(count, MODE), np.transpose(_PRIORS)
     modes["means"], modes["variances"] = means, deviations**2
-    # The first mode is on the model's scale. How play looks in any other has to be learnt.
-    modes["level_variance"][1:] = UNKNOWN_LEVEL
     return modes

@@ -66,9 +66,7 @@ def _sides(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _games(sides: pl.DataFrame) -> list[Game]:
-    games = sides.group_by("game_no", maintain_order=True).agg(
-        pl.first("day"), "key", "outcome", has_lone_winner=pl.first("chance") < 0.45
-    )
+    games = sides.group_by("game_no", maintain_order=True).agg(pl.first("day"), "key", "outcome")
     return list(map(Game._make, games.drop("game_no").iter_rows()))
 
 

@@ -27,8 +27,7 @@ Side = Sequence[Any]  # its players, as the system has them
 class Game(NamedTuple):
     day: float
     sides: list[list[int]]  # each one's players
-    results: list[float]  # higher is better
-    has_lone_winner: bool  # so a side's score is whether it came first
+    results: list[float]  # scores, from 0 to 1
 
 
 class System(Protocol):
@@ -151,9 +150,12 @@ def _forecasts(system: System, sides: list[Side], game: Game) -> list[float]:
         )
         for own, x in enumerate(sides)
     ]
-    if game.has_lone_winner:  # by Luce's rule
-        return [1 / (1 + (len(sides) - 1) * (1 / each - 1).mean()) for each in chances]
-    return [each.mean() for each in chances]
+    paid, count = np.sort(game.results)[::-1], len(sides)
+    if np.allclose(paid, np.linspace(1, 0, count)):
+        return [each.mean() for each in chances]
+    # By Luce's rule for first place, and its like for the first few. It is told what the game paid.
+    above, against = np.arange(1, count), np.array([(1 / each - 1).mean() for each in chances])
+    return list(paid[-1] - 1 / (1 + against[:, None] * (count - above) / above) @ np.diff(paid))
 
 
 def replay(system: System, games: Sequence[Game]) -> tuple[np.ndarray, np.ndarray]:

@@ -18,8 +18,8 @@ from plylake.skill.running.pool import Pool
 from plylake.warehouse.workspace import Workspace
 
 TRUTH = skills(40)
-MAPPING = """{game: brawl, source: live, per: seat, id: match, played_at: at, player: name,
-    team: team, score: score, mode: queue, quit: left, rating: stated}"""
+MAPPING = """{game: brawl, source: live, namespace: brawl, per: seat, id: match, played_at: at,
+    player: name, team: team, score: score, mode: queue, quit: left, rating: stated}"""
 LOG = dated(
     joined(
         league(TRUTH, 300, mode=pl.lit("Duel")),
@@ -38,7 +38,8 @@ LOG = dated(
     stated=pl.lit(None, pl.Float64),
 )
 NUMBER = pl.col("match").str.slice(1).cast(int)
-DUELS = "{game: othello, source: site, per: game, id: id, played_at: at, moves: moves, seats: [{player: a}, {player: b}]}"
+DUELS = """{game: othello, source: site, per: game, id: id, played_at: at, moves: moves,
+    seats: [{player: a}, {player: b}]}"""
 GAMES = [
     {
         "id": f"g{n}",
@@ -179,6 +180,32 @@ def test_a_server_follows_the_lake_and_gives_what_rate_gives(lake, monkeypatch):
     assert (after["mode"], after["rating"]) == ("duel", now["duel"])
     assert now["duel"] > was["duel"]
     assert in_pairs["rating"] == now["pairs"]
+
+
+def test_games_that_are_recorded_with_no_source_go_on_from_the_one_log(lake):
+    seats = [{"player": "p5", "score": 1}, {"player": "p6", "score": 0}]
+    game = {"id": "new", "mode": "duel", "seats": seats}
+    ingest(lake, LOG)
+    with client_of(lake.home) as client:
+        before = said(client.get("/v1/brawl/players/p5"))
+        said(client.post("/v1/brawl/games", json={"games": [game]}))
+        after = said(client.get("/v1/brawl/players/p5"))
+        assert after == said(client.get("/v1/brawl/players/p5?source=api"))
+        assert (after["results"], after["warnings"]) == (before["results"] + 1, [])
+        rows = api.rate("brawl", home=lake.home).filter(name="p5")
+        assert rows["source", "rating"].rows() == [(x, after["rating"]) for x in ("api", "live")]
+        assert table(lake)["source"][-3:].to_list() == ["live", "api", "api"]
+        assert "'typo'" in said(client.get("/v1/brawl/players/p5?mode=typo"))["warnings"][0]
+
+        ingest(lake, LOG, source="other")  # so it is no longer clear which they go on from
+        alone = said(client.get("/v1/brawl/players/p5"))
+        assert (alone["source"], alone["results"]) == ("api", 1)
+        assert "games in live and other" in alone["warnings"][0]
+    assert len(table(lake)) == 2 * len(LOG) + 2
+    api.remove("other", home=lake.home)
+    assert len(table(lake)) == len(LOG) + 2
+    api.remove("live", home=lake.home)
+    assert len(table(lake)) == 2
 
 
 def test_a_server_reads_little_for_a_look_up_and_stores_what_it_has_read(lake, monkeypatch, read):

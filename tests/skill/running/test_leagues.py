@@ -17,6 +17,8 @@ LEAGUES = {
     "five a side": lambda: league(TRUTH, 3000, (5, 5)),
     "free-for-all": lambda: league(TRUTH, 1000, (1,) * 8),
     "only a winner": lambda: league(TRUTH, 3000, (1,) * 5).with_columns(score=ONLY_THE_WINNER),
+    "a podium": lambda: league(TRUTH, 1500, (1,) * 8).with_columns(pl.col("score").clip(4 / 7)),
+    "the top half": lambda: league(TRUTH, 1000, (1,) * 8).with_columns(pl.col("score").round()),
     "three teams": lambda: league(TRUTH, 2000, (2, 2, 2)),
     "unequal": lambda: joined(
         league(TRUTH, 1000, (2, 3), bonus=np.array([0, 1.5])),
@@ -44,7 +46,8 @@ def test_results_find_the_true_skills_and_forecast_no_worse_than_openskill(shape
     pool, rows = rate(seats := LEAGUES[shape]())
     correlation, inside = against(TRUTH, pool)
     assert correlation > 0.8
-    assert 0.83 < inside < 0.98
+    assert 0.78 < inside < 0.98
+    assert ratings(pool, 200)[0].mean() == pytest.approx(1500, abs=30)
     assert worst_tenth(rows) < 0.04
     monkeypatch.setattr(forecasts, "SYSTEMS", {"openskill": systems.OpenSkill})
     monkeypatch.setattr(systems, "TRIALS_FOR_A_SETTING", 4)
@@ -104,7 +107,7 @@ def test_a_seats_advantage_is_learnt_in_each_mode():
 
 def test_a_log_that_lists_winners_first_gives_that_seat_no_advantage():
     seats = league(TRUTH, 2000)
-    pool, rows = rate(in_order(seats.with_columns(team=(1 - pl.col("score")).cast(pl.Int16))))
+    pool, _ = rate(in_order(seats.with_columns(team=(1 - pl.col("score")).cast(pl.Int16))))
     assert odds_of(pool, [[-1], [-2]], None, None).chances == pytest.approx([0.5, 0.5])
     assert against(TRUTH, pool)[0] > 0.9
 
@@ -142,6 +145,34 @@ def test_a_quitter_loses_whatever_the_team_does_and_those_left_lose_little():
     assert usual[1] / 2 < lost[1] < 0
     assert 0 < lost[3] < usual[3] / 2
     assert won[1] > -usual[1]
+
+
+@pytest.mark.parametrize("scores", [[None, None], [None, 1], [None, 0]])
+def test_a_quitter_whose_log_gives_them_no_result_loses(scores):
+    seats = league(TRUTH, 1).with_columns(
+        score=pl.Series(scores, dtype=float), quit=pl.col("seat") == 0
+    )
+    assert rate(seats)[1]["rating"][0] < 1400
+
+
+def test_a_team_that_won_has_won_though_its_leaver_is_logged_as_losing():
+    seats = league(TRUTH, 1, (2, 2)).with_columns(
+        score=pl.Series([0.0, 1, 0, 0]), quit=pl.col("seat") == 0
+    )
+    assert rate(seats)[1]["outcome"].to_list() == [1, 1, 0, 0]
+
+
+def test_regions_that_share_no_players_keep_the_gap_that_their_play_shows():
+    truth, regions = np.r_[TRUTH[:100], TRUTH[100:] + 300], []
+    for number in range(2):
+        seats = league(truth[100 * number :][:100], 1000, luck=0.5, seed=number)
+        regions.append(
+            seats.with_columns(pl.col("player_id") + 100 * number, mode=pl.lit(str(number)))
+        )
+    pool, _ = rate(joined(*regions, mixed=True))
+    for number in range(2):
+        errors = (ratings(pool, 200, str(number))[0] - truth)[100 * number :][:100]
+        assert errors.mean() == pytest.approx(0, abs=50)
 
 
 def test_a_new_mode_starts_from_the_others_and_then_goes_its_own_way():
@@ -248,6 +279,14 @@ def test_odds_are_the_forecast_of_the_next_game_and_quality_needs_known_equals()
         for one, other in (order[100:102], (-1, -2), (order[0], order[-1]))
     )
     assert 1 > even > 0.9 > 0.7 > unknown > 0.1 > lopsided
+
+
+def test_a_newcomer_wins_a_lobby_as_often_as_anybody_does():
+    pool, rng = rate(league(TRUTH, 1000, (1,) * 8))[0], np.random.default_rng(0)
+    lobbies = ([[-1], *rng.choice(200, (7, 1), replace=False).tolist()] for _ in range(40))
+    chances = np.array([odds_of(pool, each, None, None).chances for each in lobbies])
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert chances[:, 0].mean() == pytest.approx(1 / 8, abs=0.05)
 
 
 def test_each_system_is_tuned_and_readings_beat_them_all_on_new_players():

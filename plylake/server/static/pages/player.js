@@ -24,7 +24,7 @@ function gameTable({ games, modes, scale }, place) {
   const signed = { signDisplay: "exceptZero", minimumFractionDigits: scale.decimals };
   const percent = (chance) => labelled("chance", `${Math.round(100 * chance)}%`);
   const change = (by) => h("span", { class: by < 0 && "fall" }, by.toLocaleString("en", signed));
-  const address = (id) => `#/analyse/game/${place.game}/${place.source}/${id}`;
+  const address = (each) => `#/analyse/game/${place.game}/${each.source}/${each.game_id}`;
   const columns = [
     ["Played (UTC)", (each) => each.played_at?.slice(0, 16).replace("T", " ")],
     ["Mode", (each) => modes.some((x) => x.mode) && each.mode],
@@ -33,7 +33,7 @@ function gameTable({ games, modes, scale }, place) {
     ["Chance", (each) => each.chance !== null && percent(each.chance)],
     ["Result", (each) => h("strong", {}, each.result)],
     ["Rating change", (each) => labelled("rating", change(each.change))],
-    ["Moves", (each) => each.has_moves && h("a", { href: address(each.game_id) }, "Analyse")],
+    ["Moves", (each) => each.has_moves && h("a", { href: address(each) }, "Analyse")],
   ].filter(([, cell]) => games.some(cell));
   const rows = games.map((each) => columns.map(([, cell]) => cell(each)));
   const headers = columns.map(([header]) => header);
