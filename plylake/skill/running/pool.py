@@ -13,7 +13,13 @@ from plylake.skill.running.kernel import rate_games
 from plylake.skill.running.records import CUTS, RATED, SEAT, SIDE, new_modes
 from plylake.skill.running.scale import Scale
 from plylake.skill.running.seats import SEATS
-from plylake.skill.running.settings import SETTINGS, Settings, as_record, fit_settings
+from plylake.skill.running.settings import (
+    DEVIATIONS_BY_RESULTS,
+    SETTINGS,
+    Settings,
+    as_record,
+    fit_settings,
+)
 from plylake.skill.scales import SITE_RATING
 
 FIRST_FIT = 100  # games. The settings are fitted again each time that they have doubled
@@ -159,6 +165,7 @@ class Pool:
             "team_luck": has_teams and is_read,
             "mode_share": rows["mode"].any(),
         }
+        deviations = {x: each.deviation for x, each in SETTINGS.items() if applies.get(x, True)}
         if is_read:  # or the fit could explain a bias away as a patch
             rows, rated = rows.copy(), self._run(rows, present, keep=False)
             rows["level"], rows["level_variance"] = rated["level"], rated["level_variance"]
@@ -167,7 +174,7 @@ class Pool:
             0.5 / sizes,
             self.scale.settings,
             present,
-            [name for name in SETTINGS if applies.get(name, True)],
+            deviations if is_read else deviations | DEVIATIONS_BY_RESULTS,
         )
 
     def _emptied(self) -> Self:

@@ -1,6 +1,6 @@
 """The running rating's settings, and fitting them so that each game is forecast best."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +47,8 @@ SETTINGS = {
     "team_luck": _linear(0.0, 0.3),
     "game_luck": _linear(0.0, 0.3),
 }
+# With no readings, experience would stand in for what ratings lack, and make long odds too long.
+DEVIATIONS_BY_RESULTS = {"experience": 0.3}
 _RECORD = record(*SETTINGS)
 
 
@@ -65,11 +67,14 @@ def fit_settings(
     weights: np.ndarray,
     usual: Settings,
     present: Settings,
-    names: Sequence[str],
+    deviations: Mapping[str, float],
 ) -> Settings:
-    """The likeliest values of `names`. `run` rates the seats, whose results have `weights`."""
+    """The likeliest values of the settings that have `deviations`, which are their priors'.
+
+    `run` rates the seats, whose results have `weights`.
+    """
+    names, scales = list(deviations), np.array([*deviations.values()])
     chosen = [SETTINGS[name] for name in names]
-    scales = np.array([each.deviation for each in chosen])
     centre, start = ([SETTINGS[x].link(each[x]) for x in names] for each in (usual, present))
 
     def at(place: np.ndarray) -> Settings:
