@@ -43,7 +43,7 @@ def tiers_of(cuts: Sequence[float], ratings: ArrayLike) -> np.ndarray:
 
 
 def could_be_elo(mean: float, spread: float) -> bool:
-    return abs(mean) <= HIGHEST_ELO_MEAN and ELO_SPREADS[0] <= spread <= ELO_SPREADS[1]
+    return bool(abs(mean) <= HIGHEST_ELO_MEAN and ELO_SPREADS[0] <= spread <= ELO_SPREADS[1])
 
 
 def _surprise(leads: np.ndarray, scores: np.ndarray, worth: float) -> float:

@@ -72,12 +72,13 @@ def _line(stated: np.ndarray, skill: np.ndarray, noise: np.ndarray) -> tuple[np.
 
 def above_stated(rows: pl.DataFrame, pool: Pool) -> pl.DataFrame | None:
     """Against others with the same stated rating, whose scale may be any. None if those are few."""
-    spread, before, after = pool.scale.spread, pl.first("deviation_before"), pl.last("deviation")
+    spread, lasting = pool.scale.spread, pool.scale.lasting**2
+    before, after = pl.first("deviation_before") ** 2 - lasting, pl.last("deviation") ** 2 - lasting
     accounts = rows.group_by("player_id", "mode", maintain_order=True).agg(
         pl.last("stated", "rating"),
         # What the games alone say, without the newcomer's prior that the rating started from.
-        pull=pl.last("rating") / after**2 - pl.first("rating_before") / before**2,
-        precision=after**-2 - before**-2,
+        pull=pl.last("rating") / after - pl.first("rating_before") / before,
+        precision=1 / after - 1 / before,
     )
     accounts = accounts.filter(pl.col("stated").is_finite(), pl.col("precision") * spread**2 > 0.01)
     found = []

@@ -60,7 +60,7 @@ def rated(pool: Pool, seats: pl.DataFrame, earlier: pl.DataFrame | None = None) 
         "deviation": scale.deviation(found["variance"]),
         "outcome": found["score"],
         "performance": scale.rating(found["performance"]),
-        "noise": scale.deviation(found["luck"]),
+        "noise": scale.spread * np.sqrt(found["luck"]),
     }
     return seats.with_columns(
         *(pl.Series(name, values, nan_to_null=True) for name, values in columns.items()),

@@ -160,6 +160,7 @@ class Pool:
         applies = {
             **dict.fromkeys(("odds", "luck", "style", "overlap"), is_read),
             **dict.fromkeys(("rival_effect", "game_luck"), is_read),
+            "spread": not is_read,  # or a fit could shrink the model's scale, and raise the odds
             "year_drift": np.isfinite(rows["day"]).any(),
             "team_power": has_teams,
             "team_luck": has_teams and is_read,
@@ -171,9 +172,9 @@ class Pool:
             rows["level"], rows["level_variance"] = rated["level"], rated["level_variance"]
         return fit_settings(
             lambda settings: self._run(rows, settings, keep=False),
-            0.5 / sizes,
+            0.5 / sizes * rows["counts"],
             self.scale.settings,
-            present,
+            {**present, "spread": 1.0} if is_read else present,
             deviations if is_read else deviations | DEVIATIONS_BY_RESULTS,
         )
 

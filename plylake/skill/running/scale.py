@@ -15,11 +15,12 @@ from plylake.warehouse.results import headline
 
 ELO, ELO_SPREAD = "elo", 350.0  # the scale of results alone
 TELLING = (0.02, 0.95)  # the least and the most of the variance that an estimate explains
-# Both were chosen on WTHOR 2010-2016 and on Go of 2017-2018.
+# These were chosen on WTHOR 2010-2016 and on Go of 2017-2018.
 RESULT_WEIGHT = 0.6  # beside a reading, which holds much of who won
 STYLE_SHARE = (
     0.6  # of the error that no number of games removes. The rest was in the model's labels
 )
+LASTING_SHARE, MOST_LASTING = 0.5, 0.2  # of that error, and in spreads. Intervals then hold 90%
 LEAST_LUCK = 0.25  # of an estimate's noise. The rest may be style
 
 
@@ -82,8 +83,13 @@ class Scale(BaseModel, frozen=True):
     def rating(self, skill: np.ndarray) -> np.ndarray:
         return self.mean + self.spread * skill
 
+    @property
+    def lasting(self) -> float:
+        """The deviation that no games remove: the scale is its labels', which are a little off."""
+        return self.spread * min(LASTING_SHARE * self.style, MOST_LASTING)
+
     def deviation(self, variance: np.ndarray) -> np.ndarray:
-        return np.asarray(self.spread * np.sqrt(variance))
+        return np.asarray(np.hypot(self.spread * np.sqrt(variance), self.lasting))
 
 
 def measured(

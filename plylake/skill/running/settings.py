@@ -40,7 +40,7 @@ SETTINGS = {
     "team_power": _linear(0.0, 0.4),
     "mode_share": Setting(0.25, 1.0, special.logit, special.expit),
     "result_weight": Setting(1.0, 0.3),
-    "luck": Setting(1.0, 0.4),
+    "luck": Setting(1.0, 0.2),
     "style": Setting(0.5, 0.4),
     "overlap": _linear(0.0, 0.5),
     "rival_effect": _linear(0.0, 0.15),

@@ -7,7 +7,7 @@ import { timeline } from "../timeline.js";
 
 const [PAGE, MOST_NAMES] = [25, 5];
 const CROWDS =
-  "Among three sides or more, the chance is the share of rivals that they were expected to beat, " +
+  "Among three sides or more, the chance is their expected score: the share of rivals beaten, " +
   "or the chance of winning if the mode names only winners.";
 
 // On a phone the table has no header, so a cell says what it is.
