@@ -20,7 +20,7 @@ RESULT_WEIGHT = 0.6  # beside a reading, which holds much of who won
 STYLE_SHARE = (
     0.6  # of the error that no number of games removes. The rest was in the model's labels
 )
-LASTING_SHARE, MOST_LASTING = 0.5, 0.2  # of that error, and in spreads. Intervals then hold 90%
+LASTING_SHARE, MOST_LASTING = 0.6, 0.3  # of that error, and in spreads
 LEAST_LUCK = 0.25  # of an estimate's noise. The rest may be style
 
 
