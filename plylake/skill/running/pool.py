@@ -10,7 +10,7 @@ import polars as pl
 
 from plylake.skill.running.beliefs import IN_MODE, PLAYER, SEATED
 from plylake.skill.running.kernel import rate_games
-from plylake.skill.running.records import CUTS, RATED, SEAT, SIDE, new_modes
+from plylake.skill.running.records import CUTS, NOBODY, RATED, SEAT, SIDE, new_modes
 from plylake.skill.running.scale import Scale
 from plylake.skill.running.seats import SEATS
 from plylake.skill.running.settings import (
@@ -199,7 +199,13 @@ class Pool:
                 min(np.searchsorted(starts, len(rows) - MOST_SEATS_TO_FIT), len(starts) - 1)
             ]
             (earlier := self._emptied())._run(rows[:first], present, keep=True)
-            self.fits[self.games] = earlier._fitted(rows[first:], present)
+            # The fit runs them many times, so it keeps only the beliefs that they touch.
+            latest = rows[first:].copy()
+            players, in_modes = np.union1d(latest["player"], NOBODY), np.unique(latest["in_mode"])
+            latest["player"] = players.searchsorted(latest["player"])
+            latest["in_mode"] = in_modes.searchsorted(latest["in_mode"])
+            earlier.players, earlier.in_modes = earlier.players[players], earlier.in_modes[in_modes]
+            self.fits[self.games] = earlier._fitted(latest, present)
         (anew := self._emptied())._run(rows, self.settings, keep=True)
         owners = np.zeros(len(self.in_modes), int)
         owners[rows["in_mode"]] = rows["player"]
