@@ -120,3 +120,14 @@ def test_its_models_give_the_ratings_that_they_gave(lake, site):
     assert ratings() == site["calibrated"]
     api.rollback("duel", home=lake.home)
     assert ratings() == site["trained"]
+
+
+def test_its_people_get_running_ratings_beside_rows_that_it_estimated(lake, site):
+    rows = api.rate("duel", home=lake.home)
+    assert rows["results"].sum() > 0
+    older = rows.drop("results", "mode").with_columns(source=pl.lit("older"))
+    older.write_parquet(lake.home / "results" / "duel" / "estimates.parquet")
+    query = "select count(*), count(results) from estimates where source = 'older'"
+    assert lake.rows(query) == [(len(rows), 0)]
+    api.rate("duel", source=rows["source"][0], home=lake.home)
+    assert lake.rows(query) == [(len(rows), 0)]
