@@ -152,7 +152,8 @@ def built(result: api.Built) -> None:
     for name, bots in result.rated.items():
         print(f"Rated {bots:,} bots in {name} from their results.")
     judged = f"Judged {result.judged:,} moves and updated the marts."
-    print(judged if result.judged else "Rebuilt the marts.")
+    otherwise = "Rebuilt the marts." if result.ran_dbt else "The marts are up to date."
+    print(judged if result.judged else otherwise)
 
 
 def _saved(model: api.Trained | api.Calibrated) -> None:

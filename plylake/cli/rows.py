@@ -1,15 +1,17 @@
-"""A query's rows as a table, CSV or JSON. The last two stream, so any size will do."""
+"""A query's rows as a table, CSV, JSON or Parquet. All but a table stream, so any size will do."""
 
 import csv
 import json
 import re
 import sys
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from duckdb import DuckDBPyRelation as Result
 
 from plylake.cli.terminal import print_in_utf8, table
+from plylake.support.files import replacing
 from plylake.warehouse.exports import FORMULA, plain_rows
 
 ROWS_IN_A_TABLE = 200
@@ -55,3 +57,8 @@ def as_json(result: Result) -> None:
     for index, row in enumerate(plain_rows(result)):
         print(",\n " * bool(index) + json.dumps(dict(zip(names, row, strict=True))), end="")
     print("]")
+
+
+def as_parquet(result: Result, path: Path) -> None:
+    with replacing(path) as draft:
+        result.write_parquet(str(draft), compression="zstd")

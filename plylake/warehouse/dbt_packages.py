@@ -75,6 +75,11 @@ def _specs_package(models: Sequence[str]) -> dict[str, Files]:
     return _package("installed_games", f"# {specs}", {Path("macros/specs.sql"): macro.encode()})
 
 
+def warn_of_strays(root: Path) -> None:
+    for stray in root.glob("dbt/*.sql"):
+        log.warning("dbt does not read %s. Move it to %s.", stray, root / "dbt" / "models")
+
+
 def write_packages(root: Path) -> None:
     """Bring the packages of the workspace at `root` up to date."""
     folders: dict[Path | str, list[GameSpec]] = {}
@@ -84,8 +89,6 @@ def write_packages(root: Path) -> None:
     models = sorted(x.stem for files in packages.values() for x in files if x.suffix == ".sql")
     packages |= _specs_package(models)
     packages |= _package("workspace", "models: {+materialized: table}", _read(root / "dbt"))
-    for stray in root.glob("dbt/*.sql"):
-        log.warning("dbt does not read %s. Move it to %s.", stray, root / "dbt" / "models")
     for name in {*packages, *(path.name for path in root.glob("dbt_packages/plylake_*"))}:
         folder, files = root / "dbt_packages" / name, packages.get(name, {})
         if _read(folder, ["."]) != files:  # another dbt may be reading them

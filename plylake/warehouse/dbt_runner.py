@@ -17,7 +17,8 @@ from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.files import copy_quickly, sync
 from plylake.warehouse.catalog import literal, new_connection
-from plylake.warehouse.dbt_packages import PROJECT, write_packages
+from plylake.warehouse.dbt_packages import PROJECT, warn_of_strays, write_packages
+from plylake.warehouse.freshness import inputs_of, is_fresh, note_built
 from plylake.warehouse.increments import drop_all_but_incremental
 from plylake.warehouse.workspace import Workspace
 
@@ -80,8 +81,8 @@ def _dbt(
         )
         said = [*errors[:2]] or [*last_words] or [f"It ended with status {code}."]
         cause = " ".join([*last_words, killed] if code < 0 else said)
-        log = f" (The whole log is {logs / 'dbt.log'}.)" if errors else ""
-        raise PlylakeError(f"dbt failed, so the marts are as they were. {cause}{log}")
+        where = f" (The whole log is {logs / 'dbt.log'}.)" if errors else ""
+        raise PlylakeError(f"dbt failed, so the marts are as they were. {cause}{where}")
 
 
 def check_memory(memory: str | None) -> None:
@@ -133,11 +134,22 @@ def draft_marts(
 
 def rebuild_marts(
     workspace: Workspace, *, test: bool = False, full: bool = False, memory: str | None = None
-) -> None:
-    """Any reader of a database file makes dbt fail, so it never works on the live one."""
+) -> bool:
+    """False if they were up to date.
+
+    Any reader of a database file makes dbt fail, so it never works on the live one.
+    """
+    warn_of_strays(workspace.root)
+    with workspace.lock("dbt"):
+        write_packages(workspace.root)
+        inputs = inputs_of(workspace)
+        if not (test or full) and is_fresh(workspace, inputs):
+            return False
     description, command = "Building the marts with dbt", "build" if test else "run"
     with draft_marts(workspace, description, command, full=full, memory=memory) as draft:
         sync(draft)
         # A log left by an interrupted `dbt run` would be replayed into the new file.
         workspace.database.with_suffix(".duckdb.wal").unlink(missing_ok=True)
         draft.replace(workspace.database)
+        note_built(workspace, inputs if inputs == inputs_of(workspace) else None)
+    return True

@@ -3,22 +3,19 @@
 import logging
 import os
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import duckdb
 
-from plylake.rules.registry import get_game
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.batches import damaged
 from plylake.warehouse.catalog import Connection, LakeFiles, attach_lake, literal, new_connection
 from plylake.warehouse.commits import reading
 from plylake.warehouse.estimates import attach_estimates
-from plylake.warehouse.register import Directory
 from plylake.warehouse.results import attach_results
 from plylake.warehouse.studies import attach_studies
-from plylake.warehouse.workspace import Home, Workspace
+from plylake.warehouse.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -88,52 +85,3 @@ def explained(error: duckdb.Error, workspace: Workspace) -> str:
     if isinstance(error, duckdb.CatalogException) and not workspace.database.exists():
         return f"{message} (The marts exist only after `plylake build`.)"
     return message
-
-
-def _position_key(game: str | None, setup: str | None) -> int:
-    # Here, since a query that names no position has no need to load Numba.
-    from plylake.rules.facts import position_key
-
-    rules = get_game(str(game))
-    try:
-        return position_key(rules, rules.position(setup))
-    except ValueError as error:
-        raise PlylakeError(f"{str(setup)[:100]!r} is not a position in {game}: {error}.") from error
-
-
-def _add_functions(connection: Connection, workspace: Workspace) -> list[PlylakeError]:
-    """Returns a list that collects their errors, which DuckDB would bury in a traceback."""
-    failures: list[PlylakeError] = []
-
-    def add(name: str, function: Callable[[Any, Any], int | None], **options: Any) -> None:
-        def call(first: Any, second: Any) -> int | None:
-            try:
-                return function(first, second)
-            except PlylakeError as error:
-                failures.append(error)
-                raise
-
-        connection.create_function(name, call, ["varchar", "varchar"], "bigint", **options)
-
-    find = Directory(workspace).player_ids
-    add("player_id", lambda namespace, name: find(namespace, name)[0])
-    add("agent_id", lambda namespace, name: find(namespace, name, agent=True)[0])
-    # As in `games`, a null setup is the usual start.
-    add("position_key", _position_key, null_handling="special")
-    return failures
-
-
-@contextmanager
-def answer(query: str, parameters: Sequence[Any], home: Home) -> Iterator[duckdb.DuckDBPyRelation]:
-    """The query's rows, ready to fetch."""
-    if not query.strip("; \t\r\n"):
-        raise PlylakeError("The query is empty. Try `show tables`.")
-    workspace = Workspace.open(home)
-    with read_all(workspace, need_marts=False) as connection:
-        failures = _add_functions(connection, workspace)
-        try:
-            rows = connection.sql(query, params=list(parameters) or None)
-            # A statement such as `copy` has no rows to give.
-            yield connection.sql("select true as done") if rows is None else rows
-        except duckdb.Error as error:
-            raise (failures or [PlylakeError(explained(error, workspace))])[0] from error

@@ -17,6 +17,7 @@ from plylake.warehouse.workspace import Home, Workspace
 class Built:
     judged: int  # moves that got their facts in this run
     rated: dict[str, int]  # how many bots, in each GAME/SOURCE whose ratings changed
+    ran_dbt: bool  # which it does not if the marts are up to date
 
 
 def _read_by_policies(workspace: Workspace, only: str | None) -> None:
@@ -61,5 +62,4 @@ def build(
         judged = judge_moves(workspace, game, source, limits, judge, memory)
         _read_by_policies(workspace, game)
     bots = rate_ladders(workspace)
-    rebuild_marts(workspace, test=test, full=full, memory=memory)
-    return Built(judged, bots)
+    return Built(judged, bots, rebuild_marts(workspace, test=test, full=full, memory=memory))

@@ -1,12 +1,43 @@
 """Query the lake, the marts and the evaluation results."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
+import duckdb
 import polars as pl
 
-from plylake.warehouse.queries import answer
-from plylake.warehouse.workspace import Home
+from plylake.support.errors import PlylakeError
+from plylake.warehouse.batches import live_sources
+from plylake.warehouse.functions import add_functions
+from plylake.warehouse.queries import explained, read_all
+from plylake.warehouse.workspace import Home, Workspace
+
+
+def _namespaces(workspace: Workspace) -> list[str]:
+    from plylake.ingest.namespaces import all_namespaces, namespace_of  # few queries need them
+
+    live = {
+        namespace_of(workspace, game, source) or game for game, source in live_sources(workspace)
+    }
+    return sorted(live.union(all_namespaces(workspace)))
+
+
+@contextmanager
+def answer(query: str, parameters: Sequence[Any], home: Home) -> Iterator[duckdb.DuckDBPyRelation]:
+    """The query's rows, ready to fetch."""
+    if not query.strip("; \t\r\n"):
+        raise PlylakeError("The query is empty. Try `show tables`.")
+    workspace = Workspace.open(home)
+    with read_all(workspace, need_marts=False) as connection:
+        failures = add_functions(connection, workspace, partial(_namespaces, workspace))
+        try:
+            rows = connection.sql(query, params=list(parameters) or None)
+            # A statement such as `copy` has no rows to give.
+            yield connection.sql("select true as done") if rows is None else rows
+        except duckdb.Error as error:
+            raise (failures or [PlylakeError(explained(error, workspace))])[0] from error
 
 
 def sql(query: str, parameters: Sequence[Any] = (), *, home: Home = None) -> pl.DataFrame:

@@ -2,15 +2,18 @@
 
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+import webencodings
 from typer import Argument, Option, Typer
 
 from plylake.cli import documents, output
 from plylake.cli import options as opt
 from plylake.cli.options import call, number, share
 from plylake.cli.reporting import check_one_format, reports
+from plylake.support.errors import PlylakeError
 
 app = Typer()
 
@@ -158,7 +161,15 @@ def sources(as_json: opt.AsJson = False, home: opt.Home = None) -> None:
 
 @app.command()
 def sql(
-    query: Annotated[str, Argument(metavar="QUERY", help="In DuckDB's SQL.")],
+    query: Annotated[
+        str | None, Argument(metavar="[QUERY]", help="In DuckDB's SQL. By default, standard input.")
+    ] = None,
+    file: Annotated[
+        Path | None, Option("--file", metavar="FILE", help="Read the query from this file.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the rows to this .parquet file.")
+    ] = None,
     as_csv: opt.AsCsv = False,
     as_json: opt.AsJson = False,
     home: opt.Home = None,
@@ -168,11 +179,23 @@ def sql(
     Example: plylake sql "select source, count(*) from games group by source"
     """
     from plylake.cli import rows
-    from plylake.warehouse.queries import answer
+    from plylake.workflows.sql import answer
 
     check_one_format(as_csv=as_csv, as_json=as_json)
+    show = rows.as_csv if as_csv else rows.as_json if as_json else rows.as_table
+    if out is not None:
+        if out.suffix.lower() != ".parquet" or as_csv or as_json:
+            raise PlylakeError("--out writes a .parquet file. For text, redirect --csv or --json.")
+        show = partial(rows.as_parquet, path=out)
+    if query is not None and file is not None:
+        raise PlylakeError("Give a query or --file, not both.")
+    if query is None:
+        if file is None and sys.stdin.isatty():
+            raise PlylakeError("Give a query, or --file, or pipe one in. Try `show tables`.")
+        query = webencodings.decode(
+            file.read_bytes() if file else sys.stdin.buffer.read(), "utf-8"
+        )[0]
     # DuckDB may not look at Ctrl-C until a long join ends, and a query leaves nothing to tidy.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    show = rows.as_csv if as_csv else rows.as_json if as_json else rows.as_table
     with answer(query, (), home) as result:
         show(result)
