@@ -8,7 +8,7 @@ from itertools import chain
 from typing import cast
 
 import chardetng_py  # type: ignore[import-untyped]
-import webencodings  # type: ignore[import-untyped]
+import webencodings
 
 log = logging.getLogger(__name__)
 

@@ -113,7 +113,8 @@ def above_results(by_play: pl.DataFrame) -> pl.DataFrame:
         shifts = known.select(
             (pl.col("scored") - pl.col("expected")) / information, 1 / information
         )
-        usual = _scatter(*(each.to_numpy() for each in shifts), LEAST_STYLE)
+        errors, noise = (each.to_numpy() for each in shifts)
+        usual = _scatter(errors, noise, LEAST_STYLE)
     honest, cheating = np.linspace(-3, 3, 13), -np.array([4.0, 6.0, 10.0])
     sums = [
         np.bincount(number, _log_odds_ratios(rows, usual * each[None])[0], len(accounts))

@@ -195,9 +195,7 @@ class Pool:
         """
         if self.games not in self.fits:
             starts, present = np.flatnonzero(rows["opens"]), self.settings
-            first = starts[
-                min(np.searchsorted(starts, len(rows) - MOST_SEATS_TO_FIT), len(starts) - 1)
-            ]
+            first = starts[starts.searchsorted(min(len(rows) - MOST_SEATS_TO_FIT, starts[-1]))]
             (earlier := self._emptied())._run(rows[:first], present, keep=True)
             # The fit runs them many times, so it keeps only the beliefs that they touch.
             latest = rows[first:].copy()
