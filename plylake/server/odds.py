@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import partial
+from time import monotonic
 from typing import Annotated, Self
 
 import polars as pl
@@ -86,7 +87,7 @@ class Odds(BaseModel):
     warnings: list[str] = []
 
 
-def _odds(live: Live, game: str, asked: Match) -> Odds:
+def _odds(live: Live, game: str, asked: Match, asked_at: float) -> Odds:
     check_game(live.workspace, game)
     names = asked.names
     source = asked.source or live.source_for(game, names, never=[table.SOURCE])
@@ -95,7 +96,7 @@ def _odds(live: Live, game: str, asked: Match) -> Odds:
     ids = live.player_ids(game, source, names)
     if twice := [name for name, key in zip(names, ids, strict=True) if Counter(ids)[key] > 1]:
         raise PlylakeError(f"{twice[-1]!r} is in the match twice.")
-    history, _ = live.history(game, source, ids)
+    history, _ = live.history(game, source, ids, asked_at)
     pool, rows, when = history.pool, history.rows, latest_time(history.rows)
     theirs = rows.filter(among(pl.col("player_id"), ids))
     mode = mode_of(asked.mode) or next(iter((theirs if len(theirs) else rows)["mode"][-1:]), None)
@@ -134,6 +135,6 @@ def _odds(live: Live, game: str, asked: Match) -> Odds:
 async def give_the_odds(game: Game, asked: Match, service: Shared) -> Odds:
     """Of these `sides`, or of the fairest teams from a `lobby`. Nothing is stored."""
     odds, warnings = await service.looking_up(
-        with_warnings, partial(_odds, service.live, game, asked)
+        with_warnings, partial(_odds, service.live, game, asked, monotonic())
     )
     return odds.model_copy(update={"warnings": warnings})

@@ -1,6 +1,7 @@
 """Version 1 of the API. Its routes and keys stay; later releases may only add to them."""
 
 from functools import partial
+from time import monotonic
 from typing import Annotated, Any
 
 from fastapi import APIRouter, BackgroundTasks, Depends, Path, Query
@@ -146,11 +147,14 @@ async def look_up_a_player(
     smurf_rate: SmurfRate = USUAL_RATE,
 ) -> Rating:
     """Their running rating after every game in the lake, those just recorded included."""
+    asked_at = monotonic()
 
     def work() -> Standing:
         check_game(service.workspace, game)
         where = source or service.live.source_for(game, [player], never=[table.SOURCE])
-        return look_up(service.live, game, where, player, mode=mode, smurf_rate=smurf_rate)
+        return look_up(
+            service.live, game, where, player, mode=mode, smurf_rate=smurf_rate, asked_at=asked_at
+        )
 
     found, warnings = await service.looking_up(with_warnings, work)
     _counted(service, game, [found], warnings)

@@ -115,10 +115,11 @@ def look_up(
     *,
     mode: str | None = None,
     smurf_rate: float = USUAL_RATE,
+    asked_at: float | None = None,
 ) -> Standing:
     """The player's running rating, with the flag and the reasons from their latest games."""
     (key,), row = live.player_ids(game, source, [player]), dict[str, Any]()
-    history, model = live.history(game, source, [key])
+    history, model = live.history(game, source, [key], asked_at)
     if model:
         with careers_in(live.workspace, model, *history.sources) as careers:
             windows = careers.windows(player=key)

@@ -4,6 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from time import monotonic
 
 import polars as pl
 
@@ -39,6 +40,7 @@ class Live:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._kept: dict[tuple[str, str], History] = {}
+        self._whole_at: dict[tuple[str, str], float] = {}  # each has read all that came before
         self._locks = defaultdict[tuple[str, str], threading.Lock](threading.Lock)
 
     def player_ids(self, game: str, source: str, names: Sequence[str]) -> list[int]:
@@ -81,17 +83,24 @@ class Live:
         return history
 
     def history(
-        self, game: str, source: str, players: Collection[int]
+        self, game: str, source: str, players: Collection[int], asked_at: float | None = None
     ) -> tuple[History, SkillModel | None]:
-        """Up to date, and read at least for these players."""
+        """Up to date as of `asked_at`, by the monotonic clock, and read at least for these players.
+
+        So requests that have waited in line share one update.
+        """
         folder, model = self.workspace.source(game, source), model_if_any(self.workspace, game)
         if not folder.exists():  # and any name that a caller makes up would be kept
             return History.of(self.workspace, game, source, model).updated(model), model
         source = pool_of(self.workspace, game, source)[0]
         with self._locks[game, source]:
-            kept = self._kept.get((game, source))
+            kept, now = self._kept.get((game, source)), monotonic()
+            if kept and asked_at and asked_at < self._whole_at.get((game, source), 0):
+                return kept, model
             history = kept.by(model) if kept else History.of(self.workspace, game, source, model)
             found = history.updated(model, players)
             found = self._saved(found, model) if model and found is not history else found
             self._kept[game, source] = found
+            is_whole = not (model and found.rows.select(IS_UNREAD.any()).item())
+            self._whole_at[game, source] = now if is_whole else 0
         return found, model

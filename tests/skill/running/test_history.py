@@ -1,6 +1,7 @@
 """`rate`, the look-up, the odds and `smurfs` on a lake that grows and is corrected."""
 
 import json
+from time import monotonic
 
 import numpy as np
 import polars as pl
@@ -223,6 +224,17 @@ def test_a_server_reads_little_for_a_look_up_and_stores_what_it_has_read(lake, m
         assert "not been read" not in str(said(client.get("/v1/othello/players/p0")))
     api.rate("othello", home=lake.home)
     assert read == [3, 6]
+
+
+def test_requests_that_waited_share_an_update_and_a_later_one_gets_its_own(lake):
+    ingest(lake, LOG.filter(NUMBER <= 5))
+    following, early = live.Live(Workspace.open(lake.home)), monotonic()
+    following.history("brawl", "live", [])
+    ingest(lake, LOG.filter(NUMBER == 6), "more.csv")
+    games = [
+        following.history("brawl", "live", [], at)[0].pool.games for at in (early, monotonic())
+    ]
+    assert games == [5, 6]
 
 
 def test_the_odds_of_sides_and_the_fairest_teams_of_a_lobby(lake):
