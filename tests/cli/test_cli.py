@@ -86,6 +86,7 @@ def test_an_evaluation_ends_with_the_zero_shot_table_beside_both_baselines(demo,
 # The options that a command deals with by itself.
 FOR_THE_SHELL = {"as_json", "as_csv"}
 OWN = {
+    "sql": {"file", "out"},
     "draft": {"out"},
     "estimate": {"features"},
     "place": {"no_results", "versus", "explain"},

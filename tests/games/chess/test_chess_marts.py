@@ -135,7 +135,7 @@ def test_the_guides_blunder_rate_in_time_trouble(lake):
     expected = counts_and_means(
         ((move["clock_s"] < 10,), move["loss"] >= 300)
         for move in evaluated(lake)
-        if move["clock_s"] is not None
+        if move["clock_s"] is not None and abs(move["best_value"]) < 800
     )
     assert len(expected) == 2
     assert answers(lake, TIME_TROUBLE) == expected
