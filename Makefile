@@ -47,7 +47,7 @@ lint: docs
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/python -c "from plylake.warehouse import dbt_packages, workspace; dbt_packages.write_packages(workspace.Workspace.create('$(LINT_HOME)').root)"
+	$(BIN)/python -c "from plylake.warehouse import dbt_runner, workspace; dbt_runner.prepare(workspace.Workspace.create('$(LINT_HOME)'))"
 	PLYLAKE_HOME="$(LINT_HOME)" $(BIN)/sqlfluff lint dbt/models dbt/tests/*.sql
 	$(BIN)/sqlfluff lint --templater jinja --ignore templating plylake/games
 

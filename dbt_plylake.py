@@ -3,7 +3,6 @@
 dbt imports every top-level module whose name starts with `dbt_`, in all projects.
 """
 
-import os
 from pathlib import Path
 
 from dbt.flags import get_flags
@@ -13,12 +12,13 @@ from dbt.plugins import dbtPlugin
 class Packages(dbtPlugin):
     def initialize(self) -> None:
         if self.project_name == "plylake":
-            from plylake.warehouse.dbt_packages import warn_of_strays, write_packages
+            from plylake.warehouse.dbt_packages import warn_of_strays
+            from plylake.warehouse.dbt_project import home_of
+            from plylake.warehouse.dbt_runner import prepare
             from plylake.warehouse.workspace import Workspace
 
-            home = os.environ.get("PLYLAKE_HOME", "../plylake-data")  # as in dbt_project.yml
-            write_packages(root := Workspace.open(Path(get_flags().PROJECT_DIR) / home).root)
-            warn_of_strays(root)
+            prepare(workspace := Workspace.open(home_of(Path(get_flags().PROJECT_DIR))))
+            warn_of_strays(workspace.root)
 
 
 plugins = [Packages]

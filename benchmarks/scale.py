@@ -1,6 +1,6 @@
 """Each stage's rate and peak memory, at one size and at ten times that, beside its peer.
 
-    python benchmarks/scale.py [STAGE...] [--pgn FILE] [--moves N] [--folder DIR]
+    python benchmarks/scale.py [STAGE...] [--pgn FILE] [--folder DIR]
 
 Every row is measured in a process of its own. docs/about/performance.md has the figures.
 """
@@ -159,50 +159,6 @@ def judge(folder: Path, given: argparse.Namespace) -> None:
             row("judge, fast", "games", _judge, home, "fast")
 
 
-def _marts(home: Path, earlier_moves: int = 0) -> Timing:
-    from plylake import api
-    from plylake.warehouse.dbt_runner import rebuild_marts
-    from plylake.warehouse.workspace import Workspace
-
-    workspace = Workspace.create(home)
-    moves = api.sql("select count(*) from moves", home=home).item() - earlier_moves
-    return moves, timed(lambda: rebuild_marts(workspace, memory="4GB") or 0)[1]
-
-
-def _group_by(home: Path) -> Timing:
-    from plylake import api
-
-    query = "select notation, count(*) as n from moves group by notation"
-    api.sql("select 1", home=home)
-    return timed(lambda: api.sql(query, home=home)["n"].sum())
-
-
-def _check(home: Path) -> Timing:
-    from plylake import api
-
-    return timed(lambda: api.check(home=home).rows)
-
-
-def dbt(folder: Path, given: argparse.Namespace) -> None:
-    apart(_marts, folder / "empty")
-    row("dbt, on an empty lake", "moves", _marts, folder / "empty")
-    for scale in SCALES:
-        home, games = folder / f"lake-{scale}", scale * given.moves // 60
-        players = games // 10
-        apart(_generate, "add_random_othello", home, 0, games, players)
-        row("judge, rules", "games", _judge, home, "rules")
-        moves = row("dbt, in full", "moves", _marts, home)
-        apart(_generate, "add_random_othello", home, games, games // 100, players)
-        row("judge, rules, 1% more", "games", _judge, home, "rules")
-        moves += row("dbt, 1% more", "moves", _marts, home, moves)
-        row("group-by", "moves", _group_by, home)
-        row("check", "rows", _check, home)
-        files = {"moves": "lake/**/moves.parquet", "lake": "lake/**/*.parquet", "marts": "*.duckdb"}
-        for name, pattern in files.items():
-            size = sum(path.stat().st_size for path in home.glob(pattern))
-            print(f"| bytes a move: {name} | {size / moves:.1f} | | | |", flush=True)
-
-
 def _ladder(home: Path, games: int) -> None:
     from plylake import api
 
@@ -245,14 +201,13 @@ def estimate(folder: Path, given: argparse.Namespace) -> None:
         row("estimate", "players", _estimate, folder, 100 * scale)
 
 
-STAGES = {each.__name__: each for each in (ingest, play, judge, dbt, train, estimate)}
+STAGES = {each.__name__: each for each in (ingest, play, judge, train, estimate)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stages", nargs="*", metavar="STAGE", help=", ".join(STAGES))
     parser.add_argument("--pgn", type=Path, help="games from Lichess, for the stage ingest")
-    parser.add_argument("--moves", type=int, default=10**7, help="in the smaller lake")
     parser.add_argument("--folder", type=Path, help="an empty one, to keep the workspaces in")
     given = parser.parse_args()
     if unknown := set(stages := given.stages or STAGES) - STAGES.keys():

@@ -28,7 +28,7 @@ vars:
   baseline_min_players: 30
 
 on-run-end:
-  - "{{ record_definitions(results) }}"
+  - "{{ finish(results) }}"
 
 models:
   plylake:
@@ -38,4 +38,3 @@ models:
       +materialized: table
     marts:
       +materialized: table
-      +persist_docs: {relation: true, columns: true}

@@ -19,6 +19,7 @@ from plylake.workflows.build import Built, build
 from plylake.workflows.calibrate import Calibrated, calibrate, uncalibrate
 from plylake.workflows.check import Checked, check
 from plylake.workflows.compact import Compacted, compact
+from plylake.workflows.connect import connect
 from plylake.workflows.demo import Demo, demo
 from plylake.workflows.download import download
 from plylake.workflows.draft import draft
@@ -74,6 +75,7 @@ __all__ = [
     "calibrate",
     "check",
     "compact",
+    "connect",
     "demo",
     "download",
     "draft",

@@ -4,13 +4,13 @@ import json
 import shutil
 from datetime import date, timedelta
 
-import duckdb
 import numpy as np
 import polars as pl
 from helpers import random_othello, transcript
 from polars.testing import assert_frame_equal
 
 from plylake.warehouse.batches import live_files, scan
+from plylake.warehouse.queries import read_build
 from plylake.warehouse.schema import TABLES
 from plylake.warehouse.workspace import Workspace
 
@@ -98,12 +98,9 @@ def stored(home):
 
 def marts(home):
     """Each table of the marts, sorted."""
-    with duckdb.connect(home / "warehouse.duckdb", read_only=True) as connection:
-        names = "select table_name from duckdb_tables() where schema_name = 'main'"
-        return {
-            name: connection.sql(f'from "{name}" order by all').pl()
-            for (name,) in connection.execute(names).fetchall()
-        }
+    with read_build(Workspace.open(home)) as (connection, build):
+        tables = (mart for mart in build.marts.values() if mart.parts)
+        return {x.name: connection.sql(f"from {x.full_name} order by all").pl() for x in tables}
 
 
 def differing(one, other):

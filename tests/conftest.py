@@ -37,6 +37,7 @@ LONGEST = (
     "test_study",
     "test_people",
     "test_increments",
+    "test_open_marts",
     "test_alphazero",
     "mixed",
     "test_logs",

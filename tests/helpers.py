@@ -1,5 +1,7 @@
 """Generated games, and files in the corpora's formats."""
 
+import os
+import shutil
 import struct
 import subprocess
 import sys
@@ -131,3 +133,16 @@ def ship_from(folder, monkeypatch):
     for module in ("judges", "skill"):
         target = f"plylake.{module}.finding.shipped_file"
         monkeypatch.setattr(target, lambda game, name: folder / game / name)
+
+
+def plain_dbt(home, *command, clone=False):
+    """In the workspace's own folder, or in a copy of the clone's. Returns what it printed."""
+    project, environment = home / "dbt", os.environ | {"PLYLAKE_HOME": "elsewhere"}
+    if clone:
+        project, environment = home.parent / "dbt", os.environ | {"PLYLAKE_HOME": str(home)}
+        ignored = shutil.ignore_patterns("target", "logs")
+        shutil.copytree(ROOT / "dbt", project, ignore=ignored, dirs_exist_ok=True)
+    command = [Path(sys.executable).parent / "dbt", *command]
+    done = subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    return done.stdout

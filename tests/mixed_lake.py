@@ -14,7 +14,7 @@ from plylake import api
 from plylake.judges.lake import Limits, judge_moves
 from plylake.rules.playout import random_games
 from plylake.rules.registry import get_game
-from plylake.warehouse.dbt_runner import draft_marts
+from plylake.warehouse.dbt_process import Dbt
 from plylake.warehouse.workspace import Workspace
 
 CORPORA = ROOT.parent / "shared" / "corpora"
@@ -189,9 +189,10 @@ def _build(workspace):
     games = ("chess", "connect_four", "backgammon", "four_in_a_row")
     marts = [f"+package:plylake_{game}" for game in games if game not in REMOVED]
     marts += ["+plylake.marts.baseline", "+move_features", "+tactical_density"]
-    command = ["build", "--select", *marts, "--exclude-resource-type", "unit_test"]
-    with draft_marts(workspace, "Building", *command) as draft:
-        draft.replace(workspace.database)
+    with Dbt(workspace) as dbt:
+        dbt.run(
+            "Building", ["build", "--select", *marts, "--exclude-resource-type", "unit_test"], {}
+        )
 
 
 @functools.cache

@@ -74,3 +74,10 @@ def test_the_servers_guide_has_every_route_and_key_and_its_examples_work(home):
     schemas = described["components"]["schemas"]
     asked = ("OnePlayer", "Finished", "GivenGame", "GivenSeat", "GivenMove")
     assert [x for name in asked for x in schemas[name]["properties"] if f"`{x}`" not in guide] == []
+
+
+@pytest.mark.parametrize("code", examples("python", "guide/querying"))
+def test_the_ways_to_read_a_workspace_work(built, code, tmp_path, capsys):
+    (tmp_path / "plylake-data").symlink_to(built)
+    exec(code, {})
+    assert re.search(r"\d", capsys.readouterr().out)

@@ -2,6 +2,5 @@
 # its project file. A file of the game's replaces the one here that has its name.
 models:
   +materialized: table
-  +persist_docs: {relation: true, columns: true}
   # `games` spares an incremental model the games of which it can have no rows.
   +meta: {games: "select unnest(GAMES)"}

@@ -19,38 +19,27 @@
 
 
 {% macro keep_up_to_date(scope, select) %}
-    {% set table, existing = this.incorporate(type='table'), load_cached_relation(this) %}
-    {% set incremental, others = [], [] %}
-    {% for node in graph.nodes.values() if node.resource_type == 'model' %}
-        {% set is_incremental = node.config.materialized in ('by_game', 'by_player', 'by_observation') %}
-        {% do (incremental if is_incremental else others).append(node.relation_name) %}
-    {% endfor %}
-
+    {% set view = this.incorporate(type='view') %}
     {{ run_hooks(pre_hooks, inside_transaction=False) }}
     {{ run_hooks(pre_hooks) }}
-    {% if existing and not existing.is_table %}
-        {% do adapter.drop_relation(existing) %}
-    {% endif %}
-    {# The plugin has a transaction of its own, which an open one would not see. #}
+    {# The plugin has a connection of its own, whose work an open transaction would not see. #}
     {% call statement('main') %} select 1 {% endcall %}
     {% do adapter.commit() %}
-    {% do adapter.store_relation('plylake', table, [], '', '', {
-        'incremental': incremental,
-        'others': others,
-        'model': {
-            'name': model.relation_name,
-            'sql': select,
-            'scope': scope,
-            'games': model.config.meta.get('games'),
-            'joins_as_written': model.package_name != 'workspace' and scope == 'by_game',
-            'afresh': should_full_refresh() or not (existing and existing.is_table),
-        },
-    }) %}
+    {% do adapter.store_relation('plylake', view, [], '', '', {'model': {
+        'name': view.identifier,
+        'schema': view.schema,
+        'sql': select,
+        'scope': scope,
+        'games': model.config.meta.get('games'),
+        'joins_as_written': model.package_name != 'workspace' and scope == 'by_game',
+        'full': should_full_refresh(),
+    }}) %}
 
-    {% call statement('reopen') %} select 1 {% endcall %}
-    {{ run_hooks(post_hooks) }}
-    {% do persist_docs(table, model) %}
-    {% do adapter.commit() %}
-    {{ run_hooks(post_hooks, inside_transaction=False) }}
-    {{ return({'relations': [table]}) }}
+    {% if post_hooks %}
+        {% call statement('reopen') %} select 1 {% endcall %}
+        {{ run_hooks(post_hooks) }}
+        {% do adapter.commit() %}
+        {{ run_hooks(post_hooks, inside_transaction=False) }}
+    {% endif %}
+    {{ return({'relations': [view]}) }}
 {% endmacro %}

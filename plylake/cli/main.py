@@ -8,7 +8,7 @@ import sys
 
 from plylake.cli.commands import app
 from plylake.cli.terminal import printable, spell_out_missing_characters
-from plylake.support.errors import PlylakeError
+from plylake.support.errors import PlylakeError, Quoting
 from plylake.support.parallel import cores
 from plylake.support.progress import show_progress
 
@@ -43,6 +43,7 @@ def run() -> None:
     except Exception as error:
         if os.environ.get("PLYLAKE_DEBUG"):
             raise
-        sys.exit(f"Error: {printable(_explain(error))}")
+        lines = error.lines if isinstance(error, Quoting) else [_explain(error)]
+        sys.exit("Error: " + "\n".join(map(printable, lines)))
     finally:
         gc.freeze()  # or Python would spend half a second on collecting as it exits

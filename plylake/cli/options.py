@@ -89,3 +89,6 @@ ZeroShot = Annotated[bool, Option("--zero-shot", help="Use the model that has se
 Judge = Annotated[str | None, Option(help="Use the model for this judge, such as strong.")]
 Workers = Annotated[int | None, number("Use N processes. By default, threads on every core.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler.")]
+Memory = Annotated[
+    str | None, Option(metavar="SIZE", help="Beyond this, DuckDB works on disk. [default: 4GB]")
+]

@@ -13,6 +13,7 @@ from duckdb import DuckDBPyRelation as Result
 from plylake.cli.terminal import print_in_utf8, table
 from plylake.support.files import replacing
 from plylake.warehouse.exports import FORMULA, plain_rows
+from plylake.warehouse.parquet import columns_in, copying
 
 ROWS_IN_A_TABLE = 200
 
@@ -61,4 +62,5 @@ def as_json(result: Result) -> None:
 
 def as_parquet(result: Result, path: Path) -> None:
     with replacing(path) as draft:
-        result.write_parquet(str(draft), compression="zstd")
+        rows = result.select("*")  # which renames a second column of one name
+        rows.query("_rows", copying("from _rows", columns_in(rows), draft))

@@ -31,10 +31,8 @@ from plylake.warehouse.catalog import (
     LakeFiles,
     create_table,
     fetch,
-    literal,
-    new_connection,
 )
-from plylake.warehouse.dbt_runner import draft_marts
+from plylake.warehouse.dbt_runner import try_out
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.rules import has_rules
 from plylake.warehouse.schema import OWN_SOURCE, Tables
@@ -169,9 +167,7 @@ class Pending:
     def _over(self, query: str, batches: list[Path]) -> str:
         names = ("games", "seats", "moves", "facts", "telemetry")
         tables = [each for each in names if f"{{{each}}}" in query]
-        return query.format(
-            **{each: self._files.select(self._lake, each, batches) for each in tables}
-        )
+        return query.format(**{each: self._files.select(each, batches) for each in tables})
 
     def _finished(self) -> set[Path]:
         """Batches that hold all the facts of their own moves, if they are all still there."""
@@ -208,17 +204,8 @@ class Pending:
 
 def _rated_seats(workspace: Workspace, memory: str | None) -> pl.DataFrame:
     """Who counts as rated is defined once, in dbt, so dbt is asked."""
-    selection = ("run", "--select", "+seat_ratings")
-    with (
-        draft_marts(
-            workspace, "Finding the rated seats with dbt", *selection, memory=memory
-        ) as draft,
-        new_connection() as connection,
-    ):
-        connection.execute(f"attach {literal(str(draft))} as draft (read_only)")
-        return fetch(
-            connection, "select game_id, seat from draft.seat_ratings where rating is not null"
-        )
+    query = "select game_id, seat from seat_ratings where rating is not null"
+    return try_out(workspace, "Finding the rated seats with dbt", "seat_ratings", query, memory)
 
 
 def _judge_source(

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy import sparse, special, stats
+from scipy import sparse, special
 
 # Up to 12 sides, every pair is compared. In a larger game that would be thousands of pairs.
 MOST_RIVALS = 11
@@ -167,7 +167,7 @@ class Ratings:
     @property
     def margin(self) -> np.ndarray:
         """Half the width of the 90% interval."""
-        return float(stats.norm.ppf((1 + LEVEL) / 2)) * self.error
+        return float(special.ndtri((1 + LEVEL) / 2)) * self.error
 
     @property
     def reliability(self) -> float:

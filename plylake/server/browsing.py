@@ -16,6 +16,7 @@ from plylake.support.files import stamp_of
 from plylake.warehouse import console
 from plylake.warehouse.batches import live_sources
 from plylake.warehouse.catalog import LakeFiles, fetch
+from plylake.warehouse.marts.builds import has_marts
 from plylake.warehouse.queries import read_files
 from plylake.warehouse.register import Directory
 from plylake.warehouse.schema import OWN_SOURCE
@@ -79,7 +80,7 @@ def _list_games(
     with read_files(workspace) as connection:
         sources = [each for each in live_sources(workspace) if each[1] != OWN_SOURCE]
         files = LakeFiles(workspace, game, source)
-        selects = {name: files.select(connection, name) for name in ("games", "seats", "players")}
+        selects = {name: files.select(name) for name in ("games", "seats", "players")}
         chosen, values = "true", dict[str, object](offset=offset)
         found = []
         if player and sources:
@@ -153,7 +154,7 @@ async def report(service: Shared) -> list[Json]:
         return _chapters(workspace, tuple(map(stamp_of, files)))
 
     workspace = service.workspace
-    return await service.in_bulk(work) if workspace.database.exists() else []
+    return await service.in_bulk(work) if has_marts(workspace) else []
 
 
 @router.post("/app/sql")

@@ -47,7 +47,7 @@ class Careers:
     model: SkillModel
 
     def _select(self, relation: str) -> str:
-        return self.files.select(self.connection, relation)
+        return self.files.select(relation)
 
     def latest_day(self) -> date | None:
         """Of those that have come, so that one wrong clock does not decide it."""
@@ -66,7 +66,7 @@ class Careers:
         return fetch(self.connection, _WINDOWS.format(**selects, steps=counted), limits)
 
     def _rows(self, relation: str, batches: Iterable[Path] | None = None) -> pl.DataFrame:
-        rows = f"({self.files.select(self.connection, relation, batches)})"
+        rows = f"({self.files.select(relation, batches)})"
         columns = f"* exclude ({', '.join(PARTITIONS)})"
         return fetch(
             self.connection, f"select {columns} from {rows} semi join wanted using (game_id)"

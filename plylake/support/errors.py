@@ -15,3 +15,14 @@ class Conflict(PlylakeError):
 
 class Unavailable(PlylakeError):
     """The fault is in the workspace and not in what was asked, which may succeed later."""
+
+
+class Quoting(PlylakeError):
+    """With another program's own message, whose lines are kept."""
+
+    def __init__(self, message: str, quoted: str) -> None:
+        super().__init__(message, quoted)
+        self.lines = [message, "", *quoted.splitlines()]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines)

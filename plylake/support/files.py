@@ -46,16 +46,6 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
         sync(Path(target))
 
 
-def copy_quickly(source: Path, target: Path) -> None:
-    """Where the file system can share blocks, as XFS and Btrfs do, this copies no data."""
-    try:
-        with source.open("rb") as old, target.open("wb") as new:
-            while os.copy_file_range(old.fileno(), new.fileno(), 2**30):
-                continue
-    except (AttributeError, OSError):  # only Linux has it, and not between all file systems
-        shutil.copyfile(source, target)
-
-
 def exchanged(one: Path, other: Path) -> bool:
     """Give two folders each other's place in one step, and say whether the system could."""
     library = ctypes.CDLL(None, use_errno=True) if sys.platform == "linux" else None

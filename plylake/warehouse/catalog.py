@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from plylake.rules.registry import games_with
 from plylake.support.parallel import cores
-from plylake.warehouse.batches import live_batches, part_of, tables_in
+from plylake.warehouse.batches import live_batches, live_files, part_of, tables_in
 from plylake.warehouse.schema import FACTS, PARTITIONS, TABLES, table_of
 from plylake.warehouse.workspace import Workspace
 
@@ -28,6 +28,9 @@ RELATIONS: dict[str, tuple[str, str | None, pa.Schema]] = {
         for game in games_with(lambda spec: spec.facts)
     },
 }
+# Arrow's types that DuckDB calls something else.
+_TYPES = {"int8": "tinyint", "timestamp[us]": "timestamp", "date32[day]": "date"}
+_TYPES |= {"halffloat": "float", "string_view": "varchar", "large_string": "varchar"}
 
 
 def new_connection() -> Connection:
@@ -71,9 +74,17 @@ def create_table(connection: Connection, name: str, rows: pa.Table) -> None:
     connection.unregister("incoming")
 
 
-def types_of(connection: Connection, schema: pa.Schema) -> dict[str, str]:
-    types = connection.from_arrow(schema.empty_table()).types
-    return dict(zip(schema.names, map(str, types), strict=True))
+def _type_of(kind: pa.DataType) -> str:
+    """DuckDB could say, but would import pandas to do so, which takes longer than most queries."""
+    if pa.types.is_map(kind):
+        return f"map({_type_of(kind.key_type)}, {_type_of(kind.item_type)})"
+    if pa.types.is_list(kind):
+        return f"{_type_of(kind.value_type)}[]"
+    return _TYPES.get(str(kind), str(kind))
+
+
+def types_of(schema: pa.Schema) -> dict[str, str]:
+    return {field.name: _type_of(field.type) for field in schema}
 
 
 def select_as(types: Mapping[str, str], table: str = "", present: Collection[str] = ()) -> str:
@@ -85,9 +96,43 @@ def select_as(types: Mapping[str, str], table: str = "", present: Collection[str
     return f"select {columns} {f'from {table}' if table else 'where false'}"
 
 
-def _read_parquet(files: Sequence[Path], *, by_name: bool) -> str:
-    options = f"hive_partitioning = true, hive_types_autocast = false, union_by_name = {by_name}"
-    return f"read_parquet({file_list(files)}, {options})"
+def _from_files(types: Mapping[str, str], files: str, options: str, test: str = "true") -> str:
+    """These columns, null where the files lack them. There may be no files."""
+    stored = f"from read_parquet({files}, allow_empty = true, {options}) where {test}"
+    return select_as(types, f"({select_as(types)} union all by name {stored})", types)
+
+
+def _pattern(folder: Path, pattern: str) -> str:
+    return literal(str(Path(glob.escape(str(folder)), pattern)))
+
+
+def any_files(types: Mapping[str, str], folder: Path, pattern: str) -> str:
+    """A query for the files that match whenever it is run. Older ones may lack a column."""
+    options = "hive_partitioning = false, union_by_name = true"
+    return _from_files(types, _pattern(folder, pattern), options)
+
+
+def create_views(connection: Connection, selects: Mapping[str, str]) -> None:
+    """No file is opened until a query needs it."""
+    for name, select in selects.items():
+        connection.execute(f"create or replace view {name} with (defer_binding) as {select}")
+
+
+def _options(table: str) -> str:
+    # An earlier judge's facts may have fewer columns.
+    by_name = table == "facts"
+    return f"hive_partitioning = true, hive_types_autocast = false, union_by_name = {by_name}"
+
+
+def _types(relation: str) -> dict[str, str]:
+    return dict.fromkeys(PARTITIONS, "varchar") | types_of(RELATIONS[relation][2])
+
+
+def lake_rows(relation: str, files: Sequence[Path], test: str = "true") -> str:
+    """A query for the rows in some files of one of the lake's relations."""
+    if not files:
+        return select_as(_types(relation))
+    return _from_files(_types(relation), file_list(files), _options(RELATIONS[relation][0]), test)
 
 
 class LakeFiles:
@@ -104,26 +149,34 @@ class LakeFiles:
             if table in self.batches[batch] and game in (None, part_of(batch.parents[1]))
         ]
 
-    def select(
-        self, connection: Connection, relation: str, batches: Iterable[Path] | None = None
-    ) -> str:
+    def select(self, relation: str, batches: Iterable[Path] | None = None) -> str:
         """A query for the rows of one of the lake's relations, in all batches or in some."""
-        table, game, schema = RELATIONS[relation]
-        files = self.of(table, game, batches)
-        # An earlier judge's facts may have fewer columns.
-        stored = _read_parquet(files, by_name=table == "facts") if files else ""
-        if files and table != "facts":
-            return f"select {', '.join(map(quoted, (*PARTITIONS, *schema.names)))} from {stored}"
-        types = dict.fromkeys(PARTITIONS, "varchar") | types_of(connection, schema)
-        return select_as(types, stored, connection.sql(f"from {stored}").columns if files else [])
+        table, game, _ = RELATIONS[relation]
+        return lake_rows(relation, self.of(table, game, batches))
 
 
-def attach_lake(connection: Connection, files: LakeFiles) -> None:
-    selects = {name: files.select(connection, name) for name in RELATIONS}
-    # A game's own facts can still be read once it is uninstalled.
-    for game in {part_of(batch.parents[1]) for batch in files.batches}:
-        if game not in games_with(lambda spec: spec.rules) and (facts := files.of("facts", game)):
-            selects[f"{game}_facts"] = f"from {_read_parquet(facts, by_name=True)}"
-    connection.execute("attach ':memory:' as lake")
-    for name, select in selects.items():
-        connection.execute(f"create view lake.main.{name} as {select}")
+def _uninstalled(workspace: Workspace) -> dict[str, str]:
+    """A game's own facts can still be read once it is uninstalled."""
+    games = {part_of(x) for x in workspace.lake.glob("game=*/")}
+    games -= {*games_with(lambda spec: spec.rules)}
+    files = {x: _live(workspace, "facts", x) for x in games if live_files(workspace, "facts", x)}
+    return {f"{x}_facts": f"from read_parquet({files[x]}, {_options('facts')})" for x in files}
+
+
+def _live(workspace: Workspace, table: str, game: str | None) -> str:
+    return _pattern(workspace.lake, f"game={game or '*'}/source=*/batch=*/{table}.parquet")
+
+
+def lake_tables(workspace: Workspace, files: LakeFiles | None = None) -> dict[str, str]:
+    """A query for each: of `files`, or else of the batches that are live whenever it is run."""
+    return _uninstalled(workspace) | {
+        name: files.select(name)
+        if files
+        else _from_files(_types(name), _live(workspace, table, game), _options(table))
+        for name, (table, game, _) in RELATIONS.items()
+    }
+
+
+def attach(connection: Connection, database: str, selects: Mapping[str, str]) -> None:
+    connection.execute(f"attach ':memory:' as {database}")
+    create_views(connection, {f"{database}.main.{name}": x for name, x in selects.items()})

@@ -15,6 +15,7 @@ from pathlib import Path
 from time import monotonic, sleep
 
 from plylake.support.files import exchanged, link_or_copy, sync
+from plylake.warehouse import receipts
 from plylake.warehouse.workspace import Workspace
 
 if sys.platform != "win32":
@@ -23,10 +24,13 @@ if sys.platform != "win32":
 _READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
-def _opened(path: Path, *, shared: bool) -> int | None:
+def _opened(path: Path, *, shared: bool, create: bool) -> int | None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        return os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+        return os.open(path, os.O_RDWR | (os.O_CREAT if create else 0), 0o666)
+    except FileNotFoundError:
+        if create:
+            raise
     except OSError as error:
         if not shared or error.errno not in _READ_ONLY:
             raise
@@ -45,12 +49,14 @@ def _take(descriptor: int, kind: int, patience: float) -> None:
 
 
 @contextmanager
-def _locked(workspace: Workspace, *, shared: bool, patience: float = -1) -> Iterator[None]:
+def locked(
+    path: Path, *, shared: bool, patience: float = -1, create: bool = True
+) -> Iterator[None]:
     """Shares may nest. Asking for the whole lock inside a share would wait for ever.
 
     On Windows it does nothing: a folder cannot be renamed there while its files are open.
     """
-    descriptor = _opened(workspace.locks / "lake.lock", shared=shared)
+    descriptor = _opened(path, shared=shared, create=create)
     try:
         if sys.platform != "win32" and descriptor is not None:
             _take(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX, patience)
@@ -71,7 +77,7 @@ def _finish_swaps(workspace: Workspace) -> None:
 @contextmanager
 def alone(workspace: Workspace, patience: float = -1) -> Iterator[None]:
     """Wait until nobody reads the lake, and keep readers out."""
-    with _locked(workspace, shared=False, patience=patience):
+    with locked(workspace.locks / "lake.lock", shared=False, patience=patience):
         _finish_swaps(workspace)
         yield
 
@@ -83,7 +89,7 @@ def reading(workspace: Workspace) -> Iterator[None]:
         yield
         return
     while True:
-        with _locked(workspace, shared=True):
+        with locked(workspace.locks / "lake.lock", shared=True):
             if not workspace.swapping.exists():
                 yield
                 return
@@ -97,10 +103,12 @@ def add_batch(workspace: Workspace, source: Path, batch: Path) -> None:
     is_new = not source.exists()
     source.mkdir(parents=True, exist_ok=True)
     # Only in the lake must it appear at once. removed/ may be on another file system.
-    move = Path.rename if source.is_relative_to(workspace.lake) else shutil.move
+    is_live = source.is_relative_to(workspace.lake)
+    move = Path.rename if is_live else shutil.move
     move(batch, source / batch.name)
     for folder in (source, *(source.parents[:3] if is_new else ())):
         sync(folder)
+    receipts.give(workspace, [source / batch.name] if is_live else ())
 
 
 def swap_batches(
@@ -124,6 +132,7 @@ def swap_batches(
     for folder in (*copy.glob("*/"), copy):
         sync(folder)
     with alone(workspace, patience):
+        receipts.withdraw(workspace, old)
         if not exchanged(copy, source):
             waiting = workspace.swapping / source.relative_to(workspace.lake)
             waiting.parent.mkdir(parents=True)
@@ -132,4 +141,5 @@ def swap_batches(
             source.rename(copy)
             _finish_swaps(workspace)
         sync(source.parent)
+        receipts.give(workspace, source.glob("batch=*/"))
     shutil.rmtree(copy)

@@ -2,7 +2,7 @@
 
 Each runs in a process of its own, which can be killed whatever DuckDB is doing, and which never
 loads the id secret. There it must be one SELECT, may call only table functions that touch nothing,
-and can open only the lake's and the results' own files.
+and can open only the lake's, the marts' and the results' own files.
 """
 
 import glob
@@ -18,7 +18,9 @@ import duckdb
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, Node, literal, parsed
 from plylake.warehouse.exports import plain_rows
-from plylake.warehouse.queries import explained, read_all
+from plylake.warehouse.marts.builds import Parts
+from plylake.warehouse.queries import explained, read_build
+from plylake.warehouse.tables import prepared
 from plylake.warehouse.workspace import Workspace
 
 SECONDS = 10
@@ -67,7 +69,9 @@ def _without_semicolons(query: str) -> str:
 
 
 def _confine(connection: Connection, workspace: Workspace) -> None:
-    own = [f"{each}{os.sep}" for each in (workspace.lake, workspace.results)]
+    own = [
+        f"{each}{os.sep}" for each in (workspace.lake, workspace.results, Parts(workspace).folder)
+    ]
     folders = ", ".join(map(literal, {*own, *map(glob.escape, own)}))  # the views name them escaped
     connection.execute(
         f"""set temp_directory = ''; set memory_limit = '{MEMORY}'; set threads = 1;
@@ -87,10 +91,11 @@ def _cell(value: Any) -> Any:
 
 
 def _answer(workspace: Workspace, query: str) -> dict[str, Any]:
-    with read_all(workspace, need_marts=False) as connection:
+    with read_build(workspace) as (connection, build):
         _confine(connection, workspace)
         try:
             _check(connection, query)
+            query = prepared(connection, build, query)
             result, rows, size = connection.sql(_without_semicolons(query)), list[list[Any]](), 0
             columns = [_cell(each[0]) for each in result.description]
             for row in plain_rows(result.limit(MOST_ROWS + 1)):

@@ -21,13 +21,28 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the project inside the package. A checkout has it beside the package.
 PROJECT = _PACKAGE / "dbt" if (_PACKAGE / "dbt").exists() else _PACKAGE.parent / "dbt"
 _TEMPLATE = PROJECT / "game_template"
+_PARTS = ("models", "macros", "seeds", "tests")
+
+OWN = "workspace"  # the package of the user's models
+# A seed is loaded anew, since its columns may have changed.
+_OWN_SETTINGS = "models: {+materialized: table}\nseeds: {+full_refresh: true}"
+# Marts that a release came without. A user's model that has one's name takes its place.
+_LATER = {"seat_summaries", "player_summaries"}
 
 Files = dict[Path, bytes]  # by their paths in a package
 
 
-def _read(folder: Path, parts: Sequence[str] = ("models", "macros", "tests")) -> Files:
+def read_folder(folder: Path, parts: Sequence[str] = _PARTS) -> Files:
     paths = (path for part in parts for path in (folder / part).rglob("*") if path.is_file())
     return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+
+def write_folder(folder: Path, files: Files) -> None:
+    if read_folder(folder, ["."]) != files:  # another dbt may be reading them
+        shutil.rmtree(folder, ignore_errors=True)
+        for path, text in files.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(text)
 
 
 def _package(name: str, project: str, files: Files) -> dict[str, Files]:
@@ -41,10 +56,10 @@ def _prefix(spec: GameSpec) -> str:
 def _game_package(games: Sequence[GameSpec]) -> dict[str, Files]:
     """For the games of one folder: its models, and those of the template that it lacks."""
     name, files = f"plylake_{_prefix(games[0])}", {}
-    own = _read(games[0].folder / "dbt") if games[0].folder else {}
+    own = read_folder(games[0].folder / "dbt") if games[0].folder else {}
     taken = {path.name for path in own} | {f"{x.stem}.yml" for x in own if x.suffix == ".sql"}
     for prefix in {_prefix(spec) for spec in games if spec.rules}:
-        for path, text in _read(_TEMPLATE).items():
+        for path, text in read_folder(_TEMPLATE).items():
             if (file := path.name.replace("NAME", prefix)) not in taken:
                 files[path.with_name(file)] = text.replace(b"NAME", prefix.encode())
     project = (_TEMPLATE / "settings.yml").read_text()
@@ -67,9 +82,10 @@ def _described(spec: GameSpec) -> dict[str, object]:
     }
 
 
-def _specs_package(models: Sequence[str]) -> dict[str, Files]:
+def _specs_package(models: Sequence[str], taken: Sequence[str]) -> dict[str, Files]:
     """What dbt/macros/per_game.sql reads."""
-    specs = json.dumps({"games": [*map(_described, installed())], "models": models})
+    games = [*map(_described, installed())]
+    specs = json.dumps({"games": games, "models": models, "taken": taken})
     macro = "{% macro specs() %}{{ return(" + specs + ") }}{% endmacro %}"
     # A change of a project's file makes dbt parse everything again, as new refs need.
     return _package("installed_games", f"# {specs}", {Path("macros/specs.sql"): macro.encode()})
@@ -87,12 +103,10 @@ def write_packages(root: Path) -> None:
         folders.setdefault(spec.folder or _prefix(spec), []).append(spec)
     packages = {name: x for games in folders.values() for name, x in _game_package(games).items()}
     models = sorted(x.stem for files in packages.values() for x in files if x.suffix == ".sql")
-    packages |= _specs_package(models)
-    packages |= _package("workspace", "models: {+materialized: table}", _read(root / "dbt"))
+    own = read_folder(root / "dbt")
+    packages |= _specs_package(models, sorted(_LATER.intersection(x.stem.lower() for x in own)))
+    # dbt remembers a seed's whole path until this file changes, and a workspace may move.
+    place = f"\n# {json.dumps(str(root))}" * any(path.parts[0] == "seeds" for path in own)
+    packages |= _package(OWN, _OWN_SETTINGS + place, own)
     for name in {*packages, *(path.name for path in root.glob("dbt_packages/plylake_*"))}:
-        folder, files = root / "dbt_packages" / name, packages.get(name, {})
-        if _read(folder, ["."]) != files:  # another dbt may be reading them
-            shutil.rmtree(folder, ignore_errors=True)
-            for path, text in files.items():
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / path).write_bytes(text)
+        write_folder(root / "dbt_packages" / name, packages.get(name, {}))

@@ -1,51 +1,114 @@
 """The dbt-duckdb plugin that dbt/profiles.yml names.
 
-It is how a plain `dbt run` finds the lake, and how the incremental models are kept up to date.
+It shows dbt the lake and the marts, keeps the incremental models up to date, and commits a build
+when dbt has succeeded. `plylake build` and a plain `dbt run` both go through it.
 """
 
+import json
+import os
 import threading
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import duckdb
 from dbt.adapters.duckdb.plugins import BasePlugin
+from dbt.flags import get_flags
+from dbt_common.events.functions import fire_event
+from dbt_common.events.types import Note
 from dbt_common.exceptions import DbtRuntimeError
 
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import cores
-from plylake.warehouse.catalog import Connection, LakeFiles, attach_lake
+from plylake.warehouse.catalog import Connection, LakeFiles, attach, lake_tables, literal
 from plylake.warehouse.commits import reading
-from plylake.warehouse.increments import Marts, Model
+from plylake.warehouse.dbt_project import home_of
+from plylake.warehouse.increments import Increments, Model
+from plylake.warehouse.limits import limit_memory, memory_limit
+from plylake.warehouse.marts import builds, freshness, publishing, runs
+from plylake.warehouse.marts.builds import DATABASE, Parts
+from plylake.warehouse.marts.descriptions import Graph
+from plylake.warehouse.parquet import columns_of, copying
 from plylake.warehouse.workspace import Workspace
 
 BYTES_PER_MOVE = 1000  # of DuckDB's memory, while a slice is computed
 MOST_MOVES = 4_000_000
-
-
-def _slice_size(connection: Connection) -> int:
-    query = "select parse_formatted_bytes(current_setting('memory_limit'))"
-    ((limit,),) = connection.execute(query).fetchall()
-    return min(int(limit) // BYTES_PER_MOVE, MOST_MOVES)
+_GOOD = ("success", "pass", "warn", "no-op")
 
 
 class Plugin(BasePlugin):
     def initialize(self, plugin_config: dict[str, Any]) -> None:
-        self._workspace = Workspace.open(plugin_config["home"])
-        self._size = int(plugin_config["slice_moves"] or 0)
+        self._project = Path(get_flags().PROJECT_DIR)
+        self._workspace = Workspace.open(home_of(self._project))
         self._until_dbt_ends, self._one_at_a_time = ExitStack(), threading.Lock()
 
     def configure_connection(self, conn: Connection) -> None:
-        self._until_dbt_ends.enter_context(reading(self._workspace))
-        conn.execute(f"set threads = {cores()}")
-        attach_lake(conn, files := LakeFiles(self._workspace))
-        self._marts = Marts(conn, files, self._size or _slice_size(conn))
+        workspace, flags = self._workspace, get_flags()
+        self._until_dbt_ends.enter_context(workspace.lock("dbt", thread_local=False))
+        self._until_dbt_ends.enter_context(reading(workspace))
+        size = min(limit_memory(conn, memory_limit()) // BYTES_PER_MOVE, MOST_MOVES)
+        conn.execute(
+            f"""set threads = {cores()};
+            set temp_directory = {literal(str(workspace.scratch / "dbt_spill"))};
+            set global parquet_metadata_cache = true"""
+        )
+        self._connection, self._parts, self._files = conn, Parts(workspace), LakeFiles(workspace)
+        if listed := os.environ.get("PLYLAKE_BATCHES"):
+            batches = map(Path, json.loads(Path(listed).read_bytes()))
+            self._files.batches = {batch: self._files.batches[batch] for batch in batches}
+        arguments = [getattr(flags, name, None) for name in ("VARS", "EMPTY", "SAMPLE")]
+        self._code = freshness.code_of(workspace.root, self._project, [*filter(None, arguments)])
+        publishing.sweep(workspace)
+        self._build = builds.sound(workspace, thorough=bool(getattr(flags, "FULL_REFRESH", False)))
+        self._on_disk = self._build.files()
+        attach(conn, "lake", lake_tables(workspace, self._files))
+        conn.execute(f"attach ':memory:' as {DATABASE}; use {DATABASE}")
+        runs.restore(conn, self._parts, self._build)
+        self._increments = Increments(
+            conn,
+            self._parts,
+            self._files,
+            self._build,
+            int(os.environ.get("PLYLAKE_SLICE_MOVES") or size),
+            workspace.scratch / "dbt_slices",
+        )
+
+    def configure_cursor(self, cursor: Connection) -> None:
+        cursor.execute(f"use {DATABASE}")
+
+    def _finish(self, graph: Graph, results: Sequence[Any], selected: Sequence[str]) -> None:
+        ran = {
+            each.node.unique_id: getattr(each.node, "compiled_code", None) or ""
+            for each in results
+            if each.node.resource_type in ("model", "seed")
+        }
+        wanted = {key for key in selected if key in graph and graph[key].get("relation_name")}
+        models = {key for key in wanted if key.startswith(("model.", "seed."))}
+        if not ran:
+            return
+        if models - ran.keys() or any(each.status not in _GOOD for each in results):
+            fire_event(Note(msg="Not everything succeeded, so the marts stay as they were."))
+        elif trial := os.environ.get("PLYLAKE_TRIAL"):
+            query, path = json.loads(trial)
+            self._connection.execute(
+                copying(query, columns_of(self._connection, query), Path(path))
+            )
+        else:
+            build = self._build
+            runs.conclude(self._connection, self._parts, self._files, build, graph, ran, self._code)
+            builds.commit(self._workspace, build, self._on_disk)
+            publishing.publish(self._workspace, build)
+        publishing.sweep(self._workspace)
 
     def store(self, target_config: Any) -> None:
-        """Called by dbt/macros/increments.sql."""
-        given = target_config.config
+        """Called by dbt/macros/increments.sql and finish.sql."""
+        given: Mapping[str, Any] = target_config.config
         try:
             with self._one_at_a_time:
-                self._marts.start(given["incremental"], given["others"])
-                self._marts.update(Model(**given["model"]))
-        except (duckdb.Error, PlylakeError) as error:
+                if "model" in given:
+                    self._increments.update(Model(**given["model"]))
+                else:
+                    self._finish(**given)
+        except (duckdb.Error, PlylakeError, OSError) as error:
             raise DbtRuntimeError(str(error)) from error

@@ -1,155 +1,113 @@
-"""Run the dbt project beside the live database, and swap it in when it succeeds."""
+"""Run dbt on the models that are not up to date, if there are any."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
-import sys
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 
-import duckdb
+import polars as pl
 
-from plylake.support import progress
 from plylake.support.errors import PlylakeError
-from plylake.support.files import copy_quickly, sync
-from plylake.warehouse.catalog import literal, new_connection
-from plylake.warehouse.dbt_packages import PROJECT, warn_of_strays, write_packages
-from plylake.warehouse.freshness import inputs_of, is_fresh, note_built
-from plylake.warehouse.increments import drop_all_but_incremental
+from plylake.warehouse import limits, receipts
+from plylake.warehouse.batches import scan
+from plylake.warehouse.catalog import LakeFiles
+from plylake.warehouse.commits import reading
+from plylake.warehouse.dbt_packages import warn_of_strays
+from plylake.warehouse.dbt_process import Dbt
+from plylake.warehouse.dbt_project import project_of, write_project
+from plylake.warehouse.marts import builds, publishing
+from plylake.warehouse.marts.freshness import Stamps, code_of
 from plylake.warehouse.workspace import Workspace
 
-# Collecting garbage less often saves dbt a tenth of its time.
-_START = """
-import gc, sys
-gc.set_threshold(100_000)
-from plylake.support.pools import end_with
-end_with(int(sys.argv.pop(1)))
-from dbt.cli.main import cli
-cli()
-"""
-_RESULTS = ("LogModelResult", "LogTestResult")
-_WITHOUT_A_CAUSE = ("LogCancelLine", "LogSkipBecauseError", "MainStackTrace")
+_WITHOUT_TESTS = ("--exclude-resource-type", "test", "unit_test")
+_NO_SUCH_MODEL = '{"error": ["NoNodesForSelectionCriteria"]}'
+# Something must run, for dbt to commit a build that only lacks a model or has moved.
+_ALWAYS_RUN = "stg_judges.sql"
 
 
-def _dbt(
-    workspace: Workspace,
-    settings: Mapping[str, str],
-    arguments: Sequence[str],
-    advance: Callable[[int], None],
-) -> None:
-    if sys.version_info >= (3, 14):  # uv installs plylake there, whatever its bound says
-        raise PlylakeError("dbt does not run on this Python. Install plylake on 3.11 to 3.13.")
-    logs = workspace.scratch / "dbt_logs"
-    # -P keeps the current folder off the import path. The user's DBT_* settings are for their
-    # own projects.
-    command = [sys.executable, "-P", "-c", _START, str(os.getpid()), *arguments]
-    command += ["--project-dir", str(PROJECT), "--profiles-dir", str(PROJECT)]
-    command += ["--target-path", str(workspace.scratch / "dbt_target")]
-    command += ["--log-path", str(logs), "--log-format", "json", "--fail-fast", "--no-write-json"]
-    command += ["--log-format-file", "text", "--log-level-file", "info"]
-    environment = {name: value for name, value in os.environ.items() if name[:4] != "DBT_"}
-    environment |= {"PLYLAKE_HOME": str(workspace.root), **settings}
-    environment["PYTHONIOENCODING"] = "utf-8"
-    errors: list[str] = []
-    last_words = deque[str](maxlen=1)  # outside its log, as when Python or a library crashes
-    with subprocess.Popen(
-        command,
-        cwd=workspace.scratch,
-        env=environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-    ) as process:
-        for line in process.stdout or ():
-            try:
-                event = json.loads(line)["info"]
-            except (ValueError, KeyError, TypeError):
-                last_words.extend(filter(None, [line.strip()]))
-                continue
-            if event["name"] in _RESULTS:
-                advance(1)
-            elif event["level"] == "error" and event["name"] not in _WITHOUT_A_CAUSE:
-                errors.append(" ".join(event["msg"].split()))
-    if code := process.returncode:
-        killed = (
-            f"It was ended by signal {-code}, perhaps for lack of memory: try a lower --memory."
-        )
-        said = [*errors[:2]] or [*last_words] or [f"It ended with status {code}."]
-        cause = " ".join([*last_words, killed] if code < 0 else said)
-        where = f" (The whole log is {logs / 'dbt.log'}.)" if errors else ""
-        raise PlylakeError(f"dbt failed, so the marts are as they were. {cause}{where}")
+def prepare(workspace: Workspace) -> None:
+    """Write what dbt will parse."""
+    with workspace.lock("dbt_project"):
+        write_project(workspace.root)
 
 
-def check_memory(memory: str | None) -> None:
-    if memory is not None and not re.fullmatch(r"(?i)[0-9]+(\.[0-9]+)? ?[MGT]i?B", memory):
-        raise PlylakeError(f"{memory!r} is not an amount of memory, such as 4GB or 500MB.")
+def _skipped(workspace: Workspace, files: LakeFiles) -> list[str] | None:
+    """The files of the models that need not run. None if none needs to."""
+    build, code = builds.sound(workspace), code_of(workspace.root, project_of(workspace.root))
+    fresh = Stamps(build, code, files).fresh()
+    stale = {node.file for key, node in build.nodes.items() if key not in fresh}
+    if not stale and code == build.code and publishing.is_published(workspace, build):
+        return None
+    stale |= {name.partition("/")[2] for name in code.keys() - build.code.keys()}
+    names = {node.file for node in build.nodes.values() if node.relation} - {_ALWAYS_RUN, *stale}
+    return sorted(name for name in names if re.fullmatch(r"[\w.]+", name))
 
 
-def _copy_marts(workspace: Workspace, draft: Path) -> None:
-    """Leaves no copy of marts that are missing, damaged or being written."""
-    try:
-        with new_connection() as connection:  # which keeps writers out
-            connection.execute(f"attach {literal(str(workspace.database))} as live (read_only)")
-            copy_quickly(workspace.database, draft)
-        with duckdb.connect(draft) as marts:
-            drop_all_but_incremental(marts)
-    except duckdb.Error:
-        draft.unlink(missing_ok=True)
-        draft.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+def are_stale(workspace: Workspace) -> bool:
+    prepare(workspace)
+    with reading(workspace):
+        return _skipped(workspace, LakeFiles(workspace)) is not None
 
 
-@contextmanager
-def draft_marts(
-    workspace: Workspace,
-    description: str,
-    *arguments: str,
-    full: bool = False,
-    memory: str | None = None,
-) -> Iterator[Path]:
-    """Run a dbt command on a copy of the marts, or with `full` on none, for this block only."""
-    folder = workspace.database.with_suffix(".draft")  # a rename cannot cross file systems
-    with workspace.lock("dbt"):
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        write_packages(workspace.root)
-        draft = folder / workspace.database.name  # compiled SQL has the file's name in it
-        settings = {"PLYLAKE_DATABASE": str(draft)} | ({"PLYLAKE_MEMORY": memory} if memory else {})
-        try:
-            with progress.task(description) as advance:
-                if not full:
-                    _copy_marts(workspace, draft)
-                _dbt(workspace, settings, ["--no-use-colors", *arguments], advance)
-            if draft.with_suffix(".duckdb.wal").exists():  # dbt does not insist on its checkpoint
-                with duckdb.connect(draft) as marts:
-                    marts.execute("checkpoint")
-            yield draft
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+def _selecting(models: Sequence[str], skipped: Sequence[str]) -> list[str]:
+    """With the models that they come from, so that what they give is up to date."""
+    chosen = [x if x[0] in "+@" else f"+{x}" for each in models for x in each.split()]
+    if models and not chosen:
+        raise PlylakeError("--select needs the name of a model.")
+    return [
+        *(["--select", *chosen, "--warn-error-options", _NO_SUCH_MODEL] if chosen else []),
+        *(["--exclude", *(f"file:{name}" for name in skipped)] if skipped else []),
+    ]
 
 
 def rebuild_marts(
-    workspace: Workspace, *, test: bool = False, full: bool = False, memory: str | None = None
+    workspace: Workspace,
+    *,
+    select: Sequence[str] = (),
+    test: bool = False,
+    full: bool = False,
+    memory: str | None = None,
+    dbt: Dbt | None = None,
 ) -> bool:
-    """False if they were up to date.
-
-    Any reader of a database file makes dbt fail, so it never works on the live one.
-    """
+    """False if they were up to date, and dbt was not run."""
     warn_of_strays(workspace.root)
-    with workspace.lock("dbt"):
-        write_packages(workspace.root)
-        inputs = inputs_of(workspace)
-        if not (test or full) and is_fresh(workspace, inputs):
+    with workspace.lock("build"), reading(workspace), dbt or Dbt(workspace) as dbt:
+        prepare(workspace)
+        files = LakeFiles(workspace)
+        receipts.give(workspace, files.batches)  # an earlier release gave none
+        skipped = [] if test or full else _skipped(workspace, files)
+        if skipped is None and not select:
             return False
-    description, command = "Building the marts with dbt", "build" if test else "run"
-    with draft_marts(workspace, description, command, full=full, memory=memory) as draft:
-        sync(draft)
-        # A log left by an interrupted `dbt run` would be replayed into the new file.
-        workspace.database.with_suffix(".duckdb.wal").unlink(missing_ok=True)
-        draft.replace(workspace.database)
-        note_built(workspace, inputs if inputs == inputs_of(workspace) else None)
+        arguments = ["build", *_selecting(select, skipped or ())]
+        arguments += [*(() if test else _WITHOUT_TESTS), *(["--full-refresh"] if full else ())]
+        # A batch that came later would reach some models, and not those that are skipped.
+        (listed := workspace.scratch / "batches.json").write_text(
+            json.dumps([*map(str, files.batches)])
+        )
+        settings = {limits.VARIABLE: limits.memory_limit(memory), "PLYLAKE_BATCHES": str(listed)}
+        dbt.run("Building the marts with dbt", arguments, settings)
     return True
+
+
+def purge_marts(workspace: Workspace) -> None:
+    """Leave nothing in the marts' files that the lake no longer has, whoever is reading them."""
+    rebuild_marts(workspace, full=True)
+    with workspace.lock("dbt"):
+        publishing.sweep(workspace, spare_readers=False)
+
+
+def try_out(
+    workspace: Workspace, description: str, model: str, query: str, memory: str | None
+) -> pl.DataFrame:
+    """The rows of a query on a model as it would be built now. The marts stay as they are."""
+    path = workspace.scratch / "trial.parquet"
+    settings = {
+        limits.VARIABLE: limits.memory_limit(memory),
+        "PLYLAKE_TRIAL": json.dumps([query, str(path)]),
+    }
+    with workspace.lock("build"), Dbt(workspace) as dbt:
+        prepare(workspace)
+        try:
+            dbt.run(description, ["build", "--select", f"+{model}", *_WITHOUT_TESTS], settings)
+            return scan(path).collect()
+        finally:
+            path.unlink(missing_ok=True)

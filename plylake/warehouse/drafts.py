@@ -29,10 +29,9 @@ from plylake.warehouse.batches import (
 )
 from plylake.warehouse.commits import reading
 from plylake.warehouse.keys import Keys, key_of
+from plylake.warehouse.parquet import ROWS_IN_A_GROUP, with_metadata
 from plylake.warehouse.schema import BOOKKEEPING, FORMAT_VERSION, OF_A_GAME, TableName
 from plylake.warehouse.workspace import Workspace
-
-ROWS_IN_A_GROUP = 2**17  # at least, but for a file's last
 
 # These come in runs, which zstd packs better than a dictionary does, and in half the time.
 _PLAIN = ("game_id", "player_id", "ply", "move_no", "source_order", "position_key")
@@ -46,7 +45,7 @@ Amend = Callable[[Path], Callable[[pa.Table], pa.Table] | None]
 def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     return pq.ParquetWriter(
         path,
-        schema.with_metadata({"plylake.format_version": str(FORMAT_VERSION)}),
+        with_metadata(schema, {"plylake.format_version": str(FORMAT_VERSION)}),
         compression="zstd",
         use_dictionary=[name for name in schema.names if name not in _PLAIN],
         write_statistics=[name for name in schema.names if name not in _WITHOUT_RANGE],

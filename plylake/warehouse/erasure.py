@@ -36,6 +36,7 @@ from plylake.warehouse.batches import (
 from plylake.warehouse.commits import reading
 from plylake.warehouse.drafts import copy_without, drafting
 from plylake.warehouse.keys import Keys, key_of
+from plylake.warehouse.parquet import write_frame
 from plylake.warehouse.redaction import Redactor
 from plylake.warehouse.register import Directory
 from plylake.warehouse.schema import OF_A_PLAYER, OWN_SOURCE, STORED, TableName
@@ -257,4 +258,4 @@ def erase_people(workspace: Workspace, people: People) -> None:
     estimates.drop(workspace, is_theirs := among(pl.col("player_id"), people.ids))
     for path in workspace.results.glob("*/eval_estimates.parquet"):
         with naming_damage(path), replacing(path) as draft:
-            scan(path).filter(~is_theirs).collect().write_parquet(draft)
+            write_frame(scan(path).filter(~is_theirs).collect(), draft)

@@ -7,8 +7,7 @@ import polars as pl
 
 from plylake.warehouse import rating_history
 from plylake.warehouse.batches import naming_damage, scan
-from plylake.warehouse.catalog import Connection
-from plylake.warehouse.results import attach_table, save_table
+from plylake.warehouse.results import save_table
 from plylake.warehouse.workspace import Workspace
 
 FILE = "estimates.parquet"
@@ -57,8 +56,3 @@ def drop(workspace: Workspace, unwanted: pl.Expr) -> None:
         rating_history.drop(workspace, unwanted)
         for path in sorted(workspace.results.glob(f"*/{FILE}")):
             save_table(path, SCHEMA, [_without(path, unwanted)])
-
-
-def attach_estimates(connection: Connection, workspace: Workspace) -> None:
-    rating_history.attach_history(connection, workspace)
-    attach_table(connection, "estimates", SCHEMA, workspace.results.glob(f"*/{FILE}"))

@@ -13,6 +13,7 @@ from duckdb import DuckDBPyRelation as Result
 
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
+from plylake.warehouse.parquet import write_frame
 
 # A spreadsheet would run text that starts like this. A signed number is harmless.
 FORMULA = r"^(?:[=@\t\r]|[-+][\d.]*[^\d.])"
@@ -50,7 +51,7 @@ def _write_csv(rows: pl.DataFrame, path: Path) -> None:
 _WRITERS: dict[str, Callable[[pl.DataFrame, Path], object]] = {
     ".csv": _write_csv,
     ".jsonl": pl.DataFrame.write_ndjson,
-    ".parquet": pl.DataFrame.write_parquet,
+    ".parquet": write_frame,
 }
 
 

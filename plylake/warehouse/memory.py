@@ -65,7 +65,7 @@ def _create(memory: Connection, kind: str, sql: FeatureSql, game: str, rows: Sel
     text = " ".join((own := sql.needed()).values()).lower()
     for name, (table, of_game, schema) in RELATIONS.items():
         if name in text:
-            select = rows(table if of_game in (None, game) else "", types_of(memory, schema))
+            select = rows(table if of_game in (None, game) else "", types_of(schema))
             partitions = f"{literal(game)} as game, 'memory' as source, 'memory' as batch"
             steps[f'lake.main."{name}"'] = f"select {partitions}, * from ({select})"
     memory.execute("attach ':memory:' as lake; attach ':memory:' as warehouse; use warehouse")

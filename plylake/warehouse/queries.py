@@ -10,14 +10,40 @@ import duckdb
 
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.batches import damaged
-from plylake.warehouse.catalog import Connection, LakeFiles, attach_lake, literal, new_connection
+from plylake.warehouse.catalog import (
+    Connection,
+    LakeFiles,
+    attach,
+    lake_tables,
+    literal,
+    new_connection,
+)
 from plylake.warehouse.commits import reading
-from plylake.warehouse.estimates import attach_estimates
-from plylake.warehouse.results import attach_results
-from plylake.warehouse.studies import attach_studies
+from plylake.warehouse.marts import views
+from plylake.warehouse.marts.builds import DATABASE, Build, Parts, has_marts, latest
+from plylake.warehouse.tables import result_tables
 from plylake.warehouse.workspace import Workspace
 
 log = logging.getLogger(__name__)
+
+
+def spilling(connection: Connection, workspace: Workspace) -> Connection:
+    if os.access(workspace.scratch, os.W_OK):  # else DuckDB spills into the current folder
+        spill = workspace.scratch / f"spill-{secrets.token_hex(4)}"
+        connection.execute(f"set temp_directory = {literal(str(spill))}")
+    return connection
+
+
+def damage_in(error: duckdb.Error, workspace: Workspace) -> PlylakeError | None:
+    """If it comes of one of the workspace's files."""
+    message = str(error).split("\n\nLINE")[0]
+    if f"{Parts(workspace).folder}" in message:
+        return PlylakeError(
+            f"A file of the marts cannot be read ({message.splitlines()[0]}). Run "
+            "`plylake build --full`."
+        )
+    is_own = ".parquet" in message and str(workspace.root) in message
+    return damaged(message.splitlines()[0]) if is_own else None
 
 
 @contextmanager
@@ -25,14 +51,11 @@ def read_files(workspace: Workspace) -> Iterator[Connection]:
     """A connection with nothing attached, for which the lake's batches stay where they are."""
     try:
         with reading(workspace), new_connection() as connection:
-            if os.access(workspace.scratch, os.W_OK):  # else DuckDB spills into the current folder
-                spill = workspace.scratch / f"spill-{secrets.token_hex(4)}"
-                connection.execute(f"set temp_directory = {literal(str(spill))}")
-            yield connection
+            yield spilling(connection, workspace)
     except duckdb.Error as error:
-        if ".parquet" not in str(error):
-            raise
-        raise damaged(str(error).splitlines()[0]) from error
+        if damage := damage_in(error, workspace):
+            raise damage from error
+        raise
     except RuntimeError as error:
         if "Query interrupted" in str(error):  # how DuckDB reports Ctrl-C
             raise KeyboardInterrupt from error
@@ -42,46 +65,71 @@ def read_files(workspace: Workspace) -> Iterator[Connection]:
 @contextmanager
 def read_lake(workspace: Workspace) -> Iterator[Connection]:
     with read_files(workspace) as connection:
-        attach_lake(connection, LakeFiles(workspace))
+        attach(connection, "lake", lake_tables(workspace, LakeFiles(workspace)))
         connection.execute("use lake")
         yield connection
 
 
-@contextmanager
-def read_all(workspace: Workspace, *, need_marts: bool = True) -> Iterator[Connection]:
-    with read_files(workspace) as connection:
-        attach_lake(connection, LakeFiles(workspace))
-        attach_results(connection, workspace)
-        attach_estimates(connection, workspace)
-        attach_studies(connection, workspace)
-        schemas = ["memory.main", "lake.main", "results.main"]
-        try:
-            _attach_marts(connection, workspace)
-            schemas.append("warehouse.main")
-        except PlylakeError as error:
-            if need_marts:
-                raise
-            if workspace.database.exists():
-                log.warning("%s", error)
-        connection.execute(f"set search_path = '{','.join(schemas)}'")
-        yield connection
-
-
-def _attach_marts(connection: Connection, workspace: Workspace) -> None:
+def _attach_marts(connection: Connection, workspace: Workspace, build: Build) -> None:
+    if build.marts:
+        connection.execute(f"attach ':memory:' as {DATABASE}; use {DATABASE}")
+        views.define(connection, build)
+        views.show(connection, Parts(workspace), build.marts.values())
+        connection.execute("use memory")
+        return
     if not workspace.database.exists():
         raise PlylakeError("The marts have not been built. Run `plylake build`.")
-    try:
-        connection.execute(f"attach {literal(str(workspace.database))} as warehouse (read_only)")
+    try:  # an earlier release kept them in this file
+        connection.execute(f"attach {literal(str(workspace.database))} as {DATABASE} (read_only)")
     except duckdb.Error as error:
         raise PlylakeError(
-            f"The marts cannot be opened ({str(error).splitlines()[0]}). If `dbt run` is at "
-            "work, wait for it; otherwise run `plylake build`."
+            f"The marts cannot be opened ({str(error).splitlines()[0]}). Run `plylake build`."
         ) from error
+
+
+def attach_all(
+    connection: Connection,
+    workspace: Workspace,
+    build: Build,
+    files: LakeFiles | None,
+    *,
+    need_marts: bool = False,
+) -> None:
+    attach(connection, "lake", lake_tables(workspace, files))
+    attach(connection, "results", result_tables(workspace))
+    schemas = ["memory.main", "lake.main", "results.main"]
+    try:
+        _attach_marts(connection, workspace, build)
+        schemas.append(f"{DATABASE}.main")
+    except PlylakeError as error:
+        if need_marts:
+            raise
+        if workspace.database.exists():
+            log.warning("%s", error)
+    connection.execute(f"set search_path = '{','.join(schemas)}'")
+
+
+@contextmanager
+def read_build(
+    workspace: Workspace, *, need_marts: bool = False
+) -> Iterator[tuple[Connection, Build]]:
+    """One state of the lake and one build, for as long as the block lasts."""
+    with read_files(workspace) as connection, latest(workspace) as build:
+        attach_all(connection, workspace, build, LakeFiles(workspace), need_marts=need_marts)
+        yield connection, build
+
+
+@contextmanager
+def read_all(workspace: Workspace) -> Iterator[Connection]:
+    with read_build(workspace, need_marts=True) as (connection, _):
+        yield connection
 
 
 def explained(error: duckdb.Error, workspace: Workspace) -> str:
     """A user's failed query, in one line."""
+    if damage := damage_in(error, workspace):
+        return str(damage)
     message = " ".join(str(error).split("\n\nLINE")[0].split())
-    if isinstance(error, duckdb.CatalogException) and not workspace.database.exists():
+    if isinstance(error, duckdb.CatalogException) and not has_marts(workspace):
         return f"{message} (The marts exist only after `plylake build`.)"
     return message

@@ -7,12 +7,11 @@ import pyarrow.parquet as pq
 
 from plylake.support.files import replacing
 from plylake.warehouse.batches import naming_damage, scan
-from plylake.warehouse.catalog import Connection
-from plylake.warehouse.results import attach_table
+from plylake.warehouse.parquet import write_frame
 from plylake.warehouse.workspace import Workspace
 
 _NOTES = "plylake"  # a key in the file's metadata
-_FILES = "*/rating_history/*.parquet"
+FILES = "*/rating_history/*.parquet"
 
 SCHEMA = pl.Schema(
     {
@@ -35,7 +34,7 @@ def file_of(workspace: Workspace, game: str, source: str) -> Path:
 def save(path: Path, rows: pl.DataFrame, notes: str) -> None:
     """The caller holds the lock of `estimates`."""
     with replacing(path) as draft:
-        rows.write_parquet(draft, metadata={_NOTES: notes})
+        write_frame(rows, draft, {_NOTES: notes})
 
 
 def load(path: Path) -> tuple[pl.DataFrame, str]:
@@ -47,14 +46,10 @@ def load(path: Path) -> tuple[pl.DataFrame, str]:
 
 def drop(workspace: Workspace, unwanted: pl.Expr) -> None:
     """The whole of each game that has such a row. The caller holds the lock of `estimates`."""
-    for path in sorted(workspace.results.glob(_FILES)):
+    for path in sorted(workspace.results.glob(FILES)):
         with naming_damage(path):
             games = scan(path).filter(unwanted).select("game_id").collect()
         if len(games):
             rows, notes = load(path)
             rows = rows.join(games, "game_id", "anti", maintain_order="left")
             save(path, rows, notes) if path.stem in rows["source"].unique() else path.unlink()
-
-
-def attach_history(connection: Connection, workspace: Workspace) -> None:
-    attach_table(connection, "rating_history", SCHEMA, workspace.results.glob(_FILES))

@@ -7,7 +7,7 @@ import polars as pl
 
 from plylake.rules.registry import spec_of
 from plylake.support.files import replacing
-from plylake.warehouse.catalog import Connection, create_table, file_list, select_as, types_of
+from plylake.warehouse.parquet import write_frame
 from plylake.warehouse.workspace import Workspace
 
 _TEXT, _COUNT, _NUMBER = pl.String(), pl.Int64(), pl.Float64()
@@ -92,7 +92,7 @@ def save_table(path: Path, schema: pl.Schema, parts: Iterable[pl.DataFrame]) -> 
     typed = (part.select(schema.names()).cast(schema) for part in parts)
     rows = pl.concat([schema.to_frame(), *typed])
     with replacing(path) as draft:
-        rows.write_parquet(draft)
+        write_frame(rows, draft)
     return rows
 
 
@@ -109,21 +109,5 @@ def drop_results(workspace: Workspace, game: str) -> None:
         path.unlink()
 
 
-def attach_table(
-    connection: Connection, name: str, schema: pl.Schema, files: Iterable[Path]
-) -> None:
-    if files := sorted(files):
-        rows = f"read_parquet({file_list(files)}, hive_partitioning = false, union_by_name = true)"
-        # An earlier release's file may lack a column.
-        types = types_of(connection, schema.to_frame().to_arrow().schema)
-        select = select_as(types, rows, connection.sql(f"from {rows}").columns)
-        connection.execute(f"create view results.main.{name} as {select}")
-    else:
-        create_table(connection, f"results.main.{name}", schema.to_frame().to_arrow())
-
-
-def attach_results(connection: Connection, workspace: Workspace) -> None:
-    connection.execute("attach ':memory:' as results")
-    for name in _COLUMNS:
-        files = workspace.results.glob(f"*/eval_{name}.parquet")
-        attach_table(connection, f"eval_{name}", _schema(name), files)
+# Each one's columns, and its files under results/.
+TABLES = {f"eval_{name}": (_schema(name), f"*/eval_{name}.parquet") for name in _COLUMNS}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from plylake.support.errors import PlylakeError
 from plylake.support.names import nearest
+from plylake.warehouse import receipts
 from plylake.warehouse.batches import live_sources
 from plylake.warehouse.commits import alone, reading
 from plylake.warehouse.keys import index_path
@@ -78,6 +79,9 @@ def set_aside(workspace: Workspace, game: str, source: str) -> Path:
     )
     with workspace.lock(f"source-{game}-{source}"), workspace.lock("judge"), alone(workspace):
         index_path(workspace, game, source).unlink(missing_ok=True)
+        receipts.withdraw(
+            workspace, [*own[-1].glob("batch=*/"), *receipts.unmatched(workspace, own[-1])]
+        )
         for folder in filter(Path.exists, own):
             target = aside / folder.relative_to(workspace.root)
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import polars as pl
 
 from plylake.warehouse.catalog import Connection, fetch
-from plylake.warehouse.results import attach_table, save_table
+from plylake.warehouse.results import save_table
 from plylake.warehouse.workspace import Workspace
 
 TELLS_AT = 20  # moves
@@ -96,10 +96,8 @@ def drop_study(workspace: Workspace, game: str, source: str) -> None:
         shutil.rmtree(_folder(workspace, game, study), ignore_errors=True)
 
 
-def attach_studies(connection: Connection, workspace: Workspace) -> None:
-    for name in _COLUMNS:
-        files = workspace.results.glob(f"*/studies/*/study_{name}.parquet")
-        attach_table(connection, f"study_{name}", _schema(name), files)
+# Each one's columns, and its files under results/.
+TABLES = {f"study_{x}": (_schema(x), f"*/studies/*/study_{x}.parquet") for x in _COLUMNS}
 
 
 def study_tables(marts: Connection, study: str, games: Sequence[str]) -> dict[str, pl.DataFrame]:

@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
+from plylake.warehouse.dbt_project import write_settings
 from plylake.warehouse.schema import FORMAT_VERSION, OLDEST_FORMAT, PARTITIONS, TABLES
 
 Home = str | os.PathLike[str] | None
@@ -37,7 +38,9 @@ class Workspace:
     def __post_init__(self) -> None:
         self._format_file, self._secret_file = self.root / "workspace.json", self.root / "id_secret"
         self.lake = self.root / "lake"
+        self.receipts = self.root / "receipts"
         self.database = self.root / "warehouse.duckdb"
+        self.builds, self.marts = self.root / "builds", self.root / "marts"
         self.results = self.root / "results"
         self.removed = self.root / "removed"
         # Nothing is renamed out of it, so it may be on another file system, or in memory.
@@ -79,6 +82,7 @@ class Workspace:
                         draft.touch(0o600)
                         draft.write_text(secrets.token_hex(32))
                 (workspace.root / "dbt" / "models").mkdir(parents=True, exist_ok=True)
+                write_settings(workspace.root)
                 workspace._write_format()
         return workspace
 
@@ -120,13 +124,13 @@ class Workspace:
             )
         return version
 
-    def lock(self, name: str) -> FileLock:
+    def lock(self, name: str, *, thread_local: bool = True) -> FileLock:
         """A lock between processes. The system frees it when its holder dies.
 
         Take a source's before `judge`, and either before reading the lake.
         """
         self.locks.mkdir(parents=True, exist_ok=True)
-        return FileLock(self.locks / f"{name}.lock")
+        return FileLock(self.locks / f"{name}.lock", thread_local=thread_local)
 
     def secret(self) -> bytes:
         """The key under which players' names are hashed."""

@@ -1,15 +1,18 @@
 """Judge the moves that have no facts yet, rate the ladders, then update the marts."""
 
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import date
 
-from plylake.judges.lake import Limits, judge_moves
-from plylake.ladders.rating import rate_ladders
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
 from plylake.support.workers import using
+from plylake.warehouse import backlog
 from plylake.warehouse.batches import live_sources
-from plylake.warehouse.dbt_runner import check_memory, rebuild_marts
+from plylake.warehouse.dbt_process import Dbt
+from plylake.warehouse.dbt_runner import are_stale, rebuild_marts
+from plylake.warehouse.limits import memory_limit
 from plylake.warehouse.workspace import Home, Workspace
 
 
@@ -39,6 +42,7 @@ def build(
     moves_per_player: int | None = None,
     rated: bool = False,
     judge: str | None = None,
+    select: str | Sequence[str] = (),
     test: bool = False,
     full: bool = False,
     memory: str | None = None,
@@ -50,16 +54,31 @@ def build(
 
     `judge` names one for the games that have it, and stays chosen.
     The arguments before it limit what is judged now. The marts always cover all facts so far, and
-    are only brought up to date, unless `full`. `memory`, such as "4GB", is DuckDB's limit.
+    are only brought up to date, unless `full`. `select` limits dbt to some models, and those
+    that they come from. `memory`, such as "4GB", is DuckDB's limit.
     """
     check_dates(since, until)
-    check_memory(memory)
+    memory = memory_limit(memory)
     if any(limit is not None and limit < 0 for limit in (games_per_player, moves_per_player)):
         raise PlylakeError("A limit per player cannot be negative.")
     workspace = Workspace.open(home)
-    limits = Limits(since, until, games_per_player, moves_per_player, rated)
-    with using(workers, cluster):
-        judged = judge_moves(workspace, game, source, limits, judge, memory)
-        _read_by_policies(workspace, game)
-    bots = rate_ladders(workspace)
-    return Built(judged, bots, rebuild_marts(workspace, test=test, full=full, memory=memory))
+    limits = (since, until, games_per_player, moves_per_player)
+    is_whole = not rated and all(x is None for x in (game, source, judge, *limits))
+    judged, bots = 0, {}
+    with Dbt(workspace) as dbt:
+        if not is_whole or workers is not None or cluster or not backlog.is_clear(workspace):
+            if not rated and are_stale(workspace):
+                dbt.warm_up()
+            # Here, since Numba and SciPy take longer to import than an idle build takes in all.
+            from plylake.judges.lake import Limits, judge_moves
+            from plylake.ladders.rating import rate_ladders
+
+            chosen = Limits(*limits, rated)
+            with backlog.clearing(workspace) if is_whole else nullcontext():
+                with using(workers, cluster):
+                    judged = judge_moves(workspace, game, source, chosen, judge, memory)
+                    _read_by_policies(workspace, game)
+                bots = rate_ladders(workspace)
+        models = [select] if isinstance(select, str) else select
+        ran = rebuild_marts(workspace, select=models, test=test, full=full, memory=memory, dbt=dbt)
+    return Built(judged, bots, ran)

@@ -13,6 +13,7 @@ from plylake.skill.people import read_by
 from plylake.skill.promotion import install_unless, objection_to
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
+from plylake.warehouse.marts.builds import has_marts
 from plylake.warehouse.workspace import Home, Workspace
 
 
@@ -57,7 +58,7 @@ def calibrate(
     workspace, rated = Workspace.locate(home), mean is None
     marts, people, period = None, None, (since, until)
     with ExitStack() as stack:
-        if rated or source or workspace.database.exists():
+        if rated or source or has_marts(workspace):
             stack.enter_context(versions.changing(Workspace.open(home), game))
             with game_marts(workspace, game) as marts:
                 own = None if judge or zero_shot else versions.without_calibration(workspace, game)

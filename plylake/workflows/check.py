@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import duckdb
 import pyarrow.parquet as pq
 
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import ordered_map
+from plylake.warehouse import receipts
 from plylake.warehouse.bans import Bans
 from plylake.warehouse.batches import (
     damaged,
@@ -23,9 +25,12 @@ from plylake.warehouse.batches import (
     verify,
 )
 from plylake.warehouse.catalog import Connection, LakeFiles, file_list
+from plylake.warehouse.limits import limit_memory, memory_limit
 from plylake.warehouse.queries import read_files
 from plylake.warehouse.schema import BOOKKEEPING, OF_A_GAME, OF_A_PLAYER, OWN_SOURCE, STORED
 from plylake.warehouse.workspace import Home, Workspace
+
+DUCKDBS_SHARE = 0.6  # of the memory, since its own limit does not cover all that it takes
 
 # Each query gives the rows that are wrong.
 _FAULTS = {
@@ -99,9 +104,7 @@ def _problem_in(test: Callable[..., object], *arguments: object) -> str | None:
 
 def _faults_in(connection: Connection, files: LakeFiles, bans: Bans) -> Iterator[str]:
     """`files` are one source's."""
-    tables: dict[str, str] = {
-        name: files.select(connection, name) for name in STORED.keys() - BOOKKEEPING
-    }
+    tables: dict[str, str] = {name: files.select(name) for name in STORED.keys() - BOOKKEEPING}
     if shares := files_in(files.batches, "shares"):
         tables["shares"] = f"from read_parquet({file_list(shares)}, hive_partitioning = false)"
     for name, ids in (("void", bans.games), ("erased", bans.players)):
@@ -110,17 +113,35 @@ def _faults_in(connection: Connection, files: LakeFiles, bans: Bans) -> Iterator
     for fault, query in _FAULTS.items():
         if tables.keys() >= set(re.findall(r"{(\w+)}", query)):  # or it cannot have this fault
             counting = f"select count(*) from ({query.format(**tables)})"
-            if count := connection.execute(counting).fetchall()[0][0]:
+            try:
+                ((count,),) = connection.execute(counting).fetchall()
+            except duckdb.OutOfMemoryException as error:
+                raise PlylakeError(
+                    "The check needs more memory. Give a larger --memory."
+                ) from error
+            if count:
                 yield f"{fault}: {count:,}"
 
 
-def check(*, home: Home = None) -> Checked:
-    """Read the whole lake, and say what is wrong with it. Nothing is changed."""
-    workspace = Workspace.open(home)
+def _missing(workspace: Workspace) -> Iterator[str]:
+    for batch, receipt in receipts.unmatched(workspace).items():
+        yield (
+            f"The batch {batch} is missing. Restore it, or repeat the command that made it and "
+            f"delete {receipt}."
+        )
+
+
+def check(*, memory: str | None = None, home: Home = None) -> Checked:
+    """Read the whole lake, and say what is wrong with it. Nothing is changed.
+
+    Beyond `memory`, such as "4GB", it works on disk.
+    """
+    workspace, memory = Workspace.open(home), memory_limit(memory)
     with read_files(workspace) as connection, progress.task("Checking the lake") as advance:
+        limit_memory(connection, memory, DUCKDBS_SHARE)
         batches = live_batches(workspace)
         damage = list(ordered_map(partial(_problem_in, _check_batch), batches))
-        problems = list(_stray_files(workspace))
+        problems = [*_missing(workspace), *_stray_files(workspace)]
         problems += filter(None, [_problem_in(workspace.secret), *damage])
         whole = [batch for batch, problem in zip(batches, damage, strict=True) if not problem]
         broken = {batch.parent for batch in {*batches} - {*whole}}

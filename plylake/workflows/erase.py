@@ -6,8 +6,9 @@ from plylake.ingest.namespaces import all_namespaces
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.batches import live_batches
 from plylake.warehouse.commits import reading
-from plylake.warehouse.dbt_runner import rebuild_marts
+from plylake.warehouse.dbt_runner import purge_marts
 from plylake.warehouse.erasure import erase_people, identify
+from plylake.warehouse.marts.builds import has_marts
 from plylake.warehouse.workspace import Home, Workspace
 
 
@@ -40,8 +41,8 @@ def erase(
         return erased
     erase_people(workspace, people)
     try:
-        if workspace.database.exists():
-            rebuild_marts(workspace, full=True)  # rows deleted from the old file would linger in it
+        if has_marts(workspace):
+            purge_marts(workspace)
     except PlylakeError as error:
         raise PlylakeError(
             f"They have left the lake, but are in the marts until `erase` succeeds. {error}"

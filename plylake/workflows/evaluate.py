@@ -19,6 +19,7 @@ from plylake.skill.versions import without_calibration
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import Period, check_dates
 from plylake.warehouse.batches import live_sources
+from plylake.warehouse.marts.builds import has_marts
 from plylake.warehouse.results import Part, save_results
 from plylake.warehouse.sources import corpora_of
 from plylake.warehouse.workspace import Home, Workspace
@@ -100,7 +101,7 @@ def evaluate(
         parts, ratings = _score_models(workspace, game, source, (since, until))
     except PlylakeError as error:
         # With a model that could be scored, forecasts alone would take the place of its scores.
-        if workspace.database.exists() and model_if_any(workspace, game):
+        if has_marts(workspace) and model_if_any(workspace, game):
             raise
         failure = error
     sources = [

@@ -8,6 +8,7 @@ import polars as pl
 from plylake.warehouse import estimates
 from plylake.warehouse.catalog import fetch
 from plylake.warehouse.dbt_runner import rebuild_marts
+from plylake.warehouse.marts.builds import has_marts
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.results import drop_results
 from plylake.warehouse.sources import CONTENTS, game_of, set_aside
@@ -36,6 +37,6 @@ def remove(source: str, *, game: str | None = None, home: Home = None) -> Remove
     drop_results(workspace, game)  # they may rest on its games, its ratings or its agents
     estimates.drop(workspace, (pl.col("game") == game) & (pl.col("source") == source))
     drop_study(workspace, game, source)
-    if workspace.database.exists():
+    if has_marts(workspace):
         rebuild_marts(workspace)
     return Removed(game, source, aside)

@@ -9,35 +9,43 @@ import duckdb
 import polars as pl
 
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.batches import live_sources
+from plylake.warehouse.catalog import Connection
 from plylake.warehouse.functions import add_functions
-from plylake.warehouse.queries import explained, read_all
+from plylake.warehouse.marts.builds import Build
+from plylake.warehouse.queries import explained, read_build
+from plylake.warehouse.tables import prepared
 from plylake.warehouse.workspace import Home, Workspace
+from plylake.workflows.connect import namespaces
 
 
-def _namespaces(workspace: Workspace) -> list[str]:
-    from plylake.ingest.namespaces import all_namespaces, namespace_of  # few queries need them
-
-    live = {
-        namespace_of(workspace, game, source) or game for game, source in live_sources(workspace)
-    }
-    return sorted(live.union(all_namespaces(workspace)))
+@contextmanager
+def running(
+    connection: Connection,
+    workspace: Workspace,
+    build: Build,
+    failures: list[PlylakeError],
+    query: str,
+    parameters: Sequence[Any] = (),
+) -> Iterator[duckdb.DuckDBPyRelation]:
+    """The query's rows, ready to fetch. `failures` are those of the connection's functions."""
+    if not query.strip("; \t\r\n"):
+        raise PlylakeError("The query is empty. Try `show tables`.")
+    failures.clear()
+    try:
+        rows = connection.sql(prepared(connection, build, query), params=list(parameters) or None)
+        # A statement such as `copy` has no rows to give.
+        yield connection.sql("select true as done") if rows is None else rows
+    except duckdb.Error as error:
+        raise (failures or [PlylakeError(explained(error, workspace))])[0] from error
 
 
 @contextmanager
 def answer(query: str, parameters: Sequence[Any], home: Home) -> Iterator[duckdb.DuckDBPyRelation]:
-    """The query's rows, ready to fetch."""
-    if not query.strip("; \t\r\n"):
-        raise PlylakeError("The query is empty. Try `show tables`.")
     workspace = Workspace.open(home)
-    with read_all(workspace, need_marts=False) as connection:
-        failures = add_functions(connection, workspace, partial(_namespaces, workspace))
-        try:
-            rows = connection.sql(query, params=list(parameters) or None)
-            # A statement such as `copy` has no rows to give.
-            yield connection.sql("select true as done") if rows is None else rows
-        except duckdb.Error as error:
-            raise (failures or [PlylakeError(explained(error, workspace))])[0] from error
+    with read_build(workspace) as (connection, build):
+        failures = add_functions(connection, workspace, partial(namespaces, workspace))
+        with running(connection, workspace, build, failures, query, parameters) as rows:
+            yield rows
 
 
 def sql(query: str, parameters: Sequence[Any] = (), *, home: Home = None) -> pl.DataFrame:

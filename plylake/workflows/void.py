@@ -8,6 +8,7 @@ import polars as pl
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.ids import game_id
+from plylake.warehouse.marts.builds import has_marts
 from plylake.warehouse.sources import game_of
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.warehouse.writers import new_batch
@@ -43,6 +44,6 @@ def void(
         now = datetime.now(UTC).replace(tzinfo=None)
         writer.write("voids", rows.with_columns(is_void=not undo, changed_at=now))
         writer.drop("games", () if undo else stored)
-    if workspace.database.exists() and not undo:
+    if has_marts(workspace) and not undo:
         rebuild_marts(workspace)
     return Voided(len(changing))

@@ -1,6 +1,9 @@
 """Where `plylake sql` takes its query from, and where it puts the rows."""
 
 import json
+import os
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -45,3 +48,16 @@ def test_a_mistyped_namespace_is_an_error(sql, lake, function):
     with pytest.raises(api.PlylakeError, match=r"namespace 'clbu'.*'club'"):
         api.sql(f"select {function}('clbu', 'ann')", home=lake.home)
     assert lake.seats("player_id = player_id('club', 'ann')") == [(True,), (False,)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no pseudo-terminals")
+def test_a_terminal_gets_a_shell_that_keeps_its_tables_and_outlives_an_error(sql, lake):
+    keyboard, terminal = os.openpty()
+    typed = (
+        "create table t as\nselect ';\n' as a, 41 as n;\nnonsense;\nselect n + 1 from t; -- ok\n"
+    )
+    os.write(keyboard, f"{typed}exit\n".encode())
+    command = [sys.executable, "-m", "plylake", "sql", "--csv", "--home", lake.home]
+    done = subprocess.run(command, stdin=terminal, capture_output=True, text=True, timeout=120)
+    os.close(keyboard), os.close(terminal)
+    assert (done.returncode, done.stderr.count("Error: "), "\n42\n" in done.stdout) == (0, 1, True)

@@ -48,17 +48,14 @@ def dbt(tmp_path, monkeypatch):
     def use(source):
         (package := tmp_path / "mock" / "dbt" / "cli").mkdir(parents=True)
         (package.parent / "__init__.py").touch()
-        (package / "main.py").write_text(f"import os, time\n{source}\ndef cli(): pass")
+        (package / "main.py").write_text(f"import os, time\n{source}\ncli = dbtRunner = int")
         monkeypatch.setenv("PYTHONPATH", f"{tmp_path / 'mock'}:{ROOT}")
 
     return use
 
 
-WRITES_MARTS = "open(os.environ['PLYLAKE_DATABASE'], 'w').write('marts')"
-
-
 @pytest.mark.parametrize("name", ["scratch", "lake", "removed"])
-def test_a_folder_may_be_a_link_to_another_file_system(lake, other_disk, dbt, name):
+def test_a_folder_may_be_a_link_to_another_file_system(lake, other_disk, name):
     lake.home.mkdir()
     (other_disk / name).mkdir()
     (lake.home / name).symlink_to(other_disk / name)
@@ -74,9 +71,9 @@ def test_a_folder_may_be_a_link_to_another_file_system(lake, other_disk, dbt, na
     assert left == [("m3",), ("m4",), ("m5",)]
     assert api.check(home=lake.home).problems == []
     assert list(api.remove("arena", home=lake.home).path.glob("lake/*/*/*/games.parquet"))
-    dbt(WRITES_MARTS)
-    dbt_runner.rebuild_marts(Workspace.open(lake.home))
-    assert (lake.home / "warehouse.duckdb").read_text() == "marts"
+    if name == "scratch":  # the only one of them that dbt writes to
+        api.build(select="tiers", home=lake.home)
+        assert lake.rows("from tiers") == []
 
 
 def test_a_linked_scratch_that_a_restart_took_away_is_made_again(lake, tmp_path):
@@ -91,9 +88,9 @@ def test_dbt_runs_behind_a_launcher_as_in_a_virtual_environment_on_windows(
     (launcher := tmp_path / "python").write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?')
     launcher.chmod(0o755)
     monkeypatch.setattr(sys, "executable", str(launcher))
-    dbt(f"time.sleep(0.2); {WRITES_MARTS}")
+    dbt("time.sleep(0.2); open('ran', 'w')")
     dbt_runner.rebuild_marts(Workspace.create(home))
-    assert (home / "warehouse.duckdb").exists()
+    assert (home / "scratch" / "ran").exists()
 
 
 def test_a_worker_ends_with_the_process_that_asked_for_it():
@@ -116,12 +113,12 @@ def event(name, level, message):
         ("raise ImportError('no ρ here')", "ImportError: no ρ here"),
         ("os.kill(os.getpid(), 9)", "signal 9, perhaps for lack of memory"),
         ("os._exit(3)", "status 3"),
-        (event("LogDbtProfileError", "error", "No such\nprofile") + "exit(2)", "No such profile"),
+        (event("LogDbtProfileError", "error", "No such\nprofile") + "exit(2)", "No such\nprofile"),
     ],
 )
 def test_a_failure_of_dbt_shows_its_cause(home, dbt, source, cause):
     dbt(source)
-    with pytest.raises(api.PlylakeError, match=f"marts are as they were.*{cause}"):
+    with pytest.raises(api.PlylakeError, match=f"(?s)marts are as they were.*{cause}"):
         dbt_runner.rebuild_marts(Workspace.create(home))
 
 

@@ -1,22 +1,21 @@
 """Marts that are brought up to date, a slice at a time, hold what a full build would."""
 
-import os
 import shutil
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor, wait
-from pathlib import Path
+from datetime import UTC, datetime
 
 import arena
-import duckdb
 import pytest
-from helpers import ROOT
+from helpers import plain_dbt
 from mapped import Lake
 
 from plylake import api
 from plylake.judges.lake import Limits, judge_moves
-from plylake.rules.registry import installed
-from plylake.warehouse import dbt_runner
+from plylake.warehouse.catalog import LakeFiles
+from plylake.warehouse.dbt_runner import rebuild_marts
+from plylake.warehouse.increments import Increments, Model, slices
+from plylake.warehouse.marts.builds import Parts, full_name
+from plylake.warehouse.queries import read_build
 from plylake.warehouse.workspace import Workspace
 
 CLUB = arena.GAMES.replace("arena", "club") + "namespace: othello\n"
@@ -40,39 +39,25 @@ SCOPES = {
 }
 
 
-# The other games' marts are made in the same way, and these lakes have no rows for them.
-OTHERS = {spec.shared_marts or spec.name for spec in installed() if spec.rules} - {"othello"}
-EXCLUDED = ["--exclude", "plylake.marts.baseline+", *(f"package:plylake_{x}+" for x in OTHERS)]
-
-
 def differences(home, monkeypatch):
+    shutil.copytree(home, anew := home.with_name("anew"))
+    shutil.rmtree(anew / "builds")
     with monkeypatch.context() as whole:
         whole.delenv("PLYLAKE_SLICE_MOVES")
-        with dbt_runner.draft_marts(Workspace.open(home), "In full", "run", full=True) as draft:
-            full = arena.marts(draft.parent)
+        rebuild_marts(Workspace.open(anew))
+    full = arena.marts(anew)
     assert len(full["observation_features"]) > 100
     assert len(full["telemetry_features"]) > 10
     return set(arena.differing(arena.marts(home), full)) - SCOPES.keys()
 
 
-def computed_last(home, scope):
-    with duckdb.connect(home / "warehouse.duckdb", read_only=True) as marts:
-        latest = f"from {scope} qualify computed_at = max(computed_at) over ()"
-        return len(marts.execute(latest).fetchall())
-
-
-def plain_dbt_run(home, *selection):
-    project = home.parent / "dbt"
-    shutil.copytree(ROOT / "dbt", project, ignore=shutil.ignore_patterns("target", "logs"))
-    command = [Path(sys.executable).parent / "dbt", "run", *selection]
-    environment = os.environ | {"PLYLAKE_HOME": str(home)}
-    done = subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
+def computed(home, scope, since):
+    return len(api.sql(f"from {scope} where computed_at > ?", [since], home=home))
 
 
 @pytest.fixture(scope="module")
 def built_once(tmp_path_factory):
-    lake, dbt = Lake(tmp_path_factory.mktemp("increments")), dbt_runner._dbt
+    lake = Lake(tmp_path_factory.mktemp("increments"))
     lake.ingest(arena.GAMES, arena.games(100, 70))
     lake.ingest(CLUB, arena.games(300, 8))
     lake.ingest(arena.DARTS, arena.throws(10, 30))
@@ -82,12 +67,8 @@ def built_once(tmp_path_factory):
     lake.write("home/dbt/models/plain.sql", PLAIN), lake.write("home/dbt/models/on_it.sql", ON_IT)
     lake.write("home/dbt/models/quoting.sql", QUOTING)
 
-    def with_fewer_models(workspace, settings, arguments, advance):
-        dbt(workspace, settings, [*arguments, *EXCLUDED], advance)
-
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PLYLAKE_SLICE_MOVES", "3000")
-        patch.setattr(dbt_runner, "_dbt", with_fewer_models)
         api.build(judge="rules", home=lake.home)
         yield lake.home
 
@@ -99,6 +80,7 @@ def lake(lake, built_once):
 
 
 def test_new_late_corrected_and_removed_games_end_in_the_marts_of_a_full_build(lake, monkeypatch):
+    started = datetime.now(UTC)
     lake.ingest(arena.GAMES, arena.games(200, 1))
     lake.ingest(arena.GAMES, arena.games(0, 1))  # older than all the others
     lake.ingest(arena.DARTS, arena.throws(0, 1) + arena.throws(40, 2))
@@ -113,21 +95,22 @@ def test_new_late_corrected_and_removed_games_end_in_the_marts_of_a_full_build(l
     building.result()
     counts.update(lake.rows("select count(*) from by_game"))
     assert counts == {(78 + 30,), (72 + 33,)}
-    assert computed_last(lake.home, "by_game") == 3 + 3
+    assert computed(lake.home, "by_game", started) == 3 + 3
     assert differences(lake.home, monkeypatch) == set()
 
 
 def test_so_do_a_late_rating_list_and_a_new_judge_by_a_plain_dbt_run(lake, monkeypatch):
     lake.ingest(arena.RATINGS, arena.ratings(30))
     judge_moves(Workspace.open(lake.home), None, None, Limits(games_per_player=3), "fast")
-    plain_dbt_run(lake.home, *EXCLUDED)
+    plain_dbt(lake.home, "run", "--select", "+seat_ratings", clone=True)  # the rest catch up later
+    plain_dbt(lake.home, "run", clone=True)
     assert lake.rows("select distinct judge like 'fast%' from stg_othello__facts") == [(True,)]
     assert differences(lake.home, monkeypatch) == set()
 
 
 @pytest.mark.slow
 def test_a_plain_dbt_run_needs_no_rows(home):
-    plain_dbt_run(Workspace.create(home).root, "--select", "+observation_features")
+    plain_dbt(Workspace.create(home).root, "run", "--select", "+observation_features")
     assert api.sql("select count(*) from observation_features", home=home).item() == 0
 
 
@@ -136,17 +119,24 @@ def test_a_tables_name_in_a_string_or_a_comment_is_left_as_it_is(lake):
     assert lake.rows(query) == [('"warehouse"."main"."stg_games"', 78 + 30)]
 
 
-def test_a_failed_build_names_the_model_and_leaves_the_marts(lake):
-    lake.ingest(arena.GAMES, arena.games(200, 1))
-    lake.write("home/dbt/models/broken.sql", "select nonsense from {{ ref('by_game') }}")
-    with pytest.raises(api.PlylakeError, match=r"broken.*nonsense"):
-        api.build(home=lake.home)
-    assert lake.rows("select count(*) from by_game") == [(78 + 30,)]
+@pytest.mark.parametrize(("name", "size"), [("int_starts", 50), ("observation_features", 400)])
+def test_so_many_slices_that_rows_are_dealt_out_give_the_same_rows(lake, name, size, monkeypatch):
+    monkeypatch.setattr(slices, "MOST_PASSES", 1.5)
+    workspace = Workspace.open(lake.home)
+    with read_build(workspace) as (connection, build):
+        node, before = build.nodes[f"model.plylake.{name}"], build.marts[full_name(name)]
+        files = Parts(workspace), LakeFiles(workspace)
+        increments = Increments(connection, *files, build, size, lake.folder / "dealt")
+        increments.update(Model(name, "main", node.sql, node.materialized, full=True))
+    after = build.marts[full_name(name)]
+    assert after is not before
+    assert (after.parts, after.state.logs) == (before.parts, [])
 
 
 @pytest.mark.slow
 def test_one_new_game_computes_only_the_rows_that_depend_on_it(lake):
+    started = datetime.now(UTC)
     lake.ingest(arena.GAMES, arena.games(200, 1))
     api.build(home=lake.home)
-    assert [computed_last(lake.home, scope) for scope in ("by_game", "by_player")] == [1, 2]
-    assert 0 < computed_last(lake.home, "by_observation") <= 2 * 11 + 2 * 4 * 3
+    assert [computed(lake.home, scope, started) for scope in ("by_game", "by_player")] == [1, 2]
+    assert 0 < computed(lake.home, "by_observation", started) <= 2 * 11 + 2 * 4 * 3

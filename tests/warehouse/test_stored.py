@@ -105,7 +105,9 @@ def test_its_logs_grow_by_games_of_the_same_players_and_its_marts_follow(lake, s
     assert set(seats["source", "player_id"].rows()) == set(before["source", "player_id"].rows())
     assert api.check(home=lake.home).problems == []
 
+    lake.write("home/dbt/models/seat_summaries.sql", "select 'mine' as whose")  # now also ours
     api.build(home=lake.home)
+    assert lake.rows("from seat_summaries") == [("mine",)]
     assert lake.rows("select count(*) from squared_aim") == [(30 * 12 + 40 * 3 + 4,)]
     assert lake.rows("select count(mean_squared_aim) > 0 from own_features") == [(True,)]
 

@@ -160,3 +160,19 @@ def test_the_guides_readers_need_no_plylake(site, example, tmp_path, capsys):
     ((moves,),) = api.sql("select count(*) from moves").rows()
     assert f"{moves}" in capsys.readouterr().out
     assert "import plylake" not in example
+
+
+def test_check_misses_a_batch_that_nothing_refers_to_but_not_one_that_left_in_order(lake):
+    for first in (0, 5, 10):
+        lake.ingest(arena.GAMES, arena.games(first, 2))
+    lake.ingest(arena.RATINGS, arena.ratings(0))
+    api.compact(home=lake.home)
+    api.void("arena", "m0", home=lake.home)
+    api.remove("federation", home=lake.home)
+    lake.ingest(arena.GAMES, arena.games(20, 2))
+    assert api.check(memory="200MB", home=lake.home).problems == []
+    shutil.rmtree(batch := max(lake.home.glob("lake/*/source=arena/batch=*")))
+    (problem,) = api.check(home=lake.home).problems
+    assert problem.startswith(f"The batch {batch} is missing.")
+    api.remove("arena", home=lake.home)
+    assert api.check(home=lake.home).problems == []

@@ -1,3 +1,3 @@
-{{ config(materialized='view', persist_docs={}) }}
+{{ config(materialized='view') }}
 
 {{ facts_of_game('NAME') }}

@@ -40,8 +40,8 @@ models:
       One row per known player in a seat, with how many of their first steps can be observed.
   - name: int_starts
     description: >
-      One row per seat at which observations can start, with how many steps lie ahead unbroken, and
-      one more for each number of whole games that does.
+      One row per seat at which observations can start, with the longest horizon that lies ahead
+      unbroken, and one more for each number of whole games that does.
   - name: int_density
     description: One row per game played, phase and kind of player, with its tactical positions.
   - name: int_step_telemetry
@@ -72,6 +72,9 @@ unit_tests:
     given:
       - input: ref('int_horizons')
         rows:
+          - {unit: move, n_moves: 1}
+          - {unit: move, n_moves: 3}
+          - {unit: move, n_moves: 4}
           - {unit: move, n_moves: 20}
       - input: ref('int_careers')
         rows:

@@ -1,6 +1,11 @@
 {{ config(materialized='by_game') }}
 
-with starts as (select * from {{ ref('int_starts') }}),
+with starts as (
+    select
+        *,
+        (md5_number(concat_ws(':', game_id, seat, first_ply)) >> 65)::bigint as start_id
+    from {{ ref('int_starts') }}
+),
 
 horizons as (select * from {{ ref('int_horizons') }}),
 
@@ -28,8 +33,8 @@ observations as (
 )
 
 select
-    (md5_number(concat_ws(':', game_id, seat, first_ply, n_moves, n_whole_games)) >> 65)::bigint
-        as observation_id,
+    -- The ids of one start's observations differ in their last bits only, so they compress.
+    xor(start_id, coalesce(-n_whole_games, n_moves) & 2147483647) as observation_id,
     game,
     source,
     player_id,

@@ -43,12 +43,14 @@ starts as (
     where n_seen > 0
 ),
 
--- The cap keeps a row the same when a career goes on, so that nothing is computed twice.
+-- Rounding down to a horizon keeps a row the same as a career goes on, so less is computed twice.
 by_moves as (
     select
         *,
-        least(run_ends_at - n_earlier_steps, (select max(horizons.n_moves) from horizons))
-            as n_ahead,
+        list_max(list_filter(
+            (select list(distinct horizons.n_moves) from horizons),
+            lambda n: n <= run_ends_at - n_earlier_steps  -- noqa
+        )) as n_ahead,
         null::integer as n_whole_games
     from starts
 ),

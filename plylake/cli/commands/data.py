@@ -131,11 +131,13 @@ def build(
     moves_per_player: opt.FirstMoves = None,
     rated: Annotated[bool, Option("--rated", help="Only moves by rated players.")] = False,
     judge: Annotated[str | None, Option(help="A judge, such as strong. It stays chosen.")] = None,
-    test: Annotated[bool, Option("--test", help="Run the dbt tests too.")] = False,
-    full: Annotated[bool, Option("--full", help="Make the marts anew, from nothing.")] = False,
-    memory: Annotated[
-        str | None, Option(metavar="SIZE", help="DuckDB's limit. [default: 4GB]")
+    select: Annotated[
+        list[str] | None,
+        Option("--select", "-s", metavar="MODEL", help="Only this dbt model, and its ancestors."),
     ] = None,
+    test: Annotated[bool, Option("--test", help="Run the dbt tests too.")] = False,
+    full: Annotated[bool, Option("--full", help="Compute every row again.")] = False,
+    memory: opt.Memory = None,
     workers: opt.Workers = None,
     cluster: opt.Cluster = None,
     home: opt.Home = None,
@@ -162,7 +164,7 @@ def sources(as_json: opt.AsJson = False, home: opt.Home = None) -> None:
 @app.command()
 def sql(
     query: Annotated[
-        str | None, Argument(metavar="[QUERY]", help="In DuckDB's SQL. By default, standard input.")
+        str | None, Argument(metavar="[QUERY]", help="In DuckDB's SQL. By default, piped in.")
     ] = None,
     file: Annotated[
         Path | None, Option("--file", metavar="FILE", help="Read the query from this file.")
@@ -174,11 +176,13 @@ def sql(
     as_json: opt.AsJson = False,
     home: opt.Home = None,
 ) -> None:
-    """Query the lake, the marts and the evaluation results.
+    """Query the lake, the marts and the evaluation results. With no query, open a shell.
 
     Example: plylake sql "select source, count(*) from games group by source"
     """
     from plylake.cli import rows
+    from plylake.cli.shell import shell
+    from plylake.warehouse.workspace import Workspace
     from plylake.workflows.sql import answer
 
     check_one_format(as_csv=as_csv, as_json=as_json)
@@ -191,7 +195,9 @@ def sql(
         raise PlylakeError("Give a query or --file, not both.")
     if query is None:
         if file is None and sys.stdin.isatty():
-            raise PlylakeError("Give a query, or --file, or pipe one in. Try `show tables`.")
+            if out is not None:
+                raise PlylakeError("--out needs a query. Give one, or --file, or pipe one in.")
+            return shell(Workspace.open(home), show)
         query = webencodings.decode(
             file.read_bytes() if file else sys.stdin.buffer.read(), "utf-8"
         )[0]

@@ -13,7 +13,7 @@ app = Typer()
 
 
 @reports(app, output.checked, status=lambda checked: 1 if checked.problems else 0)
-def check(home: opt.Home = None) -> Any:
+def check(memory: opt.Memory = None, home: opt.Home = None) -> Any:
     """Verify the lake's files, counts and keys. The exit status is 1 if anything is wrong.
 
     Example: plylake check

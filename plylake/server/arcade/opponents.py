@@ -48,7 +48,7 @@ def _shipped(game: Game) -> list[Rung]:
 def own_rungs(workspace: Workspace, game: Game) -> list[Rung]:
     with read_files(workspace) as connection:
         files = LakeFiles(workspace, game.name)
-        selects = {name: files.select(connection, name) for name in ("ratings", "players")}
+        selects = {name: files.select(name) for name in ("ratings", "players")}
         rows = connection.execute(_RATED.format(**selects), [METHOD]).fetchall()
     names = {name for name, _, _ in rows}
     playable = {name for name in names if fields.roster_in(game, workspace.ladder(game.name, name))}

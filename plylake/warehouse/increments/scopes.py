@@ -1,26 +1,28 @@
 """The three kinds of incremental model, by what a row may depend on.
 
 A scope turns its inputs' logs into the keys to compute again, and cuts those into slices that fit
-in memory. While a slice is computed, the table `_keys` holds its keys, and `_games` the games whose
-rows it may read.
+in memory. `_key_slices` and `_game_slices` say which keys each slice has, and which games' rows it
+may read. While one is computed, the tables `_keys` and `_games` hold its own.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import ClassVar
 
 from plylake.warehouse.catalog import Connection
 from plylake.warehouse.increments import ledger
-from plylake.warehouse.increments.inputs import MARTS, Input, full_name
+from plylake.warehouse.increments.inputs import Input
+from plylake.warehouse.increments.slices import Reader, Rows, Slicer
+from plylake.warehouse.marts.builds import Mart, Parts, full_name
 
-OBSERVED_PER_MOVE = 10  # about so many observations hold each move
+OBSERVED_PER_MOVE = 25  # moves in observations take about as much memory as one with its facts
 BLOCK = 100_000  # steps of one career that stay in one slice
 FIRST = "first_career_move_no"
 # In full, since their shorter names lead to their stand-ins.
-OBSERVATIONS, CAREERS = (full_name(*MARTS, name) for name in ("int_observations", "int_careers"))
-
-Span = tuple[int | None, ...]  # the first and the last rowid
+OBSERVATIONS, CAREERS = map(full_name, ("int_observations", "int_careers"))
 
 
 @dataclass(frozen=True)
@@ -42,50 +44,60 @@ class Scope(ABC):
     columns: ClassVar[tuple[str, ...]]  # an input is cut down by the first of these that it has
     needs: ClassVar[tuple[str, ...]] = ()  # models that it reads itself
 
-    def __init__(self, marts: Connection, inputs: Sequence[Input], target: str, size: int) -> None:
-        """`size` is a slice's number of moves."""
-        self._marts, self._inputs, self._target, self._size = marts, inputs, target, size
-        self._is_scattered = False  # whether a slice has rows all over the tables
+    def __init__(
+        self,
+        marts: Connection,
+        parts: Parts,
+        slicer: Slicer,
+        inputs: Sequence[Input],
+        target: str,
+        size: int,
+    ) -> None:
+        """`target` gives the model's old rows, and `size` is a slice's number of moves."""
+        self._marts, self._parts, self._slicer, self._inputs = marts, parts, slicer, inputs
+        self._target, self._size, self._at = target, size, 0
+        self._sliced: dict[str, Rows] = {}
 
     @classmethod
     def column_of(cls, given: Input) -> str | None:
         return next((column for column in cls.columns if column in given.columns), None)
 
-    @staticmethod
-    def test(column: str | None, keys: str = "") -> str:
+    def test(self, column: str | None, keys: str = "") -> str:
         """Which of an input's rows the slice may read."""
-        keys = keys or ("_games" if column == "game_id" else "_keys")
+        keys = keys or ("_keys" if column == self.key else "_games")
         return f"{column} in (select {column} from {keys})" if column else "true"
 
-    def _span(self, table: str, test: str) -> Span:
-        query = f"select min(rowid), max(rowid) from {table} where {test}"
-        return self._marts.execute(query).fetchall()[0]
+    def among(self, name: str, files: Callable[[], Sequence[Path]], read: Reader, key: str) -> str:
+        """A query for what the slice may read of the table of that name."""
+        if name not in self._sliced:
+            keys = "_key_slices" if key == self.key else "_game_slices"
+            self._sliced[name] = self._slicer.of(files(), read, key, keys, self.test(key))
+        return self._sliced[name](self._at)
 
-    def narrowed(self, table: str, column: str, keys: str = "") -> str:
-        """The same test, with a range that spares DuckDB the other columns of most rows.
+    def placed_rows(self, mart: Mart, column: str) -> str:
+        files, read = partial(self._parts.paths, mart.parts), partial(self._parts.placed, mart)
+        return self.among(mart.full_name, files, read, column)
 
-        Keys are hashes, so their own ranges rule nothing out.
-        """
-        test = self.test(column, keys)
-        if self._is_scattered:
-            return test
-        low, high = self._span(table, test)
-        return "false" if low is None else f"rowid between {low} and {high} and {test}"
-
-    def rows_in(self, model: str, column: str) -> str:
-        """A query for what the slice may read of an incremental model."""
-        return f"from {model} where {self.narrowed(model, column)}"
+    def rows_in(self, mart: Mart, column: str) -> str:
+        return f"select * exclude (_part, _row) from ({self.placed_rows(mart, column)})"
 
     def of_slice(self, sql: str) -> str:
         """A table that is not named through `ref` has no stand-in, and gives every slice's rows."""
         # As a plain `in`, DuckDB might build its hash table from these rows and not from the keys.
-        return f"from ({sql}\n) where coalesce({self.test(self.key, '_keys')}, false)"
+        return f"from ({sql}\n) where coalesce({self.test(self.key)}, false)"
 
     def _count(self, query: str) -> int:
         return int(self._marts.execute(query).fetchall()[0][0] or 0)
 
-    def _temp(self, name: str, query: str) -> None:
-        self._marts.execute(f"create or replace temp table {name} as {query}")
+    def _temp(self, name: str, query: str, kind: str = "table") -> None:
+        self._marts.execute(f"create or replace temp {kind} {name} as {query}")
+
+    def _each_slice(self) -> Iterator[None]:
+        query = "select distinct _slice from _key_slices order by 1"
+        for (at,) in self._marts.execute(query).fetchall():
+            self._at = at
+            self._temp("_keys", f"select {self.key} from _key_slices where _slice = {self._at}")
+            yield
 
     @abstractmethod
     def slices(self, changes: Changes) -> Iterator[None]: ...
@@ -94,21 +106,10 @@ class Scope(ABC):
 class ByGame(Scope):
     key, columns = "game_id", ("game_id",)
 
-    def _span(self, table: str, test: str) -> Span:
-        """One pass finds every slice's, or the cost would grow as the square of the lake."""
-        if table not in self._spans:
-            query = f"""
-                select _parts.part, min(rows.rowid), max(rows.rowid)
-                from {table} as rows join _parts using (game_id) group by _parts.part
-            """
-            self._spans[table] = {row[0]: row[1:] for row in self._marts.execute(query).fetchall()}
-        return self._spans[table].get(self._part, (None, None))
-
     def slices(self, changes: Changes) -> Iterator[None]:
-        self._spans: dict[str, dict[int, Span]] = {}
         # Games that were stored together are computed together, so a slice reads few files.
         self._temp(
-            "_parts",
+            "_key_slices",
             f"""
             with dirty as (
                 {changes.union("game_id")}
@@ -123,16 +124,12 @@ class ByGame(Scope):
             )
             select game_id,
                 (sum(n_rows) over (order by game, source, place, game_id) - n_rows) // {self._size}
-                    as part
+                    as _slice
             from sized
             """,
         )
-        parts = self._marts.execute("select distinct part from _parts order by 1").fetchall()
-        for (part,) in parts:
-            self._part: int = part
-            self._temp("_keys", f"select game_id from _parts where part = {part}")
-            self._temp("_games", "from _keys")
-            yield
+        self._temp("_game_slices", "from _key_slices", "view")
+        yield from self._each_slice()
 
 
 class ByPlayer(Scope):
@@ -145,85 +142,115 @@ class ByPlayer(Scope):
             for table in (*tables, self._target)
         )
         dirty = changes.union("player_id") + whole
-        self._temp("_parts", f"select distinct player_id from ({dirty})")
-        if not self._count("select count(player_id) from _parts"):
+        self._temp(
+            "_dirty", f"select distinct player_id from ({dirty}) where player_id is not null"
+        )
+        if not self._count("select count(*) from _dirty"):
             return
-        rows = "select count(*) from {} semi join _parts using (player_id)"
+        rows = "select count(*) from {} semi join _dirty using (player_id)"
         most = max((self._count(rows.format(table)) for table in tables), default=0)
         count = most // self._size + 1
-        self._is_scattered = count > 1
-        for part in range(count):
-            self._temp("_keys", f"from _parts where hash(player_id) % {count} = {part}")
-            yield
+        self._temp("_key_slices", f"select *, hash(player_id) % {count} as _slice from _dirty")
+        yield from self._each_slice()
 
 
 class ByObservation(Scope):
     key, columns = "observation_id", ("observation_id", "game_id")
     needs = ("int_observations", "int_careers")
 
-    def rows_in(self, model: str, column: str) -> str:
-        if model == OBSERVATIONS:
+    def rows_in(self, mart: Mart, column: str) -> str:
+        if mart.full_name == OBSERVATIONS:
             return "from _observations"
-        rows = super().rows_in(model, column)
-        if model == CAREERS:  # opponents' steps would only be joined in vain
-            return f"{rows} and {self.test('player_id', '_observations')}"
+        rows = super().rows_in(mart, column)
+        if mart.full_name == CAREERS:  # opponents' steps would only be joined in vain
+            return f"{rows} where {self.test('player_id', '_observations')}"
         return rows
 
-    def _dirty(self, changes: Changes) -> str:
-        """Observations that are new, or that reach into a game that has changed."""
-        allowed = f"from {OBSERVATIONS} where {changes.allowed}"
-        if not changes.logs:
-            return f"({allowed} and {changes.whole})"
+    def _reaching(self, changes: Changes) -> str:
+        """A table of the observations that the logs name, or that reach into a game that they do.
+
+        Most models have the same, so it is kept for the rest of the run, under a digest of them.
+        """
         of_games = [(each, log) for each, log in changes.logs if self.column_of(each) == "game_id"]
-        self._temp(
-            "_dirty",
-            f"""
-            with spans as (
-                select game, source, player_id, min(n_earlier_steps) + 1 as low,
-                    max(n_earlier_steps + n_steps) as high
-                from {CAREERS}
-                where game_id in ({changes.union("game_id", of_games)})
-                group by all
-            )
-            select observations.*
-            from ({allowed}) as observations left join spans using (game, source, player_id)
-            where ({FIRST} <= high and {FIRST} + n_moves > low) or {changes.whole}
-                or observation_id in ({changes.union("observation_id")})
-            """,
+        games, named = changes.union("game_id", of_games), changes.union("observation_id")
+        digests = (
+            self._count(f"select sum(distinct hash(*columns(*))) from ({x})")
+            for x in (games, named)
         )
-        return "_dirty"
+        table = f"memory.main.reaching_{'_'.join(map(str, digests))}"
+        spans = f"""
+            select game, source, player_id, min(n_earlier_steps) + 1 as low,
+                max(n_earlier_steps + n_steps) as high
+            from {CAREERS} where game_id in ({games}) group by all
+        """
+        # Only a few games can start such observations, and knowing them spares most of a scan.
+        longest = f"select max(n_moves) from {OBSERVATIONS}"
+        near = f"""
+            game_id in (
+                select game_id from {CAREERS} join spans using (game, source, player_id)
+                where n_earlier_steps + 1 between low - ({longest}) and high
+                union all {changes.union("game_id")}
+            )
+        """
+        name_games = all("game_id" in each.columns for each, _ in changes.logs)
+        self._marts.execute(
+            f"""
+            create table if not exists {table} as
+            with spans as ({spans})
+            select observations.*
+            from (from {OBSERVATIONS} where {near if name_games else "true"}) as observations
+            left join spans using (game, source, player_id)
+            where ({FIRST} <= high and {FIRST} + n_moves > low) or observation_id in ({named})
+            """
+        )
+        return table
+
+    def _find_dirty(self, changes: Changes) -> None:
+        rows = f"from {OBSERVATIONS} where {changes.whole}"
+        if changes.logs:
+            rows += f" union all from {self._reaching(changes)} where not ({changes.whole})"
+        self._temp("_dirty", f"from ({rows}) where {changes.allowed}", "view")
 
     def slices(self, changes: Changes) -> Iterator[None]:
-        dirty = self._dirty(changes)
-        observed = self._count(f"select sum(n_moves) from {dirty}")
+        self._find_dirty(changes)
+        observed = self._count("select sum(n_moves) from _dirty")
         count = -(-observed // (OBSERVED_PER_MOVE * self._size))
-        self._is_scattered = count > 1
-        for part in range(count):
-            test = f"hash(player_id, {FIRST} // {BLOCK}) % {count} = {part}"
-            self._temp("_observations", f"from {dirty} where {test}")
-            self._temp("_keys", "select observation_id from _observations")
-            self._temp(
-                "_games",
-                f"""
-                with spans as (
-                    select game, source, player_id, min({FIRST}) as low,
-                        max({FIRST} + n_moves) as beyond
-                    from _observations group by game, source, player_id, {FIRST} // {BLOCK}
-                )
-                select distinct game_id
-                from {CAREERS} join spans using (game, source, player_id)
-                where n_earlier_steps + 1 < beyond and n_earlier_steps + n_steps >= low
-                """,
+        sliced = f"select *, hash(player_id, {FIRST} // {BLOCK}) % {count} as _slice from _dirty"
+        # Those that are gone have a last slice to themselves, in which nothing is read.
+        self._temp(
+            "_gone",
+            f"""
+            select distinct observation_id from (
+                {changes.union("observation_id")}
+                union all select observation_id from {self._target} where {changes.whole}
+            ) anti join _dirty using (observation_id)
+            """,
+        )
+        keys = (
+            f"select observation_id, _slice from ({sliced}) union all select *, {count} from _gone"
+        )
+        self._temp("_key_slices", keys, "view")
+        self._temp(
+            "_game_slices",
+            f"""
+            with spans as (
+                select game, source, player_id, _slice, min({FIRST}) as low,
+                    max({FIRST} + n_moves) as beyond
+                from ({sliced}) group by game, source, player_id, _slice, {FIRST} // {BLOCK}
             )
+            select distinct game_id, _slice
+            from {CAREERS} join spans using (game, source, player_id)
+            where n_earlier_steps + 1 < beyond and n_earlier_steps + n_steps >= low
+            """,
+        )
+        observations = self._slicer.dealt(sliced, count)
+        for at in range(count + bool(self._count("select count(*) from _gone"))):
+            self._at = at
+            self._temp("_observations", observations(self._at))
+            own = "_observations" if self._at < count else "_gone"
+            self._temp("_keys", f"select observation_id from {own}")
+            self._temp("_games", f"select game_id from _game_slices where _slice = {self._at}")
             yield
-        if changes.logs:
-            logged = changes.union("observation_id")
-            self._temp("_keys", f"from ({logged}) anti join {dirty} using (observation_id)")
-            self._temp("_games", "select null::bigint as game_id where false")
-            self._temp("_observations", f"from {dirty} limit 0")
-            self._is_scattered = False
-            if self._count("select count(*) from _keys"):  # they are gone
-                yield
 
 
 SCOPES: dict[str, type[Scope]] = {

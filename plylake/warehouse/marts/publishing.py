@@ -1,0 +1,141 @@
+"""Giving a build to other programs, and deleting what no reader needs any more.
+
+`warehouse.duckdb` names one build's files, so whoever has it open sees that build to the end.
+`marts/` has a folder of hard links for each table, for readers that take a path.
+"""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote
+
+import duckdb
+
+from plylake.support.files import exchanged, link_or_copy, sync
+from plylake.warehouse.catalog import create_views, lake_tables, literal, new_connection
+from plylake.warehouse.commits import locked
+from plylake.warehouse.marts import views
+from plylake.warehouse.marts.builds import (
+    DATABASE,
+    Build,
+    Mart,
+    Parts,
+    full_name,
+    load,
+    manifests,
+)
+from plylake.warehouse.tables import is_internal, result_tables
+from plylake.warehouse.workspace import Workspace
+
+MARKER = "_build.txt"  # Parquet readers pass over a name that begins like this
+
+
+def _write_catalogue(workspace: Workspace, build: Build, path: Path) -> None:
+    with new_connection() as connection:
+        connection.execute(
+            f"""attach {literal(str(path))} as {DATABASE} (block_size 16384); use {DATABASE};
+            create schema lake; create schema lake.main"""
+        )
+        lake = lake_tables(workspace)
+        # dbt's SQL names a database `lake`, and here that finds these schemas.
+        create_views(connection, {f"lake.main.{name}": select for name, select in lake.items()})
+        bare = {name: f"from lake.main.{name}" for name in lake}
+        bare |= result_tables(workspace)
+        create_views(connection, {full_name(name): select for name, select in bare.items()})
+        views.define(connection, build)
+        views.show(connection, Parts(workspace), build.marts.values())
+        views.describe(connection, build.marts.values())
+        connection.execute("checkpoint")
+    sync(path)
+
+
+def _publish_catalogue(workspace: Workspace, build: Build) -> None:
+    """It keeps a second name, by which `sweep` can tell that somebody has it open."""
+    own = workspace.builds / f"{build.number}.duckdb"
+    _write_catalogue(workspace, build, own)
+    link_or_copy(own, draft := workspace.builds / "next" / workspace.database.name)
+    # A log left by a program that wrote to the old file would be replayed into the new one.
+    workspace.database.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+    draft.replace(workspace.database)
+
+
+def folder_of(mart: Mart) -> str:
+    name = mart.name if mart.schema_name == "main" else f"{mart.schema_name}.{mart.name}"
+    return quote(name, safe=" ")
+
+
+def _publish_folders(workspace: Workspace, build: Build) -> None:
+    (draft := workspace.builds / "next" / "marts").mkdir()
+    for mart in build.marts.values():
+        if mart.parts and not is_internal(build, mart):
+            (folder := draft / folder_of(mart)).mkdir()
+            for part in mart.parts:
+                link_or_copy(Parts(workspace).folder / part.name, folder / part.name)
+    (draft / MARKER).write_text(str(build.number))
+    live = workspace.marts
+    if live.exists() and not (live / MARKER).exists():  # a user's own folder of that name
+        (aside := workspace.aside("marts").root).mkdir(parents=True)
+        shutil.move(live, aside)
+    if not (live.exists() and exchanged(draft, live)):
+        with suppress(FileNotFoundError):
+            live.rename(draft.with_name("old"))
+        draft.rename(live)
+
+
+def publish(workspace: Workspace, build: Build) -> None:
+    """The caller holds the lock `dbt`."""
+    shutil.rmtree(workspace.builds / "next", ignore_errors=True)
+    (workspace.builds / "next").mkdir()
+    _publish_catalogue(workspace, build)
+    _publish_folders(workspace, build)
+
+
+def is_published(workspace: Workspace, build: Build) -> bool:
+    with suppress(FileNotFoundError):
+        own = workspace.builds / f"{build.number}.duckdb"
+        return (
+            build.root == str(workspace.root)
+            and own.stat().st_size == workspace.database.stat().st_size
+            and (workspace.marts / MARKER).read_text() == str(build.number)
+        )
+    return False
+
+
+def _is_open(catalogue: Path) -> bool:
+    """By another process. DuckDB locks a file for as long as it has it open."""
+    try:
+        if catalogue.exists():
+            duckdb.connect(catalogue).close()
+    except duckdb.Error as error:
+        return "lock" in str(error) or "being used" in str(error)
+    return False
+
+
+def _retire(workspace: Workspace, manifest: Path) -> None:
+    catalogue = manifest.with_suffix(".duckdb")
+    # A build that was cut short may have left an older one's catalogue in place.
+    with suppress(FileNotFoundError):
+        if catalogue.samefile(workspace.database):
+            return
+    with suppress(TimeoutError), locked(manifest, shared=False, patience=0, create=False):
+        if not _is_open(catalogue):
+            manifest.unlink()
+
+
+def sweep(workspace: Workspace, *, spare_readers: bool = True) -> None:
+    """Delete older builds and the files of failed ones. The caller holds the lock `dbt`."""
+    for manifest in manifests(workspace)[:-1]:
+        _retire(workspace, manifest) if spare_readers else manifest.unlink()
+    kept = manifests(workspace)
+    needed = {name for manifest in kept for name in load(manifest).files()}
+    unneeded = [
+        path for path in Parts(workspace).folder.glob("*.parquet") if path.name not in needed
+    ]
+    for path in (*workspace.builds.glob("[0-9]*.duckdb*"), *workspace.builds.glob(".*.json")):
+        if path.with_suffix(".json") not in kept:
+            unneeded.append(path)
+    for path in unneeded:
+        with suppress(PermissionError):  # on Windows, while it is open
+            path.unlink()
+    for folder in (workspace.builds / "next", workspace.database.with_suffix(".draft")):
+        shutil.rmtree(folder, ignore_errors=True)

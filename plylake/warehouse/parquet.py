@@ -1,0 +1,70 @@
+"""Parquet files that every reader gets the same values from."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+from duckdb import DuckDBPyRelation
+
+from plylake.warehouse.catalog import Connection, literal, quoted
+
+Columns = Mapping[str, str]  # each one's type in DuckDB
+
+ROWS_IN_A_GROUP = 2**17  # at least, but for a file's last
+
+# Parquet has no such types, and DuckDB would round them or refuse some of their values.
+_STORED_AS = {
+    "HUGEINT": "DECIMAL(38, 0)",
+    **dict.fromkeys(("UHUGEINT", "BIGNUM", "BIT", "INTERVAL"), "VARCHAR"),
+}
+_TYPE = re.compile(rf"""'[^']*'|"[^"]*"|\b({"|".join(_STORED_AS)})\b""")
+# The dictionary has room for a row group's games and players. Bloom filters would only cost time.
+_OPTIONS = "format parquet, compression zstd, dictionary_size_limit 8192, write_bloom_filter false"
+
+
+def for_pandas(long_integers: Iterable[str]) -> dict[str, str]:
+    """Without this metadata, one null makes pandas read a column of ids as floats."""
+    kinds = {"pandas_type": "int64", "numpy_type": "Int64", "metadata": None}
+    columns = [{"name": name, "field_name": name, **kinds} for name in long_integers]
+    return {"pandas": json.dumps({"index_columns": [], "column_indexes": [], "columns": columns})}
+
+
+def with_metadata(schema: pa.Schema, metadata: Mapping[str, str]) -> pa.Schema:
+    long_integers = (field.name for field in schema if field.type == pa.int64())
+    return schema.with_metadata({**for_pandas(long_integers), **metadata})
+
+
+def write_frame(rows: pl.DataFrame, path: Path, metadata: Mapping[str, str] | None = None) -> None:
+    table = rows.to_arrow()
+    table = table.replace_schema_metadata(with_metadata(table.schema, metadata or {}).metadata)
+    with path.open("wb") as file:
+        pq.write_table(table, file, compression="zstd", row_group_size=ROWS_IN_A_GROUP)
+
+
+def columns_in(rows: DuckDBPyRelation) -> dict[str, str]:
+    kinds = (str(kind).replace('"NULL"', "INTEGER") for kind in rows.types)
+    return dict(zip(rows.columns, kinds, strict=True))
+
+
+def columns_of(connection: Connection, select: str) -> dict[str, str]:
+    return columns_in(connection.sql(f"from ({select}\n)"))
+
+
+def stored(columns: Columns) -> str:
+    """The columns of a select, in types that Parquet keeps whole."""
+    return ", ".join(
+        f"{quoted(name)}::{_TYPE.sub(lambda x: _STORED_AS.get(x[0], x[0]), kind)} as {quoted(name)}"
+        for name, kind in columns.items()
+    )
+
+
+def copying(select: str, columns: Columns, path: Path) -> str:
+    """The statement that writes a query's rows to a file."""
+    hint = for_pandas(name for name, kind in columns.items() if kind == "BIGINT")["pandas"]
+    options = f"{_OPTIONS}, kv_metadata {{pandas: {literal(hint)}}}"
+    rows = f"select {stored(columns)} from ({select}\n)"
+    return f"copy ({rows}) to {literal(str(path))} ({options})"

@@ -1,0 +1,39 @@
+"""An empty file under receipts/ for each batch, so that `check` can tell when one is missing.
+
+One is made after its batch has arrived, and deleted before it leaves. So a kill can leave a batch
+with no receipt, but never a receipt with no batch.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from plylake.support.files import sync
+from plylake.warehouse.workspace import Workspace
+
+
+def _receipt(workspace: Workspace, batch: Path) -> Path:
+    return workspace.receipts / batch.relative_to(workspace.lake)
+
+
+def give(workspace: Workspace, batches: Iterable[Path]) -> None:
+    """The caller sees to it that they do not leave meanwhile."""
+    for path in (_receipt(workspace, batch) for batch in batches):
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+
+
+def withdraw(workspace: Workspace, batches: Iterable[Path]) -> None:
+    paths = [path for batch in batches if (path := _receipt(workspace, batch)).exists()]
+    for path in paths:
+        path.unlink()
+    for folder in {path.parent for path in paths}:
+        sync(folder)
+
+
+def unmatched(workspace: Workspace, source: Path | None = None) -> dict[Path, Path]:
+    """The missing batches of the lake or of one source's folder, each with its receipt."""
+    folders = [_receipt(workspace, source)] if source else workspace.receipts.glob("*/*/")
+    receipts = sorted(path for folder in folders for path in folder.glob("batch=*"))
+    batches = {workspace.lake / path.relative_to(workspace.receipts): path for path in receipts}
+    return {batch: path for batch, path in batches.items() if not batch.exists()}
