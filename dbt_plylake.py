@@ -3,6 +3,7 @@
 dbt imports every top-level module whose name starts with `dbt_`, in all projects.
 """
 
+import os
 from pathlib import Path
 
 from dbt.flags import get_flags
@@ -11,7 +12,7 @@ from dbt.plugins import dbtPlugin
 
 class Packages(dbtPlugin):
     def initialize(self) -> None:
-        if self.project_name == "plylake":
+        if self.project_name == "plylake" and not os.environ.get("PLYLAKE_PREPARED"):
             from plylake.warehouse.dbt_packages import warn_of_strays
             from plylake.warehouse.dbt_project import home_of
             from plylake.warehouse.dbt_runner import prepare

@@ -15,6 +15,7 @@ from plylake.judges.lake import Limits, judge_moves
 from plylake.rules.playout import random_games
 from plylake.rules.registry import get_game
 from plylake.warehouse.dbt_process import Dbt
+from plylake.warehouse.dbt_runner import prepare
 from plylake.warehouse.workspace import Workspace
 
 CORPORA = ROOT.parent / "shared" / "corpora"
@@ -189,6 +190,7 @@ def _build(workspace):
     games = ("chess", "connect_four", "backgammon", "four_in_a_row")
     marts = [f"+package:plylake_{game}" for game in games if game not in REMOVED]
     marts += ["+plylake.marts.baseline", "+move_features", "+tactical_density"]
+    prepare(workspace)
     with Dbt(workspace) as dbt:
         dbt.run(
             "Building", ["build", "--select", *marts, "--exclude-resource-type", "unit_test"], {}

@@ -19,6 +19,8 @@ from plylake.warehouse.workspace import Workspace
 Connection = duckdb.DuckDBPyConnection
 Node = dict[str, Any]  # of a syntax tree
 
+FEW_BYTES = 2**26  # some two million judged moves
+
 # For each relation: the table that it reads, the one game that it is of, and its columns.
 RELATIONS: dict[str, tuple[str, str | None, pa.Schema]] = {
     **{name: (name, None, table.schema) for name, table in TABLES.items()},
@@ -59,7 +61,7 @@ def literal(text: str) -> str:
 
 def parsed(connection: Connection, select: str, visit: Callable[[Node], Node]) -> Node | None:
     """DuckDB's syntax tree, with `visit` applied from the leaves up. None if not one select."""
-    ((text,),) = connection.execute("select json_serialize_sql(?::varchar)", [select]).fetchall()
+    ((text,),) = connection.execute(f"select json_serialize_sql({literal(select)})").fetchall()
     tree: Node = json.loads(text, object_hook=visit)
     return None if tree["error"] else tree
 
@@ -148,6 +150,10 @@ class LakeFiles:
             for batch in (self.batches if batches is None else batches)
             if table in self.batches[batch] and game in (None, part_of(batch.parents[1]))
         ]
+
+    def are_few(self) -> bool:
+        paths = (path for tables in self.batches.values() for path in tables.values())
+        return sum(path.stat().st_size for path in paths) < FEW_BYTES
 
     def select(self, relation: str, batches: Iterable[Path] | None = None) -> str:
         """A query for the rows of one of the lake's relations, in all batches or in some."""

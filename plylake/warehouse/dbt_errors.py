@@ -28,7 +28,7 @@ def _line_of(message: str, source: str) -> int | None:
 
 def located(message: str, project: Path) -> str:
     """`project` is the workspace's folder dbt/."""
-    message = message.strip("\n")
+    message = message.strip()
     if not (found := _FILE.search(message)) or not (path := project / found[1]).is_file():
         return message
     line = _line_of(message[found.end() :], path.read_text("utf-8", "replace"))

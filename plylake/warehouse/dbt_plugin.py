@@ -45,6 +45,13 @@ class Plugin(BasePlugin):
 
     def configure_connection(self, conn: Connection) -> None:
         workspace, flags = self._workspace, get_flags()
+        path = os.environ.get("PLYLAKE_BUILD")
+        asked = json.loads(Path(path).read_bytes()) if path else {}
+        arguments = filter(None, (getattr(flags, x, None) for x in ("VARS", "EMPTY", "SAMPLE")))
+        # Before the wait for the lock, in which the files that dbt has parsed may change.
+        self._code = asked.get("code") or freshness.code_of(
+            workspace.root, self._project, [*arguments]
+        )
         self._until_dbt_ends.enter_context(workspace.lock("dbt", thread_local=False))
         self._until_dbt_ends.enter_context(reading(workspace))
         size = min(limit_memory(conn, memory_limit()) // BYTES_PER_MOVE, MOST_MOVES)
@@ -54,11 +61,9 @@ class Plugin(BasePlugin):
             set global parquet_metadata_cache = true"""
         )
         self._connection, self._parts, self._files = conn, Parts(workspace), LakeFiles(workspace)
-        if listed := os.environ.get("PLYLAKE_BATCHES"):
-            batches = map(Path, json.loads(Path(listed).read_bytes()))
+        if asked:
+            batches = map(Path, asked["batches"])
             self._files.batches = {batch: self._files.batches[batch] for batch in batches}
-        arguments = [getattr(flags, name, None) for name in ("VARS", "EMPTY", "SAMPLE")]
-        self._code = freshness.code_of(workspace.root, self._project, [*filter(None, arguments)])
         publishing.sweep(workspace)
         self._build = builds.sound(workspace, thorough=bool(getattr(flags, "FULL_REFRESH", False)))
         self._on_disk = self._build.files()

@@ -22,16 +22,13 @@ import gc, json, os, sys
 gc.set_threshold(300_000)
 from plylake.support.pools import end_with
 end_with(int(sys.argv[1]))
-from dbt.cli.main import cli, dbtRunner
-if sys.argv[2:]:
-    dbtRunner().invoke(sys.argv[2:])
-sys.argv[1:], settings = json.loads(sys.stdin.readline())
+from dbt.cli.main import dbtRunner
+parsed = dbtRunner().invoke(sys.argv[2:]).result if sys.argv[2:] else None
+arguments, settings, is_parsed = json.loads(sys.stdin.readline())
 os.environ.update(settings)
-try:
-    cli()
-except SystemExit as ending:
-    sys.stdout.flush()
-    os._exit(ending.code or 0)
+outcome = dbtRunner(parsed if is_parsed else None).invoke(arguments)
+print(outcome.exception or "", flush=True)
+os._exit(not outcome.success)
 """
 _RESULTS = ("LogModelResult", "LogSeedResult", "LogTestResult")
 _WITHOUT_A_CAUSE = ("RunResultFailure", "LogCancelLine", "LogSkipBecauseError", "MainStackTrace")
@@ -44,6 +41,7 @@ class Dbt:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._logs = workspace, workspace.scratch / "dbt_logs"
         self._process: subprocess.Popen[str] | None = None
+        self._parsed: Mapping[str, str] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -67,6 +65,7 @@ class Dbt:
         # The user's DBT_* settings are for their own projects.
         environment = {name: value for name, value in os.environ.items() if name[:4] != "DBT_"}
         environment |= {"PLYLAKE_HOME": str(self._workspace.root), "PYTHONIOENCODING": "utf-8"}
+        environment["PLYLAKE_PREPARED"] = "yes"  # for dbt_plylake.py
         self._process = subprocess.Popen(
             # -P keeps the current folder off the import path.
             [sys.executable, "-P", "-c", _START, str(os.getpid()), *first],
@@ -80,18 +79,30 @@ class Dbt:
         )
         return self._process
 
-    def warm_up(self) -> None:
-        """Importing and parsing take seconds, which can pass while something else is done."""
+    def warm_up(self, code: Mapping[str, str]) -> None:
+        """Import dbt and parse the project, whose digests those are, while other work is done."""
+        self._parsed = code
         self._start("parse", *self._options(), "--log-level", "none", "--log-level-file", "none")
 
-    def run(self, description: str, arguments: Sequence[str], settings: Mapping[str, str]) -> None:
+    def run(
+        self,
+        description: str,
+        arguments: Sequence[str],
+        settings: Mapping[str, str],
+        code: Mapping[str, str] | None = None,
+    ) -> None:
+        """The project must be written already."""
         process = self._process or self._start()
         command = [*arguments, *self._options(), "--fail-fast", "--log-level-file", "info"]
         errors: list[str] = []
         last_words = deque[str](maxlen=1)  # outside its log, as when Python or a library crashes
         with progress.task(description) as advance:
             with suppress(BrokenPipeError):
-                print(json.dumps([command, settings]), file=process.stdin, flush=True)
+                print(
+                    json.dumps([command, settings, code is not None and code == self._parsed]),
+                    file=process.stdin,
+                    flush=True,
+                )
             for line in process.stdout or ():
                 try:
                     event = json.loads(line)["info"]

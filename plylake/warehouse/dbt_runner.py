@@ -24,15 +24,16 @@ _NO_SUCH_MODEL = '{"error": ["NoNodesForSelectionCriteria"]}'
 _ALWAYS_RUN = "stg_judges.sql"
 
 
-def prepare(workspace: Workspace) -> None:
-    """Write what dbt will parse."""
+def prepare(workspace: Workspace) -> dict[str, str]:
+    """Write what dbt will parse. Returns a digest for each model."""
     with workspace.lock("dbt_project"):
         write_project(workspace.root)
+        return code_of(workspace.root, project_of(workspace.root))
 
 
-def _skipped(workspace: Workspace, files: LakeFiles) -> list[str] | None:
+def _skipped(workspace: Workspace, code: dict[str, str], files: LakeFiles) -> list[str] | None:
     """The files of the models that need not run. None if none needs to."""
-    build, code = builds.sound(workspace), code_of(workspace.root, project_of(workspace.root))
+    build = builds.sound(workspace)
     fresh = Stamps(build, code, files).fresh()
     stale = {node.file for key, node in build.nodes.items() if key not in fresh}
     if not stale and code == build.code and publishing.is_published(workspace, build):
@@ -42,10 +43,10 @@ def _skipped(workspace: Workspace, files: LakeFiles) -> list[str] | None:
     return sorted(name for name in names if re.fullmatch(r"[\w.]+", name))
 
 
-def are_stale(workspace: Workspace) -> bool:
-    prepare(workspace)
+def warm_up_if_stale(workspace: Workspace, dbt: Dbt) -> None:
     with reading(workspace):
-        return _skipped(workspace, LakeFiles(workspace)) is not None
+        if _skipped(workspace, code := prepare(workspace), LakeFiles(workspace)) is not None:
+            dbt.warm_up(code)
 
 
 def _selecting(models: Sequence[str], skipped: Sequence[str]) -> list[str]:
@@ -71,20 +72,21 @@ def rebuild_marts(
     """False if they were up to date, and dbt was not run."""
     warn_of_strays(workspace.root)
     with workspace.lock("build"), reading(workspace), dbt or Dbt(workspace) as dbt:
-        prepare(workspace)
-        files = LakeFiles(workspace)
+        code, files = prepare(workspace), LakeFiles(workspace)
         receipts.give(workspace, files.batches)  # an earlier release gave none
-        skipped = [] if test or full else _skipped(workspace, files)
+        skipped = [] if test or full else _skipped(workspace, code, files)
         if skipped is None and not select:
             return False
         arguments = ["build", *_selecting(select, skipped or ())]
         arguments += [*(() if test else _WITHOUT_TESTS), *(["--full-refresh"] if full else ())]
         # A batch that came later would reach some models, and not those that are skipped.
-        (listed := workspace.scratch / "batches.json").write_text(
-            json.dumps([*map(str, files.batches)])
-        )
-        settings = {limits.VARIABLE: limits.memory_limit(memory), "PLYLAKE_BATCHES": str(listed)}
-        dbt.run("Building the marts with dbt", arguments, settings)
+        # In a small lake, dbt's own work is as long as the SQL's, and can be done beside it.
+        arguments += ["--threads", "2" if files.are_few() else "1"]
+        asked = workspace.scratch / "build.json"
+        asked.write_text(json.dumps({"code": code, "batches": [*map(str, files.batches)]}))
+        settings = {limits.VARIABLE: limits.memory_limit(memory), "PLYLAKE_BUILD": str(asked)}
+        # The digests leave the tests out, so those are parsed again.
+        dbt.run("Building the marts with dbt", arguments, settings, None if test else code)
     return True
 
 

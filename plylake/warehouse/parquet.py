@@ -21,6 +21,17 @@ _STORED_AS = {
     "HUGEINT": "DECIMAL(38, 0)",
     **dict.fromkeys(("UHUGEINT", "BIGNUM", "BIT", "INTERVAL"), "VARCHAR"),
 }
+_KEPT = {
+    "BOOLEAN",
+    "TINYINT",
+    "SMALLINT",
+    "INTEGER",
+    "BIGINT",
+    "FLOAT",
+    "DOUBLE",
+    "VARCHAR",
+    "TIMESTAMP",
+}
 _TYPE = re.compile(rf"""'[^']*'|"[^"]*"|\b({"|".join(_STORED_AS)})\b""")
 # The dictionary has room for a row group's games and players. Bloom filters would only cost time.
 _OPTIONS = "format parquet, compression zstd, dictionary_size_limit 8192, write_bloom_filter false"
@@ -60,6 +71,13 @@ def stored(columns: Columns) -> str:
         f"{quoted(name)}::{_TYPE.sub(lambda x: _STORED_AS.get(x[0], x[0]), kind)} as {quoted(name)}"
         for name, kind in columns.items()
     )
+
+
+def restored(columns: Columns) -> str:
+    """The same, read back."""
+    others = (x for x, kind in columns.items() if kind not in _KEPT)
+    casts = ", ".join(f"{quoted(x)}::{columns[x]} as {quoted(x)}" for x in others)
+    return f"* replace ({casts})" if casts else "*"
 
 
 def copying(select: str, columns: Columns, path: Path) -> str:

@@ -11,7 +11,7 @@ from plylake.support.workers import using
 from plylake.warehouse import backlog
 from plylake.warehouse.batches import live_sources
 from plylake.warehouse.dbt_process import Dbt
-from plylake.warehouse.dbt_runner import are_stale, rebuild_marts
+from plylake.warehouse.dbt_runner import rebuild_marts, warm_up_if_stale
 from plylake.warehouse.limits import memory_limit
 from plylake.warehouse.workspace import Home, Workspace
 
@@ -67,8 +67,8 @@ def build(
     judged, bots = 0, {}
     with Dbt(workspace) as dbt:
         if not is_whole or workers is not None or cluster or not backlog.is_clear(workspace):
-            if not rated and are_stale(workspace):
-                dbt.warm_up()
+            if not rated:  # for which dbt runs twice
+                warm_up_if_stale(workspace, dbt)
             # Here, since Numba and SciPy take longer to import than an idle build takes in all.
             from plylake.judges.lake import Limits, judge_moves
             from plylake.ladders.rating import rate_ladders

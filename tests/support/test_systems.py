@@ -23,6 +23,10 @@ from plylake.warehouse.catalog import new_connection
 from plylake.warehouse.workspace import Workspace
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the stand-ins are Linux's")
+RUNNER = """
+class dbtRunner(dict):
+    success, exception, __init__, invoke = True, None, lambda *_: None, lambda self, _: self
+"""
 
 
 def python(*arguments, **environment):
@@ -48,7 +52,7 @@ def dbt(tmp_path, monkeypatch):
     def use(source):
         (package := tmp_path / "mock" / "dbt" / "cli").mkdir(parents=True)
         (package.parent / "__init__.py").touch()
-        (package / "main.py").write_text(f"import os, time\n{source}\ncli = dbtRunner = int")
+        (package / "main.py").write_text(f"import os, time\n{source}\n{RUNNER}")
         monkeypatch.setenv("PYTHONPATH", f"{tmp_path / 'mock'}:{ROOT}")
 
     return use

@@ -96,8 +96,8 @@ def ran(home):
 
 
 def stale(home):
-    dbt_runner.prepare(workspace := Workspace.open(home))
-    skipped = dbt_runner._skipped(workspace, LakeFiles(workspace))
+    code = dbt_runner.prepare(workspace := Workspace.open(home))
+    skipped = dbt_runner._skipped(workspace, code, LakeFiles(workspace))
     nodes = builds.sound(workspace).nodes.values()
     return {x.name for x in nodes if x.relation and x.file not in skipped} - {"stg_judges"}
 
@@ -290,7 +290,7 @@ def test_select_builds_a_model_with_its_stale_ancestors_and_a_deleted_model_goes
 
 
 def test_docs_have_the_lineage_from_the_lake_to_a_users_model(lake):
-    plain_dbt(lake.home, "docs", "generate", "--no-compile")
+    plain_dbt(lake.home, "docs", "generate")
     manifest, catalog = (
         json.loads((lake.home / "dbt" / "target" / f"{name}.json").read_text())
         for name in ("manifest", "catalog")

@@ -32,7 +32,7 @@ from plylake.warehouse.increments.scopes import SCOPES, Changes, Scope
 from plylake.warehouse.increments.slices import Blocks, Slicer
 from plylake.warehouse.marts import views
 from plylake.warehouse.marts.builds import DATABASE, Build, Mart, Parts, State, full_name
-from plylake.warehouse.parquet import columns_of
+from plylake.warehouse.parquet import columns_in
 
 _ALLOWED, _EVERY_GAME = "games", "*"  # in a state's `seen`
 
@@ -59,8 +59,9 @@ def _among(games: Collection[str]) -> str:
 
 
 @contextmanager
-def _planning(marts: Connection, model: Model) -> Iterator[None]:
-    if model.joins_as_written:
+def _planning(marts: Connection, *, as_written: bool) -> Iterator[None]:
+    """The setting is the whole database's, so it reaches any model that runs meanwhile."""
+    if as_written:
         marts.execute("set disabled_optimizers = 'join_order, build_side_probe_side'")
     try:
         yield
@@ -86,6 +87,7 @@ class Increments:
     ) -> None:
         self._connection, self._parts, self._files = connection, parts, files
         self._build, self._size, self._scratch = build, size, scratch
+        self._is_large = not files.are_few()
         self._ledger: Mart | None = None
         self._blocks: dict[object, Blocks] = {}
         self._digests: dict[str, dict[str, str]] = {}
@@ -182,14 +184,13 @@ class Increments:
         for _ in scope.slices(changes) if changes.logs or changes.whole != "false" else ():
             self._stand_in(marts, query, scope)
             old = scope.placed_rows(mart, scope.key) if mart.parts else None
-            with _planning(marts, model):
+            with _planning(marts, as_written=model.joins_as_written and self._is_large):
                 new = scope.of_slice(query.sql)
                 edit.replace(old, new) if old else edit.add_slice(new)
         return edit
 
     def _updated(self, marts: Connection, model: Model) -> Mart:
-        marts.sql(model.sql)  # so that an error is in the words of the model's own SQL
-        kind, columns = SCOPES[model.scope], columns_of(marts, model.sql)
+        kind, columns = SCOPES[model.scope], columns_in(marts.sql(model.sql).select("*"))
         if lacking := sorted({"game", kind.key} - columns.keys()):
             raise PlylakeError(f"A model that is {model.scope} needs the column `{lacking[0]}`.")
         query = Query(marts, model.sql, self._build.marts)

@@ -21,7 +21,7 @@ from plylake.warehouse.batches import Stamp
 from plylake.warehouse.catalog import Connection, file_list, quoted
 from plylake.warehouse.commits import locked
 from plylake.warehouse.dbt_packages import OWN
-from plylake.warehouse.parquet import Columns, copying
+from plylake.warehouse.parquet import Columns, copying, restored
 from plylake.warehouse.workspace import Workspace
 
 DATABASE = "warehouse"  # in dbt's compiled SQL, and so in stored models
@@ -137,8 +137,7 @@ class Parts:
 
     def read(self, columns: Columns, paths: Sequence[Path], more: str = "") -> str:
         """A query for their rows, with their own types. `more` adds to the columns."""
-        values = ", ".join(f"{quoted(x)}::{kind} as {quoted(x)}" for x, kind in columns.items())
-        return f"select {values}, {more} from {self.source(paths)}"
+        return f"select {restored(columns)}, {more} from {self.source(paths)}"
 
     def select(self, mart: Mart, parts: Sequence[Part] = ()) -> str:
         return self.read(mart.columns, self.paths(parts or mart.parts))

@@ -32,10 +32,9 @@ MARKER = "_build.txt"  # Parquet readers pass over a name that begins like this
 
 def _write_catalogue(workspace: Workspace, build: Build, path: Path) -> None:
     with new_connection() as connection:
-        connection.execute(
-            f"""attach {literal(str(path))} as {DATABASE} (block_size 16384); use {DATABASE};
-            create schema lake; create schema lake.main"""
-        )
+        options = "block_size 16384, recovery_mode no_wal_writes"
+        connection.execute(f"attach {literal(str(path))} as {DATABASE} ({options})")
+        connection.execute(f"use {DATABASE}; create schema lake; create schema lake.main")
         lake = lake_tables(workspace)
         # dbt's SQL names a database `lake`, and here that finds these schemas.
         create_views(connection, {f"lake.main.{name}": select for name, select in lake.items()})

@@ -12,9 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
-from plylake.warehouse.catalog import RELATIONS, Connection, LakeFiles, create_table, literal
+from plylake.warehouse.catalog import RELATIONS, Connection, LakeFiles, literal
 from plylake.warehouse.dbt_packages import OWN
 from plylake.warehouse.marts import views
 from plylake.warehouse.marts.builds import DATABASE, Build, Mart, Node, Parts, full_name
@@ -101,12 +99,18 @@ def _stored(connection: Connection, parts: Parts, schema: str, name: str, view: 
 def _define(connection: Connection, build: Build) -> None:
     """`train` copies the SQL from this table into the model, so it is what made the marts."""
     rows = [
-        {"id": key, "name": x.name, "relation": x.relation, "is_features": x.is_features}
-        | {"parents": json.dumps(x.parents), "sql": x.sql}
+        (key, x.name, x.relation, str(x.is_features), json.dumps(x.parents), x.sql)
         for key, x in build.nodes.items()
         if x.materialized != "seed" and (not x.relation or x.relation in build.marts)
     ]
-    create_table(connection, full_name(DEFINITIONS), pa.Table.from_pylist(rows))
+    values = (", ".join("null" if x is None else literal(x) for x in row) for row in rows)
+    connection.execute(
+        f"""create or replace table {full_name(DEFINITIONS)} (
+            id varchar, name varchar, relation varchar, is_features boolean, parents json,
+            sql varchar
+        );
+        insert into {full_name(DEFINITIONS)} values ({"), (".join(values)})"""
+    )
 
 
 def _statements(connection: Connection) -> list[str]:
