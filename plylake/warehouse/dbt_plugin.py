@@ -44,6 +44,7 @@ class Plugin(BasePlugin):
         self._until_dbt_ends, self._one_at_a_time = ExitStack(), threading.Lock()
 
     def configure_connection(self, conn: Connection) -> None:
+        self._until_dbt_ends.close()  # dbt tries again after a failure
         workspace, flags = self._workspace, get_flags()
         path = os.environ.get("PLYLAKE_BUILD")
         asked = json.loads(Path(path).read_bytes()) if path else {}
@@ -66,6 +67,17 @@ class Plugin(BasePlugin):
             self._files.batches = {batch: self._files.batches[batch] for batch in batches}
         publishing.sweep(workspace)
         self._build = builds.sound(workspace, thorough=bool(getattr(flags, "FULL_REFRESH", False)))
+        if asked.get("is_whole"):
+            runs.forget_hooks(self._build)
+        elif (
+            builds.are_a_releases(workspace)
+            and getattr(flags, "SELECT", None)
+            and "PLYLAKE_TRIAL" not in os.environ
+        ):
+            raise DbtRuntimeError(
+                "The marts are an earlier release's. Run `plylake build`, or `dbt run` with no "
+                "--select, once."
+            )
         self._on_disk = self._build.files()
         attach(conn, "lake", lake_tables(workspace, self._files))
         conn.execute(f"attach ':memory:' as {DATABASE}; use {DATABASE}")
@@ -102,8 +114,7 @@ class Plugin(BasePlugin):
         else:
             build = self._build
             runs.conclude(self._connection, self._parts, self._files, build, graph, ran, self._code)
-            builds.commit(self._workspace, build, self._on_disk)
-            publishing.publish(self._workspace, build)
+            publishing.publish(self._workspace, build, self._on_disk)
         publishing.sweep(self._workspace)
 
     def store(self, target_config: Any) -> None:

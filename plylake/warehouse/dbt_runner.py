@@ -31,21 +31,22 @@ def prepare(workspace: Workspace) -> dict[str, str]:
         return code_of(workspace.root, project_of(workspace.root))
 
 
-def _skipped(workspace: Workspace, code: dict[str, str], files: LakeFiles) -> list[str] | None:
-    """The files of the models that need not run. None if none needs to."""
+def _skipped(
+    workspace: Workspace, code: dict[str, str], files: LakeFiles
+) -> tuple[list[str], bool]:
+    """The files of the models that need not run, and whether there is nothing at all to do."""
     build = builds.sound(workspace)
     fresh = Stamps(build, code, files).fresh()
     stale = {node.file for key, node in build.nodes.items() if key not in fresh}
-    if not stale and code == build.code and publishing.is_published(workspace, build):
-        return None
+    is_idle = not stale and code == build.code and publishing.is_published(workspace, build)
     stale |= {name.partition("/")[2] for name in code.keys() - build.code.keys()}
     names = {node.file for node in build.nodes.values() if node.relation} - {_ALWAYS_RUN, *stale}
-    return sorted(name for name in names if re.fullmatch(r"[\w.]+", name))
+    return sorted(name for name in names if re.fullmatch(r"[\w.]+", name)), is_idle
 
 
 def warm_up_if_stale(workspace: Workspace, dbt: Dbt) -> None:
     with reading(workspace):
-        if _skipped(workspace, code := prepare(workspace), LakeFiles(workspace)) is not None:
+        if not _skipped(workspace, code := prepare(workspace), LakeFiles(workspace))[1]:
             dbt.warm_up(code)
 
 
@@ -74,16 +75,18 @@ def rebuild_marts(
     with workspace.lock("build"), reading(workspace), dbt or Dbt(workspace) as dbt:
         code, files = prepare(workspace), LakeFiles(workspace)
         receipts.give(workspace, files.batches)  # an earlier release gave none
-        skipped = [] if test or full else _skipped(workspace, code, files)
-        if skipped is None and not select:
+        skipped, is_idle = ([], False) if test or full else _skipped(workspace, code, files)
+        if is_idle and not select:
             return False
-        arguments = ["build", *_selecting(select, skipped or ())]
+        if builds.are_a_releases(workspace):  # a part of them would take the place of all
+            select = ()
+        arguments = ["build", *_selecting(select, skipped)]
         arguments += [*(() if test else _WITHOUT_TESTS), *(["--full-refresh"] if full else ())]
         # A batch that came later would reach some models, and not those that are skipped.
         # In a small lake, dbt's own work is as long as the SQL's, and can be done beside it.
         arguments += ["--threads", "2" if files.are_few() else "1"]
-        asked = workspace.scratch / "build.json"
-        asked.write_text(json.dumps({"code": code, "batches": [*map(str, files.batches)]}))
+        asked, batches = workspace.scratch / "build.json", [*map(str, files.batches)]
+        asked.write_text(json.dumps({"code": code, "batches": batches, "is_whole": not select}))
         settings = {limits.VARIABLE: limits.memory_limit(memory), "PLYLAKE_BUILD": str(asked)}
         # The digests leave the tests out, so those are parsed again.
         dbt.run("Building the marts with dbt", arguments, settings, None if test else code)

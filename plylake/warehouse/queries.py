@@ -73,8 +73,8 @@ def read_lake(workspace: Workspace) -> Iterator[Connection]:
 def _attach_marts(connection: Connection, workspace: Workspace, build: Build) -> None:
     if build.marts:
         connection.execute(f"attach ':memory:' as {DATABASE}; use {DATABASE}")
-        views.define(connection, build)
         views.show(connection, Parts(workspace), build.marts.values())
+        views.define(connection, build)
         connection.execute("use memory")
         return
     if not workspace.database.exists():
@@ -121,8 +121,13 @@ def read_build(
 
 @contextmanager
 def read_all(workspace: Workspace) -> Iterator[Connection]:
-    with read_build(workspace, need_marts=True) as (connection, _):
-        yield connection
+    with read_build(workspace, need_marts=True) as (connection, build):
+        try:
+            yield connection
+        except duckdb.CatalogException as error:
+            if all(x.relation in (None, *build.marts) for x in build.nodes.values()):
+                raise
+            raise PlylakeError("Only some marts have been built. Run `plylake build`.") from error
 
 
 def explained(error: duckdb.Error, workspace: Workspace) -> str:

@@ -20,6 +20,7 @@ from plylake import api
 from plylake.warehouse import backlog, dbt_runner
 from plylake.warehouse.catalog import LakeFiles
 from plylake.warehouse.marts import builds, publishing
+from plylake.warehouse.reach import reaches_outside
 from plylake.warehouse.workspace import Workspace
 
 RELAY = """
@@ -55,8 +56,8 @@ OWN = {
             'b'::enum('a', 'b') as letter, [340282366920938463463374607431768211455::uhugeint] as l
     """,
     "models/doubled.sql": """
-        {{ config(materialized='view', pre_hook='create or replace macro twice(x) as 2 * x') }}
-        select twice(count(*)) as n from {{ ref('corners') }}
+        {{ config(materialized='view') }}
+        select 2 * count(*) as n from {{ ref('corners') }}
     """,
     "models/own.yml": "models: [{name: corner_moves, columns: [{name: ply, tests: [not_null]}]}]",
 }
@@ -77,7 +78,8 @@ def first(tmp_path_factory):
     lake.ingest(RELAY, RACES, keep_names=True)
     for name, text in OWN.items():
         lake.write(f"home/dbt/{name}", text)
-    lake.write("home/marts/notes.txt", "mine")
+    for name in ("notes.txt", "tiers/notes.txt"):
+        lake.write(f"home/marts/{name}", name)
     api.build(judge="fast", home=lake.home)
     return lake
 
@@ -97,7 +99,7 @@ def ran(home):
 
 def stale(home):
     code = dbt_runner.prepare(workspace := Workspace.open(home))
-    skipped = dbt_runner._skipped(workspace, code, LakeFiles(workspace))
+    skipped, _ = dbt_runner._skipped(workspace, code, LakeFiles(workspace))
     nodes = builds.sound(workspace).nodes.values()
     return {x.name for x in nodes if x.relation and x.file not in skipped} - {"stg_judges"}
 
@@ -179,8 +181,9 @@ def test_show_tables_lists_what_has_rows_and_is_not_a_step(first):
     assert len(names) < 30
 
 
-def test_a_folder_of_the_users_that_was_called_marts_is_set_aside(first):
-    assert [path.read_text() for path in first.home.glob("removed/*/marts/*")] == ["mine"]
+def test_a_users_files_in_marts_stay_or_are_set_aside(first):
+    assert (first.home / "marts" / "notes.txt").read_text() == "notes.txt"
+    assert [x.read_text() for x in first.home.glob("removed/*/marts/*/*")] == ["tiers/notes.txt"]
 
 
 def test_a_build_with_nothing_new_starts_neither_dbt_nor_the_judge(first):
@@ -216,10 +219,42 @@ def test_a_change_makes_stale_what_it_can_reach_and_no_more(lake):
 
 
 @pytest.mark.parametrize(
-    "sql", ["from read_csv('a.csv')", "FROM 'a.csv'", "select current_date", "{{ env_var('A') }}"]
+    ("sql", "reaches"),
+    [
+        *((x, True) for x in ("from read_csv('a')", "from games, '/x/a.csv'", "from a.csv")),
+        *((f"select {x}", True) for x in ("CURRENT_DATE", "age(day)", "get_current_timestamp()")),
+        ("select age, today, 'now()' from range(3), main.games -- from 'a.csv'", False),
+    ],
 )
-def test_a_model_that_reads_more_than_the_lake_is_never_up_to_date(home, sql):
-    (Workspace.create(home).root / "dbt" / "models" / "own.sql").write_text(sql)
+def test_sql_that_reads_files_or_the_clock_is_told_from_other_sql(sql, reaches):
+    assert reaches_outside(duckdb.connect(), sql) == reaches
+
+
+def test_what_hooks_make_and_files_give_follows_each_build(lake):
+    hooks = [
+        "create table kept as from {{ this }}",
+        "create macro n() as (select count(*) from kept)",
+    ]
+    named = f"{{{{ config(post_hook={hooks}) }}}} from {{{{ ref('stg_players') }}}}"
+    hooked = lake.write("home/dbt/models/named.sql", named)
+    lake.write(
+        "home/dbt/models/weighed.sql",
+        f"""{{{{ config(materialized='by_game') }}}} select game, game_id, weight
+        from {{{{ ref('stg_games') }}}}, '{lake.folder / "weights.csv"}'""",
+    )
+    lake.write("weights.csv", "weight\n1\n")
+    api.build(home=lake.home)
+    assert lake.rows("select n(), sum(weight) from weighed") == [(3, 13)]
+    assert stale(lake.home) == {"named", "weighed"}
+    lake.write("weights.csv", "weight\n2\n"), hooked.unlink()
+    api.build(home=lake.home)
+    assert lake.rows("select sum(weight) from weighed") == [(26,)]
+    with pytest.raises(api.PlylakeError, match="kept does not exist"):
+        lake.rows("from kept")
+
+
+def test_a_model_whose_jinja_reads_the_environment_is_never_up_to_date(home):
+    (Workspace.create(home).root / "dbt" / "models" / "own.sql").write_text("{{ env_var('A') }}")
     dbt_runner.prepare(Workspace.open(home))
     one, other = (dbt_runner.code_of(home, home / "dbt") for _ in range(2))
     assert {name for name, _ in one.items() ^ other.items()} == {"workspace/own.sql"}

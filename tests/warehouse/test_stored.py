@@ -8,6 +8,7 @@ import tarfile
 import zipfile
 
 import arena
+import duckdb
 import polars as pl
 import pytest
 from helpers import ROOT
@@ -105,8 +106,11 @@ def test_its_logs_grow_by_games_of_the_same_players_and_its_marts_follow(lake, s
     assert set(seats["source", "player_id"].rows()) == set(before["source", "player_id"].rows())
     assert api.check(home=lake.home).problems == []
 
-    lake.write("home/dbt/models/seat_summaries.sql", "select 'mine' as whose")  # now also ours
-    api.build(home=lake.home)
+    lake.write("home/dbt/models/seat_summaries.sql", "select 'mine' as whose")  # a mart's name now
+    with duckdb.connect(lake.home / "warehouse.duckdb") as released:
+        released.execute("create or replace table tiers as select 1 as tier")
+    assert lake.rows("from tiers") == [(1,)]
+    api.build(select="tiers", home=lake.home)  # the first build is of all of them
     assert lake.rows("from seat_summaries") == [("mine",)]
     assert lake.rows("select count(*) from squared_aim") == [(30 * 12 + 40 * 3 + 4,)]
     assert lake.rows("select count(mean_squared_aim) > 0 from own_features") == [(True,)]

@@ -190,7 +190,11 @@ class Increments:
         return edit
 
     def _updated(self, marts: Connection, model: Model) -> Mart:
-        kind, columns = SCOPES[model.scope], columns_in(marts.sql(model.sql).select("*"))
+        try:
+            kind, columns = SCOPES[model.scope], columns_in(marts.sql(model.sql).select("*"))
+        except duckdb.Error:
+            marts.execute(f"explain\n{model.sql}")  # whose error quotes the line
+            raise
         if lacking := sorted({"game", kind.key} - columns.keys()):
             raise PlylakeError(f"A model that is {model.scope} needs the column `{lacking[0]}`.")
         query = Query(marts, model.sql, self._build.marts)
@@ -206,7 +210,11 @@ class Increments:
             allowed = _among({*map(str, old.state.seen[_ALLOWED]), *map(str, seen[_ALLOWED])})
             changes = self._changes(model, query, old.state.seen, seen)
             # Rows that come out the same stay where they are, so this needs no room for a copy.
-            if changes := Changes([], "true", allowed) if model.full else changes:
+            if (
+                changes := Changes([], "true", allowed)
+                if model.full or query.reads_files
+                else changes
+            ):
                 state = old.state.model_copy(update={"seen": seen})
                 return self._compute(marts, model, query, old, changes).finish(state)
         empty = Mart(name=model.name, schema_name=model.schema, columns=columns)

@@ -9,6 +9,7 @@ from plylake.warehouse.catalog import RELATIONS, Connection, Node, literal, pars
 from plylake.warehouse.increments import ledger
 from plylake.warehouse.marts.builds import DATABASE, Mart, full_name
 from plylake.warehouse.marts.views import relations_in
+from plylake.warehouse.reach import reads_a_file
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Query:
         self._stand_ins: dict[tuple[str, ...], str] = {}
         self.inputs: list[Input] = []
         self.views: dict[str, str] = {}  # each stand-in's SQL, parents first
+        self.reads_files = False  # whose changes no log tells
         self.sql = self._on_stand_ins(sql)
 
     def stand_in(self, *parts: str) -> str:
@@ -54,6 +56,7 @@ class Query:
         return self._stand_ins[parts]
 
     def _redirected(self, node: Node) -> Node:
+        self.reads_files |= reads_a_file(node)
         # DuckDB keeps a view's SQL without the name of the view's own database.
         if node.get("type") == "BASE_TABLE":
             parts = (DATABASE, *node["qualified_name"]["path"])[-3:]

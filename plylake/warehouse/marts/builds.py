@@ -6,6 +6,7 @@ The manifest with the highest number is the marts, so writing one commits all of
 Builds share the parts that did not change.
 """
 
+import re
 import secrets
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,6 +26,7 @@ from plylake.warehouse.parquet import Columns, copying, restored
 from plylake.warehouse.workspace import Workspace
 
 DATABASE = "warehouse"  # in dbt's compiled SQL, and so in stored models
+PART = re.compile(r"[0-9a-f]{20}\.parquet")  # a part's name
 
 
 def full_name(name: str, schema: str = "main", database: str = DATABASE) -> str:
@@ -93,6 +95,7 @@ class Node(BaseModel):
     mentioned: list[str] = []  # what its SQL may read without a ref
     games: list[str] | None = None  # the only ones that it can have rows of
     is_features: bool = False
+    is_volatile: bool = False  # whether it may read files or the clock, or has hooks
     sql: str | None = None
     stamp: str | None = None  # of all that it was made from
 
@@ -125,7 +128,7 @@ class Parts:
 
     def write(self, connection: Connection, select: str, columns: Columns) -> Part:
         self.folder.mkdir(parents=True, exist_ok=True)
-        path = self.folder / f"{time.time_ns():x}{secrets.token_hex(2)}.parquet"
+        path = self.folder / f"{time.time_ns():016x}{secrets.token_hex(2)}.parquet"
         connection.execute(copying(select, columns, path))
         return Part(name=path.name, **Stamp.of(path).model_dump())
 
@@ -169,6 +172,11 @@ def has_marts(workspace: Workspace) -> bool:
     return bool(manifests(workspace)) or workspace.database.exists()
 
 
+def are_a_releases(workspace: Workspace) -> bool:
+    """Whether the marts are still the tables that an earlier release kept in warehouse.duckdb."""
+    return workspace.database.exists() and not manifests(workspace)
+
+
 def load(manifest: Path) -> Build:
     """A damaged one has no marts, so the next build makes them all."""
     try:
@@ -203,11 +211,9 @@ def sound(workspace: Workspace, *, thorough: bool = False) -> Build:
 
 
 def commit(workspace: Workspace, build: Build, known: set[str]) -> None:
-    """The caller holds the lock `dbt`. The files in `known` are on the disk already."""
     folder = Parts(workspace).folder
     for path in (*(folder / name for name in build.files() - known), folder):
         sync(path)
-    build.number, build.root = build.number + 1, str(workspace.root)
     with replacing(workspace.builds / f"{build.number}.json") as draft:
         draft.write_bytes(build.model_dump_json().encode())
     sync(workspace.builds)

@@ -17,12 +17,9 @@ from plylake.warehouse.catalog import RELATIONS, LakeFiles
 from plylake.warehouse.dbt_packages import OWN, PROJECT
 from plylake.warehouse.marts.builds import Build, Node
 
-# SQL that may read a file, the environment or the clock, which change without the lake changing.
+# Jinja that may give other SQL though no file has changed.
 _REACHES_OUTSIDE = re.compile(
-    rb"""(?ix) \b(read_\w+ | \w+_scan | glob | env_var | getenv | now | today) \s* \(
-    | \b(current_date | current_time\w* | localtime\w* | run_started_at | attach | copy) \b
-    | \bmodules\.datetime | \binvocation_id\b
-    | \b(from | join) \s+ ("[^"]*\.[^"]*" | ') | external_location"""
+    rb"\b(env_var|run_query|statement)\s*\(|\b(run_started_at|invocation_id|modules\.datetime)\b"
 )
 # Lines in which a clone's project file and a workspace's differ.
 _NO_SETTING = re.compile(rb"\s*(#|$)|[a-z-]+-paths?:")
@@ -52,10 +49,12 @@ def code_of(root: Path, project: Path, arguments: Sequence[object] = ()) -> dict
 
     `arguments` are those of dbt's that change what a model gives.
     """
-    settings = (project / "dbt_project.yml").read_bytes().splitlines()
+    lines = (project / "dbt_project.yml").read_bytes().splitlines()
+    settings = [line for line in lines if not _NO_SETTING.match(line)]
     shared: list[object] = [
         [*arguments],
-        [line for line in settings if not _NO_SETTING.match(line)],
+        settings,
+        any(map(_REACHES_OUTSIDE.search, settings)) and secrets.token_hex(),
         [version(each) for each in ("duckdb", "dbt-core", "dbt-duckdb")],
         [_content(path, "") for path in _files(Path(__file__).parents[1], ".")],
     ]
@@ -101,7 +100,8 @@ class Stamps:
         return found
 
     def _code_of(self, node: Node) -> str:
-        return self._code.get(f"{node.package}/{node.file}") or secrets.token_hex()
+        known = not node.is_volatile and self._code.get(f"{node.package}/{node.file}")
+        return known or secrets.token_hex()
 
     def of(self, key: str) -> str:
         node, lineage = self._nodes[key], sorted(self.lineage(key))

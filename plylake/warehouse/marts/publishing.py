@@ -17,9 +17,11 @@ from plylake.warehouse.commits import locked
 from plylake.warehouse.marts import views
 from plylake.warehouse.marts.builds import (
     DATABASE,
+    PART,
     Build,
     Mart,
     Parts,
+    commit,
     full_name,
     load,
     manifests,
@@ -41,17 +43,15 @@ def _write_catalogue(workspace: Workspace, build: Build, path: Path) -> None:
         bare = {name: f"from lake.main.{name}" for name in lake}
         bare |= result_tables(workspace)
         create_views(connection, {full_name(name): select for name, select in bare.items()})
-        views.define(connection, build)
         views.show(connection, Parts(workspace), build.marts.values())
+        views.define(connection, build)
         views.describe(connection, build.marts.values())
         connection.execute("checkpoint")
     sync(path)
 
 
-def _publish_catalogue(workspace: Workspace, build: Build) -> None:
-    """It keeps a second name, by which `sweep` can tell that somebody has it open."""
-    own = workspace.builds / f"{build.number}.duckdb"
-    _write_catalogue(workspace, build, own)
+def _publish_catalogue(workspace: Workspace, own: Path) -> None:
+    """It keeps its `own` name too, by which `sweep` can tell that somebody has it open."""
     link_or_copy(own, draft := workspace.builds / "next" / workspace.database.name)
     # A log left by a program that wrote to the old file would be replayed into the new one.
     workspace.database.with_suffix(".duckdb.wal").unlink(missing_ok=True)
@@ -63,6 +63,17 @@ def folder_of(mart: Mart) -> str:
     return quote(name, safe=" ")
 
 
+def _spare_others(workspace: Workspace, draft: Path) -> None:
+    """A user's own files stay in marts/. One that would be read as a mart's goes to removed/."""
+    ours, aside = {path.name for path in draft.iterdir()}, workspace.aside("marts").marts
+    for path in [x for x in workspace.marts.rglob("*") if x.is_symlink() or x.is_file()]:
+        if path.name != MARKER and not PART.fullmatch(path.name):
+            own = path.relative_to(workspace.marts)
+            target = (aside if own.parts[0] in ours else draft) / own
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.symlink_to(path.readlink()) if path.is_symlink() else link_or_copy(path, target)
+
+
 def _publish_folders(workspace: Workspace, build: Build) -> None:
     (draft := workspace.builds / "next" / "marts").mkdir()
     for mart in build.marts.values():
@@ -72,20 +83,23 @@ def _publish_folders(workspace: Workspace, build: Build) -> None:
                 link_or_copy(Parts(workspace).folder / part.name, folder / part.name)
     (draft / MARKER).write_text(str(build.number))
     live = workspace.marts
-    if live.exists() and not (live / MARKER).exists():  # a user's own folder of that name
-        (aside := workspace.aside("marts").root).mkdir(parents=True)
-        shutil.move(live, aside)
+    _spare_others(workspace, draft)
     if not (live.exists() and exchanged(draft, live)):
         with suppress(FileNotFoundError):
             live.rename(draft.with_name("old"))
         draft.rename(live)
 
 
-def publish(workspace: Workspace, build: Build) -> None:
-    """The caller holds the lock `dbt`."""
-    shutil.rmtree(workspace.builds / "next", ignore_errors=True)
+def publish(workspace: Workspace, build: Build, known: set[str]) -> None:
+    """Commit it as the next build. The files in `known` are on the disk already.
+
+    The caller holds the lock `dbt`, and has swept.
+    """
+    build.number, build.root = build.number + 1, str(workspace.root)
     (workspace.builds / "next").mkdir()
-    _publish_catalogue(workspace, build)
+    _write_catalogue(workspace, build, catalogue := workspace.builds / f"{build.number}.duckdb")
+    commit(workspace, build, known)
+    _publish_catalogue(workspace, catalogue)
     _publish_folders(workspace, build)
 
 
@@ -128,7 +142,9 @@ def sweep(workspace: Workspace, *, spare_readers: bool = True) -> None:
     kept = manifests(workspace)
     needed = {name for manifest in kept for name in load(manifest).files()}
     unneeded = [
-        path for path in Parts(workspace).folder.glob("*.parquet") if path.name not in needed
+        path
+        for path in Parts(workspace).folder.glob("*.parquet")
+        if path.name not in needed and PART.fullmatch(path.name)
     ]
     for path in (*workspace.builds.glob("[0-9]*.duckdb*"), *workspace.builds.glob(".*.json")):
         if path.with_suffix(".json") not in kept:

@@ -19,17 +19,25 @@ from plylake.warehouse.marts.builds import DATABASE, Build, Mart, Node, Parts, f
 from plylake.warehouse.marts.descriptions import Graph, comments_on
 from plylake.warehouse.marts.freshness import Stamps
 from plylake.warehouse.parquet import columns_of
+from plylake.warehouse.reach import reaches_outside
 from plylake.warehouse.tables import DEFINITIONS
 
 
 def restore(connection: Connection, parts: Parts, build: Build) -> None:
-    """What a hook made is left out, since the hook will make it again."""
-    views.define(connection, build)
     kinds = {node.relation: node.materialized for node in build.nodes.values()}
-    views.show(connection, parts, (x for name, x in build.marts.items() if name in kinds))
-    for name, mart in build.marts.items():
-        if kinds.get(name) == "seed":  # dbt will not load one into a view
+    marts = {name: mart for name, mart in build.marts.items() if name != full_name(DEFINITIONS)}
+    views.show(connection, parts, marts.values())
+    for name, mart in marts.items():
+        if mart.parts and kinds.get(name, "seed") == "seed":  # dbt or a hook may write to it
             connection.execute(f"drop view {name}; create table {name} as {parts.select(mart)}")
+    views.define(connection, build)
+
+
+def forget_hooks(build: Build) -> None:
+    """Leave out what hooks made, before a run in which they all run again."""
+    relations = {node.relation for node in build.nodes.values()}
+    build.marts = {name: mart for name, mart in build.marts.items() if name in relations}
+    build.statements = []
 
 
 def _node(given: Mapping[str, Any]) -> Node:
@@ -47,10 +55,13 @@ def _node(given: Mapping[str, Any]) -> Node:
         if listed and config["materialized"][:3] == "by_"
         else None,
         is_features="features" in given["tags"],
+        is_volatile=bool(config.get("pre-hook") or config.get("post-hook")),
     )
 
 
-def _nodes(graph: Graph, before: Mapping[str, Node], ran: Mapping[str, str]) -> dict[str, Node]:
+def _nodes(
+    connection: Connection, graph: Graph, before: Mapping[str, Node], ran: Mapping[str, str]
+) -> dict[str, Node]:
     nodes = {key: _node(x) for key, x in graph.items() if x["resource_type"] in ("model", "seed")}
     names = {f"source.plylake.lake.{name}": name for name in RELATIONS}
     names |= {key: graph[key]["alias"].lower() for key in nodes}
@@ -60,6 +71,7 @@ def _nodes(graph: Graph, before: Mapping[str, Node], ran: Mapping[str, str]) -> 
         elif key in before:
             node.sql, node.stamp = before[key].sql, before[key].stamp
         if node.package == OWN:
+            node.is_volatile |= bool(node.sql) and reaches_outside(connection, str(node.sql))
             words = set(re.findall(r"\w+", (node.sql or "").lower()))
             node.mentioned = [each for each, name in names.items() if name in words]
     return nodes
@@ -134,15 +146,17 @@ def conclude(
 ) -> None:
     """Make `build` what the database holds. `ran` has the SQL of each model that was run."""
     before, fresh_before = build.nodes, Stamps(build, code, files).fresh()
-    build.nodes, build.code = _nodes(graph, before, ran), code
+    build.nodes, build.code = _nodes(connection, graph, before, ran), code
     keys = {node.relation: key for key, node in build.nodes.items()}
     gone = {node.relation for node in before.values()} - keys.keys()
-    for (schema, name), found in views.relations_in(connection, build.marts).items():
+    relations = views.relations_in(connection, build.marts)
+    for (schema, name), found in relations.items():
         own = full_name(name, schema)
         is_new = keys[own] in ran if own in keys else own not in gone
         if is_new and not isinstance(found, Mart):
             build.marts[own] = _stored(connection, parts, schema, name, found)
-    build.marts = {name: mart for name, mart in build.marts.items() if name not in gone}
+    present = {full_name(name, schema) for schema, name in relations} - gone
+    build.marts = {name: mart for name, mart in build.marts.items() if name in present}
     _define(connection, build)
     build.marts[full_name(DEFINITIONS)] = _stored(connection, parts, "main", DEFINITIONS, None)
     for name, mart in build.marts.items():

@@ -23,9 +23,10 @@ def show(connection: Connection, parts: Parts, marts: Iterable[Mart]) -> None:
 
 
 def define(connection: Connection, build: Build) -> None:
-    """Users' macros and types, in the current database."""
+    """Users' macros and types, in the current database, once the marts are shown."""
     for statement in build.statements:
-        connection.execute(statement)
+        with suppress(duckdb.Error):  # what it reads is gone
+            connection.execute(statement)
 
 
 def describe(connection: Connection, marts: Iterable[Mart]) -> None:
