@@ -17,8 +17,8 @@ _LEAVING = ("exit", "quit", ".exit", ".quit", r"\q")
 
 def _is_whole(text: str) -> bool:
     """A semicolon in a string or a comment ends nothing."""
-    tokens = duckdb.tokenize(text)
-    return bool(tokens) and text.encode()[tokens[-1][0] :].startswith(b";")
+    starts = [at for at, kind in duckdb.tokenize(text) if kind != duckdb.token_type.comment]
+    return bool(starts) and text.encode()[starts[-1] :].startswith(b";")
 
 
 def _queries() -> Iterator[str]:

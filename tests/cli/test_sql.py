@@ -60,4 +60,4 @@ def test_a_terminal_gets_a_shell_that_keeps_its_tables_and_outlives_an_error(sql
     command = [sys.executable, "-m", "plylake", "sql", "--csv", "--home", lake.home]
     done = subprocess.run(command, stdin=terminal, capture_output=True, text=True, timeout=120)
     os.close(keyboard), os.close(terminal)
-    assert (done.returncode, done.stderr.count("Error: "), "\n42\n" in done.stdout) == (0, 1, True)
+    assert (done.returncode, len(done.stderr.splitlines()), "\n42\n" in done.stdout) == (0, 1, True)

@@ -34,7 +34,8 @@ def facts(lake):
 
 def uninstalled(lake, monkeypatch):
     """Othello's files, under the name of a game that nothing supplies."""
-    (lake.home / "lake/game=othello").rename(lake.home / "lake/game=reversi")
+    for folder in (lake.home / "lake", lake.home / "receipts"):
+        (folder / "game=othello").rename(folder / "game=reversi")
     (lake.home / "mappings/othello").rename(lake.home / "mappings/reversi")
 
 

@@ -17,7 +17,7 @@ from plylake.warehouse.workspace import Workspace
 from plylake.warehouse.writers import appending
 
 GAMES = arena.games(0, 10) + arena.games(10, 10)
-READERS = examples("python", "guide/operations")
+READERS = [code for code in examples("python", "guide/querying") if "/lake/" in code]
 
 
 @pytest.fixture
@@ -153,7 +153,7 @@ def test_erase_keeps_to_one_namespace_and_reaches_a_removed_source(site):
     assert before.items() < arena.stored(site.home).items()
 
 
-@pytest.mark.parametrize("example", READERS, ids=["duckdb", "polars", "pyarrow"])
+@pytest.mark.parametrize("example", READERS, ids=["polars", "pandas"])
 def test_the_guides_readers_need_no_plylake(site, example, tmp_path, capsys):
     site.home.rename(tmp_path / "plylake-data")
     exec(example, {})

@@ -4,7 +4,6 @@ import re
 import tempfile
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -101,7 +100,7 @@ def _review(workspace: Workspace, game: str, tables: Tables, notes: list[str]) -
 def review_stored(workspace: Workspace, game: str, source: str, game_id: int) -> Json:
     workspace.source(game, source)  # checks the names
     with read_files(workspace) as connection:
-        select = partial(LakeFiles(workspace, game, source).select, connection)
+        select = LakeFiles(workspace, game, source).select
         tables = {
             name: fetch(connection, f"from ({select(name)}) where game_id = ?", [game_id])
             for name in RECORDED
