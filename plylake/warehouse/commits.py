@@ -54,9 +54,10 @@ def locked(
 ) -> Iterator[None]:
     """Shares may nest. Asking for the whole lock inside a share would wait for ever.
 
-    On Windows it does nothing: a folder cannot be renamed there while its files are open.
+    On Windows a share only opens the file: what is open cannot be renamed or deleted there.
     """
-    descriptor = _opened(path, shared=shared, create=create)
+    is_needed = shared or sys.platform != "win32"
+    descriptor = _opened(path, shared=shared, create=create) if is_needed else None
     try:
         if sys.platform != "win32" and descriptor is not None:
             _take(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX, patience)

@@ -104,7 +104,10 @@ def write_packages(root: Path) -> None:
     packages = {name: x for games in folders.values() for name, x in _game_package(games).items()}
     models = sorted(x.stem for files in packages.values() for x in files if x.suffix == ".sql")
     own = read_folder(root / "dbt")
-    packages |= _specs_package(models, sorted(_LATER.intersection(x.stem.lower() for x in own)))
+    names = {
+        x.stem.lower() for x in own if x.parts[0] in ("models", "seeds") and x.suffix != ".yml"
+    }
+    packages |= _specs_package(models, sorted(_LATER & names))
     # dbt remembers a seed's whole path until this file changes, and a workspace may move.
     place = f"\n# {json.dumps(str(root))}" * any(path.parts[0] == "seeds" for path in own)
     packages |= _package(OWN, _OWN_SETTINGS + place, own)

@@ -6,6 +6,7 @@ when dbt has succeeded. `plylake build` and a plain `dbt run` both go through it
 
 import json
 import os
+import shutil
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -23,6 +24,7 @@ from plylake.support.errors import PlylakeError
 from plylake.support.parallel import cores
 from plylake.warehouse.catalog import Connection, LakeFiles, attach, lake_tables, literal
 from plylake.warehouse.commits import reading
+from plylake.warehouse.dbt_process import ASKED, TRIAL
 from plylake.warehouse.dbt_project import home_of
 from plylake.warehouse.increments import Increments, Model
 from plylake.warehouse.limits import limit_memory, memory_limit
@@ -43,41 +45,43 @@ class Plugin(BasePlugin):
         self._workspace = Workspace.open(home_of(self._project))
         self._until_dbt_ends, self._one_at_a_time = ExitStack(), threading.Lock()
 
+    def _code_parsed(self) -> dict[str, str]:
+        given = (getattr(get_flags(), name, None) for name in ("VARS", "EMPTY", "SAMPLE"))
+        return freshness.code_of(self._workspace.root, self._project, [*filter(None, given)])
+
+    def _last_build(self, *, is_whole: bool) -> builds.Build:
+        workspace, flags = self._workspace, get_flags()
+        is_partial = getattr(flags, "SELECT", None) and TRIAL not in os.environ
+        if is_partial and builds.are_a_releases(workspace):  # which it would take the place of
+            raise DbtRuntimeError(
+                "The marts are an earlier release's. Run `plylake build`, or `dbt run` with no "
+                "--select, once."
+            )
+        publishing.sweep(workspace)
+        build = builds.sound(workspace, thorough=bool(getattr(flags, "FULL_REFRESH", False)))
+        if is_whole:
+            runs.forget_hooks(build)
+        return build
+
     def configure_connection(self, conn: Connection) -> None:
         self._until_dbt_ends.close()  # dbt tries again after a failure
-        workspace, flags = self._workspace, get_flags()
-        path = os.environ.get("PLYLAKE_BUILD")
+        workspace, path = self._workspace, os.environ.get(ASKED)
         asked = json.loads(Path(path).read_bytes()) if path else {}
-        arguments = filter(None, (getattr(flags, x, None) for x in ("VARS", "EMPTY", "SAMPLE")))
         # Before the wait for the lock, in which the files that dbt has parsed may change.
-        self._code = asked.get("code") or freshness.code_of(
-            workspace.root, self._project, [*arguments]
-        )
+        self._code = asked.get("code") or self._code_parsed()
         self._until_dbt_ends.enter_context(workspace.lock("dbt", thread_local=False))
         self._until_dbt_ends.enter_context(reading(workspace))
+        shutil.rmtree(spill := workspace.scratch / "dbt_spill", ignore_errors=True)
         size = min(limit_memory(conn, memory_limit()) // BYTES_PER_MOVE, MOST_MOVES)
         conn.execute(
-            f"""set threads = {cores()};
-            set temp_directory = {literal(str(workspace.scratch / "dbt_spill"))};
+            f"""set threads = {cores()}; set temp_directory = {literal(str(spill))};
             set global parquet_metadata_cache = true"""
         )
         self._connection, self._parts, self._files = conn, Parts(workspace), LakeFiles(workspace)
         if asked:
             batches = map(Path, asked["batches"])
             self._files.batches = {batch: self._files.batches[batch] for batch in batches}
-        publishing.sweep(workspace)
-        self._build = builds.sound(workspace, thorough=bool(getattr(flags, "FULL_REFRESH", False)))
-        if asked.get("is_whole"):
-            runs.forget_hooks(self._build)
-        elif (
-            builds.are_a_releases(workspace)
-            and getattr(flags, "SELECT", None)
-            and "PLYLAKE_TRIAL" not in os.environ
-        ):
-            raise DbtRuntimeError(
-                "The marts are an earlier release's. Run `plylake build`, or `dbt run` with no "
-                "--select, once."
-            )
+        self._build = self._last_build(is_whole=asked.get("is_whole", False))
         self._on_disk = self._build.files()
         attach(conn, "lake", lake_tables(workspace, self._files))
         conn.execute(f"attach ':memory:' as {DATABASE}; use {DATABASE}")
@@ -106,7 +110,7 @@ class Plugin(BasePlugin):
             return
         if models - ran.keys() or any(each.status not in _GOOD for each in results):
             fire_event(Note(msg="Not everything succeeded, so the marts stay as they were."))
-        elif trial := os.environ.get("PLYLAKE_TRIAL"):
+        elif trial := os.environ.get(TRIAL):
             query, path = json.loads(trial)
             self._connection.execute(
                 copying(query, columns_of(self._connection, query), Path(path))

@@ -30,6 +30,8 @@ outcome = dbtRunner(parsed if is_parsed else None).invoke(arguments)
 print(outcome.exception or "", flush=True)
 os._exit(not outcome.success)
 """
+# Settings for the plugin: a file that says what is to be built, and a query in place of a commit.
+ASKED, TRIAL = "PLYLAKE_BUILD", "PLYLAKE_TRIAL"
 _RESULTS = ("LogModelResult", "LogSeedResult", "LogTestResult")
 _WITHOUT_A_CAUSE = ("RunResultFailure", "LogCancelLine", "LogSkipBecauseError", "MainStackTrace")
 _FAILED = "dbt failed, so the marts are as they were."

@@ -12,7 +12,7 @@ from plylake.warehouse.batches import scan
 from plylake.warehouse.catalog import LakeFiles
 from plylake.warehouse.commits import reading
 from plylake.warehouse.dbt_packages import warn_of_strays
-from plylake.warehouse.dbt_process import Dbt
+from plylake.warehouse.dbt_process import ASKED, TRIAL, Dbt
 from plylake.warehouse.dbt_project import project_of, write_project
 from plylake.warehouse.marts import builds, publishing
 from plylake.warehouse.marts.freshness import Stamps, code_of
@@ -87,7 +87,7 @@ def rebuild_marts(
         arguments += ["--threads", "2" if files.are_few() else "1"]
         asked, batches = workspace.scratch / "build.json", [*map(str, files.batches)]
         asked.write_text(json.dumps({"code": code, "batches": batches, "is_whole": not select}))
-        settings = {limits.VARIABLE: limits.memory_limit(memory), "PLYLAKE_BUILD": str(asked)}
+        settings = {limits.VARIABLE: limits.memory_limit(memory), ASKED: str(asked)}
         # The digests leave the tests out, so those are parsed again.
         dbt.run("Building the marts with dbt", arguments, settings, None if test else code)
     return True
@@ -107,7 +107,7 @@ def try_out(
     path = workspace.scratch / "trial.parquet"
     settings = {
         limits.VARIABLE: limits.memory_limit(memory),
-        "PLYLAKE_TRIAL": json.dumps([query, str(path)]),
+        TRIAL: json.dumps([query, str(path)]),
     }
     with workspace.lock("build"), Dbt(workspace) as dbt:
         prepare(workspace)

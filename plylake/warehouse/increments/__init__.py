@@ -201,20 +201,16 @@ class Increments:
         for name in kind.needs:
             query.stand_in(DATABASE, "main", name)
         how = (model.scope, query.sql, query.views, columns, duckdb.__version__)
-        signature, seen = (
-            hashlib.sha256(repr(how).encode()).hexdigest(),
-            self._seen(marts, model, query),
-        )
+        signature = hashlib.sha256(repr(how).encode()).hexdigest()
+        seen = self._seen(marts, model, query)
         old = self._build.marts.get(full_name(model.name, model.schema))
         if old and old.state and old.state.signature == signature:
-            allowed = _among({*map(str, old.state.seen[_ALLOWED]), *map(str, seen[_ALLOWED])})
             changes = self._changes(model, query, old.state.seen, seen)
-            # Rows that come out the same stay where they are, so this needs no room for a copy.
-            if (
-                changes := Changes([], "true", allowed)
-                if model.full or query.reads_files
-                else changes
-            ):
+            if model.full or query.reads_files:
+                # Rows that come out the same stay where they are, so this needs no second copy.
+                allowed = {*map(str, old.state.seen[_ALLOWED]), *map(str, seen[_ALLOWED])}
+                changes = Changes([], "true", _among(allowed))
+            if changes:
                 state = old.state.model_copy(update={"seen": seen})
                 return self._compute(marts, model, query, old, changes).finish(state)
         empty = Mart(name=model.name, schema_name=model.schema, columns=columns)
@@ -227,7 +223,6 @@ class Increments:
             with self._cursor() as marts:
                 self._ledger = ledger.update_ledger(marts, self._parts, self._files, self._build)
         with self._cursor() as marts:
-            mart = self._build.marts[full_name(model.name, model.schema)] = self._updated(
-                marts, model
-            )
+            mart = self._updated(marts, model)
+            self._build.marts[mart.full_name] = mart
             views.show(marts, self._parts, [mart])

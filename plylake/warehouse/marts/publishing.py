@@ -130,7 +130,10 @@ def _retire(workspace: Workspace, manifest: Path) -> None:
     with suppress(FileNotFoundError):
         if catalogue.samefile(workspace.database):
             return
-    with suppress(TimeoutError), locked(manifest, shared=False, patience=0, create=False):
+    with (
+        suppress(TimeoutError, PermissionError),
+        locked(manifest, shared=False, patience=0, create=False),
+    ):
         if not _is_open(catalogue):
             manifest.unlink()
 

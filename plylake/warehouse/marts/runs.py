@@ -14,6 +14,7 @@ from typing import Any
 
 from plylake.warehouse.catalog import RELATIONS, Connection, LakeFiles, literal
 from plylake.warehouse.dbt_packages import OWN
+from plylake.warehouse.increments.scopes import SCOPES
 from plylake.warehouse.marts import views
 from plylake.warehouse.marts.builds import DATABASE, Build, Mart, Node, Parts, full_name
 from plylake.warehouse.marts.descriptions import Graph, comments_on
@@ -24,11 +25,12 @@ from plylake.warehouse.tables import DEFINITIONS
 
 
 def restore(connection: Connection, parts: Parts, build: Build) -> None:
+    """Seeds, and tables that hooks made, are real tables, since dbt or a hook may write to them."""
     kinds = {node.relation: node.materialized for node in build.nodes.values()}
     marts = {name: mart for name, mart in build.marts.items() if name != full_name(DEFINITIONS)}
     views.show(connection, parts, marts.values())
     for name, mart in marts.items():
-        if mart.parts and kinds.get(name, "seed") == "seed":  # dbt or a hook may write to it
+        if mart.parts and kinds.get(name, "seed") == "seed":
             connection.execute(f"drop view {name}; create table {name} as {parts.select(mart)}")
     views.define(connection, build)
 
@@ -51,9 +53,7 @@ def _node(given: Mapping[str, Any]) -> Node:
         materialized=config["materialized"],
         relation=None if is_inlined else full_name(given["alias"], given["schema"]),
         parents=sorted(given["depends_on"].get("nodes", ())),
-        games=ast.literal_eval(listed[1])
-        if listed and config["materialized"][:3] == "by_"
-        else None,
+        games=ast.literal_eval(listed[1]) if listed and config["materialized"] in SCOPES else None,
         is_features="features" in given["tags"],
         is_volatile=bool(config.get("pre-hook") or config.get("post-hook")),
     )
