@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import UTC, datetime
 
 import arena
+import duckdb
 import pytest
 from helpers import plain_dbt
 from mapped import Lake
@@ -14,6 +15,7 @@ from plylake.judges.lake import Limits, judge_moves
 from plylake.warehouse.catalog import LakeFiles
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.increments import Increments, Model, slices
+from plylake.warehouse.increments.edits import Edit
 from plylake.warehouse.marts.builds import Parts, full_name
 from plylake.warehouse.queries import read_build
 from plylake.warehouse.workspace import Workspace
@@ -119,9 +121,19 @@ def test_a_tables_name_in_a_string_or_a_comment_is_left_as_it_is(lake):
     assert lake.rows(query) == [('"warehouse"."main"."stg_games"', 78 + 30)]
 
 
-@pytest.mark.parametrize(("name", "size"), [("int_starts", 50), ("observation_features", 400)])
-def test_so_many_slices_that_rows_are_dealt_out_give_the_same_rows(lake, name, size, monkeypatch):
+@pytest.mark.parametrize(("name", "size"), [("int_starts", 100), ("observation_features", 1200)])
+def test_slices_that_are_halved_for_memory_and_dealt_out_give_the_same_rows(
+    lake, name, size, monkeypatch
+):
     monkeypatch.setattr(slices, "MOST_PASSES", 1.5)
+    failures, replace = [duckdb.OutOfMemoryException("full")], Edit.replace
+
+    def once_too_large(*given):
+        replace(*given)
+        if failures:
+            raise failures.pop()
+
+    monkeypatch.setattr(Edit, "replace", once_too_large)
     workspace = Workspace.open(lake.home)
     with read_build(workspace) as (connection, build):
         node, before = build.nodes[f"model.plylake.{name}"], build.marts[full_name(name)]
@@ -129,7 +141,7 @@ def test_so_many_slices_that_rows_are_dealt_out_give_the_same_rows(lake, name, s
         increments = Increments(connection, *files, build, size, lake.folder / "dealt")
         increments.update(Model(name, "main", node.sql, node.materialized, full=True))
     after = build.marts[full_name(name)]
-    assert after is not before
+    assert (after is before, failures) == (False, [])
     assert (after.parts, after.state.logs) == (before.parts, [])
 
 

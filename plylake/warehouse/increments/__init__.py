@@ -35,6 +35,7 @@ from plylake.warehouse.marts.builds import DATABASE, Build, Mart, Parts, State, 
 from plylake.warehouse.parquet import columns_in
 
 _ALLOWED, _EVERY_GAME = "games", "*"  # in a state's `seen`
+MOST_HALVINGS = 3  # of the slices of a model that runs out of memory
 
 Seen = dict[str, tuple[str, int] | dict[str, str]]
 
@@ -173,14 +174,12 @@ class Increments:
             marts.execute(f"create temp view if not exists {name} with (defer_binding) as {sql}")
 
     def _compute(
-        self, marts: Connection, model: Model, query: Query, mart: Mart, changes: Changes
+        self, marts: Connection, model: Model, query: Query, mart: Mart, changes: Changes, size: int
     ) -> Edit:
         """Where `mart` has rows already, only those that differ are written."""
         edit, slicer = Edit(marts, self._parts, mart), Slicer(marts, self._scratch, self._blocks)
         target = self._parts.select(mart) if mart.parts else select_as(mart.columns)
-        scope = SCOPES[model.scope](
-            marts, self._parts, slicer, query.inputs, f"({target})", self._size
-        )
+        scope = SCOPES[model.scope](marts, self._parts, slicer, query.inputs, f"({target})", size)
         for _ in scope.slices(changes) if changes.logs or changes.whole != "false" else ():
             self._stand_in(marts, query, scope)
             old = scope.placed_rows(mart, scope.key) if mart.parts else None
@@ -189,7 +188,7 @@ class Increments:
                 edit.replace(old, new) if old else edit.add_slice(new)
         return edit
 
-    def _updated(self, marts: Connection, model: Model) -> Mart:
+    def _updated(self, marts: Connection, model: Model, size: int) -> Mart:
         try:
             kind, columns = SCOPES[model.scope], columns_in(marts.sql(model.sql).select("*"))
         except duckdb.Error:
@@ -212,17 +211,22 @@ class Increments:
                 changes = Changes([], "true", _among(allowed))
             if changes:
                 state = old.state.model_copy(update={"seen": seen})
-                return self._compute(marts, model, query, old, changes).finish(state)
+                return self._compute(marts, model, query, old, changes, size).finish(state)
         empty = Mart(name=model.name, schema_name=model.schema, columns=columns)
         everything = Changes([], "true", _among([*map(str, seen[_ALLOWED])]))
-        edit = self._compute(marts, model, query, empty, everything)
+        edit = self._compute(marts, model, query, empty, everything, size)
         return edit.finish(new_state(signature).model_copy(update={"seen": seen}))
 
     def update(self, model: Model) -> None:
         if self._ledger is None:
             with self._cursor() as marts:
                 self._ledger = ledger.update_ledger(marts, self._parts, self._files, self._build)
-        with self._cursor() as marts:
-            mart = self._updated(marts, model)
-            self._build.marts[mart.full_name] = mart
-            views.show(marts, self._parts, [mart])
+        for halvings in range(MOST_HALVINGS + 1):
+            try:
+                with self._cursor() as marts:
+                    mart = self._updated(marts, model, max(self._size >> halvings, 1))
+                    self._build.marts[mart.full_name] = mart
+                    return views.show(marts, self._parts, [mart])
+            except duckdb.OutOfMemoryException:  # it cannot work on disk in every plan
+                if halvings == MOST_HALVINGS:
+                    raise

@@ -18,7 +18,7 @@ from plylake.warehouse.increments.inputs import Input
 from plylake.warehouse.increments.slices import Reader, Rows, Slicer
 from plylake.warehouse.marts.builds import Mart, Parts, full_name
 
-OBSERVED_PER_MOVE = 25  # moves in observations take about as much memory as one with its facts
+OBSERVED_PER_MOVE = 15  # moves in observations take about as much memory as one with its facts
 BLOCK = 100_000  # steps of one career that stay in one slice
 FIRST = "first_career_move_no"
 # In full, since their shorter names lead to their stand-ins.
