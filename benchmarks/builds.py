@@ -22,7 +22,7 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).parents[1]
-ROUNDS = 5
+ROUNDS = 3
 
 FEATURE = """
 {{ config(materialized='by_game') }}
@@ -39,10 +39,7 @@ from plylake.warehouse.workspace import Workspace
 home = Path(sys.argv[1])
 """
 ADD = "import generated; generated.add_random_othello(home, {}, {}, {})"
-JUDGE = """
-from plylake.judges.lake import Limits, judge_moves
-judge_moves(Workspace.open(home), None, None, Limits(), "rules")
-"""
+JUDGE = "; import scale; scale._judge(home, 'rules')"
 MARTS = """
 from plylake.warehouse.dbt_runner import rebuild_marts
 rebuild_marts(Workspace.open(home), memory="4GB", full={})

@@ -122,9 +122,7 @@ def test_a_tables_name_in_a_string_or_a_comment_is_left_as_it_is(lake):
 
 
 @pytest.mark.parametrize(("name", "size"), [("int_starts", 100), ("observation_features", 1200)])
-def test_slices_that_are_halved_for_memory_and_dealt_out_give_the_same_rows(
-    lake, name, size, monkeypatch
-):
+def test_slices_halved_for_memory_and_dealt_out_give_the_same_rows(lake, name, size, monkeypatch):
     monkeypatch.setattr(slices, "MOST_PASSES", 1.5)
     failures, replace = [duckdb.OutOfMemoryException("full")], Edit.replace
 
