@@ -44,6 +44,7 @@ MARTS = """
 from plylake.warehouse.dbt_runner import rebuild_marts
 rebuild_marts(Workspace.open(home), memory="4GB", full={})
 """
+CHECK = "from plylake import api; assert not api.check(home=home).problems"
 COUNT = "from plylake import api; print(api.sql('select count(*) from moves', home=home).item())"
 
 
@@ -52,6 +53,10 @@ class Cost:
     seconds: float
     memory: int  # the most bytes that one process held
     more_disk: int  # the most by which the workspace outgrew its size at the start
+
+    def __str__(self) -> str:
+        memory, disk = self.memory / 1e9, self.more_disk / 1e9
+        return f"{self.seconds:.1f} s, {memory:.2f} GB of memory, {disk:.2f} GB more disk"
 
 
 def size_of(*folders: Path) -> int:
@@ -164,21 +169,29 @@ def scale(folder: Path, versions: list[Version], moves: int) -> None:
     games = moves // 60
     if not (made := folder / f"lake-{moves}").exists():
         versions[0].do(ADD.format(0, games, games // 10) + JUDGE, made)
-    homes = dict(copies(made, versions))
 
-    def measure(label: str, code: str) -> None:
-        costs = (version.cost(code, home) for version, home in homes.items())
-        cells = "{0.seconds:.1f} s, {1:.2f} GB of memory, {2:.2f} GB more disk"
-        row(label, *(cells.format(x, x.memory / 1e9, x.more_disk / 1e9) for x in costs))
+    def measured(version: Version, home: Path) -> dict[str, object]:
+        found: dict[str, object] = {
+            f"{moves:,} moves from nothing": version.cost(MARTS.format(False), home),
+            "The marts, bytes a move": marts_size(version, home),
+        }
+        costs = []
+        for number in range(ROUNDS):
+            more = (games + number * (games // 100), games // 100, games // 10)
+            version.do(ADD.format(*more) + JUDGE, home)
+            costs.append(version.cost(MARTS.format(False), home))
+        found["1% more"] = sorted(costs, key=lambda cost: cost.seconds)[ROUNDS // 2]
+        found["Each time"] = ", ".join(f"{cost.seconds:.1f} s" for cost in costs)
+        found["`check`"] = version.cost(CHECK, home)
+        if moves <= 10**7:
+            found["`--full`, with nothing new"] = version.cost(MARTS.format(True), home)
+        shutil.rmtree(home)
+        return found
 
-    measure(f"{moves:,} moves from nothing", MARTS.format(False))
-    row("The marts, bytes a move", *(marts_size(*each) for each in homes.items()))
-    for version, home in homes.items():
-        version.do(ADD.format(games, games // 100, games // 10) + JUDGE, home)
-    measure("1% more", MARTS.format(False))
-    measure("`check`", "from plylake import api; assert not api.check(home=home).problems")
-    if moves <= 10**7:
-        measure("`--full`, with nothing new", MARTS.format(True))
+    # One after the other, or each would find the system's file cache full of the other's marts.
+    columns = [measured(*each) for each in copies(made, versions)]
+    for label in columns[0]:
+        row(label, *(str(column[label]) for column in columns))
 
 
 STAGES = {each.__name__: each for each in (loop, scale)}
