@@ -8,16 +8,16 @@ LINT_HOME := $(CURDIR)/.venv/lint-workspace
 # The ladders behind the shipped models. Delete it after a change to the agents.
 LADDERS ?= .venv/ladders
 
-.PHONY: docs install install-study install-cluster install-serve serve demo test test-all lint shipped crashes benchmark benchmark-scale benchmark-serving
+.PHONY: docs install install-study install-cluster install-s3 install-serve serve demo test test-all lint shipped crashes benchmark benchmark-scale benchmark-serving
 
 install: .venv/installed
 
 # With torch and pgx, which `plylake study` needs.
 install-study: .venv/installed-study
 
-# With Dask, which `--cluster` needs.
-install-cluster: .venv/installed
-	$(INSTALL) ".[cluster]"
+# With Dask, which `--cluster` needs, or with s3fs, which `s3://` paths do.
+install-cluster install-s3: install-%: .venv/installed
+	$(INSTALL) ".[$*]"
 
 # With FastAPI and pgx, which `plylake serve` needs.
 install-serve: .venv/installed-serve

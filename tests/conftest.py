@@ -16,7 +16,7 @@ from plylake import api
 from plylake.agents.policy import DIALS, Policies, play_games
 from plylake.games.othello.rules import OTHELLO
 from plylake.judges.finding import shipped_judge
-from plylake.warehouse import workspace
+from plylake.warehouse import id_secret
 
 gc.set_threshold(100_000)  # as the command line does; it speeds up compiling
 settings.register_profile(
@@ -70,7 +70,7 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_setup():
     """Players' ids decide folds and break ties, so the secrets behind them are seeded too."""
     chance = random.Random(0)
-    workspace.secrets = SimpleNamespace(token_hex=lambda size: chance.randbytes(size).hex())
+    id_secret.secrets = SimpleNamespace(token_hex=lambda size: chance.randbytes(size).hex())
 
 
 @pytest.hookimpl(wrapper=True)
@@ -84,8 +84,8 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(autouse=True)
 def _no_real_workspace(tmp_path, monkeypatch):
-    monkeypatch.delenv("PLYLAKE_HOME", raising=False)
-    monkeypatch.delenv("PLYLAKE_DEBUG", raising=False)
+    for name in ("PLYLAKE_HOME", "PLYLAKE_DEBUG", "PLYLAKE_ID_SECRET"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
 
 
@@ -150,3 +150,12 @@ def built_copy(built, home):
 @pytest.fixture
 def lake(tmp_path):
     return Lake(tmp_path)
+
+
+@pytest.fixture
+def cluster():
+    from distributed import LocalCluster
+
+    loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **loopback) as cluster:
+        yield cluster

@@ -27,6 +27,7 @@ from plylake.rules.registry import checked_games, installed
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
 from plylake.support.names import nearest
+from plylake.support.stores import located
 from plylake.warehouse.rules import HOW_TO_GET_RULES, checks_new_games
 from plylake.warehouse.workspace import Workspace
 
@@ -166,7 +167,7 @@ class Corpus:
         if not (first := self.mappings[0]).stated_game:
             return self
         # A look at a pipe would use it up.
-        if not (files := [x for x in map(Path, paths) if not (x.is_fifo() or x.is_socket())]):
+        if not (files := [x for x in map(located, paths) if not (x.is_fifo() or x.is_socket())]):
             return self
         plans = (plan for stream in self.streams(files) for plan in stream.plans)
         game = first_stated_game(first, plans) or self.game
@@ -199,7 +200,7 @@ class Corpus:
 
     def streams(self, paths: Iterable[str | os.PathLike[str]]) -> list[Stream]:
         """The files to read, by mapping. They are not yet opened."""
-        if not (given := [Path(each) for each in paths]):
+        if not (given := list(paths)):
             raise PlylakeError("Name at least one file or folder.")
         joined = [each for one in self.mappings for join in one.join for each in join.files]
         files = find_files(given, [*self._patterns, *(each.rpartition("/")[2] for each in joined)])
@@ -222,7 +223,7 @@ class Corpus:
         if not any(stream.plans for stream in streams):
             form = self.mappings[0].format if len(self.mappings) == 1 else None
             kind = find_format(form).kind if form else "a file for this mapping"
-            where = Path(paths[0]) if len(paths) == 1 else "those paths"
+            where = located(paths[0]) if len(paths) == 1 else "those paths"
             raise PlylakeError(f"Nothing under {where} is {kind} ({', '.join(self._patterns)}).")
 
     def save(self, workspace: Workspace) -> None:

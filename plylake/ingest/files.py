@@ -26,6 +26,8 @@ from backports import zstd
 
 from plylake.ingest import limits
 from plylake.support.errors import PlylakeError
+from plylake.support.files import stamp_of
+from plylake.support.stores import failure_in, is_remote, located, matching, opened
 
 BUFFER_BYTES = 2**18
 SMALL_BYTES = 2**18  # on disk. Such a file is quick to unpack, so its limits are checked first
@@ -63,6 +65,8 @@ def _printable(name: object) -> str:
 
 
 def _unreadable(name: object, error: Exception) -> PlylakeError:
+    if failure := failure_in(error):
+        return PlylakeError(_printable(f"{name} cannot be read: {failure}."))
     if isinstance(error, OSError) and error.strerror:
         return PlylakeError(_printable(f"{name} cannot be read: {error.strerror}."))
     if "encrypted" in str(error):
@@ -126,15 +130,13 @@ class Stream(io.BufferedReader):
 
 @lru_cache(maxsize=4)
 def _indexed(path: Path, _version: tuple[int, ...]) -> zipfile.ZipFile:
-    return zipfile.ZipFile(path)
+    return zipfile.ZipFile(opened(path) if is_remote(path) else path)
 
 
 def _archive(path: Path) -> zipfile.ZipFile:
     """Kept open, since reading its index again for each member would take quadratic time."""
     try:
-        status = path.stat()
-        version = (os.getpid(), status.st_ino, status.st_ctime_ns, status.st_size)
-        return _indexed(path.absolute(), version)
+        return _indexed(path.absolute(), (os.getpid(), *stamp_of(path)))
     except (*UNPACKING_ERRORS, EOFError) as error:
         raise _unreadable(path.name, error) from error
 
@@ -165,7 +167,7 @@ class DataFile:
 
     @property
     def folder_name(self) -> str:
-        place = self.path.absolute() / (self.member or "")
+        place = self.path.absolute() / self.member if self.member else self.path.absolute()
         return _printable(place.parent.name)
 
     @property
@@ -196,7 +198,7 @@ class DataFile:
         with ExitStack() as stack:
             try:
                 packed: Any = stack.enter_context(
-                    _archive(self.path).open(self.member) if self.member else self.path.open("rb")
+                    _archive(self.path).open(self.member) if self.member else opened(self.path)
                 )
                 magic = packed.peek(_MAGIC_BYTES)
                 fitting = (opener for start, opener in _OPENERS.items() if re.match(start, magic))
@@ -210,7 +212,7 @@ class DataFile:
         """For formats with an index at the end. A packed file is unpacked to a temporary one."""
         with self.open() as stream:
             if not stream.raw.is_packed:
-                with self.path.open("rb") as plain:
+                with opened(self.path) as plain:
                     yield plain
                 return
             with tempfile.TemporaryFile() as copy:
@@ -260,7 +262,7 @@ def _listing(folder: Path) -> list[Path]:
 
 def _subfolders(folder: Path, pattern: str) -> list[Path]:
     if pattern == "..":
-        return [folder / pattern]
+        return [folder.parent if is_remote(folder) else folder / pattern]
     return [path for path in _listing(folder) if _like(path.name, pattern) and path.is_dir()]
 
 
@@ -277,7 +279,7 @@ def _members(path: Path) -> list[DataFile]:
 def _is_archive(path: Path) -> bool:
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return False
-    with path.open("rb") as file:
+    with opened(path) as file:
         zipped = file.read(_MAGIC_BYTES).startswith(ZIP_MAGIC)
     return zipped and _OFFICE_PART not in _archive(path).namelist()
 
@@ -304,15 +306,24 @@ def _spooled(pipe: Path) -> Path:
     return copy
 
 
-def _expanded(path: Path) -> list[Path]:
+def _matching(path: Path) -> list[Path]:
+    if is_remote(path):
+        return matching(path)
     if os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
         return [path]
-    if glob.escape(str(path)) == str(path):
-        raise PlylakeError(f"{_printable(path)} does not exist.")
-    matches = map(Path, glob.glob(str(path.expanduser()), recursive=True))  # noqa: PTH207
-    if found := sorted(p for p in matches if p.exists() and not _is_clutter(p.name)):
+    if not glob.has_magic(str(path)):
+        return []
+    matches = glob.glob(str(path.expanduser()), recursive=True)  # noqa: PTH207
+    return [each for each in map(Path, matches) if each.exists()]
+
+
+def _expanded(path: Path) -> list[Path]:
+    if (matches := _matching(path)) == [path]:
+        return matches
+    if found := sorted((p for p in matches if not _is_clutter(p.name)), key=lambda p: p.parts):
         return [p for p in found if "__MACOSX" not in p.parts]
-    raise PlylakeError(f"{_printable(path)} does not exist, and matches no file.")
+    nothing = ", and matches no file" if glob.has_magic(str(path)) else ""
+    raise PlylakeError(f"{_printable(path)} does not exist{nothing}.")
 
 
 def _files_at(path: Path) -> list[DataFile]:
@@ -328,10 +339,10 @@ def _files_at(path: Path) -> list[DataFile]:
         raise _unreadable(error.filename or path, error) from error
 
 
-def find_files(paths: Iterable[str | Path], patterns: Sequence[str]) -> list[DataFile]:
+def find_files(paths: Iterable[str | os.PathLike[str]], patterns: Sequence[str]) -> list[DataFile]:
     """Each file that `paths` name, and those in their folders and archives that match a pattern."""
     found: dict[tuple[Path, str | None], DataFile] = {}
-    for given in dict.fromkeys(map(Path, paths)):
+    for given in dict.fromkeys(map(located, paths)):
         for path in _expanded(given):
             for file in _files_at(path):
                 key = (file.path.resolve(), file.member)

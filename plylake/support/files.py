@@ -9,6 +9,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, cast
+
+from xxhash import xxh3_64_intdigest
+
+from plylake.support.stores import is_remote
 
 _HERE, _EXCHANGE = -100, 2  # Linux's AT_FDCWD and RENAME_EXCHANGE
 
@@ -64,4 +69,6 @@ def stamp_of(path: Path) -> tuple[int, ...]:
         status = path.stat()
     except FileNotFoundError:
         return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    if is_remote(path):  # whose times are whole seconds
+        return status.st_size, xxh3_64_intdigest(cast(Any, status).as_info()["ETag"].encode())
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino

@@ -18,6 +18,7 @@ import duckdb
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, Node, literal, parsed
 from plylake.warehouse.exports import plain_rows
+from plylake.warehouse.id_secret import environment_without
 from plylake.warehouse.marts.builds import Parts
 from plylake.warehouse.queries import explained, read_build
 from plylake.warehouse.tables import prepared
@@ -136,7 +137,7 @@ def ask(workspace: Workspace, query: str, *, seconds: float = SECONDS) -> dict[s
             input=json.dumps(asked).encode(),
             capture_output=True,
             timeout=seconds,
-            env={name: x for name, x in os.environ.items() if name != "PLYLAKE_TOKEN"},
+            env={name: x for name, x in environment_without().items() if name != "PLYLAKE_TOKEN"},
         )
     except subprocess.TimeoutExpired as error:
         raise PlylakeError(

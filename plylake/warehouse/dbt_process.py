@@ -14,6 +14,7 @@ from plylake.support.errors import PlylakeError, Quoting
 from plylake.warehouse.dbt_errors import located
 from plylake.warehouse.dbt_packages import PROJECT
 from plylake.warehouse.dbt_project import project_of
+from plylake.warehouse.id_secret import environment_without
 from plylake.warehouse.workspace import Workspace
 
 # Collecting garbage less often saves dbt a tenth of its time, and not tidying up as much again.
@@ -65,7 +66,7 @@ class Dbt:
         if sys.version_info >= (3, 14):  # uv installs plylake there, whatever its bound says
             raise PlylakeError("dbt does not run on this Python. Install plylake on 3.11 to 3.13.")
         # The user's DBT_* settings are for their own projects.
-        environment = {name: value for name, value in os.environ.items() if name[:4] != "DBT_"}
+        environment = {name: x for name, x in environment_without().items() if name[:4] != "DBT_"}
         environment |= {"PLYLAKE_HOME": str(self._workspace.root), "PYTHONIOENCODING": "utf-8"}
         environment["PLYLAKE_PREPARED"] = "yes"  # for dbt_plylake.py
         self._process = subprocess.Popen(

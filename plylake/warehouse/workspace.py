@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +12,9 @@ from filelock import FileLock
 
 from plylake.support.errors import PlylakeError
 from plylake.support.files import replacing
+from plylake.support.stores import is_remote
 from plylake.warehouse.dbt_project import write_settings
+from plylake.warehouse.id_secret import IdSecret
 from plylake.warehouse.schema import FORMAT_VERSION, OLDEST_FORMAT, PARTITIONS, TABLES
 
 Home = str | os.PathLike[str] | None
@@ -36,11 +37,12 @@ class Workspace:
     root: Path
 
     def __post_init__(self) -> None:
-        self._format_file, self._secret_file = self.root / "workspace.json", self.root / "id_secret"
+        self._format_file, self._secret = self.root / "workspace.json", IdSecret(self.root)
         self.lake = self.root / "lake"
         self.receipts = self.root / "receipts"
         self.database = self.root / "warehouse.duckdb"
         self.builds, self.marts = self.root / "builds", self.root / "marts"
+        self.dealt = self.builds / "dealt"  # files that a cluster's workers pass to each other
         self.results = self.root / "results"
         self.removed = self.root / "removed"
         # Nothing is renamed out of it, so it may be on another file system, or in memory.
@@ -55,6 +57,10 @@ class Workspace:
     def locate(cls, home: Home) -> Self:
         """The workspace at `home`, whether or not it exists yet."""
         path = home or os.environ.get("PLYLAKE_HOME") or DEFAULT_HOME
+        if is_remote(path):
+            raise PlylakeError(
+                "A workspace must be on a file system. S3 can only be ingested from."
+            )
         workspace = cls(Path(path).expanduser().resolve())
         workspace._check_path()
         if workspace.exists():
@@ -77,10 +83,7 @@ class Workspace:
         workspace = cls.locate(home)
         with workspace.lock("workspace"):
             if not workspace.exists():
-                if not workspace._secret_file.exists():
-                    with replacing(workspace._secret_file) as draft:
-                        draft.touch(0o600)
-                        draft.write_text(secrets.token_hex(32))
+                workspace._secret.begin()
                 (workspace.root / "dbt" / "models").mkdir(parents=True, exist_ok=True)
                 write_settings(workspace.root)
                 workspace._write_format()
@@ -134,13 +137,10 @@ class Workspace:
 
     def secret(self) -> bytes:
         """The key under which players' names are hashed."""
-        text = self._secret_file.read_text(errors="replace") if self._secret_file.exists() else ""
-        if not re.fullmatch(r"[0-9a-f]{64}", text.strip()):
-            raise PlylakeError(
-                f"{self._secret_file} is missing or damaged. Restore it: without it, names no "
-                "longer lead to the same players."
-            )
-        return bytes.fromhex(text)
+        return self._secret.read()
+
+    def note_secret(self) -> None:
+        self._secret.note()
 
     def _beside_lake(self, name: str) -> Path:
         """A rename cannot cross file systems, and lake/ may be a link to another."""

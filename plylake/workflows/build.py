@@ -62,6 +62,7 @@ def build(
     if any(limit is not None and limit < 0 for limit in (games_per_player, moves_per_player)):
         raise PlylakeError("A limit per player cannot be negative.")
     workspace = Workspace.open(home)
+    workspace.note_secret()
     limits = (since, until, games_per_player, moves_per_player)
     is_whole = not rated and all(x is None for x in (game, source, judge, *limits))
     judged, bots = 0, {}

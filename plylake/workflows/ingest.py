@@ -11,6 +11,7 @@ from plylake.ingest.namespaces import check_source
 from plylake.ingest.store.job import Job
 from plylake.ingest.store.tally import Ingested
 from plylake.support.errors import PlylakeError
+from plylake.support.stores import naming_failures
 from plylake.support.workers import using
 from plylake.warehouse.workspace import Home, Workspace
 
@@ -39,7 +40,7 @@ def ingest(
     cluster: str | None = None,
     home: Home = None,
 ) -> Ingested:
-    """Store the records in these files, folders and globs. Known ones add nothing.
+    """Store the records in these files, folders and globs, here or in S3. Known ones add nothing.
 
     `corpus` is a built-in name or a mapping file. Nothing is stored if the share of rejects is
     above `max_rejects`, or with `dry_run`. Names are stored only as keyed hashes, unless
@@ -52,13 +53,14 @@ def ingest(
     filters = Filters(since, until, min_rating, max_rating, controls, limit, skip)
     workspace = Workspace.locate(home)
     mappings = load_corpus(corpus, source, workspace).with_encoding(encoding)
-    if corpus in BUILT_IN:  # a user's own mapping keeps to its `game`
-        mappings = mappings.for_game_in(paths)
-    check_source(workspace, mappings.game, mappings.source)
-    mappings.check_rules(workspace)
-    job = Job(workspace, mappings, paths, filters, max_rejects, keep_names, replace, dry_run)
-    with using(workers, cluster):
-        counts = job.run()
+    with naming_failures("The object store"):
+        if corpus in BUILT_IN:  # a user's own mapping keeps to its `game`
+            mappings = mappings.for_game_in(paths)
+        check_source(workspace, mappings.game, mappings.source)
+        mappings.check_rules(workspace)
+        job = Job(workspace, mappings, paths, filters, max_rejects, keep_names, replace, dry_run)
+        with using(workers, cluster):
+            counts = job.run()
     if controls and counts.filtered and not (counts.stored or counts.duplicates):
         log.warning("No game passes the filters. A time control is like 600+0, or blitz.")
     return counts

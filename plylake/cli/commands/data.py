@@ -66,7 +66,9 @@ def draft(
 @reports(app, output.ingested, document=documents.ingested)
 def ingest(
     corpus: Annotated[str, Argument(metavar="CORPUS", help="A mapping file, or a built-in name.")],
-    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files, folders or globs.")],
+    paths: Annotated[
+        list[str], Argument(metavar="PATH...", help="Files, folders or globs, here or under s3://.")
+    ],
     dry_run: Annotated[bool, Option("--dry-run", help="Show the rows, and store nothing.")] = False,
     since: opt.Since = None,
     until: opt.Until = None,

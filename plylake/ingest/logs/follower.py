@@ -19,12 +19,13 @@ from plylake.ingest.file_reader import Place, Plan
 from plylake.ingest.files import DataFile
 from plylake.ingest.filters import Filters
 from plylake.ingest.formats import format_of
-from plylake.ingest.logs.logbook import Log, Logbook, status_of
+from plylake.ingest.logs.logbook import Log, Logbook
 from plylake.ingest.logs.marks import Marks, Tail, figures_of, now
 from plylake.ingest.mapping.spec import FILE
 from plylake.ingest.pieces import OUTCOME, Tabled
 from plylake.ingest.readers.base import POSITION
 from plylake.ingest.stream import Stream
+from plylake.support.files import stamp_of
 from plylake.warehouse import ids
 from plylake.warehouse.schema import TableName
 from plylake.warehouse.writers import Added
@@ -126,7 +127,7 @@ class Follower:
         may_end_early = form.resumable and (not own.content.is_ended or form.name == "pgn")
         plan.log_id, plan.names = own.log_id, own.names
         plan.is_behind = own.is_behind and may_end_early
-        joined = [status_of(x.path) for y in self.stream.lookups for x in y.files_for(own.file)]
+        joined = [stamp_of(x.path) for y in self.stream.lookups for x in y.files_for(own.file)]
         rejects = self.marks.reject_positions.get(own.log_id, {})
         return _Progress(
             own,

@@ -20,6 +20,8 @@ from plylake.ingest.files import DataFile
 from plylake.ingest.logs.marks import Tail, now
 from plylake.ingest.mapping.spec import FILE, FOLDER, Mapping
 from plylake.support.errors import PlylakeError
+from plylake.support.files import stamp_of
+from plylake.support.stores import opened
 from plylake.warehouse import ids
 from plylake.warehouse.writers import BatchWriter
 
@@ -77,17 +79,12 @@ class Log:
         return self.earlier is not None and self.earlier.digest != self.content.digest
 
 
-def status_of(path: Path) -> tuple[int, ...]:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-
-
 def _prefixes(
     file: DataFile, sizes: Iterable[int], seed: int, *, packed: bool
 ) -> Iterator[tuple[int, int, bytes]]:
     """At each size: the size reached, a digest, and the next bytes, or at its end the last."""
     digest, size, last = xxh3_64(seed=seed), 0, b""
-    with file.path.open("rb") if packed else file.open() as stream:
+    with opened(file.path) if packed else file.open() as stream:
         for end in sorted(sizes):
             while size < end and (block := stream.read(min(BLOCK_BYTES, end - size))):
                 digest.update(block)
@@ -149,13 +146,13 @@ class Logbook:
         return heads or [0]
 
     def _log(self, file: DataFile) -> Log:
-        path, status, index = file.path.resolve(), status_of(file.path), self.writer.index
+        path, status, index = file.path.resolve(), stamp_of(file.path), self.writer.index
         path_id, content = self._place_id(path, file.member), None
         note = f"content {path_id} {self._seed(file)}"
         with suppress(ValidationError):  # there is none, or another release wrote it
             content = Content.model_validate_json(index.note(note) or "")
         if content is None or content.status != status:
-            is_large = status[0] > MOST_UNPACKED
+            is_large = path.stat().st_size > MOST_UNPACKED
             packed = is_large and not file.member and path.suffix in PACKED_SUFFIXES
             ((size, digest, last),) = _prefixes(file, [2**63], self._seed(file), packed=packed)
             content = Content(

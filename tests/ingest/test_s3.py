@@ -1,0 +1,164 @@
+"""Files in S3 give the rows that they give on a disk. The store is moto's, on loopback."""
+
+import gzip
+import io
+import os
+import zipfile
+
+import arena
+import polars as pl
+import pytest
+from helpers import plylake
+from mapped import Lake
+
+from plylake import api
+
+KEY = "not-a-real-secret-access-key"
+
+
+@pytest.fixture(scope="module")
+def endpoint():
+    from moto.server import ThreadedMotoServer
+
+    (server := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
+    yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    server.stop()
+
+
+@pytest.fixture
+def store(endpoint, monkeypatch, tmp_path):
+    """With the empty bucket `logs`."""
+    import boto3
+    import requests
+
+    for name in [x for x in os.environ if x.startswith("AWS_") or x.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    settings = {
+        "ENDPOINT_URL": endpoint,
+        "ACCESS_KEY_ID": "testing",
+        "SECRET_ACCESS_KEY": KEY,
+        "DEFAULT_REGION": "us-east-1",
+        "EC2_METADATA_DISABLED": "true",
+        **dict.fromkeys(("CONFIG_FILE", "SHARED_CREDENTIALS_FILE"), str(tmp_path / "none")),
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    requests.post(f"{endpoint}/moto-api/reset")
+    (client := boto3.Session().client("s3")).create_bucket(Bucket="logs")
+    return client
+
+
+def put(store, key, content):
+    store.put_object(Bucket="logs", Key=key, Body=content)
+
+
+def ingest(lake, *paths, mapping=arena.GAMES, **options):
+    return api.ingest(lake.write("arena.yml", mapping), *paths, home=lake.home, **options)
+
+
+def files():
+    def text(first):
+        return arena.lines(arena.games(first, 5)).encode()
+
+    with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as zipped:
+        zipped.writestr("inner/c.jsonl", text(20))
+    pl.DataFrame(arena.games(30, 5)).write_parquet(table := io.BytesIO())
+    return {
+        "2024/a.jsonl": text(0) + b'{"id": "bad", "moves": "a1"}\n',
+        "2024/deep/b #1 [é]+?.jsonl.gz": gzip.compress(text(10)),
+        "2024/c.zip": archive.getvalue(),
+        "2024/d.parquet": table.getvalue(),
+        "2024/.hidden.jsonl": text(40),
+        "2024-old/e.jsonl": text(50),
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "games"),
+    [
+        ("", 25),
+        ("2024", 20),
+        ("2024/", 20),
+        ("2024/a.jsonl", 5),
+        ("2024/deep/b #1 [é]+?.jsonl.gz", 5),
+        ("*/*.jsonl", 10),
+        ("202?/**/*.gz", 5),
+        ("2024/[cd].*", 10),
+    ],
+)
+def test_objects_prefixes_and_globs_are_read_as_files_and_folders_are(lake, store, path, games):
+    for key, content in files().items():
+        put(store, key, content), lake.write(f"logs/{key}", content)
+    put(store, "2024/", b"")  # as a console makes a folder
+    local = Lake(lake.folder / "local")
+    arena.twin(lake.home, local.home)
+    assert ingest(lake, f"s3://logs/{path}").stored == games
+    ingest(local, f"{lake.folder}/logs/{path}")
+    ours, theirs = (
+        {key: rows for key, rows in arena.stored(each.home).items() if key[0] != "logs"}
+        for each in (lake, local)
+    )
+    assert ours == theirs
+
+
+def test_an_object_that_is_written_again_is_read_again_and_no_other(lake, store):
+    games = arena.games(0, 12)
+    put(store, "a.jsonl", arena.lines(games[:10]))
+    assert ingest(lake, "s3://logs").stored == 10
+    assert ingest(lake, "s3://logs").passed_over == 10
+    # At the same size, and perhaps in the same second.
+    put(store, "a.jsonl", arena.lines([games[0] | {"id": "x0"}, *games[1:10]]))
+    put(store, "b.jsonl", arena.lines(games[10:]))
+    assert ingest(lake, "s3://logs").stored == 3
+
+
+def test_a_join_finds_its_file_beside_an_object(lake, store):
+    put(store, "logs/games/a.jsonl", arena.lines([arena.games(0, 1)[0] | {"black": "7"}]))
+    put(store, "logs/names.csv", "account,elo\n7,1650\n")
+    mapping = arena.GAMES.replace("{player: black}", "{player: black, rating: elo}")
+    mapping += "join: [{files: ../names.csv, on: {black: account}}]\n"
+    ingest(lake, "s3://logs/logs/games/a.jsonl", mapping=mapping)
+    assert lake.seats("rating") == [(1650,), (None,)]
+
+
+def test_the_command_takes_an_address_and_stores_no_key(lake, store):
+    put(store, "a.jsonl", arena.lines(arena.games(0, 3)))
+    mapping = lake.write("arena.yml", arena.GAMES)
+    done = plylake("ingest", mapping, "s3://logs/*.jsonl", "--workers", "2", "--home", lake.home)
+    assert "3 stored" in done.stdout
+    written = [path.read_bytes() for path in lake.home.rglob("*") if path.is_file()]
+    assert written
+    assert not any(KEY.encode() in each for each in written)
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("s3://nothing/a.jsonl", "no bucket called 'nothing'"),
+        ("s3://nothing/*.jsonl", "no bucket called 'nothing'"),
+        ("s3://logs/b.jsonl", "s3://logs/b.jsonl does not exist"),
+        ("s3://logs/*.csv", "matches no file"),
+    ],
+)
+def test_what_is_missing_is_named(lake, store, path, words):
+    put(store, "a.jsonl", arena.lines(arena.games(0, 1)))
+    with pytest.raises(api.PlylakeError, match=words):
+        ingest(lake, path)
+    assert not lake.home.exists()
+
+
+@pytest.mark.parametrize("path", ["s3://logs/a.jsonl", "s3://logs/*.jsonl", "s3://logs"])
+def test_wrong_or_missing_credentials_get_one_line(lake, store, monkeypatch, path):
+    put(store, "a.jsonl", arena.lines(arena.games(0, 1)))
+    monkeypatch.setattr("moto.settings.INITIAL_NO_AUTH_ACTION_COUNT", 0)
+    with pytest.raises(api.PlylakeError, match=r"^s3://.*refuses these AWS credentials.*$"):
+        ingest(lake, path)
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID"), monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+    with pytest.raises(api.PlylakeError, match=r"^s3://.*set AWS_ACCESS_KEY_ID.*$"):
+        ingest(lake, path)
+
+
+def test_a_workspace_in_s3_is_refused_and_not_made_in_a_folder_of_that_name(lake):
+    with pytest.raises(api.PlylakeError, match="must be on a file system"):
+        api.ingest("wthor", "a.wtb", home="s3://bucket/prefix")
+    assert list(lake.folder.iterdir()) == []
