@@ -1,6 +1,8 @@
 """Pools of worker processes: loky's on this machine, or Dask's on a cluster."""
 
+import logging
 import os
+import secrets
 import signal
 import threading
 import time
@@ -9,11 +11,17 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from plylake.support.errors import PlylakeError
 from plylake.support.extras import require_extra
 
+log = logging.getLogger(__name__)
+
+Settings = dict[str, str]  # environment variables
+
+ADDRESS = "PLYLAKE_SCHEDULER"
 CONNECT_SECONDS = 10
 PATIENCE_SECONDS = 60  # for a cluster with no workers
 
@@ -28,6 +36,8 @@ class Pool:
     submit: Callable[..., Any]  # a function and its arguments, for a future
     width: int  # how many tasks it runs at once
     result: Callable[[Any], Any] = Future.result
+    memory: int = 0  # bytes for each task, if there is a limit
+    sharing: Callable[[Path], Settings | None] = lambda _: None
 
 
 def end_with(parent: int) -> None:
@@ -81,6 +91,7 @@ def process_pool(count: int, **environment: str) -> Iterator[Pool]:
 @contextmanager
 def cluster_pool(address: str) -> Iterator[Pool]:
     require_extra("cluster", "distributed", "--cluster needs Dask")
+    import dask.config
     from distributed import Client, KilledWorker
 
     advice = "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
@@ -122,7 +133,25 @@ def cluster_pool(address: str) -> Iterator[Pool]:
                 "whole: run the command again to go on."
             ) from error
 
+    def sharing(folder: Path) -> Settings | None:
+        # Its name is new, or a worker's own folder at that path might be taken for this one.
+        (probe := folder / secrets.token_hex(8)).mkdir(parents=True)
+        try:
+            can = client.run(os.access, str(probe), os.W_OK, on_error="ignore")
+        finally:
+            with suppress(FileNotFoundError):
+                probe.rmdir()
+        if lacking := sorted(worker for worker in can if not can[worker]):
+            log.warning("%s cannot write in %s, so dbt runs here alone.", lacking[0], folder.parent)
+        if lacking or address.startswith("inproc://"):
+            return None
+        inherited = dask.config.serialize(dask.config.config)
+        return {ADDRESS: address, "DASK_INTERNAL_INHERIT_CONFIG": inherited}
+
     with client:
         wait_for_a_worker()
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        limits = [x["memory_limit"] // x["nthreads"] for x in workers if x["memory_limit"]]
         # Twice, to hide the time that tasks spend on the network.
-        yield Pool(submit, 2 * sum(client.nthreads().values()), result)
+        width = 2 * sum(each["nthreads"] for each in workers)
+        yield Pool(submit, width, result, min(limits, default=0), sharing)

@@ -1,6 +1,7 @@
 """Run a job's tasks in threads, in worker processes or on a Dask cluster, with the same results.
 
-A task only computes. Whoever hands it out stores the result, so a worker may die at any time.
+Nothing that a task does counts until whoever handed it out commits it, so a worker may die at any
+time.
 """
 
 import logging
@@ -16,11 +17,12 @@ from functools import cache, lru_cache, partial
 from importlib.metadata import entry_points
 from itertools import chain, islice
 from logging.handlers import BufferingHandler
+from pathlib import Path
 from typing import Any
 
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import Item, Result, confine, cores, one_blas_thread
-from plylake.support.pools import Pool, cluster_pool, process_pool
+from plylake.support.pools import Pool, Settings, cluster_pool, process_pool
 
 Advance = Callable[[int], None]
 
@@ -46,6 +48,12 @@ def using(workers: int | None, cluster: str | None) -> Iterator[None]:
             yield
         finally:
             _pool.reset(token)
+
+
+def cluster_sharing(folder: Path) -> Settings | None:
+    """What another process needs to use this block's cluster, if every worker can write there."""
+    pool = _pool.get()
+    return pool.sharing(folder) if pool else None
 
 
 def _in_order(submit: Callable[[Any], Any], items: Iterable[Any], width: int) -> Iterator[Any]:
@@ -111,7 +119,7 @@ def _run(release: str, work: bytes, item: bytes) -> bytes:
     return pickle.dumps((result, sum(steps), said))
 
 
-def _in_pool(
+def in_pool(
     pool: Pool, work: Callable[[Item, Advance], Result], items: Iterable[Item], advance: Advance
 ) -> Iterator[Result]:
     import cloudpickle
@@ -148,4 +156,4 @@ def spread(
             items = chain(first := list(islice(items, 2)), items)
             if len(first) > 1:
                 pool = stack.enter_context(process_pool(cores()))
-        yield from (partial(_in_pool, pool) if pool else _in_threads)(work, items, advance)
+        yield from (partial(in_pool, pool) if pool else _in_threads)(work, items, advance)

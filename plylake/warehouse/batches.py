@@ -120,7 +120,8 @@ def read_columns(
 ) -> pl.DataFrame:
     """By default, all of them."""
     columns = columns or STORED[table].schema.names
-    parts = [pl.DataFrame(STORED[table].schema.empty_table().select(columns))]
+    # Arrow's `empty_table` would import pandas.
+    parts = [pl.DataFrame(schema=pl.Schema(STORED[table].schema)).select(columns)]
     for path in paths:
         with naming_damage(path):
             parts.append(scan(path).filter(where).select(columns).collect())

@@ -115,7 +115,9 @@ def any_files(types: Mapping[str, str], folder: Path, pattern: str) -> str:
 
 
 def create_views(connection: Connection, selects: Mapping[str, str]) -> None:
-    """No file is opened until a query needs it."""
+    """No file is opened until a query needs it. A quoted name gets its schema too."""
+    for schema in {name.rpartition('."')[0] for name in selects} - {""}:
+        connection.execute(f"create schema if not exists {schema}")
     for name, select in selects.items():
         connection.execute(f"create or replace view {name} with (defer_binding) as {select}")
 

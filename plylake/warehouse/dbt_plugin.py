@@ -7,7 +7,6 @@ when dbt has succeeded. `plylake build` and a plain `dbt run` both go through it
 import json
 import os
 import shutil
-import threading
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -22,11 +21,14 @@ from dbt_common.exceptions import DbtRuntimeError
 
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import cores
+from plylake.support.pools import ADDRESS, cluster_pool
+from plylake.warehouse.batches import rows_in
 from plylake.warehouse.catalog import Connection, LakeFiles, attach, lake_tables, literal
 from plylake.warehouse.commits import reading
 from plylake.warehouse.dbt_process import ASKED, TRIAL
 from plylake.warehouse.dbt_project import home_of
 from plylake.warehouse.increments import Increments, Model
+from plylake.warehouse.increments.cluster import Cluster
 from plylake.warehouse.limits import limit_memory, memory_limit
 from plylake.warehouse.marts import builds, freshness, publishing, runs
 from plylake.warehouse.marts.builds import DATABASE, Parts
@@ -39,11 +41,15 @@ MOST_MOVES = 4_000_000
 _GOOD = ("success", "pass", "warn", "no-op")
 
 
+def _tell(message: str) -> None:
+    fire_event(Note(msg=message))
+
+
 class Plugin(BasePlugin):
     def initialize(self, plugin_config: dict[str, Any]) -> None:
         self._project = Path(get_flags().PROJECT_DIR)
         self._workspace = Workspace.open(home_of(self._project))
-        self._until_dbt_ends, self._one_at_a_time = ExitStack(), threading.Lock()
+        self._until_dbt_ends = ExitStack()
 
     def _code_parsed(self) -> dict[str, str]:
         given = (getattr(get_flags(), name, None) for name in ("VARS", "EMPTY", "SAMPLE"))
@@ -71,8 +77,9 @@ class Plugin(BasePlugin):
         self._code = asked.get("code") or self._code_parsed()
         self._until_dbt_ends.enter_context(workspace.lock("dbt", thread_local=False))
         self._until_dbt_ends.enter_context(reading(workspace))
-        shutil.rmtree(spill := workspace.scratch / "dbt_spill", ignore_errors=True)
-        size = min(limit_memory(conn, memory_limit()) // BYTES_PER_MOVE, MOST_MOVES)
+        for folder in (spill := workspace.scratch / "dbt_spill", workspace.scratch / "dbt_slices"):
+            shutil.rmtree(folder, ignore_errors=True)
+        memory = limit_memory(conn, memory_limit())
         conn.execute(
             f"""set threads = {cores()}; set temp_directory = {literal(str(spill))};
             set global parquet_metadata_cache = true"""
@@ -86,13 +93,23 @@ class Plugin(BasePlugin):
         attach(conn, "lake", lake_tables(workspace, self._files))
         conn.execute(f"attach ':memory:' as {DATABASE}; use {DATABASE}")
         runs.restore(conn, self._parts, self._build)
-        self._increments = Increments(
-            conn,
+        self._increments = self._engine(memory)
+
+    def _engine(self, memory: int) -> Increments:
+        workspace, cluster, size = self._workspace, None, MOST_MOVES
+        if address := os.environ.get(ADDRESS):
+            pool = self._until_dbt_ends.enter_context(cluster_pool(address))
+            cluster = Cluster(pool, self._parts, workspace.dealt, memory, _tell)
+            moves = sum(map(rows_in, self._files.of("moves", None)))
+            memory, size = cluster.memory, min(size, cluster.size_for(moves))
+        return Increments(
+            self._connection,
             self._parts,
             self._files,
             self._build,
-            int(os.environ.get("PLYLAKE_SLICE_MOVES") or size),
+            int(os.environ.get("PLYLAKE_SLICE_MOVES") or min(size, memory // BYTES_PER_MOVE)),
             workspace.scratch / "dbt_slices",
+            cluster,
         )
 
     def configure_cursor(self, cursor: Connection) -> None:
@@ -109,7 +126,7 @@ class Plugin(BasePlugin):
         if not ran:
             return
         if models - ran.keys() or any(each.status not in _GOOD for each in results):
-            fire_event(Note(msg="Not everything succeeded, so the marts stay as they were."))
+            _tell("Not everything succeeded, so the marts stay as they were.")
         elif trial := os.environ.get(TRIAL):
             query, path = json.loads(trial)
             self._connection.execute(
@@ -125,10 +142,9 @@ class Plugin(BasePlugin):
         """Called by dbt/macros/increments.sql and finish.sql."""
         given: Mapping[str, Any] = target_config.config
         try:
-            with self._one_at_a_time:
-                if "model" in given:
-                    self._increments.update(Model(**given["model"]))
-                else:
-                    self._finish(**given)
+            if "model" in given:
+                self._increments.update(Model(**given["model"]))
+            else:
+                self._finish(**given)
         except (duckdb.Error, PlylakeError, OSError) as error:
             raise DbtRuntimeError(str(error)) from error

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -69,8 +69,9 @@ def rebuild_marts(
     full: bool = False,
     memory: str | None = None,
     dbt: Dbt | None = None,
+    cluster: Mapping[str, str] | None = None,
 ) -> bool:
-    """False if they were up to date, and dbt was not run."""
+    """False if they were up to date, and dbt was not run. `cluster` is `cluster_sharing`'s."""
     warn_of_strays(workspace.root)
     with workspace.lock("build"), reading(workspace), dbt or Dbt(workspace) as dbt:
         code, files = prepare(workspace), LakeFiles(workspace)
@@ -82,12 +83,13 @@ def rebuild_marts(
             select = ()
         arguments = ["build", *_selecting(select, skipped)]
         arguments += [*(() if test else _WITHOUT_TESTS), *(["--full-refresh"] if full else ())]
+        # One model of a large lake fills the cores and the memory, unless a cluster computes it.
+        arguments += ["--threads", "3" if files.are_few() or cluster else "1"]
         # A batch that came later would reach some models, and not those that are skipped.
-        # In a small lake, dbt's own work is as long as the SQL's, and can be done beside it.
-        arguments += ["--threads", "2" if files.are_few() else "1"]
         asked, batches = workspace.scratch / "build.json", [*map(str, files.batches)]
         asked.write_text(json.dumps({"code": code, "batches": batches, "is_whole": not select}))
         settings = {limits.VARIABLE: limits.memory_limit(memory), ASKED: str(asked)}
+        settings.update(cluster or {})
         # The digests leave the tests out, so those are parsed again.
         dbt.run("Building the marts with dbt", arguments, settings, None if test else code)
     return True

@@ -7,7 +7,7 @@ from datetime import date
 
 from plylake.support.errors import PlylakeError
 from plylake.support.periods import check_dates
-from plylake.support.workers import using
+from plylake.support.workers import cluster_sharing, using
 from plylake.warehouse import backlog
 from plylake.warehouse.batches import live_sources
 from plylake.warehouse.dbt_process import Dbt
@@ -65,7 +65,7 @@ def build(
     workspace.note_secret()
     limits = (since, until, games_per_player, moves_per_player)
     is_whole = not rated and all(x is None for x in (game, source, judge, *limits))
-    judged, bots = 0, {}
+    judged, bots, shared = 0, {}, None
     with Dbt(workspace) as dbt:
         if not is_whole or workers is not None or cluster or not backlog.is_clear(workspace):
             if not rated:  # for which dbt runs twice
@@ -79,7 +79,10 @@ def build(
                 with using(workers, cluster):
                     judged = judge_moves(workspace, game, source, chosen, judge, memory)
                     _read_by_policies(workspace, game)
+                    shared = cluster_sharing(workspace.builds)
                 bots = rate_ladders(workspace)
         models = [select] if isinstance(select, str) else select
-        ran = rebuild_marts(workspace, select=models, test=test, full=full, memory=memory, dbt=dbt)
+        ran = rebuild_marts(
+            workspace, select=models, test=test, full=full, memory=memory, dbt=dbt, cluster=shared
+        )
     return Built(judged, bots, ran)

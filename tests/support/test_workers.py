@@ -23,15 +23,6 @@ def _small_tasks(monkeypatch):
         monkeypatch.setattr(*setting)
 
 
-@pytest.fixture
-def cluster():
-    from distributed import LocalCluster
-
-    loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **loopback) as cluster:
-        yield cluster
-
-
 def everything(lake, workers=None, cluster=None):
     how = {"workers": workers, "cluster": cluster}
     lake.ingest(arena.GAMES, [*arena.games(0, 150), {"id": "x", "moves": "a1"}], **how)

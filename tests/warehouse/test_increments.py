@@ -1,17 +1,23 @@
 """Marts that are brought up to date, a slice at a time, hold what a full build would."""
 
+import os
+import re
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import UTC, datetime
+from pathlib import Path
 
 import arena
 import duckdb
+import psutil
 import pytest
 from helpers import plain_dbt
 from mapped import Lake
 
 from plylake import api
 from plylake.judges.lake import Limits, judge_moves
+from plylake.support.workers import cluster_sharing, using
 from plylake.warehouse.catalog import LakeFiles
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.increments import Increments, Model, slices
@@ -34,6 +40,12 @@ QUOTING = """
     select game, {{ ref('stg_games') }}.game_id, '{{ ref("stg_games") }}' as origin
     from {{ ref('stg_games') }}
 """
+# Only dbt's own process can compute these.
+HOMEBOUND = {
+    "with_no_ref": "select game, game_id, (select count(*) from int_horizons) as n",
+    "with_a_macro": "{{ config(pre_hook='create or replace macro cbrt(x) as 7') }} "
+    "select game, game_id, cbrt(8) as n",
+}
 SCOPES = {
     "by_game": ("game_id", "stg_seats"),
     "by_player": ("player_id", "int_appearances"),
@@ -108,6 +120,46 @@ def test_so_do_a_late_rating_list_and_a_new_judge_by_a_plain_dbt_run(lake, monke
     plain_dbt(lake.home, "run", clone=True)
     assert lake.rows("select distinct judge like 'fast%' from stg_othello__facts") == [(True,)]
     assert differences(lake.home, monkeypatch) == set()
+
+
+def kill_a_busy_worker(cluster, home, building):
+    """While a model is under way."""
+    with cluster.get_client() as client:
+        processes = client.run(os.getpid)
+        while not building.done():
+            busy = [worker for worker, tasks in client.processing().items() if tasks]
+            if busy and any((home / "builds" / "dealt").rglob("*.parquet")):
+                psutil.Process(processes[busy[0]]).kill()
+                return True
+            time.sleep(0.01)
+    return False
+
+
+def test_so_does_a_build_on_a_cluster_that_loses_a_worker(lake, cluster, monkeypatch):
+    for name, select in HOMEBOUND.items():
+        sql = "{{ config(materialized='by_game') }} " + select + " from {{ ref('stg_games') }}"
+        lake.write(f"home/dbt/models/{name}.sql", sql)
+    lake.ingest(arena.GAMES, [*arena.games(0, 1), *arena.games(200, 60)])
+    lake.ingest(arena.DARTS, arena.throws(0, 1) + arena.throws(40, 2))
+    lake.ingest(arena.GAMES, [arena.games(500, 1)[0] | {"id": "m151"}], replace=True)
+    with ThreadPoolExecutor(1) as pool:
+        building = pool.submit(api.build, cluster=cluster.scheduler_address, home=lake.home)
+        assert kill_a_busy_worker(cluster, lake.home, building)
+        building.result()
+    log = (lake.home / "scratch" / "dbt_logs" / "dbt.log").read_text()
+    assert set(re.findall(r"(\w+) is computed here", log)) == HOMEBOUND.keys()
+    assert lake.rows("select distinct n from with_a_macro") == [(7,)]
+    with read_build(workspace := Workspace.open(lake.home)) as (_, build):
+        assert {path.name for path in workspace.builds.rglob("*.parquet")} == build.files()
+    assert differences(lake.home, monkeypatch) == set()
+
+
+def test_the_marts_stay_at_home_if_a_worker_cannot_write_there(cluster, tmp_path, caplog):
+    with using(None, cluster.scheduler_address), cluster.get_client() as client:
+        assert cluster_sharing(tmp_path)
+        client.run(os.chdir, str(tmp_path.parent))  # so that this path is another there
+        assert not cluster_sharing(Path("builds"))
+    assert "dbt runs here alone" in caplog.text
 
 
 @pytest.mark.slow

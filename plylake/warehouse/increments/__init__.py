@@ -7,9 +7,11 @@ ends in the rows of a full build.
 """
 
 import hashlib
+import secrets
 import shutil
+import threading
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,17 +19,12 @@ from pathlib import Path
 import duckdb
 
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.catalog import (
-    RELATIONS,
-    Connection,
-    LakeFiles,
-    lake_rows,
-    literal,
-    select_as,
-)
+from plylake.warehouse.catalog import Connection, LakeFiles, literal
 from plylake.warehouse.increments import ledger
+from plylake.warehouse.increments.cluster import Cluster
 from plylake.warehouse.increments.edits import Edit, new_state, row_hash
 from plylake.warehouse.increments.inputs import Input, Query
+from plylake.warehouse.increments.jobs import Job
 from plylake.warehouse.increments.scopes import SCOPES, Changes, Scope
 from plylake.warehouse.increments.slices import Blocks, Slicer
 from plylake.warehouse.marts import views
@@ -60,14 +57,12 @@ def _among(games: Collection[str]) -> str:
 
 
 @contextmanager
-def _planning(marts: Connection, *, as_written: bool) -> Iterator[None]:
-    """The setting is the whole database's, so it reaches any model that runs meanwhile."""
-    if as_written:
-        marts.execute("set disabled_optimizers = 'join_order, build_side_probe_side'")
+def _passing(parent: Path) -> Iterator[Path]:
+    """A folder's name. Whoever needs it makes it."""
     try:
-        yield
+        yield (folder := parent / secrets.token_hex(4))
     finally:
-        marts.execute("reset disabled_optimizers")
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _differing(before: dict[str, str], now: dict[str, str]) -> set[str]:
@@ -75,7 +70,10 @@ def _differing(before: dict[str, str], now: dict[str, str]) -> set[str]:
 
 
 class Increments:
-    """Brings `build` up to date. `size` is how many moves are computed at a time."""
+    """Brings `build` up to date. `size` is how many moves are computed at a time.
+
+    Threads may update models that do not depend on each other.
+    """
 
     def __init__(
         self,
@@ -85,22 +83,22 @@ class Increments:
         build: Build,
         size: int,
         scratch: Path,
+        cluster: Cluster | None = None,
     ) -> None:
         self._connection, self._parts, self._files = connection, parts, files
         self._build, self._size, self._scratch = build, size, scratch
+        self._cluster = cluster
         self._is_large = not files.are_few()
         self._ledger: Mart | None = None
+        self._alone = threading.Lock()
         self._blocks: dict[object, Blocks] = {}
         self._digests: dict[str, dict[str, str]] = {}
 
     @contextmanager
     def _cursor(self) -> Iterator[Connection]:
         """Closing it drops what is temporary."""
-        try:
-            with self._connection.cursor() as marts:
-                yield marts.execute(f"use {DATABASE}")
-        finally:
-            shutil.rmtree(self._scratch, ignore_errors=True)
+        with self._connection.cursor() as marts:
+            yield marts.execute(f"use {DATABASE}")
 
     def _digest(self, marts: Connection, given: Input) -> dict[str, str]:
         if given.name not in self._digests:
@@ -149,44 +147,18 @@ class Increments:
             whole &= allowed
         return None if _EVERY_GAME in whole else Changes(logs, _among(whole), _among(allowed))
 
-    def _files_of(self, marts: Connection, given: Input, column: str) -> list[Path]:
-        """Those of the lake's that any slice may need."""
-        table, game, _ = RELATIONS[str(given.in_lake)]
-        by_ledger = given.in_ledger and column == "game_id"
-        batches = ledger.batches_with(marts, self._files, "_game_slices") if by_ledger else None
-        return self._files.of(table, game, batches)
-
-    def _stand_in(self, marts: Connection, query: Query, scope: Scope) -> None:
-        """Show the SQL only what the slice may read."""
-        for given in query.inputs:
-            column = scope.column_of(given)
-            if given.in_lake and column:
-                files = partial(self._files_of, marts, given, column)
-                select = scope.among(given.name, files, partial(lake_rows, given.in_lake), column)
-            elif column and given.stored:
-                select = scope.rows_in(given.stored, column)
-            else:
-                select = f"from {given.name} where {scope.test(column)}"
-            marts.execute(
-                f"create or replace temp view {given.stand_in} with (defer_binding) as {select}"
-            )
-        for name, sql in query.views.items():
-            marts.execute(f"create temp view if not exists {name} with (defer_binding) as {sql}")
-
-    def _compute(
-        self, marts: Connection, model: Model, query: Query, mart: Mart, changes: Changes, size: int
-    ) -> Edit:
-        """Where `mart` has rows already, only those that differ are written."""
-        edit, slicer = Edit(marts, self._parts, mart), Slicer(marts, self._scratch, self._blocks)
-        target = self._parts.select(mart) if mart.parts else select_as(mart.columns)
-        scope = SCOPES[model.scope](marts, self._parts, slicer, query.inputs, f"({target})", size)
-        for _ in scope.slices(changes) if changes.logs or changes.whole != "false" else ():
-            self._stand_in(marts, query, scope)
-            old = scope.placed_rows(mart, scope.key) if mart.parts else None
-            with _planning(marts, as_written=model.joins_as_written and self._is_large):
-                new = scope.of_slice(query.sql)
-                edit.replace(old, new) if old else edit.add_slice(new)
-        return edit
+    def _done(self, marts: Connection, job: Job, state: State) -> Mart:
+        if self._cluster and self._ledger and not job.is_empty:
+            games = {ledger.GAMES: self._parts.select(self._ledger)}
+            with _passing(self._cluster.folder) as folder:
+                if mart := self._cluster.run(marts, job, state, games, folder):
+                    return mart
+        # In a large lake, one slice takes all the memory.
+        with self._alone if self._is_large else nullcontext(), _passing(self._scratch) as folder:
+            edit = Edit(marts, self._parts, job.mart)
+            for each in job.slices(marts, Slicer(marts, folder, self._blocks)):
+                job.compute(marts, edit, each)
+            return edit.finish(state)
 
     def _updated(self, marts: Connection, model: Model, size: int) -> Mart:
         try:
@@ -202,25 +174,31 @@ class Increments:
         how = (model.scope, query.sql, query.views, columns, duckdb.__version__)
         signature = hashlib.sha256(repr(how).encode()).hexdigest()
         seen = self._seen(marts, model, query)
-        old = self._build.marts.get(full_name(model.name, model.schema))
-        if old and old.state and old.state.signature == signature:
-            changes = self._changes(model, query, old.state.seen, seen)
+        mart, changes = self._build.marts.get(full_name(model.name, model.schema)), None
+        if (state := mart.state if mart else None) and state.signature == signature:
+            changes = self._changes(model, query, state.seen, seen)
             if model.full or query.reads_files:
                 # Rows that come out the same stay where they are, so this needs no second copy.
-                allowed = {*map(str, old.state.seen[_ALLOWED]), *map(str, seen[_ALLOWED])}
+                allowed = {*map(str, state.seen[_ALLOWED]), *map(str, seen[_ALLOWED])}
                 changes = Changes([], "true", _among(allowed))
-            if changes:
-                state = old.state.model_copy(update={"seen": seen})
-                return self._compute(marts, model, query, old, changes, size).finish(state)
-        empty = Mart(name=model.name, schema_name=model.schema, columns=columns)
-        everything = Changes([], "true", _among([*map(str, seen[_ALLOWED])]))
-        edit = self._compute(marts, model, query, empty, everything, size)
-        return edit.finish(new_state(signature).model_copy(update={"seen": seen}))
+        if not (mart and state and changes):
+            mart = Mart(name=model.name, schema_name=model.schema, columns=columns)
+            state = new_state(signature)
+            changes = Changes([], "true", _among([*map(str, seen[_ALLOWED])]))
+        job = Job(
+            *(mart, changes, model.scope, query.sql, query.inputs, query.views, query.reads_files),
+            joins_as_written=model.joins_as_written and self._is_large,
+            size=size,
+            parts=self._parts,
+            files=self._files,
+        )
+        return self._done(marts, job, state.model_copy(update={"seen": seen}))
 
     def update(self, model: Model) -> None:
-        if self._ledger is None:
-            with self._cursor() as marts:
-                self._ledger = ledger.update_ledger(marts, self._parts, self._files, self._build)
+        with self._alone, self._cursor() as marts:
+            if self._ledger is None:
+                rows = partial(self._cluster.rows, marts) if self._cluster else list
+                self._ledger = ledger.updated(marts, self._parts, self._files, self._build, rows)
         for halvings in range(MOST_HALVINGS + 1):
             try:
                 with self._cursor() as marts:

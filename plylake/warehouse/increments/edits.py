@@ -4,8 +4,9 @@ New rows go into new parts, and a part is written again only if rows leave it.
 """
 
 import secrets
+from dataclasses import dataclass
 
-from plylake.warehouse.catalog import Connection, select_as
+from plylake.warehouse.catalog import Connection, has_rows, select_as
 from plylake.warehouse.marts.builds import Log, Mart, Part, Parts, State
 from plylake.warehouse.parquet import columns_of
 
@@ -31,6 +32,14 @@ def row_hash(excluded: str = "") -> str:
 
 def new_state(signature: str) -> State:
     return State(signature=signature, epoch=secrets.token_hex(8))
+
+
+@dataclass(frozen=True)
+class Share:
+    """What one connection did of an edit."""
+
+    added: list[Part]
+    noted: dict[str, str]  # a query for the rows of each of its temporary tables
 
 
 class Edit:
@@ -76,6 +85,15 @@ class Edit:
         marts.execute(_DIFFER.format(new=new, hash=row_hash(), logged=logged))
         self.delete("from _old semi join _differ using (_hash)")
         self.add_slice("from _new where _hash in (from _differ)")
+
+    def handed_over(self) -> Share:
+        filled = (name for name in ("_leaving", "_log") if has_rows(self._marts, f"from {name}"))
+        return Share(self._added, {x: self._parts.kept(self._marts, f"from {x}") for x in filled})
+
+    def take_over(self, share: Share) -> None:
+        self._added += share.added
+        for name, rows in share.noted.items():
+            self._marts.execute(f"insert into {name} {rows}")
 
     def _without_leavers(self) -> list[Part]:
         query = "select _part, count(*) from _leaving group by _part"

@@ -4,8 +4,8 @@ It tells which games have changed and which batches hold them. Digests add up, s
 have only moved to another batch is known not to have changed.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, groupby
 from pathlib import Path
 
 import duckdb
@@ -18,6 +18,7 @@ from plylake.warehouse.schema import FORMAT_VERSION
 
 GAMES = "memory.main.ledger"
 TABLES = ("games", "seats", "moves", "telemetry", "regrets", "facts")
+GROUP_BYTES = 2**26
 
 _SIGNATURE = f"{FORMAT_VERSION} {duckdb.__version__}"  # whose hashes may change
 _COLUMNS = {
@@ -36,10 +37,18 @@ def _name(batch: Path) -> str:
     return "/".join(map(part_of, (batch.parents[1], batch.parent, batch)))
 
 
+def _groups(files: LakeFiles, batches: Sequence[Path]) -> Iterator[tuple[Path, list[Path]]]:
+    """A source's folder with some of its batches, as many as are one query's work."""
+    sizes = (sum(path.stat().st_size for path in files.batches[x].values()) for x in batches)
+    ends = dict(zip(batches, accumulate(sizes), strict=True))
+    for (folder, _), own in groupby(batches, lambda x: (x.parent, ends[x] // GROUP_BYTES)):
+        yield folder, list(own)
+
+
 def _entries(files: LakeFiles, batches: Sequence[Path]) -> Iterator[str]:
     """Queries for the ledger's rows."""
-    for folder, of_source in groupby(batches, lambda batch: batch.parent):
-        own, game, parts = list(of_source), part_of(folder.parent), []
+    for folder, own in _groups(files, batches):
+        game, parts = part_of(folder.parent), []
         for table in TABLES:
             relation = f"{game}_{table}" if f"{game}_{table}" in RELATIONS else table
             place = "source_order" if table == "games" else "null"
@@ -51,12 +60,20 @@ def _entries(files: LakeFiles, batches: Sequence[Path]) -> Iterator[str]:
             )
         game, source = literal(game), literal(part_of(folder))
         yield f"""
-            select concat_ws('/', {game}, {source}, batch), {game}, {source}, game_id,
-                sum(digest), max(n_rows), max(place)
+            select concat_ws('/', {game}, {source}, batch) as name, {game} as game,
+                {source} as source, game_id, sum(digest) as digest, max(n_rows) as n_rows,
+                max(place) as place
             from ({" union all ".join(parts)}) group by batch, game_id order by batch, game_id"""
 
 
-def update_ledger(marts: Connection, parts: Parts, files: LakeFiles, build: Build) -> Mart:
+def updated(
+    marts: Connection,
+    parts: Parts,
+    files: LakeFiles,
+    build: Build,
+    delegate: Callable[[Iterable[str]], list[str]],
+) -> Mart:
+    """`delegate` may give other queries for the same rows."""
     old = build.ledger
     if not (old and old.state and old.state.signature == _SIGNATURE):
         old, build.batches = None, []
@@ -64,7 +81,7 @@ def update_ledger(marts: Connection, parts: Parts, files: LakeFiles, build: Buil
     new, gone = sorted(live.keys() - {*build.batches}), sorted({*build.batches} - live.keys())
     edit = Edit(marts, parts, old or Mart(name="ledger", columns=_COLUMNS))
     marts.execute(f"create temp table _entered ({', '.join(map(' '.join, _COLUMNS.items()))})")
-    for query in _entries(files, [live[name] for name in new]):
+    for query in delegate(_entries(files, [live[name] for name in new])):
         marts.execute(f"insert into _entered {query}")
     edit.add("from _entered")
     if old:

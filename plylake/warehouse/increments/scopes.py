@@ -5,6 +5,7 @@ in memory. `_key_slices` and `_game_slices` say which keys each slice has, and w
 may read. While one is computed, the tables `_keys` and `_games` hold its own.
 """
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,9 @@ BLOCK = 100_000  # steps of one career that stay in one slice
 FIRST = "first_career_move_no"
 # In full, since their shorter names lead to their stand-ins.
 OBSERVATIONS, CAREERS = map(full_name, ("int_observations", "int_careers"))
+_MAKING = threading.Lock()  # a table that models share
+
+Tables = dict[str, str]  # a query for each of one slice's own
 
 
 @dataclass(frozen=True)
@@ -92,21 +96,21 @@ class Scope(ABC):
     def _temp(self, name: str, query: str, kind: str = "table") -> None:
         self._marts.execute(f"create or replace temp {kind} {name} as {query}")
 
-    def _each_slice(self) -> Iterator[None]:
-        query = "select distinct _slice from _key_slices order by 1"
-        for (at,) in self._marts.execute(query).fetchall():
+    def _each_slice(self) -> Iterator[Tables]:
+        found = self._marts.execute("select distinct _slice from _key_slices order by 1").fetchall()
+        keys = self._slicer.dealt("from _key_slices", len(found))
+        for (at,) in found:
             self._at = at
-            self._temp("_keys", f"select {self.key} from _key_slices where _slice = {self._at}")
-            yield
+            yield {"_keys": keys(at)}
 
     @abstractmethod
-    def slices(self, changes: Changes) -> Iterator[None]: ...
+    def slices(self, changes: Changes) -> Iterator[Tables]: ...
 
 
 class ByGame(Scope):
     key, columns = "game_id", ("game_id",)
 
-    def slices(self, changes: Changes) -> Iterator[None]:
+    def slices(self, changes: Changes) -> Iterator[Tables]:
         # Games that were stored together are computed together, so a slice reads few files.
         self._temp(
             "_key_slices",
@@ -135,7 +139,7 @@ class ByGame(Scope):
 class ByPlayer(Scope):
     key, columns = "player_id", ("player_id",)
 
-    def slices(self, changes: Changes) -> Iterator[None]:
+    def slices(self, changes: Changes) -> Iterator[Tables]:
         tables = [each.name for each in self._inputs if {"game", "player_id"} <= {*each.columns}]
         whole = "".join(
             f" union all select player_id from {table} where {changes.whole}"
@@ -193,16 +197,16 @@ class ByObservation(Scope):
             )
         """
         name_games = all("game_id" in each.columns for each, _ in changes.logs)
-        self._marts.execute(
-            f"""
+        statement = f"""
             create table if not exists {table} as
             with spans as ({spans})
             select observations.*
             from (from {OBSERVATIONS} where {near if name_games else "true"}) as observations
             left join spans using (game, source, player_id)
             where ({FIRST} <= high and {FIRST} + n_moves > low) or observation_id in ({named})
-            """
-        )
+        """
+        with _MAKING:
+            self._marts.execute(statement)
         return table
 
     def _find_dirty(self, changes: Changes) -> None:
@@ -211,7 +215,7 @@ class ByObservation(Scope):
             rows += f" union all from {self._reaching(changes)} where not ({changes.whole})"
         self._temp("_dirty", f"from ({rows}) where {changes.allowed}", "view")
 
-    def slices(self, changes: Changes) -> Iterator[None]:
+    def slices(self, changes: Changes) -> Iterator[Tables]:
         self._find_dirty(changes)
         observed = self._count("select sum(n_moves) from _dirty")
         count = -(-observed // (OBSERVED_PER_MOVE * self._size))
@@ -244,13 +248,12 @@ class ByObservation(Scope):
             """,
         )
         observations = self._slicer.dealt(sliced, count)
+        games = self._slicer.dealt("from _game_slices", count)
+        gone = self._slicer.dealt(f"select *, {count} as _slice from _gone", 1)
         for at in range(count + bool(self._count("select count(*) from _gone"))):
             self._at = at
-            self._temp("_observations", observations(self._at))
-            own = "_observations" if self._at < count else "_gone"
-            self._temp("_keys", f"select observation_id from {own}")
-            self._temp("_games", f"select game_id from _game_slices where _slice = {self._at}")
-            yield
+            own = "select observation_id from _observations" if at < count else gone(at)
+            yield {"_observations": observations(at), "_keys": own, "_games": games(at)}
 
 
 SCOPES: dict[str, type[Scope]] = {

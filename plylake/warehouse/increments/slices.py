@@ -25,14 +25,24 @@ def _covering(blocks: Sequence[int]) -> str:
 
 
 class Slicer:
-    """`folder` is for its files, which the caller deletes. `known` is shared between models."""
+    """`folder` is for its files, which the caller deletes. `known` is shared between models.
 
-    def __init__(self, marts: Connection, folder: Path, known: dict[object, Blocks]) -> None:
-        self._marts, self._folder, self._known = marts, folder, known
+    Queries that are `for_others` need none of this connection's temporary tables.
+    """
+
+    def __init__(
+        self,
+        marts: Connection,
+        folder: Path,
+        known: dict[object, Blocks],
+        *,
+        for_others: bool = False,
+    ) -> None:
+        self._marts, self._folder, self._known, self._for_others = marts, folder, known, for_others
 
     def dealt(self, select: str, passes: float) -> Rows:
         """`select` has each row's `_slice`, and would otherwise be run so many times."""
-        if passes <= MOST_PASSES:
+        if passes <= MOST_PASSES and not self._for_others:
             return lambda at: f"select * exclude (_slice) from ({select}) where _slice = {at}"
         self._folder.mkdir(parents=True, exist_ok=True)
         columns = columns_of(self._marts, f"select * exclude (_slice) from ({select})")

@@ -22,7 +22,7 @@ from plylake.warehouse.batches import Stamp
 from plylake.warehouse.catalog import Connection, file_list, quoted
 from plylake.warehouse.commits import locked
 from plylake.warehouse.dbt_packages import OWN
-from plylake.warehouse.parquet import Columns, copying, restored
+from plylake.warehouse.parquet import Columns, columns_of, copying, restored
 from plylake.warehouse.workspace import Workspace
 
 DATABASE = "warehouse"  # in dbt's compiled SQL, and so in stored models
@@ -131,6 +131,11 @@ class Parts:
         path = self.folder / f"{time.time_ns():016x}{secrets.token_hex(2)}.parquet"
         connection.execute(copying(select, columns, path))
         return Part(name=path.name, **Stamp.of(path).model_dump())
+
+    def kept(self, connection: Connection, select: str) -> str:
+        """A query for its rows that other processes can run, until the next `sweep`."""
+        columns = columns_of(connection, select)
+        return self.read(columns, self.paths([self.write(connection, select, columns)]))
 
     def paths(self, parts: Iterable[Part]) -> list[Path]:
         return [self.folder / part.name for part in parts]

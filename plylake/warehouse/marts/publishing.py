@@ -155,5 +155,6 @@ def sweep(workspace: Workspace, *, spare_readers: bool = True) -> None:
     for path in unneeded:
         with suppress(PermissionError):  # on Windows, while it is open
             path.unlink()
-    for folder in (workspace.builds / "next", workspace.database.with_suffix(".draft")):
+    drafts = (workspace.builds / "next", workspace.database.with_suffix(".draft"))
+    for folder in (*drafts, workspace.dealt):
         shutil.rmtree(folder, ignore_errors=True)

@@ -16,10 +16,7 @@ _RELATIONS = f"""
 
 
 def show(connection: Connection, parts: Parts, marts: Iterable[Mart]) -> None:
-    selects = {mart.full_name: mart.view or parts.select(mart) for mart in marts}
-    for schema in {name.rpartition('."')[0] for name in selects}:
-        connection.execute(f"create schema if not exists {schema}")
-    create_views(connection, selects)
+    create_views(connection, {mart.full_name: mart.view or parts.select(mart) for mart in marts})
 
 
 def define(connection: Connection, build: Build) -> None:
