@@ -31,7 +31,7 @@
         'sql': select,
         'scope': scope,
         'games': model.config.meta.get('games'),
-        'joins_as_written': model.package_name != 'workspace' and scope == 'by_game',
+        'is_users': model.package_name == 'workspace',
         'full': should_full_refresh(),
     }}) %}
 

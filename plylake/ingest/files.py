@@ -277,7 +277,9 @@ def _members(path: Path) -> list[DataFile]:
 
 
 def _is_archive(path: Path) -> bool:
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+    suffix = path.suffix.lower()
+    # A look inside would cost a request for every old log, on every run.
+    if suffix in WORKBOOK_SUFFIXES or (is_remote(path) and suffix != ".zip"):
         return False
     with opened(path) as file:
         zipped = file.read(_MAGIC_BYTES).startswith(ZIP_MAGIC)

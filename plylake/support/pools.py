@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +89,15 @@ def process_pool(count: int, **environment: str) -> Iterator[Pool]:
         executor.shutdown(kill_workers=True)
 
 
+def hindrance(folder: Path, duckdb: str) -> str | None:
+    """Why this process cannot work on the marts of another, which has just made that folder."""
+    if not os.access(folder, os.W_OK):
+        return "cannot write in the workspace"
+    if hasattr(os, "geteuid") and folder.stat().st_uid != os.geteuid():
+        return "runs as another user"
+    return None if version("duckdb") == duckdb else f"has DuckDB {version('duckdb')}, not {duckdb}"
+
+
 @contextmanager
 def cluster_pool(address: str) -> Iterator[Pool]:
     require_extra("cluster", "distributed", "--cluster needs Dask")
@@ -128,6 +138,8 @@ def cluster_pool(address: str) -> Iterator[Pool]:
                 "plug-ins."
             ) from error
         except (KilledWorker, CancelledError, OSError) as error:
+            if isinstance(error, OSError) and future.status == "error":  # the task's own
+                raise
             raise PlylakeError(
                 f"The cluster at {address} lost a task ({type(error).__name__}). What is stored is "
                 "whole: run the command again to go on."
@@ -137,13 +149,13 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         # Its name is new, or a worker's own folder at that path might be taken for this one.
         (probe := folder / secrets.token_hex(8)).mkdir(parents=True)
         try:
-            can = client.run(os.access, str(probe), os.W_OK, on_error="ignore")
+            said = client.run(hindrance, probe, version("duckdb"), on_error="return")
         finally:
             with suppress(FileNotFoundError):
                 probe.rmdir()
-        if lacking := sorted(worker for worker in can if not can[worker]):
-            log.warning("%s cannot write in %s, so dbt runs here alone.", lacking[0], folder.parent)
-        if lacking or address.startswith("inproc://"):
+        if hindered := [f"{worker} {why}" for worker, why in sorted(said.items()) if why]:
+            log.warning("dbt runs on this machine alone, since the worker %s.", hindered[0])
+        if hindered or address.startswith("inproc://"):
             return None
         inherited = dask.config.serialize(dask.config.config)
         return {ADDRESS: address, "DASK_INTERNAL_INHERIT_CONFIG": inherited}

@@ -1,10 +1,13 @@
 """Paths in S3, which stand in for pathlib's wherever files are only read."""
 
+import glob
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,6 +18,11 @@ BLOCK_BYTES = 2**22  # fetched at a time. A reader looks at a file's start more 
 
 _ADDRESS = re.compile(r"s3://?(?=[^/])", re.IGNORECASE)  # pathlib leaves one slash
 _LIBRARIES = ("aiobotocore", "aiohttp", "botocore", "s3fs")
+# The answer to HEAD has only a number.
+_REFUSALS = (
+    *("400", "403", "AccessDenied", "ExpiredToken", "InvalidAccessKeyId", "InvalidToken"),
+    "SignatureDoesNotMatch",
+)
 
 
 def is_remote(path: str | os.PathLike[str]) -> bool:
@@ -38,14 +46,32 @@ def opened(path: Any) -> io.BufferedReader:
     return cast(Path, path).open("rb")
 
 
+def _matches(store: Any, folder: str, patterns: Sequence[str]) -> Iterator[str]:
+    """fsspec's glob would enter hidden folders, and pass over any that it fails to list."""
+    first, *rest = patterns
+    if first == "**":
+        yield from _matches(store, folder, rest or ["*"])
+    with suppress(FileNotFoundError):
+        for entry in store.ls(folder, detail=True):
+            name = entry["name"][len(folder) + 1 :]
+            if name and fnmatchcase(name, first) and (name[0] != "." or first[0] == "."):
+                if first != "**" and not rest:
+                    yield entry["name"]
+                elif entry["type"] == "directory":
+                    yield from _matches(store, entry["name"], patterns if first == "**" else rest)
+
+
 def matching(path: Any) -> list[Path]:
     """The object or folder at a remote path, or else those that it matches as a glob."""
+    bucket, *names = path.path.split("/")
     with naming_failures(path):
         with suppress(FileNotFoundError):  # `exists` would take any failure for absence
             path.stat()
             return [path]
-        found = path.fs.glob(path.path)
-        if not found and not path.fs.exists(bucket := path.path.partition("/")[0]):
+        plain = list(takewhile(lambda name: not glob.has_magic(name), names))
+        patterns = names[len(plain) :]
+        found = list(_matches(path.fs, "/".join([bucket, *plain]), patterns)) if patterns else []
+        if not found and not path.fs.exists(bucket):
             raise PlylakeError(f"There is no bucket called {bucket!r}.")
         return [path.with_segments(f"s3://{each}") for each in found]
 
@@ -55,15 +81,11 @@ def failure_in(error: BaseException | None) -> str | None:
     if error is None or isinstance(error, PlylakeError):
         return None
     if type(error).__module__.partition(".")[0] not in _LIBRARIES:
-        failure = failure_in(error.__cause__)
-        is_refused = failure and isinstance(error, PermissionError)
-        return (
-            "the store refuses these AWS credentials, or denies them access"
-            if is_refused
-            else failure
-        )
+        return failure_in(error.__cause__)
     if "Credentials" in type(error).__name__:
         return "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
+    if (getattr(error, "response", None) or {}).get("Error", {}).get("Code") in _REFUSALS:
+        return "the store refuses these AWS credentials. They may be wrong, expired or too narrow"
     return " ".join(str(error).split()).rstrip(".") or type(error).__name__
 
 

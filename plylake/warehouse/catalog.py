@@ -99,8 +99,8 @@ def select_as(types: Mapping[str, str], table: str = "", present: Collection[str
 
 
 def _from_files(types: Mapping[str, str], files: str, options: str, test: str = "true") -> str:
-    """These columns, null where the files lack them. There may be no files."""
-    stored = f"from read_parquet({files}, allow_empty = true, {options}) where {test}"
+    """These columns, null where the files lack them. A glob may match none, but a list must."""
+    stored = f"from read_parquet({files}, allow_empty = {files[0] != '['}, {options}) where {test}"
     return select_as(types, f"({select_as(types)} union all by name {stored})", types)
 
 

@@ -27,7 +27,8 @@ def _place(message: str, path: Path, project: Path) -> str:
     """With a line only if just one fits. It may be in a model that was inlined in this one."""
     if found := _NUMBERED.search(message):
         return f"{path}:{found[1]}"
-    texts = {x: x.read_text("utf-8", "replace") for x in (path, *project.glob("models/**/*.sql"))}
+    models = filter(Path.is_file, project.glob("models/**/*.sql"))
+    texts = {x: x.read_text("utf-8", "replace") for x in (path, *models)}
     inlined = [x for x in texts if "ephemeral" in texts[x] and x.stem in texts[path] and x != path]
     for test in _tests(message):
         for files in ([path], inlined):

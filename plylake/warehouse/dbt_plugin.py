@@ -38,6 +38,7 @@ from plylake.warehouse.workspace import Workspace
 
 BYTES_PER_MOVE = 1000  # of DuckDB's memory, while a slice is computed
 MOST_MOVES = 4_000_000
+_CHOOSING = ("SELECT", "EXCLUDE", "SELECTOR", "RESOURCE_TYPES")
 _GOOD = ("success", "pass", "warn", "no-op")
 
 
@@ -55,17 +56,19 @@ class Plugin(BasePlugin):
         given = (getattr(get_flags(), name, None) for name in ("VARS", "EMPTY", "SAMPLE"))
         return freshness.code_of(self._workspace.root, self._project, [*filter(None, given)])
 
-    def _last_build(self, *, is_whole: bool) -> builds.Build:
+    def _last_build(self) -> builds.Build:
         workspace, flags = self._workspace, get_flags()
-        is_partial = getattr(flags, "SELECT", None) and TRIAL not in os.environ
-        if is_partial and builds.are_a_releases(workspace):  # which it would take the place of
+        is_partial = flags.WHICH == "seed" or any(getattr(flags, x, None) for x in _CHOOSING)
+        # A part of them would take the place of all.
+        if is_partial and TRIAL not in os.environ and builds.are_a_releases(workspace):
             raise DbtRuntimeError(
                 "The marts are an earlier release's. Run `plylake build`, or `dbt run` with no "
-                "--select, once."
+                "--select or --exclude, once."
             )
         publishing.sweep(workspace)
-        build = builds.sound(workspace, thorough=bool(getattr(flags, "FULL_REFRESH", False)))
-        if is_whole:
+        is_full = bool(getattr(flags, "FULL_REFRESH", False))
+        build = builds.sound(workspace, thorough=is_full)
+        if is_full and not is_partial:
             runs.forget_hooks(build)
         return build
 
@@ -88,7 +91,7 @@ class Plugin(BasePlugin):
         if asked:
             batches = map(Path, asked["batches"])
             self._files.batches = {batch: self._files.batches[batch] for batch in batches}
-        self._build = self._last_build(is_whole=asked.get("is_whole", False))
+        self._build = self._last_build()
         self._on_disk = self._build.files()
         attach(conn, "lake", lake_tables(workspace, self._files))
         conn.execute(f"attach ':memory:' as {DATABASE}; use {DATABASE}")

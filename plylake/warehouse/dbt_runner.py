@@ -87,7 +87,7 @@ def rebuild_marts(
         arguments += ["--threads", "3" if files.are_few() or cluster else "1"]
         # A batch that came later would reach some models, and not those that are skipped.
         asked, batches = workspace.scratch / "build.json", [*map(str, files.batches)]
-        asked.write_text(json.dumps({"code": code, "batches": batches, "is_whole": not select}))
+        asked.write_text(json.dumps({"code": code, "batches": batches}))
         settings = {limits.VARIABLE: limits.memory_limit(memory), ASKED: str(asked)}
         settings.update(cluster or {})
         # The digests leave the tests out, so those are parsed again.

@@ -42,7 +42,7 @@ class IdSecret:
         return self._digest_file.read_bytes().strip() if self._digest_file.exists() else None
 
     def _note(self, key: bytes | None) -> None:
-        if key and self._noted() != _digest(key):
+        if key and not self._noted():
             with replacing(self._digest_file) as draft:
                 draft.write_bytes(_digest(key))
 
@@ -66,7 +66,7 @@ class IdSecret:
 
     def read(self) -> bytes:
         given, stored = _given(), self._stored()
-        known = _digest(stored) if stored else self._noted()
+        known = self._noted() or (stored and _digest(stored))
         if not (key := given or stored):
             raise PlylakeError(
                 f"{self._file} is missing or damaged, and {VARIABLE} is not set. Restore either: "
@@ -78,5 +78,8 @@ class IdSecret:
                 "and run `plylake build` once. Then that file can go."
             )
         if _digest(key) != known:
-            raise PlylakeError(f"{VARIABLE} is not the key of the workspace {self._file.parent}.")
+            raise PlylakeError(
+                f"{VARIABLE if given else self._file} is not the key that the names in "
+                f"{self._file.parent} were hashed with. Restore that one."
+            )
         return key

@@ -25,6 +25,11 @@ def _reads_the_clock(node: Node) -> bool:
     return bool(_CLOCK.fullmatch(str(node.get("function_name")).lower()))
 
 
+def macros_of_users(connection: Connection) -> set[str]:
+    query = "select lower(function_name) from duckdb_functions() where not internal"
+    return {name for (name,) in connection.execute(query).fetchall()}
+
+
 def reaches_outside(connection: Connection, select: str) -> bool:
     nodes: list[Node] = []
 

@@ -75,7 +75,7 @@ def _worth_listing(connection: Connection, build: Build) -> list[str]:
 
 def prepared(connection: Connection, build: Build, query: str) -> str:
     """A user's query as it is to be run, with what it may ask of the catalogue in place."""
-    if re.fullmatch(r"(?i)\s*show\s+tables[\s;]*", query):
+    if re.fullmatch(r"(?i)\s*show\s+tables[\s;]*", re.sub(r"--.*|(?s:/\*.*?\*/)", " ", query)):
         names = ", ".join(map(literal, _worth_listing(connection, build)))
         return f"select unnest([{names}]::varchar[]) as name"
     if re.search(r"(?i)duckdb_|information_schema|pg_", query):

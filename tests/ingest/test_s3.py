@@ -69,6 +69,7 @@ def files():
         "2024/c.zip": archive.getvalue(),
         "2024/d.parquet": table.getvalue(),
         "2024/.hidden.jsonl": text(40),
+        "2024/.trash/f.jsonl.gz": gzip.compress(text(60)),
         "2024-old/e.jsonl": text(50),
     }
 
@@ -84,6 +85,8 @@ def files():
         ("*/*.jsonl", 10),
         ("202?/**/*.gz", 5),
         ("2024/[cd].*", 10),
+        ("*/.trash/*", 5),
+        ("2024/**", 20),
     ],
 )
 def test_objects_prefixes_and_globs_are_read_as_files_and_folders_are(lake, store, path, games):
@@ -101,11 +104,15 @@ def test_objects_prefixes_and_globs_are_read_as_files_and_folders_are(lake, stor
     assert ours == theirs
 
 
-def test_an_object_that_is_written_again_is_read_again_and_no_other(lake, store):
+def test_an_object_that_is_written_again_is_read_again_and_no_other(lake, store, caplog):
+    caplog.set_level("INFO", "werkzeug")  # which lists the store's requests
     games = arena.games(0, 12)
     put(store, "a.jsonl", arena.lines(games[:10]))
     assert ingest(lake, "s3://logs").stored == 10
-    assert ingest(lake, "s3://logs").passed_over == 10
+    assert "GET /logs/a.jsonl" in caplog.text
+    caplog.clear()
+    assert ingest(lake, "s3://logs/*.jsonl").passed_over == 10
+    assert "GET /logs/a.jsonl" not in caplog.text
     # At the same size, and perhaps in the same second.
     put(store, "a.jsonl", arena.lines([games[0] | {"id": "x0"}, *games[1:10]]))
     put(store, "b.jsonl", arena.lines(games[10:]))
@@ -155,6 +162,24 @@ def test_wrong_or_missing_credentials_get_one_line(lake, store, monkeypatch, pat
         ingest(lake, path)
     monkeypatch.delenv("AWS_ACCESS_KEY_ID"), monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
     with pytest.raises(api.PlylakeError, match=r"^s3://.*set AWS_ACCESS_KEY_ID.*$"):
+        ingest(lake, path)
+
+
+@pytest.mark.parametrize("path", ["s3://logs/*/*.jsonl", "s3://logs"])
+def test_a_prefix_that_cannot_be_listed_is_not_taken_for_empty(lake, store, monkeypatch, path):
+    from moto.s3.exceptions import AccessForbidden
+    from moto.s3.models import S3Backend
+
+    def listing(self, bucket, prefix, *more, **options):
+        if prefix == "june/":
+            raise AccessForbidden("No.")
+        return usual(self, bucket, prefix, *more, **options)
+
+    usual = S3Backend.list_objects_v2
+    monkeypatch.setattr(S3Backend, "list_objects_v2", listing)
+    for month in ("june", "may"):
+        put(store, f"{month}/a.jsonl", arena.lines(arena.games(0, 1)))
+    with pytest.raises(api.PlylakeError, match="cannot be read"):
         ingest(lake, path)
 
 

@@ -39,6 +39,16 @@ def test_any_other_key_is_refused(lake, monkeypatch, value, words):
     assert lake.rows("select count(*) from games") == [(5,)]
 
 
+def test_so_is_another_key_in_the_file(lake, monkeypatch):
+    with monkeypatch.context() as once:
+        once.setenv(VARIABLE, KEY)
+        workspace = Workspace.create(lake.home)
+    lake.write("home/id_secret", "6b" * 32)
+    workspace.note_secret()
+    with pytest.raises(api.PlylakeError, match="id_secret is not the key"):
+        workspace.secret()
+
+
 def test_the_file_can_go_once_a_build_has_noted_its_digest(lake, monkeypatch):
     lake.ingest(arena.GAMES, arena.games(0, 5))
     key, file = Workspace.open(lake.home).secret(), lake.home / "id_secret"

@@ -17,10 +17,12 @@ from mapped import Lake
 
 from plylake import api
 from plylake.judges.lake import Limits, judge_moves
+from plylake.support.pools import cluster_pool
 from plylake.support.workers import cluster_sharing, using
 from plylake.warehouse.catalog import LakeFiles
 from plylake.warehouse.dbt_runner import rebuild_marts
 from plylake.warehouse.increments import Increments, Model, slices
+from plylake.warehouse.increments.cluster import Cluster
 from plylake.warehouse.increments.edits import Edit
 from plylake.warehouse.marts.builds import Parts, full_name
 from plylake.warehouse.queries import read_build
@@ -159,7 +161,11 @@ def test_the_marts_stay_at_home_if_a_worker_cannot_write_there(cluster, tmp_path
         assert cluster_sharing(tmp_path)
         client.run(os.chdir, str(tmp_path.parent))  # so that this path is another there
         assert not cluster_sharing(Path("builds"))
-    assert "dbt runs here alone" in caplog.text
+    assert "cannot write in the workspace" in caplog.text
+    with cluster_pool(cluster.scheduler_address) as pool:  # as if it had joined later
+        late = Cluster(pool, Parts(Workspace(tmp_path)), Path("dealt"), 10**9, print)
+        with pytest.raises(api.PlylakeError, match="cannot write in the workspace"):
+            late.rows(duckdb.connect(), ["select 1"])
 
 
 @pytest.mark.slow

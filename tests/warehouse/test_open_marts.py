@@ -174,7 +174,7 @@ def test_a_player_has_their_record_and_last_rating(first):
 
 
 def test_show_tables_lists_what_has_rows_and_is_not_a_step(first):
-    names = {name for (name,) in first.rows(" SHOW tables; ")}
+    names = {name for (name,) in first.rows("-- what is there?\n SHOW tables; /* that */")}
     assert names >= {"games", "othello_facts", "othello_moves", "move_features", "corners"}
     assert not names & {"chess_moves", "stg_games", "int_movers", "reference_move_features"}
     assert not names & {"eval_agents", "telemetry", "model_definitions"}
@@ -231,26 +231,37 @@ def test_sql_that_reads_files_or_the_clock_is_told_from_other_sql(sql, reaches):
 
 
 def test_what_hooks_make_and_files_give_follows_each_build(lake):
+    def write(name, select, more=""):
+        text = f"{{{{ config(materialized='by_game') }}}} select game, game_id, {select} as x"
+        lake.write(f"home/dbt/models/{name}.sql", f"{text} from {{{{ ref('stg_games') }}}} {more}")
+
+    weights = lake.folder / "weights.csv"
     hooks = [
-        "create table kept as from {{ this }}",
-        "create macro n() as (select count(*) from kept)",
+        "create table if not exists runs (weight int)",
+        f"insert into runs from '{weights}'",
+        "create or replace macro latest() as (select max(weight) from runs)",
     ]
     named = f"{{{{ config(post_hook={hooks}) }}}} from {{{{ ref('stg_players') }}}}"
     hooked = lake.write("home/dbt/models/named.sql", named)
-    lake.write(
-        "home/dbt/models/weighed.sql",
-        f"""{{{{ config(materialized='by_game') }}}} select game, game_id, weight
-        from {{{{ ref('stg_games') }}}}, '{lake.folder / "weights.csv"}'""",
-    )
-    lake.write("weights.csv", "weight\n1\n")
-    api.build(home=lake.home)
-    assert lake.rows("select n(), sum(weight) from weighed") == [(3, 13)]
-    assert stale(lake.home) == {"named", "weighed"}
-    lake.write("weights.csv", "weight\n2\n"), hooked.unlink()
-    api.build(home=lake.home)
-    assert lake.rows("select sum(weight) from weighed") == [(26,)]
-    with pytest.raises(api.PlylakeError, match="kept does not exist"):
-        lake.rows("from kept")
+    write("of_a_file", "weight", f", '{weights}'")
+    write("of_a_macro", "latest()", "-- {{ ref('named') }}")
+    write("of_a_table", "(select max(weight) from runs)", "-- {{ ref('named') }}")
+    readers = {"of_a_file", "of_a_macro", "of_a_table"}
+    for weight in (1, 2):
+        lake.write("weights.csv", f"weight\n{weight}\n")
+        api.build(home=lake.home)
+        assert [lake.rows(f"select sum(x) from {name}") for name in readers] == [
+            [(13 * weight,)]
+        ] * 3
+    assert lake.rows("select count(*), latest() from runs") == [(2, 2)]
+    assert stale(lake.home) == {"named", *readers}
+    nodes = builds.sound(Workspace.open(lake.home)).nodes.values()
+    assert {node.name for node in nodes if node.is_volatile} == {"named", *readers}
+    for name in ("named", *readers):
+        hooked.with_stem(name).unlink()
+    api.build(full=True, home=lake.home)
+    with pytest.raises(api.PlylakeError, match="runs does not exist"):
+        lake.rows("from runs")
 
 
 def test_a_model_whose_jinja_reads_the_environment_is_never_up_to_date(home):
@@ -316,12 +327,14 @@ def test_a_failure_has_dbts_words_with_the_file_and_line_and_changes_nothing(lak
 def test_select_builds_a_model_with_its_stale_ancestors_and_a_deleted_model_goes(lake):
     lake.write("home/dbt/seeds/corners.csv", "notation,worth\nd3,1\n")
     (lake.home / "dbt" / "models" / "unref.sql").unlink()
+    shutil.copytree(lake.home / "marts" / "seat_summaries", june := lake.home / "marts" / "june")
     api.build(select="corner_moves", home=lake.home)
     assert ran(lake.home) == {"corners", "corner_moves", "stg_judges"}
     query = "select count(*) from othello_moves where notation = 'd3'"
     assert lake.rows("select count(*) from corner_moves") == lake.rows(query)
     assert ("unref",) not in lake.rows("show tables")
     assert not (lake.home / "marts" / "unref").exists()
+    assert len(pd.read_parquet(june)) == 27
 
 
 def test_docs_have_the_lineage_from_the_lake_to_a_users_model(lake):

@@ -30,6 +30,7 @@ from plylake.warehouse.increments.slices import Blocks, Slicer
 from plylake.warehouse.marts import views
 from plylake.warehouse.marts.builds import DATABASE, Build, Mart, Parts, State, full_name
 from plylake.warehouse.parquet import columns_in
+from plylake.warehouse.reach import macros_of_users
 
 _ALLOWED, _EVERY_GAME = "games", "*"  # in a state's `seen`
 MOST_HALVINGS = 3  # of the slices of a model that runs out of memory
@@ -45,9 +46,15 @@ class Model:
     scope: str
     games: str | None = None  # a query for the only games that it can have rows of
     full: bool = False  # whether every row is computed again
-    # Each join's right side is the smaller. DuckDB misjudges a slice of a large table, and would
-    # build hash tables from the moves.
-    joins_as_written: bool = False
+    is_users: bool = False
+
+    @property
+    def joins_as_written(self) -> bool:
+        """In plylake's own, each join's right side is the smaller.
+
+        DuckDB misjudges a slice of a large table, and would build hash tables from the moves.
+        """
+        return self.scope == "by_game" and not self.is_users
 
 
 def _among(games: Collection[str]) -> str:
@@ -174,10 +181,11 @@ class Increments:
         how = (model.scope, query.sql, query.views, columns, duckdb.__version__)
         signature = hashlib.sha256(repr(how).encode()).hexdigest()
         seen = self._seen(marts, model, query)
+        reads_more = query.reads_more(macros_of_users(marts) if model.is_users else ())
         mart, changes = self._build.marts.get(full_name(model.name, model.schema)), None
         if (state := mart.state if mart else None) and state.signature == signature:
             changes = self._changes(model, query, state.seen, seen)
-            if model.full or query.reads_files:
+            if model.full or reads_more:
                 # Rows that come out the same stay where they are, so this needs no second copy.
                 allowed = {*map(str, state.seen[_ALLOWED]), *map(str, seen[_ALLOWED])}
                 changes = Changes([], "true", _among(allowed))
@@ -186,7 +194,7 @@ class Increments:
             state = new_state(signature)
             changes = Changes([], "true", _among([*map(str, seen[_ALLOWED])]))
         job = Job(
-            *(mart, changes, model.scope, query.sql, query.inputs, query.views, query.reads_files),
+            *(mart, changes, model.scope, query.sql, query.inputs, query.views, reads_more),
             joins_as_written=model.joins_as_written and self._is_large,
             size=size,
             parts=self._parts,

@@ -5,16 +5,18 @@ writes only files of new names, which count once its answer names them. So a tas
 run twice, leaves nothing but files for `sweep`.
 """
 
+import secrets
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
 import duckdb
 
 from plylake.support.errors import PlylakeError
 from plylake.support.parallel import Item, Result
-from plylake.support.pools import Pool
+from plylake.support.pools import Pool, hindrance
 from plylake.support.workers import in_pool
 from plylake.warehouse.catalog import Connection, create_views, literal, new_connection
 from plylake.warehouse.increments.edits import Edit, Share
@@ -32,22 +34,18 @@ _SETTINGS = """
         'integer_division', 'ieee_floating_point_ops'
     )
 """
-_MACROS = "select lower(function_name) from duckdb_functions() where not internal"
 
 
 def _on_worker(
-    version: str,
+    landmark: tuple[Path, str],
     settings: Mapping[str, str],
     selects: Mapping[str, str],
     work: Callable[[Connection, Item], Result],
     item: Item,
     _: object,
 ) -> Result:
-    if duckdb.__version__ != version:  # whose hashes may differ
-        raise PlylakeError(
-            f"A worker has DuckDB {duckdb.__version__}, and this machine has {version}. Install "
-            "the same."
-        )
+    if why := hindrance(*landmark):  # it may have joined since they were all asked
+        raise PlylakeError(f"A worker {why}. Mend or stop it, and build again.")
     with tempfile.TemporaryDirectory(prefix="plylake-") as spill, new_connection() as marts:
         for name, value in {**settings, "temp_directory": spill}.items():
             marts.execute(f"set {name} = {literal(value)}")
@@ -78,7 +76,9 @@ class Cluster:
     def __init__(
         self, pool: Pool, parts: Parts, folder: Path, memory: int, tell: Callable[[str], object]
     ) -> None:
-        self._pool, self._parts, self.folder, self._tell = pool, parts, folder, tell
+        self._pool, self._parts, self._tell = pool, parts, tell
+        self.folder = folder / secrets.token_hex(8)
+        self.folder.mkdir(parents=True)
         self.memory = min(memory, int(MEMORY_SHARE * pool.memory) or memory)
 
     def size_for(self, moves: int) -> int:
@@ -94,20 +94,12 @@ class Cluster:
     ) -> list[Result]:
         settings = dict(marts.execute(_SETTINGS).fetchall())
         settings |= {"memory_limit": f"{self.memory} bytes", "parquet_metadata_cache": "true"}
-        task = partial(_on_worker, duckdb.__version__, settings, selects, work)
+        task = partial(_on_worker, (self.folder, version("duckdb")), settings, selects, work)
         return list(in_pool(self._pool, task, items, lambda _: None))
 
     def rows(self, marts: Connection, queries: Iterable[str]) -> list[str]:
         """For each query of files, a cheap one with the same rows."""
         return self._each(marts, {}, self._parts.kept, queries)
-
-    def _obstacle(self, marts: Connection, job: Job) -> str | None:
-        if job.reads_files:
-            return "it reads a file."
-        # Such a macro may have the name of one of DuckDB's own, which a worker would use unawares.
-        sql = " ".join((job.sql, *job.views.values())).lower()
-        macros = (name for (name,) in marts.execute(_MACROS).fetchall() if name in sql)
-        return next((f"it may use the macro {name}." for name in macros), None)
 
     def _views(self, marts: Connection, job: Job) -> Iterator[tuple[str, str]]:
         for given in job.inputs:
@@ -121,11 +113,12 @@ class Cluster:
     def run(
         self, marts: Connection, job: Job, state: State, selects: Mapping[str, str], folder: Path
     ) -> Mart | None:
-        """None if its SQL needs what only this process has, such as a table named with no ref.
+        """None if its SQL needs what only this process has, such as an extension.
 
         `selects` are views that it needs besides its inputs.
         """
-        if not (obstacle := self._obstacle(marts, job)):
+        obstacle = "it reads a file, a macro or a table with no ref."
+        if not job.reads_more:
             selects = {**selects, **dict(self._views(marts, job))}
             try:
                 (slices,) = self._each(marts, selects, partial(_planned, job), [folder])

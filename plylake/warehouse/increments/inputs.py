@@ -1,7 +1,7 @@
 """The tables that a model's SQL reads, through any views, and that SQL on stand-ins for them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from plylake.support.errors import PlylakeError
@@ -35,8 +35,15 @@ class Query:
         self._stand_ins: dict[tuple[str, ...], str] = {}
         self.inputs: list[Input] = []
         self.views: dict[str, str] = {}  # each stand-in's SQL, parents first
-        self.reads_files = False  # whose changes no log tells
+        self._reads_files, self._called = False, set[str]()
+        self._bare, self._defined = set[str](), set[str]()  # names of tables, and of CTEs
         self.sql = self._on_stand_ins(sql)
+
+    def reads_more(self, macros: Collection[str]) -> bool:
+        """Than its inputs: a file, a macro or a table with no ref, whose changes no log tells."""
+        tables = {name.lower() for database, _, name in self._catalog if database == DATABASE}
+        unnamed = tables & self._bare - self._defined
+        return self._reads_files or bool(unnamed) or not self._called.isdisjoint(macros)
 
     def stand_in(self, *parts: str) -> str:
         """The name of the temporary view for a table or a view."""
@@ -56,13 +63,17 @@ class Query:
         return self._stand_ins[parts]
 
     def _redirected(self, node: Node) -> Node:
-        self.reads_files |= reads_a_file(node)
+        self._reads_files |= reads_a_file(node)
+        self._called.add(str(node.get("function_name")).lower())
+        self._defined.update(each["key"].lower() for each in node.get("cte_map", {}).get("map", ()))
         # DuckDB keeps a view's SQL without the name of the view's own database.
         if node.get("type") == "BASE_TABLE":
             parts = (DATABASE, *node["qualified_name"]["path"])[-3:]
             if parts in self._catalog:
                 node["qualified_name"]["path"] = path = ["temp", "main", self.stand_in(*parts)]
                 node["catalog_name"], node["schema_name"], node["table_name"] = path
+            else:
+                self._bare.add(node["table_name"].lower())
         elif node.get("type") == "COLUMN_REF":  # it may be named by way of its table
             *table, column = node["column_names"]
             if (parts := (DATABASE, *table)[-3:]) in self._catalog:

@@ -42,7 +42,7 @@ class Job:
     sql: str  # on stand-ins
     inputs: Sequence[Input]
     views: Mapping[str, str]
-    reads_files: bool
+    reads_more: bool  # than its inputs
     joins_as_written: bool
     size: int
     parts: Parts

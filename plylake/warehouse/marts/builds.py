@@ -95,7 +95,7 @@ class Node(BaseModel):
     mentioned: list[str] = []  # what its SQL may read without a ref
     games: list[str] | None = None  # the only ones that it can have rows of
     is_features: bool = False
-    is_volatile: bool = False  # whether it may read files or the clock, or has hooks
+    is_volatile: bool = False  # whether it may read files or the clock, or has to do with hooks
     sql: str | None = None
     stamp: str | None = None  # of all that it was made from
 

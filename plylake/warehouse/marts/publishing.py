@@ -29,7 +29,8 @@ from plylake.warehouse.marts.builds import (
 from plylake.warehouse.tables import is_internal, result_tables
 from plylake.warehouse.workspace import Workspace
 
-MARKER = "_build.txt"  # Parquet readers pass over a name that begins like this
+# It has the build's number, then its folders. Parquet readers pass over such a name.
+MARKER = "_build.txt"
 
 
 def _write_catalogue(workspace: Workspace, build: Build, path: Path) -> None:
@@ -63,12 +64,18 @@ def folder_of(mart: Mart) -> str:
     return quote(name, safe=" ")
 
 
+def _marked(workspace: Workspace) -> list[str]:
+    marker = workspace.marts / MARKER
+    return marker.read_text(errors="replace").splitlines() if marker.exists() else []
+
+
 def _spare_others(workspace: Workspace, draft: Path) -> None:
     """A user's own files stay in marts/. One that would be read as a mart's goes to removed/."""
     ours, aside = {path.name for path in draft.iterdir()}, workspace.aside("marts").marts
+    folders = ours.union(_marked(workspace)[1:])
     for path in [x for x in workspace.marts.rglob("*") if x.is_symlink() or x.is_file()]:
-        if path.name != MARKER and not PART.fullmatch(path.name):
-            own = path.relative_to(workspace.marts)
+        own = path.relative_to(workspace.marts)
+        if str(own) != MARKER and not (str(own.parent) in folders and PART.fullmatch(own.name)):
             target = (aside if own.parts[0] in ours else draft) / own
             target.parent.mkdir(parents=True, exist_ok=True)
             target.symlink_to(path.readlink()) if path.is_symlink() else link_or_copy(path, target)
@@ -81,7 +88,8 @@ def _publish_folders(workspace: Workspace, build: Build) -> None:
             (folder := draft / folder_of(mart)).mkdir()
             for part in mart.parts:
                 link_or_copy(Parts(workspace).folder / part.name, folder / part.name)
-    (draft / MARKER).write_text(str(build.number))
+    lines = [str(build.number), *sorted(path.name for path in draft.iterdir())]
+    (draft / MARKER).write_text("\n".join(lines))
     live = workspace.marts
     _spare_others(workspace, draft)
     if not (live.exists() and exchanged(draft, live)):
@@ -109,7 +117,7 @@ def is_published(workspace: Workspace, build: Build) -> bool:
         return (
             build.root == str(workspace.root)
             and own.stat().st_size == workspace.database.stat().st_size
-            and (workspace.marts / MARKER).read_text() == str(build.number)
+            and _marked(workspace)[:1] == [str(build.number)]
         )
     return False
 

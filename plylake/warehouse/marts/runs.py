@@ -9,6 +9,7 @@ import json
 import re
 import tempfile
 from collections.abc import Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from plylake.warehouse.marts.builds import DATABASE, Build, Mart, Node, Parts, f
 from plylake.warehouse.marts.descriptions import Graph, comments_on
 from plylake.warehouse.marts.freshness import Stamps
 from plylake.warehouse.parquet import columns_of
-from plylake.warehouse.reach import reaches_outside
+from plylake.warehouse.reach import macros_of_users, reaches_outside
 from plylake.warehouse.tables import DEFINITIONS
 
 
@@ -36,7 +37,7 @@ def restore(connection: Connection, parts: Parts, build: Build) -> None:
 
 
 def forget_hooks(build: Build) -> None:
-    """Leave out what hooks made, before a run in which they all run again."""
+    """Leave out what hooks made, before a full build."""
     relations = {node.relation for node in build.nodes.values()}
     build.marts = {name: mart for name, mart in build.marts.items() if name in relations}
     build.statements = []
@@ -59,12 +60,20 @@ def _node(given: Mapping[str, Any]) -> Node:
     )
 
 
+def _made_by_hooks(connection: Connection, nodes: Mapping[str, Node]) -> set[str]:
+    models = {full_name(DEFINITIONS), *(node.relation for node in nodes.values())}
+    relations = views.relations_in(connection, {})
+    tables = {name.lower() for schema, name in relations if full_name(name, schema) not in models}
+    return tables | macros_of_users(connection)
+
+
 def _nodes(
     connection: Connection, graph: Graph, before: Mapping[str, Node], ran: Mapping[str, str]
 ) -> dict[str, Node]:
     nodes = {key: _node(x) for key, x in graph.items() if x["resource_type"] in ("model", "seed")}
     names = {f"source.plylake.lake.{name}": name for name in RELATIONS}
     names |= {key: graph[key]["alias"].lower() for key in nodes}
+    of_hooks = cache(partial(_made_by_hooks, connection, nodes))
     for key, node in nodes.items():
         if key in ran:
             node.sql = ran[key] or None
@@ -73,6 +82,7 @@ def _nodes(
         if node.package == OWN:
             node.is_volatile |= bool(node.sql) and reaches_outside(connection, str(node.sql))
             words = set(re.findall(r"\w+", (node.sql or "").lower()))
+            node.is_volatile |= not words.isdisjoint(of_hooks())
             node.mentioned = [each for each, name in names.items() if name in words]
     return nodes
 
