@@ -70,6 +70,11 @@ def part_of(folder: Path) -> str:
     return folder.name.partition("=")[2]
 
 
+def name_of(batch: Path) -> str:
+    """GAME/SOURCE/BATCH."""
+    return "/".join(map(part_of, (batch.parents[1], batch.parent, batch)))
+
+
 def live_batches(workspace: Workspace, game: str = "*", source: str = "*") -> list[Path]:
     return sorted(workspace.lake.glob(f"game={game}/source={source}/batch=*/"))
 

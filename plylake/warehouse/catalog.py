@@ -153,8 +153,9 @@ class LakeFiles:
             if table in self.batches[batch] and game in (None, part_of(batch.parents[1]))
         ]
 
-    def are_few(self) -> bool:
-        paths = (path for tables in self.batches.values() for path in tables.values())
+    def are_few(self, batches: Iterable[Path] | None = None) -> bool:
+        chosen = self.batches if batches is None else batches
+        paths = (path for batch in chosen for path in self.batches[batch].values())
         return sum(path.stat().st_size for path in paths) < FEW_BYTES
 
     def select(self, relation: str, batches: Iterable[Path] | None = None) -> str:

@@ -8,7 +8,7 @@ import polars as pl
 
 from plylake.support.errors import PlylakeError
 from plylake.warehouse import limits, receipts
-from plylake.warehouse.batches import scan
+from plylake.warehouse.batches import name_of, scan
 from plylake.warehouse.catalog import LakeFiles
 from plylake.warehouse.commits import reading
 from plylake.warehouse.dbt_packages import warn_of_strays
@@ -61,6 +61,15 @@ def _selecting(models: Sequence[str], skipped: Sequence[str]) -> list[str]:
     ]
 
 
+def _threads(workspace: Workspace, code: dict[str, str], files: LakeFiles, full: bool) -> int:
+    """How many models run at once. One with much to do fills the cores and the memory itself."""
+    if files.are_few():
+        return 3
+    with builds.latest(workspace) as build:
+        known = {*build.batches} if code == build.code and not full else set()
+    return 2 if files.are_few(x for x in files.batches if name_of(x) not in known) else 1
+
+
 def rebuild_marts(
     workspace: Workspace,
     *,
@@ -83,8 +92,7 @@ def rebuild_marts(
             select = ()
         arguments = ["build", *_selecting(select, skipped)]
         arguments += [*(() if test else _WITHOUT_TESTS), *(["--full-refresh"] if full else ())]
-        # One model of a large lake fills the cores and the memory, unless a cluster computes it.
-        arguments += ["--threads", "3" if files.are_few() or cluster else "1"]
+        arguments += ["--threads", "3" if cluster else str(_threads(workspace, code, files, full))]
         # A batch that came later would reach some models, and not those that are skipped.
         asked, batches = workspace.scratch / "build.json", [*map(str, files.batches)]
         asked.write_text(json.dumps({"code": code, "batches": batches}))

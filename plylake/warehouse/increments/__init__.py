@@ -160,12 +160,15 @@ class Increments:
             with _passing(self._cluster.folder) as folder:
                 if mart := self._cluster.run(marts, job, state, games, folder):
                     return mart
-        # In a large lake, one slice takes all the memory.
-        with self._alone if self._is_large else nullcontext(), _passing(self._scratch) as folder:
-            edit = Edit(marts, self._parts, job.mart)
-            for each in job.slices(marts, Slicer(marts, folder, self._blocks)):
-                job.compute(marts, edit, each)
-            return edit.finish(state)
+        with _passing(self._scratch) as folder:
+            slices = list(job.slices(marts, Slicer(marts, folder, self._blocks)))
+            # A full slice takes all the memory.
+            is_heavy = self._is_large and (len(slices) > 1 or job.changes.whole != "false")
+            with self._alone if is_heavy else nullcontext():
+                edit = Edit(marts, self._parts, job.mart)
+                for each in slices:
+                    job.compute(marts, edit, each, is_alone=is_heavy)
+                return edit.finish(state)
 
     def _updated(self, marts: Connection, model: Model, size: int) -> Mart:
         try:

@@ -59,7 +59,7 @@ def _planned(job: Job, marts: Connection, folder: Path) -> list[Slice]:
 
 
 def _computed(job: Job, marts: Connection, own: Slice) -> Share:
-    job.compute(marts, edit := Edit(marts, job.parts, job.mart), own)
+    job.compute(marts, edit := Edit(marts, job.parts, job.mart), own, is_alone=True)
     return edit.handed_over()
 
 

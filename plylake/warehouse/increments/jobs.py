@@ -86,8 +86,8 @@ class Job:
                 scope.placed_rows(mart, scope.key) if mart.parts else None,
             )
 
-    def compute(self, marts: Connection, edit: Edit, own: Slice) -> None:
+    def compute(self, marts: Connection, edit: Edit, own: Slice, *, is_alone: bool) -> None:
         for statement in own.setup:
             marts.execute(statement)
-        with _as_written(marts) if self.joins_as_written else nullcontext():
+        with _as_written(marts) if self.joins_as_written and is_alone else nullcontext():
             edit.replace(own.old, own.new) if own.old else edit.add_slice(own.new)

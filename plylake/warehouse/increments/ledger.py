@@ -10,7 +10,7 @@ from pathlib import Path
 
 import duckdb
 
-from plylake.warehouse.batches import part_of
+from plylake.warehouse.batches import name_of, part_of
 from plylake.warehouse.catalog import RELATIONS, Connection, LakeFiles, create_views, literal
 from plylake.warehouse.increments.edits import Edit, new_state, row_hash
 from plylake.warehouse.marts.builds import Build, Mart, Parts
@@ -31,10 +31,6 @@ _CHANGED = """
     from (select *, 1 as sign from _entered union all by name select *, -1 as sign from _left)
     group by all having sum(sign * digest) != 0
 """
-
-
-def _name(batch: Path) -> str:
-    return "/".join(map(part_of, (batch.parents[1], batch.parent, batch)))
 
 
 def _groups(files: LakeFiles, batches: Sequence[Path]) -> Iterator[tuple[Path, list[Path]]]:
@@ -77,7 +73,7 @@ def updated(
     old = build.ledger
     if not (old and old.state and old.state.signature == _SIGNATURE):
         old, build.batches = None, []
-    live = {_name(batch): batch for batch in files.batches}
+    live = {name_of(batch): batch for batch in files.batches}
     new, gone = sorted(live.keys() - {*build.batches}), sorted({*build.batches} - live.keys())
     edit = Edit(marts, parts, old or Mart(name="ledger", columns=_COLUMNS))
     marts.execute(f"create temp table _entered ({', '.join(map(' '.join, _COLUMNS.items()))})")
@@ -102,4 +98,4 @@ def batches_with(marts: Connection, files: LakeFiles, games: str) -> list[Path]:
     """`games` is a table with `game_id`."""
     query = f"select distinct batch from {GAMES} semi join {games} using (game_id)"
     names = {name for (name,) in marts.execute(query).fetchall()}
-    return [batch for batch in files.batches if _name(batch) in names]
+    return [batch for batch in files.batches if name_of(batch) in names]
