@@ -16,10 +16,13 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.serialize import dumps
 
 from plylake.support.files import replacing
@@ -27,10 +30,42 @@ from plylake.support.working_copy import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+
+class _Part(JITCodeLibrary):
+    """A helper's code, which runs only as a part of kernels.
+
+    Numba would optimise it and make machine code of it, and then again in each caller up to the
+    kernel. That is half of the time that compiling takes.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda *_: None)  # nothing is loaded, so nothing is set
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+
+class _PartCompiler(Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _Part(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 # Without Numba's runtime a kernel cannot allocate, and so need not count references to arrays.
 # In a search, that counting costs more than the rules do.
-OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy"}
-INLINED = {**OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+INLINED = {
+    **OPTIONS,
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "pipeline_class": _PartCompiler,
+}
 
 _IMPORT = re.compile(r"^(?:from [\w.]+ )?import (?:\([^)]*\)|.*)", re.MULTILINE)
 _sources_of_type: dict[str, str] = {}
