@@ -1,5 +1,7 @@
 """A whole game's moves as one text, which may close with the result."""
 
+from functools import cache
+
 import polars as pl
 
 from plylake.ingest.spellings import results
@@ -12,7 +14,9 @@ _GAP = r"[-\s,;:=()\[\]\u2010-\u2015]"
 _CASTLING = r"0\W0"
 
 
-def _closing(game: Game) -> str:
+@cache
+def closing_pattern(game: Game) -> str:
+    """In Rust's and Python's syntax."""
     # Where only the winner counts, 5-3 may well be two moves.
     score = f"{_TALLY}|{results.PATTERN}" if game.most_payoff > 1 else results.PATTERN
     either = rf"(?:{_WINNER})(?:{_GAP}+(?:{score}))?|(?:{score})(?:{_GAP}+(?:{_WINNER}))?|\*"
@@ -29,7 +33,7 @@ def _is_a_move(game: Game, word: str) -> bool:
 def closing_result(game: Game, texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The texts without their results, and each result as `winning_seat` takes it, or null."""
     # With dice or cards, figures at the end are a part of the play.
-    if game.has_luck or not texts.str.contains(closing := _closing(game)).any():
+    if game.has_luck or not texts.str.contains(closing := closing_pattern(game)).any():
         return texts, texts.clear(len(texts))
     said = texts.str.extract(closing)
     said = said.set(said.str.contains(rf"^(?:{_CASTLING}|1\W1)$").fill_null(False), None)

@@ -34,6 +34,14 @@ def _numbers(moves: pl.DataFrame, name: str) -> np.ndarray:
     return moves[name].cast(pl.Float64).to_numpy()
 
 
+def columns_of(
+    judge: Judge, cases: Cases, advance: Callable[[int], None] = lambda _: None
+) -> dict[str, np.ndarray]:
+    """What the rules and the judge say of the wanted moves, with NaN for what is not known."""
+    by_rules = rule_facts(judge.game, cases.positions[cases.wanted], cases.played[cases.wanted])
+    return by_rules | judge.facts(cases, advance)
+
+
 def facts_of(
     judge: Judge, moves: pl.DataFrame, advance: Callable[[int], None] = lambda _: None
 ) -> pl.DataFrame:
@@ -49,8 +57,7 @@ def facts_of(
         wanted=wanted,
         telemetry={name: _numbers(moves, TELEMETRY + name) for name in judge.telemetry},
     )
-    columns = rule_facts(game, cases.positions[wanted], cases.played[wanted])
-    columns |= judge.facts(cases, advance)
+    columns = columns_of(judge, cases, advance)
     facts = moves["game_id", "ply"].filter(moves["wanted"])
     facts = facts.with_columns(judge=pl.lit(judge.version)).hstack(
         [pl.Series(name, values, nan_to_null=True) for name, values in columns.items()]

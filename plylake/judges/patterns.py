@@ -3,19 +3,23 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from plylake.judges.memo import memo_of
 from plylake.judges.verdicts import REVISION, Valued, ValuingJudge
-from plylake.rules.interface import Game, horizon
-from plylake.rules.kernel_engine import engine_of
+from plylake.rules.interface import Game
+from plylake.rules.kernel_engine import KernelEngine
 from plylake.search.alphabeta import Scratch, new_scratch, value_moves
-from plylake.search.endgames import Endgame, endgame_of, in_reach
+from plylake.search.endgames import Endgame, endgame_of
 from plylake.search.weights import load_weights, save_weights
 from plylake.support.jit import kernel
+from plylake.support.parallel import with_help
+
+FEW_POSITIONS = 64  # as of one request. More come as a part of a job that has every core already
 
 
 @kernel
@@ -25,14 +29,17 @@ def _value_all(
     weights: np.ndarray,
     depth: int,
     exact_from: int,
-    scratch: Scratch,
     values: np.ndarray,
-    is_exact: np.ndarray,
+    is_taken: np.ndarray,
+    scratch: Scratch,
+    rows: np.ndarray,
 ) -> None:
-    for row, position in enumerate(positions):
-        scratch.states[0] = position
+    """Two threads may come from the two ends. A row that both take gets the same values twice."""
+    for row in rows:
+        if is_taken[row]:
+            return
+        is_taken[row], scratch.states[0] = True, positions[row]
         value_moves(scratch, weights, depth, exact_from, values[offsets[row] :])
-        is_exact[row] = horizon(position) <= exact_from
 
 
 @dataclass(frozen=True)
@@ -62,16 +69,28 @@ class PatternJudge(ValuingJudge):
         weights, about = load_weights(game, path)
         return cls(game=game, weights=weights, **about)
 
-    def _search(self, positions: np.ndarray, depth: int, exact_from: int) -> Valued:
+    def _search(self, positions: np.ndarray, depth: int, exact_from: int) -> np.ndarray:
         assert self.game.patterns is not None
-        options = engine_of(self.game).options(positions)
-        values, is_exact = np.empty(len(options.actions)), np.empty(len(positions), np.bool_)
-        search = (self.weights, depth, exact_from, new_scratch(self.game, self.margin))
-        _value_all(np.ascontiguousarray(positions), options.offsets, *search, values, is_exact)
+        options = KernelEngine(self.game).options(positions)
+        values = np.empty(len(options.actions))
+        rows, is_taken = np.arange(len(positions)), np.zeros(len(positions), bool)
+        shared = np.ascontiguousarray(positions), options.offsets, self.weights, depth, exact_from
+
+        def search(rows: np.ndarray) -> None:
+            _value_all(*shared, values, is_taken, new_scratch(self.game, self.margin), rows)
+
+        if depth > 1 and 1 < len(rows) <= FEW_POSITIONS:
+            with_help(partial(search, rows), partial(search, rows[::-1].copy()))
+        else:
+            search(rows)
         values /= self.game.patterns.per_payoff
         # An evaluator may rate a position above a win.
-        most = self.game.win_payoff or np.inf
-        return Valued(options, values.clip(-most, most), is_exact)
+        return values.clip(-most, most) if (most := self.game.win_payoff) else values
+
+    @cached_property
+    def _midgame(self) -> int:
+        """The horizon from which on a position hardly ever comes again."""
+        return int(KernelEngine(self.game).horizons(self.game.start())[0]) // 2
 
     @cached_property
     def _endgame(self) -> Endgame | None:
@@ -87,14 +106,17 @@ class PatternJudge(ValuingJudge):
         A budget of time or nodes would solve more, but a move's facts would then depend on what
         was judged before it.
         """
-        is_exact = in_reach(self._endgame, positions, self.exact_from)
-        if self._endgame is None or not is_exact.any():
-            return self._search(positions, self.depth, self.exact_from)
-        options = engine_of(self.game).options(positions)
+        engine = KernelEngine(self.game)
+        options, horizons = engine.options(positions), engine.horizons(positions)
+        is_exact = horizons <= self.exact_from
+        if not is_exact.any() or self._endgame is None:
+            search = partial(self._search, depth=self.depth, exact_from=self.exact_from)
+            memo, is_common = memo_of(self.version), horizons > self._midgame
+            return Valued(options, memo.values(positions, options, is_common, search), is_exact)
         solved, values = is_exact[options.position], np.empty(len(options.actions))
-        values[~solved] = self._search(positions[~is_exact], self.depth, self.exact_from).values
+        values[~solved] = self.value(positions[~is_exact]).values
         values[solved] = self._endgame.payoffs(positions[is_exact])
         return Valued(options, values, is_exact)
 
     def glance(self, positions: np.ndarray) -> np.ndarray:
-        return self._search(positions, 1, 0).values
+        return self._search(positions, 1, 0)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.recfunctions import repack_fields
 
+from plylake.judges.memo import as_bytes
 from plylake.judges.protocol import Cases, Judge
 from plylake.rules.engine import Options
 from plylake.rules.interface import Game
@@ -47,8 +47,7 @@ def _distinct(game: Game, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray
     if game.adapter and game.state.hasobject:
         whole = game.adapter.keys(positions)
     else:
-        packed = repack_fields(positions)  # since padding may hold anything
-        whole = packed.view(np.dtype((np.void, packed.itemsize)))
+        whole = as_bytes(positions)
     _, first, place = np.unique(whole, return_index=True, return_inverse=True)
     return positions[first], place
 

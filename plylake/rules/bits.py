@@ -52,7 +52,7 @@ def prefetch(_context: Any, table: Any, _index: Any) -> Any:
 
 
 class _LanesType(types.Type):
-    """Four 64-bit boards worked on at once. `&`, `|`, `<<` and `>>` go lane by lane."""
+    """Four 64-bit boards worked on at once. The operators below go lane by lane."""
 
 
 _LANES = _LanesType("Lanes")
@@ -69,6 +69,8 @@ def _lanewise(symbol: Any, instruction: str) -> None:
 
 _lanewise(operator.and_, "and_")
 _lanewise(operator.or_, "or_")
+_lanewise(operator.sub, "sub")
+_lanewise(operator.xor, "xor")
 _lanewise(operator.lshift, "shl")
 _lanewise(operator.rshift, "lshr")
 
@@ -84,6 +86,27 @@ def lanes(_context: Any, _a: Any, _b: Any, _c: Any, _d: Any) -> Any:
         return vector
 
     return _LANES(*[types.uint64] * 4), generate
+
+
+@intrinsic
+def lanes_in(_context: Any, boards: Any) -> Any:
+    """The first four boards of an array."""
+
+    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = target.make_array(signature.args[0])(target, builder, arguments[0]).data
+        return builder.load(builder.bitcast(first, _VECTOR.as_pointer()), align=8)
+
+    return _LANES(boards), generate
+
+
+@intrinsic
+def leading_zeros(_context: Any, _boards: Any) -> Any:
+    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR, _ZERO_IS_DEFINED.type])
+        count = builder.module.declare_intrinsic("llvm.ctlz.v4i64", fnty=kind)
+        return builder.call(count, [arguments[0], _ZERO_IS_DEFINED])
+
+    return _LANES(_LANES), generate
 
 
 @helper
@@ -114,28 +137,36 @@ def merged(_context: Any, _boards: Any) -> Any:
     return types.uint64(_LANES), generate
 
 
+ROW_LENGTH = 64  # a power of two, so that a row is found by a shift
+
+
 def paired_rows(worth: np.ndarray) -> np.ndarray:
     """A table for `sum_rows`, from [square, place] what a piece of the mover's adds to a place.
 
     The other's adds twice that.
     """
     bits = np.arange(16)[:, None] >> np.arange(4) & 1
-    own = (bits @ worth.reshape(16, 4, -1)).astype(np.uint16)
+    padded = np.pad(worth, ((0, 0), (0, ROW_LENGTH - worth.shape[1])))
+    own = (bits @ padded.reshape(16, 4, -1)).astype(np.uint16)
     return (own[:, None] + 2 * own[:, :, None]).reshape(16, 256, -1)
 
 
 def row_summer(width: int) -> Any:
-    """Make `sum_rows(table, own, other, out)`, which reads two boards four squares at a time.
+    """Make `sum_rows(table, own, other, starts, out)`, which reads boards four squares at a time.
 
-    `table` is from `paired_rows`. The first `width` uint32 entries of `out` get the places' sums.
+    `table` is from `paired_rows`. The first `width` uint32 entries of `out` get the places' sums,
+    each on top of its entry in `starts`.
     """
     narrow, wide = (ir.VectorType(ir.IntType(size), width) for size in (16, 32))
     word = ir.IntType(64)
 
     def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        table, out = (
-            target.make_array(signature.args[n])(target, builder, arguments[n]).data for n in (0, 3)
+        table, starts, out = (
+            target.make_array(signature.args[n])(target, builder, arguments[n]).data
+            for n in (0, 3, 4)
         )
+        # Knowing the table's address, LLVM would spell out that of each of its sixteen parts.
+        table = builder.asm(ir.FunctionType(table.type, [table.type]), "", "=r,0", [table], False)
         total = narrow(None)
         low = word(0x0F0F0F0F0F0F0F0F)
         for half in range(2):
@@ -145,14 +176,19 @@ def row_summer(width: int) -> Any:
             pairs = builder.or_(own, builder.shl(other, word(4)))
             for byte in range(8):
                 value = builder.and_(builder.lshr(pairs, word(8 * byte)), word(255))
-                start = builder.mul(builder.add(value, word(256 * (2 * byte + half))), word(width))
-                row = builder.bitcast(builder.gep(table, [start]), narrow.as_pointer())
+                number = builder.add(value, word(256 * (2 * byte + half)))
+                row = builder.gep(table, [builder.mul(number, word(ROW_LENGTH))])
+                row = builder.bitcast(row, narrow.as_pointer())
                 total = builder.add(total, builder.load(row, align=2))
-        builder.store(builder.zext(total, wide), builder.bitcast(out, wide.as_pointer()), align=4)
+        starts, out = (builder.bitcast(each, wide.as_pointer()) for each in (starts, out))
+        total = builder.add(builder.zext(total, wide), builder.load(starts, align=4))
+        builder.store(total, out, align=4)
+        # They are then loaded again, which is quicker than picking them out of the vector.
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "~{memory}", [], True)
         return target.get_dummy_value()
 
     @intrinsic
-    def sum_rows(_context: Any, table: Any, _own: Any, _other: Any, out: Any) -> Any:
-        return types.none(table, types.uint64, types.uint64, out), generate
+    def sum_rows(_context: Any, table: Any, _own: Any, _other: Any, starts: Any, out: Any) -> Any:
+        return types.none(table, types.uint64, types.uint64, starts, out), generate
 
     return sum_rows

@@ -41,7 +41,7 @@ def described(codes: pl.Series, describe: Callable[[int], str]) -> pl.Series:
 
 
 @functools.lru_cache(maxsize=2**16)
-def _code(game: Game, token: str) -> int:
+def code_of(game: Game, token: str) -> int:
     return game.parse_move(token)
 
 
@@ -54,7 +54,7 @@ def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
     codes, errors = dict.fromkeys(tokens), {}
     for token in codes:
         try:
-            codes[token] = _code(game, token)
+            codes[token] = code_of(game, token)
         except ValueError as error:
             errors[token] = str(error)
     code = pl.Series(list(codes.values()), dtype=pl.Int64)[places]
@@ -87,7 +87,7 @@ def _starts(game: Game, setups: pl.Series, faults: Faults) -> np.ndarray:
     return starts
 
 
-def _chance_before_each_move(replayed: Replay) -> pl.Series:
+def chance_before_each_move(replayed: Replay) -> pl.Series:
     if (seated := replayed.by_a_seat).all():
         return pl.Series(pa.nulls(len(seated), pa.list_(pa.int64())))
     game_of_step = replayed.steps.game_of_step
@@ -119,7 +119,7 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
             "notation": described(pl.Series(replayed.written[seated]), game.notation),
             "chosen": (kinds != "cube")
             & pl.Series(~replayed.forced_pass[seated]),  # a move is a turn
-            "chance": _chance_before_each_move(replayed),
+            "chance": chance_before_each_move(replayed),
         }
     )
     if records.moves is not None and set(records.moves.columns) - {"row", "move"}:

@@ -74,9 +74,11 @@ def evaluate(state: State, seat: Any, weights: np.ndarray, indices: np.ndarray) 
 @helper
 def descend(scratch: Scratch, level: int, action: Any) -> State:
     """Put the position after `action` on the next level, and return it."""
-    scratch.states[level + 1] = scratch.states[level]
-    play(scratch.states[level + 1], action)
-    return scratch.states[level + 1]
+    below = np.uint64(level + 1)
+    scratch.states[below] = scratch.states[np.uint64(level)]
+    child = scratch.states[below]
+    play(child, action)
+    return child
 
 
 @helper
@@ -101,13 +103,17 @@ def _slot(action: int) -> np.uint64:
 @helper
 def _put_likeliest(scratch: Scratch, level: int, place: int, count: int, reply: int) -> None:
     """Of the actions from `place` on."""
-    actions, merits = scratch.actions[level], scratch.merits[level]
-    most: Any = 0
-    for index in range(place, count):
+    actions, merits = scratch.actions[np.uint64(level)], scratch.merits[np.uint64(level)]
+    most, chosen, index = np.int64(-1), place, place
+    while True:
         action = actions[np.uint64(index)]
-        merit = np.int64(np.uint32(merits[_slot(action)])) | np.int64(action == reply) << 32
-        most = max(most, merit << 16 | count - index)
-    chosen = count - (most & 0xFFFF)
+        merit = np.int64(merits[_slot(action)]) | np.int64(action == reply) << 32
+        chosen = index if merit > most else chosen
+        most = max(most, merit)
+        index += 1
+        if index == count:
+            break
+    place, chosen = np.uint64(place), np.uint64(chosen)
     actions[place], actions[chosen] = actions[chosen], actions[place]
 
 
@@ -126,7 +132,8 @@ def _search(
 
     `last` is the action that led to it.
     """
-    state = scratch.states[level]
+    here = np.uint64(level)
+    state, actions = scratch.states[here], scratch.actions[here]
     if depth == 0 or state.actor == OVER:
         return evaluate(state, seat, weights, scratch.indices)
     if scratch.margin < UNBOUNDED and depth < horizon(state):
@@ -136,7 +143,7 @@ def _search(
     mover = np.int64(state.actor)
     if mover != seat:
         alpha, beta = -beta, -alpha
-    count = legal(state, scratch.actions[level])
+    count = legal(state, actions)
     # A selective search's values depend on the order, which no earlier search may then affect.
     may_guess = scratch.margin == UNBOUNDED
     guessed = min(GUESSED, count - 1) if may_guess else 0
@@ -146,11 +153,11 @@ def _search(
             guessed = 0
         depth -= 1
     best = -UNBOUNDED
-    best_action = reply = scratch.replies[level, _slot(last)]
+    best_action = reply = scratch.replies[here, _slot(last)]
     for index in range(count):
         if index < guessed:
             _put_likeliest(scratch, level, index, count, reply)
-        action = np.int64(scratch.actions[level, index])
+        action = np.int64(actions[np.uint64(index)])
         child = descend(scratch, level, action)
         if depth == 0:
             value = evaluate(child, mover, weights, scratch.indices)
@@ -162,8 +169,8 @@ def _search(
         if best >= beta:
             break
     if best > alpha or depth == 0:
-        scratch.replies[level, _slot(last)] = best_action
-        scratch.merits[level, _slot(best_action)] += 1
+        scratch.replies[here, _slot(last)] = best_action
+        scratch.merits[here, _slot(best_action)] += 1
     return best if mover == seat else -best
 
 

@@ -33,6 +33,8 @@ router = APIRouter(tags=["operations"])
 
 SHORTEST_TOKEN = 16
 USUAL_WORKERS, MOST_WORKERS = 4, 256
+# A commit lets go of the interpreter hundreds of times, and by default waits 5 ms to get it back.
+SWITCH_SECONDS = 0.0002
 LARGEST_MESSAGE = 2**12  # over a WebSocket
 
 
@@ -145,6 +147,7 @@ def run(host: str, port: int, token: str | None, workers: int | None, home: Home
             server_header=False,
         )
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        sys.setswitchinterval(SWITCH_SECONDS)
         print(f"Serving {workspace.address} at {address}", flush=True)
         print(f"The API is described at {address}/docs. Ctrl-C stops it.", file=sys.stderr)
         with suppress(KeyboardInterrupt):  # the new context is without the caller's progress bars

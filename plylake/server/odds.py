@@ -12,7 +12,6 @@ from pydantic import BaseModel, Field, model_validator
 from plylake.ingest.given import Name, Strict
 from plylake.server import v1
 from plylake.server.arcade import table
-from plylake.server.estimators import with_warnings
 from plylake.server.recording import check_game
 from plylake.server.service import Shared
 from plylake.server.v1 import Game, example
@@ -87,7 +86,7 @@ class Odds(BaseModel):
     warnings: list[str] = []
 
 
-def _odds(live: Live, game: str, asked: Match, asked_at: float) -> Odds:
+def _odds(game: str, asked: Match, asked_at: float, live: Live) -> Odds:
     check_game(live.workspace, game)
     names = asked.names
     source = asked.source or live.source_for(game, names, never=[table.SOURCE])
@@ -134,7 +133,5 @@ def _odds(live: Live, game: str, asked: Match, asked_at: float) -> Odds:
 @router.post("/v1/{game}/odds", tags=["ratings"])
 async def give_the_odds(game: Game, asked: Match, service: Shared) -> Odds:
     """Of these `sides`, or of the fairest teams from a `lobby`. Nothing is stored."""
-    odds, warnings = await service.looking_up(
-        with_warnings, partial(_odds, service.live, game, asked, monotonic())
-    )
+    odds, warnings = await service.looking_up(partial(_odds, game, asked, monotonic()))
     return odds.model_copy(update={"warnings": warnings})

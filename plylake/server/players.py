@@ -9,7 +9,6 @@ from fastapi import APIRouter, Query
 
 from plylake.server.arcade.match import Json
 from plylake.server.browsing import PAGE, has_ratings
-from plylake.server.estimators import with_warnings
 from plylake.server.service import Shared
 from plylake.skill.calibration import DEVIATIONS_IN_A_MARGIN
 from plylake.skill.running.history import History
@@ -91,7 +90,7 @@ def _history(live: Live, game: str, source: str, player: int) -> History:
     return live.history(game, source, [player])[0]
 
 
-def _page(live: Live, game: str, source: str, player: int, mode: str | None, offset: int) -> Json:
+def _page(game: str, source: str, player: int, mode: str | None, offset: int, live: Live) -> Json:
     history = _history(live, game, source, player)
     rows, scale = history.rows, history.scale
     own = rows.filter(player_id=player).unique("game_id", keep="last", maintain_order=True)
@@ -131,6 +130,6 @@ async def player(
     """The rating and its chart are for `mode`, by default the latest game's. The games are all."""
     if not (re.fullmatch(r"-?[0-9]{1,19}", player_id) and -(2**63) <= int(player_id) < 2**63):
         raise PlylakeError(f"{player_id!r} is not a player's id. Search for a name in Explore.")
-    work = partial(_page, service.live, game, source, int(player_id), mode, offset)
-    page, warnings = await service.looking_up(with_warnings, work)
+    work = partial(_page, game, source, int(player_id), mode, offset)
+    page, warnings = await service.looking_up(work)
     return page | {"warnings": warnings}

@@ -88,20 +88,27 @@ def _tables(writer: BatchWriter, games: Sequence[GivenGame], naming: Naming) -> 
     return tables | {"games": redactor.columns(tables["games"], "source_game_id", "match_id")}
 
 
-def _add(writer: BatchWriter, tables: Tables) -> list[Status]:
-    ids = tables["games"]["game_id"].to_list()
-    stored = writer.stored_games(ids)
-    tables, known = _dated(tables, stored["games"]), stored["games"]["game_id"].to_list()
+def _refuse_others(source: str, tables: Tables, stored: Tables) -> None:
+    known = stored["games"]["game_id"].to_list()
     differing = digests(stored, known).join(digests(tables, known), ["game_id", "digest"], "anti")
     if len(clashes := tables["games"].join(differing, "game_id", "semi")):
         raise Conflict(
-            f"Another game with the id {clashes['source_game_id'][0]!r} is in {writer.source}, so "
+            f"Another game with the id {clashes['source_game_id'][0]!r} is in {source}, so "
             "nothing is stored. Give each game an id of its own."
         )
+
+
+def _add(writer: BatchWriter, tables: Tables) -> list[Status]:
+    ids = tables["games"]["game_id"].to_list()
+    stored = writer.stored_games(ids)
+    tables = _dated(tables, stored["games"])
+    if len(stored["games"]):
+        _refuse_others(writer.source, tables, stored)
     banned = writer.bans.games_in(tables)
     # A barred game leaves no names behind.
-    seats = tables["seats"].filter(~among(pl.col("game_id"), banned))
-    tables["players"] = tables["players"].join(seats, "player_id", "semi")
+    if len(named := tables.pop("players")):
+        seats = tables["seats"].filter(~among(pl.col("game_id"), banned))
+        tables["players"] = named.join(seats, "player_id", "semi")
     fresh = set(writer.add(tables).fresh["games"]["game_id"])
     return ["stored" if x in fresh else "barred" if x in banned else "duplicate" for x in ids]
 

@@ -1,8 +1,9 @@
-"""What the routes share: the workspace, and the threads that do the work."""
+"""What the routes share: the workspace, and the threads and processes that do the work."""
 
+import gc
 import logging
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from time import monotonic
 from typing import Annotated, ParamSpec, TypeVar
@@ -12,10 +13,13 @@ import anyio
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
-from plylake.server.estimators import Estimators
+from plylake.rules.registry import get_game
+from plylake.server.arcade.match import Match, live_estimate, played_here
 from plylake.server.metrics import Metrics
 from plylake.server.together import Together
+from plylake.server.workers import Workers
 from plylake.skill.running.live import Live
+from plylake.support import notices
 from plylake.support.errors import Overtaken, PlylakeError, Unavailable
 from plylake.warehouse.compaction import merge_crumbs
 from plylake.warehouse.workspace import Workspace
@@ -43,14 +47,32 @@ class Lane:
         return await anyio.to_thread.run_sync(partial(work, *args, **kwargs), limiter=self._limiter)
 
 
+def _with_warnings(work: Callable[[Live], Result], live: Live) -> tuple[Result, list[str]]:
+    with notices.collected() as warnings:
+        return work(live), warnings
+
+
+def _warm_up(workspace: Workspace) -> None:
+    """So that the first caller does not wait for kernels to compile and SQL to be planned."""
+    own = {path.name.partition(".")[0] for path in workspace.models()}
+    for name in [each for each in played_here() if each in own] or played_here()[:1]:
+        with suppress(PlylakeError):
+            match = Match(get_game(name), ())
+            while not match.is_over:  # since the judge may turn to a solver
+                match.play(match.legal[-1])
+            live_estimate(workspace, match.game, [match.stint(0)])
+    gc.freeze()
+
+
 class Service:
     def __init__(self, workspace: Workspace, workers: int) -> None:
         self.workspace, self.metrics = workspace, Metrics(workspace)
-        self.live = Live(workspace)
-        self.estimating = Estimators(workspace, workers) if workers else Lane(2)
-        self._estimators = anyio.Semaphore(workers or 2)
+        own = partial(Workspace, workspace.root)
+        self.estimating = Workers(workers, own, _warm_up)
+        self._turns_to_estimate = anyio.Semaphore(self.estimating.width, fast_acquire=True)
+        self._rating = Workers(min(workers, 1), partial(Live, workspace))  # one, for one history
         self.together = Together(MOST_TOGETHER)
-        self.in_bulk, self.looking_up = Lane(1), Lane(2)
+        self.in_bulk = Lane(1)
         self.writing, self.playing = Lane(4), Lane(4)
         self.browsing, self.querying = Lane(2), Lane(2)
         self._turns = WeakValueDictionary[tuple[str, str], anyio.Lock]()
@@ -77,11 +99,18 @@ class Service:
                 tasks.start_soon(self._follow)
             yield
             tasks.cancel_scope.cancel()
-        if isinstance(self.estimating, Estimators):
-            self.estimating.stop()
+        self.estimating.stop()
+        self._rating.stop()
 
     def turn_to_estimate(self) -> anyio.Semaphore:
-        return self._estimators
+        return self._turns_to_estimate
+
+    async def looking_up(self, work: Callable[[Live], Result]) -> tuple[Result, list[str]]:
+        """With its warnings."""
+        return await self._rating(partial(_with_warnings, work))
+
+    async def estimating_in_bulk(self, work: Callable[[Workspace], Result]) -> Result:
+        return await self.in_bulk(work, self.workspace)
 
     @asynccontextmanager
     async def turn_to_write(self, game: str, source: str) -> AsyncIterator[None]:

@@ -12,7 +12,6 @@ from pydantic import BaseModel, ConfigDict, Field
 from plylake.ingest.given import GivenGame, Name, Strict
 from plylake.server.arcade import table
 from plylake.server.errors import Failure
-from plylake.server.estimators import with_warnings
 from plylake.server.recording import Handed, Status, Stored, check_game, record_each
 from plylake.server.service import Service, Shared
 from plylake.server.together import Turn
@@ -20,8 +19,10 @@ from plylake.skill.assessment import Assessment, Standing, look_up
 from plylake.skill.estimator import serving_model
 from plylake.skill.finding import modelled_games
 from plylake.skill.placement import HIGHEST_RATE, LOWEST_RATE, USUAL_RATE
+from plylake.skill.requested import Question
+from plylake.skill.running.live import Live
 from plylake.skill.running.sources import USUAL_SOURCE
-from plylake.skill.side_by_side import Answer, Question, answers_to
+from plylake.skill.side_by_side import Answer, answers_to
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.workspace import Workspace
 
@@ -121,13 +122,15 @@ def _counted(
 async def _read(service: Service, game: str, asked: Everybody) -> Estimates:
     options = dict(vars(asked))
     question = Question(options.pop("games"), options.pop("player", None))
-    work = partial(answers_to, service.workspace, game, options)
+    work = partial(answers_to, game=game, options=options)
     turn: Turn
     if len(asked.games) <= FEW_GAMES:
         key, lane, turn = (game, *options.values()), service.estimating, service.turn_to_estimate
     else:
-        key, lane, turn = (object(),), service.in_bulk, nullcontext
-    answer: Answer = await service.together(key, question, turn, lambda x: lane(partial(work, x)))
+        key, lane, turn = (object(),), service.estimating_in_bulk, nullcontext
+    answer: Answer = await service.together(
+        key, question, turn, lambda x: lane(partial(work, questions=x))
+    )
     return _counted(service, game, *answer)
 
 
@@ -147,6 +150,12 @@ async def estimate_in_bulk(game: Game, asked: Everybody, service: Shared) -> Est
     return await _read(service, game, asked)
 
 
+def _standing(game: str, source: str | None, player: str, live: Live, **asked: Any) -> Standing:
+    check_game(live.workspace, game)
+    source = source or live.source_for(game, [player], never=[table.SOURCE])
+    return look_up(live, game, source, player, **asked)
+
+
 @router.get("/v1/{game}/players/{player:path}", tags=["ratings"])
 async def look_up_a_player(
     game: Game,
@@ -157,16 +166,8 @@ async def look_up_a_player(
     smurf_rate: SmurfRate = USUAL_RATE,
 ) -> Rating:
     """Their running rating after every game in the lake, those just recorded included."""
-    asked_at = monotonic()
-
-    def work() -> Standing:
-        check_game(service.workspace, game)
-        where = source or service.live.source_for(game, [player], never=[table.SOURCE])
-        return look_up(
-            service.live, game, where, player, mode=mode, smurf_rate=smurf_rate, asked_at=asked_at
-        )
-
-    found, warnings = await service.looking_up(with_warnings, work)
+    asked = {"mode": mode, "smurf_rate": smurf_rate, "asked_at": monotonic()}
+    found, warnings = await service.looking_up(partial(_standing, game, source, player, **asked))
     _counted(service, game, [found], warnings)
     return Rating(**vars(found), warnings=warnings)
 
@@ -206,4 +207,4 @@ def _models(workspace: Workspace) -> list[Model]:
 @router.get("/v1/models", tags=["models"])
 async def list_the_serving_models(service: Shared) -> list[Model]:
     """One for each game that can be estimated."""
-    return await service.looking_up(_models, service.workspace)
+    return await service.browsing(_models, service.workspace)

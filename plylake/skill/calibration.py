@@ -5,16 +5,17 @@ however many observations they have.
 """
 
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 import polars as pl
+import scipy
 from pydantic import BaseModel
-from scipy import stats
 
 from plylake.skill.regression import Horizon, Regressor
 from plylake.skill.scoring.ranking import LEVEL, SHARES, for_a_newcomer, weaker_half, weights_of
 
-DEVIATIONS_IN_A_MARGIN = float(stats.norm.ppf((1 + LEVEL) / 2))
+DEVIATIONS_IN_A_MARGIN = NormalDist().inv_cdf((1 + LEVEL) / 2)
 FEWEST_RATED = 10  # with fewer, no error seen so far bounds 90% of those to come
 FEWEST_UNRATED = 30
 CORRELATIONS = (0.1, 0.9)  # the least and the most that is believed without labels
@@ -103,8 +104,8 @@ def by_population(rows: pl.DataFrame, horizon: Horizon, mean: float, spread: flo
     correlation = _correlation(rows, variance, horizon.correlation)
     line = _of_moments(rows["n_moves"][0], moments, (mean, spread), correlation)
     # Of two normal variables, one is skew-normal where the other is below its mean.
-    places = stats.skewnorm.ppf(SHARES, -correlation / np.sqrt(1 - correlation**2))
-    weak = np.quantile(scores, stats.norm.cdf(places), weights=weights, method="inverted_cdf")
+    places = scipy.stats.skewnorm.ppf(SHARES, -correlation / np.sqrt(1 - correlation**2))
+    weak = np.quantile(scores, scipy.stats.norm.cdf(places), weights=weights, method="inverted_cdf")
     return line.model_copy(update={"n_players": rows["player"].n_unique(), "weak": weak.tolist()})
 
 

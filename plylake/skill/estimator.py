@@ -1,6 +1,8 @@
-"""Estimate the players in some games with a model. Every estimate comes through here."""
+"""Estimate the players in some games with a model. `side_by_side` is a short way for requests."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +14,15 @@ from plylake.judges.facts import facts_of, with_context
 from plylake.judges.finding import FAST, STATED, STRONG, check_choice, find_judge, name_of
 from plylake.judges.stated import EVALUATIONS
 from plylake.rules.registry import get_game
+from plylake.skill import repeats
 from plylake.skill.finding import find_model, load_model, shipped_model
 from plylake.skill.marts import has_features, with_evidence
 from plylake.skill.model import SkillModel
 from plylake.skill.policy.model import Policy
-from plylake.skill.regression import features_of
+from plylake.skill.regression import Observed, features_of
 from plylake.support import notices, progress
 from plylake.support.errors import NotFound, PlylakeError
 from plylake.warehouse.batches import among
-from plylake.warehouse.features import FeatureSql
 from plylake.warehouse.memory import first_features
 from plylake.warehouse.rules import require_rules
 from plylake.warehouse.schema import TableName, Tables
@@ -32,14 +34,11 @@ MOVES_WORTH_A_BAR = 5000
 FEW_MOVES = 20_000  # which a strong judge values in seconds
 OUTLIERS_SHOWN = 3
 NO_LIMIT = 2**31 - 1
-# Everybody opens alike now and then, and so did the players that a model was fitted on.
-USUAL_REPEATS = 0.25
 
 Limits = tuple[int | None, int | None]  # on each player's first moves, and on their first games
 
 # The table that has a row for each unit.
 STEPS: dict[str, TableName] = {"move": "moves", "game": "seats"}
-_VERDICT = ("ply", "n_legal", "best_value", "average_loss", "loss")
 
 
 class NothingToEstimate(PlylakeError):
@@ -85,19 +84,13 @@ def _first_steps(tables: Tables, unit: str, is_within: pl.Expr) -> pl.DataFrame:
 
 
 def _without_repeats(game: str, judged: pl.DataFrame) -> pl.DataFrame:
-    """An opening played ten times shows what it showed once. The moves left are renumbered."""
+    """The moves left are renumbered."""
     judged = judged.sort("player_id", "career_move_no")
-    if get_game(game).has_secrets:  # good play then mixes its moves, so their frequency is evidence
+    columns = {name: judged[name].to_numpy() for name in repeats.COLUMNS if name in judged}
+    if (counts := repeats.counted(game, columns)).all():
         return judged
-    is_new = pl.struct("player_id", "position_key", "action").is_first_distinct()
-    if "average_loss" in judged:
-        # A rotated or mirrored opening has other keys, but the same verdict on every move so far.
-        so_far = (pl.struct(_VERDICT).hash() // 2**32).cum_sum().over("player_id", "game_id")
-        judged, line = judged.with_columns(line=so_far), pl.struct("player_id", "line")
-        is_new &= line.is_first_distinct() | pl.col("average_loss").is_null()
-    is_usual = (~pl.col("is_new")).mean().over("player_id") <= USUAL_REPEATS
-    judged = judged.with_columns(is_new=is_new).filter(pl.col("is_new") | is_usual)
-    return judged.with_columns(career_move_no=pl.int_range(1, pl.len() + 1).over("player_id"))
+    renumbered = pl.int_range(1, pl.len() + 1).over("player_id")
+    return judged.filter(counts).with_columns(career_move_no=renumbered)
 
 
 def _policy_facts(policy: Policy, tables: Tables, marked: pl.DataFrame) -> pl.DataFrame:
@@ -158,25 +151,35 @@ def _players(
     return players.join(names, "player_id", maintain_order="left")
 
 
-def warn_of_oddities(rows: pl.DataFrame, model: SkillModel, where: str) -> None:
-    values, on_people = features_of(rows), model.has_learnt_from_people
-    if lacking := [name for name in model.about.typical if values[name].has_nulls()]:
+def warn_of_oddities(
+    model: SkillModel,
+    observed: Observed,
+    names: Sequence[str],
+    outside: Sequence[Sequence[str]],
+    where: str,
+) -> None:
+    """Each player has a name, and the features that lie `outside`."""
+    on_people = model.has_learnt_from_people
+    missing = set(compress(observed.names, observed.lacks.any(axis=0).tolist()))
+    if lacking := [name for name in model.about.typical if name in missing]:
         whose = "people's" if on_people else "bots'"
         log.warning(
             f"Players in {where} lack {', '.join(lacking)}. The {whose} median stands in, and "
             "their intervals are wider for it."
         )
-    odd = [place for place, names in enumerate(rows["outside"].to_list()) if names]
-    for row in (rows.row(place, named=True) for place in odd[:OUTLIERS_SHOWN]):
-        name, whose = row["outside"][0], "people's" if on_people else "agents'"
-        low, high = model.regressor.horizon_for(row["n_moves"]).usual[name]
+    odd = [place for place, features in enumerate(outside) if features]
+    for row in odd[:OUTLIERS_SHOWN]:
+        name, whose = outside[row][0], "people's" if on_people else "agents'"
+        low, high = model.regressor.horizon_for(observed.n_moves[row]).usual[name]
+        at = row, observed.names.index(name)
+        value = 0 if observed.lacks[at] else observed.values[at]
         log.warning(
-            f"{row['name']} lies outside the {whose} range, so the estimate is less sure than its "
-            f"interval says: {name} is {row['features'].get(name) or 0:.3g}, and theirs runs from "
-            f"{low:.3g} to {high:.3g}."
+            f"{names[row]} lies outside the {whose} range, so the estimate is less sure than its "
+            f"interval says: {name} is {value or 0:.3g}, and theirs runs from {low:.3g} to "
+            f"{high:.3g}."
         )
     if len(odd) > OUTLIERS_SHOWN:
-        log.warning("So do %d more of the %d players.", len(odd) - OUTLIERS_SHOWN, len(rows))
+        log.warning("So do %d more of the %d players.", len(odd) - OUTLIERS_SHOWN, len(names))
 
 
 def _with_telemetry(rows: pl.DataFrame, model: SkillModel, where: str) -> pl.DataFrame:
@@ -286,6 +289,10 @@ def for_few_moves(model: SkillModel) -> SkillModel:
     return load_model(twin) if has_twin and model.version == load_model(usual).version else model
 
 
+def bounded(limits: Limits) -> list[int]:
+    return [min(limit or NO_LIMIT, NO_LIMIT) for limit in limits]
+
+
 def check_limits(limits: Limits) -> None:
     for unit, limit in zip(STEPS, limits, strict=True):
         if limit is not None and limit < 1:
@@ -315,12 +322,10 @@ def estimate_tables(
     limits: Limits = (None, None),
     *,
     any_judge: bool = True,
-    warns: bool = True,
 ) -> Estimates:
     """Of everybody who is in `players`. Messages call the games `where`.
 
     `games` has `source_order`, and `facts`, if it is given, only those of the model's judge.
-    Unless it `warns`, the caller is to `warn_of_oddities`.
     """
     game = model.about.game
     if name_of(model.about.judge) == STATED:
@@ -334,7 +339,7 @@ def estimate_tables(
     if about.judge and "action" not in tables.get("moves", ()):
         require_rules(workspace, game)
         raise PlylakeError(f"The model of {game} judges moves, and no rules checked {where}.")
-    steps, games = (min(limit or NO_LIMIT, NO_LIMIT) for limit in limits)
+    steps, games = bounded(limits)
     is_within = (pl.col("career_move_no") <= steps) & (pl.col("game_no") <= games)
     marked = _first_steps(tables, about.unit, is_within)
     if (wanted := marked.filter(marked["wanted"])).is_empty():
@@ -342,7 +347,7 @@ def estimate_tables(
     if any_judge and len(wanted) <= FEW_MOVES and "facts" not in tables:
         about = (model := for_few_moves(model)).about
 
-    inputs, sql = _inputs(workspace, model, tables, marked), FeatureSql(about.columns, about.steps)
+    inputs, sql = _inputs(workspace, model, tables, marked), model.sql
     judged, counted = pl.DataFrame(), wanted
     if about.judge:
         judged = counted = _without_repeats(game, wanted.join(inputs["facts"], ["game_id", "ply"]))
@@ -356,7 +361,7 @@ def estimate_tables(
         first = np.searchsorted(judged["player_id"], rows["player_id"])
         rows = model.book.with_popularity(judged, rows.with_columns(span="n_moves", move_row=first))
     rows = rows.hstack(model.estimate(rows))
-    if warns:
-        warn_of_oddities(rows, model, where)
+    told = rows["name"].to_list(), rows["outside"].to_list()
+    warn_of_oddities(model, Observed.of(rows), *told, where)
     facts: Tables = {name: each for name, each in inputs.items() if name.endswith("facts")}
     return Estimates(model, rows, judged, tables | facts, marked)

@@ -9,7 +9,7 @@ import zipfile
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from plylake.judges.finding import shipped_file
 from plylake.rules.registry import spec_of
@@ -37,7 +37,7 @@ def _cuts_of_site(line: dict[str, Any]) -> list[float]:
     It kept only the weaker half's estimates, which lie lower and closer together than everybody's,
     the more so the better they correlate with the ratings.
     """
-    scores = np.interp(special.ndtr([-1, 0, 1]), SHARES, line["weak"])
+    scores = np.interp(scipy.special.ndtr([-1, 0, 1]), SHARES, line["weak"])
     low, middle, high = line["intercept"] + line["slope"] * scores
     error, correlation = line["margin"] / DEVIATIONS_IN_A_MARGIN, 0.0
     for _ in range(_STEPS):

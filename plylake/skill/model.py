@@ -5,11 +5,12 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -21,13 +22,15 @@ from plylake.skill.calibration import DEVIATIONS_IN_A_MARGIN, Calibration, Line
 from plylake.skill.migration import migrate
 from plylake.skill.policy.model import Policy
 from plylake.skill.popularity import ENTRIES, Book
-from plylake.skill.regression import Horizon, Regressor, features_of, last_reached
+from plylake.skill.regression import Horizon, Observed, Regressor, features_of, last_reached
 from plylake.skill.scales import tiers_of
 from plylake.skill.scoring.ranking import share_as_high
 from plylake.support.errors import PlylakeError, Unavailable
 from plylake.support.files import replacing
 from plylake.support.gbm import lgb
+from plylake.support.parallel import Result
 from plylake.support.periods import ALWAYS, Period
+from plylake.warehouse.features import FeatureSql
 
 MODEL_FORMAT = 2
 FEWEST_MOVES_TO_FLAG = 10  # since anybody can learn so short an opening by heart
@@ -81,6 +84,10 @@ class SkillModel:
     book: Book | None = None  # if opening popularity is among the features
     policy: Policy | None = None  # if its facts are behind some of them
     version: str = field(default="", compare=False)  # of the file that it was loaded from
+
+    @cached_property
+    def sql(self) -> FeatureSql:
+        return FeatureSql(self.about.columns, self.about.steps)
 
     @property
     def is_sites(self) -> bool:
@@ -137,17 +144,20 @@ class SkillModel:
     def deviation(self, n_moves: ArrayLike) -> np.ndarray:
         """Of an estimate's error. Beyond the largest N, the luck in it goes on falling as 1 / N."""
         horizons, variances = list(self._variances), np.array([*self._variances.values()])
-        beyond, luck = (1 - horizons[-1] / np.asarray(n_moves)).clip(0), 0
+        beyond, luck = np.maximum(1 - horizons[-1] / np.asarray(n_moves), 0), 0
         if len(horizons) > 1:
             luck = (variances[-2] - variances[-1]) / (horizons[-1] / horizons[-2] - 1)
-        removed = np.clip(luck, 0, MOST_LUCK * variances[-1]) * beyond
+        removed = min(max(luck, 0), MOST_LUCK * variances[-1]) * beyond
         return np.asarray(np.sqrt(variances[last_reached(horizons, n_moves)] - removed))
+
+    def _raw_scores(self, features: np.ndarray, n_moves: int) -> np.ndarray:
+        inputs = np.empty((len(features), features.shape[1] + 1), np.float32)
+        inputs[:, :-1], inputs[:, -1] = features, n_moves
+        return boosting.predict(self.regressor.trees, inputs)
 
     def ratings(self, features: np.ndarray, n_moves: int) -> np.ndarray:
         """On its scale, from [observation, feature]."""
-        seen = np.full(len(features), self.fit_for(n_moves).n_moves)
-        inputs = np.column_stack([features, seen]).astype(np.float32)
-        scores = boosting.predict(self.regressor.trees, inputs)
+        scores = self._raw_scores(features, self.fit_for(n_moves).n_moves)
         return line.rating(scores) if (line := self.line_for(n_moves)) else scores
 
     def typical(self, n_moves: int) -> dict[str, float]:
@@ -165,66 +175,86 @@ class SkillModel:
         low, high = self.ratings(probes.reshape(-1, len(names)), n_moves).reshape(2, -1)
         return np.asarray(high - low)
 
-    def _doubt(self, values: pl.DataFrame, n_moves: int) -> np.ndarray:
+    def kept(self, key: Hashable, make: Callable[[], Result]) -> Result:
+        """For what depends only on the model and the key, which a server would work out anew."""
+        known: dict[Hashable, Result] = vars(self).setdefault("_kept", {})
+        return known[key] if key in known else known.setdefault(key, make())
+
+    def _doubt(self, observed: Observed) -> np.ndarray | float:
         """The margin that comes of a median standing in for features that a player lacks."""
-        if not any(values[name].has_nulls() for name in self.about.typical):
-            return np.zeros(len(values))
-        swings = np.abs(self.swings(values.columns, n_moves)) / MARGINS_IN_THE_USUAL_RANGE
-        swings *= np.isin(values.columns, list(self.about.typical))
-        return np.asarray(values.select(pl.all().is_null()).to_numpy() @ swings)
+        if not (self.about.typical and observed.lacks.any()):
+            return 0.0
+        swings = np.abs(self.swings(observed.names, observed.n_moves[0]))
+        is_expected = np.isin(observed.names, list(self.about.typical))
+        if not observed.lacks[:, is_expected].any():
+            return 0.0
+        return np.asarray(observed.lacks @ (swings / MARGINS_IN_THE_USUAL_RANGE * is_expected))
 
-    def _is_outside(self, rows: pl.DataFrame) -> np.ndarray:
+    def _is_outside(self, observed: Observed) -> np.ndarray:
         """[observation, feature] Between two horizons, it has to lie outside the ranges of both."""
-        seen, horizons = rows["n_moves"].to_numpy(), self.regressor.horizons
+        seen, horizons = observed.n_moves, self.regressor.horizons
         reached = self.regressor.horizon_for(seen[0])
-        following = next((x for x in horizons if x.n_moves > reached.n_moves), reached)
-        is_between = (seen > reached.n_moves)[:, None]
-        return np.asarray(reached.is_outside(rows) & (following.is_outside(rows) | ~is_between))
+        is_outside, is_between = reached.is_outside(observed), (seen > reached.n_moves)[:, None]
+        if is_between.any():
+            following = next((x for x in horizons if x.n_moves > reached.n_moves), reached)
+            is_outside &= following.is_outside(observed) | ~is_between
+        return is_outside
 
-    def _estimate_alike(self, observations: pl.DataFrame) -> pl.DataFrame:
-        rows, n_moves = self.completed(observations), observations["n_moves"][0]
-        horizon, line = self.regressor.horizon_for(n_moves), self.line_for(n_moves)
-        fitted, seen, values = (
-            line or horizon,
-            rows["n_moves"].to_numpy(),
-            features_of(observations),
-        )
+    def _estimate_alike(self, observed: Observed) -> dict[str, np.ndarray]:
+        complete, seen = observed._replace(values=self.filled(observed)), observed.n_moves
+        horizon, line = self.regressor.horizon_for(seen[0]), self.line_for(seen[0])
+        fitted = line or horizon
         # A line holds only for raw scores at its own N.
-        scores = self.regressor.raw_scores(rows.with_columns(n_moves=fitted.n_moves))
+        scores = self._raw_scores(
+            complete.values, self.regressor.horizon_for(fitted.n_moves).n_moves
+        )
         rating = line.rating(scores) if line else scores
         margins = np.full((2, 1), line.margin) if line else horizon.margins(scores)
-        narrowing = self.deviation(seen) / (self.deviation(fitted.n_moves) or 1)
-        below, above = np.hypot(narrowing * margins, self._doubt(values, n_moves))
+        deviations = self.deviation(np.append(seen, fitted.n_moves))
+        narrowing = deviations[:-1] / (deviations[-1] or 1)
+        below, above = np.hypot(narrowing * margins, self._doubt(observed))
         # How weak people score is unknown until some have been seen, so any of them might score so.
-        is_enough = (self.about.judge is None) | (seen >= FEWEST_MOVES_TO_FLAG)
-        # Of n weaker people, a newcomer scores the highest one time in n + 1.
-        shares = share_as_high(fitted.weak, scores).clip(round(1 / (fitted.n_players / 2 + 1), 3))
-        outside = [list(compress(values.columns, x)) for x in self._is_outside(rows).tolist()]
-        return pl.DataFrame(
-            {
-                "place": rows["place"],
-                "rating": rating,
-                "low": rating - below,
-                "high": rating + above,
-                "tier": tiers_of(self.cuts, rating),
-                "weak_share": np.where(self.has_seen_people & is_enough, shares, 1.0),
-                "outside": pl.Series(outside, dtype=pl.List(pl.String)),
-            }
-        )
+        shares = np.ones(len(seen))
+        if self.has_seen_people:
+            is_enough = (self.about.judge is None) | (seen >= FEWEST_MOVES_TO_FLAG)
+            # Of n weaker people, a newcomer scores the highest one time in n + 1.
+            least = round(1 / (fitted.n_players / 2 + 1), 3)
+            shares = np.where(is_enough, share_as_high(fitted.weak, scores).clip(least), shares)
+        return {
+            "rating": rating,
+            "low": rating - below,
+            "high": rating + above,
+            "tier": tiers_of(self.cuts, rating),
+            "weak_share": shares,
+            "outside": self._is_outside(complete),
+        }
 
-    def alike(self, observations: pl.DataFrame) -> list[pl.DataFrame]:
-        """Parts that reach the same horizon. `place` is each row's among all."""
-        reached = last_reached(self.regressor.trained_at, observations["n_moves"].to_numpy())
-        rows = observations.select("n_moves", "features", horizon=reached).with_row_index("place")
-        return [rows] if np.ptp(reached) == 0 else rows.partition_by("horizon")
+    def alike(self, observed: Observed) -> list[np.ndarray]:
+        """The rows of parts that reach the same horizon."""
+        reached = last_reached(self.regressor.trained_at, observed.n_moves)
+        return [(reached == each).nonzero()[0] for each in dict.fromkeys(reached.tolist())]
+
+    def estimates(self, observed: Observed) -> dict[str, list[Any]]:
+        """For each: `rating`, `low` and `high` on its scale, `tier`, `weak_share` and `outside`."""
+        places = self.alike(observed)
+        parts = [self._estimate_alike(observed.only(rows)) for rows in places]
+        order = np.concatenate(places).argsort()
+        found = {x: np.concatenate([own[x] for own in parts])[order].tolist() for x in parts[0]}
+        return found | {"outside": [list(compress(observed.names, x)) for x in found["outside"]]}
 
     def estimate(self, observations: pl.DataFrame) -> pl.DataFrame:
-        """For each: `rating`, `low` and `high` on its scale, `tier`, `weak_share` and `outside`."""
-        parts = map(self._estimate_alike, self.alike(observations))
-        return pl.concat(parts).sort("place").drop("place")
+        kinds = {"outside": pl.List(pl.String)}
+        return pl.DataFrame(self.estimates(Observed.of(observations)), schema_overrides=kinds)
+
+    def filled(self, observed: Observed) -> np.ndarray:
+        """The values, with typical ones where the trees would not expect a gap."""
+        if not (self.about.typical and observed.lacks.any()):
+            return observed.values
+        typical = np.array([self.about.typical.get(x, np.nan) for x in observed.names], np.float32)
+        return np.where(observed.lacks, typical, observed.values)
 
     def completed(self, observations: pl.DataFrame) -> pl.DataFrame:
-        """The observations with typical values where the trees would not expect a gap."""
+        """The same, for a frame."""
         if not self.about.typical:
             return observations
         values = features_of(observations)

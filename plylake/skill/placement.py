@@ -1,6 +1,6 @@
 """What a matchmaker needs of an estimate: results taken in, a start in each system, and a flag."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from plylake.skill.calibration import DEVIATIONS_IN_A_MARGIN
 from plylake.skill.estimator import STEPS, Estimates
 from plylake.skill.model import SkillModel
 from plylake.skill.rating_systems import Belief
+from plylake.skill.regression import Observed
 from plylake.skill.running.history import replayed
 from plylake.skill.running.scale import Scale
 from plylake.skill.running.seats import KEYS, in_order, readings_of, seats_of
@@ -116,19 +117,30 @@ def check_flag(model: SkillModel, smurf_rate: float, horizons: Iterable[int]) ->
 
 
 def told_of(estimates: Estimates, smurf_rate: float) -> list[dict[str, Any]]:
-    check_flag(estimates.model, smurf_rate, estimates.players["n_moves"].unique())
-    return with_reasons(estimates)
-
-
-def with_reasons(estimates: Estimates) -> list[dict[str, Any]]:
     """Each player's estimate, with its `deviation` and `reasons`."""
-    model, players = estimates.model, estimates.players
-    judged = estimates.moves.partition_by("player_id", as_dict=True) if len(estimates.moves) else {}
-    rows = players.drop("features").with_columns(deviation=DEVIATION).to_dicts()
-    for row, told in zip(rows, reasons.of_features(model, players), strict=True):
-        if (its_moves := judged.get((row["player_id"],))) is not None:
-            told += reasons.of_moves(model.about.game, its_moves, row["moves"])
-        row["reasons"] = told
+    model, players, moves = estimates.model, estimates.players, estimates.moves
+    check_flag(model, smurf_rate, players["n_moves"].unique())
+    rows, judged = players.drop("features").to_dicts(), {}
+    if len(moves):
+        told = moves["player_id", *(name for name in reasons.OF_MOVES if name in moves)]
+        judged = told.partition_by("player_id", as_dict=True)
+    own = (
+        x.to_dicts() if (x := judged.get((row["player_id"],))) is not None else [] for row in rows
+    )
+    return with_reasons(model, Observed.of(players), rows, own)
+
+
+def with_reasons(
+    model: SkillModel,
+    observed: Observed,
+    rows: list[dict[str, Any]],
+    moves: Iterable[Sequence[Mapping[str, Any]]],
+) -> list[dict[str, Any]]:
+    for row, told, own in zip(rows, reasons.of_features(model, observed), moves, strict=True):
+        row["reasons"] = (
+            [*told, *reasons.of_moves(model.about.game, own, row["moves"])] if own else told
+        )
+        row["deviation"] = (row["high"] - row["low"]) / 2 / DEVIATIONS_IN_A_MARGIN
     return rows
 
 

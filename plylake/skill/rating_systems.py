@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple, Self
 
-from scipy import special
+import scipy
 
 from plylake.ladders.bradley_terry import ELO_PER_LOGIT, MEAN_RATING
 
@@ -27,7 +27,7 @@ class Belief(NamedTuple):
         """The expected score by Glickman's formula, in which doubt draws it towards a half."""
         variance = (self.deviation**2 + other.deviation**2) / ELO_PER_LOGIT**2
         lead = (self.rating - other.rating) / ELO_PER_LOGIT
-        return float(special.expit(lead / math.sqrt(1 + 3 * variance / math.pi**2)))
+        return float(scipy.special.expit(lead / math.sqrt(1 + 3 * variance / math.pi**2)))
 
     def stretched(self, factor: float) -> Self:
         rating = MEAN_RATING + factor * (self.rating - MEAN_RATING)

@@ -1,21 +1,21 @@
 """What lies behind an estimate, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress, islice
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from plylake.rules.registry import spec_of
 from plylake.skill.marts import ACCURACY
 from plylake.skill.model import SkillModel
-from plylake.skill.regression import features_of
+from plylake.skill.regression import Observed
 from plylake.skill.scales import moments_of
 
 FEATURES_TOLD, MOVES_TOLD = 4, 3
 SMALLEST_EFFECT = 0.005  # of the ratings' spread
 
-# Features that change together, and those that may speak for them, with their directions.
-Theme = tuple[list[str], dict[str, int]]
+OF_MOVES = ("loss", "n_legal", "best_move", "game_no", "move_no", "notation")
 
 # The trees share the effect of accuracy among its features as they happen to. The first of these
 # that agrees with their joint effect speaks for them. Each has its direction.
@@ -46,63 +46,78 @@ def _comparison(name: str, value: float, unit: str) -> str:
     return sentence[0].upper() + sentence[1:]
 
 
-def _themes(model: SkillModel, names: list[str], n_moves: int) -> list[Theme]:
-    typical, signs = model.typical(n_moves), np.sign(model.swings(names, n_moves))
+class _Themes(NamedTuple):
+    """Of one horizon. A theme is features that change together."""
+
+    speakers: list[dict[str, int]]  # [theme] those that may speak for it, with their directions
+    members: np.ndarray  # [1 + theme, 1, feature] whether it belongs; the first row has none
+    medians: np.ndarray  # [feature]
+    typical: dict[str, str]  # as it is told
+    smallest: float  # effect
+
+
+def _themes(model: SkillModel, names: list[str], n_moves: int) -> _Themes:
+    typical, signs = model.typical(n_moves), np.sign(model.swings(names, n_moves)).tolist()
     known = {name: sign for name, sign in zip(names, signs, strict=True) if name in typical}
     accuracy = [name for name in known if name in ACCURACY and model.about.judge]
     if not (speakers := {name: x for name, x in _SIGNS_OF_ACCURACY.items() if name in accuracy}):
         accuracy = []
-    alone = [([name], {name: sign}) for name, sign in known.items() if name not in accuracy]
-    return [(accuracy, speakers), *alone]
+    alone = {name: sign for name, sign in known.items() if name not in accuracy}
+    groups = [[], accuracy, *([name] for name in alone)]
+    return _Themes(
+        [speakers, *({name: sign} for name, sign in alone.items())],
+        np.array([[[name in group for name in names]] for group in groups]),
+        np.array([typical.get(name, np.nan) for name in names], np.float32),
+        {name: _number(value) for name, value in typical.items()},
+        SMALLEST_EFFECT * moments_of(model.cuts)[1],
+    )
 
 
-def _of_one_horizon(model: SkillModel, rows: pl.DataFrame) -> Iterator[list[str]]:
-    names, n_moves = rows["features"].struct.fields, rows["n_moves"][0]
-    themes, typical = _themes(model, names, n_moves), model.typical(n_moves)
-    values = features_of(model.completed(rows)).to_numpy()
-    probes = np.tile(values, (1 + len(themes), 1, 1))
-    for probe, (members, _) in zip(probes[1:], themes, strict=True):
-        probe[:, [names.index(name) for name in members]] = [typical[name] for name in members]
-    own, *otherwise = model.ratings(probes.reshape(-1, len(names)), n_moves).reshape(-1, len(rows))
+def _of_one_horizon(model: SkillModel, observed: Observed) -> Iterator[list[str]]:
+    names, n_moves = observed.names, observed.n_moves[0]
+    key = _Themes, model.regressor.horizon_for(n_moves).n_moves, model.fit_for(n_moves).n_moves
+    themes = model.kept((*key, *names), lambda: _themes(model, names, n_moves))
+    probes = np.where(themes.members, themes.medians, model.filled(observed))
+    ratings = model.ratings(probes.reshape(-1, len(names)), n_moves).reshape(len(probes), -1)
     unit = spec_of(model.about.game).loss_unit
     whose = "" if model.has_seen_people or model.has_learnt_from_people else " of the agents"
-    smallest = SMALLEST_EFFECT * moments_of(model.cuts)[1]
 
-    def sentences(features: dict[str, float | None], theme: int, effect: float) -> Iterator[str]:
-        for name, sign in themes[theme][1].items():
-            if (value := features[name]) is None:
+    def sentences(features: dict[str, float], theme: int, effect: float) -> Iterator[str]:
+        for name, sign in themes.speakers[theme].items():
+            if name not in features or not abs(effect) > themes.smallest:
                 continue
-            lead = float(_number(value)) - float(_number(typical[name]))
-            if sign * lead * effect > 0 and abs(effect) > smallest:
+            value, typical = features[name], themes.typical[name]
+            if sign * (float(_number(value)) - float(typical)) * effect > 0:
                 yield (
-                    f"{_comparison(name, value, unit)}, where {_number(typical[name])} is typical"
+                    f"{_comparison(name, value, unit)}, where {typical} is typical"
                     f"{whose}: that {'adds' if effect > 0 else 'takes off'} {_number(abs(effect))}."
                 )
                 return
 
-    for features, effects in zip(rows["features"], (own - np.array(otherwise)).T, strict=True):
-        order = np.argsort(-np.abs(effects), kind="stable")
-        yield [x for theme in order for x in sentences(features, theme, effects[theme])]
+    for row, effects in enumerate((ratings[0] - ratings[1:]).T):
+        pairs = zip(names, observed.values[row].tolist(), strict=True)
+        features = dict(compress(pairs, (~observed.lacks[row]).tolist()))
+        order = np.argsort(-np.abs(effects), kind="stable").tolist()
+        told = (x for theme in order for x in sentences(features, theme, float(effects[theme])))
+        yield list(islice(told, FEATURES_TOLD))
 
 
-def of_features(model: SkillModel, observations: pl.DataFrame) -> list[list[str]]:
+def of_features(model: SkillModel, observed: Observed) -> list[list[str]]:
     """For each: the features that moved the rating most, against having the typical value.
 
     An effect that goes against its feature's usual direction is the trees' noise, and is not told.
     """
     told: dict[int, list[str]] = {}
-    for rows in model.alike(observations):
-        told.update(zip(rows["place"], _of_one_horizon(model, rows), strict=True))
-    return [told[place][:FEATURES_TOLD] for place in range(len(observations))]
+    for rows in model.alike(observed):
+        told.update(zip(rows.tolist(), _of_one_horizon(model, observed.only(rows)), strict=True))
+    return [told[place] for place in range(len(observed.n_moves))]
 
 
-def of_moves(game: str, moves: pl.DataFrame, n_moves: int) -> Iterator[str]:
-    """From the moves that count, with `game_no`: how many were best, and the costliest."""
+def of_moves(game: str, moves: Sequence[Mapping[str, Any]], n_moves: int) -> Iterator[str]:
+    """From what is `OF_MOVES` that count: how many were best, and the costliest."""
     if repeats := n_moves - len(moves):
         yield f"{repeats} of their {n_moves} moves repeat earlier ones, and do not count again."
-    told = ("loss", "n_legal", "best_move", "game_no", "move_no", "notation")
-    rows = moves[[name for name in told if name in moves]].to_dicts()
-    choices = [each for each in rows if each["loss"] is not None and each["n_legal"] > 1]
+    choices = [each for each in moves if each.get("loss") is not None and each["n_legal"] > 1]
     worst = sorted((each for each in choices if each["loss"] > 0), key=lambda each: -each["loss"])
     if choices:
         yield f"{len(choices) - len(worst)} of their {len(choices)} choices lost nothing."

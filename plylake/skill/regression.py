@@ -5,9 +5,11 @@ also have `rating` and `player`, a number for each player. A raw score is a rati
 was trained on. A horizon, or N, is a number of moves or games observed.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -33,6 +35,27 @@ def features_of(observations: pl.DataFrame) -> pl.DataFrame:
     return observations["features"].struct.unnest()
 
 
+class Observed(NamedTuple):
+    """Observations as arrays."""
+
+    names: list[str]
+    values: np.ndarray  # [observation, feature]
+    lacks: np.ndarray  # [observation, feature] whether it is null, and so NaN in `values`
+    n_moves: np.ndarray
+
+    @classmethod
+    def of(cls, observations: pl.DataFrame) -> Self:
+        values = features_of(observations)
+        lacks = np.zeros(values.shape, bool)
+        for place, each in enumerate(values):
+            if each.has_nulls():
+                lacks[:, place] = each.is_null()
+        return cls(values.columns, values.to_numpy(), lacks, observations["n_moves"].to_numpy())
+
+    def only(self, rows: np.ndarray | slice) -> Self:
+        return type(self)(self.names, self.values[rows], self.lacks[rows], self.n_moves[rows])
+
+
 def only_features(observations: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     return observations.with_columns(features=features_of(observations)[list(names)].to_struct())
 
@@ -53,7 +76,7 @@ def by_horizon(observations: pl.DataFrame) -> list[pl.DataFrame]:
 
 def last_reached(horizons: Sequence[int], n_moves: ArrayLike) -> np.ndarray:
     """The index of the largest horizon not above `n_moves`, which errs towards caution."""
-    return np.asarray(np.searchsorted(horizons, n_moves, "right") - 1).clip(0)
+    return np.asarray(np.searchsorted(horizons[1:], n_moves, "right"))
 
 
 def group_folds(groups: pl.Series, folds: int) -> list[np.ndarray]:
@@ -125,12 +148,11 @@ class Horizon(BaseModel):
         """[side, observation] How far each interval reaches below its raw score, and above."""
         return np.abs([np.interp(raw_scores, self.estimates, x) for x in (self.below, self.above)])
 
-    def is_outside(self, observations: pl.DataFrame) -> np.ndarray:
+    def is_outside(self, observed: Observed) -> np.ndarray:
         """[observation, feature] Whether it lies beyond its usual range."""
-        features = features_of(observations)
-        limits = [self.usual.get(name, (-np.inf, np.inf)) for name in features.columns]
-        (low, high), values = np.array(limits, np.float32).T, features.to_numpy()
-        return np.asarray((values < low) | (values > high))
+        limits = [self.usual.get(name, (-np.inf, np.inf)) for name in observed.names]
+        low, high = np.array(limits, np.float32).T
+        return np.asarray((observed.values < low) | (observed.values > high))
 
 
 @dataclass(frozen=True)
@@ -158,12 +180,12 @@ class Regressor:
         trees = boosting.fit_rating(inputs, ratings, weights)
         return cls(trees, cuts_of(observations), horizons, held_out)
 
-    @property
+    @cached_property
     def trained_at(self) -> list[int]:
         return [each.n_moves for each in self.horizons]
 
     def horizon_for(self, n_moves: int) -> Horizon:
-        return self.horizons[last_reached(self.trained_at, n_moves)]
+        return self.horizons[max(0, bisect_right(self.trained_at, n_moves) - 1)]
 
     def raw_scores(self, observations: pl.DataFrame) -> np.ndarray:
         inputs = inputs_of(observations)

@@ -1,11 +1,12 @@
 """The scales that ratings can be on: their tiers, and whether their differences are Elo's odds."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 import polars as pl
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 from plylake.ladders.bradley_terry import ELO_PER_LOGIT
 
@@ -14,6 +15,7 @@ SITE_RATING, MINUS_ERROR_RATE = "site_rating", "minus_error_rate"
 
 TIERS = 6
 TIER_SHARES = np.arange(1, TIERS) / TIERS
+_NORMAL_CUTS = [NormalDist().inv_cdf(share) for share in TIER_SHARES.tolist()]
 
 # Ranks and percentages spread less than any pool's Elo, and scores that run to 25,000 more.
 ELO_SPREADS, HIGHEST_ELO_MEAN = (50, 1000), 4000
@@ -30,12 +32,12 @@ def cuts_of(observations: pl.DataFrame) -> list[float]:
 
 
 def normal_cuts(mean: float, spread: float) -> list[float]:
-    return list(map(float, mean + spread * special.ndtri(TIER_SHARES)))
+    return [float(mean + spread * cut) for cut in _NORMAL_CUTS]
 
 
 def moments_of(cuts: Sequence[float]) -> tuple[float, float]:
     """The mean and the spread of a normal distribution with about these cuts."""
-    return float(np.mean(cuts)), (cuts[-1] - cuts[0]) / 2 / float(special.ndtri(TIER_SHARES[-1]))
+    return float(np.mean(cuts)), (cuts[-1] - cuts[0]) / 2 / _NORMAL_CUTS[-1]
 
 
 def tiers_of(cuts: Sequence[float], ratings: ArrayLike) -> np.ndarray:
@@ -49,7 +51,7 @@ def could_be_elo(mean: float, spread: float) -> bool:
 def _surprise(leads: np.ndarray, scores: np.ndarray, worth: float) -> float:
     """In standard errors, how much better the favourites did than if a point had this `worth`."""
     logits, wins = leads / ELO_PER_LOGIT, np.sign(scores - 0.5) / 2 + 0.5
-    expected = special.expit(worth * logits)
+    expected = scipy.special.expit(worth * logits)
     variance = logits**2 @ (expected * (1 - expected))
     return float(logits @ (wins - expected) / np.sqrt(variance + 1e-9))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy import special, stats
+import scipy
 
 from plylake.skill.labels import STATED
 from plylake.skill.marts import GameMarts
@@ -59,7 +59,7 @@ class Scorecard:
 
 def _terms(values: np.ndarray) -> np.ndarray:
     """[observation, term] A curve through its ranks, and whether it is missing."""
-    place = special.ndtri(stats.rankdata(filled(values)) / (len(values) + 1))
+    place = scipy.special.ndtri(scipy.stats.rankdata(filled(values)) / (len(values) + 1))
     return np.column_stack([place, place**2 / 2, np.isnan(values)])
 
 

@@ -52,6 +52,19 @@ def stoppable_map(
             stop()
 
 
+@cache
+def _spare_thread() -> ThreadPoolExecutor | None:
+    return ThreadPoolExecutor(1) if cores() > 1 else None
+
+
+def with_help(work: Callable[[], object], helping: Callable[[], object]) -> None:
+    """For a millisecond's work. Another core does `helping`, unless `work` is over before that."""
+    future = spare.submit(helping) if (spare := _spare_thread()) else None
+    work()
+    if future and not future.cancel():
+        future.result()
+
+
 def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
     """Make the next item while the caller works on this one. No item may be None."""
     context = copy_context()

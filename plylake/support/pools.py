@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -34,6 +34,8 @@ PATIENCE_SECONDS = 60  # for a cluster with no workers
 _ONE_THREAD = dict.fromkeys(
     ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
 )
+# A file in the current folder must not take the place of a module that they import.
+_USUAL = {**_ONE_THREAD, "PYTHONSAFEPATH": "1"}
 
 
 @dataclass(frozen=True)
@@ -63,32 +65,35 @@ def end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _start(parent: int, core: int | None) -> None:
-    if core is not None and hasattr(os, "sched_setaffinity"):
-        os.nice(5)  # or a commit in the server's own process would wait behind estimates
-        allowed = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(0, [allowed[core % len(allowed)]])
+def _start(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # its parent decides when to stop
     end_with(parent)
 
 
-def _executor(count: int, environment: Mapping[str, str], core: int | None = None) -> Any:
-    # Unlike the standard library's, these workers neither fork nor run the caller's script again.
-    from loky import ProcessPoolExecutor
-
-    # A file in the current folder must not take the place of a module that they import.
-    env = {**_ONE_THREAD, "PYTHONSAFEPATH": "1", **environment}
-    return ProcessPoolExecutor(count, initializer=_start, initargs=(os.getpid(), core), env=env)
+def _give_way(parent: int, work: Callable[[], object]) -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)
+    _start(parent)
+    work()
 
 
-def worker_on_a_core(number: int) -> Any:
-    """An executor with one process, whose threads all keep to one core where the system allows."""
-    return _executor(1, {}, number)
+def humble_process(work: Callable[[], object]) -> Any:
+    """It is started, and gives way to this one where the two want a core."""
+    from loky.backend import get_context
+
+    arguments = os.getpid(), work
+    process = get_context("loky").Process(target=_give_way, args=arguments, daemon=True, env=_USUAL)
+    process.start()
+    return process
 
 
 @contextmanager
 def process_pool(count: int, **environment: str) -> Iterator[Pool]:
-    executor = _executor(count, environment)
+    # Unlike the standard library's, these workers neither fork nor run the caller's script again.
+    from loky import ProcessPoolExecutor
+
+    env = _USUAL | environment
+    executor = ProcessPoolExecutor(count, initializer=_start, initargs=(os.getpid(),), env=env)
     try:
         yield Pool(executor.submit, count)
     finally:

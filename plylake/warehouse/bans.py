@@ -24,7 +24,8 @@ class Bans:
 
     @classmethod
     def of(cls, workspace: Workspace, game: str, source: str) -> Self:
-        files = live_files(workspace, "voids", game, source)
+        if not (files := live_files(workspace, "voids", game, source)):
+            return cls(erased_players(workspace))
         voids = read_columns(files, "voids", ["game_id", "is_void", "changed_at"])
         latest = voids.sort("changed_at").unique("game_id", keep="last").filter("is_void")
         lifted = len(voids) - int(voids["is_void"].sum())

@@ -8,6 +8,7 @@ A batch is written under drafts/, and one commit adds all its tables. It never c
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -141,6 +142,15 @@ def among(values: pl.Expr, numbers: Collection[int]) -> pl.Expr:
     return values.is_in(pl.Series(list(numbers), dtype=pl.Int64).implode()).fill_null(False)
 
 
+@cache
+def _no_rows(table: TableName) -> pl.DataFrame:
+    return pl.DataFrame(schema=pl.Schema(STORED[table].schema))  # Arrow's would import pandas
+
+
+def no_rows(table: TableName) -> pl.DataFrame:
+    return _no_rows(table).clone()
+
+
 def read_columns(
     paths: Sequence[Path],
     table: TableName,
@@ -149,8 +159,7 @@ def read_columns(
 ) -> pl.DataFrame:
     """By default, all of them."""
     columns = columns or STORED[table].schema.names
-    # Arrow's `empty_table` would import pandas.
-    parts = [pl.DataFrame(schema=pl.Schema(STORED[table].schema)).select(columns)]
+    parts = [no_rows(table)[list(columns)]]
     needed = {*columns, *(where.meta.root_names() if isinstance(where, pl.Expr) else ())}
     for path in paths:
         with naming_damage(path):

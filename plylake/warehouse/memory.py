@@ -3,11 +3,12 @@
 The SQL runs as it is, in databases that have the names of the marts and the lake. Planning it takes
 many times as long as running it on a game or two, and DuckDB plans a prepared statement again
 whenever it scans a table. So for few rows the steps are views of a function that gives the rows as
-JSON, and are planned once. Otherwise each step makes a table.
+JSON, and are planned once, with `shortcuts`. Otherwise each step makes a table.
 """
 
 import json
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import cache, lru_cache
 
@@ -20,6 +21,7 @@ from plylake.warehouse.catalog import (
     Connection,
     literal,
     new_connection,
+    quoted,
     select_as,
     types_of,
 )
@@ -32,9 +34,11 @@ from plylake.warehouse.features import (
     with_features,
 )
 from plylake.warehouse.schema import Tables
+from plylake.warehouse.shortcuts import Move, averaged, for_one_judge, means_in
 
 MOST_ROWS_FOR_A_PLAN = 20_000
 PLANS_KEPT = 32
+CHOSEN_AT = datetime(2000, 1, 1)  # of the one judge, and the one policy
 
 # What is known only once a game is over, or is the answer itself.
 _WITHHELD = {"games": ["n_moves", "ending"], "seats": ["rating", "payoff", "score"]}
@@ -56,6 +60,8 @@ _GIVEN = {
 }
 
 _Relations = dict[str, pl.DataFrame]  # the lake's tables, and those in `_GIVEN`
+Json = Callable[[], str]  # for a relation's rows, as a list of objects
+Features = list[float | None]  # in the order of the model's columns
 Selector = Callable[[str, Mapping[str, str]], str]  # a query for a table's rows, with these types
 
 
@@ -78,42 +84,65 @@ def _create(memory: Connection, kind: str, sql: FeatureSql, game: str, rows: Sel
 
 
 class _Plan:
-    """One model's prepared statement, for one thread at a time."""
+    """One model's prepared statements, for one thread at a time."""
 
     def __init__(self, sql: FeatureSql, game: str, filled: frozenset[str]) -> None:
         """Only the tables in `filled` will have rows, which lets DuckDB drop whole branches."""
-        self._columns, self._memory = sql.columns, new_connection()
-        rows = self._rows = _Relations()
-        self._as_json = cache(lambda table: rows[table].write_json())
+        self._names, self._memory = list(sql.columns), new_connection()
+        rows = self._rows = dict[str, Json]()
+        self._as_json = cache(lambda table: rows[table]())
 
         def unpacked(table: str, types: Mapping[str, str]) -> str:
             records = f"from_json(as_json({literal(table)}), {literal(json.dumps([types]))})"
             select = f"select unnest({records}, max_depth := 2)"
             return select if table in filled else select_as(types)
 
-        self._memory.execute("set threads = 1")
+        # These two pay only on many rows.
+        slow = "join_filter_pushdown, compressed_materialization"
+        self._memory.execute(f"set threads = 1; set disabled_optimizers = '{slow}'")
         self._memory.create_function("as_json", self._as_json, ["text"], "text", side_effects=True)
-        _create(self._memory, "view", sql, game, unpacked)
-        self._memory.execute(f"prepare features as {self._last_step()}")
+        steps = {name: for_one_judge(name, select) for name, select in sql.steps.items()}
+        _create(self._memory, "view", FeatureSql(sql.columns, steps), game, unpacked)
+        self._averaged: list[list[str]] = []  # the features in each part of `moves`
+        parts, others = [], {}
+        for relation in dict.fromkeys(sql.columns.values()):
+            names = [name for name, home in sql.columns.items() if home == relation]
+            means = means_in(steps.get(relation, ""))
+            if means and means.columns.keys() >= set(map(quoted, names)):
+                values = ", ".join(f"{means.columns[quoted(name)]}::double" for name in names)
+                parts.append(f"select {len(parts)}, game_id, ply, [{values}] from {means.relation}")
+                self._averaged.append(names)
+            else:
+                others[relation] = names
+        self._others = [name for names in others.values() for name in names]
+        if parts:
+            self._memory.execute(f"prepare moves as {' union all '.join(parts)}")
+        if others:
+            self._memory.execute(f"prepare features as {self._joined(others)}")
 
-    def _last_step(self) -> str:
-        joins, values = "", dict[str, str]()
-        for number, relation in enumerate(dict.fromkeys(self._columns.values())):
-            names = [name for name, home in self._columns.items() if home == relation]
+    def _joined(self, features: Mapping[str, list[str]]) -> str:
+        joins, values = "", list[str]()
+        for number, (relation, names) in enumerate(features.items()):
             wide = wide_query(self._memory, relation, names)
             joins += f" left join ({wide}) as part_{number} using (observation_id)"
-            values |= {name: f"part_{number}.value_{place}" for place, name in enumerate(names)}
-        features = ", ".join(values[name] for name in self._columns)
-        return f"select {features} from {OBSERVATIONS} {joins} order by observation_id"
+            values += (f"part_{number}.value_{place}" for place in range(len(names)))
+        return f"select {', '.join(values)} from {OBSERVATIONS} {joins} order by observation_id"
 
-    def run(self, rows: _Relations) -> pl.Series:
+    def run(self, rows: Mapping[str, Json], observed: Sequence[Sequence[Move]]) -> list[Features]:
         self._rows.update(rows)
-        # Fetching it as a relation would plan it again.
-        found = self._memory.execute("execute features").fetchall()
+        # Fetching them as relations would plan them again.
+        moves = self._memory.execute("execute moves").fetchall() if self._averaged else []
+        whole = self._memory.execute("execute features").fetchall() if self._others else []
         self._rows.clear()
         self._as_json.cache_clear()
-        schema = dict.fromkeys(self._columns, pl.Float32)
-        return pl.DataFrame(found, schema, orient="row").to_struct()
+        found = [dict.fromkeys(self._names) for _ in observed]
+        for own, values in zip(found, whole, strict=False):
+            own.update(zip(self._others, values, strict=True))
+        for part, names in enumerate(self._averaged):
+            of_part = [row[1:] for row in moves if row[0] == part]
+            for own, means in zip(found, averaged(of_part, observed), strict=True):
+                own.update(zip(names, means, strict=False))
+        return [list(own.values()) for own in found]
 
 
 @lru_cache(PLANS_KEPT)
@@ -125,17 +154,33 @@ def _idle_plans(sql: FeatureSql, game: str, filled: frozenset[str]) -> list[_Pla
         return None
 
 
-def _by_plan(sql: FeatureSql, game: str, rows: _Relations) -> pl.Series:
-    filled = frozenset(name for name, each in rows.items() if len(each))
-    if (idle := _idle_plans(sql, game, filled)) is None:
-        return _step_by_step(sql, game, rows)
+def by_plan(
+    sql: FeatureSql, game: str, rows: Mapping[str, Json], observed: Sequence[Sequence[Move]]
+) -> list[Features] | None:
+    """For each observation, which has those moves. None if the SQL has no plan.
+
+    `rows` has the relations that are not empty. Each is made only if the SQL reads it.
+    """
+    if (idle := _idle_plans(sql, game, frozenset(rows))) is None:
+        return None
     try:
         plan = idle.pop()
     except IndexError:  # other threads have them all
-        plan = _Plan(sql, game, filled)
-    features = plan.run(rows)
+        plan = _Plan(sql, game, frozenset(rows))
+    features = plan.run(rows, observed)
     idle.append(plan)
     return features
+
+
+def _observed(starts: pl.DataFrame, steps: pl.DataFrame) -> list[list[Move]]:
+    careers = defaultdict(list)
+    if "ply" in steps:
+        for player, step, *move in steps["player_id", "career_move_no", "game_id", "ply"].rows():
+            careers[player].append((step, tuple(move)))
+    return [
+        [move for step, move in careers[player] if 1 <= step <= n_moves]
+        for player, n_moves in starts["player_id", "n_moves"].rows()
+    ]
 
 
 def _step_by_step(sql: FeatureSql, game: str, rows: _Relations) -> pl.Series:
@@ -179,13 +224,17 @@ def first_features(
     if judge:
         # Stored and new facts may be from two releases of an engine. Staging would keep one.
         rows["facts"] = rows["facts"].with_columns(judge=pl.lit(judge))
-        rows["judges"] = pl.DataFrame({"judge": [judge], "chosen_at": [datetime(2000, 1, 1)]})
+        rows["judges"] = pl.DataFrame({"judge": [judge], "chosen_at": [CHOSEN_AT]})
         rows[UNITS] = rows[UNITS].clear()
     if len(read := rows.get("policy_facts", pl.DataFrame())):
-        rows["policies"] = read[:1].select("policy", chosen_at=datetime(2000, 1, 1))
-    compute = _by_plan if sum(map(len, rows.values())) <= MOST_ROWS_FOR_A_PLAN else _step_by_step
+        rows["policies"] = read[:1].select("policy", chosen_at=CHOSEN_AT)
     try:
-        return compute(sql, game, rows).alias("features")
+        if sum(map(len, rows.values())) <= MOST_ROWS_FOR_A_PLAN:
+            filled = {name: each.write_json for name, each in rows.items() if len(each)}
+            if (found := by_plan(sql, game, filled, _observed(starts, steps))) is not None:
+                schema = dict.fromkeys(sql.columns, pl.Float32)
+                return pl.DataFrame(found, schema, orient="row").to_struct("features")
+        return _step_by_step(sql, game, rows).alias("features")
     except duckdb.Error as error:
         raise PlylakeError(
             f"The feature SQL failed: {str(error).splitlines()[0]} Features may read "

@@ -7,7 +7,7 @@ it uses, as hashes, so the answer is the same in every file and run.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,9 @@ import polars as pl
 
 from plylake.support import notices
 from plylake.support.errors import PlylakeError
+from plylake.support.files import stamp_of
 from plylake.support.names import Shape, are_one_player, shape_of, straightened
+from plylake.support.ranges import size_of
 from plylake.warehouse import ids
 from plylake.warehouse.bans import erased_players
 from plylake.warehouse.batches import among, live_files, part_of, read_columns
@@ -29,6 +31,7 @@ log = notices.logger(__name__)
 ONE_ACCOUNT_A_NAME = ("lichess", "wof")
 ANY_CASE = 0  # the `spelling_id` of a name whose case does not count, or is not known
 SHARE_OF_IDS = 0.25  # of random spellings, in a column of ids
+SMALL_FILE, SMALL_FILES_KEPT = 2**16, 256  # bytes, and files
 
 _STORED = ("name_id", "spelling_id", "shape", "is_agent", "own_id")
 _KEY = ["name_id", "spelling_id", "is_agent"]
@@ -52,16 +55,23 @@ def _as_claims(rows: pl.DataFrame, source: str, **columns: str | int | pl.Expr) 
     return rows.with_columns(source=pl.lit(source), **columns).select(CLAIMS.names()).cast(CLAIMS)
 
 
+def _claims_in(path: Path) -> pl.DataFrame:
+    rows = read_columns([path], "spellings", _STORED)
+    return _as_claims(rows, part_of(path.parents[1]), player_id=pl.coalesce("own_id", "name_id"))
+
+
+@lru_cache(SMALL_FILES_KEPT)
+def _small_claims(path: Path, _stamp: object) -> pl.DataFrame:
+    return _claims_in(path)
+
+
 def _read(files: Iterable[Path]) -> pl.DataFrame:
-    by_source = defaultdict(list)
-    for path in files:
-        by_source[part_of(path.parents[1])].append(path)
-    player = pl.coalesce("own_id", "name_id")
+    """A server reads them for every request, and has a small file from each of the last."""
     parts = (
-        _as_claims(read_columns(paths, "spellings", _STORED), source, player_id=player)
-        for source, paths in by_source.items()
+        _small_claims(path, stamp_of(path)) if size_of(path) < SMALL_FILE else _claims_in(path)
+        for path in files
     )
-    return pl.concat([pl.DataFrame(schema=CLAIMS), *parts])
+    return pl.concat([pl.DataFrame(schema=CLAIMS), *parts], rechunk=True)
 
 
 def _in_any_case(players: pl.DataFrame, source: str) -> pl.DataFrame:

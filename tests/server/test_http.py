@@ -304,8 +304,9 @@ def test_a_worker_process_gives_the_same_answers_and_is_replaced_if_it_dies(clie
     with client_of(home, workers=1) as other:
         (worker,) = other.app.state.service.estimating._workers
         assert "illegal" in said(other.post("/v1/othello/estimates", json=wrong), 422)["error"]
-        os.kill(worker.submit(os.getpid).result(), signal.SIGKILL)
+        os.kill(worker.process.pid, signal.SIGKILL)
         assert said(other.post("/v1/othello/estimates", json=right)) == expected
+        assert "no games by" in said(other.get("/v1/othello/players/nobody"), 404)["error"]
 
 
 def test_a_new_model_and_a_rollback_are_picked_up_at_once(client, home):

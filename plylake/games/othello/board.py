@@ -7,18 +7,25 @@
 8 56 57 58 59 60 61 62 63
 """
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from plylake.rules.bits import in_every_lane, kept_where, lanes, merged, popcount
+from plylake.rules.bits import (
+    in_every_lane,
+    kept_where,
+    lanes,
+    lanes_in,
+    leading_zeros,
+    lowest_bit,
+    merged,
+    popcount,
+)
 from plylake.support.jit import helper
 
 Board: TypeAlias = np.uint64
-Lanes: TypeAlias = Any
 
 SQUARES = 64
-LONGEST_RUN = 6
 CORNERS = Board(0x8100000000000081)
 EDGES = Board(0xFF818181818181FF)
 NOT_COLUMN_A = Board(0xFEFEFEFEFEFEFEFE)
@@ -38,36 +45,51 @@ def disc_at(square: int) -> Board:
     return Board(1) << Board(square)
 
 
-@helper
-def _runs(origins: Board, other: Board) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """The unbroken runs of `other` that start next to `origins`, a lane for each kind of line.
+def _ray(square: int, down: int, across: int) -> int:
+    steps = ((square // 8 + n * down, square % 8 + n * across) for n in range(1, 8))
+    return sum(1 << 8 * row + column for row, column in steps if 0 <= row < 8 and 0 <= column < 8)
 
-    Returns those that go up the board and the squares just past them, then the same going down.
-    """
-    steps = lanes(COLUMN, ROW, DIAGONAL, ANTIDIAGONAL)
-    inner = other & INNER_COLUMNS  # a run that avoids the side columns cannot wrap round
-    rivals = lanes(other, inner, inner, inner)
-    up = rivals & (in_every_lane(origins) << steps)
-    down = rivals & (in_every_lane(origins) >> steps)
-    for _ in range(LONGEST_RUN - 1):
-        up = up | rivals & (up << steps)
-        down = down | rivals & (down >> steps)
-    return up, up << steps, down, down >> steps
+
+_LINES = ((0, 1), (1, -1), (1, 0), (1, 1))
+# [square, towards higher squares or lower, kind of line] What lies beyond the square.
+_RAYS = np.array(
+    [[[_ray(x, way * a, way * b) for a, b in _LINES] for way in (1, -1)] for x in range(SQUARES)],
+    Board,
+)
 
 
 @helper
 def moves(own: Board, other: Board) -> Board:
-    """The squares on which `own` may play."""
-    _, past_up, _, past_down = _runs(own, other)
-    return merged(past_up | past_down) & ~(own | other)
+    """The squares on which `own` may play: those just past a run of `other`.
+
+    There is a lane for each kind of line. A run grows by a disc, and then twice by two.
+    """
+    steps = lanes(COLUMN, ROW, DIAGONAL, ANTIDIAGONAL)
+    inner = other & INNER_COLUMNS  # a run that avoids the side columns cannot wrap round
+    rivals, strides = lanes(other, inner, inner, inner), steps << in_every_lane(Board(1))
+    up = rivals & (in_every_lane(own) << steps)
+    down = rivals & (in_every_lane(own) >> steps)
+    up, down = up | rivals & (up << steps), down | rivals & (down >> steps)
+    upper = rivals & (rivals << steps)  # of two rivals side by side
+    lower = upper >> steps
+    for _ in range(2):
+        up, down = up | upper & (up << strides), down | lower & (down >> strides)
+    return merged(up << steps | down >> steps) & ~(own | other)
 
 
 @helper
 def flips(disc: Board, own: Board, other: Board) -> Board:
-    """The discs that turn over when `own` plays `disc`."""
-    up, past_up, down, past_down = _runs(disc, other)
+    """The discs that turn over when `own` plays `disc`.
+
+    Each ray's nearest square that is not the opponent's must be the mover's.
+    """
+    rays, one = _RAYS[np.uint64(lowest_bit(disc))], in_every_lane(Board(1))
+    up, down, free = lanes_in(rays[0]), lanes_in(rays[1]), in_every_lane(~other)
+    reach = up & ((up & free) - one ^ up & free)  # up to and with that square
+    nearest = in_every_lane(Board(1 << 63)) >> leading_zeros(down & free | one)
+    back = down & (in_every_lane(Board(0)) - nearest)
     anchors = in_every_lane(own)
-    return merged(kept_where(up, past_up & anchors) | kept_where(down, past_down & anchors))
+    return merged(kept_where(reach, reach & anchors) | kept_where(back, back & anchors)) & other
 
 
 @helper

@@ -51,7 +51,11 @@ _PLACES = [
 ]
 _N_PLACES = len(_PLACES)
 _WIDTH = 48  # the places, padded to whole vectors
-_PLACE_STARTS = np.array([_TABLE_STARTS[table] for table, _ in _PLACES], np.uint32)
+# [discs on the board, place] After the places comes the table of mobility.
+_STARTS = np.add.outer(
+    ((np.arange(65) - 4) // PLIES_PER_STAGE).clip(0, STAGES - 1) * _STAGE_SIZE,
+    [_TABLE_STARTS[table] for table, _ in _PLACES] + [_MOBILITY_START] * (_WIDTH - _N_PLACES),
+).astype(np.uint32)
 
 
 def _digit_table() -> np.ndarray:
@@ -66,15 +70,12 @@ _sum_rows = row_summer(_WIDTH)
 
 
 def active(state: State, indices: np.ndarray) -> int:
-    ply = popcount(state.own | state.other) - 4
-    stage = min(ply // PLIES_PER_STAGE, STAGES - 1) * _STAGE_SIZE
-    _sum_rows(_DIGITS, state.own, state.other, indices)
-    for place in range(_N_PLACES):
-        indices[place] += stage + _PLACE_STARTS[place]
+    discs = np.uint64(popcount(state.own | state.other))
+    _sum_rows(_DIGITS, state.own, state.other, _STARTS[discs], indices)
     own_moves = min(popcount(state.moves), MAX_MOBILITY)
     other_moves = min(popcount(moves(state.other, state.own)), MAX_MOBILITY)
     mobility = own_moves * (MAX_MOBILITY + 1) + other_moves
-    indices[_N_PLACES] = stage + _MOBILITY_START + 2 * mobility + ply % 2
+    indices[_N_PLACES] += 2 * mobility + np.int64(discs) % 2
     return _N_PLACES + 1
 
 

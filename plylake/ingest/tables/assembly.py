@@ -15,6 +15,7 @@ from plylake.rules.interface import Game
 from plylake.rules.record_replay import play
 from plylake.rules.records import QUIT, TAG, TELEMETRY, Faults, GameRecords
 from plylake.support.jit import kernel
+from plylake.warehouse.batches import no_rows
 from plylake.warehouse.schema import TABLES, TableName, Tables
 
 
@@ -40,7 +41,7 @@ def _prefixed(rows: pl.DataFrame, prefix: str) -> list[str]:
 
 def _telemetry(frames: Sequence[pl.DataFrame], not_features: Collection[str]) -> pl.DataFrame:
     """The frames' telemetry columns, a row for each number."""
-    parts = [empty := pl.Schema(TABLES["telemetry"].schema).to_frame()]
+    parts = [empty := no_rows("telemetry")]
     for rows in frames:
         keys = [key for key in ("player_id", "game_id", "seat", "ply", "as_of") if key in rows]
         for column in _prefixed(rows, TELEMETRY):

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from plylake.rules.registry import get_game
-from plylake.skill.policy.logit import log_likelihoods
+from plylake.skill.policy.logit import Choices, log_likelihoods
 from plylake.skill.policy.names import NamedMoves, plain_name
 from plylake.skill.policy.traits import REVISION, Describer, LegalMoves, crossed, scrambled
 from plylake.support.errors import PlylakeError
@@ -39,14 +39,17 @@ def marks_of(moves: pl.DataFrame, names: tuple[str, ...]) -> np.ndarray:
     return own.select(mark.over("game_id")).to_series().to_numpy().astype(np.uint32)
 
 
+def _columns(table: np.ndarray, choices: Choices, lanes: np.ndarray) -> dict[str, np.ndarray]:
+    values = log_likelihoods(table, choices, lanes) if len(lanes) else np.empty((3, 0), np.float32)
+    return dict(zip(FACTS, values, strict=True))
+
+
 def facts_by(
     table: np.ndarray, describing: Describer, version: str, moves: pl.DataFrame
 ) -> pl.DataFrame:
     """Of the `wanted` moves that were a choice, each by the policy in its `lane`."""
     rows, choices = describing.choices(moves, len(table))
-    lanes = moves["lane"].to_numpy()[rows]
-    values = log_likelihoods(table, choices, lanes) if len(rows) else np.empty((3, 0), np.float32)
-    columns = dict(zip(FACTS, values, strict=True))
+    columns = _columns(table, choices, moves["lane"].to_numpy()[rows])
     return moves["game_id", "ply"][rows].with_columns(policy=pl.lit(version), **columns)
 
 
@@ -76,6 +79,12 @@ class Policy:
         facts += (facts_by(self._table, self._describer, self.version, each) for each in tasks)
         advance(moves["game_id"].n_unique())
         return pl.concat(facts, how="vertical_relaxed")
+
+    def facts_among(self, *moves: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """For what `LegalMoves.among` takes: the rows that have facts, and those as columns."""
+        assert isinstance(self._describer, LegalMoves)
+        rows, choices = self._describer.among(*moves, size=len(self._table))  # type: ignore[misc]
+        return rows, _columns(self._table, choices, np.zeros(len(rows), np.int64))
 
     def unseen(self, moves: pl.DataFrame) -> pl.DataFrame:
         """Without the games that it learnt from, whose facts would give their labels away."""

@@ -80,11 +80,21 @@ def _upright(game: Game) -> np.ndarray:
     return np.asarray(np.minimum(np.arange(game.patterns.weights), game.patterns.twins()))
 
 
+def _places(moves: pl.DataFrame) -> np.ndarray:
+    return moves.select(pl.int_range(pl.len()).over("game_id")).to_series().to_numpy()
+
+
+def _context(
+    places: np.ndarray, move_nos: np.ndarray, played: np.ndarray, wanted: np.ndarray
+) -> Context:
+    lags = np.arange(1, LAGS + 1)
+    before = played[(wanted.nonzero()[0][:, None] - lags).clip(0)]
+    earlier = np.where(places[wanted, None] >= lags, before, NOTHING)
+    return Context(move_nos[wanted].astype(np.int64), earlier)
+
+
 def context_of(moves: pl.DataFrame, played: np.ndarray, wanted: np.ndarray) -> Context:
-    place = moves.select(pl.int_range(pl.len()).over("game_id")).to_series().to_numpy()
-    lags = range(1, LAGS + 1)
-    earlier = np.column_stack([np.where(place >= x, np.roll(played, x), NOTHING) for x in lags])
-    return Context(moves["move_no"].filter(wanted).to_numpy().astype(np.int64), earlier[wanted])
+    return _context(_places(moves), moves["move_no"].to_numpy(), played, wanted)
 
 
 def by_context(context: Context, keys: np.ndarray) -> list[np.ndarray]:
@@ -138,12 +148,25 @@ class LegalMoves:
         return np.column_stack([shapes, *(keys + copy for copy in range(OPENING_COPIES))])
 
     def choices(self, moves: pl.DataFrame, size: int) -> tuple[np.ndarray, Choices]:
-        actions, wanted = moves["action"].to_numpy(), moves["wanted"].to_numpy().copy()
-        states = replay_stored(self._game, moves)[wanted]
+        columns = (moves[name].to_numpy() for name in ("action", "move_no", "wanted"))
+        return self.among(replay_stored(self._game, moves), _places(moves), *columns, size=size)
+
+    def among(
+        self,
+        positions: np.ndarray,
+        plies: np.ndarray,
+        actions: np.ndarray,
+        move_nos: np.ndarray,
+        wanted: np.ndarray,
+        size: int,
+    ) -> tuple[np.ndarray, Choices]:
+        """The same, for games that have been replayed."""
+        states, wanted = positions[wanted], wanted.copy()
         options = self._engine.options(states)
-        wanted[wanted] = is_choice = options.counts > 1
-        states, options = states[is_choice], options.of(np.flatnonzero(is_choice))[0]
-        context = context_of(moves, actions, wanted)
+        if not (is_choice := options.counts > 1).all():
+            wanted[wanted] = is_choice
+            states, options = states[is_choice], options.of(np.flatnonzero(is_choice))[0]
+        context = _context(plies, move_nos, actions, wanted)
 
         measured = self._measured(states, options, context)
         values = [crossed(measured, np.arange(measured.shape[1])) | 1 << 62]
@@ -160,6 +183,6 @@ class LegalMoves:
         is_played = options.actions == actions[wanted][options.position]
         if not (is_offered := options.total(is_played) > 0).all():
             wanted[wanted] = is_offered
-            return self.choices(moves.with_columns(wanted=wanted), size)
+            return self.among(positions, plies, actions, move_nos, wanted, size)
         played = options.first(is_played) - options.offsets[:-1]
         return np.flatnonzero(wanted), Choices(slots, options.offsets, played)

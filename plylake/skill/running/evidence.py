@@ -8,7 +8,7 @@ account that it can say something of, with the natural log of that as `evidence`
 
 import numpy as np
 import polars as pl
-from scipy import special, stats
+import scipy
 
 from plylake.skill.running.pool import Pool
 
@@ -38,7 +38,9 @@ def _log_ratios(
     moved, honest = (
         np.log1p((x / deviation) ** 2 / tails) for x in (surprise - gaps[:, None], surprise)
     )
-    return np.asarray(special.logsumexp((tails + 1) / 2 * (honest - moved), 0) - np.log(len(gaps)))
+    return np.asarray(
+        scipy.special.logsumexp((tails + 1) / 2 * (honest - moved), 0) - np.log(len(gaps))
+    )
 
 
 def _log_odds_ratios(rows: pl.DataFrame, logits: np.ndarray) -> np.ndarray:
@@ -52,14 +54,14 @@ def _scatter(errors: np.ndarray, noise: np.ndarray, least: float) -> float:
     """What accounts differ by beyond the `noise` in each, from the median, which cheats leave."""
     scatters = np.geomspace(least, 12 * least, 50)
     sizes = np.array([np.median(np.abs(errors) / np.sqrt(noise + x**2)) for x in scatters])
-    return float(scatters[np.abs(sizes - special.ndtri(0.75)).argmin()])
+    return float(scatters[np.abs(sizes - scipy.special.ndtri(0.75)).argmin()])
 
 
 def _line(stated: np.ndarray, skill: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, float]:
     """The skill that goes with each stated rating, and the scatter. Cheats bend neither."""
     some = slice(None, None, -(-len(stated) // MOST_FOR_A_LINE))
     varies = np.ptp(stated[some]) > 0
-    slope = stats.siegelslopes(skill[some], stated[some]).slope if varies else 0.0
+    slope = scipy.stats.siegelslopes(skill[some], stated[some]).slope if varies else 0.0
     usual = slope * stated + np.median(skill - slope * stated)
     for _ in range(3):
         scatter = _scatter(skill - usual, noise, LEAST_SCATTER)
@@ -120,9 +122,9 @@ def above_results(by_play: pl.DataFrame) -> pl.DataFrame:
         np.bincount(number, _log_odds_ratios(rows, usual * each[None])[0], len(accounts))
         for each in np.r_[honest, cheating]
     ]
-    prior = special.softmax(-(honest**2) / 2)[:, None]
-    evidence = special.logsumexp(sums[len(honest) :], 0, 1 / len(cheating))
-    evidence -= special.logsumexp(sums[: len(honest)], 0, prior)
+    prior = scipy.special.softmax(-(honest**2) / 2)[:, None]
+    evidence = scipy.special.logsumexp(sums[len(honest) :], 0, 1 / len(cheating))
+    evidence -= scipy.special.logsumexp(sums[: len(honest)], 0, prior)
     return accounts.sort("player_id").with_columns(evidence=evidence)
 
 
@@ -194,7 +196,7 @@ def changed_results(rows: pl.DataFrame) -> pl.DataFrame:
     _, at, end = _windows(rows)
     sums = [_between(each, at, end) for each in _log_odds_ratios(rows, np.r_[LOGITS, -LOGITS])]
     scored, expected = (_between(x.to_numpy(), at, end) for x in rows["outcome", "win_probability"])
-    evidence = special.logsumexp(sums, 0) - np.log(len(sums))
+    evidence = scipy.special.logsumexp(sums, 0) - np.log(len(sums))
     starts = rows[at]["player_id", "mode", "before", "since"]
     return _likeliest_change(
         starts.with_columns(evidence=evidence, scored=scored, expected=expected)

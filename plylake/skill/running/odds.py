@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 import polars as pl
-from scipy import special
+import scipy
 
 from plylake.skill.running.beliefs import GAMES_TO_SETTLE
 from plylake.skill.running.pool import Pool
@@ -40,7 +40,9 @@ def odds_of(
     )
     (first, second), caution = np.triu_indices(len(sides), 1), pool.settings["caution"]
     doubt = np.pi * (variance[first] + variance[second]) / 8
-    chance = special.expit((strength[first] - strength[second]) / np.sqrt(1 + caution * doubt))
+    chance = scipy.special.expit(
+        (strength[first] - strength[second]) / np.sqrt(1 + caution * doubt)
+    )
     return Odds(
         chances=pool.imagine(seats, when, for_first_place=True)[1]["expected"],
         scores=lined_up["expected"],

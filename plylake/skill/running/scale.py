@@ -52,8 +52,10 @@ class Scale(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, model: SkillModel | None) -> Self:
-        if model is None:
-            return cls()
+        return cls() if model is None else model.kept(cls, lambda: cls._of(model))
+
+    @classmethod
+    def _of(cls, model: SkillModel) -> Self:
         about, horizons = model.about, model.regressor.trained_at
         mean, variance = _moments(model, usual := headline(about.game, about.unit, horizons))
         spread = np.hypot(np.sqrt(variance), model.deviation(usual))

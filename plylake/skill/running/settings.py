@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from plylake.skill.running.beliefs import Record, record
 
@@ -38,7 +38,9 @@ SETTINGS = {
     "game_drift": Setting(0.02, 0.7),
     "year_drift": Setting(0.15, 0.7),
     "team_power": _linear(0.0, 0.4),
-    "mode_share": Setting(0.25, 1.0, special.logit, special.expit),
+    "mode_share": Setting(
+        0.25, 1.0, lambda x: scipy.special.logit(x), lambda x: scipy.special.expit(x)
+    ),
     "result_weight": Setting(1.0, 0.3),
     "luck": Setting(1.0, 0.2),
     "style": Setting(0.5, 0.4),

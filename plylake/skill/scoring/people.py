@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import stats
+import scipy
 
 from plylake.rules.registry import spec_of
 from plylake.skill import boosting, observations
@@ -17,7 +17,7 @@ from plylake.skill.marts import GameMarts
 from plylake.skill.model import SkillModel
 from plylake.skill.observations import FEWEST_PLAYERS, FOR_FITTING
 from plylake.skill.promotion import estimates_by
-from plylake.skill.regression import Horizon, inputs_of
+from plylake.skill.regression import Horizon, Observed, inputs_of
 from plylake.skill.scoring import mapped, on_people, placement
 from plylake.skill.scoring.ranking import TAILS, Draws, filled, one_draw, weights_of, with_interval
 from plylake.support import progress
@@ -150,7 +150,7 @@ def _methods(
             yield name, name, with_interval(draws.bootstrap(-features[name]))
     if everyone and "shuffled" in rows:
         each = [draws.rho(estimates) for estimates in rows["shuffled"].to_numpy().T]
-        low, high = np.mean(each) + stats.t.ppf(TAILS, SHUFFLES - 1) * stats.sem(each)
+        low, high = np.mean(each) + scipy.stats.t.ppf(TAILS, SHUFFLES - 1) * scipy.stats.sem(each)
         yield "shuffled_labels", None, {"rho": float(np.mean(each)), "low": low, "high": high}
 
 
@@ -168,7 +168,10 @@ def _rankings(rows: pl.DataFrame, is_zero_shot: bool) -> Iterator[dict[str, Any]
 
 def _coverage(rows: pl.DataFrame, horizon: Horizon) -> Iterator[dict[str, Any]]:
     """The share of people whose features lie where the agents' do."""
-    inside, weights = ~horizon.is_outside(rows).T, weights_of(rows["player"].to_numpy())
+    inside, weights = (
+        ~horizon.is_outside(Observed.of(rows)).T,
+        weights_of(rows["player"].to_numpy()),
+    )
     names = [*rows["features"].struct.fields, "all"]
     for name, each in zip(names, [*inside, inside.all(axis=0)], strict=True):
         yield {"feature": name, "share_inside": np.average(each, weights=weights)}

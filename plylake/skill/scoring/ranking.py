@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import scipy
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
 
 DRAWS = 50
 RESAMPLES = 400
@@ -21,7 +21,9 @@ _TINY = 1e-12  # makes ρ 0 where a side never varies
 
 def spearman(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """ρ along the last axis, with ties averaged."""
-    x, y = (rankdata(side, axis=-1) - (side.shape[-1] + 1) / 2 for side in (first, second))
+    x, y = (
+        scipy.stats.rankdata(side, axis=-1) - (side.shape[-1] + 1) / 2 for side in (first, second)
+    )
     return np.asarray((x * y).sum(-1) / np.sqrt((x * x).sum(-1) * (y * y).sum(-1) + _TINY))
 
 

@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from plylake.skill.rating_systems import Belief
 
@@ -182,7 +182,7 @@ def tuned(
         }
 
     count = len(kind.usual)
-    found = optimize.minimize(
+    found = scipy.optimize.minimize(
         lambda doublings: loss(replay(kind(**settings(doublings)), games)[0]),
         np.zeros(count),
         method="COBYQA",

@@ -15,6 +15,7 @@ from plylake.games.othello.solver import batch
 from plylake.games.othello.solver.leaves import stable_discs
 from plylake.judges.finding import shipped_judge
 from plylake.rules.interface import NO_ACTION, OVER
+from plylake.rules.kernel_engine import engine_of
 from plylake.rules.playout import random_games
 from plylake.rules.replay import replay
 from plylake.support.jit import kernel
@@ -57,8 +58,8 @@ def test_late_positions_have_the_scores_and_moves_of_plain_minimax(judge):
 
 def test_with_its_table_and_ordering_it_agrees_with_plain_alpha_beta(judge):
     positions = PLAYED.states[EMPTY == 13][:40]
-    valued = judge._search(positions, 1, 13)
-    best = valued.values[valued.options.best(valued.values)].tolist()
+    values = judge._search(positions, 1, 13)
+    best = values[engine_of(OTHELLO).options(positions).best(values)].tolist()
     for weights in (judge.weights, -judge.weights):  # the worst order changes nothing
         assert [each.score for each in batch.solutions(positions, weights)] == best
 
@@ -131,12 +132,8 @@ def test_a_wrong_line_is_named(lake, line, cause):
 def test_the_judge_gets_from_the_solver_what_its_own_search_would_find(judge):
     positions = PLAYED.states[EMPTY <= 12][:300]
     solved, searched = judge.value(positions), judge._search(positions, judge.depth, 10)
-    assert (
-        solved.is_exact.tolist()
-        == searched.is_exact.tolist()
-        == (EMPTY[EMPTY <= 12] <= 10)[:300].tolist()
-    )
-    assert solved.values.tobytes() == searched.values.tobytes()
+    assert solved.is_exact.tolist() == (EMPTY[EMPTY <= 12] <= 10)[:300].tolist()
+    assert solved.values.tobytes() == searched.tobytes()
 
 
 def test_the_deep_judge_is_exact_from_18_empty_squares(corpora):
