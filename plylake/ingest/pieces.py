@@ -220,9 +220,10 @@ def _add_games(
     if games["source_game_id"].n_unique() < len(games):
         numbered = name + REPEAT + pl.int_range(pl.len()).cast(pl.String)
         games = games.with_columns(pl.when(name.is_first_distinct()).then(name).otherwise(numbered))
+        games = games.drop("game_id", strict=False)
     games = redactor.columns(games, "match_id", *(x for x in games.columns if x.startswith(TAG)))
     found, tabled.players = naming.identified(replace(found, games=games))
-    tabled.tables, faults = game_tables(mapping.rules, found, naming, mapping.hidden)
+    tabled.tables, faults = game_tables(mapping.rules, found, naming, mapping.hidden, may_code=True)
     tabled.left_out = tabled.left_out.vstack(refused_games(games, faults))
     sound = games.filter(~pl.int_range(pl.len()).is_in(list(faults)))
     sound = sound.with_columns(id=tabled.tables["games"]["game_id"])

@@ -58,6 +58,7 @@ class Stream:
         self.plans = [Plan(file, file.name) for file in files if not self.looks_up(file)]
         self._has_content = any(plan.file.path.stat().st_size for plan in self.plans)
         self.may_give_up = True  # on files that are nearly all rejects
+        self.has_past = True  # as `Scope` has it
         self._found: set[object] | None = set()
         self._begun: FileReader | None = None  # so that a check does not cost a second reading
 
@@ -116,7 +117,7 @@ class Stream:
             file, reader, scope = plan.file, self._reader(plan), None
             folder = file.path.parent if file.member is None else (file.path, file.folder_name)
             for chunk, place in reader.chunks():
-                scope = scope or reader.scope(self._found)
+                scope = scope or replace(reader.scope(self._found), has_past=self.has_past)
                 is_pooled = may_pool and scope.format.pooled
                 if latest and pool and (folder != home or size >= ROWS_IN_A_POOL or not is_pooled):
                     yield latest, pool
@@ -180,8 +181,8 @@ class Stream:
                 stop_if_hopeless(counts, f" It had reached {plan.label}.")
             if self.mapping.per != "game" and len(rejects := rejects_among(piece.left_out)):
                 broken.setdefault(plan, []).append(rejects)
-        for plan, lines in broken.items() if waiting.count else ():
-            seen = waiting.ids_in(plan.log_id)
+        for plan, lines in broken.items() if waiting.spool.count else ():
+            seen = waiting.spool.ids_in(plan.log_id)
             spoilt = games_of_broken_lines(pl.concat(lines), seen, self._reader(plan))
             waiting.add_broken(plan.log_id, plan.label, spoilt)
         return others

@@ -143,11 +143,15 @@ def fault_in(raw_line: str) -> str | None:
     return _FAULTS.get(raw_line, DAMAGED) if "\0" in raw_line else None
 
 
-def lines(file: DataFile, encoding: str | None = None) -> Iterator[Line]:
-    """Blank ones too, but for long runs of them. Raises PlylakeError for what is not text."""
-    for first, block in numbered_blocks(file, encoding):
-        if len(block) > SNIFF_BYTES and block.isspace():
-            continue
+def lines_in(first: int, block: str) -> Iterator[Line]:
+    """Blank ones too, but for long runs of them."""
+    if len(block) <= SNIFF_BYTES or not block.isspace():
         for number, line in enumerate(io.StringIO(block), first):
             fault = fault_in(line)
             yield Line(number, "" if fault else line.removesuffix("\n"), line[-1] == "\n", fault)
+
+
+def lines(file: DataFile, encoding: str | None = None) -> Iterator[Line]:
+    """Raises PlylakeError for what is not text."""
+    for block in numbered_blocks(file, encoding):
+        yield from lines_in(*block)

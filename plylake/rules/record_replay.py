@@ -10,8 +10,9 @@ import polars as pl
 import pyarrow as pa
 
 from plylake.rules.interface import CHANCE, NO_ACTION, Game
-from plylake.rules.records import Faults, GameRecords
+from plylake.rules.records import Faults, GameRecords, offsets_of
 from plylake.rules.replay import FINISHED, RESTORED, Replay, Steps, final_positions, replay
+from plylake.support.coding import as_enum, distinct_numbers
 from plylake.support.errors import PlylakeError
 
 FEW = 100  # actions, which are quicker to describe than to sort out
@@ -26,18 +27,24 @@ class Played:
     payoffs: np.ndarray  # [game, side], NaN unless the game finished
 
 
-def _distinct(values: pl.Series) -> tuple[list[Any], pl.Series]:
-    """The distinct values, and each row's place among them."""
-    encoded = values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest()).dictionary_encode()
+def _distinct(texts: pl.Series) -> tuple[list[Any], pl.Series]:
+    """The distinct ones, and each row's place among them."""
+    if isinstance(texts.dtype, pl.Enum):
+        return texts.dtype.categories.to_list(), texts.to_physical()
+    encoded = texts.rechunk().to_arrow(compat_level=pl.CompatLevel.newest()).dictionary_encode()
     return encoded.dictionary.to_pylist(), pl.Series(encoded.indices.view(pa.uint32()))
 
 
-def described(codes: pl.Series, describe: Callable[[int], str]) -> pl.Series:
-    """Actions as text, asking the game once for each distinct one."""
+def _coded(codes: np.ndarray, describe: Callable[[int], str]) -> pl.Series:
+    """Actions as text, asking the game once for each distinct one. Many come as an Enum."""
     if len(codes) <= FEW:
-        return pl.Series(list(map(describe, codes.to_list())), dtype=pl.String)
-    distinct, places = _distinct(codes.cast(pl.Int64))
-    return pl.Series(list(map(describe, distinct)), dtype=pl.String)[places]
+        return pl.Series(list(map(describe, codes.tolist())), dtype=pl.String)
+    distinct, places = distinct_numbers(codes)
+    return as_enum(list(map(describe, distinct.tolist())))[pl.Series(places)]
+
+
+def described(codes: pl.Series, describe: Callable[[int], str]) -> pl.Series:
+    return _coded(codes.to_numpy(), describe).cast(pl.String)
 
 
 @functools.lru_cache(maxsize=2**16)
@@ -60,16 +67,14 @@ def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
     code = pl.Series(list(codes.values()), dtype=pl.Int64)[places]
     moves = records.moves["row", "move"].hstack([code.alias("code")])
     if moves["code"].has_nulls():
-        cause = pl.col("move").replace_strict(errors, default="it is missing")
+        cause = pl.col("move").cast(pl.String).replace_strict(errors, default="it is missing")
         numbered = moves.with_columns(number=pl.int_range(1, pl.len() + 1).over("row"))
         move_no = pl.col("number") - game.dealt_first
         card = pl.format("card {} of the deal", "number")
         place = pl.when(move_no > 0).then(pl.format("move {}", move_no)).otherwise(card)
         faults.note(numbered, pl.col("code").is_null(), pl.format("{}: {}", place, cause))
-    lengths = np.bincount(moves["row"].to_numpy(), minlength=len(records))
-    return Steps.of_lengths(
-        (code.fill_null(NO_ACTION) if code.has_nulls() else code).to_numpy(), lengths
-    )
+    given = (code.fill_null(NO_ACTION) if code.has_nulls() else code).to_numpy(writable=True)
+    return Steps(given, offsets_of(moves, len(records)))
 
 
 def _starts(game: Game, setups: pl.Series, faults: Faults) -> np.ndarray:
@@ -100,32 +105,38 @@ def chance_before_each_move(replayed: Replay) -> pl.Series:
     return pl.Series(pa.ListArray.from_arrays(offsets, outcomes, mask=pa.array(counts == 0)))
 
 
+def _is_cube(kinds: pl.Series) -> pl.Series:
+    if isinstance(kinds.dtype, pl.Enum) and "cube" not in kinds.dtype.categories:
+        return pl.repeat(False, len(kinds), eager=True)
+    return kinds == "cube"
+
+
 def play(game: Game, records: GameRecords, faults: Faults) -> Played:
     setups = records.games.get_column("setup", default=None)
     setups = pl.Series([None] * len(records), dtype=pl.String) if setups is None else setups
     starts = _starts(game, setups, faults)
-    replayed = replay(game, _steps(game, records, faults), starts)
+    replayed = replay(game, _steps(game, records, faults), starts, with_states=False)
     for row, reason in replayed.faults.items():
         faults.setdefault(row, reason)
     seated = slice(None) if replayed.by_a_seat.all() else replayed.by_a_seat
-    actions = pl.Series(replayed.steps.actions[seated])
-    kinds = described(actions, game.kind)
+    actions = replayed.steps.actions[seated]
+    kinds = _coded(actions, game.kind)
     moves = pl.DataFrame(
         {
             "row": replayed.steps.game_of_step[seated],
-            "side": replayed.states["actor"][seated].astype(np.int64),
+            "side": replayed.actors[seated].astype(np.int16),
             "action": actions,
             "kind": kinds,
-            "notation": described(pl.Series(replayed.written[seated]), game.notation),
-            "chosen": (kinds != "cube")
-            & pl.Series(~replayed.forced_pass[seated]),  # a move is a turn
+            "notation": _coded(replayed.written[seated], game.notation),
+            # A move is a turn.
+            "chosen": ~_is_cube(kinds) & pl.Series(~replayed.forced_pass[seated]),
             "chance": chance_before_each_move(replayed),
         }
     )
     if records.moves is not None and set(records.moves.columns) - {"row", "move"}:
         said = records.moves.drop("row", "move")
         given = replayed.given[seated]
-        if len(given) != len(said) or RESTORED in given:
+        if len(given) != len(said) or given.min(initial=0) == RESTORED:
             said = said.gather(pl.Series(given).replace(RESTORED, None))
         moves = moves.hstack(said)
     finished = replayed.endings == FINISHED

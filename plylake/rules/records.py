@@ -26,7 +26,7 @@ class GameRecords:
     """Games as their source tells them, not yet checked. What it does not tell has no column.
 
     `games` has `source_game_id`, and may have `match_id`, `played_at`, `setup`, `given_plies`,
-    `winner`, `winning_seat` and tags.
+    `winner`, `winning_seat`, tags, and its `game_id` if that is known already.
 
     `seats` and `moves` are in order, and `row` is their game's row in `games`. Both may have
     `name`, `label` (the source's word for a seat) and `is_agent`. A move may have `move` (its
@@ -59,11 +59,13 @@ class GameRecords:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """Parts that one mapping made, end to end."""
+        if len(parts) == 1:
+            return parts[0]
         starts = np.cumsum([0, *map(len, parts[:-1])])
 
         def stacked(frames: list[pl.DataFrame | None]) -> pl.DataFrame | None:
             moved = [
-                rows.with_columns(pl.col("row") + int(start))
+                rows.with_columns(pl.col("row") + int(start)).cast({pl.Enum: pl.String})
                 for rows, start in zip(frames, starts, strict=True)
                 if rows is not None
             ]
@@ -74,6 +76,11 @@ class GameRecords:
             stacked([part.seats for part in parts]),
             stacked([part.moves for part in parts]),
         )
+
+
+def offsets_of(rows: pl.DataFrame, games: int) -> np.ndarray:
+    """[game + 1] Where its seats, or its moves, begin."""
+    return np.asarray(rows["row"].to_numpy().searchsorted(np.arange(games + 1)))
 
 
 class Faults(dict[int, str]):

@@ -61,7 +61,8 @@ class Steps(NamedTuple):
 class _Output(NamedTuple):
     actions: np.ndarray
     offsets: np.ndarray
-    states: np.ndarray
+    states: np.ndarray  # or room for one, if they are not wanted
+    actors: np.ndarray
     forced: np.ndarray
     written: np.ndarray
     given: np.ndarray
@@ -78,7 +79,8 @@ class Replay:
     """
 
     steps: Steps  # plain actions, however they were written
-    states: np.ndarray  # [step] the position before it
+    states: np.ndarray  # [step] the position before it, if that was asked for
+    actors: np.ndarray  # [step]
     forced_pass: np.ndarray  # [step]
     written: np.ndarray  # [step] its code in the game's standard notation
     given: np.ndarray  # [step] its index in the actions that were given, or RESTORED
@@ -89,7 +91,7 @@ class Replay:
     @cached_property
     def by_a_seat(self) -> np.ndarray:
         """[step] False for chance outcomes."""
-        return self.states["actor"] != CHANCE
+        return self.actors != CHANCE
 
 
 @helper
@@ -128,10 +130,12 @@ def _replay_one(
         if at == full:
             ending = TOO_LONG
             break
-        out.states[at], out.actions[at], out.forced[at] = state, action, forced
-        out.given[at] = RESTORED if restored else given.offsets[game] + accepted
+        step, kept = np.uint64(at), np.uint64(min(at, len(out.states) - 1))
+        out.states[kept], out.actors[step] = state, state.actor
+        out.actions[step], out.forced[step] = action, forced
+        out.given[step] = RESTORED if restored else given.offsets[game] + accepted
         play(state, action)
-        out.written[at] = spell(out.states[at], action, state)
+        out.written[step] = spell(out.states[kept], action, state)
         at += 1
         accepted += not restored
     if state.actor == OVER:
@@ -193,7 +197,7 @@ def _replay_in_step(
     kept = np.arange(out.offsets[-1]) + np.repeat(firsts - out.offsets[:-1], lengths)
     for column in (out.states, out.actions, out.forced, out.given):
         column[: len(kept)] = column[kept]
-    out.written[:] = out.actions
+    out.written[:], out.actors[:] = out.actions, out.states["actor"]
 
 
 def _rooms(game: Game, given: Steps) -> np.ndarray:
@@ -205,7 +209,9 @@ def _rooms(game: Game, given: Steps) -> np.ndarray:
     return np.clip(growth * np.diff(given.offsets), 0, game.max_steps)
 
 
-def replay(game: Game, given: Steps, starts: np.ndarray | None = None) -> Replay:
+def replay(
+    game: Game, given: Steps, starts: np.ndarray | None = None, *, with_states: bool = True
+) -> Replay:
     """Check every written code. Any integers are safe here: only legal actions reach the rules.
 
     `starts` has a state from `Game.position` for each game. Without it, all start as usual.
@@ -218,7 +224,8 @@ def replay(game: Game, given: Steps, starts: np.ndarray | None = None) -> Replay
     out = _Output(
         actions=np.empty(room, np.int64),
         offsets=np.zeros(games + 1, np.int64),
-        states=np.empty(room, game.state),
+        states=np.empty(room if with_states or game.adapter else 1, game.state),
+        actors=np.empty(room, game.state["actor"]),
         forced=np.empty(room, np.bool_),
         written=np.empty(room, np.int64),
         given=np.empty(room, np.int64),
@@ -243,7 +250,8 @@ def replay(game: Game, given: Steps, starts: np.ndarray | None = None) -> Replay
     used = out.offsets[-1]
     return Replay(
         steps=Steps(out.actions[:used], out.offsets),
-        states=out.states[:used],
+        states=out.states[: used * with_states],
+        actors=out.actors[:used],
         forced_pass=out.forced[:used],
         written=out.written[:used],
         given=out.given[:used],

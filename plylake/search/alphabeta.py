@@ -113,8 +113,8 @@ def _put_likeliest(scratch: Scratch, level: int, place: int, count: int, reply: 
         index += 1
         if index == count:
             break
-    place, chosen = np.uint64(place), np.uint64(chosen)
-    actions[place], actions[chosen] = actions[chosen], actions[place]
+    here, there = np.uint64(place), np.uint64(chosen)
+    actions[here], actions[there] = actions[there], actions[here]
 
 
 @helper

@@ -1,5 +1,6 @@
 """Version 1 of the API. Its routes and keys stay; later releases may only add to them."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from functools import partial
 from time import monotonic
@@ -124,6 +125,7 @@ async def _read(service: Service, game: str, asked: Everybody) -> Estimates:
     question = Question(options.pop("games"), options.pop("player", None))
     work = partial(answers_to, game=game, options=options)
     turn: Turn
+    lane: Callable[[Callable[[Workspace], Any]], Awaitable[Any]]
     if len(asked.games) <= FEW_GAMES:
         key, lane, turn = (game, *options.values()), service.estimating, service.turn_to_estimate
     else:
@@ -166,7 +168,7 @@ async def look_up_a_player(
     smurf_rate: SmurfRate = USUAL_RATE,
 ) -> Rating:
     """Their running rating after every game in the lake, those just recorded included."""
-    asked = {"mode": mode, "smurf_rate": smurf_rate, "asked_at": monotonic()}
+    asked: dict[str, Any] = {"mode": mode, "smurf_rate": smurf_rate, "asked_at": monotonic()}
     found, warnings = await service.looking_up(partial(_standing, game, source, player, **asked))
     _counted(service, game, [found], warnings)
     return Rating(**vars(found), warnings=warnings)

@@ -160,7 +160,7 @@ def warn_of_oddities(
 ) -> None:
     """Each player has a name, and the features that lie `outside`."""
     on_people = model.has_learnt_from_people
-    missing = set(compress(observed.names, observed.lacks.any(axis=0).tolist()))
+    missing = set(compress(observed.names, np.any(observed.lacks, axis=0)))
     if lacking := [name for name in model.about.typical if name in missing]:
         whose = "people's" if on_people else "bots'"
         log.warning(

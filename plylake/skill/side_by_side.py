@@ -18,6 +18,7 @@ from plylake.skill.assessment import Assessment, assess_games, assessment_of, ca
 from plylake.skill.estimator import bounded, for_few_moves, serving_model, warn_of_oddities
 from plylake.skill.model import SkillModel
 from plylake.skill.placement import check_flag, with_reasons
+from plylake.skill.policy.traits import Replayed
 from plylake.skill.regression import Observed
 from plylake.skill.requested import Career, Question, RequestedMoves
 from plylake.skill.running.scale import Scale
@@ -78,7 +79,7 @@ class _Reading:
             return {}
         moves, move_nos = self._moves, np.array(self._moves.move_nos, float)
         rows, facts = model.policy.facts_among(
-            moves.positions, moves.plies, moves.actions, move_nos, self._wanted
+            Replayed(moves.positions, moves.plies, moves.actions, move_nos, self._wanted)
         )
         keys = {"game_id": moves.game_ids[rows], "ply": moves.plies[rows]}
         return _listed(keys | facts) if len(rows) else {}

@@ -8,7 +8,8 @@ from enum import IntEnum
 
 # These write real names, each in its own way. Elsewhere `a-00` and `a00` are two accounts.
 LETTERS_ONLY = ("wof",)
-
+# Nothing but its case is changed by `straightened`, `tidied` or, elsewhere, `normalise`.
+PLAIN_NAME = r"^(?:[!-/:-~][!-~]*|[0-9][0-9A-Za-z_-]*)$"
 
 _COUNTED = re.compile(r"(?i)(?:#|(?:p|u|id|player|user|account)[ _#-]?)?[0-9]+")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([,.'\s])[0-9]{3}(?:\1[0-9]{3})*")

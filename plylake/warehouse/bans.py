@@ -33,7 +33,8 @@ class Bans:
 
     def games_in(self, tables: Tables) -> set[int]:
         """Those of a batch's games that are void, or have an erased player in them."""
-        return self.erased_in(tables) | self.games.intersection(tables["games"]["game_id"])
+        void = self.games.intersection(tables["games"]["game_id"] if self.games else ())
+        return self.erased_in(tables) | void
 
     def erased_in(self, tables: Tables) -> set[int]:
         banned = set[int]()

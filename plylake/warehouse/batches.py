@@ -138,8 +138,9 @@ def scan(path: Path, needed: Collection[str] = ()) -> pl.LazyFrame:
         return pl.DataFrame(file.read(columns)).lazy()
 
 
-def among(values: pl.Expr, numbers: Collection[int]) -> pl.Expr:
-    return values.is_in(pl.Series(list(numbers), dtype=pl.Int64).implode()).fill_null(False)
+def among(values: pl.Expr, numbers: Collection[int] | pl.Series) -> pl.Expr:
+    listed = numbers if isinstance(numbers, pl.Series) else pl.Series(list(numbers), dtype=pl.Int64)
+    return values.is_in(pl.lit(listed.cast(pl.Int64)).implode()).fill_null(False)
 
 
 @cache

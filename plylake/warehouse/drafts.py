@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+from base64 import b64encode
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -34,27 +35,50 @@ from plylake.warehouse.batches import (
 from plylake.warehouse.commits import reading
 from plylake.warehouse.keys import Keys, key_of
 from plylake.warehouse.parquet import ROWS_IN_A_GROUP, with_metadata
-from plylake.warehouse.schema import BOOKKEEPING, FORMAT_VERSION, OF_A_GAME, TableName
+from plylake.warehouse.schema import (
+    BOOKKEEPING,
+    CODED,
+    CODED_WORDS,
+    FORMAT_VERSION,
+    OF_A_GAME,
+    TableName,
+)
 from plylake.warehouse.workspace import Workspace
 
 # These come in runs, which zstd packs better than a dictionary does, and in half the time.
 _PLAIN = ("game_id", "player_id", "ply", "move_no", "source_order", "position_key")
+_PLAIN += ("source_game_id", "shared_id", "digest", "last", "rows")  # these never come again
 # Every row group has nearly their whole range, so it would rule none out.
-_WITHOUT_RANGE = ("kind", "notation", "name", "value")
+_WITHOUT_RANGE = ("kind", "notation", "name", "value", "rows")
 
 # For a stored table, what is to stand in place of some of its rows. None if it stays as it is.
 Amend = Callable[[Path], Callable[[pa.Table], pa.Table] | None]
 
 
+def _coded(rows: pa.Table) -> pa.Table:
+    """Parquet takes a dictionary over as it is, if all of a row group has the same."""
+    for place, field in enumerate(rows.schema):
+        if field.name in CODED and field.type == pa.string():
+            coded = rows[place].dictionary_encode()
+            rows = rows.set_column(place, field.with_type(CODED_WORDS), coded)
+    return rows
+
+
 def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
-    return pq.ParquetWriter(
+    writer = pq.ParquetWriter(
         path,
-        with_metadata(schema, {"plylake.format_version": str(FORMAT_VERSION)}),
+        schema,
         compression="zstd",
         use_dictionary=[name for name in schema.names if name not in _PLAIN],
         write_statistics=[name for name in schema.names if name not in _WITHOUT_RANGE],
         write_batch_size=2**14,
+        store_schema=False,
     )
+    # Readers are to find plain text, and no categories.
+    plain = pa.schema(x.with_type(pa.string()) if x.type == CODED_WORDS else x for x in schema)
+    plain = with_metadata(plain, {"plylake.format_version": str(FORMAT_VERSION)})
+    writer.add_key_value_metadata(plain.metadata | {b"ARROW:schema": b64encode(plain.serialize())})
+    return writer
 
 
 class Draft:
@@ -72,7 +96,7 @@ class Draft:
 
     def write(self, name: str, rows: pa.Table) -> None:
         if len(rows):
-            self._waiting[name].append(rows)
+            self._waiting[name].append(_coded(rows))
             self.rows[name] += len(rows)
             if sum(map(len, self._waiting[name])) >= ROWS_IN_A_GROUP:
                 self._flush(name)
@@ -90,6 +114,8 @@ class Draft:
         rows = pa.concat_tables(self._waiting.pop(name))
         if name not in self._files:
             self._files[name] = _writer(self._path(name), rows.schema)
+        if any(field.type == CODED_WORDS for field in rows.schema):
+            rows = rows.unify_dictionaries()
         self._files[name].write_table(rows)
 
     def seal(self, supersedes: Sequence[Path] = ()) -> Path | None:

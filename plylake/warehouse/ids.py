@@ -2,12 +2,29 @@
 
 import hashlib
 
+import numpy as np
+import polars as pl
+
 from plylake.support.names import normalise, straightened, tidied
 
 
 def _hash(*parts: str, key: bytes = b"") -> int:
     digest = hashlib.blake2b("\0".join(parts).encode(), digest_size=8, key=key).digest()
     return int.from_bytes(digest, signed=True)
+
+
+def _hashes(texts: pl.Series, *before: str, key: bytes = b"") -> pl.Series:
+    """`_hash(*before, text)` for each."""
+    begun = hashlib.blake2b("\0".join([*before, ""]).encode(), digest_size=8, key=key).copy
+    digests = []
+    for text in texts.cast(pl.Binary).to_list():
+        (own := begun()).update(text)
+        digests.append(own.digest())
+    return pl.Series(np.frombuffer(b"".join(digests), ">i8").astype(np.int64))
+
+
+def game_ids(game: str, source: str, source_game_ids: pl.Series) -> pl.Series:
+    return _hashes(source_game_ids, game, source)
 
 
 def game_id(game: str, source: str, source_game_id: str) -> int:
@@ -22,6 +39,15 @@ def player_id(secret: bytes, namespace: str, name: str) -> int:
 def spelling_id(secret: bytes, namespace: str, name: str) -> int:
     """The same for a name with its case."""
     return _hash(namespace, "spelling", tidied(straightened(name)), key=secret)
+
+
+def plain_player_ids(secret: bytes, namespace: str, names: pl.Series) -> pl.Series:
+    """Of names that are `PLAIN_NAME`s, in a namespace that is not `LETTERS_ONLY`."""
+    return _hashes(names.str.to_lowercase(), namespace, key=secret)
+
+
+def plain_spelling_ids(secret: bytes, namespace: str, names: pl.Series) -> pl.Series:
+    return _hashes(names, namespace, "spelling", key=secret)
 
 
 def digest(*parts: object, key: bytes = b"") -> int:

@@ -10,11 +10,20 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from plylake.rules.records import MODE
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.batches import among, manifest_of, naming_damage, part_of, scan, tables_in
+from plylake.warehouse.batches import (
+    among,
+    manifest_of,
+    naming_damage,
+    no_rows,
+    part_of,
+    scan,
+    tables_in,
+)
 from plylake.warehouse.schema import RECORDED, STORED, TableName, Tables, conform
 from plylake.warehouse.workspace import Workspace
 
@@ -40,7 +49,7 @@ _IN_A_GAMES_FIGURE: dict[TableName, dict[str, pl.DataType]] = {
 }
 _NEEDED = {"game_id", "tags"}.union(*_IN_A_GAMES_FIGURE.values())
 
-_STAMP = f"3 {pl.__version__}"  # Polars's hashes may change with its version
+_STAMP = f"4 {pl.__version__}"  # Polars's hashes may change with its version
 _SCHEMA = """
     pragma cache_size = -131072;
     pragma secure_delete = on;
@@ -49,9 +58,12 @@ _SCHEMA = """
     create table if not exists notes (name text primary key, text text);
 """
 _FOUND = """
-    select keys.key, figure, name from keys join batches on batch = id
-    where keys.key in (select value from json_each(?))
+    select keys.key, figure, name from json_each(?) as asked
+    cross join keys on keys.key = asked.value cross join batches on batch = batches.id
 """
+_FOUND_COLUMNS = pl.Schema({"key": pl.Int64(), "figure": pl.Int64(), "batch": pl.String()})
+ROWS_IN_A_STATEMENT = 400  # of an insert, which older SQLite holds to 999 values
+SIEVE_BYTES = 2**24
 
 
 def _hash(*columns: str | pl.Expr) -> pl.Expr:
@@ -60,7 +72,11 @@ def _hash(*columns: str | pl.Expr) -> pl.Expr:
 
 def conformed(table: TableName, rows: pl.DataFrame) -> pl.DataFrame:
     """With the schema's types, and a game without its place in the source."""
-    rows = rows.with_columns(source_order=0) if table == "games" else rows
+    rows = rows.with_columns(source_order=pl.lit(0, pl.Int64)) if table == "games" else rows
+    rows, kinds = rows.cast({pl.Enum: pl.String}), no_rows(table).schema
+    if rows.schema.items() <= kinds.items():  # what may not be empty is checked as it is written
+        nulls = {name: pl.lit(None, kind) for name, kind in kinds.items() if name not in rows}
+        return rows.with_columns(**nulls)[kinds.names()]
     return pl.DataFrame(conform(rows.to_arrow(), STORED[table].schema))
 
 
@@ -84,20 +100,36 @@ def with_modes(games: pl.LazyFrame) -> pl.LazyFrame:
     return games.with_columns(pl.when(mode.ne_missing(speed)).then(mode).alias(MODE))
 
 
+def _odd_hashes(rows: pl.DataFrame, name: str, kind: pl.DataType, seed: int) -> np.ndarray:
+    column = rows.get_column(name, default=pl.Series([None]))
+    if isinstance(column.dtype, pl.Enum):
+        words = column.dtype.categories.extend_constant(None, 1)
+        places = column.to_physical().cast(pl.UInt32).fill_null(len(words) - 1)
+        return np.asarray((words.hash(seed).to_numpy() | 1).take(places.to_numpy()))
+    return np.asarray(column.cast(kind).hash(seed).to_numpy() | 1)
+
+
+def _sums(rows: pl.DataFrame, kinds: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    """For each run of rows with one `key`, a sum that does not depend on their order."""
+    products = np.ones(len(rows), np.uint64)
+    for seed, (name, kind) in enumerate(kinds.items(), len(kinds) * 100):
+        products *= _odd_hashes(rows, name, kind, seed)
+    keys = rows["game_id"].cast(pl.Int64).fill_null(0).to_numpy()
+    starts = np.append(0, (keys[1:] != keys[:-1]).nonzero()[0] + 1)
+    return pl.DataFrame({"key": keys[starts], "figure": np.add.reduceat(products, starts)})
+
+
 def keyed_games(tables: Mapping[TableName, pl.DataFrame | pl.LazyFrame]) -> pl.DataFrame:
     """The same for games, in their order."""
-    parts, tables = [], {**tables, "games": with_modes(tables["games"].lazy())}
+    parts = [pl.DataFrame(schema={"key": pl.Int64, "figure": pl.UInt64})]
+    tables = {**tables, "games": with_modes(tables["games"].lazy())}
     for name, kinds in _IN_A_GAMES_FIGURE.items():
-        if name in tables and "game_id" in (present := tables[name].collect_schema()):
-            columns = (
-                (pl.col(each) if each in present else pl.lit(None)).cast(kind).alias(each)
-                for each, kind in kinds.items()
-            )
-            figure = pl.struct(columns).hash().reinterpret(signed=True) // 2**24  # room for a sum
-            rows = tables[name].lazy().group_by(key=pl.col("game_id").cast(pl.Int64))
-            parts.append(rows.agg(figure=figure.sum()))
+        if name in tables and "game_id" in (present := (rows := tables[name]).collect_schema()):
+            if isinstance(rows, pl.LazyFrame):
+                rows = rows.select("game_id", *(x for x in kinds if x in present)).collect()
+            parts += [_sums(rows, kinds)] if len(rows) else []
     games = tables["games"].lazy().select(key=pl.col("game_id").cast(pl.Int64))
-    figures = pl.concat(parts).group_by("key").sum()
+    figures = pl.concat(parts).lazy().group_by("key").agg(pl.sum("figure").reinterpret(signed=True))
     return games.join(figures, "key", "left", maintain_order="left").collect()
 
 
@@ -114,12 +146,25 @@ def digests(tables: Tables, ids: Collection[int]) -> pl.DataFrame:
     return pl.concat(parts).group_by("game_id").sum()
 
 
+def _bits_of(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return keys >> 3 & SIEVE_BYTES - 1, (1 << (keys & 7)).astype(np.uint8)
+
+
+def _is_in(sieve: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    places, bits = _bits_of(keys)
+    return np.asarray(sieve[places] & bits > 0)
+
+
 class KeyIndex:
     """Changes last only if `commit` follows."""
 
     def __init__(self, connection: sqlite3.Connection, batches: Sequence[Path]) -> None:
         self._database = connection
         self._draft: int | None = None
+        # For an index that began empty: a bit for the last bits of each key, so that a key which
+        # is new seldom has to be looked for.
+        self._sieve: np.ndarray | None = None
+        self.began_empty = False
         self._database.executescript(_SCHEMA)
         if self.note("stamp") != _STAMP:
             for table in ("keys", "batches", "notes"):
@@ -135,6 +180,7 @@ class KeyIndex:
             self._read(batch)
         self.set_note("stamp", _STAMP)
         self.commit(None)
+        self.began_empty = not self._database.execute("select 1 from keys").fetchone()
 
     def _read(self, batch: Path) -> None:
         files, places = tables_in(batch), 0
@@ -152,11 +198,15 @@ class KeyIndex:
                 self.add(keyed(table, rows.select(list(columns)).collect()), places)
         self.commit(part_of(batch))
 
-    def find(self, keys: Collection[int]) -> pl.DataFrame:
+    def find(self, keys: Collection[int] | pl.Series) -> pl.DataFrame:
         """`key`, `figure` and `batch` of those that are known. The draft's have no batch."""
-        found = self._database.execute(_FOUND, [json.dumps(list(keys))]).fetchall()
-        columns = {"key": pl.Int64(), "figure": pl.Int64(), "batch": pl.String()}
-        return pl.DataFrame(found, columns, orient="row")
+        asked = keys.to_numpy() if isinstance(keys, pl.Series) else np.fromiter(keys, np.int64)
+        if self.began_empty:
+            asked = asked[:0] if self._sieve is None else asked[_is_in(self._sieve, asked)]
+        if not len(asked):
+            return _FOUND_COLUMNS.to_frame()
+        found = self._database.execute(_FOUND, [json.dumps(np.unique(asked).tolist())]).fetchall()
+        return pl.DataFrame(found, _FOUND_COLUMNS, orient="row")
 
     def next_place(self) -> int:
         return self._database.execute("select max(next_place) from batches").fetchone()[0] or 0
@@ -166,8 +216,17 @@ class KeyIndex:
         if self._draft is None:
             inserted = self._database.execute("insert into batches values (null, null, 0)")
             self._draft = inserted.lastrowid
-        rows = keys.select("key", "figure", batch=self._draft).sort("key").iter_rows()
-        self._database.executemany("insert or replace into keys values (?, ?, ?)", rows)
+        pairs = np.column_stack([keys["key"].to_numpy(), keys["figure"].to_numpy()])
+        pairs = pairs[pairs[:, 0].argsort(kind="stable")]
+        whole = len(pairs) - len(pairs) % ROWS_IN_A_STATEMENT
+        for part, count in (pairs[:whole], ROWS_IN_A_STATEMENT), (pairs[whole:], 1):
+            if len(part):
+                values = ", ".join([f"(?, ?, {self._draft})"] * count)
+                rows = map(np.ndarray.tolist, part.reshape(-1, 2 * count))
+                self._database.executemany(f"insert or replace into keys values {values}", rows)
+        if self.began_empty and len(pairs):
+            self._sieve = np.zeros(SIEVE_BYTES, np.uint8) if self._sieve is None else self._sieve
+            np.bitwise_or.at(self._sieve, *_bits_of(pairs[:, 0]))
         query = "update batches set next_place = max(next_place, ?) where id = ?"
         self._database.execute(query, [next_place, self._draft])
 

@@ -104,7 +104,7 @@ class _Plan:
         steps = {name: for_one_judge(name, select) for name, select in sql.steps.items()}
         _create(self._memory, "view", FeatureSql(sql.columns, steps), game, unpacked)
         self._averaged: list[list[str]] = []  # the features in each part of `moves`
-        parts, others = [], {}
+        parts, others = list[str](), {}
         for relation in dict.fromkeys(sql.columns.values()):
             names = [name for name, home in sql.columns.items() if home == relation]
             means = means_in(steps.get(relation, ""))

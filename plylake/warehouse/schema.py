@@ -46,6 +46,8 @@ TableName = Literal[
 Tables = dict[TableName, pl.DataFrame]
 
 _TIME = pa.timestamp("us")  # UTC
+# Millions of rows have a few thousand words in these. On their way in they may be an Enum.
+CODED, CODED_WORDS = ("kind", "notation", "name"), pa.dictionary(pa.int32(), pa.string())
 
 
 @dataclass(frozen=True)
@@ -270,6 +272,7 @@ def table_of(name: TableName, game: str) -> Table:
 def conform(rows: pa.Table, schema: pa.Schema) -> pa.Table:
     """Give `rows` exactly this schema, or raise ValueError. Optional columns may be left out.
 
+    Text that is `CODED` stays so.
     DuckDB reads every file with the first one's types and says nothing, so this is the only guard.
     """
     if unknown := set(rows.column_names) - set(schema.names):
@@ -281,7 +284,9 @@ def conform(rows: pa.Table, schema: pa.Schema) -> pa.Table:
         if column.null_count and not field.nullable:
             raise ValueError(f"{field.name} may not be empty")
         try:
-            columns.append(column.cast(field.type))
+            is_coded = pa.types.is_dictionary(column.type) and field.name in CODED
+            columns.append(column.cast(CODED_WORDS if is_coded else field.type))
         except pa.ArrowException as error:
             raise ValueError(f"{field.name} must be {field.type}: {error}") from error
-    return pa.Table.from_arrays(columns, schema=schema)
+    fields = (field.with_type(x.type) for field, x in zip(schema, columns, strict=True))
+    return pa.Table.from_arrays(columns, schema=pa.schema(fields))

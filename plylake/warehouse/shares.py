@@ -10,7 +10,9 @@ _KEY = ["shared_id", "per", "log_id"]
 
 def put_shares(writer: BatchWriter, shares: pl.DataFrame) -> None:
     """In place of any stored ones that differ."""
-    digest = pl.struct(sorted(shares.columns)).hash().reinterpret(signed=True)
+    lists = pl.col("contents", "name_ids").list.sum()  # of hashes, so as good as their own
+    parts = shares.with_columns(lists, pl.col("^rows$").hash())
+    digest = parts[sorted(parts.columns)].hash_rows().reinterpret(signed=True)
     writer.add({"shares": shares.with_columns(digest=digest)}, Replacing(everything=True))
 
 

@@ -152,7 +152,7 @@ class BatchWriter(Appender):
         if replacing.everything:
             is_chosen = keys["key"].is_last_distinct()
         chosen = keys.filter(is_chosen)
-        stored = self.index.find(chosen["key"].to_list()).rename({"figure": "stored"})
+        stored = self.index.find(chosen["key"]).rename({"figure": "stored"})
         known = chosen.join(stored, "key")
         # A row of this same draft stays, and so does the first spelling of a name.
         committed = known.drop_nulls("batch").filter(name != "players")
@@ -178,7 +178,7 @@ class BatchWriter(Appender):
     def _commit_what_is_corrected(self, batch: Tables) -> None:
         """Only a committed row can be replaced."""
         for name in batch.keys() & ({"games"} if "games" in batch else {"ratings", "telemetry"}):
-            keys = keyed(name, conformed(name, batch[name]))["key"].to_list()
+            keys = keyed(name, conformed(name, batch[name]))["key"]
             if self.index.find(keys)["batch"].has_nulls():
                 self.commit()
 

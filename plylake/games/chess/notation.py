@@ -14,10 +14,12 @@ import numpy as np
 
 from plylake.games.chess.board import (
     C1,
+    DIAGONAL_LINES,
     E1,
     G1,
     KING,
     KNIGHT,
+    KNIGHT_ATTACKS,
     NO_PIECE,
     OTHER_END,
     PAWN,
@@ -26,6 +28,7 @@ from plylake.games.chess.board import (
     PROMOTION_SHIFT,
     QUEEN,
     SQUARE_MASK,
+    STRAIGHT_LINES,
     TARGET_SHIFT,
     Squares,
     action_of,
@@ -169,6 +172,21 @@ def _allowed_origins(code: int, piece: int, origin: int, target: int) -> Squares
     return squares & rank_of(origin) if code & GIVES_RANK else squares
 
 
+# [piece, target] Where it might come from on an empty board. Pawns and kings may be anywhere.
+_SIGHT = np.full((PIECE_MASK + 1, 64), ~Squares(0))
+_SIGHT[KNIGHT:KING] = (
+    KNIGHT_ATTACKS,
+    DIAGONAL_LINES,
+    STRAIGHT_LINES,
+    DIAGONAL_LINES | STRAIGHT_LINES,
+)
+
+
+@helper
+def _within_sight(piece: int, target: int) -> Squares:
+    return _SIGHT[Squares(piece), Squares(target)]
+
+
 @helper
 def meaning(state: State, code: int) -> int:
     """Marks of capture and check are not held against a move, since records get them wrong."""
@@ -183,6 +201,7 @@ def meaning(state: State, code: int) -> int:
     else:
         piece = code >> PIECE_SHIFT & PIECE_MASK
         origins = pieces(board, piece) & _allowed_origins(code, piece, origin, target)
+        origins &= _within_sight(piece, target)
     origins = movers(board, origins, only(target), state.in_check)
     if not origins or promotion not in promotions(piece, target):
         return NO_ACTION
@@ -218,8 +237,9 @@ def spell(before: State, action: int, after: State) -> int:
     elif piece == PAWN:
         flags = CAPTURES | GIVES_FILE if (origin ^ target) & FILE_BITS else 0
     elif piece != KING:
-        twins = pieces(board, piece) ^ only(origin)
-        flags |= _telling_apart(origin, movers(board, twins, only(target), before.in_check))
+        twins = (pieces(board, piece) ^ only(origin)) & board.own & _within_sight(piece, target)
+        if twins:
+            flags |= _telling_apart(origin, movers(board, twins, only(target), before.in_check))
     if after.in_check:
         flags |= MATES if after.mated else CHECKS
     origin &= (FILE_BITS if flags & GIVES_FILE else 0) | (RANK_BITS if flags & GIVES_RANK else 0)

@@ -26,9 +26,22 @@ def _without(text: pl.Series, unwanted: pl.Series) -> pl.Series:
     return text.set(unwanted.fill_null(False), None) if unwanted.any() else text
 
 
+def is_visible_ascii(text: pl.Series) -> bool:
+    return not text.str.join("").str.contains("[^!-~]").item()
+
+
 def _tidied(text: pl.Series, missing: Sequence[str]) -> pl.Series:
+    if not text.count():
+        return text
     text = text.str.strip_chars(_PADDING)
     return _without(text, text.is_in([*MISSING_TEXT, *missing]))
+
+
+def plain_numbers(cells: pl.Series, missing: Sequence[str]) -> pl.Series | None:
+    """The values, if every cell is empty or a number as programs write them."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    is_plain = numbers.null_count() == cells.null_count() and numbers.is_finite().all()
+    return numbers if is_plain and not (missing and cells.is_in(missing).any()) else None
 
 
 def as_text(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
@@ -75,6 +88,8 @@ def is_number(text: pl.Series, decimal: str) -> pl.Series:
 
 def shown_mark(text: pl.Series) -> str | None:
     """The decimal mark that most cells can only be read with, if any."""
+    if (text := text.filter(text.str.contains_any([".", ","]))).is_empty():
+        return None
     point, comma = is_number(text, "."), is_number(text, ",")
     lead = int((point & ~comma).sum()) - int((comma & ~point).sum())
     return None if not lead else "." if lead > 0 else ","

@@ -86,6 +86,27 @@ class Conventions:
             log.warning(message, self.name, rounded[0])
         return times.parse_times(text, day_first, pattern)
 
+    def _plain_numbers(self, raw: pl.Series, column: str | None) -> pl.Series | None:
+        if (
+            raw.dtype != pl.String
+            or (found := cells.plain_numbers(raw, self.mapping.missing)) is None
+        ):
+            return None
+        if (mark := self.learnt["marks"].get(column or "")) == ".":
+            return found
+        if raw.str.join("").str.contains(".", literal=True).item():
+            return found if self._mark(raw, column) == "." else None
+        if mark is None and column and self._separator and not self.mapping.decimal:
+            self.learnt["marks"][column] = None  # the question is open
+        return found
+
+    def _plain_times(self, raw: pl.Series) -> pl.Series | None:
+        is_usual = raw.dtype == pl.String and not (self.mapping.date_format or raw.has_nulls())
+        if not is_usual or (self.mapping.missing and raw.is_in(self.mapping.missing).any()):
+            return None
+        found = times.usual_times(raw)
+        return None if found is None or found.has_nulls() else found
+
     def convert(
         self, raw: pl.Series, kind: Kind, column: str | None
     ) -> tuple[pl.Series, pl.Series]:
@@ -94,8 +115,20 @@ class Conventions:
         if kind == "text":
             return cells.as_text(raw, self.mapping.missing), sound
         if kind == "number" and (raw.dtype.is_numeric() or raw.dtype in (pl.Boolean, pl.Null)):
-            values = raw.cast(pl.Float64)
+            if (values := raw.cast(pl.Float64)).is_finite().all():
+                return values, sound
             return values.set(~values.is_finite().fill_null(True), None), sound
+        if kind == "number" and (plain := self._plain_numbers(raw, column)) is not None:
+            return plain, sound
+        if (
+            kind == "flag"
+            and raw.dtype == pl.Boolean
+            and not {"true", "false"} & {*self.mapping.missing}
+        ):
+            return raw, sound
+        if kind == "time" and (plain := self._plain_times(raw)) is not None:
+            self.learnt["day_first"].setdefault(column or "", None)
+            return plain, sound
         if kind == "time" and isinstance(raw.dtype, pl.Datetime | pl.Date):
             return raw.cast(times.TIME), sound
         text = cells.present(raw, self.mapping.missing)

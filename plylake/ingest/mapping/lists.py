@@ -43,15 +43,19 @@ def items_of(rows: Rows, lists: Mapping[str, pl.Series], key: str) -> Rows:
     lengths = {name: each.list.len().fill_null(0).to_numpy() for name, each in lists.items()}
     longest = np.max(list(lengths.values()), axis=0).astype(np.int64)
     owners = np.repeat(np.arange(len(rows)), longest)
-    index = np.arange(len(owners)) - (np.cumsum(longest) - longest)[owners]
-    columns = {INDEX: pl.Series(index + 1)}
+    number = np.arange(1, len(owners) + 1)
+    number -= (np.cumsum(longest) - longest).repeat(longest)
+    columns = {INDEX: pl.Series(number)}
     for name, each in lists.items():
         length = lengths[name].astype(np.int64)
         uneven = np.flatnonzero((length > 0) & (length < longest))
         reasons = [f"`{key}`: {name} has {length[i]} items, not {longest[i]}" for i in uneven]
         rows.reject(uneven, reasons)
         items = each.filter(pl.Series(length > 0)).explode()
-        if len(items) != len(owners):
+        if not len(items):
+            items = items.clear(len(owners))
+        elif len(items) != len(owners):
+            index = number - 1
             places = pl.Series((np.cumsum(length) - length)[owners] + index)
             items = items.gather(places.set(pl.Series(index >= length[owners]), None))
         columns[name] = items
@@ -63,7 +67,8 @@ def _side_by_side(rows: Rows, named: Mapping[str, str], key: str) -> Rows:
     lists: dict[str, pl.Series] = {}
     keys: list[list[str] | None] = [None] * len(rows)
     for name, text in named.items():
-        raw = raw_cells(rows, Value(column=text), key, "text").raw
+        column = rows.find(text, punctuation=True)
+        raw = rows.coded(column) if column else raw_cells(rows, Value(column=text), key, "text").raw
         if isinstance(raw.dtype, pl.List | pl.Array):
             lists[name] = raw.cast(pl.List(raw.dtype.inner))
             continue

@@ -24,11 +24,12 @@ from plylake.ingest.mapping.values import (
     naming_the_row,
     raw_cells,
     refuse,
+    words,
 )
 from plylake.ingest.movetext import closing_result
 from plylake.ingest.readers.base import FAULT, column_key
 from plylake.ingest.spellings import clocks, figures, ratings, results
-from plylake.rules.records import MODE, TAG, TELEMETRY, GameRecords
+from plylake.rules.records import MODE, TAG, TELEMETRY, GameRecords, offsets_of
 from plylake.rules.registry import get_game
 from plylake.support.names import mode_of
 
@@ -167,11 +168,16 @@ def _written_moves(rows: Rows, mapping: Mapping, value: Value) -> tuple[pl.Serie
 
 
 def _move_columns(rows: Rows, spec: Move, under: str) -> Columns:
-    columns = _mover(rows, spec, under) | _simple(rows, spec, under, move="text")
+    columns = _mover(rows, spec, under)
+    if spec.move:
+        columns["move"] = words(rows, spec.move, under + "move")
     for key in ("think_ms", "clock_ms"):
         if not (value := getattr(spec, key)):
             continue
         times = evaluate(rows, value, under + key, "number", clocks.milliseconds)
+        if not times.count():
+            columns[key] = pl.repeat(None, len(times), dtype=pl.Int64, eager=True)
+            continue
         sound = times.is_between(0 if key == "think_ms" else -LONGEST_MS, LONGEST_MS)
         if not sound.all():
             reason = f"`{under}{key}` is {{}}, which is out of range"
@@ -276,7 +282,7 @@ def _says_nothing(
     told = pl.selectors.matches(f"^(name|rating|score|payoff|place|winn.*|setup|{TELEMETRY}.*)$")
     says = np.zeros(count, bool)
     if moves is not None:
-        says[moves["row"].to_numpy()] = True
+        says |= np.diff(offsets_of(moves, count)) > 0
     for part in (seats, pl.DataFrame({"row": np.arange(count), **of_games})):
         if part is not None and not says.all():
             says[part.filter(pl.any_horizontal(told.is_not_null(), False))["row"].to_numpy()] = True
@@ -309,7 +315,7 @@ def to_games(rows: Rows) -> GameRecords:
         empty = _says_nothing(columns, seats, moves, len(rows))
         refuse(rows, empty, empty, "the record has no player, move or result")
     games = begun.games.with_columns(rows.frame[FAULT], **columns)
-    if mapping.former_ids and mapping.id:
+    if mapping.former_ids and mapping.id and rows.scope.has_past:
         games = games.with_columns(former_ids=_former_ids(rows, mapping, columns["source_game_id"]))
     if mapping.per == "move":
         moves = _with_families(moves, mapping)

@@ -37,6 +37,7 @@ class Scope:
     # The nested paths that some record has had. None once the first rows have vouched for them.
     found: set[Any] | None = field(default_factory=set)
     joined: dict[str, Conventions] = field(default_factory=dict)  # for other files' columns
+    has_past: bool = True  # False if the source held nothing, and so no game under a former id
 
     def copy(self) -> Self:
         """For a worker, which reads no file and shares nothing."""
@@ -102,12 +103,18 @@ class Rows:
             )
         return alike[0] if alike else None
 
-    def column(self, name: str) -> pl.Series:
+    def coded(self, name: str) -> pl.Series:
+        """As the reader gave it, where words may be an Enum."""
         if name in self.late:
             self._finish()
         if name in self.frame.columns or self.parent is None:
             return self.frame[name].alias("cell")  # Polars reads some names as patterns
-        return self.parent.column(name).gather(self.record_of_row)
+        return self.parent.coded(name).gather(self.record_of_row)
+
+    def column(self, name: str) -> pl.Series:
+        if (cells := self.coded(name)).dtype == pl.List(pl.Enum):
+            return cells.cast(pl.List(pl.String))
+        return cells.cast(pl.String) if cells.dtype == pl.Enum else cells
 
     def parsed(self, name: str) -> list[Any]:
         """A column's cells as lists and objects."""

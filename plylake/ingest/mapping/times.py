@@ -17,6 +17,7 @@ _EPOCH, _SPREADSHEET_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
 _NUMBER = re.compile(r"[0-9]+([.,][0-9]+)?([eE]\+?[0-9]{1,2})?")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)(.*)")
 _YEAR_LAST = r"^([0-9][0-9]?)([-/.]) ?([0-9][0-9]?)[-/.] ?([0-9]{4}|[0-9]{2})([^0-9.].*|)$"
+_WHOLE_SECONDS = "^[12][0-9]{3}-[0-9]{2}-[0-9]{2} [0-9]{2}:[0-9]{2}:[0-5][0-9]$"
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 LOOKS_LIKE_A_DATE = (
     r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
@@ -121,10 +122,16 @@ def _moment(text: str, day_first: bool, pattern: str | None) -> datetime | None:
         return None
 
 
-def _usual(text: pl.Series) -> pl.Series | None:
+def usual_times(text: pl.Series) -> pl.Series | None:
     """The same as `_parse` gives, but quickly, for a column all in one of the commonest forms."""
     if text.str.contains(r"^[1-9][0-9]{8,9}$").all():
         return (text.cast(pl.Int64) * 10**6).cast(TIME)
+    for gap in " T":  # a format of one length takes half the time
+        if (
+            text.head(1).str.slice(10, 1).eq(gap).all()
+            and text.str.contains(_WHOLE_SECONDS.replace(" ", gap)).all()
+        ):
+            return text.str.to_datetime(f"%Y-%m-%d{gap}%H:%M:%S", time_unit="us", strict=False)
     if text.str.contains(r"^[12]\d{3}-\d\d-\d\d[ T]\d\d:\d\d:[0-5]\d(\.\d{1,6})?Z?$").all():
         plain = text.str.replace("T", " ", literal=True).str.strip_suffix("Z")
         return plain.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
@@ -133,7 +140,7 @@ def _usual(text: pl.Series) -> pl.Series | None:
 
 def parse_times(text: pl.Series, day_first: bool | None, pattern: str | None) -> pl.Series:
     """Null where the text is no time."""
-    if not pattern and (usual := _usual(text)) is not None:
+    if not pattern and (usual := usual_times(text)) is not None:
         return usual
     distinct = text.drop_nulls().unique()
     moments = [_moment(each, bool(day_first), pattern) for each in distinct]

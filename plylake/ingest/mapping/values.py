@@ -28,6 +28,7 @@ Way = Literal["text", "content", "number"]
 _A_LIST = r"""^\[\s*(["'{\[\]0-9-]|[^\]]*,)"""  # and not a clan's tag, such as [ABC]
 _FIELDS_SAMPLED = 100
 _ROUNDED_ID = r"^[0-9]([.,][0-9]+)?[eE]\+[0-9]{2}$"
+_ODD_ID = r"^(?:[-–—\[{]|[0-9]+[.,eE])"  # as every one begins that `identity` changes or refuses
 _WANTED = {"number": "a number", "time": "a date", "flag": "true or false"}
 
 # From text that is no plain value to the value itself, or to plainer text, where null is missing.
@@ -37,7 +38,8 @@ _USUAL: dict[Kind, Spelling] = {"number": figures.plain, "time": zones.with_offs
 
 def _as_lists(rows: Rows, given: Cells) -> pl.Series | None:
     raw, column = given
-    if raw.dtype == pl.String and raw.count() and raw.str.contains(_A_LIST).all():
+    has_brackets = raw.dtype == pl.String and raw.count() and raw.str.starts_with("[").all()
+    if has_brackets and raw.str.contains(_A_LIST).all():
         values = nested.parsed(raw)
         is_declared = rows.conventions(column).is_declared(column or "")
         if not is_declared and all(each is None or isinstance(each, list) for each in values):
@@ -295,6 +297,17 @@ def evaluate(
     return values.fill_null(evaluate(rows, Value(value=value.default), key, kind, spelling))
 
 
+def words(rows: Rows, value: Value, key: str) -> pl.Series:
+    """The same for text, which stays an Enum if the reader gave one and no word has to change."""
+    is_plain = value.values is None and value.default is None
+    if is_plain and value.column and (column := rows.find(value.column, punctuation=True)):
+        kind = (coded := rows.coded(column)).dtype
+        missing = rows.conventions(column).mapping.missing
+        if isinstance(kind, pl.Enum) and cells.as_text(x := kind.categories, missing).equals(x):
+            return coded
+    return evaluate(rows, value, key, "text")
+
+
 def _as_an_id(text: pl.Series) -> pl.Series:
     """A dash is a gap, and pandas writes 7.0 for every 7 in a column that has one."""
     text = text.replace(["-", "--", "---", "–", "—"], None)
@@ -303,14 +316,20 @@ def _as_an_id(text: pl.Series) -> pl.Series:
 
 def identity(rows: Rows, parts: Sequence[Value], key: str) -> pl.Series:
     """One text for one or more columns. It is null if they all are."""
-    texts = [_as_an_id(evaluate(rows, part, key, "text")) for part in parts]
-    for text in texts:
+    texts = [evaluate(rows, part, key, "text") for part in parts]
+    for place, text in enumerate(texts):
+        if not text.str.contains(_ODD_ID).any():
+            continue
+        texts[place] = text = _as_an_id(text)
         reason = f"`{key}` is {{}}: it has been rounded, so it no longer tells ids apart"
         refuse(rows, text.str.contains(_ROUNDED_ID), text, reason)
         reason = f"`{key}` is {{}}, which is a list or an object; name its items in `each`"
         refuse(rows, text.str.contains(r'^[\[{]"'), text, reason)
     if key.endswith("player"):  # as copied from a web page. The id is the same either way
-        texts = [text.str.replace_many(["\u00a0", "\u202f"], [" ", " "]) for text in texts]
+        spaces = ["\u00a0", "\u202f"]
+        texts = [
+            x if cells.is_visible_ascii(x) else x.str.replace_many(spaces, [" "] * 2) for x in texts
+        ]
     if len(texts) == 1:
         return texts[0]
     escaped = [pl.lit(text.str.replace_all(r"[\\|]", r"\$0").fill_null("")) for text in texts]

@@ -33,7 +33,7 @@ def own_name(name: str) -> str:
     return f"{name}_2" if name in (POSITION, FAULT) else name
 
 
-def frame(positions: Sequence[int], columns: Mapping[str, pl.Series]) -> pl.DataFrame:
+def frame(positions: Sequence[int] | pl.Series, columns: Mapping[str, pl.Series]) -> pl.DataFrame:
     named = {own_name(name): column for name, column in columns.items()}
     return pl.DataFrame({POSITION: pl.Series(positions, dtype=pl.Int64), **named})
 

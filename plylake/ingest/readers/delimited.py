@@ -2,19 +2,18 @@
 
 import csv
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice, tee
 
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Chunk, Format, Options
+from plylake.ingest.readers.blocks import Block, Lines, regular_block
 from plylake.ingest.readers.chunks import empty_file
 from plylake.ingest.readers.header import SAMPLE_ROWS, Header, Row, extent, find_header
 from plylake.ingest.readers.table import table_chunks
-from plylake.ingest.text import TRUNCATED, Line, excerpt, lines
+from plylake.ingest.text import TRUNCATED, Line, excerpt, numbered_blocks
 from plylake.rules.records import Reject
 from plylake.support.errors import PlylakeError
 
@@ -95,10 +94,16 @@ def _run_on(
     return Row(first.number, cells, last.ended), taken
 
 
-def _rows(source: Iterable[Line], separator: str, width: int | None) -> Iterator[Row | Reject]:
-    (source,) = tee(source, 1)  # so that a copy can look ahead
+def _rows(
+    source: Lines, separator: str, width: int | None, *, in_blocks: bool = False
+) -> Iterator[Row | Reject | Block]:
     searched = 0  # a quote that opens before this line is known not to close, which saves a search
-    for line in source:
+    for line in source.taken(
+        partial(regular_block, separator, width if in_blocks and width else 0)
+    ):
+        if isinstance(line, Block):
+            yield line
+            continue
         number, text, ended, fault = line
         if fault:
             yield Reject(number, fault)
@@ -109,21 +114,21 @@ def _rows(source: Iterable[Line], separator: str, width: int | None) -> Iterator
         else:
             record = None
             if number >= searched and _parse([text + '"'], separator):  # it leaves a quote open
-                record, taken = _run_on(line, tee(source)[1], separator, width)
+                record, taken = _run_on(line, source.ahead(), separator, width)
                 searched = number + len(taken)
             if record:
-                deque(islice(source, len(taken)), maxlen=0)
+                source.skip(len(taken))
             elif cells := _parse_loosely(text, separator):
                 record = Row(number, cells, ended)
             yield record or Reject(number, STRAY_QUOTE)
 
 
-def _sample(source: Iterator[Line]) -> list[Line]:
+def _sample(source: Lines) -> list[Line]:
     """The first lines, from the first that is not blank."""
     sample: list[Line] = []
     size = filled = 0
-    for line in source:
-        if sample or line.fault or line.text.strip():
+    for line in source.taken(lambda *_: None):
+        if isinstance(line, Line) and (sample or line.fault or line.text.strip()):
             sample.append(line)
             size += len(line.text) + 1
             filled += bool(line.text.strip(",;|\t "))
@@ -157,8 +162,8 @@ def _layout(
 ) -> tuple[str, Header]:
     headers = {}
     for separator in separators:
-        rows = [r for r in _rows(sample, separator, None) if isinstance(r, Row) and extent(r.cells)]
-        if rows:
+        found = _rows(Lines(held=sample), separator, None)
+        if rows := [each for each in found if isinstance(each, Row) and extent(each.cells)]:
             headers[separator] = find_header(rows, options)
     if not headers or not any(line.text.strip(separators + " ") for line in sample):
         raise PlylakeError(f"{file.name} has no header and no rows. Check the file.")
@@ -166,10 +171,10 @@ def _layout(
 
 
 def delimited_rows(
-    file: DataFile, options: Options, separators: str = ",;\t|"
-) -> tuple[str, Header, Iterator[Row | Reject]]:
+    file: DataFile, options: Options, separators: str = ",;\t|", *, in_blocks: bool = False
+) -> tuple[str, Header, Iterator[Row | Reject | Block]]:
     """The separator, the header, and the rows below it. Of equal `separators` the first wins."""
-    source = lines(file, options.encoding)
+    source = Lines(numbered_blocks(file, options.encoding))
     if not (sample := _sample(source)):
         raise empty_file(file)
     _check_kind(file, sample[0])
@@ -178,15 +183,15 @@ def delimited_rows(
     if options.separator:
         separators = _given_separator(file, options.separator)
     separator, header = _layout(file, sample, separators, options)
-    below = [line for line in sample if line.number >= header.position]
-    rows = _rows(chain(below, source), separator, len(header.cells))
+    source.put_back(line for line in sample if line.number >= header.position)
+    rows = _rows(source, separator, len(header.cells), in_blocks=in_blocks)
     if header.position:
         next(rows)
     return separator, header, rows
 
 
-def _read(file: DataFile, options: Options, **usual: str) -> Iterator[Chunk]:
-    separator, header, rows = delimited_rows(file, options, **usual)
+def _read(file: DataFile, options: Options, separators: str = ",;\t|") -> Iterator[Chunk]:
+    separator, header, rows = delimited_rows(file, options, separators, in_blocks=True)
     return table_chunks(file, header, rows, options, separator=separator)
 
 

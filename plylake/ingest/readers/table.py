@@ -1,12 +1,14 @@
 """Rows of cells under a header, as chunks."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
 import polars as pl
 
 from plylake.ingest.files import DataFile
-from plylake.ingest.readers.base import Chunk, Options
+from plylake.ingest.readers.base import POSITION, Chunk, Options
+from plylake.ingest.readers.blocks import Block
 from plylake.ingest.readers.chunks import CHUNK_CELLS, CHUNK_CHARACTERS, CHUNK_RECORDS, frame
 from plylake.ingest.readers.header import Header, Row, column_names, extent, keys
 from plylake.ingest.text import TRUNCATED
@@ -19,12 +21,11 @@ _RULING = " \t\u00a0-–—_=:"  # all that an empty row has, or a line under th
 _TOTAL_LABEL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
-def _column(cells: Iterable[str]) -> pl.Series:
-    column = pl.Series("cell", cells, pl.String)
+def _column(column: pl.Series) -> pl.Series:
     # Exports write ="007" to stop a spreadsheet from dropping the zeros.
     if column.str.starts_with('="').any():
         column = column.str.replace(r'^="([^"]*)"$', "$1")
-    return column.replace("", None)
+    return column.set(is_empty, None) if (is_empty := column == "").any() else column
 
 
 def _is_header_again(file: DataFile, row: Row, header_keys: list[str]) -> bool:
@@ -55,10 +56,66 @@ def _is_total(cells: list[str]) -> bool:
     )
 
 
+class _Filling:
+    """A chunk."""
+
+    def __init__(self, width: int) -> None:
+        self._names, self._frames = list(map(str, range(width))), list[pl.DataFrame]()
+        self._positions, self._cells = list[int](), list[str]()  # of rows that are in no frame yet
+        self.rejects, self.count, self.size = list[Reject](), 0, 0
+
+    def add(self, row: Row | Reject, size: int = 0) -> None:
+        if isinstance(row, Reject):
+            self.rejects.append(row)
+        else:
+            self._positions.append(row.position)
+            self._cells += row.cells[: len(self._names)]
+        self.count, self.size = self.count + 1, self.size + size
+
+    def _end_frame(self) -> None:
+        if self._positions or not self._frames:
+            width = len(self._names)
+            cells = {
+                x: pl.Series(self._cells[n::width], dtype=pl.String)
+                for n, x in enumerate(self._names)
+            }
+            self._frames.append(frame(self._positions, cells))
+            self._positions, self._cells = [], []
+
+    def add_block(self, block: Block) -> None:
+        self._end_frame()
+        positions = pl.Series(POSITION, np.arange(len(block.cells)) + block.first)
+        self._frames.append(pl.DataFrame([positions, *block.cells]))
+        self.count, self.size = self.count + len(positions), self.size + block.size
+
+    def chunk(self, names: Sequence[str], separator: str | None, *, is_last: bool) -> Chunk:
+        self._end_frame()
+        rows = pl.concat(self._frames, rechunk=True)
+        if is_last and len(rows) and _is_total(list((last := rows.row(-1))[1:])):
+            rows, self.rejects = rows[:-1], [*self.rejects, Reject(last[0], TOTAL)]
+        columns = {name: _column(rows[str(place)]) for place, name in enumerate(names)}
+        rows = frame(rows[POSITION], columns)
+        return Chunk(rows, self.rejects, separator=separator, on_lines=bool(separator))
+
+
+def _looked_at(
+    rows: Iterable[Row | Reject | Block], labels: Iterable[str]
+) -> Iterator[Row | Reject | Block]:
+    """A block comes as rows if one of them may be empty, or be the header again."""
+    space, again = r"\s\x1c-\x1f", "|".join(map(pl.escape_regex, labels))
+    doubtful = rf"(?i)^(?:[{space}{pl.escape_regex(_RULING)}]*|[{space}]*(?:{again})[{space}]*)$"
+    for each in rows:
+        if isinstance(each, Block) and each.cells.to_series().str.contains(doubtful).any():
+            cells = map(list, each.cells.iter_rows())
+            yield from (Row(*row) for row in enumerate(cells, each.first))
+        else:
+            yield each
+
+
 def table_chunks(
     file: DataFile,
     header: Header,
-    rows: Iterable[Row | Reject],
+    rows: Iterable[Row | Reject | Block],
     options: Options,
     *,
     separator: str | None = None,
@@ -67,37 +124,24 @@ def table_chunks(
     names = column_names(file, header, options)
     width, header_keys = len(names), keys(header.cells)
     labels = {cell.strip().casefold() for cell in header.cells}
-    most = min(CHUNK_RECORDS, CHUNK_CELLS // width)
-    positions: list[int] = []
-    cells: list[str] = []  # row after row
-    rejects: list[Reject] = []
-    size = 0
-
-    def chunk() -> Chunk:
-        columns = {name: _column(cells[place::width]) for place, name in enumerate(names)}
-        return Chunk(
-            frame(positions, columns), rejects, separator=separator, on_lines=bool(separator)
-        )
-
-    for row in rows:
-        if len(positions) + len(rejects) >= most or size >= CHUNK_CHARACTERS:
-            yield chunk()
-            positions, cells, rejects, size = [], [], [], 0
-        if isinstance(row, Reject):
-            rejects.append(row)
-            continue
-        text = "".join(row.cells)
-        if not text.strip().strip(_RULING):
-            continue
-        if row.cells[0].strip().casefold() in labels and _is_header_again(file, row, header_keys):
-            continue
-        if len(row.cells) == width or len(row.cells) > width >= extent(row.cells):
-            positions.append(row.position)
-            cells += row.cells[:width]
-            size += len(text)
-        else:
-            rejects.append(_misfit(row, width))
-    if positions and _is_total(cells[-width:]):
-        rejects.append(Reject(positions.pop(), TOTAL))
-        del cells[-width:]
-    yield chunk()
+    most, filling = min(CHUNK_RECORDS, CHUNK_CELLS // width), _Filling(width)
+    for row in _looked_at(rows, {*labels, *(cell.strip() for cell in header.cells)}):
+        if filling.count >= most or filling.size >= CHUNK_CHARACTERS:
+            yield filling.chunk(names, separator, is_last=False)
+            filling = _Filling(width)
+        if isinstance(row, Block):
+            while len(row.cells) > (room := most - filling.count):
+                filling.add_block(row._replace(cells=row.cells[:room]))
+                yield filling.chunk(names, separator, is_last=False)
+                filling, row = _Filling(width), Block(row.first + room, row.cells[room:], 0)
+            filling.add_block(row)
+        elif isinstance(row, Reject):
+            filling.add(row)
+        elif (text := "".join(row.cells)).strip().strip(_RULING):
+            if row.cells[0].strip().casefold() in labels and _is_header_again(
+                file, row, header_keys
+            ):
+                continue
+            fits = len(row.cells) == width or len(row.cells) > width >= extent(row.cells)
+            filling.add(row if fits else _misfit(row, width), len(text) * fits)
+    yield filling.chunk(names, separator, is_last=True)

@@ -8,23 +8,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+import numpy as np
 import polars as pl
 
 from plylake.ingest.logs.follower import Follower
 from plylake.ingest.mapping.records import CONTENT, ORDER
 from plylake.ingest.mapping.spec import FILE
-from plylake.ingest.pieces import Tabled
 from plylake.ingest.readers.base import FAULT, POSITION
-from plylake.ingest.split_games.gathering import BAD_ROW, ID, IS_READ, LOG, own_fields
+from plylake.ingest.split_games.gathering import BAD_ROW, IS_READ, own_fields
 from plylake.ingest.split_games.hidden_names import with_names_hidden, with_names_restored
 from plylake.ingest.split_games.sorter import Ghost, Row, Share, Sorter
+from plylake.ingest.split_games.spool import ID, LOG, Spool
 from plylake.ingest.tables import Naming
 from plylake.rules.records import MODE, TAG
+from plylake.support.runs import as_lists, runs_of
 from plylake.warehouse import ids
 from plylake.warehouse.batches import among
 from plylake.warehouse.redaction import Redactor
-from plylake.warehouse.shares import as_ghosts, drop_shares, erase_shares, put_shares
-from plylake.warehouse.writers import Added
 
 SHARES_AT_ONCE = 20_000
 
@@ -32,7 +32,6 @@ SHARE = ["shared_id", LOG]  # the first is the `game_id` of the first game with 
 IS_LIVE = pl.col("state") == "live"  # and not a ghost
 
 _NOT_KEPT = ("row", "game", LOG, IS_READ, FILE, CONTENT)
-_GAME = pl.col("game_id")
 _IS_NEW = pl.col(FILE).is_not_null()
 _SORTED = pl.Schema(
     {"row": pl.Int64(), "number": pl.Int32(), "place": pl.Int64(), "is_correction": pl.Boolean()}
@@ -47,7 +46,7 @@ class Assembled:
     before: pl.DataFrame  # what the table had for their ids, without `rows`
     retired: pl.DataFrame  # the same, for those that are no longer part of their game
     origins: pl.DataFrame  # `file`, `position` and `game_id`
-    changed: set[int]  # games
+    changed: set[int]  # games, if any had a live share
 
 
 @dataclass
@@ -70,6 +69,7 @@ class Assembler:
         self._ranks = {log_id: 2 * rank for rank, log_id in enumerate(self._paths)}
         self._is_copy = among(pl.col(LOG), [x for x, log in self._logs.items() if log.is_copy])
         self.done, self.doubts = deque[Assembled](), Counter[str]()
+        self._ids = pl.DataFrame(schema={ID: pl.String, "shared_id": pl.Int64})  # of kept rows
         self.grown = set[int]()  # stored games whose rows have changed
         self.lost: pl.DataFrame | None = None  # shares that only a half-written or unread line made
 
@@ -81,14 +81,26 @@ class Assembler:
         gone = own.join(read, SHARE, "anti")
         return gone.filter((size == 0) | ((size == 1) & (pl.col("last") == last)))
 
-    def kept(self, read: pl.DataFrame, like: pl.DataFrame) -> Iterator[pl.DataFrame]:
-        """The rows that other logs have of the games in `read`, with the columns of `like`."""
-        writer, names = self.writer, read[ID].unique()
-        self._ids = pl.DataFrame({ID: names, "shared_id": self.naming.game_ids(writer.game, names)})
-        read = read.join(self._ids, ID)
-        self._ends = read.group_by(LOG).agg(first=pl.min("first"), end=pl.max("last"))
-        self._most_seats = int(read["size"].to_numpy().max(initial=0))
+    def _with_shared_ids(self, rows: pl.DataFrame) -> pl.DataFrame:
+        offsets = runs_of(rows[ID])
+        names = rows[[ID]][offsets[:-1]]
+        hashed = self.naming.game_ids(self.writer.game, names[ID].fill_null(""))
+        known = names.join(self._ids, ID, "left", maintain_order="left")["shared_id"]
+        found = known.fill_null(hashed).set(names[ID].is_null(), None)
+        return rows.with_columns(found[np.arange(len(names)).repeat(np.diff(offsets))])
+
+    def _look_back(self, spool: Spool, table: pl.LazyFrame) -> pl.DataFrame:
+        """The shares of this run. They matter only if the source has some already."""
+        if table.select(pl.len()).collect().item():
+            return pl.concat(self._with_shared_ids(each)[SHARE] for each in spool.shares())
+        return pl.DataFrame(schema=dict.fromkeys(SHARE, pl.Int64))
+
+    def kept(self, spool: Spool) -> Iterator[pl.DataFrame]:
+        """The rows that other logs have of the games that were read."""
+        writer, like = self.writer, spool.like
+        self._ends, self._most_seats = spool.ends(), spool.most_rows()
         table = writer.bookkeeping("shares").filter(per=self.mapping.per)
+        read = self._look_back(spool, table)
         several = table.filter(pl.col("contents").list.len() > 1).select(LOG).head(1)
         self._may_be_solo = self._most_seats < 2 and several.collect().is_empty()
         self.lost = self._lost(table, read)
@@ -103,6 +115,8 @@ class Assembler:
         kinds = like.drop(_NOT_KEPT, strict=False).cast({pl.Datetime: pl.Int64}).schema
         decoded = pl.col("rows").str.json_decode(pl.List(pl.Struct(kinds)))
         shares = table.filter(IS_LIVE).join(renewed.lazy(), SHARE, "anti").collect()
+        named = (self._with_shared_ids(each[[ID]]) for each in spool.shares())
+        self._ids = pl.concat(x.join(shares, "shared_id", "semi") for x in named).unique()
         for some in shares.iter_slices(SHARES_AT_ONCE):
             rows = some.select(*SHARE, decoded, "contents").explode("rows", "contents")
             rows = rows.unnest("rows").join(self._ids, "shared_id", "left", maintain_order="left")
@@ -192,7 +206,8 @@ class Assembler:
 
     def _as_games(self, rows: pl.DataFrame) -> pl.DataFrame:
         """With the `name` and `game_id` of each row's game."""
-        names = rows.filter(pl.col("number") > 1).select(ID, "number").unique()
+        if (names := rows[ID, "number"].filter(pl.col("number") > 1).unique()).is_empty():
+            return rows.with_columns(name=ID, game_id="shared_id")
         names = names.with_columns(name=pl.format("{}~{}", ID, "number"))
         names = names.with_columns(game_id=self.naming.game_ids(self.writer.game, names["name"]))
         return rows.join(names, [ID, "number"], "left", maintain_order="left").with_columns(
@@ -203,34 +218,40 @@ class Assembler:
         rows = self.redactor.columns(
             rows, ID, "match_id", *(x for x in columns if x.startswith(TAG))
         )
-        erased = self.redactor.name_ids
+        if (offsets := runs_of(*rows[SHARE]))[:-1].size != rows.n_unique(SHARE):
+            rows = rows.sort(pl.int_range(pl.len()).first().over(SHARE), maintain_order=True)
+            offsets = runs_of(*rows[SHARE])
+        erased, starts = self.redactor.name_ids, offsets[:-1]
+        rows = rows.with_columns(share=np.arange(len(starts)).repeat(np.diff(offsets)))
         rows, people = with_names_hidden(rows, self.naming, erased, keep_names=self.keep_names)
         # A reason may quote a name.
         fault = pl.when(pl.col(FAULT).is_not_null()).then(pl.lit(BAD_ROW)).alias(FAULT)
-        rows = rows.with_columns(pl.col(pl.Datetime).cast(pl.Int64), fault)
-        rows = rows.with_columns(rows=pl.struct(columns).struct.json_encode())
-        shares = rows.group_by(SHARE, maintain_order=True).agg(
-            pl.first("game_id", "number", "is_correction"),
-            rows="[" + pl.col("rows").str.join(",") + "]",
-            contents=pl.col(CONTENT).reinterpret(signed=True),
-            start=pl.min(POSITION),
-            last=pl.max(POSITION),
+        kept = rows.with_columns(pl.col(pl.Datetime).cast(pl.Int64), fault)[list(columns)]
+        as_json = as_lists(kept.to_struct("x"), offsets).to_frame().to_struct().struct.json_encode()
+        shares = rows[*SHARE, "game_id", "number", "is_correction"][starts]
+        ends = shares[[LOG]].join(self._ends, LOG, "left", maintain_order="left")
+        first, last = (
+            x.reduceat(rows[POSITION].to_numpy(), starts) for x in (np.minimum, np.maximum)
         )
-        shares = shares.join(self._ends, LOG, maintain_order="left")
-        shares = shares.join(people, SHARE, "left", maintain_order="left").with_columns(
-            pl.col("name_ids").fill_null([]),
-            starts=pl.col("start") == pl.col("first"),
-            ends=pl.col("last") == pl.col("end"),
+        return shares.with_columns(
+            rows=as_json.str.strip_prefix('{"x":').str.strip_suffix("}"),
+            contents=as_lists(rows[CONTENT].reinterpret(signed=True), offsets),
+            last=last,
+            name_ids=as_lists(
+                people["name_id"], people["share"].to_numpy().searchsorted(np.arange(len(offsets)))
+            ),
+            starts=ends["first"] == pl.Series(first),
+            ends=ends["end"] == pl.Series(last),
             per=pl.lit(self.mapping.per),
             state=pl.lit("live"),
         )
-        return shares.drop("start", "first", "end")
 
     def _changed(
         self, shares: pl.DataFrame, before: pl.DataFrame, retired: pl.DataFrame
     ) -> set[int]:
         assert self.lost is not None
-        live = before.filter(IS_LIVE)
+        if (live := before.filter(IS_LIVE)).is_empty():
+            return set()
         new = shares.join(live, [*SHARE, pl.col("contents").hash()], "anti")
         lost = self.lost.join(before, "shared_id", "semi")
         changed = {game for each in (new, retired, lost) for game in each["game_id"]}
@@ -243,13 +264,14 @@ class Assembler:
         # Without the key, a row's hash would confirm a guess at its name.
         keyed = pl.col(CONTENT).hash(ids.digest(key=self.naming.secret) % 2**63)
         content = pl.when(IS_READ).then(keyed).otherwise(CONTENT).alias(CONTENT)
-        rows = rows.join(self._ids, ID, "left", maintain_order="left")
+        rows = self._with_shared_ids(rows)
         rows = with_names_restored(rows.with_columns(content, pl.col("game").rle_id()), self.naming)
-        before = self._before.join(rows, "shared_id", "semi")
+        before = self._before.join(rows[["shared_id"]], "shared_id", "semi")
         # Most ids have rows in one log only and no history, and need no sorting.
         odd = before.filter(~IS_LIVE | (pl.col("number") != 1) | pl.col("is_correction"))
         is_odd = pl.col("shared_id").is_in(odd["shared_id"].implode())
-        is_odd |= (pl.min(LOG) != pl.max(LOG)).over("game")
+        if rows[LOG].min() != rows[LOG].max():
+            is_odd |= (pl.min(LOG) != pl.max(LOG)).over("game")
         is_plain = rows.select(~is_odd | pl.col(ID).is_null()).to_series()
         is_kept = _IS_NEW & ~self._is_copy & pl.col(ID).is_not_null()
         plain = rows.filter(is_plain).with_columns(
@@ -257,7 +279,9 @@ class Assembler:
             place="row",
             is_correction=pl.when(is_kept).then(self.replace),
         )
-        others, retired = self._sort(rows.filter(~is_plain), before)
+        others, retired = plain.clear(), before.clear()
+        if not is_plain.all():
+            others, retired = self._sort(rows.filter(~is_plain), before)
         rows = self._as_games(pl.concat([plain, others]))
         columns = [name for name in given if name not in _NOT_KEPT]
         shares = self._as_shares(rows.drop_nulls("is_correction"), columns)
@@ -265,74 +289,7 @@ class Assembler:
         origins = used.filter(_IS_NEW).select("game_id", file=FILE, position=POSITION)
         changed = self._changed(shares, before, retired)
         self.done.append(Assembled(shares, before, retired, origins, changed))
-        game = pl.struct("game", "number").rle_id()
-        return used.with_columns(source_game_id="name", game=game).select(given)
-
-
-class ShareWriter:
-    """It stores what was assembled, once it is known what became of the games."""
-
-    def __init__(self, assembler: Assembler) -> None:
-        self.assembler, self._writer = assembler, assembler.writer
-        self._marks = assembler.follower.marks
-        self._rejects: list[pl.DataFrame] = []
-        self._sound, self._agreeing, self._erased = set[int](), set[int](), set[int]()
-        self._fresh = set[int]()
-
-    def note(self, tabled: Tabled, added: Added, rejects: pl.DataFrame) -> None:
-        """`rejects` have `file`, `position`, `log_id` and `key`."""
-        self._rejects.append(rejects)
-        if "games" in tabled.tables:
-            games = set(tabled.tables["games"]["game_id"])
-            self._sound |= games | set(tabled.records["id"])
-            self._agreeing |= games - added.differing
-            self._fresh.update(added.fresh["games"]["game_id"])
-            self._erased |= self._writer.bans.erased_in(tabled.tables)
-        for _ in range(tabled.batches_ended):
-            self._store(self.assembler.done.popleft())
-
-    def _refused(self, done: Assembled) -> set[int]:
-        rejects, keys = pl.concat(self._rejects), ["file", "position"]
-        own = rejects.join(done.origins.unique(keys), keys)
-        self._rejects = [rejects.join(own, keys, "anti")]
-        self._marks.reject(own.select(LOG, "position", "key", other="game_id"))
-        return set(done.origins.join(rejects, keys, "semi")["game_id"]) - self._sound
-
-    def _as_corrected(self, done: Assembled, retired: pl.DataFrame, shares: pl.DataFrame) -> None:
-        """A log that is itself given as the correction is no longer outdated."""
-        ghosts = done.before.filter(state="corrected")
-        drop_shares(self._writer, ghosts.join(shares, SHARE, "semi"))
-        both = pl.concat([ghosts.join(retired, SHARE, "semi"), retired])
-        put_shares(self._writer, as_ghosts(both, "corrected"))
-
-    def _store(self, done: Assembled) -> None:
-        writer, refused = self._writer, self._refused(done)
-        live, shares = done.before.filter(IS_LIVE), done.shares
-        games = set(shares["game_id"].to_list())
-        stored = games & self._fresh | set(writer.index.find(games - self._fresh)["key"])
-        were_sources = set(live.filter("is_source")["game_id"])
-        is_named = pl.col("name_ids").list.eval(among(pl.element(), writer.bans.players)).list.any()
-        erased = self._erased | set(shares.filter(is_named)["game_id"]) - self._sound
-        # A correction that is refused changes nothing.
-        stays = refused & stored if self.assembler.replace else set[int]()
-        shares, retired = (each.filter(~among(_GAME, stays)) for each in (shares, done.retired))
-        is_source = ~among(_GAME, stored - were_sources - self._agreeing)
-        put_shares(writer, shares.filter(~among(_GAME, erased)).with_columns(is_source=is_source))
-        drop_shares(writer, retired)
-        if self.assembler.replace:
-            self._as_corrected(done, retired, shares)
-        if erased:
-            both = pl.concat([done.before, shares], how="diagonal_relaxed")
-            erase_shares(writer, both.filter(among(_GAME, erased)))
-        short = (refused - stays - self._marks.corrected.keys()) | erased
-        writer.drop("games", short & done.changed & were_sources)
-        if whole := self._fresh.intersection(live["game_id"]):
-            writer.drop("rejects", self._marks.rejects_of(whole))
-
-    def finish(self) -> None:
-        if self._rejects:
-            self._marks.reject(pl.concat(self._rejects).select(LOG, "position", "key"))
-        if (lost := self.assembler.lost) is not None:
-            drop_shares(self._writer, lost)
-            games = set(lost.filter("is_source")["game_id"]) - self._sound
-            self._writer.drop("games", games - self._marks.corrected.keys())
+        game = pl.struct("game", "number").rle_id() if len(others) else pl.col("game")
+        # A kept id may have lost a name, and so no longer give its `game_id`.
+        hashed = ["game_id"] * self._ids.is_empty()
+        return used.with_columns(source_game_id="name", game=game).select(*given, *hashed)

@@ -15,7 +15,7 @@ from plylake.ingest.mapping.rows import Rows, Scope
 from plylake.ingest.mapping.values import identity
 from plylake.ingest.readers.base import POSITION
 from plylake.ingest.readers.table import TOTAL
-from plylake.ingest.split_games.gathering import ID
+from plylake.ingest.split_games.spool import ID
 from plylake.ingest.text import Line, lines
 from plylake.support.errors import PlylakeError
 

@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection
 import polars as pl
 
 from plylake.ingest.spellings import results
-from plylake.ingest.split_games.gathering import IS_READ, LOG
+from plylake.ingest.split_games.gathering import IS_READ
 from plylake.ingest.tables.naming import SEAL, Naming
+from plylake.support.runs import runs_of
 from plylake.warehouse.batches import among
 
 _WINNERS = ("winner", "winning_seat")
@@ -20,24 +21,33 @@ def _parts(rows: pl.DataFrame) -> dict[str, list[str]]:
     return {part: rows[part].clear().explode().struct.fields for part in present}
 
 
-def _items(rows: pl.DataFrame) -> pl.DataFrame:
+def _items(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
     kinds = dict.fromkeys(("name", "family", *_SIDES), pl.String()) | {"is_agent": pl.Boolean()}
     items = [pl.DataFrame(schema=kinds)]
     for part, fields in _parts(rows).items():
         own = (pl.col(part).struct[x].cast(kinds[x]) for x in kinds if x in fields)
-        each = rows.select("shared_id", LOG, part).explode(part)
-        items.append(each.select("shared_id", LOG, *own).unique())
+        items.append(rows.select(*keys, part).explode(part).select(*keys, *own))
     return pl.concat(items, how="diagonal")
 
 
-def _replaced(rows: pl.DataFrame, texts: Callable[[str], dict[str, str]]) -> pl.DataFrame:
-    """`texts` gives the replacements for a field."""
-    changes = [pl.col(x).replace(texts(x)) for x in _WINNERS if x in rows and texts(x)]
+def _replaced(rows: pl.DataFrame, texts: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
+    """`texts` gives a field's old values and its new ones."""
+    changes = [pl.col(x).replace(*y) for x in _WINNERS if x in rows and len(y := texts(x))]
     for part, fields in _parts(rows).items():
-        if wanted := [x for x in ("name", *_SIDES) if x in fields and texts(x)]:
-            new = (pl.element().struct[x].replace(texts(x)) for x in wanted)
+        wanted = {x: y for x in ("name", *_SIDES) if x in fields and len(y := texts(x))}
+        if new := [pl.element().struct[x].replace(*y) for x, y in wanted.items()]:
             changes.append(pl.col(part).list.eval(pl.element().struct.with_fields(*new)))
     return rows.with_columns(changes)
+
+
+def _sides(items: pl.DataFrame) -> pl.DataFrame:
+    """Each distinct `text` of a team or a seat, and whether it holds its player's name."""
+    sides = pl.concat(items.select("name", text=x).drop_nulls("text") for x in _SIDES)
+    texts, name = sides[["text"]].unique(), pl.col("name")
+    longest = texts["text"].str.to_lowercase().str.len_chars().max() or 0
+    has_name = pl.col("text").str.to_lowercase().str.contains(name.str.to_lowercase(), literal=True)
+    named = sides.filter(name.str.len_chars().is_between(3, longest)).unique().filter(has_name)
+    return texts.with_columns(is_name=pl.col("text").is_in(named["text"].implode()))
 
 
 def _winners(rows: pl.DataFrame) -> pl.Series:
@@ -48,12 +58,9 @@ def _winners(rows: pl.DataFrame) -> pl.Series:
 def with_names_hidden(
     rows: pl.DataFrame, naming: Naming, erased: Collection[int], *, keep_names: bool
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows, and for each share the `name_ids` of its people."""
-    items, name = _items(rows), pl.col("name")
-    has_name = pl.col("text").str.to_lowercase().str.contains(name.str.to_lowercase(), literal=True)
-    sides = pl.concat(items.select(name, text=x) for x in _SIDES)
-    sides = sides.with_columns(is_name=has_name & (name.str.len_chars() > 2))
-    sides = sides.drop_nulls("text").group_by("text").agg(pl.any("is_name"))
+    """The rows, and each `share` with the `name_id` of each of its people, in order."""
+    items, name = _items(rows, "share"), pl.col("name")
+    sides = _sides(items)
     plain = [*sides.filter(~pl.col("is_name"))["text"].str.to_lowercase(), *_COLOURS]
     is_result = (
         results.scores(name)[0].is_not_null()
@@ -63,19 +70,25 @@ def with_names_hidden(
     winners = _winners(rows).to_frame().filter(~is_result)["name"]
     if "winning_seat" in rows:
         winners = winners.filter(~winners.str.contains("^[0-9]{1,2}$"))
-    named = {"name": items["name"], "side": sides.filter("is_name")["text"], "winner": winners}
+    named = {
+        "name": items["name"].unique(),
+        "side": sides.filter("is_name")["text"],
+        "winner": winners,
+    }
     seals = naming.sealed(pl.concat(each.alias("name") for each in named.values()))
-    people = items.filter(~pl.col("is_agent").fill_null(False)).join(seals, "name")
+    people = items["share", "name"].filter(~items["is_agent"].fill_null(False))
+    people = people.join(seals["name", "name_id"], "name", maintain_order="left")
     is_shown = keep_names | name.is_in(items.drop_nulls("family")["name"].implode())
-    is_shown &= ~name.is_in(people["name"].implode()) | keep_names
+    if items["family"].count():
+        is_shown &= ~name.is_in(people["name"].implode()) | keep_names
     hidden = seals.filter(~is_shown | among(pl.col("name_id"), erased))
 
-    def texts(field: str) -> dict[str, str]:
+    def texts(field: str) -> pl.DataFrame:
         wanted = named["side" if field in _SIDES else "winner" if field in _WINNERS else field]
-        return dict(hidden.filter(name.is_in(wanted.implode()))["name", "seal"].iter_rows())
+        return hidden.filter(name.is_in(wanted.implode()))["name", "seal"]
 
-    listed = people.group_by("shared_id", LOG).agg(name_ids=pl.col("name_id").unique().sort())
-    return _replaced(rows, texts), listed
+    listed = people["share", "name_id"].sort("share", "name_id")
+    return _replaced(rows, texts), listed[runs_of(*listed)[:-1]]
 
 
 def with_names_restored(rows: pl.DataFrame, naming: Naming) -> pl.DataFrame:
@@ -86,5 +99,5 @@ def with_names_restored(rows: pl.DataFrame, naming: Naming) -> pl.DataFrame:
     items = _items(near)
     texts = pl.concat([*(items[x].alias("name") for x in ("name", *_SIDES)), _winners(near)])
     seals = naming.sealed(texts.filter(~texts.str.starts_with(SEAL)))
-    names = dict(seals["seal", "name"].iter_rows())
+    names = seals["seal", "name"].unique("seal", keep="last")
     return _replaced(rows, lambda _: names)

@@ -13,7 +13,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from plylake.ingest.mapping.spec import Mapping
-from plylake.ingest.split_games.gathering import LONGEST_GAME, PAUSE, SMALLEST_TIME
+from plylake.ingest.split_games.gathering import SMALLEST_TIME
+from plylake.ingest.split_games.reused_ids import LONGEST_GAME, PAUSE
 
 BY_CHANCE = 3  # moves that a game may well go on with as it began
 LONGEST_CYCLE = 4  # moves, by which two players repeat a position

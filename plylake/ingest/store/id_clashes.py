@@ -218,7 +218,7 @@ class IdClashes:
             key=game.replace({x: self._id(name) for x, name in asked.items()}),
             figure=figures,
         )
-        known = self.writer.index.find(games["key"].unique().to_list())
+        known = self.writer.index.find(games["key"])
         games = games.join(
             known.select("key", stored="figure"), "key", "left", maintain_order="left"
         )

@@ -16,7 +16,8 @@ from plylake.ingest.mapping.spec import FILE, Mapping
 from plylake.ingest.namespaces import redactor_of, register_of
 from plylake.ingest.pieces import OUTCOME, Tabled, rejects_among, stop_if_hopeless, tabulate, tasks
 from plylake.ingest.readers.base import POSITION
-from plylake.ingest.split_games.assembler import Assembler, ShareWriter
+from plylake.ingest.split_games.assembler import Assembler
+from plylake.ingest.split_games.share_writer import ShareWriter
 from plylake.ingest.store.id_clashes import IdClashes
 from plylake.ingest.store.tally import SAMPLE_ROWS, Ingested, Tally
 from plylake.ingest.stream import Stream
@@ -66,6 +67,8 @@ class SharedNumbers:
         if self.mapping.namespace or self.mapping.per == "player":
             return
         counted = players.filter(~pl.col("name").str.contains(_TOO_LONG), shape=Shape.COUNTED)
+        if counted.is_empty() or not self._taken:
+            return
         for name, player in counted["name", "player_id"].iter_rows():
             if player in self._taken:
                 raise PlylakeError(
@@ -132,7 +135,7 @@ class TaskWriter:
         clashes = IdClashes(writer, follower.mapping, follower, self._commit, replaces, grown)
         if "games" in tabled.tables:
             clashes.settle(tabled)
-            games.update(tabled.tables["games"]["game_id"])
+            games.update(tabled.tables["games"]["game_id"] if grown or replaces else ())
         giving_way = {*clashes.successors, *grown & games}
         giving_way.update(*map(follower.awaited, tabled.records[FILE].unique()))
         tables = self._without_names(tabled)
@@ -196,6 +199,7 @@ class Job:
                 if not stream.plans or filters.is_full:
                     continue
                 stream.may_give_up = self.max_rejects != 1
+                stream.has_past = not writer.index.began_empty or bool(writer.bans.games)
                 namespace = mapping.namespace or mapping.game
                 naming = Naming(mapping.source, namespace, self._secret, mapping.ignore_case)
                 register = register or register_of(self.workspace, mapping.game, naming)

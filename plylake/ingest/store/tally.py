@@ -77,7 +77,9 @@ class Tally:
     def show(self, name: TableName, rows: pl.DataFrame, tables: Tables) -> None:
         shown = [self.sample[name]] if name in self.sample else []
         if len(rows) and sum(map(len, shown)) < SAMPLE_ROWS:
-            shown.append(_in_the_sources_words(rows.head(SAMPLE_ROWS), tables))
+            shown.append(
+                _in_the_sources_words(rows.head(SAMPLE_ROWS).cast({pl.Enum: pl.String}), tables)
+            )
             self.sample[name] = pl.concat(shown, how="diagonal_relaxed").head(SAMPLE_ROWS)
 
     @property
@@ -88,7 +90,9 @@ class Tally:
 
     def _count_games(self, records: pl.DataFrame, added: Added) -> int:
         games = added.fresh["games"]["game_id"]
-        self._made.update(games=len(games), replaced=len(added.replaced.intersection(games)))
+        self._made.update(
+            games=len(games), replaced=len(added.replaced and added.replaced.intersection(games))
+        )
         return len(records.filter(pl.col("id").is_in(games.implode()), "is_chosen"))
 
     def _count_players(self, added: Added) -> int:

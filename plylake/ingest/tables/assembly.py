@@ -13,7 +13,8 @@ from plylake.ingest.tables.scoring import referee, score
 from plylake.ingest.tables.seating import seat
 from plylake.rules.interface import Game
 from plylake.rules.record_replay import play
-from plylake.rules.records import QUIT, TAG, TELEMETRY, Faults, GameRecords
+from plylake.rules.records import QUIT, TAG, TELEMETRY, Faults, GameRecords, offsets_of
+from plylake.support.coding import as_enum
 from plylake.support.jit import kernel
 from plylake.warehouse.batches import no_rows
 from plylake.warehouse.schema import TABLES, TableName, Tables
@@ -39,19 +40,25 @@ def _prefixed(rows: pl.DataFrame, prefix: str) -> list[str]:
     return [name for name in rows.columns if name.startswith(prefix)]
 
 
-def _telemetry(frames: Sequence[pl.DataFrame], not_features: Collection[str]) -> pl.DataFrame:
-    """The frames' telemetry columns, a row for each number."""
-    parts = [empty := no_rows("telemetry")]
-    for rows in frames:
+def _telemetry(frames: Sequence[tuple[pl.DataFrame, Collection[str]]]) -> pl.DataFrame:
+    """The frames' telemetry columns, a row for each number. Each has those that are no features."""
+    names = [x.removeprefix(TELEMETRY) for rows, _ in frames for x in _prefixed(rows, TELEMETRY)]
+    kind = as_enum(names).dtype
+    parts = [empty := no_rows("telemetry").cast({"name": kind})]
+    for rows, not_features in frames:
         keys = [key for key in ("player_id", "game_id", "seat", "ply", "as_of") if key in rows]
         for column in _prefixed(rows, TELEMETRY):
-            name = column.removeprefix(TELEMETRY)
+            if not (count := rows[column].count()):
+                continue
+            name, part = column.removeprefix(TELEMETRY), rows[[*keys, column]]
+            part = part if count == len(part) else part.filter(part[column].is_not_null())
             # A figure about a whole game says nothing of one player in it.
             is_feature = name not in not_features and "player_id" in keys
-            part = rows.select(*keys, value=column).drop_nulls("value")
-            part = part.with_columns(name=pl.lit(name), is_feature=is_feature)
-            parts.append(part.cast({key: empty.schema[key] for key in keys}))
-    return pl.concat(parts, how="diagonal")
+            given = {"name": pl.lit(name, kind), "value": pl.col(column)}
+            given |= {key: pl.col(key) for key in keys} | {"is_feature": pl.lit(is_feature)}
+            columns = (given.get(x, pl.lit(None)).cast(y).alias(x) for x, y in empty.schema.items())
+            parts.append(part.select(columns))
+    return pl.concat(parts)
 
 
 def _players(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -63,16 +70,19 @@ def _players(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return players.group_by("player_id", maintain_order=True).agg(pl.first("name"), family=family)
 
 
-def _numbered(moves: pl.DataFrame, games: pl.DataFrame, faults: Faults) -> pl.DataFrame:
-    row = moves["row"].to_numpy()
-    lengths = np.bincount(row, minlength=len(games))
-    moves = moves.with_columns(ply=np.arange(len(row)) - (np.cumsum(lengths) - lengths)[row])
-    too_long = f"the game has more than {limits.MOVES_PER_GAME:,} moves"
-    faults.note(moves, pl.col("ply") == limits.MOVES_PER_GAME, too_long)
+def _numbered(
+    moves: pl.DataFrame, games: pl.DataFrame, faults: Faults
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """With `ply`, and the games with `n_moves`."""
+    lengths = np.diff(offsets := offsets_of(moves, len(games)))
+    plies = np.arange(len(moves), dtype=np.int32) - offsets[:-1].astype(np.int32).repeat(lengths)
+    moves = moves.with_columns(ply=plies)
+    for row in (lengths > limits.MOVES_PER_GAME).nonzero()[0].tolist():
+        faults.setdefault(row, f"the game has more than {limits.MOVES_PER_GAME:,} moves")
     if "given_plies" in games:
-        given = games["given_plies"].fill_null(0).gather(row)
+        given = games["given_plies"].fill_null(0).gather(moves["row"])
         moves = moves.with_columns(pl.col("chosen") & (pl.col("ply") >= given))
-    return moves
+    return moves, games.with_columns(n_moves=lengths.astype(np.int32))
 
 
 @kernel
@@ -85,19 +95,19 @@ def _count(groups: np.ndarray, marked: np.ndarray, totals: np.ndarray, counts: n
 def _running_counts(groups: np.ndarray, marked: np.ndarray) -> np.ndarray:
     """[row] The marked rows of its group so far. A window in Polars takes ten times as long."""
     totals, counts = np.zeros(groups.max(initial=0) + 1, np.int32), np.empty(len(groups), np.int32)
-    _count(np.array(groups, np.int64), np.array(marked, np.bool_), totals, counts)
+    _count(np.array(groups, np.uint32), np.array(marked, np.bool_), totals, counts)
     return counts
 
 
-def _moves(moves: pl.DataFrame, seats: pl.DataFrame) -> pl.DataFrame:
+def _moves(moves: pl.DataFrame, seats: pl.DataFrame, games: int) -> pl.DataFrame:
     """With the player of the seat, where the source names no other."""
     # `seats` has all those of the games that are kept, in order, so no join is needed.
-    row = moves["row"].to_numpy()
-    counts = np.bincount(seats["row"].to_numpy(), minlength=row.max(initial=0) + 1)
-    moves = moves.with_columns(place=pl.col("side") + pl.lit((np.cumsum(counts) - counts)[row]))
-    if not counts.all():
-        moves = moves.filter(pl.Series(counts[row] > 0))
-    own = seats[["game_id", "seat", "player_id", "is_agent"]][moves["place"].cast(pl.UInt32)]
+    firsts, lengths = offsets_of(seats, games), np.diff(offsets_of(moves, games))
+    first = pl.Series(firsts[:-1].astype(np.uint32).repeat(lengths))
+    moves = moves.with_columns(place=moves["side"].cast(pl.UInt32, strict=False) + first)
+    if not (is_kept := np.diff(firsts) > 0).all():
+        moves = moves.filter(pl.Series(is_kept.repeat(lengths)))
+    own = seats["game_id", "seat", "player_id", "is_agent"].cast({"seat": pl.Int16})[moves["place"]]
     is_shared = "player_id" in moves
     moves = moves.with_columns(
         pl.coalesce(each.name, pl.lit(each)) if each.name in moves else each for each in own
@@ -107,15 +117,22 @@ def _moves(moves: pl.DataFrame, seats: pl.DataFrame) -> pl.DataFrame:
     return moves.with_columns(move_no=pl.when("chosen").then(pl.lit(counts)))
 
 
+def _spelt_out(tables: Tables) -> Tables:
+    return {name: rows.cast({pl.Enum: pl.String}) for name, rows in tables.items()}
+
+
 def game_tables(
     rules: Game | str,
     records: GameRecords,
     naming: Naming,
     not_features: Collection[str] = (),
+    *,
+    may_code: bool = False,
 ) -> tuple[Tables, Faults]:
     """Check the records, by the rules unless the game is only a name, and make the lake's tables.
 
-    Of games with one id, only the first is in them.
+    Of games with one id, only the first is in them. With `may_code`, words that come again and
+    again may be an Enum, which is quicker to store.
     """
     game, name = (None, rules) if isinstance(rules, str) else (rules, rules.name)
     records, _ = naming.identified(records)
@@ -125,11 +142,10 @@ def game_tables(
         played = play(game, records, faults)
         games, moves, payoffs = games.with_columns(*played.games), played.moves, played.payoffs
     elif moves is not None:
-        moves = moves.rename({"move": "notation"}, strict=False)
+        moves = moves.rename({"move": "notation"}, strict=False).cast({pl.Enum: pl.String})
         moves = moves.with_columns(kind=pl.lit("play"), chosen=True)
     if moves is not None:
-        moves = _numbered(moves, games, faults)
-        games = games.with_columns(n_moves=np.bincount(moves["row"], minlength=len(games)))
+        moves, games = _numbered(moves, games, faults)
     seats, moves = seat(game, seats, moves, len(games), faults)
     seats = score(game, seats, games, faults)
     if game and payoffs is not None:
@@ -137,7 +153,9 @@ def game_tables(
 
     games = games.with_columns(
         row=pl.int_range(pl.len()),
-        game_id=naming.game_ids(name, games["source_game_id"]),
+        game_id=games["game_id"]
+        if "game_id" in games
+        else naming.game_ids(name, games["source_game_id"]),
         tags=as_map(games, _prefixed(games, TAG), TAG),
     )
     if faults:
@@ -150,14 +168,15 @@ def game_tables(
     )
     frames: Tables = {"games": games, "seats": seats}
     if moves is not None:
-        frames["moves"] = _moves(moves, seats)
+        frames["moves"] = _moves(moves, seats, len(records))
     tables = {table: _stored(rows, table) for table, rows in frames.items()}
-    quits = seats.filter(QUIT).select("player_id", "game_id", "seat", **{TELEMETRY + QUIT: 1.0})
-    tables["telemetry"] = pl.concat(
-        [_telemetry(list(frames.values()), not_features), _telemetry([quits], [QUIT])]
-    )
+    figures = [(rows, not_features) for rows in frames.values()]
+    if seats[QUIT].any():
+        quits = seats.filter(QUIT).select("player_id", "game_id", "seat", **{TELEMETRY + QUIT: 1.0})
+        figures.append((quits, [QUIT]))
+    tables["telemetry"] = _telemetry(figures)
     tables["players"] = _players([rows for table, rows in frames.items() if table != "games"])
-    return tables, faults
+    return tables if may_code else _spelt_out(tables), faults
 
 
 def player_tables(rows: pl.DataFrame, method: str, not_features: Collection[str]) -> Tables:
@@ -166,6 +185,6 @@ def player_tables(rows: pl.DataFrame, method: str, not_features: Collection[str]
         "ratings": _stored(rows.drop_nulls("rating"), "ratings").with_columns(
             method=pl.lit(method)
         ),
-        "telemetry": _telemetry([rows], not_features),
+        "telemetry": _telemetry([(rows, not_features)]).cast({pl.Enum: pl.String}),
         "players": _players([rows]),
     }

@@ -6,15 +6,20 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from plylake.rules.records import GameRecords
-from plylake.support.names import Shape, shape_of, straightened
+from plylake.support.names import LETTERS_ONLY, PLAIN_NAME, Shape, shape_of, straightened
 from plylake.warehouse import ids
 from plylake.warehouse.register import ANY_CASE, ONE_ACCOUNT_A_NAME, Register
 
 SEAL = "\ufffc"  # begins a name that is known only by its hashes
-MOST_HASHED = 100_000
+MOST_HASHED = 200_000
 
 _SPELT = dict.fromkeys(("name_id", "spelling_id", "shape"), pl.Int64)
 _WHO = ["name", "is_agent"]
+
+
+def _none_hashed() -> list[pl.DataFrame]:
+    """A list of one, in which threads can replace the frame."""
+    return [pl.DataFrame(schema={**_SPELT, "name": pl.String})]
 
 
 @dataclass(frozen=True)
@@ -25,15 +30,14 @@ class Naming:
     ignore_case: bool | None = None
     known: Register | None = None  # without it, only the names at hand are told apart
     # Every task of an ingest meets the same names, and they are slow to hash.
-    hashed: dict[str, tuple[int, ...]] = field(default_factory=dict, compare=False, repr=False)
+    hashed: list[pl.DataFrame] = field(default_factory=_none_hashed, compare=False, repr=False)
 
     @property
     def needs_register(self) -> bool:
         return self.namespace not in ONE_ACCOUNT_A_NAME
 
     def game_ids(self, game: str, source_game_ids: pl.Series) -> pl.Series:
-        hashes = [ids.game_id(game, self.source, each) for each in source_game_ids.to_list()]
-        return pl.Series(hashes, dtype=pl.Int64)
+        return ids.game_ids(game, self.source, source_game_ids)
 
     def player_ids(self, names: pl.Series) -> pl.Series:
         """Where no two players can have one name, as on a ladder."""
@@ -56,13 +60,33 @@ class Naming:
             return name_id, ANY_CASE, Shape.COUNTED if name.isdigit() else Shape.WORDS
         return name_id, ids.spelling_id(self.secret, self.namespace, name), shape_of(name)
 
+    def _plainly_spelt(self, names: pl.Series) -> pl.DataFrame:
+        """The same for a column of plain names."""
+        spelling, shape = pl.lit(ANY_CASE), pl.lit(int(Shape.WORDS))
+        if self.needs_register and self.ignore_case:
+            shape = (
+                pl.when(names.str.contains("^[0-9]+$")).then(int(Shape.COUNTED)).otherwise(shape)
+            )
+        elif self.needs_register:
+            spelling = pl.lit(ids.plain_spelling_ids(self.secret, self.namespace, names))
+            shape = pl.lit(pl.Series(list(map(shape_of, names.to_list())), dtype=pl.Int64))
+        name_ids = ids.plain_player_ids(self.secret, self.namespace, names)
+        rows = name_ids.to_frame("name_id").with_columns(spelling_id=spelling, shape=shape)
+        return rows.cast(pl.Int64).with_columns(names)
+
     def spelt(self, names: pl.Series) -> pl.DataFrame:
         """Each distinct `name`, with its `name_id`, `spelling_id` and `shape`."""
-        known = names.cast(pl.String).drop_nulls().unique(maintain_order=True).alias("name")
-        hashes = {name: self.hashed.get(name) or self._spelt(name) for name in known.to_list()}
-        if len(self.hashed) < MOST_HASHED:
-            self.hashed.update(hashes)
-        return pl.DataFrame([*hashes.values()], _SPELT, orient="row").with_columns(known)
+        distinct = names.cast(pl.String).drop_nulls().unique(maintain_order=True).to_frame("name")
+        found = distinct.join(known := self.hashed[0], "name", "left", maintain_order="left")
+        if len(new := found["name"].filter(found["name_id"].is_null())):
+            is_plain = new.str.contains(PLAIN_NAME) & (self.namespace not in LETTERS_ONLY)
+            others = new.filter(~is_plain)
+            hashes = pl.DataFrame(list(map(self._spelt, others.to_list())), _SPELT, orient="row")
+            fresh = self._plainly_spelt(new.filter(is_plain)).vstack(hashes.with_columns(others))
+            if len(known) < MOST_HASHED:
+                self.hashed[0] = pl.concat([known, fresh], rechunk=True)
+            found = found.update(fresh, on="name")
+        return found[known.columns]
 
     def sealed(self, names: pl.Series) -> pl.DataFrame:
         """The same, with a `seal` that stands for the name and does not show it."""
@@ -76,9 +100,13 @@ class Naming:
         """Each distinct `name` and `is_agent`, as it is spelt and with its `player_id`."""
         players = rows.select(_WHO).drop_nulls("name").unique(maintain_order=True)
         players = players.join(self.spelt(players["name"]), "name", maintain_order="left")
-        curly = [x for x in players["name"] if straightened(x) != x]
-        former = dict(zip(curly, self.player_ids(pl.Series(curly, dtype=pl.String)), strict=True))
-        former_id = pl.col("name").replace_strict(former, default=None, return_dtype=pl.Int64)
+        odd, former_id = (
+            players["name"].filter(~players["name"].str.contains(PLAIN_NAME)),
+            pl.lit(None),
+        )
+        if curly := [x for x in odd.to_list() if straightened(x) != x]:
+            former = dict(zip(curly, self.player_ids(pl.Series(curly)), strict=True))
+            former_id = pl.col("name").replace_strict(former, default=None, return_dtype=pl.Int64)
         players = players.with_columns(former_id=former_id.cast(pl.Int64))
         register = self.known or self.register()
         found = register.player_ids(players) if self.needs_register else players["name_id"]

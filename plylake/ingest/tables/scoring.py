@@ -13,6 +13,7 @@ from plylake.ingest.spellings import results
 from plylake.ingest.tables.seating import side_named
 from plylake.rules.interface import Game
 from plylake.rules.records import TAG, Faults, shown
+from plylake.support.runs import runs_of
 
 log = logging.getLogger(__name__)
 
@@ -23,13 +24,22 @@ def _team_name(text: pl.Expr) -> pl.Expr:
     return text.str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
 
 
-def _teams(game: Game | None) -> pl.Expr:
+def _teams(game: Game | None, seats: pl.DataFrame) -> pl.Series:
     if game:
-        return pl.lit(pl.Series(game.teams)).gather(pl.col("side").clip(0, game.seats - 1))
+        return pl.Series(game.teams).gather(seats["side"].clip(0, game.seats - 1))
+    if not seats["team"].count():
+        return seats["side"].cast(pl.Int64)
     # Padded, so that team 10 comes after team 9. A player with no team is one of their own.
     alone = "\uffff" + pl.col("side").cast(pl.String).str.zfill(4)
-    named = _team_name(pl.col("team")).str.pad_start(20)
-    return pl.coalesce(named, alone).rank("dense").over("row").cast(pl.Int64) - 1
+    keys = seats.select("team", pl.when(pl.col("team").is_null()).then("side").fill_null(0))
+    order = pl.coalesce(_team_name(pl.col("team")).str.pad_start(20), alone).rank("dense")
+    known = keys.unique().with_columns(order=order.cast(pl.Int64))
+    found = keys.join(known, keys.columns, "left", nulls_equal=True, maintain_order="left")
+    ranks = (seats["row"] * (len(known) + 1) + found["order"]).rank("dense").cast(pl.Int64)
+    offsets = runs_of(seats["row"])
+    return ranks - pl.Series(
+        np.minimum.reduceat(ranks.to_numpy(), offsets[:-1]).repeat(np.diff(offsets))
+    )
 
 
 def _winning_team(is_named: pl.Expr) -> pl.Expr:
@@ -136,7 +146,7 @@ def score(
     A `result` that closed the game's moves counts where nothing else is stated.
     `awarded` marks a result that says of itself that it was not reached on the board.
     """
-    seats = seats.with_columns(team_no=_teams(game), awarded=False)
+    seats = seats.with_columns(team_no=_teams(game, seats), awarded=False)
     by_winner = pl.repeat(None, len(seats), dtype=pl.Float64, eager=True)
     if "result" in games and games["result"].count():
         told = seats.filter(pl.any_horizontal(pl.col("payoff", "place").is_not_null()))["row"]

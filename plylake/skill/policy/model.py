@@ -13,7 +13,14 @@ import polars as pl
 from plylake.rules.registry import get_game
 from plylake.skill.policy.logit import Choices, log_likelihoods
 from plylake.skill.policy.names import NamedMoves, plain_name
-from plylake.skill.policy.traits import REVISION, Describer, LegalMoves, crossed, scrambled
+from plylake.skill.policy.traits import (
+    REVISION,
+    Describer,
+    LegalMoves,
+    Replayed,
+    crossed,
+    scrambled,
+)
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.schema import TABLES
 
@@ -80,10 +87,10 @@ class Policy:
         advance(moves["game_id"].n_unique())
         return pl.concat(facts, how="vertical_relaxed")
 
-    def facts_among(self, *moves: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """For what `LegalMoves.among` takes: the rows that have facts, and those as columns."""
+    def facts_among(self, moves: Replayed) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """The rows that have facts, and those as columns."""
         assert isinstance(self._describer, LegalMoves)
-        rows, choices = self._describer.among(*moves, size=len(self._table))  # type: ignore[misc]
+        rows, choices = self._describer.among(moves, len(self._table))
         return rows, _columns(self._table, choices, np.zeros(len(rows), np.int64))
 
     def unseen(self, moves: pl.DataFrame) -> pl.DataFrame:

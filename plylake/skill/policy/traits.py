@@ -9,7 +9,7 @@ the earlier ones go on working.
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
@@ -115,6 +115,16 @@ class Describer(Protocol):
         """The rows of the `wanted` moves that were a choice, and those choices in `size` slots."""
 
 
+class Replayed(NamedTuple):
+    """Each has an entry for every move of some games."""
+
+    positions: np.ndarray
+    plies: np.ndarray
+    actions: np.ndarray
+    move_nos: np.ndarray
+    wanted: np.ndarray
+
+
 class LegalMoves:
     def __init__(self, game: Game) -> None:
         self._game, self._engine = game, engine_of(game)
@@ -149,18 +159,12 @@ class LegalMoves:
 
     def choices(self, moves: pl.DataFrame, size: int) -> tuple[np.ndarray, Choices]:
         columns = (moves[name].to_numpy() for name in ("action", "move_no", "wanted"))
-        return self.among(replay_stored(self._game, moves), _places(moves), *columns, size=size)
+        return self.among(
+            Replayed(replay_stored(self._game, moves), _places(moves), *columns), size
+        )
 
-    def among(
-        self,
-        positions: np.ndarray,
-        plies: np.ndarray,
-        actions: np.ndarray,
-        move_nos: np.ndarray,
-        wanted: np.ndarray,
-        size: int,
-    ) -> tuple[np.ndarray, Choices]:
-        """The same, for games that have been replayed."""
+    def among(self, moves: Replayed, size: int) -> tuple[np.ndarray, Choices]:
+        positions, plies, actions, move_nos, wanted = moves
         states, wanted = positions[wanted], wanted.copy()
         options = self._engine.options(states)
         if not (is_choice := options.counts > 1).all():
@@ -183,6 +187,6 @@ class LegalMoves:
         is_played = options.actions == actions[wanted][options.position]
         if not (is_offered := options.total(is_played) > 0).all():
             wanted[wanted] = is_offered
-            return self.among(positions, plies, actions, move_nos, wanted, size)
+            return self.among(moves._replace(wanted=wanted), size)
         played = options.first(is_played) - options.offsets[:-1]
         return np.flatnonzero(wanted), Choices(slots, options.offsets, played)

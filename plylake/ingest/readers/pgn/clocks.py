@@ -235,7 +235,7 @@ def _by_the_clock(rows: pl.DataFrame, plies: pl.DataFrame) -> pl.Series:
         move_no=ply // 2 + 1,
         spent=before - _CLOCK,
         first=_CLOCK.gather(row - ply + ply % 2),
-        mates=pl.col("moves").str.ends_with("#"),
+        mates=pl.col("moves").cat.ends_with("#"),
     )
     plies = plies.with_columns(ever_rose=(pl.col("spent") < 0).any().over(_SIDE))
     plain, added = pl.col("spent") + _increment(), pl.col("added")

@@ -87,9 +87,17 @@ FIELDS = {
 }
 
 
+# Something that each of FIELDS cannot do without, and that is quick to look for.
+_SIGNS = dict(
+    zip(FIELDS, ("%clk", "%emt", "%eval", "%egt", "mt=", "=", "wv=", "/", "/", "s"), strict=True)
+)
+
+
 def fields_in(comments: pl.Series) -> Iterator[tuple[np.ndarray, list[pl.Series]]]:
     """For each of FIELDS that occurs: [comment] whether it has it, and its readings."""
-    found = pl.select(pl.lit(comments).str.extract(each).alias(each) for each in FIELDS)
+    whole = comments.str.join("\n").item()
+    present = [each for each in FIELDS if _SIGNS[each] in whole]
+    found = pl.select(pl.lit(comments).str.extract(each).alias(each) for each in present)
     for written in (each for each in found if each.count()):
         readings, frame = FIELDS[written.name], written.to_frame("written")
         typed = {name: each.cast(READINGS[name]) for name, each in readings.items()}

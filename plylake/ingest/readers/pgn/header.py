@@ -23,6 +23,7 @@ USUAL_TAGS = (
     *("Variant", "SetUp", "FEN", "Link", "GameId", "GameURL", "ChapterURL", "GameStartTime"),
 )
 
+_AS_LICHESS_WRITES_IT = r"^https://lichess\.org/[0-9A-Za-z]{8}$"
 _VIEW = r"(?:/(?:analysis|practice|training|white|black))+$"
 # A broadcast's round is a study, and each of its games is a chapter.
 _CHAPTER = r"lichess\.org/(?:study|broadcast/[^/]+/[^/]+)/([0-9A-Za-z]{8}/[0-9A-Za-z]{8})$"
@@ -83,6 +84,8 @@ def _spelt_one_way(url: pl.Expr) -> pl.Expr:
 def address(rows: pl.DataFrame) -> pl.Expr:
     """The game's own page on Lichess or chess.com, in one spelling."""
     names = [name for name in ("Link", "GameURL", "Site", "ChapterURL") if name in rows.columns]
+    if names == ["Site"] and rows["Site"].str.contains(_AS_LICHESS_WRITES_IT).all():
+        return pl.col("Site").str.strip_prefix("https://")
     return pl.coalesce(
         *(_spelt_one_way(tag(rows, name)) for name in names), pl.lit(None, pl.String)
     )

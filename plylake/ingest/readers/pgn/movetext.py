@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
 from plylake.ingest import limits
 from plylake.ingest.readers.base import FAULT
@@ -15,10 +14,13 @@ from plylake.ingest.readers.pgn import scanner
 from plylake.ingest.readers.pgn.clocks import with_times
 from plylake.ingest.readers.pgn.comments import READINGS, fields_in, from_whites_side
 from plylake.ingest.readers.pgn.header import address, black_begins, tag
+from plylake.ingest.readers.pgn.tokens import NO_MARKER, Meanings, Tokens, plies_in, tokens_in
 from plylake.ingest.spellings import results
 from plylake.ingest.spellings.annotations import SYMBOLS, VERDICT
 from plylake.rules.registry import games_with, get_game
 from plylake.rules.replay import FINISHED, Steps, replay
+from plylake.support.coding import as_enum
+from plylake.support.runs import as_lists
 
 Points = tuple[float, float] | None
 
@@ -140,51 +142,54 @@ def _moves_in(words: pl.Series) -> pl.Series:
     return parts.list.filter(~pl.element().str.contains(_NO_MOVE))
 
 
-def _plies(texts: pl.Series) -> pl.DataFrame:
-    """A row for each move and for the result, with the READINGS of the comments after it."""
-    distinct, tokens, firsts = scanner.tokens(texts)
-    is_comment = distinct.str.contains(r"^[{\[]")
-    moves = _moves_in(distinct.set(is_comment, ""))
-    sizes = moves.list.len().to_numpy().astype(np.int32)
-    counts = sizes[tokens]
-    before = np.cumulative_sum(counts, dtype=np.int32, include_initial=True)  # [token] plies
-    shifts = (sizes.cumsum(dtype=np.int32) - sizes)[tokens] - before[:-1]
-    places = shifts.repeat(counts) + np.arange(before[-1], dtype=np.int32)
-    games = np.arange(len(texts), dtype=np.uint32).repeat(np.diff(before[firsts]))
-    plies = pl.DataFrame({"game": games, "moves": moves.explode().drop_nulls()[pl.Series(places)]})
-    plies = plies.with_columns(**{name: pl.lit(None, kind) for name, kind in READINGS.items()})
-    follows_a_move = before[:-1] > before[firsts[:-1]].repeat(np.diff(firsts))
-    for is_given, values in fields_in(distinct.set(~is_comment, None)):
-        # Backwards, so that the first of a move's comments counts.
-        giving = np.flatnonzero(is_given[tokens] & follows_a_move)[::-1]
-        chosen = np.full(len(plies), len(distinct), np.uint32)
-        chosen[before[giving] - 1] = tokens[giving]
-        found = (each.extend_constant(None, 1)[pl.Series(chosen)] for each in values)
-        plies = plies.with_columns(pl.coalesce(each.name, each) for each in found)
-    return plies
-
-
-def _without_markers(games: pl.DataFrame, plies: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The games with how their moves end, and the moves alone."""
-    is_marker = plies["moves"].is_in(MARKERS)
-    is_last = _GAME.ne_missing(_GAME.shift(-1))
-    markers = plies.select(_GAME, _MOVE, is_last=is_last).filter(is_marker)
-    ends = markers.group_by("game").agg(marker=_MOVE.last(), is_early=~pl.col("is_last").all())
-    games = games.join(ends, "game", "left", maintain_order="left").with_columns(
-        written=pl.when(pl.col("marker").is_not_null()).then(pl.coalesce("written", "marker"))
+def _main_lines(games: pl.DataFrame, doubtful: np.ndarray) -> pl.DataFrame:
+    """With the FAULT and the `text` of those games, which may have variations."""
+    if not len(rows := doubtful.nonzero()[0]):
+        return games
+    texts, faults = scanner.main_lines(games["text"][rows])
+    return games.with_columns(
+        games["text"].scatter(rows, texts), games[FAULT].scatter(rows, faults)
     )
-    return games, plies.filter(~is_marker)
 
 
-def _offsets(games: pl.DataFrame, plies: pl.DataFrame) -> np.ndarray:
-    """[game + 1] its first ply."""
-    return plies["game"].to_numpy().searchsorted(np.arange(len(games) + 1, dtype=np.uint32))
+def _tokenised(games: pl.DataFrame) -> tuple[pl.DataFrame, Tokens]:
+    """Most games have no variation and a usual end, and are gone through only once."""
+    is_unusual = ~games["text"].str.contains(_USUAL_END).to_numpy()
+    tokens = tokens_in((mended := _with_usual_endings(_main_lines(games, is_unusual)))["text"])
+    if (tokens.is_odd & ~is_unusual).any():
+        mended = _with_usual_endings(_main_lines(games, is_unusual | tokens.is_odd))
+        tokens = tokens_in(mended["text"])
+    return mended, tokens
 
 
-def _lists(values: pl.Series, offsets: np.ndarray) -> pl.Series:
-    items = values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
-    # Not NumPy's own memory, which Polars can deadlock in freeing while it pickles a frame.
-    return pl.Series(values.name, pa.LargeListArray.from_arrays(offsets.tolist(), items))
+def _plies(games: pl.DataFrame, tokens: Tokens) -> tuple[pl.DataFrame, pl.DataFrame, np.ndarray]:
+    """The games with how their moves end, a row for each move, and [game + 1] its first.
+
+    A move has the READINGS of the comments after it.
+    """
+    is_comment = tokens.texts.str.contains(r"^[{\[]")
+    moves = _moves_in(tokens.texts.set(is_comment, ""))
+    words, fields = (
+        moves.explode().drop_nulls(),
+        list(fields_in(tokens.texts.set(~is_comment, None))),
+    )
+    bits = np.zeros(len(moves), np.uint64)
+    for place, (is_given, _) in enumerate(fields):
+        bits[is_given] |= 1 << place
+    firsts = np.cumulative_sum(moves.list.len().to_numpy(), dtype=np.uint32, include_initial=True)
+    found = plies_in(tokens, Meanings(firsts, words.is_in(MARKERS).to_numpy(), bits), len(fields))
+    readings: dict[str, pl.Series] = {}
+    for (_, values), comments in zip(fields, found.comments, strict=True):
+        for each in values:
+            own = each.extend_constant(None, 1)[pl.Series(comments)]
+            readings[each.name] = (
+                readings[each.name].fill_null(own) if each.name in readings else own
+            )
+    nulls = {x: pl.repeat(None, len(found.words), dtype=y, eager=True) for x, y in READINGS.items()}
+    plies = pl.DataFrame({"moves": as_enum(words)[pl.Series(found.words)], **(nulls | readings)})
+    marker = words[pl.Series(found.markers).replace(NO_MARKER, None)]
+    written = pl.when(marker.is_not_null()).then(pl.coalesce("written", marker))
+    return games.with_columns(written=written, is_early=found.goes_on), plies, found.firsts
 
 
 def _checked(games: pl.DataFrame) -> pl.DataFrame:
@@ -212,33 +217,35 @@ def _checked(games: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _numbered(rows: pl.DataFrame, plies: pl.DataFrame) -> pl.DataFrame:
-    games = plies["game"].to_numpy()
-    ply = np.arange(len(games)) - _offsets(rows, plies)[games]
+def _numbered(rows: pl.DataFrame, plies: pl.DataFrame, offsets: np.ndarray) -> pl.DataFrame:
+    counts = np.diff(offsets)
+    ply = np.arange(len(plies)) - offsets[:-1].repeat(counts)
     begins = rows.with_columns(begins=black_begins(rows))["begins"].to_numpy()
-    return plies.with_columns(ply=ply, is_black=(ply & 1).astype(bool) ^ begins[games])
+    games = np.arange(len(rows), dtype=np.uint32).repeat(counts)
+    is_black = (ply & 1).astype(bool) ^ begins.repeat(counts)
+    return plies.with_columns(game=games, ply=ply, is_black=is_black)
 
 
 def finish(rows: pl.DataFrame) -> pl.DataFrame:
     """Adds LATE_COLUMNS and FAULT. A game with a fault has empty lists."""
-    texts, faults = scanner.main_lines(rows["movetext"].fill_null(""))
     games = rows.select(
-        faults.alias(FAULT),
+        pl.lit(None, pl.String).alias(FAULT),
         game=pl.int_range(pl.len(), dtype=pl.UInt32),
-        text=texts,
+        text=pl.col("movetext").fill_null(""),
         stated=tag(rows, "Result"),
         setup=tag(rows, "FEN"),
         ply_count=tag(rows, "PlyCount").cast(pl.Int64, strict=False),
-    ).pipe(_with_usual_endings)
-    games, plies = _without_markers(games, _plies(games["text"]))
-    games = games.with_columns(_lists(plies["moves"], _offsets(games, plies)))
-    games = _checked(_with_verdicts(games))
+    )
+    games, plies, offsets = _plies(*_tokenised(games))
+    moves = as_lists(plies["moves"], offsets)
+    games = _checked(_with_verdicts(games).with_columns(moves))
     if games[FAULT].count():
-        plies = plies.filter(games[FAULT].is_null()[plies["game"]])
+        counts, is_sound = np.diff(offsets), games[FAULT].is_null().to_numpy()
+        plies = plies.filter(is_sound.repeat(counts))
+        moves = as_lists(plies["moves"], offsets := np.append(0, (counts * is_sound).cumsum()))
     has_scores = plies["movers_eval"].count() or plies["movers_mate"].count()
     if has_scores or plies["clock_ms"].count() or plies["used_ms"].count():
-        plies = _numbered(rows, plies)
+        plies = _numbered(rows, plies, offsets)
     plies = with_times(rows, from_whites_side(plies) if has_scores else plies)
-    offsets = _offsets(games, plies)
-    lists = (_lists(plies[name], offsets) for name in LISTS)
-    return rows.with_columns(*lists, *games, game_address=address(rows))
+    lists = (as_lists(plies[name], offsets) for name in LISTS[1:])
+    return rows.with_columns(moves, *lists, *games, game_address=address(rows))

@@ -1,7 +1,4 @@
-"""The two passes over every byte of the moves: one drops the variations, and one finds the tokens.
-
-The same few thousand tokens come again and again, so regular expressions can read each one once.
-"""
+"""Dropping a game's variations, and finding where its brackets do not match."""
 
 import numpy as np
 import polars as pl
@@ -22,16 +19,20 @@ _FAULTS = (
 )
 _SOUND, _STRAY_BRACKET, _CUT, _BRACES, _PARENTHESES, _TOO_DEEP = range(len(_FAULTS))
 
-_OPEN, _CLOSE, _BRANCH, _RETURN, _COMMAND, _SEMICOLON, _SPACE, _DOT, _ZERO = b"{}()[; .0"
-# Each is [byte] whether it is one of these.
-_PUNCTUATION, _BRACE, _BRACKET, _LINE_END, _WORD_END, _DIGIT, _LAST_RANK, _PIECE = (
-    np.isin(np.arange(256), list(members))
-    for members in (b"{}()[];", b"{}", b"[]}", b"\n", b" \t\n{", b"0123456789", b"18", b"QRBN")
-)
+_OPEN, _CLOSE, _BRANCH, _RETURN, _SEMICOLON, _SPACE = b"{}(); "
+
+
+def one_of(members: bytes) -> np.ndarray:
+    """[byte] Whether it is."""
+    return np.bincount(list(members), minlength=256) > 0
+
+
+PUNCTUATION = one_of(b"{}()[];")
+_BRACE, _LINE_END, _LAST_RANK, _PIECE = map(one_of, (b"{}", b"\n", b"18", b"QRBN"))
 
 
 @helper
-def _next(text: np.ndarray, at: int, end: int, wanted: np.ndarray) -> int:
+def next_of(text: np.ndarray, at: int, end: int, wanted: np.ndarray) -> int:
     while at < end and not wanted[text[np.uint64(at)]]:
         at += 1
     return at
@@ -40,10 +41,10 @@ def _next(text: np.ndarray, at: int, end: int, wanted: np.ndarray) -> int:
 @helper
 def _closing_brace(text: np.ndarray, at: int, end: int) -> int:
     """A `{` in a comment means nothing, unless there is also a `}` too many."""
-    at, is_nested = _next(text, at, end, _BRACE), False
+    at, is_nested = next_of(text, at, end, _BRACE), False
     while at < end and text[at] == _OPEN:
-        at, is_nested = _next(text, at + 1, end, _BRACE), True
-    outer = _next(text, at + 1, end, _BRACE) if is_nested else end
+        at, is_nested = next_of(text, at + 1, end, _BRACE), True
+    outer = next_of(text, at + 1, end, _BRACE) if is_nested else end
     if outer < end and text[outer] == _CLOSE:
         text[at], at = _SPACE, outer
     return at
@@ -61,13 +62,13 @@ def _main_line(text: np.ndarray, at: int, end: int) -> int:
     depth = branch = fault = _SOUND
     while at < end:
         start, byte, at = at, text[np.uint64(at)], at + 1
-        if not _PUNCTUATION[byte]:
+        if not PUNCTUATION[byte]:
             continue
         if byte == _OPEN:
             at = _closing_brace(text, at, end) + 1
             fault = max(fault, _CUT if at > end else _SOUND)
         elif byte == _SEMICOLON:
-            at = _next(text, at, end, _LINE_END)
+            at = next_of(text, at, end, _LINE_END)
             text[start:at] = _SPACE
         elif byte == _BRANCH and at + 1 < end and _is_promotion(text, at):
             at += 2
@@ -91,50 +92,10 @@ def _main_lines(text: np.ndarray, starts: np.ndarray, faults: np.ndarray) -> Non
             text[starts[game] : starts[game + 1]] = _SPACE
 
 
-@helper
-def _past_number(text: np.ndarray, start: int, end: int) -> int:
-    """After the move number or the space at `start`, or else `start`."""
-    at = start
-    while at < end and _DIGIT[text[at]] and text[start] != _ZERO:
-        at += 1
-    after_digits = at
-    while at < end and text[at] in (_DOT, _SPACE):
-        at += 1
-    return at if at > after_digits else start
-
-
-@helper
-def _token_end(text: np.ndarray, start: int, end: int) -> int:
-    """A comment is cut before its second command, since each command alone is seldom new."""
-    if text[start] not in (_OPEN, _COMMAND):
-        return _next(text, start + 1, end, _WORD_END)
-    at, has_command = _next(text, start + 1, end, _BRACKET), False
-    while at < end and text[at] != _CLOSE and not (has_command and text[at] == _COMMAND):
-        has_command |= text[at] != _COMMAND
-        at = _next(text, at + 1, end, _BRACKET)
-    return at + (at < end and text[at] == _CLOSE)
-
-
-@kernel
-def _tokens(text: np.ndarray, starts: np.ndarray, ends: np.ndarray, firsts: np.ndarray) -> None:
-    """Packs the tokens at the front of `text`. `firsts` is [game] its first token."""
-    count = size = ends[0] = 0
-    for game in range(len(starts) - 1):
-        at, end = starts[game], starts[game + 1]
-        while at < end:
-            start, at = at, at + 1 if text[at] <= _SPACE else _past_number(text, at, end)
-            if at == start:
-                at, count = _token_end(text, start, end), count + 1
-                for each in range(start, at):
-                    text[np.uint64(size)], size = text[np.uint64(each)], size + 1
-                ends[count] = size
-        firsts[game + 1] = count
-
-
-def _bytes(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
-    """A copy of the texts end to end, and [text + 1] where each starts."""
+def bytes_of(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The texts end to end, and [text + 1] where each starts."""
     _, starts, data = texts.rechunk().to_arrow().buffers()
-    return np.frombuffer(data, np.uint8).copy(), np.frombuffer(starts, np.int64)[: len(texts) + 1]
+    return np.frombuffer(data, np.uint8), np.frombuffer(starts, np.int64)[: len(texts) + 1]
 
 
 def strings(text: np.ndarray, starts: np.ndarray) -> pa.Array:
@@ -144,15 +105,6 @@ def strings(text: np.ndarray, starts: np.ndarray) -> pa.Array:
 
 def main_lines(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Each game with its main line alone, and its fault. One that has a fault is all blank."""
-    (text, starts), faults = _bytes(texts), np.zeros(len(texts), np.int64)
-    _main_lines(text, starts, faults)
+    (text, starts), faults = bytes_of(texts), np.zeros(len(texts), np.int64)
+    _main_lines(text := text.copy(), starts, faults)
     return pl.Series(strings(text, starts)), pl.Series(_FAULTS).gather(faults)
-
-
-def tokens(texts: pl.Series) -> tuple[pl.Series, np.ndarray, np.ndarray]:
-    """The distinct words and comments, [token] which of them it is, and [game + 1] its first."""
-    text, starts = _bytes(texts)
-    ends, firsts = np.empty(len(text) + 1, np.int64), np.zeros(len(starts), np.int64)
-    _tokens(text, starts, ends, firsts)
-    encoded = strings(text, ends[: firsts[-1] + 1]).dictionary_encode()
-    return pl.Series(encoded.dictionary), encoded.indices.to_numpy().astype(np.intp), firsts

@@ -1,0 +1,206 @@
+"""The one pass over every byte of the moves, and the one over every token.
+
+The same few thousand words and comments come again and again, so each gets a number, and regular
+expressions can read it once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from plylake.ingest.readers.pgn.scanner import PUNCTUATION, bytes_of, next_of, one_of, strings
+from plylake.rules.bits import lowest_bit, places_of, word_at
+from plylake.support.jit import helper, kernel
+
+SLOT_BITS, PROBES = 15, 8
+LONGEST_KEY = 24  # bytes. A longer token gets a new number every time
+_AHEAD = " " * 40  # of the last game, where `places_of` may look
+NO_MARKER = -1
+
+_OPEN, _CLOSE, _COMMAND, _SHUT, _SPACE, _TAB, _LINE, _DOT, _ZERO = b"{}[] \t\n.0"
+_BRACKET, _WORD_END, _DIGIT, _GAP = map(one_of, (b"[]}", b" \t\n{", b"0123456789", b". "))
+# [length, word] The bits of a key that a token of that length fills.
+_FILLED = (np.tri(LONGEST_KEY + 1, LONGEST_KEY, -1, np.uint8) * 255).view(np.uint64)
+_ENTRY = np.dtype(
+    [("a", "u8"), ("b", "u8"), ("c", "u8"), ("number", "u4"), ("length", "u2"), ("is_odd", "?")],
+    align=True,
+)
+
+
+class Tokens(NamedTuple):
+    texts: pl.Series  # [number] mostly all different
+    numbers: np.ndarray  # [token]
+    firsts: np.ndarray  # [game + 1] its first token
+    is_odd: np.ndarray  # [game] whether `scanner.main_lines` may change it, or find a fault
+
+
+class _Known(NamedTuple):
+    table: np.ndarray
+    text: np.ndarray  # of the numbered tokens, end to end
+    ends: np.ndarray  # [number + 1]
+
+
+@helper
+def _past_number(text: np.ndarray, start: int, end: int) -> int:
+    """After the move number or the dots at `start`, or else `start`."""
+    at = start
+    while at < end and _DIGIT[text[np.uint64(at)]] and text[np.uint64(start)] != _ZERO:
+        at += 1
+    after_digits = at
+    while at < end and _GAP[text[np.uint64(at)]]:
+        at += 1
+    return at if at > after_digits else start
+
+
+@helper
+def _word_end(text: np.ndarray, at: int, end: int) -> int:
+    spaces = places_of(text, at, _SPACE) | places_of(text, at, _LINE)
+    stops = spaces | places_of(text, at, _TAB) | places_of(text, at, _OPEN)
+    return min(at + lowest_bit(stops), end) if stops else next_of(text, at, end, _WORD_END)
+
+
+@helper
+def _comment_end(text: np.ndarray, at: int, end: int) -> int:
+    """A comment is cut before its second command, since each command alone is seldom new."""
+    shuts, closes = places_of(text, at, _SHUT), places_of(text, at, _CLOSE)
+    stops = closes | places_of(text, at, _COMMAND) & (shuts | ~shuts + np.uint64(1))
+    if stops:
+        at = min(at + lowest_bit(stops), end)
+    else:
+        at, has_command = next_of(text, at, end, _BRACKET), False
+        while at < end and text[at] != _CLOSE and not (has_command and text[at] == _COMMAND):
+            has_command |= text[at] != _COMMAND
+            at = next_of(text, at + 1, end, _BRACKET)
+    return at + (at < end and text[np.uint64(at)] == _CLOSE)
+
+
+@helper
+def _add(known: _Known, number: int, text: np.ndarray, start: int, end: int) -> bool:
+    """Says whether it holds a bracket that no plain game has."""
+    is_comment, is_odd, size = text[start] in (_OPEN, _COMMAND), False, known.ends[number]
+    for at in range(start, end):
+        known.text[size + at - start] = byte = text[at]
+        is_odd |= byte == _OPEN and at > start if is_comment else PUNCTUATION[byte]
+    known.ends[number + 1] = size + end - start
+    return is_odd
+
+
+@helper
+def _number(known: _Known, count: int, text: np.ndarray, start: int, end: int) -> tuple[int, bool]:
+    """It is `count` if the token is new. And what `_add` says."""
+    length = end - start
+    if length <= LONGEST_KEY:
+        filled = _FILLED[np.uint64(length)]
+        a, b = word_at(text, start) & filled[0], word_at(text, start + 8) & filled[1]
+        c = word_at(text, start + 16) & filled[2]
+        key = a * np.uint64(0x9E3779B97F4A7C15) + b * np.uint64(0xC2B2AE3D27D4EB4F)
+        slot = key + c * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(64 - SLOT_BITS)
+        for probe in range(PROBES):
+            entry = known.table[slot + np.uint64(probe)]
+            if (entry.a ^ a) | (entry.b ^ b) | (entry.c ^ c) == 0 and entry.length == length:
+                return int(np.int64(entry.number)), entry.is_odd
+            if not entry.length:
+                entry.a, entry.b, entry.c, entry.length, entry.number = a, b, c, length, count
+                entry.is_odd = _add(known, count, text, start, end)
+                return count, entry.is_odd
+    return count, _add(known, count, text, start, end)
+
+
+@kernel
+def _tokens(
+    text: np.ndarray,
+    starts: np.ndarray,
+    known: _Known,
+    numbers: np.ndarray,
+    firsts: np.ndarray,
+    is_odd: np.ndarray,
+) -> int:
+    """Says how many numbers it has given out."""
+    count = total = np.int64(0)
+    for game in range(len(is_odd)):
+        at, end, in_comment, odd = starts[game], starts[game + 1], False, False
+        while at < end:
+            start, byte = at, text[np.uint64(at)]
+            at = at + 1 if byte <= _SPACE else _past_number(text, at, end)
+            if at > start:
+                continue
+            if byte in (_OPEN, _COMMAND):
+                odd |= (byte == _COMMAND) != in_comment
+                at = _comment_end(text, start + 1, end)
+                in_comment = text[np.uint64(at - 1)] != _CLOSE
+            else:
+                at = _word_end(text, start + 1, end)
+            number, has_bracket = _number(known, count, text, start, at)
+            numbers[np.uint64(total)], odd = number, odd | has_bracket
+            count, total = count + (number == count), total + 1
+            at += text[np.uint64(at)] == _SPACE
+        firsts[game + 1], is_odd[game] = total, odd | in_comment
+    return int(count)
+
+
+def tokens_in(texts: pl.Series) -> Tokens:
+    text, starts = bytes_of(texts.clone().append(pl.Series([_AHEAD])))
+    table = np.zeros(2**SLOT_BITS + PROBES, _ENTRY)
+    known = _Known(table, np.empty(len(text), np.uint8), np.empty(len(text), np.int64))
+    numbers, firsts = np.empty(len(text), np.uint32), np.zeros(len(texts) + 1, np.int64)
+    is_odd, known.ends[0] = np.empty(len(texts), bool), 0
+    ends = known.ends[: _tokens(text, starts, known, numbers, firsts, is_odd) + 1].copy()
+    distinct = pl.Series(strings(known.text[: ends[-1]].copy(), ends))
+    return Tokens(distinct, numbers[: firsts[-1]], firsts, is_odd)
+
+
+class Meanings(NamedTuple):
+    """Of the numbered tokens."""
+
+    firsts: np.ndarray  # [number + 1] its first word. A comment has none
+    is_marker: np.ndarray  # [word] whether it is a result, and no move
+    fields: np.ndarray  # [number] a bit for each field that it gives
+
+
+class Plies(NamedTuple):
+    words: np.ndarray  # [ply]
+    comments: np.ndarray  # [field, ply] the first token after it that gives the field
+    firsts: np.ndarray  # [game + 1]
+    markers: np.ndarray  # [game] its last such word, or NO_MARKER
+    goes_on: np.ndarray  # [game] after a marker
+
+
+@kernel
+def _plies(numbers: np.ndarray, firsts: np.ndarray, meanings: Meanings, out: Plies) -> None:
+    ply = np.uint64(0)
+    for game in range(len(out.markers)):
+        marker, goes_on, lacking = NO_MARKER, False, np.uint64(0)
+        for number in numbers[firsts[game] : firsts[game + 1]]:
+            for word in range(meanings.firsts[number], meanings.firsts[number + np.uint32(1)]):
+                goes_on |= marker != NO_MARKER
+                if meanings.is_marker[word]:
+                    marker, lacking = np.int64(word), np.uint64(0)
+                    continue
+                out.words[ply], lacking = word, ~np.uint64(0)
+                for field in range(len(out.comments)):
+                    out.comments[field, ply] = len(meanings.fields)
+                ply += np.uint64(1)
+            given = meanings.fields[number] & lacking
+            lacking ^= given
+            while given:
+                out.comments[np.uint64(lowest_bit(given)), ply - np.uint64(1)] = number
+                given &= given - np.uint64(1)
+        out.firsts[game + 1], out.markers[game], out.goes_on[game] = ply, marker, goes_on
+
+
+def plies_in(tokens: Tokens, meanings: Meanings, fields: int) -> Plies:
+    """Where no comment gives a field, `comments` has the number after the last."""
+    sizes, games = np.diff(meanings.firsts), len(tokens.is_odd)
+    room = len(tokens.numbers) if sizes.max(initial=0) < 2 else sizes[tokens.numbers].sum()
+    out = Plies(
+        words=np.empty(room, np.uint32),
+        comments=np.empty((fields, room), np.uint32),
+        firsts=np.zeros(games + 1, np.int64),
+        markers=np.empty(games, np.int64),
+        goes_on=np.empty(games, bool),
+    )
+    _plies(tokens.numbers, tokens.firsts, meanings, out)
+    return out._replace(
+        words=out.words[: out.firsts[-1]], comments=out.comments[:, : out.firsts[-1]]
+    )
