@@ -7,9 +7,9 @@ import os
 import sys
 
 from plylake.cli.commands import app
+from plylake.cli.start_up import tune_the_process
 from plylake.cli.terminal import printable, spell_out_missing_characters
 from plylake.support.errors import PlylakeError, Quoting
-from plylake.support.parallel import cores
 from plylake.support.progress import show_progress
 
 
@@ -33,9 +33,7 @@ def _explain(error: Exception) -> str:
 
 def run() -> None:
     spell_out_missing_characters()
-    # BLAS and Arrow read it. Unlike DuckDB and Polars, they know nothing of a container's quota.
-    os.environ.setdefault("OMP_NUM_THREADS", str(cores()))
-    gc.set_threshold(100_000)  # importing the libraries sets off hundreds of needless collections
+    tune_the_process()
     logging.getLogger("plylake").addHandler(_Warnings())
     try:
         with show_progress():

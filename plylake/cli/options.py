@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from plylake.cli.start_up import importing
 from plylake.support.errors import PlylakeError
 
 
@@ -17,7 +18,8 @@ def call(name: str, options: Mapping[str, Any]) -> Any:
 
     It is imported only now, which keeps the other commands quick.
     """
-    workflow = pkgutil.resolve_name(f"plylake.workflows.{name}:{name}")
+    with importing():
+        workflow = pkgutil.resolve_name(f"plylake.workflows.{name}:{name}")
     arguments, keywords = list[Any](), {}
     for each in inspect.signature(workflow).parameters.values():
         if (value := options.get(each.name)) is None:

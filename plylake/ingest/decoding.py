@@ -32,7 +32,8 @@ def _tell_once(name: str) -> None:
 
 
 def _detected(data: bytes) -> webencodings.Encoding:
-    split = data.translate(_WORD_ENDS).splitlines(keepends=True)
+    lines = (line for line in data.splitlines(keepends=True) if not line.isascii())
+    split = b"".join(lines).translate(_WORD_ENDS).splitlines(keepends=True)
     words = [word for word in dict.fromkeys(split) if not word.isascii()]
     # One byte that a crash tore would rule UTF-8 out, and garble every name in the log.
     whole = [word for word in words if word.decode(errors="ignore").encode() == word]

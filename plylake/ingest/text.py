@@ -125,17 +125,17 @@ def _blocks(file: DataFile, encoding: str | None) -> Iterator[str]:
         yield LONG_LINE if too_long else begun
 
 
-def numbered_blocks(file: DataFile, encoding: str | None) -> Iterator[tuple[int, str]]:
-    """The same, each with its first line's number, and without the lines that are passed over."""
+def numbered_blocks(file: DataFile, encoding: str | None) -> Iterator[tuple[int, bytes]]:
+    """The same in UTF-8, each with its first line's number, and without lines passed over."""
     number, start, stop = 1, file.passed_over.start, file.passed_over.stop
-    for block in _blocks(file, encoding):
-        after = number + count_lines(block.encode())
+    for block in map(str.encode, _blocks(file, encoding)):
+        after = number + count_lines(block)
         if after < start or number >= stop:
             yield number, block
         elif number < start or after >= stop:
-            texts = list(io.StringIO(block))
-            yield number, "".join(texts[: max(0, start - number)])
-            yield stop, "".join(texts[stop - number :])
+            texts = list(io.BytesIO(block))
+            yield number, b"".join(texts[: max(0, start - number)])
+            yield stop, b"".join(texts[stop - number :])
         number = after
 
 
@@ -143,9 +143,9 @@ def fault_in(raw_line: str) -> str | None:
     return _FAULTS.get(raw_line, DAMAGED) if "\0" in raw_line else None
 
 
-def lines_in(first: int, block: str) -> Iterator[Line]:
+def lines_in(first: int, data: bytes) -> Iterator[Line]:
     """Blank ones too, but for long runs of them."""
-    if len(block) <= SNIFF_BYTES or not block.isspace():
+    if len(block := data.decode()) <= SNIFF_BYTES or not block.isspace():
         for number, line in enumerate(io.StringIO(block), first):
             fault = fault_in(line)
             yield Line(number, "" if fault else line.removesuffix("\n"), line[-1] == "\n", fault)

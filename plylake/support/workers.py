@@ -70,7 +70,7 @@ def _in_order(submit: Callable[[Any], Any], items: Iterable[Any], width: int) ->
     try:
         for item in items:
             waiting.append(submit(item))
-            while waiting and (len(waiting) > width or waiting[0].done()):
+            if len(waiting) > width or waiting[0].done():  # one, so that no worker runs dry
                 yield waiting.popleft()
         while waiting:
             yield waiting.popleft()

@@ -63,7 +63,7 @@ _FOUND = """
 """
 _FOUND_COLUMNS = pl.Schema({"key": pl.Int64(), "figure": pl.Int64(), "batch": pl.String()})
 ROWS_IN_A_STATEMENT = 400  # of an insert, which older SQLite holds to 999 values
-SIEVE_BYTES = 2**24
+SIEVE_BYTES = 2**21
 
 
 def _hash(*columns: str | pl.Expr) -> pl.Expr:

@@ -30,19 +30,15 @@ def _is_well_quoted(text: str, separator: str) -> bool:
     return bool(pl.Series([text]).str.contains(rf"^(?:(?:{cell})[{mark}\n])*$").item())
 
 
-def regular_block(separator: str, width: int, first: int, text: str) -> Block | None:
+def regular_block(separator: str, width: int, first: int, data: bytes) -> Block | None:
     """None unless every line is a whole row of that width."""
-    if (
-        width < 2
-        or separator == " "
-        or not separator.isascii()
-        or text[-1:] != "\n"
-        or "\0" in text
-    ):
+    if width < 2 or separator == " " or not separator.isascii():
         return None
-    if (has_quotes := '"' in text) and not _is_well_quoted(text, separator):
+    if not data.endswith(b"\n") or b"\0" in data:
         return None
-    names, data = list(map(str, range(width))), text.encode()
+    if (has_quotes := b'"' in data) and not _is_well_quoted(data.decode(), separator):
+        return None
+    names = list(map(str, range(width)))
     try:
         table = csv.read_csv(
             pa.py_buffer(data),
@@ -57,13 +53,13 @@ def regular_block(separator: str, width: int, first: int, text: str) -> Block | 
     cells = pl.DataFrame(table)
     if not has_quotes and _has_indents(data, separator):
         cells = cells.select(pl.all().str.strip_chars_start(" "))
-    return Block(first, cells, len(text))
+    return Block(first, cells, len(data))
 
 
 class Lines:
     """A file's lines, among which one can look ahead."""
 
-    def __init__(self, blocks: Iterable[tuple[int, str]] = (), held: Iterable[Line] = ()) -> None:
+    def __init__(self, blocks: Iterable[tuple[int, bytes]] = (), held: Iterable[Line] = ()) -> None:
         self._blocks, self._held, self._at = iter(blocks), list(held), 0
 
     def put_back(self, lines: Iterable[Line]) -> None:
@@ -84,7 +80,7 @@ class Lines:
             at, self._held, self._at = at - self._at, self._held[self._at :], 0
             self._held += lines_in(*block)
 
-    def taken(self, whole: Callable[[int, str], Block | None]) -> Iterator[Line | Block]:
+    def taken(self, whole: Callable[[int, bytes], Block | None]) -> Iterator[Line | Block]:
         """One after another, but for blocks that can be taken `whole`."""
         while True:
             while self._at < len(self._held):

@@ -9,7 +9,7 @@ from plylake.ingest.files import DataFile
 from plylake.ingest.formats import FORMATS
 from plylake.ingest.readers.base import Options
 from plylake.ingest.readers.pgn import split
-from plylake.ingest.readers.pgn.split import regular_games
+from plylake.ingest.readers.pgn.regular import regular_games
 from plylake.support.errors import PlylakeError
 
 LICHESS = "https://lichess.org/abcd1234"
@@ -367,5 +367,5 @@ def test_regular_text_is_split_as_it_would_be_line_by_line(seed, monkeypatch):
 
 def test_the_last_game_of_regular_text_is_left_unless_the_file_ends():
     data = (game() + game(White="Cy")).encode()
-    assert regular_games(data, is_last=True).tags["White"].to_list() == ["Éva", "Cy"]
-    assert regular_games(data, is_last=False).left == game(White="Cy").encode()
+    assert regular_games([data], is_last=True).tags["White"].to_list() == ["Éva", "Cy"]
+    assert regular_games([data], is_last=False).left == game(White="Cy").encode()

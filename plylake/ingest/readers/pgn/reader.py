@@ -21,7 +21,8 @@ from plylake.ingest.readers.chunks import (
 from plylake.ingest.readers.pgn.clocks import speeds, unclear_clocks
 from plylake.ingest.readers.pgn.header import ROSTER, USUAL_TAGS, with_players_and_time
 from plylake.ingest.readers.pgn.movetext import LATE_COLUMNS, finish
-from plylake.ingest.readers.pgn.split import TAG_NAME, TERMINATOR, Regular, whole_games
+from plylake.ingest.readers.pgn.regular import Regular
+from plylake.ingest.readers.pgn.split import TAG_NAME, TERMINATOR, whole_games
 from plylake.ingest.text import TOO_LONG, excerpt, fault_in
 from plylake.rules.records import Reject
 from plylake.support import notices
@@ -154,7 +155,10 @@ class _Reader:
     def _regular(self, games: Regular) -> Iterator[Chunk]:
         on_lines = self._begins_a_line(int(games.lines[0]), games.last_line)
         columns = {POSITION: self._positions(pl.Series(games.lines[:-1]))}
-        columns |= {_column(x, self._columns): _unescaped(each) for x, each in games.tags.items()}
+        for name, values in games.tags.items():
+            columns[_column(name, self._columns)] = (
+                _unescaped(values) if games.has_escapes else values
+            )
         for rows in self._sliced(pl.DataFrame(columns | {"movetext": games.movetext})):
             yield Chunk(with_derived(rows), on_lines=on_lines)
 

@@ -9,13 +9,21 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from plylake.ingest.readers.pgn.scanner import PUNCTUATION, bytes_of, next_of, one_of, strings
+from plylake.ingest.readers.pgn.scanner import (
+    AHEAD,
+    INLINE_BYTES,
+    PUNCTUATION,
+    VIEW,
+    bytes_of,
+    next_of,
+    one_of,
+    strings,
+)
 from plylake.rules.bits import lowest_bit, places_of, word_at
 from plylake.support.jit import helper, kernel
 
 SLOT_BITS, PROBES = 15, 8
 LONGEST_KEY = 24  # bytes. A longer token gets a new number every time
-_AHEAD = " " * 40  # of the last game, where `places_of` may look
 NO_MARKER = -1
 
 _OPEN, _CLOSE, _COMMAND, _SHUT, _SPACE, _TAB, _LINE, _DOT, _ZERO = b"{}[] \t\n.0"
@@ -33,6 +41,13 @@ class Tokens(NamedTuple):
     numbers: np.ndarray  # [token]
     firsts: np.ndarray  # [game + 1] its first token
     is_odd: np.ndarray  # [game] whether `scanner.main_lines` may change it, or find a fault
+
+
+class _Texts(NamedTuple):
+    long: np.ndarray
+    short: np.ndarray  # which has those of INLINE_BYTES or fewer
+    starts: np.ndarray  # [game]
+    ends: np.ndarray
 
 
 class _Known(NamedTuple):
@@ -109,8 +124,7 @@ def _number(known: _Known, count: int, text: np.ndarray, start: int, end: int) -
 
 @kernel
 def _tokens(
-    text: np.ndarray,
-    starts: np.ndarray,
+    texts: _Texts,
     known: _Known,
     numbers: np.ndarray,
     firsts: np.ndarray,
@@ -119,7 +133,8 @@ def _tokens(
     """Says how many numbers it has given out."""
     count = total = np.int64(0)
     for game in range(len(is_odd)):
-        at, end, in_comment, odd = starts[game], starts[game + 1], False, False
+        at, end, in_comment, odd = texts.starts[game], texts.ends[game], False, False
+        text = texts.long if end - at > INLINE_BYTES else texts.short
         while at < end:
             start, byte = at, text[np.uint64(at)]
             at = at + 1 if byte <= _SPACE else _past_number(text, at, end)
@@ -139,13 +154,35 @@ def _tokens(
     return int(count)
 
 
-def tokens_in(texts: pl.Series) -> Tokens:
-    text, starts = bytes_of(texts.clone().append(pl.Series([_AHEAD])))
-    table = np.zeros(2**SLOT_BITS + PROBES, _ENTRY)
-    known = _Known(table, np.empty(len(text), np.uint8), np.empty(len(text), np.int64))
-    numbers, firsts = np.empty(len(text), np.uint32), np.zeros(len(texts) + 1, np.int64)
-    is_odd, known.ends[0] = np.empty(len(texts), bool), 0
-    ends = known.ends[: _tokens(text, starts, known, numbers, firsts, is_odd) + 1].copy()
+def _in_place(texts: pl.Series) -> _Texts:
+    """Without a copy, if they lie in one buffer that goes on after them."""
+    array = texts.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+    _, pointers, *buffers = array.buffers()
+    views = np.frombuffer(pointers, VIEW)[array.offset :][: len(texts)]
+    is_long, short = views["length"] > INLINE_BYTES, views.tobytes() + bytes(AHEAD)
+    long, starts = (
+        np.frombuffer(buffers[0] if buffers else b"", np.uint8),
+        views["start"].astype(np.int64),
+    )
+    if views["buffer"][is_long].any() or (starts + views["length"])[is_long].max(
+        initial=0
+    ) + AHEAD > len(long):
+        long, starts = bytes_of(texts.clone().append(pl.Series([" " * AHEAD])))
+    starts = np.where(is_long, starts[: len(texts)], np.arange(len(texts)) * VIEW.itemsize + 4)
+    long.flags.writeable = False
+    return _Texts(long, np.frombuffer(short, np.uint8), starts, starts + views["length"])
+
+
+def tokens_in(movetext: pl.Series) -> Tokens:
+    texts = _in_place(movetext)
+    room, table = (
+        int((texts.ends - texts.starts).sum()) + 1,
+        np.zeros(2**SLOT_BITS + PROBES, _ENTRY),
+    )
+    known = _Known(table, np.empty(room, np.uint8), np.empty(room, np.int64))
+    numbers, firsts = np.empty(room, np.uint32), np.zeros(len(movetext) + 1, np.int64)
+    is_odd, known.ends[0] = np.empty(len(movetext), bool), 0
+    ends = known.ends[: _tokens(texts, known, numbers, firsts, is_odd) + 1].copy()
     distinct = pl.Series(strings(known.text[: ends[-1]].copy(), ends))
     return Tokens(distinct, numbers[: firsts[-1]], firsts, is_odd)
 

@@ -1,0 +1,56 @@
+"""What a command's own process can do for its speed, and a library may not do to its caller's."""
+
+import ctypes
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.abc import MetaPathFinder
+
+from plylake.support.parallel import cores
+
+KEPT_BYTES = 2**27  # of freed memory
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # as glibc numbers them
+
+
+class _NoPandas(MetaPathFinder):
+    def find_spec(self, name: str, *_: object) -> None:  # type: ignore[override]
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def tune_the_process() -> None:
+    # BLAS and Arrow read it. Unlike DuckDB and Polars, they know nothing of a container's quota.
+    os.environ.setdefault("OMP_NUM_THREADS", str(cores()))
+    gc.set_threshold(100_000)
+    # Task after task asks for the same arrays. If they went back to the system in between, it would
+    # spend a quarter of an ingest on clearing pages.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:3000")  # Polars's
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "3000")  # Arrow's
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_TRIM_THRESHOLD, KEPT_BYTES)
+        mallopt(_M_MMAP_THRESHOLD, KEPT_BYTES // 4)
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Imports make no garbage that is worth looking for."""
+    gc.disable()
+    try:
+        _import_arrow_without_pandas()
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _import_arrow_without_pandas() -> None:
+    """Arrow looks for pandas once, in case it is handed a frame. That takes a fifth of a second."""
+    import pyarrow as pa
+
+    sys.meta_path.insert(0, finder := _NoPandas())
+    try:
+        pa.array([0])
+    finally:
+        sys.meta_path.remove(finder)
