@@ -1,6 +1,7 @@
 """Every format by name: those that come with plylake, and those that users register."""
 
 import re
+from collections import ChainMap, UserDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import entry_points
 from typing import IO, Any
@@ -29,9 +30,20 @@ PLUGINS = "plylake.readers"
 TABLES = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")  # what a folder is searched for
 WHEN_UNKNOWN = "csv"
 
-FORMATS = {each.name: each for each in (CSV, TSV, JSON, JSONL, PARQUET, XLSX, LINES, PGN, SGF)}
-FORMATS |= {name: load() for spec in installed() for name, load in spec.formats.items()}
+
+class _Formats(UserDict[str, Any]):
+    """A game's own is imported only once it is asked for."""
+
+    def __getitem__(self, name: str) -> Format:
+        if not isinstance(found := self.data[name], Format):
+            found = self.data[name] = found()
+        return found
+
+
+FORMATS = _Formats({x.name: x for x in (CSV, TSV, JSON, JSONL, PARQUET, XLSX, LINES, PGN, SGF)})
+FORMATS.update({name: load for spec in installed() for name, load in spec.formats.items()})
 _registered: dict[str, Format] = {}
+_ALL = ChainMap[str, Format](_registered, FORMATS)
 
 
 def _record(position: int, given: Mapping[str, Any] | ValueError) -> Record | Reject:
@@ -76,18 +88,18 @@ def register_reader(name: str, read: Read, suffixes: Sequence[str] = ()) -> None
 
 
 def find_format(name: str) -> Format:
-    if name not in FORMATS | _registered:
+    if name not in _ALL:
         for plugin in entry_points(group=PLUGINS, name=name):
             register_reader(name, plugin.load())
-    if name not in (known := FORMATS | _registered):
-        raise PlylakeError(f"`format`: there is no reader called {name!r}.{nearest(name, known)}")
-    return known[name]
+    if name not in _ALL:
+        raise PlylakeError(f"`format`: there is no reader called {name!r}.{nearest(name, _ALL)}")
+    return _ALL[name]
 
 
 def format_of(file: DataFile, name: str | None) -> Format:
     if name:
         return find_format(name)
-    fitting = (each for each in (FORMATS | _registered).values() if file.suffix in each.suffixes)
+    fitting = (each for each in _ALL.values() if file.suffix in each.suffixes)
     # A .txt file could be anything, and is most often a table.
     return FORMATS[WHEN_UNKNOWN] if file.suffix == ".txt" else next(fitting, FORMATS[WHEN_UNKNOWN])
 

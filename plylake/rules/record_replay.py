@@ -146,7 +146,7 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
             if setups.count()
             else setups,
             "first_side": np.maximum(starts["actor"], 0).astype(np.int64),
-            "ending": pl.Series(np.where(finished, "finished", "unfinished"), dtype=pl.String),
+            "ending": pl.Series(["unfinished", "finished"])[pl.Series(finished.astype(np.uint32))],
         }
     )
     return Played(moves, games, np.where(finished[:, None], replayed.payoffs, np.nan))

@@ -3,8 +3,9 @@
 import secrets
 import shutil
 from base64 import b64encode
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -45,11 +46,13 @@ from plylake.warehouse.schema import (
 )
 from plylake.warehouse.workspace import Workspace
 
+GROUPS_BEHIND = 3
+
 # These come in runs, which zstd packs better than a dictionary does, and in half the time.
 _PLAIN = ("game_id", "player_id", "ply", "move_no", "source_order", "position_key")
-_PLAIN += ("source_game_id", "shared_id", "digest", "last", "rows")  # these never come again
+_PLAIN += ("source_game_id", "shared_id", "digest", "last")  # these never come again
 # Every row group has nearly their whole range, so it would rule none out.
-_WITHOUT_RANGE = ("kind", "notation", "name", "value", "rows")
+_WITHOUT_RANGE = ("kind", "notation", "name", "value", "action", "layout")
 
 # For a stored table, what is to stand in place of some of its rows. None if it stays as it is.
 Amend = Callable[[Path], Callable[[pa.Table], pa.Table] | None]
@@ -69,9 +72,10 @@ def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
         path,
         schema,
         compression="zstd",
-        use_dictionary=[name for name in schema.names if name not in _PLAIN],
+        use_dictionary=[*(x for x in schema.names if x not in _PLAIN), "texts.list.element"],
         write_statistics=[name for name in schema.names if name not in _WITHOUT_RANGE],
         write_batch_size=2**14,
+        max_rows_per_page=ROWS_IN_A_GROUP,
         store_schema=False,
     )
     # Readers are to find plain text, and no categories.
@@ -89,6 +93,8 @@ class Draft:
         self.rows = Counter[str]()
         self._files: dict[str, pq.ParquetWriter] = {}
         self._waiting: dict[str, list[pa.Table]] = defaultdict(list)
+        # Full row groups are packed in a thread of their own, while the next rows are checked.
+        self._packer, self._packing = ThreadPoolExecutor(1), deque[Future[None]]()
 
     def _path(self, name: str) -> Path:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -96,10 +102,15 @@ class Draft:
 
     def write(self, name: str, rows: pa.Table) -> None:
         if len(rows):
-            self._waiting[name].append(_coded(rows))
+            self._waiting[name].append(rows)
             self.rows[name] += len(rows)
             if sum(map(len, self._waiting[name])) >= ROWS_IN_A_GROUP:
-                self._flush(name)
+                self._catch_up(GROUPS_BEHIND - 1)
+                self._packing.append(self._packer.submit(self._pack, name, self._waiting.pop(name)))
+
+    def _catch_up(self, behind: int = 0) -> None:
+        while len(self._packing) > behind:
+            self._packing.popleft().result()
 
     def keep(self, path: Path) -> None:
         """Take over a whole table of another batch."""
@@ -110,8 +121,8 @@ class Draft:
             link_or_copy(path, self._path(path.stem))
         self.rows[path.stem] = rows_in(path)
 
-    def _flush(self, name: str) -> None:
-        rows = pa.concat_tables(self._waiting.pop(name))
+    def _pack(self, name: str, parts: list[pa.Table]) -> None:
+        rows = pa.concat_tables(map(_coded, parts))
         if name not in self._files:
             self._files[name] = _writer(self._path(name), rows.schema)
         if any(field.type == CODED_WORDS for field in rows.schema):
@@ -122,8 +133,10 @@ class Draft:
         """The finished batch, on the disk and under its name. None if it has no rows."""
         if not self.rows:
             return None
+        self._catch_up()
+        self._packer.shutdown()
         for name in list(self._waiting):
-            self._flush(name)
+            self._pack(name, self._waiting.pop(name))
         while self._files:
             self._files.popitem()[1].close()
         stamps = {name: Stamp.of(path) for name, path in tables_in(self.folder).items()}
@@ -138,6 +151,7 @@ class Draft:
         return self.folder.rename(self.folder.with_name(name))
 
     def abandon(self) -> None:
+        self._packer.shutdown(cancel_futures=True)
         for file in self._files.values():
             with suppress(OSError):  # a full disk may be why
                 file.close()

@@ -39,6 +39,7 @@ from plylake.warehouse.batches import (
 )
 from plylake.warehouse.commits import reading
 from plylake.warehouse.drafts import copy_without, drafting
+from plylake.warehouse.kept_rows import names_of_texts
 from plylake.warehouse.keys import Keys, key_of
 from plylake.warehouse.log import Kind
 from plylake.warehouse.parquet import write_frame
@@ -54,7 +55,7 @@ from plylake.warehouse.writers import appending, new_batch
 # The columns in which somebody else's rows may mention a player.
 _FREE_TEXT = {
     "games": ("source_game_id", "match_id", "tags"),
-    "shares": ("rows",),
+    "shares": ("texts",),
     "logs": ("name",),
 }
 
@@ -117,22 +118,23 @@ class People:
             max(re.findall(r"[A-Za-z0-9]+", x) or re.findall(r"[^\W_]", x) or [x], key=len)
             for x in self.names
         )
-        texts = pl.col(column).map.values().list.join(" ") if column == "tags" else pl.col(column)
+        texts = pl.col(column).map.values() if column == "tags" else pl.col(column)
+        texts = texts.list.join(" ") if column in ("tags", "texts") else texts
         return texts.str.normalize("NFD").str.contains(
             "(?i)" + "|".join(pl.escape_regex(unicodedata.normalize("NFD", x)) for x in words)
         )
 
-    def _without_names(self, table: str, column: str, value: Any) -> Any:
-        tags = self.redactor.tags
+    def _without_names(self, table: str, column: str, row: Mapping[str, Any]) -> Any:
+        tags, value = self.redactor.tags, row[column]
         if column == "tags":
             return list(tags(dict(value)).items())
         if table == "games":
             return tags({column: value})[column]
         if table == "logs":
             return json.dumps([tags({column: each})[column] for each in json.loads(value)])
-        rows = json.loads(value)
-        redacted = [x | tags({k: v for k, v in x.items() if isinstance(v, str)}) for x in rows]
-        return value if redacted == rows else json.dumps(redacted, ensure_ascii=False)
+        named = zip(names_of_texts(row["layout"], len(row["contents"])), value, strict=False)
+        redacted = [text and tags({name: text})[name] for name, text in named]
+        return redacted + value[len(redacted) :]
 
     def _redacted(self, table: str, rows: pa.Table) -> pa.Table:
         for column in _FREE_TEXT[table]:
@@ -140,7 +142,7 @@ class People:
             if (found := texts.select(self._may_mention(column)).to_series()).any():
                 values, field = rows[column].to_pylist(), rows.field(column)
                 for at in found.arg_true():
-                    values[at] = self._without_names(table, column, values[at])
+                    values[at] = self._without_names(table, column, *rows[at : at + 1].to_pylist())
                 place = rows.column_names.index(column)
                 rows = rows.set_column(place, field, pa.array(values, field.type))
         return rows

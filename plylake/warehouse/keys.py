@@ -217,7 +217,7 @@ class KeyIndex:
             inserted = self._database.execute("insert into batches values (null, null, 0)")
             self._draft = inserted.lastrowid
         pairs = np.column_stack([keys["key"].to_numpy(), keys["figure"].to_numpy()])
-        pairs = pairs[pairs[:, 0].argsort(kind="stable")]
+        pairs = pairs[pairs[:, 0].argsort()]
         whole = len(pairs) - len(pairs) % ROWS_IN_A_STATEMENT
         for part, count in (pairs[:whole], ROWS_IN_A_STATEMENT), (pairs[whole:], 1):
             if len(part):

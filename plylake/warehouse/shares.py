@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from plylake.warehouse.keys import key_of
+from plylake.warehouse.keys import conformed, key_of
 from plylake.warehouse.writers import BatchWriter, Replacing
 
 _KEY = ["shared_id", "per", "log_id"]
@@ -10,9 +10,10 @@ _KEY = ["shared_id", "per", "log_id"]
 
 def put_shares(writer: BatchWriter, shares: pl.DataFrame) -> None:
     """In place of any stored ones that differ."""
-    lists = pl.col("contents", "name_ids").list.sum()  # of hashes, so as good as their own
-    parts = shares.with_columns(lists, pl.col("^rows$").hash())
-    digest = parts[sorted(parts.columns)].hash_rows().reinterpret(signed=True)
+    shares = conformed("shares", shares.with_columns(digest=pl.lit(0, pl.Int64)))
+    sums = pl.col(pl.List(pl.Int64), pl.List(pl.Float64), pl.List(pl.String))
+    parts = shares.with_columns(sums.list.eval(pl.element().hash()).list.sum())
+    digest = parts.hash_rows().reinterpret(signed=True)
     writer.add({"shares": shares.with_columns(digest=digest)}, Replacing(everything=True))
 
 

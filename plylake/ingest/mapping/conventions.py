@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, Literal, Self, TypeVar
 
 import polars as pl
@@ -24,6 +24,11 @@ Answer = TypeVar("Answer")
 SAMPLE_ROWS = 2000
 # What a spreadsheet leaves of a long number: 1.50421E+12.
 ROUNDED = r"^[0-9]([.,][0-9]{1,9})?E\+[0-9]{2}$"
+
+
+@lru_cache(maxsize=8)
+def _nowhere(rows: int) -> pl.Series:
+    return pl.repeat(False, rows, eager=True)
 
 
 class Conventions:
@@ -111,11 +116,11 @@ class Conventions:
         self, raw: pl.Series, kind: Kind, column: str | None
     ) -> tuple[pl.Series, pl.Series]:
         """The values, and where a cell could not be read. `column` is None for our own text."""
-        sound = pl.repeat(False, len(raw), eager=True)
+        sound = _nowhere(len(raw)).clone()
         if kind == "text":
             return cells.as_text(raw, self.mapping.missing), sound
         if kind == "number" and (raw.dtype.is_numeric() or raw.dtype in (pl.Boolean, pl.Null)):
-            if (values := raw.cast(pl.Float64)).is_finite().all():
+            if not (values := raw.cast(pl.Float64)).count() or values.is_finite().all():
                 return values, sound
             return values.set(~values.is_finite().fill_null(True), None), sound
         if kind == "number" and (plain := self._plain_numbers(raw, column)) is not None:

@@ -51,7 +51,7 @@ def items_of(rows: Rows, lists: Mapping[str, pl.Series], key: str) -> Rows:
         uneven = np.flatnonzero((length > 0) & (length < longest))
         reasons = [f"`{key}`: {name} has {length[i]} items, not {longest[i]}" for i in uneven]
         rows.reject(uneven, reasons)
-        items = each.filter(pl.Series(length > 0)).explode()
+        items = each.explode(empty_as_null=False, keep_nulls=False)
         if not len(items):
             items = items.clear(len(owners))
         elif len(items) != len(owners):
@@ -79,7 +79,11 @@ def _side_by_side(rows: Rows, named: Mapping[str, str], key: str) -> Rows:
                 values[row] = [value.get(each) for each in own]
         lists[name] = nested.as_lists(values)
     if any(keys) or KEY not in rows.names:
-        lists[KEY] = nested.as_lists(keys)
+        lists[KEY] = (
+            nested.as_lists(keys)
+            if any(keys)
+            else pl.Series(dtype=pl.List(pl.String)).clear(len(keys))
+        )
     return items_of(rows, lists, key)
 
 

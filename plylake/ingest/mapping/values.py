@@ -112,7 +112,10 @@ def _compute(
         if unread is not None:
             odd = [f"{column} is {excerpt(each)}, unlike the rest" for each in raw.filter(unread)]
             rows.reject(unread.arg_true().to_numpy(), odd)
-    rows.reject(failed.arg_true().to_numpy(), [f"the SQL for `{key}` fails"] * int(failed.sum()))
+    if failed.any():
+        rows.reject(
+            failed.arg_true().to_numpy(), [f"the SQL for `{key}` fails"] * int(failed.sum())
+        )
     return values
 
 
@@ -225,7 +228,8 @@ def naming_the_row(rows: Rows) -> Iterator[None]:
 
 def refuse(rows: Rows, bad: pl.Series, shown: pl.Series, reason: str) -> None:
     """Reject the rows marked `bad`. `{}` in the reason takes the cell."""
-    if (bad := bad.fill_null(False)).any():
+    if bad.any():
+        bad = bad.fill_null(False)
         reasons = [reason.replace("{}", excerpt(str(cell)), 1) for cell in shown.filter(bad)]
         rows.reject(bad.arg_true().to_numpy(), reasons)
 

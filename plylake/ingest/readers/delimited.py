@@ -16,6 +16,7 @@ from plylake.ingest.readers.table import table_chunks
 from plylake.ingest.text import TRUNCATED, Line, excerpt, numbered_blocks
 from plylake.rules.records import Reject
 from plylake.support.errors import PlylakeError
+from plylake.support.parallel import read_ahead
 
 # A quoted cell whose every line looks like a row, and which holds this many separators, is rows.
 SWALLOWED_SEPARATORS = 3
@@ -192,7 +193,7 @@ def delimited_rows(
 
 def _read(file: DataFile, options: Options, separators: str = ",;\t|") -> Iterator[Chunk]:
     separator, header, rows = delimited_rows(file, options, separators, in_blocks=True)
-    return table_chunks(file, header, rows, options, separator=separator)
+    return read_ahead(table_chunks(file, header, rows, options, separator=separator))
 
 
 _read_tabs = partial(_read, separators="\t,;|")

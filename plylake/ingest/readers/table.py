@@ -83,7 +83,8 @@ class _Filling:
             self._positions, self._cells = [], []
 
     def add_block(self, block: Block) -> None:
-        self._end_frame()
+        if self._positions:
+            self._end_frame()
         positions = pl.Series(POSITION, np.arange(len(block.cells)) + block.first)
         self._frames.append(pl.DataFrame([positions, *block.cells]))
         self.count, self.size = self.count + len(positions), self.size + block.size

@@ -22,7 +22,7 @@ from plylake.ingest.split_games.spool import ID, LOG, Spool
 from plylake.ingest.tables import Naming
 from plylake.rules.records import MODE, TAG
 from plylake.support.runs import as_lists, runs_of
-from plylake.warehouse import ids
+from plylake.warehouse import ids, kept_rows
 from plylake.warehouse.batches import among
 from plylake.warehouse.redaction import Redactor
 
@@ -43,7 +43,7 @@ class Assembled:
     """What a batch of gathered rows is to leave in `shares`."""
 
     shares: pl.DataFrame  # that were read, without `digest` and `is_source`
-    before: pl.DataFrame  # what the table had for their ids, without `rows`
+    before: pl.DataFrame  # what the table had for their ids, without the rows
     retired: pl.DataFrame  # the same, for those that are no longer part of their game
     origins: pl.DataFrame  # `file`, `position` and `game_id`
     changed: set[int]  # games, if any had a live share
@@ -77,7 +77,9 @@ class Assembler:
         cut = {x: log.earlier.last for x, log in self._logs.items() if log.earlier and log.was_cut}
         last = pl.col(LOG).replace_strict(cut, default=0, return_dtype=pl.Int64)
         size = pl.col("contents").list.drop_nulls().list.len()
-        own = table.drop("rows").filter(IS_LIVE, among(pl.col(LOG), self._logs)).collect()
+        own = (
+            table.drop(kept_rows.COLUMNS).filter(IS_LIVE, among(pl.col(LOG), self._logs)).collect()
+        )
         gone = own.join(read, SHARE, "anti")
         return gone.filter((size == 0) | ((size == 1) & (pl.col("last") == last)))
 
@@ -106,20 +108,21 @@ class Assembler:
         self.lost = self._lost(table, read)
         renewed = pl.concat([read[SHARE], self.lost[SHARE]])
         table = table.filter(pl.col("shared_id").is_in(renewed["shared_id"].implode()))
-        before = table.drop("rows").collect()
+        before = table.drop(kept_rows.COLUMNS).collect()
         games = writer.bookkeeping("games").select("game_id").head(2**31 if len(before) else 0)
         stored = games.collect()["game_id"].implode()
         self._before = before.with_columns(is_stored=pl.col("game_id").is_in(stored))
         if before.filter(IS_LIVE).join(renewed, SHARE, "anti").is_empty():
             return
-        kinds = like.drop(_NOT_KEPT, strict=False).cast({pl.Datetime: pl.Int64}).schema
-        decoded = pl.col("rows").str.json_decode(pl.List(pl.Struct(kinds)))
+        kinds = like.drop(_NOT_KEPT, strict=False).schema
         shares = table.filter(IS_LIVE).join(renewed.lazy(), SHARE, "anti").collect()
         named = (self._with_shared_ids(each[[ID]]) for each in spool.shares())
         self._ids = pl.concat(x.join(shares, "shared_id", "semi") for x in named).unique()
-        for some in shares.iter_slices(SHARES_AT_ONCE):
-            rows = some.select(*SHARE, decoded, "contents").explode("rows", "contents")
-            rows = rows.unnest("rows").join(self._ids, "shared_id", "left", maintain_order="left")
+        alike = shares.partition_by("layout")
+        for some in (part for each in alike for part in each.iter_slices(SHARES_AT_ONCE)):
+            rows = some[*SHARE, "contents"].explode("contents")
+            rows = rows.hstack(kept_rows.unpacked(some, some["contents"].list.len(), kinds))
+            rows = rows.join(self._ids, "shared_id", "left", maintain_order="left")
             # An erased name may have been taken out of the id that they were kept with.
             rows = rows.with_columns(
                 pl.coalesce(f"{ID}_right", ID).alias(ID),
@@ -218,7 +221,7 @@ class Assembler:
         rows = self.redactor.columns(
             rows, ID, "match_id", *(x for x in columns if x.startswith(TAG))
         )
-        if (offsets := runs_of(*rows[SHARE]))[:-1].size != rows.n_unique(SHARE):
+        if rows[SHARE][(offsets := runs_of(*rows[SHARE]))[:-1]].is_duplicated().any():
             rows = rows.sort(pl.int_range(pl.len()).first().over(SHARE), maintain_order=True)
             offsets = runs_of(*rows[SHARE])
         erased, starts = self.redactor.name_ids, offsets[:-1]
@@ -226,15 +229,14 @@ class Assembler:
         rows, people = with_names_hidden(rows, self.naming, erased, keep_names=self.keep_names)
         # A reason may quote a name.
         fault = pl.when(pl.col(FAULT).is_not_null()).then(pl.lit(BAD_ROW)).alias(FAULT)
-        kept = rows.with_columns(pl.col(pl.Datetime).cast(pl.Int64), fault)[list(columns)]
-        as_json = as_lists(kept.to_struct("x"), offsets).to_frame().to_struct().struct.json_encode()
+        kept = kept_rows.packed(rows.with_columns(fault)[list(columns)], offsets)
         shares = rows[*SHARE, "game_id", "number", "is_correction"][starts]
         ends = shares[[LOG]].join(self._ends, LOG, "left", maintain_order="left")
         first, last = (
             x.reduceat(rows[POSITION].to_numpy(), starts) for x in (np.minimum, np.maximum)
         )
         return shares.with_columns(
-            rows=as_json.str.strip_prefix('{"x":').str.strip_suffix("}"),
+            *kept,
             contents=as_lists(rows[CONTENT].reinterpret(signed=True), offsets),
             last=last,
             name_ids=as_lists(

@@ -40,7 +40,7 @@ def _nested(records: GameRecords) -> pl.DataFrame:
     for name, part in (("seats", records.seats), ("moves", records.moves)):
         if part is not None:
             offsets = offsets_of(part, len(rows))
-            lists = as_lists(part.drop("row").with_columns(listed=True).to_struct(name), offsets)
+            lists = as_lists(part.with_columns(listed=True).drop("row").to_struct(name), offsets)
             has_any = np.diff(offsets) > 0
             rows = rows.with_columns(
                 lists if has_any.all() else pl.when(pl.Series(has_any)).then(lists)
@@ -117,10 +117,8 @@ def _games(mapping: Mapping, read: pl.DataFrame, assembler: Assembling | None) -
     if moves is not None and ORDER in moves:
         moves = moves.sort("row", ORDER, maintain_order=True).drop(ORDER)
     records = GameRecords(games.drop("game"), _unnested(seated, "seats"), moves)
-    copies = left_out(
-        read[FILE, POSITION, FAULT, "row"].filter(read[IS_READ]).join(rows[["row"]], "row", "anti"),
-        "duplicates",
-    )
+    copies = read[FILE, POSITION, FAULT, "row"].filter(read[IS_READ] & (len(rows) < len(read)))
+    copies = left_out(copies.join(rows[["row"]], "row", "anti"), "duplicates")
     return Part(records, faulty(rows.filter(IS_READ)).vstack(copies), ends_batch=True)
 
 

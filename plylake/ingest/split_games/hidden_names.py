@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Collection
 
+import numpy as np
 import polars as pl
 
 from plylake.ingest.spellings import results
 from plylake.ingest.split_games.gathering import IS_READ
 from plylake.ingest.tables.naming import SEAL, Naming
-from plylake.support.runs import runs_of
 from plylake.warehouse.batches import among
 
 _WINNERS = ("winner", "winning_seat")
@@ -77,7 +77,9 @@ def with_names_hidden(
     }
     seals = naming.sealed(pl.concat(each.alias("name") for each in named.values()))
     people = items["share", "name"].filter(~items["is_agent"].fill_null(False))
-    people = people.join(seals["name", "name_id"], "name", maintain_order="left")
+    people = people.join(
+        seals["name", "name_id"].with_row_index("place"), "name", maintain_order="left"
+    )
     is_shown = keep_names | name.is_in(items.drop_nulls("family")["name"].implode())
     if items["family"].count():
         is_shown &= ~name.is_in(people["name"].implode()) | keep_names
@@ -87,8 +89,9 @@ def with_names_hidden(
         wanted = named["side" if field in _SIDES else "winner" if field in _WINNERS else field]
         return hidden.filter(name.is_in(wanted.implode()))["name", "seal"]
 
-    listed = people["share", "name_id"].sort("share", "name_id")
-    return _replaced(rows, texts), listed[runs_of(*listed)[:-1]]
+    order = people["share"] * len(seals) + seals["name_id"].rank("min")[people["place"]] - 1
+    listed = people["share", "name_id"][np.unique(order.to_numpy(), return_index=True)[1]]
+    return _replaced(rows, texts), listed
 
 
 def with_names_restored(rows: pl.DataFrame, naming: Naming) -> pl.DataFrame:

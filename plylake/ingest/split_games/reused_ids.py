@@ -47,6 +47,10 @@ def _has_a_player_twice(mapping: Mapping, rows: pl.DataFrame) -> pl.Series:
 
 
 def _is_far_apart(rows: pl.DataFrame) -> pl.Series:
+    if not rows.select(
+        (_GOES_ON & (pl.col("played_at").diff() != timedelta()).fill_null(True)).any()
+    ).item():
+        return rows["game"].clear()
     spans = rows.group_by("game").agg(span=pl.max("played_at") - pl.min("played_at"))
     return spans.filter(pl.col("span") > LONGEST_GAME)["game"]
 

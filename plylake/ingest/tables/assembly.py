@@ -99,10 +99,10 @@ def _running_counts(groups: np.ndarray, marked: np.ndarray) -> np.ndarray:
     return counts
 
 
-def _moves(moves: pl.DataFrame, seats: pl.DataFrame, games: int) -> pl.DataFrame:
+def _moves(moves: pl.DataFrame, seats: pl.DataFrame, lengths: np.ndarray) -> pl.DataFrame:
     """With the player of the seat, where the source names no other."""
     # `seats` has all those of the games that are kept, in order, so no join is needed.
-    firsts, lengths = offsets_of(seats, games), np.diff(offsets_of(moves, games))
+    firsts = offsets_of(seats, len(lengths))
     first = pl.Series(firsts[:-1].astype(np.uint32).repeat(lengths))
     moves = moves.with_columns(place=moves["side"].cast(pl.UInt32, strict=False) + first)
     if not (is_kept := np.diff(firsts) > 0).all():
@@ -151,7 +151,7 @@ def game_tables(
     if game and payoffs is not None:
         seats, games = referee(game, seats, games, payoffs, faults)
 
-    games = games.with_columns(
+    read = games = games.with_columns(
         row=pl.int_range(pl.len()),
         game_id=games["game_id"]
         if "game_id" in games
@@ -168,7 +168,7 @@ def game_tables(
     )
     frames: Tables = {"games": games, "seats": seats}
     if moves is not None:
-        frames["moves"] = _moves(moves, seats, len(records))
+        frames["moves"] = _moves(moves, seats, read["n_moves"].to_numpy())
     tables = {table: _stored(rows, table) for table, rows in frames.items()}
     figures = [(rows, not_features) for rows in frames.values()]
     if seats[QUIT].any():

@@ -66,7 +66,7 @@ def _meanings(texts: frozenset[str | None]) -> pl.DataFrame:
     return meanings.collect()
 
 
-def _is_named(game: Game | None, key: str) -> pl.Expr:
+def _is_named(game: Game | None, key: str, *, has_labels: bool) -> pl.Expr:
     said, victor, side = pl.col(key).str.to_lowercase(), pl.col("victor"), pl.col("side")
     label = pl.col("label")
     is_seat = (said == label) | (victor == label) | (side_named(game, victor) == side)
@@ -74,19 +74,25 @@ def _is_named(game: Game | None, key: str) -> pl.Expr:
         team = _team_name(pl.col("team"))
         is_team = (_team_name(said) == team) | (_team_name(victor) == team)
         return is_seat | is_team | (pl.col("winner_id") == pl.col("player_id"))
-    numbered = label.str.contains("^[0-9]+$").any().over("row")
+    numbered = label.str.contains("^[0-9]+$").any().over("row") if has_labels else pl.lit(False)
     return is_seat | (~numbered & (said == side.cast(pl.String)))
 
 
 def _by_winner(game: Game | None, seats: pl.DataFrame, key: str, faults: Faults) -> pl.DataFrame:
     """`score`, `payoff` and `awarded`, from a name or from a result such as 1-0."""
     named, first, second = pl.col("named"), pl.col("first"), pl.col("second")
-    seats = seats.with_columns(is_named=_is_named(game, key)).with_columns(
-        won=_winning_team(pl.col("is_named")),
-        named=pl.col("is_named").any().over("row"),
+    seats = seats.with_columns(
+        is_named=_is_named(game, key, has_labels=seats["label"].count() > 0),
         is_first=pl.col("team_no") == pl.col("team_no").first().over("row"),
         teams=pl.col("team_no").max().over("row") + 1,
     )
+    naming = {"won": pl.lit(None, pl.Int64), "named": pl.lit(False)}
+    if seats["is_named"].any():
+        naming = {
+            "won": _winning_team(is_named := pl.col("is_named")),
+            "named": is_named.any().over("row"),
+        }
+    seats = seats.with_columns(**naming)
     what = "player, team or seat" if key == "winner" else "seat"
     unknown = ~named & ~pl.col("undecided") & first.is_null()
     faults.note(seats, unknown, pl.format(f"`{key}` is {{}}, which is no {what} here", shown(key)))

@@ -39,6 +39,7 @@ DAYS_IN = {"second": 1, "day": 1, "month": 31, "year": 366}  # by `date_precisio
 
 _DATE = r"^(?<year>[12][0-9]{3})(?:[./-](?<month>[0-9?]{1,2})(?:[./-](?<day>[0-9?]{1,2}))?)?$"
 _TIME = r"^(?<hour>[01]?[0-9]|2[0-3]):(?<minute>[0-5][0-9])(?::(?<second>[0-5][0-9]))?(?:$|[ .Z])"
+_TO_THE_SECOND = r"^[12][0-9]{3}(?:\.[0-9]{2}){2}T(?:[01][0-9]|2[0-3])(?::[0-5][0-9]){2}$"
 _OFFSET = r" ([-+])([0-9]{1,2})(?::?([0-9]{2}))?$"
 
 
@@ -92,6 +93,12 @@ def address(rows: pl.DataFrame) -> pl.Expr:
 
 
 def _written(rows: pl.DataFrame) -> pl.DataFrame:
+    utc = rows.select(date=tag(rows, "UTCDate"), time=tag(rows, "UTCTime"))
+    if (
+        len(utc) == len(rows) == utc["date"].count() == utc["time"].count()
+        and utc["date"].str.contains("^[12][0-9]{3}").all()
+    ):
+        return utc
     dates, times = [], []
     for name, clocks in SOURCES:
         has_year = tag(rows, name).str.contains("[12][0-9]{3}")
@@ -107,8 +114,20 @@ def _day(month: pl.Expr, day: pl.Expr) -> pl.Expr:
     return text.str.to_date("%Y-%m-%d", strict=False).cast(pl.String)
 
 
+def _whole_moments(written: pl.DataFrame) -> pl.Series | None:
+    """If every game has a day and a time, as sites write them."""
+    text = written["date"] + "T" + written["time"]
+    if text.has_nulls() or not text.str.contains(_TO_THE_SECOND).all():
+        return None
+    days = written["date"].unique()
+    iso = days.str.to_date("%Y.%m.%d", strict=False).cast(pl.String)
+    return None if iso.has_nulls() else written["date"].replace(days, iso) + "T" + written["time"]
+
+
 def _moments(written: pl.DataFrame) -> pl.DataFrame:
     """A date in a spelling that is not PGN's stays as written, since it may need `date_format`."""
+    if (whole := _whole_moments(written)) is not None:
+        return whole.to_frame("played_at").with_columns(date_precision=pl.lit("second"))
     month, one = pl.col("month"), pl.lit("1")
     time = pl.concat_str(
         pl.col("hour").str.zfill(2), "minute", pl.col("second").fill_null("00"), separator=":"
