@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import openpyxl
 import polars as pl
+import polars.selectors as cs
 import pyarrow.parquet as pq
 
 from plylake.ingest.files import DataFile
@@ -39,7 +40,10 @@ def read(format_name, data, *, wanted=(), **options):
     file = DataFile(data if isinstance(data, Path) else saved(data))
     chunks = list(reader.read(file, Options(wanted=frozenset(map(column_key, wanted)), **options)))
     finish = reader.finish or (lambda rows: rows)
-    rows = pl.concat([finish(chunk.rows) for chunk in chunks], how="diagonal")
+    rows = pl.concat(
+        [finish(chunk.rows).cast({cs.list(cs.enum()): pl.List(pl.String)}) for chunk in chunks],
+        how="diagonal",
+    )
     rejects = [reject for chunk in chunks for reject in chunk.rejects]
     positions = [*rows[POSITION], *(reject.position for reject in rejects)]
     assert len(set(positions)) == len(positions)

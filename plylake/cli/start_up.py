@@ -15,7 +15,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # as glibc numbers them
 
 
 class _NoPandas(MetaPathFinder):
-    def find_spec(self, name: str, *_: object) -> None:  # type: ignore[override]
+    def find_spec(self, name: str, *_: object) -> None:
         if name == "pandas":
             raise ModuleNotFoundError(name)
 
@@ -34,8 +34,11 @@ def tune_the_process() -> None:
 
 
 @contextmanager
-def importing() -> Iterator[None]:
+def importing(workflow: str = "") -> Iterator[None]:
     """Imports make no garbage that is worth looking for."""
+    if workflow == "ingest" and "polars" not in sys.modules:
+        # Its own threads fill the cores already, and Polars's would spend their time on waiting.
+        os.environ.setdefault("POLARS_MAX_THREADS", str(max(1, cores() // 2)))
     gc.disable()
     try:
         _import_arrow_without_pandas()

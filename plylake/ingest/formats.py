@@ -35,8 +35,9 @@ class _Formats(UserDict[str, Any]):
     """A game's own is imported only once it is asked for."""
 
     def __getitem__(self, name: str) -> Format:
-        if not isinstance(found := self.data[name], Format):
-            found = self.data[name] = found()
+        if not isinstance(self.data[name], Format):
+            self.data[name] = self.data[name]()
+        found: Format = self.data[name]
         return found
 
 

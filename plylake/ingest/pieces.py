@@ -235,12 +235,12 @@ def _add_games(
 
 
 def _add_players(tabled: Tabled, found: pl.DataFrame, mapping: Mapping, naming: Naming) -> None:
-    who, unstated = ["name", "is_agent"], pl.lit(None, pl.Boolean)
+    unstated = pl.lit(None, pl.Boolean)
     found = found.with_columns(
         is_agent=pl.col("is_agent").fill_null(False) if mapping.agent else unstated
     )
-    tabled.players = players = naming.players(found)
-    found = found.join(players[*who, "player_id"], who, nulls_equal=True, maintain_order="left")
+    tabled.players, places = naming.players(found)
+    found = found.with_columns(tabled.players["player_id"].gather(places))
     tabled.tables = player_tables(found, mapping.method, mapping.hidden)
     tabled.records = found.select(FILE, POSITION, "as_of", id="player_id")
 

@@ -51,7 +51,7 @@ def prefetch(_context: Any, table: Any, _index: Any) -> Any:
     return types.none(table, types.uint64), generate
 
 
-def _loaded(target: Any, builder: Any, signature: Any, arguments: Any, kind: Any) -> Any:
+def _loaded(kind: Any, target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     text = target.make_array(signature.args[0])(target, builder, arguments[0]).data
     return builder.load(
         builder.bitcast(builder.gep(text, [arguments[1]]), kind.as_pointer()), align=1
@@ -61,7 +61,7 @@ def _loaded(target: Any, builder: Any, signature: Any, arguments: Any, kind: Any
 @intrinsic
 def word_at(_context: Any, text: Any, _at: Any) -> Any:
     """Eight bytes, of which the first is the lowest. All of them must lie in the array."""
-    return types.uint64(text, types.int64), lambda *given: _loaded(*given, ir.IntType(64))
+    return types.uint64(text, types.int64), lambda *given: _loaded(ir.IntType(64), *given)
 
 
 @intrinsic
@@ -73,7 +73,7 @@ def places_of(_context: Any, text: Any, _at: Any, _byte: Any) -> Any:
         first = builder.insert_element(kind(None), arguments[2], ir.IntType(32)(0))
         sought = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 32)(None))
         same = builder.icmp_unsigned(
-            "==", _loaded(target, builder, signature, arguments, kind), sought
+            "==", _loaded(kind, target, builder, signature, arguments), sought
         )
         return builder.zext(builder.bitcast(same, ir.IntType(32)), ir.IntType(64))
 

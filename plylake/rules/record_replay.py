@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,7 +11,7 @@ import pyarrow as pa
 from plylake.rules.interface import CHANCE, NO_ACTION, Game
 from plylake.rules.records import Faults, GameRecords, offsets_of
 from plylake.rules.replay import FINISHED, RESTORED, Replay, Steps, final_positions, replay
-from plylake.support.coding import as_enum, distinct_numbers
+from plylake.support.coding import as_enum, distinct_numbers, distinct_texts
 from plylake.support.errors import PlylakeError
 
 FEW = 100  # actions, which are quicker to describe than to sort out
@@ -25,14 +24,6 @@ class Played:
     moves: pl.DataFrame  # `row`, `side`, `action`, `notation`, ... and what the source said of each
     games: pl.DataFrame  # `setup`, `first_side`, `ending`
     payoffs: np.ndarray  # [game, side], NaN unless the game finished
-
-
-def _distinct(texts: pl.Series) -> tuple[list[Any], pl.Series]:
-    """The distinct ones, and each row's place among them."""
-    if isinstance(texts.dtype, pl.Enum):
-        return texts.dtype.categories.to_list(), texts.to_physical()
-    encoded = texts.rechunk().to_arrow(compat_level=pl.CompatLevel.newest()).dictionary_encode()
-    return encoded.dictionary.to_pylist(), pl.Series(encoded.indices.view(pa.uint32()))
 
 
 def _coded(codes: np.ndarray, describe: Callable[[int], str]) -> pl.Series:
@@ -57,8 +48,8 @@ def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
         return records.steps
     if records.moves is None:
         return Steps.of_lists([[]] * len(records))
-    tokens, places = _distinct(records.moves["move"])
-    codes, errors = dict.fromkeys(tokens), {}
+    tokens, places = distinct_texts(records.moves["move"])
+    codes, errors = dict.fromkeys(tokens.to_list()), {}
     for token in codes:
         try:
             codes[token] = code_of(game, token)

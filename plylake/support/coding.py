@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from plylake.support.jit import kernel
 
@@ -35,6 +36,14 @@ def distinct_numbers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         distinct, inverse = np.unique(numbers, return_inverse=True)
         return distinct, inverse.astype(np.uint32)
     return firsts[:count], places
+
+
+def distinct_texts(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """In the order that they come, and each row's place among them, which is null for a null."""
+    if isinstance(texts.dtype, pl.Enum):
+        return texts.dtype.categories, texts.to_physical()
+    encoded = texts.rechunk().to_arrow(compat_level=pl.CompatLevel.newest()).dictionary_encode()
+    return pl.Series(encoded.dictionary), pl.Series(encoded.indices.view(pa.uint32()))
 
 
 def as_enum(words: Sequence[str] | pl.Series) -> pl.Series:

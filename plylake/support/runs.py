@@ -14,12 +14,24 @@ def runs_of(*keys: pl.Series) -> np.ndarray:
     return opens.nonzero()[0]
 
 
-def as_lists(values: pl.Series, offsets: np.ndarray) -> pl.Series:
-    """A list for each run, with no copy."""
+def as_lists(
+    values: pl.Series, offsets: np.ndarray, is_given: pl.Series | None = None
+) -> pl.Series:
+    """A list for each run, with no copy. One that is not given is null."""
     if values.dtype == pl.Enum:
-        lists = as_lists(values.to_physical(), offsets)
+        lists = as_lists(values.to_physical(), offsets, is_given)
         return lists.list.eval(pl.element().cat.to(values.dtype))
     # Not NumPy's own memory, which Polars can deadlock in freeing while it pickles a frame.
-    starts = pl.Series(offsets).extend_constant(0, 1).rechunk()[:-1].cast(pl.Int64).to_arrow()
+    held = pa.allocate_buffer(8 * len(offsets))
+    np.frombuffer(held, np.int64)[:] = offsets
+    starts = pa.Array.from_buffers(pa.int64(), len(offsets), [None, held])
     items = values.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
-    return pl.Series(values.name, pa.LargeListArray.from_arrays(starts, items))
+    mask = None if is_given is None or is_given.all() else (~is_given).to_arrow()
+    return pl.Series(values.name, pa.LargeListArray.from_arrays(starts, items, mask=mask))
+
+
+def items_in(lists: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    """The reverse: all the items, and [list + 1] its first among them."""
+    sizes = lists.list.len().fill_null(0).to_numpy()
+    offsets = np.cumulative_sum(sizes, dtype=np.int64, include_initial=True)
+    return lists.explode(empty_as_null=False, keep_nulls=False), offsets

@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 
 from plylake.support.errors import Overtaken
 from plylake.support.files import link_or_copy, sync
+from plylake.support.parallel import ordered_map
 from plylake.support.ranges import CHUNK_BYTES, opened
 from plylake.support.working_copy import is_pointer
 from plylake.warehouse.batches import (
@@ -49,8 +50,8 @@ from plylake.warehouse.workspace import Workspace
 GROUPS_BEHIND = 3
 
 # These come in runs, which zstd packs better than a dictionary does, and in half the time.
-_PLAIN = ("game_id", "player_id", "ply", "move_no", "source_order", "position_key")
-_PLAIN += ("source_game_id", "shared_id", "digest", "last")  # these never come again
+_PLAIN = {"game_id", "player_id", "ply", "move_no", "source_order", "position_key"}
+_PLAIN |= {"source_game_id", "shared_id", "digest", "last"}  # these never come again
 # Every row group has nearly their whole range, so it would rule none out.
 _WITHOUT_RANGE = ("kind", "notation", "name", "value", "action", "layout")
 
@@ -83,6 +84,11 @@ def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     plain = with_metadata(plain, {"plylake.format_version": str(FORMAT_VERSION)})
     writer.add_key_value_metadata(plain.metadata | {b"ARROW:schema": b64encode(plain.serialize())})
     return writer
+
+
+def _stamped(path: Path) -> Stamp:
+    sync(path)
+    return Stamp.of(path)
 
 
 class Draft:
@@ -139,12 +145,14 @@ class Draft:
             self._pack(name, self._waiting.pop(name))
         while self._files:
             self._files.popitem()[1].close()
-        stamps = {name: Stamp.of(path) for name, path in tables_in(self.folder).items()}
+        tables = tables_in(self.folder)
+        spread = ordered_map if self.rows.total() > ROWS_IN_A_GROUP else map
+        stamps = dict(zip(tables, spread(_stamped, tables.values()), strict=True))
         if Counter({name: each.rows for name, each in stamps.items()}) != self.rows:
             raise Overtaken(f"Another command has deleted files in {self.folder}.")
         manifest = Manifest(tables=stamps, supersedes=list(map(part_of, supersedes)))
         (self.folder / MANIFEST).write_text(manifest.model_dump_json(indent=1))
-        for path in (*self.folder.iterdir(), self.folder):
+        for path in (self.folder / MANIFEST, self.folder):
             sync(path)
         # The letter keeps readers from taking the id for a number.
         name = f"batch=b{datetime.now(UTC):%Y%m%dT%H%M%S%f}"

@@ -1,17 +1,18 @@
 """How the table `shares` holds rows, whose columns depend on their mapping.
 
 A share has all its rows' values in two lists, `numbers` and `texts`, one row after another. The
-items of each column of lists follow in the same way, and in its own row a list stands as its length.
+items of each column of lists follow in the same way. In its own row a list stands as its length.
 `layout` names the values, as JSON: `{PART: [NUMBERS, TEXTS]}`, where the rows themselves are "".
 """
 
 import json
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from plylake.support.runs import as_lists
+from plylake.support.runs import as_lists, items_in
 
 ROWS = ""
 KINDS = {"numbers": pl.Float64(), "texts": pl.String()}
@@ -29,31 +30,36 @@ def _parts(
     lists = [each for each in rows if each.dtype == pl.List]
     yield ROWS, rows.with_columns(each.list.len() for each in lists), offsets
     for each in lists:
-        firsts = np.cumulative_sum(
-            each.list.len().fill_null(0).to_numpy(), dtype=np.int64, include_initial=True
-        )
-        yield (
-            each.name,
-            _fields(each.explode(empty_as_null=False, keep_nulls=False)),
-            firsts[offsets],
-        )
+        items, firsts = items_in(each)
+        yield each.name, _fields(items), firsts[offsets]
+
+
+def _woven(parts: list[tuple[list[pl.Series], np.ndarray]], kind: pl.DataType) -> pl.Series:
+    """A list for each share, from each part's columns and where the shares begin in them."""
+    offsets = np.sum([firsts * len(columns) for columns, firsts in parts], axis=0)
+    places, filled, taken = np.empty(offsets[-1], np.uint32), offsets[:-1], 0
+    for columns, firsts in parts:
+        width, counts, rows = len(columns), np.diff(firsts), np.arange(firsts[-1], dtype=np.uint32)
+        starts = (filled - firsts[:-1] * width).repeat(counts) + rows * width
+        for place in range(width):
+            places[place:][starts] = rows + np.uint32(taken)
+            taken += len(rows)
+        filled = filled + counts * width
+    cells = [x.to_physical().cast(kind) for columns, _ in parts for x in columns]
+    return as_lists(pl.concat([pl.Series(dtype=kind), *cells], rechunk=True)[places], offsets)
 
 
 def packed(rows: pl.DataFrame, offsets: np.ndarray) -> pl.DataFrame:
     """COLUMNS for each share. Share n has the rows from `offsets[n]` to the next."""
-    layout, lists = dict[str, list[list[str]]](), {name: list[pl.Series]() for name in KINDS}
-    for part, values, firsts in _parts(rows, offsets):
-        for name, kind in KINDS.items():
+    parts, layout, lists = list(_parts(rows, offsets)), dict[str, list[list[str]]](), {}
+    for name, kind in KINDS.items():
+        chosen = []
+        for part, values, firsts in parts:
             own = [x for x in values if (x.dtype == pl.String) == (kind == pl.String)]
             layout.setdefault(part, []).append([each.name for each in own])
-            if own:
-                cells = pl.select(pl.concat_arr([pl.lit(x.to_physical().cast(kind)) for x in own]))
-                lists[name].append(as_lists(cells.to_series().explode(), firsts * len(own)))
-    joined = (
-        pl.concat_list([*map(pl.lit, lists[name])] or [pl.lit([], pl.List(kind))]).alias(name)
-        for name, kind in KINDS.items()
-    )
-    return pl.select(pl.repeat(json.dumps(layout), len(offsets) - 1).alias("layout"), *joined)
+            chosen.append((own, firsts))
+        lists[name] = _woven(chosen, kind)
+    return pl.DataFrame(lists).select(pl.lit(json.dumps(layout)).alias("layout"), *KINDS)
 
 
 class _Unpacking:
@@ -63,12 +69,14 @@ class _Unpacking:
         self._shares, self.layout = shares, json.loads(shares["layout"][0])
         self._taken = {name: np.zeros(len(shares), np.int64) for name in KINDS}
 
-    def take(self, part: str, counts: np.ndarray, kinds: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    def take(self, part: str, counts: np.ndarray, kinds: Mapping[str, Any]) -> pl.DataFrame:
         """The next part, which has so many rows in each share, with these columns."""
-        found, total = {}, int(counts.sum())
+        found, total = dict[str, pl.Series](), int(counts.sum())
         for name, fields in zip(KINDS, self.layout[part], strict=True):
             first, size = pl.Series(self._taken[name]), counts * len(fields)
-            cells = pl.select(pl.lit(self._shares[name]).list.slice(first, pl.Series(size)))
+            cells = pl.select(
+                pl.lit(self._shares[name]).list.slice(pl.lit(first), pl.lit(pl.Series(size)))
+            )
             values = cells.to_series().explode(empty_as_null=False, keep_nulls=False)
             found |= {x: values.gather_every(len(fields), at) for at, x in enumerate(fields)}
             self._taken[name] = self._taken[name] + size

@@ -220,22 +220,30 @@ class Register:
                 name_id=pl.when(is_known).then("former_id").otherwise("name_id")
             )
         known = self._claims.filter(pl.col("name_id").is_in(names["name_id"].implode()))
+        shapes = names["shape"]
+        self._among_ids |= bool((shapes == Shape.RANDOM).sum() > max(2, SHARE_OF_IDS * len(shapes)))
+        if known.is_empty() and names["name_id"].n_unique() == len(names):  # nobody has a rival
+            self.add(
+                names.with_columns(player_id="name_id", source=pl.lit(self._source))[CLAIMS.names()]
+            )
+            return names["name_id"].alias("player_id")
         own = known.filter(source=self._source).select(*_KEY, "player_id")
         own = own.unique(_KEY, keep="first")
-        new = names.unique(_KEY, keep="first", maintain_order=True)
-        new = new.join(own, _KEY, "anti", nulls_equal=True, maintain_order="left")
+        found = names[_KEY].join(own, _KEY, "left", nulls_equal=True, maintain_order="left")
+        if not found["player_id"].has_nulls():
+            return found["player_id"]
+        new = names.filter(found["player_id"].is_null()).unique(
+            _KEY, keep="first", maintain_order=True
+        )
         new = new.with_columns(player_id="name_id", source=pl.lit(self._source))
         is_contested = pl.col("name_id").is_in(known["name_id"].implode())
         is_contested |= pl.col("name_id").is_duplicated()
-        shapes = names["shape"]
-        self._among_ids |= bool((shapes == Shape.RANDOM).sum() > max(2, SHARE_OF_IDS * len(shapes)))
         if len(contested := new.filter(is_contested)):
             settled = pl.Series(self._settled(contested, known), dtype=pl.Int64)
             new = pl.concat([new.filter(~is_contested), contested.with_columns(player_id=settled)])
         self.add(new.select(CLAIMS.names()))
-        own = pl.concat([own, new.select(own.columns)])
-        found = names[_KEY].join(own, _KEY, "left", nulls_equal=True, maintain_order="left")
-        return found["player_id"]
+        given = names[_KEY].join(new, _KEY, "left", nulls_equal=True, maintain_order="left")
+        return found["player_id"].fill_null(given["player_id"])
 
     def add(self, claims: pl.DataFrame) -> None:
         """The source's own."""

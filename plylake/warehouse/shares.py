@@ -1,18 +1,25 @@
 """Changes to the table `shares`, which has each log's rows of a game that has several."""
 
+import numpy as np
 import polars as pl
 
+from plylake.support.runs import items_in
 from plylake.warehouse.keys import conformed, key_of
 from plylake.warehouse.writers import BatchWriter, Replacing
 
 _KEY = ["shared_id", "per", "log_id"]
 
 
+def _summed(lists: pl.Series) -> pl.Series:
+    items, offsets = items_in(lists)
+    totals = np.cumulative_sum(items.hash().to_numpy(), include_initial=True)
+    return pl.Series(lists.name, np.diff(totals[offsets]))
+
+
 def put_shares(writer: BatchWriter, shares: pl.DataFrame) -> None:
     """In place of any stored ones that differ."""
     shares = conformed("shares", shares.with_columns(digest=pl.lit(0, pl.Int64)))
-    sums = pl.col(pl.List(pl.Int64), pl.List(pl.Float64), pl.List(pl.String))
-    parts = shares.with_columns(sums.list.eval(pl.element().hash()).list.sum())
+    parts = shares.with_columns(_summed(x) for x in shares if x.dtype == pl.List)
     digest = parts.hash_rows().reinterpret(signed=True)
     writer.add({"shares": shares.with_columns(digest=digest)}, Replacing(everything=True))
 

@@ -9,7 +9,7 @@ from plylake.support.names import nearest
 from plylake.warehouse import receipts
 from plylake.warehouse.batches import live_sources
 from plylake.warehouse.commits import reading
-from plylake.warehouse.keys import index_path
+from plylake.warehouse.key_index import index_path
 from plylake.warehouse.log import Kind
 from plylake.warehouse.schema import OWN_SOURCE
 from plylake.warehouse.turns import persistent, taking_a_turn

@@ -25,13 +25,11 @@ from plylake.warehouse.batches import (
 )
 from plylake.warehouse.commits import reading
 from plylake.warehouse.drafts import Amend, Drafts, copy_without, drafting
+from plylake.warehouse.key_index import KeyIndex, index_path, key_index
 from plylake.warehouse.keys import (
     FIGURES,
-    KeyIndex,
     conformed,
     digests,
-    index_path,
-    key_index,
     keyed,
     keyed_games,
 )
@@ -153,7 +151,7 @@ class BatchWriter(Appender):
             is_chosen = keys["key"].is_last_distinct()
         chosen = keys.filter(is_chosen)
         stored = self.index.find(chosen["key"]).rename({"figure": "stored"})
-        known = chosen.join(stored, "key")
+        known = (chosen if len(stored) else chosen.clear()).join(stored, "key")
         # A row of this same draft stays, and so does the first spelling of a name.
         committed = known.drop_nulls("batch").filter(name != "players")
         way = self._giving_way(name, batch, committed, replacing)
@@ -169,8 +167,8 @@ class BatchWriter(Appender):
             places += len(fresh) - len(way)
         if len(fresh):
             self.index.add(keys.filter(is_fresh), places)
-        standing = pl.concat([staying.select("key", figure="stored"), keys.filter(is_fresh)])
-        if name != "players" and not replacing.everything:
+        if name != "players" and not replacing.everything and len(fresh) < len(rows):
+            standing = pl.concat([staying.select("key", figure="stored"), keys.filter(is_fresh)])
             added.differing.update(keys.join(standing, ["key", "figure"], "anti")["key"])
         added.replaced.update(way["key"])
         added.fresh[name] = fresh

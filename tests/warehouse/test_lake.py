@@ -4,13 +4,16 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
+import arena
 import duckdb
 import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from helpers import random_othello, write_wthor, wthor_record
 
 from plylake import api
+from plylake.warehouse import ids
 from plylake.warehouse.workspace import Workspace
 from plylake.warehouse.writers import new_batch
 
@@ -142,3 +145,21 @@ def test_a_damaged_file_is_named(home, games):
     next(home.rglob("moves.parquet")).write_bytes(b"damaged" * 9)
     with pytest.raises(api.PlylakeError, match=r"cannot be read.*moves\.parquet"):
         api.build(home=home)
+
+
+def test_words_that_are_written_as_codes_read_back_as_plain_text(lake):
+    lake.ingest(arena.GAMES, arena.games(0, 30, players=4))
+    (file,) = lake.home.glob("lake/*/*/*/moves.parquet")
+    assert pq.read_schema(file).field("notation").type == pa.string()
+    assert pl.read_parquet(file).schema["notation"] == pl.String
+    assert duckdb.sql(f"select typeof(kind) from '{file}'").fetchall()[0] == ("VARCHAR",)
+
+
+def test_ids_of_a_column_are_those_of_each_value():
+    names, secret = pl.Series(["wren", "Moss_7", "a" * 200]), b"k" * 32
+    assert list(ids.game_ids("go", "x", names)) == [ids.game_id("go", "x", x) for x in names]
+    for many, one in (
+        (ids.plain_player_ids, ids.player_id),
+        (ids.plain_spelling_ids, ids.spelling_id),
+    ):
+        assert list(many(secret, "go", names)) == [one(secret, "go", x) for x in names]

@@ -1,5 +1,6 @@
 """A row of a CSV file is four hands, the trump suit and the leader. A score is North-South's."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from plylake.games.belote.search.double_dummy import first_leads, for_seats, out
 from plylake.ingest.files import DataFile
 from plylake.ingest.positions import refusal
 from plylake.ingest.readers.base import Options
+from plylake.ingest.readers.blocks import Block
 from plylake.ingest.readers.delimited import delimited_rows
 from plylake.ingest.readers.header import keys
 from plylake.rules.records import Reject
@@ -73,7 +75,7 @@ def _read(file: DataFile) -> list[_Deal]:
         raise PlylakeError(
             f"{file.name} needs one column called {lacking[0]}. Begin it with {','.join(COLUMNS)}."
         )
-    for row in rows:
+    for row in chain.from_iterable(x.rows() if isinstance(x, Block) else [x] for x in rows):
         try:
             if isinstance(row, Reject):
                 raise ValueError(row.reason)

@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 from pyarrow import csv
 
+from plylake.ingest.readers.header import Row
 from plylake.ingest.text import Line, lines_in
 
 
@@ -15,6 +16,9 @@ class Block(NamedTuple):
     first: int  # its first line's number. Each line is a row
     cells: pl.DataFrame
     size: int
+
+    def rows(self) -> Iterator[Row]:
+        return (Row(n, list(cells)) for n, cells in enumerate(self.cells.iter_rows(), self.first))
 
 
 def _has_indents(data: bytes, separator: str) -> bool:

@@ -172,7 +172,7 @@ def _layout(
 
 
 def delimited_rows(
-    file: DataFile, options: Options, separators: str = ",;\t|", *, in_blocks: bool = False
+    file: DataFile, options: Options, separators: str = ",;\t|"
 ) -> tuple[str, Header, Iterator[Row | Reject | Block]]:
     """The separator, the header, and the rows below it. Of equal `separators` the first wins."""
     source = Lines(numbered_blocks(file, options.encoding))
@@ -185,14 +185,14 @@ def delimited_rows(
         separators = _given_separator(file, options.separator)
     separator, header = _layout(file, sample, separators, options)
     source.put_back(line for line in sample if line.number >= header.position)
-    rows = _rows(source, separator, len(header.cells), in_blocks=in_blocks)
+    rows = _rows(source, separator, len(header.cells), in_blocks=True)
     if header.position:
         next(rows)
     return separator, header, rows
 
 
 def _read(file: DataFile, options: Options, separators: str = ",;\t|") -> Iterator[Chunk]:
-    separator, header, rows = delimited_rows(file, options, separators, in_blocks=True)
+    separator, header, rows = delimited_rows(file, options, separators)
     return read_ahead(table_chunks(file, header, rows, options, separator=separator))
 
 

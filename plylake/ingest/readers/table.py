@@ -107,8 +107,7 @@ def _looked_at(
     doubtful = rf"(?i)^(?:[{space}{pl.escape_regex(_RULING)}]*|[{space}]*(?:{again})[{space}]*)$"
     for each in rows:
         if isinstance(each, Block) and each.cells.to_series().str.contains(doubtful).any():
-            cells = map(list, each.cells.iter_rows())
-            yield from (Row(*row) for row in enumerate(cells, each.first))
+            yield from each.rows()
         else:
             yield each
 

@@ -268,7 +268,8 @@ class Assembler:
         content = pl.when(IS_READ).then(keyed).otherwise(CONTENT).alias(CONTENT)
         rows = self._with_shared_ids(rows)
         rows = with_names_restored(rows.with_columns(content, pl.col("game").rle_id()), self.naming)
-        before = self._before.join(rows[["shared_id"]], "shared_id", "semi")
+        before = self._before
+        before = before.join(rows[["shared_id"]], "shared_id", "semi") if len(before) else before
         # Most ids have rows in one log only and no history, and need no sorting.
         odd = before.filter(~IS_LIVE | (pl.col("number") != 1) | pl.col("is_correction"))
         is_odd = pl.col("shared_id").is_in(odd["shared_id"].implode())

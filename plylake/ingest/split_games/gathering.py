@@ -40,11 +40,8 @@ def _nested(records: GameRecords) -> pl.DataFrame:
     for name, part in (("seats", records.seats), ("moves", records.moves)):
         if part is not None:
             offsets = offsets_of(part, len(rows))
-            lists = as_lists(part.with_columns(listed=True).drop("row").to_struct(name), offsets)
-            has_any = np.diff(offsets) > 0
-            rows = rows.with_columns(
-                lists if has_any.all() else pl.when(pl.Series(has_any)).then(lists)
-            )
+            items = part.with_columns(listed=True).drop("row").to_struct(name)
+            rows = rows.with_columns(as_lists(items, offsets, pl.Series(np.diff(offsets) > 0)))
     return rows
 
 
@@ -117,8 +114,10 @@ def _games(mapping: Mapping, read: pl.DataFrame, assembler: Assembling | None) -
     if moves is not None and ORDER in moves:
         moves = moves.sort("row", ORDER, maintain_order=True).drop(ORDER)
     records = GameRecords(games.drop("game"), _unnested(seated, "seats"), moves)
-    copies = read[FILE, POSITION, FAULT, "row"].filter(read[IS_READ] & (len(rows) < len(read)))
-    copies = left_out(copies.join(rows[["row"]], "row", "anti"), "duplicates")
+    copies = read[FILE, POSITION, FAULT, "row"]
+    if len(rows) < len(read):
+        copies = copies.filter(read[IS_READ]).join(rows[["row"]], "row", "anti")
+    copies = left_out(copies if len(rows) < len(read) else copies.clear(), "duplicates")
     return Part(records, faulty(rows.filter(IS_READ)).vstack(copies), ends_batch=True)
 
 

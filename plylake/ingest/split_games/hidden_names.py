@@ -8,6 +8,8 @@ import polars as pl
 from plylake.ingest.spellings import results
 from plylake.ingest.split_games.gathering import IS_READ
 from plylake.ingest.tables.naming import SEAL, Naming
+from plylake.support.coding import distinct_texts
+from plylake.support.runs import as_lists, items_in
 from plylake.warehouse.batches import among
 
 _WINNERS = ("winner", "winning_seat")
@@ -23,20 +25,23 @@ def _parts(rows: pl.DataFrame) -> dict[str, list[str]]:
 
 def _items(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
     kinds = dict.fromkeys(("name", "family", *_SIDES), pl.String()) | {"is_agent": pl.Boolean()}
-    items = [pl.DataFrame(schema=kinds)]
+    items = [pl.DataFrame(schema=kinds | dict.fromkeys(keys, pl.Int64()))]
     for part, fields in _parts(rows).items():
-        own = (pl.col(part).struct[x].cast(kinds[x]) for x in kinds if x in fields)
-        items.append(rows.select(*keys, part).explode(part).select(*keys, *own))
+        each, offsets = items_in(rows[part])
+        own = [each.struct[x].cast(kinds[x]) for x in kinds if x in fields]
+        own += (pl.Series(key, rows[key].to_numpy().repeat(np.diff(offsets))) for key in keys)
+        items.append(pl.DataFrame(own).with_columns(is_named=pl.lit("name" in fields)))
     return pl.concat(items, how="diagonal")
 
 
-def _replaced(rows: pl.DataFrame, texts: Callable[[str], pl.DataFrame]) -> pl.DataFrame:
-    """`texts` gives a field's old values and its new ones."""
-    changes = [pl.col(x).replace(*y) for x in _WINNERS if x in rows and len(y := texts(x))]
+def _replaced(rows: pl.DataFrame, texts: Callable[[str, pl.Series], pl.Series]) -> pl.DataFrame:
+    """`texts` gives a field's new values for its old ones."""
+    changes = [texts(name, rows[name]).alias(name) for name in _WINNERS if name in rows]
     for part, fields in _parts(rows).items():
-        wanted = {x: y for x in ("name", *_SIDES) if x in fields and len(y := texts(x))}
-        if new := [pl.element().struct[x].replace(*y) for x, y in wanted.items()]:
-            changes.append(pl.col(part).list.eval(pl.element().struct.with_fields(*new)))
+        items, offsets = items_in(lists := rows[part])
+        wanted = (x for x in ("name", *_SIDES) if x in fields)
+        new = items.struct.unnest().with_columns(texts(x, items.struct[x]).alias(x) for x in wanted)
+        changes.append(as_lists(new.to_struct(part), offsets, lists.is_not_null()))
     return rows.with_columns(changes)
 
 
@@ -62,36 +67,46 @@ def with_names_hidden(
     items, name = _items(rows, "share"), pl.col("name")
     sides = _sides(items)
     plain = [*sides.filter(~pl.col("is_name"))["text"].str.to_lowercase(), *_COLOURS]
-    is_result = (
-        results.scores(name)[0].is_not_null()
-        | results.is_undecided(name)
-        | results.winner(name).is_in(plain)
-    )
-    winners = _winners(rows).to_frame().filter(~is_result)["name"]
+    winners = _winners(rows)
+    if len(winners):
+        is_result = (
+            results.scores(name)[0].is_not_null()
+            | results.is_undecided(name)
+            | results.winner(name).is_in(plain)
+        )
+        winners = winners.to_frame().filter(~is_result)["name"]
     if "winning_seat" in rows:
         winners = winners.filter(~winners.str.contains("^[0-9]{1,2}$"))
-    named = {
-        "name": items["name"].unique(),
-        "side": sides.filter("is_name")["text"],
-        "winner": winners,
-    }
-    seals = naming.sealed(pl.concat(each.alias("name") for each in named.values()))
-    people = items["share", "name"].filter(~items["is_agent"].fill_null(False))
-    people = people.join(
-        seals["name", "name_id"].with_row_index("place"), "name", maintain_order="left"
+    others = {"side": sides.filter("is_name")["text"], "winner": winners}
+    names, places = distinct_texts(
+        pl.concat([items["name"], *(x.alias("name") for x in others.values())])
     )
-    is_shown = keep_names | name.is_in(items.drop_nulls("family")["name"].implode())
+    seals, items = naming.sealed(names), items.with_columns(place=places[: len(items)])
+    people = items.filter(~pl.col("is_agent").fill_null(False), name.is_not_null())
+    is_shown = pl.lit(keep_names)
     if items["family"].count():
-        is_shown &= ~name.is_in(people["name"].implode()) | keep_names
-    hidden = seals.filter(~is_shown | among(pl.col("name_id"), erased))
+        is_shown |= name.is_in(items.drop_nulls("family")["name"].implode()) & ~name.is_in(
+            people["name"].implode()
+        )
+    is_hidden = ~is_shown | among(pl.col("name_id"), erased)
+    seals = seals.with_columns(kept=pl.when(is_hidden).then("seal").otherwise("name"))
+    # The names of the seats, then those of the moves.
+    waiting = seals["kept"].gather(items["place"].filter(items["is_named"]))
 
-    def texts(field: str) -> pl.DataFrame:
-        wanted = named["side" if field in _SIDES else "winner" if field in _WINNERS else field]
-        return hidden.filter(name.is_in(wanted.implode()))["name", "seal"]
+    def texts(field: str, given: pl.Series) -> pl.Series:
+        nonlocal waiting
+        if field == "name":
+            own, waiting = waiting[: len(given)], waiting[len(given) :]
+            return own
+        wanted = others["side" if field in _SIDES else "winner"]
+        if wanted.is_empty():
+            return given
+        return given.replace(*seals.filter(name.is_in(wanted.implode()))["name", "kept"])
 
-    order = people["share"] * len(seals) + seals["name_id"].rank("min")[people["place"]] - 1
-    listed = people["share", "name_id"][np.unique(order.to_numpy(), return_index=True)[1]]
-    return _replaced(rows, texts), listed
+    ranks = seals["name_id"].rank("min").gather(people["place"]).to_numpy()
+    firsts = np.unique(people["share"].to_numpy() * (len(seals) + 1) + ranks, return_index=True)[1]
+    listed = people["share", "place"][firsts]
+    return _replaced(rows, texts), listed.with_columns(seals["name_id"].gather(listed["place"]))
 
 
 def with_names_restored(rows: pl.DataFrame, naming: Naming) -> pl.DataFrame:
@@ -101,6 +116,6 @@ def with_names_restored(rows: pl.DataFrame, naming: Naming) -> pl.DataFrame:
     near = rows.filter((~pl.col(IS_READ)).any().over("game"))
     items = _items(near)
     texts = pl.concat([*(items[x].alias("name") for x in ("name", *_SIDES)), _winners(near)])
-    seals = naming.sealed(texts.filter(~texts.str.starts_with(SEAL)))
+    seals = naming.sealed(texts.filter(~texts.str.starts_with(SEAL)).unique(maintain_order=True))
     names = seals["seal", "name"].unique("seal", keep="last")
-    return _replaced(rows, lambda _: names)
+    return _replaced(rows, lambda _, given: given.replace(*names))

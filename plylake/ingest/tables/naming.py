@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from plylake.rules.records import GameRecords
+from plylake.support.coding import distinct_texts
 from plylake.support.names import LETTERS_ONLY, PLAIN_NAME, Shape, shape_of, straightened
 from plylake.warehouse import ids
 from plylake.warehouse.register import ANY_CASE, ONE_ACCOUNT_A_NAME, Register
@@ -76,7 +77,11 @@ class Naming:
 
     def spelt(self, names: pl.Series) -> pl.DataFrame:
         """Each distinct `name`, with its `name_id`, `spelling_id` and `shape`."""
-        distinct = names.cast(pl.String).drop_nulls().unique(maintain_order=True).to_frame("name")
+        return self.hashes_of(names.cast(pl.String).drop_nulls().unique(maintain_order=True))
+
+    def hashes_of(self, names: pl.Series) -> pl.DataFrame:
+        """The same, of names that are distinct already."""
+        distinct = names.to_frame("name")
         found = distinct.join(known := self.hashed[0], "name", "left", maintain_order="left")
         if len(new := found["name"].filter(found["name_id"].is_null())):
             is_plain = new.str.contains(PLAIN_NAME) & (self.namespace not in LETTERS_ONLY)
@@ -89,17 +94,29 @@ class Naming:
         return found[known.columns]
 
     def sealed(self, names: pl.Series) -> pl.DataFrame:
-        """The same, with a `seal` that stands for the name and does not show it."""
+        """Distinct names' hashes, with a `seal` that stands for the name and does not show it."""
         numbers = pl.concat_str(*_SPELT, separator=" ")
-        return self.spelt(names).with_columns(seal=SEAL + numbers)
+        return self.hashes_of(names).with_columns(seal=SEAL + numbers)
 
     def register(self, claims: pl.DataFrame | None = None, *, is_final: bool = True) -> Register:
         return Register(self.source, claims, ignore_case=self.ignore_case, is_final=is_final)
 
-    def players(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Each distinct `name` and `is_agent`, as it is spelt and with its `player_id`."""
-        players = rows.select(_WHO).drop_nulls("name").unique(maintain_order=True)
-        players = players.join(self.spelt(players["name"]), "name", maintain_order="left")
+    def players(self, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+        """Each distinct `name` and `is_agent`, as it is spelt and with its `player_id`.
+
+        And each row's place among those.
+        """
+        names, places = distinct_texts(rows["name"].cast(pl.String))
+        players, kinds = self.hashes_of(names), rows["is_agent"]
+        if kinds.n_unique() == 1:
+            players = players.with_columns(is_agent=pl.lit(kinds[0], pl.Boolean))
+        else:
+            each = pl.DataFrame({"place": places, "is_agent": kinds})
+            known = each.drop_nulls("place").unique(maintain_order=True).with_row_index()
+            players = players[known["place"]].with_columns(known["is_agent"])
+            places = each.join(
+                known, each.columns, "left", nulls_equal=True, maintain_order="left"
+            )["index"]
         odd, former_id = (
             players["name"].filter(~players["name"].str.contains(PLAIN_NAME)),
             pl.lit(None),
@@ -110,7 +127,7 @@ class Naming:
         players = players.with_columns(former_id=former_id.cast(pl.Int64))
         register = self.known or self.register()
         found = register.player_ids(players) if self.needs_register else players["name_id"]
-        return players.with_columns(player_id=found)
+        return players.with_columns(player_id=found), places
 
     def identified(self, records: GameRecords) -> tuple[GameRecords, pl.DataFrame | None]:
         """With `player_id` beside each name and `winner_id` beside `winner`; and the players."""
@@ -126,17 +143,15 @@ class Naming:
             return replace(records, games=games), None
         who = _with_kinds(named)
         everybody = pl.concat(who.values())
-        players = self.players(everybody)
-        found = players.select(*_WHO, "name_id", "player_id")
-
-        def look_up(rows: pl.DataFrame) -> pl.DataFrame:
-            return rows.join(found, _WHO, "left", maintain_order="left")
-
-        changes = {
-            part: named[part].with_columns(look_up(rows)["player_id"]) for part, rows in who.items()
-        }
+        players, places = self.players(everybody)
+        seated, changes = players["player_id"].gather(places), {}
+        for part, rows in named.items():
+            changes[part], seated = rows.with_columns(seated[: len(rows)]), seated[len(rows) :]
         if "winner" in records.games:
-            winners = _winners(records.games, look_up(everybody.unique()), self.spelt)
+            found = everybody.hstack(
+                players["name_id", "player_id"].select(pl.all().gather(places))
+            )
+            winners = _winners(records.games, found.unique(), self.spelt)
             changes["games"] = records.games.with_columns(winner_id=winners)
         return replace(records, **changes), players
 

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from plylake import api
+from plylake.ingest.split_games import gathering, spool
 
 MOVES = "game: duel\nsource: live\nper: move\nid: id\nplayer: who\nmove: move\n"
 NUMBERED = MOVES + "ply: n\n"
@@ -170,3 +171,13 @@ def test_the_rows_of_a_daily_export_are_kept_once(lake):
     assert sorted(played(lake)) == sorted("abcdefghxxx")
     kept = f"select count(*) from '{lake.home}/lake/*/*/*/shares.parquet'"
     assert lake.rows(kept) == [(4,)]
+
+
+@pytest.mark.parametrize("are_together", [True, False])
+def test_rows_that_outgrow_memory_make_the_same_games(lake, monkeypatch, are_together):
+    monkeypatch.setattr(spool, "MOST_BYTES", 0)
+    monkeypatch.setitem(gathering.ROWS_AT_ONCE, "move", 5)
+    games = [moves(texts, game=texts).splitlines(keepends=True) for texts in ("abc", "def", "ghi")]
+    rows = [row for each in (games if are_together else zip(*games, strict=True)) for row in each]
+    assert ingest(lake, NUMBERED, "".join(rows), "1.csv").stored == 9
+    assert played(lake) == "abcdefghi"

@@ -1,13 +1,14 @@
 import csv
 import io
+import random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from reading import read
 
-from plylake.ingest import limits
-from plylake.ingest.readers import table
+from plylake.ingest import limits, text
+from plylake.ingest.readers import delimited, table
 from plylake.ingest.text import TOO_LONG, TRUNCATED
 from plylake.support.errors import PlylakeError
 
@@ -124,3 +125,30 @@ CELLS = st.text('xy1,;"é ', max_size=6).map("<{}>".format)
 def test_what_the_csv_module_writes_is_read_back(rows, separator):
     csv.writer(buffer := io.StringIO(), delimiter=separator).writerows([("a", "b"), *rows])
     assert read("csv", buffer.getvalue(), wanted="ab").rows.drop("_position").rows() == rows
+
+
+ODD_LINES = ["", ",,", "---,---,---", "ID,Name,Elo", "1,2", "1,2,3,4", '1,"a\nb",2', '1,a"b,2']
+ODD_CELLS = ["", " a", "a ", '"a,b"', '"a""b"', '""', '="007"', ' "a"', "É", "NA", "a\0", "#"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_blocks_are_read_as_they_would_be_line_by_line(seed, monkeypatch):
+    rng, lines, blocks = random.Random(seed), [CLEAN], []
+    for n in range(400):
+        cell = rng.choice(ODD_CELLS) if n > 100 and rng.random() < 0.1 else "Bo"
+        is_odd = n > 100 and rng.random() < 0.02
+        lines.append((rng.choice(ODD_LINES) if is_odd else f"{n},{cell},1500") + "\n")
+
+    def noted(*given, whole=delimited.regular_block):
+        blocks.append(whole(*given))
+        return blocks[-1]
+
+    monkeypatch.setattr(text, "PIECE_BYTES", 128)
+    monkeypatch.setattr(table, "CHUNK_RECORDS", 50)
+    monkeypatch.setattr(delimited, "regular_block", noted)
+    in_blocks = read("csv", "".join(lines), encoding="utf-8")
+    assert sum(map(bool, blocks)) > 5
+    monkeypatch.setattr(delimited, "regular_block", lambda *_: None)
+    by_lines = read("csv", "".join(lines), encoding="utf-8")
+    assert in_blocks.rows.equals(by_lines.rows)
+    assert in_blocks.rejects == by_lines.rejects

@@ -187,7 +187,7 @@ def _plies(games: pl.DataFrame, tokens: Tokens) -> tuple[pl.DataFrame, pl.DataFr
             )
     nulls = {x: pl.repeat(None, len(found.words), dtype=y, eager=True) for x, y in READINGS.items()}
     plies = pl.DataFrame({"moves": as_enum(words)[pl.Series(found.words)], **(nulls | readings)})
-    marker = words[pl.Series(found.markers).replace(NO_MARKER, None)]
+    marker = words.gather(pl.Series(found.markers).replace(NO_MARKER, None))
     written = pl.when(marker.is_not_null()).then(pl.coalesce("written", marker))
     return games.with_columns(written=written, is_early=found.goes_on), plies, found.firsts
 

@@ -62,7 +62,7 @@ def _name(text: np.ndarray, start: int, end: int, names: np.ndarray, last: int) 
 def _line_end(text: np.ndarray, at: int) -> int:
     while places_of(text, at, _LINE) == 0:
         at += 32
-    return at + lowest_bit(places_of(text, at, _LINE))
+    return at + int(lowest_bit(places_of(text, at, _LINE)))
 
 
 @helper
@@ -90,9 +90,9 @@ def _are_moves(first: int, last: int) -> bool:
 @kernel
 def _find(text: np.ndarray, size: int, found: _Found) -> int:
     """How many games begin in the text, or 0 if it is not regular. A line end follows it."""
-    game, has_moves, line, end, last = -1, True, -1, -1, np.int64(0)
+    game, has_moves, line, end, last = -1, True, -1, -1, int(np.int64(0))
     while end < size:
-        start, line, name = end + 1, line + 1, np.int64(0)
+        start, line, name = end + 1, line + 1, int(np.int64(0))
         stop = end = _line_end(text, start)
         if text[start] == _BEGIN:
             at = _after_the_name(text, start, end)
@@ -110,7 +110,7 @@ def _find(text: np.ndarray, size: int, found: _Found) -> int:
                 continue
             if has_moves or not _are_moves(text[start], text[end - 1]):
                 return 0
-            found.games[game, 2], has_moves, last = line, True, np.int64(0)
+            found.games[game, 2], has_moves, last = line, True, int(np.int64(0))
         if found.present[game] >> name & 1:
             return 0
         found.present[game] |= 1 << name
@@ -123,9 +123,9 @@ def _find(text: np.ndarray, size: int, found: _Found) -> int:
 def _view(text: np.ndarray, found: _Found, name: int, views: np.ndarray) -> None:
     """As Arrow lays them out, in two words: a short text itself, else its start and its place."""
     for game in range(len(views)):
-        start = length = np.int64(0)
+        start = length = int(np.int64(0))
         if found.present[game] >> name & 1:
-            start = np.int64(found.spans[game, name, 0])
+            start = int(np.int64(found.spans[game, name, 0]))
             length = found.spans[game, name, 1] - start
         head, rest = word_at(text, start) & _FILLED[min(length, 4)], np.uint64(start << 32)
         if length <= INLINE_BYTES:

@@ -146,7 +146,7 @@ def _tokens(
                 in_comment = text[np.uint64(at - 1)] != _CLOSE
             else:
                 at = _word_end(text, start + 1, end)
-            number, has_bracket = _number(known, count, text, start, at)
+            number, has_bracket = _number(known, int(count), text, start, at)
             numbers[np.uint64(total)], odd = number, odd | has_bracket
             count, total = count + (number == count), total + 1
             at += text[np.uint64(at)] == _SPACE
@@ -212,7 +212,7 @@ def _plies(numbers: np.ndarray, firsts: np.ndarray, meanings: Meanings, out: Pli
             for word in range(meanings.firsts[number], meanings.firsts[number + np.uint32(1)]):
                 goes_on |= marker != NO_MARKER
                 if meanings.is_marker[word]:
-                    marker, lacking = np.int64(word), np.uint64(0)
+                    marker, lacking = int(np.int64(word)), np.uint64(0)
                     continue
                 out.words[ply], lacking = word, ~np.uint64(0)
                 for field in range(len(out.comments)):
