@@ -55,12 +55,12 @@ lint: docs
 shipped: .venv/installed-study
 	$(BIN)/python tools/ship.py "$(LADDERS)" $(PARTS)
 
-benchmark: .venv/installed
-	$(BIN)/python benchmarks/othello.py "$(HUMANS)"
+# `make benchmark CORPORA=DIR AGAINST=CHECKOUT STAGES="pgn csv"` runs some stages.
+benchmark: .venv/installed-dev
+	$(BIN)/python benchmarks/speed.py "$(CORPORA)" "$(AGAINST)" $(STAGES)
 
-# `make benchmark-scale STAGES="play judge"` runs some stages. The stage ingest needs PGN=FILE.
 benchmark-scale: .venv/installed-dev
-	$(BIN)/python benchmarks/scale.py $(STAGES) $(if $(PGN),--pgn "$(PGN)")
+	$(BIN)/python benchmarks/scale.py $(STAGES)
 
 benchmark-serving: .venv/installed-serve
 	$(BIN)/python benchmarks/serving.py

@@ -1,6 +1,7 @@
 """Inputs of any size for benchmarks/scale.py."""
 
 import re
+import string
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -27,7 +28,11 @@ def repeat_pgn(source: Path, target: Path, times: int) -> None:
         text = stream.read()
     with target.open("wb") as file:
         for copy in range(times):
-            file.write(re.sub(rb"(?<=lichess\.org/)\w(?=\w{7}\b)", b"%d" % copy, text))
+            file.write(
+                re.sub(
+                    rb"(?<=lichess\.org/)\w(?=\w{7}\b)", string.ascii_letters[copy].encode(), text
+                )
+            )
     sync(target)  # or the first ingest would wait for it
 
 

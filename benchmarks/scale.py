@@ -1,17 +1,14 @@
 """Each stage's rate and peak memory, at one size and at ten times that, beside its peer.
 
-    python benchmarks/scale.py [STAGE...] [--pgn FILE] [--folder DIR]
+    python benchmarks/scale.py [STAGE...] [--folder DIR]
 
 Every row is measured in a process of its own. docs/about/performance.md has the figures.
 """
 
 import argparse
-import io
 import logging
 import multiprocessing
 import resource
-import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,7 +18,6 @@ from pathlib import Path
 from typing import Any
 
 SCALES = (1, 10)
-ROUNDS = 3  # of ingest and its peer in turn, since they are close and a shared machine drifts
 PGX_BATCH = 1000
 
 Timing = tuple[float, float]  # how much was done, and in how many seconds
@@ -56,41 +52,6 @@ def _generate(name: str, *arguments: Any) -> None:
     import generated
 
     getattr(generated, name)(*arguments)
-
-
-def _ingest(pgn: Path, home: Path) -> Timing:
-    shutil.rmtree(home, ignore_errors=True)
-    command = [sys.executable, "-m", "plylake", "ingest", "lichess", pgn, "--home", home]
-    _, seconds = timed(lambda: subprocess.run(command, check=True, capture_output=True).returncode)
-    from plylake import api
-
-    return api.sources(home=home)["games"].item(), seconds
-
-
-def _pgn_extract(pgn: Path, games: int) -> Timing:
-    program = shutil.which("pgn-extract") or "/usr/games/pgn-extract"
-    command = [program, "-r", "-s", pgn]
-    return timed(lambda: subprocess.run(command, check=True, capture_output=True) and games)
-
-
-def _python_chess(pgn: Path, games: int) -> Timing:
-    import chess.pgn
-
-    with io.TextIOWrapper(pgn.open("rb"), "utf-8") as text:
-        return timed(lambda: sum(bool(chess.pgn.read_game(text)) for _ in range(games)))
-
-
-def ingest(folder: Path, given: argparse.Namespace) -> None:
-    pgn, home = folder / "games.pgn", folder / "chess"
-    for scale in SCALES:
-        apart(_generate, "repeat_pgn", given.pgn, pgn, scale)
-        if scale == 1:
-            apart(_ingest, pgn, home)  # which compiles the kernels
-        for _ in range(ROUNDS):
-            games = row("ingest", "games", _ingest, pgn, home)
-            row("pgn-extract", "games", _pgn_extract, pgn, games)
-    row("python-chess", "games", _python_chess, pgn, 1000)
-    pgn.unlink()
 
 
 def _play(name: str, count: int) -> Timing:
@@ -201,19 +162,16 @@ def estimate(folder: Path, given: argparse.Namespace) -> None:
         row("estimate", "players", _estimate, folder, 100 * scale)
 
 
-STAGES = {each.__name__: each for each in (ingest, play, judge, train, estimate)}
+STAGES = {each.__name__: each for each in (play, judge, train, estimate)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stages", nargs="*", metavar="STAGE", help=", ".join(STAGES))
-    parser.add_argument("--pgn", type=Path, help="games from Lichess, for the stage ingest")
     parser.add_argument("--folder", type=Path, help="an empty one, to keep the workspaces in")
     given = parser.parse_args()
     if unknown := set(stages := given.stages or STAGES) - STAGES.keys():
         parser.error(f"there is no stage {unknown.pop()}")
-    if "ingest" in stages and not given.pgn:
-        parser.error("the stage ingest needs --pgn")
     print("| Stage | Size | Seconds | A second | Peak GB |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as passing:
         (folder := given.folder or Path(passing)).mkdir(exist_ok=True)

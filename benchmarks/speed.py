@@ -1,6 +1,6 @@
 """From logs to answers, as ratios to another version of plylake or to a peer, taken in turns.
 
-    python benchmarks/speed.py CORPORA CHECKOUT [STAGE...]
+    python benchmarks/speed.py CORPORA CHECKOUT [STAGE...] [--chart FILE]
 
 CORPORA has chess/lichess_rapid_analysed.pgn.zst and othello/wthor/. CHECKOUT has been through
 `make install-serve`. docs/about/performance.md has the figures.
@@ -25,8 +25,11 @@ from pathlib import Path
 import duckdb
 import generated
 import numpy as np
+import pyarrow as pa
 import serving
 from builds import ROOT, Version, row
+
+from plylake.support.files import sync
 
 ROUNDS, CLIENTS, SECONDS, ALONE = 3, 16, 15, 100
 # A whole game between two of the ladder's agents.
@@ -40,11 +43,15 @@ SEATS = """
         if(n % 4 < 2, 'red', 'blue') as side, ((n % 4 < 2) = (hash(n // 4) % 2 = 0))::int as won,
         hash(n, 1) % 20 as kills, hash(n, 2) % 3000 / 10 as apm, hash(n, 4) % 900 / 10 as idle_s,
         hash(n, 3) % 1000 / 1000 as accuracy, 1000 + hash(n, 5) % 1000 as mmr
-    from range(2_000_000) as rows(n)
+    from range({rows}) as rows(n)
 """
+MAPPING = ROOT / "docs" / "examples" / "arena" / "people.yml"
+INGEST = "from plylake.cli.main import run; sys.argv[1:] = {!r} + ['--home', str(home)]; run()"
 JUDGE = "import scale; scale._judge(home, 'fast')"  # each version's own
 FACTS = "select sum(hash(*columns(* exclude (batch)))) from facts"
 SCORE = "select avg(rho) from eval_agents where split = 'agent'"
+
+ratios: dict[str, float] = {}  # for the chart
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,19 @@ class Bench:
         shutil.rmtree(home := self.folder / "home", ignore_errors=True)
         return home
 
+    def games(self, times: int = 1) -> Path:
+        """84,000 games of PGN, so many times."""
+        source = self.corpora / "chess" / "lichess_rapid_analysed.pgn.zst"
+        generated.repeat_pgn(source, path := self.folder / "games.pgn", 2 * times)
+        return path
+
+    def seats(self, times: int = 1) -> Path:
+        """2 million rows of CSV, so many times."""
+        rows = SEATS.format(rows=2_000_000 * times)
+        duckdb.execute(f"copy ({rows}) to '{(path := self.folder / 'seats.csv')}'")
+        sync(path)
+        return path
+
 
 def in_turns(label: str, other: Callable[[], float], own: Callable[[], float], unit: str) -> None:
     """Medians, after a round that compiles."""
@@ -65,8 +85,8 @@ def in_turns(label: str, other: Callable[[], float], own: Callable[[], float], u
 
 
 def compare(label: str, theirs: float, ours: float, unit: str) -> None:
-    ratio = ours / theirs if unit == "a second" else theirs / ours
-    row(label, f"{theirs:.3g} {unit}", f"{ours:.3g} {unit}", f"{ratio:.2f}×")
+    ratios[label] = ratio = ours / theirs if unit == "a second" else theirs / ours
+    row(label, *(f"{float(f'{x:.3g}'):,g} {unit}" for x in (theirs, ours)), f"{ratio:.2f}×")
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -80,27 +100,48 @@ def answer(version: Version, home: Path, query: str) -> str:
 
 
 def pgn(bench: Bench) -> None:
-    games = bench.folder / "games.pgn"
-    generated.repeat_pgn(bench.corpora / "chess" / "lichess_rapid_analysed.pgn.zst", games, 2)
+    games = bench.games()
     peer = [shutil.which("pgn-extract") or "/usr/games/pgn-extract", "-r", "-s", games]
+
+    def ingest(path: Path, *options: object) -> float:
+        return bench.versions[1].seconds(
+            "ingest", "lichess", path, *options, "--home", bench.home()
+        )
+
     in_turns(
         "Ingest 84,000 Lichess games, against pgn-extract",
         partial(timed, partial(subprocess.run, peer, check=True, capture_output=True)),
-        lambda: bench.versions[1].seconds("ingest", "lichess", games, "--home", bench.home()),
+        partial(ingest, games),
         "s",
     )
+    with pa.output_stream(packed := games.with_suffix(".pgn.zst")) as file:
+        file.write(games.read_bytes())
+    for label, *given in (
+        ("The same from zstd", packed),
+        ("The same, with a filter that no game passes", games, "--min-rating", 3500),
+    ):
+        row(label, "", f"{statistics.median(ingest(*given) for _ in range(ROUNDS)):.3g} s", "")
 
 
 def csv(bench: Bench) -> None:
-    duckdb.execute(f"copy ({SEATS}) to '{(seats := bench.folder / 'seats.csv')}'")
+    seats = bench.seats()
 
     def ingest(version: Version) -> float:
-        mapping = ROOT / "docs" / "examples" / "arena" / "people.yml"
-        return version.seconds("ingest", mapping, seats, "--home", bench.home())
+        return version.seconds("ingest", MAPPING, seats, "--home", bench.home())
 
     in_turns("Ingest 2 million seats of CSV", *(partial(ingest, x) for x in bench.versions), "s")
     copy = f"copy (from '{seats}') to '{bench.folder / 'seats.parquet'}'"
     row("DuckDB's copy of that to Parquet", f"{timed(partial(duckdb.execute, copy)):.3g} s", "", "")
+
+
+def memory(bench: Bench) -> None:
+    for label, mapping, make in (("PGN", "lichess", bench.games), ("CSV", MAPPING, bench.seats)):
+        for times in (1, 10):
+            command = ["ingest", str(mapping), str(file := make(times))]
+            cost = bench.versions[1].cost(INGEST.format(command), bench.home())
+            figures = f"{cost.seconds:.1f} s, {cost.memory / 1e9:.2f} GB"
+            row(f"Ingest the {label} at {times} times its size", "", figures, "")
+        file.unlink()
 
 
 @contextmanager
@@ -126,17 +167,22 @@ def serve(bench: Bench) -> None:
                 times.setdefault(kind, []).append(1000 * seconds)
         return times
 
+    def alone(ports: list[int], own: list[list[str]]) -> np.ndarray:
+        """The versions take turns with a few requests each, since the machine's speed drifts."""
+        asks, times = [estimates(own) for _ in ports], [list[float]() for _ in ports]
+        for _ in range(ALONE // 10):
+            for port, requests, taken in zip(ports, asks, times, strict=True):
+                taken += (
+                    x[2] for x in serving.client(port, itertools.islice(requests, 10), np.inf)
+                )
+        return 1000 * np.median(times, axis=1)
+
     def figures(port: int, own: list[list[str]], turn: int) -> tuple[float, ...]:
-        alone = serving.client(port, itertools.islice(estimates(own), ALONE), np.inf)
         began, rest = time.perf_counter(), own[ALONE:]
         count = len(load(port, lambda x: estimates(rest[x::CLIENTS]))["estimate"])
         rate = count / (time.perf_counter() - began)
         mixed = load(port, lambda x: serving.mixed(rest[x::CLIENTS], x + CLIENTS * turn, estimates))
-        return (
-            1000 * statistics.median(x[2] for x in alone),
-            rate,
-            statistics.median(mixed["record"]),
-        )
+        return rate, statistics.median(mixed["record"])
 
     with ExitStack() as stack:
         ports = [stack.enter_context(_serving(x, bench.folder / x.name)) for x in bench.versions]
@@ -145,12 +191,13 @@ def serve(bench: Bench) -> None:
                 serving.client(
                     port, itertools.islice(serving.mixed(games[-9:], -1, estimates), 30), np.inf
                 )
+        waits = [alone(ports, games[n::ROUNDS]) for n in range(ROUNDS)]
         turns = [[figures(x, games[n::ROUNDS], n) for x in ports] for n in range(ROUNDS)]
-    theirs, ours = np.median(turns, axis=0)
+    theirs, ours = np.median(np.dstack([waits, turns]), axis=0)
     labels = {
         "An Othello estimate from 20 moves": "ms",
         f"Estimates, with {CLIENTS} clients": "a second",
-        "Recording a game, where a tenth of their requests do": "ms",
+        "Recording a game under that load": "ms",
     }
     for (label, unit), *pair in zip(labels.items(), theirs, ours, strict=True):
         compare(label, *pair, unit)
@@ -201,7 +248,23 @@ def demo(bench: Bench) -> None:
     row("Its mean ρ on held-out agents", *scores, "")
 
 
-STAGES = {each.__name__: each for each in (pgn, csv, serve, estimate, judge, demo)}
+def draw(path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    axes = (figure := Figure((8, 0.9 + 0.32 * len(ratios)), layout="constrained")).subplots()
+    bars = axes.barh(list(ratios), [x - 1 for x in ratios.values()], 0.6, 1, color="#0072B2")
+    axes.bar_label(bars, [f"{x:.1f}×" for x in ratios.values()], padding=3)
+    axes.set(xscale="log", xlim=(min(1, *ratios.values()), 1.5 * max(ratios.values())))
+    axes.set_xlabel("Times as fast as the other version, or as the peer")
+    axes.set_xticks(ticks := [x for x in (1, 2, 5, 10, 20, 50) if x < axes.get_xlim()[1]])
+    axes.set_xticklabels(f"{x}×" for x in ticks)
+    axes.minorticks_off()
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path)
+
+
+STAGES = {each.__name__: each for each in (pgn, csv, memory, serve, estimate, judge, demo)}
 
 
 def main() -> None:
@@ -209,6 +272,7 @@ def main() -> None:
     parser.add_argument("corpora", type=Path, metavar="CORPORA")
     parser.add_argument("checkout", type=Path, metavar="CHECKOUT")
     parser.add_argument("stages", nargs="*", metavar="STAGE", help=", ".join(STAGES))
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="to draw the ratios in")
     given = parser.parse_args()
     if unknown := set(stages := given.stages or STAGES) - STAGES.keys():
         parser.error(f"there is no stage {unknown.pop()}")
@@ -219,6 +283,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for stage in stages:
             STAGES[stage](Bench(given.corpora.resolve(), Path(folder), versions))
+    if given.chart:
+        draw(given.chart)
 
 
 if __name__ == "__main__":

@@ -85,8 +85,10 @@ def _spelt_one_way(url: pl.Expr) -> pl.Expr:
 def address(rows: pl.DataFrame) -> pl.Expr:
     """The game's own page on Lichess or chess.com, in one spelling."""
     names = [name for name in ("Link", "GameURL", "Site", "ChapterURL") if name in rows.columns]
-    if names == ["Site"] and rows["Site"].str.contains(_AS_LICHESS_WRITES_IT).all():
-        return pl.col("Site").str.strip_prefix("https://")
+    if names == ["Site"]:
+        is_plain = rows["Site"].str.contains(_AS_LICHESS_WRITES_IT)
+        if is_plain.all() and not rows["Site"].str.contains(_VIEW).any():
+            return pl.col("Site").str.strip_prefix("https://")
     return pl.coalesce(
         *(_spelt_one_way(tag(rows, name)) for name in names), pl.lit(None, pl.String)
     )
