@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from importlib.abc import MetaPathFinder
 
 from plylake.support.parallel import cores
@@ -41,19 +42,21 @@ def importing(workflow: str = "") -> Iterator[None]:
         os.environ.setdefault("POLARS_MAX_THREADS", str(max(1, cores() // 2)))
     gc.disable()
     try:
-        _import_arrow_without_pandas()
+        _import_without_pandas(workflow)
         yield
     finally:
         gc.freeze()
         gc.enable()
 
 
-def _import_arrow_without_pandas() -> None:
-    """Arrow looks for pandas once, in case it is handed a frame. That takes a fifth of a second."""
+def _import_without_pandas(workflow: str) -> None:
+    """Arrow and LightGBM look for it once, in case they are handed a frame. That takes 0.2 s."""
     import pyarrow as pa
 
     sys.meta_path.insert(0, finder := _NoPandas())
     try:
         pa.array([0])
+        if workflow in ("estimate", "place"):
+            import_module("plylake.support.gbm")
     finally:
         sys.meta_path.remove(finder)

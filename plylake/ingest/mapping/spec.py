@@ -314,8 +314,9 @@ class Mapping(Reading, Seat, Move):
     @property
     def wanted(self) -> frozenset[str]:
         """The names that a header should have, as `column_key` spells them."""
-        names = (name for _, text in self.references() for name in (text, *columns_in(text)))
-        return frozenset(map(column_key, names))
+        texts = [text for _, text in self.references()]
+        inside = (name for text in texts if not text.isidentifier() for name in columns_in(text))
+        return frozenset(map(column_key, (*texts, *inside)))
 
     @property
     def telemetry_names(self) -> list[str]:
