@@ -85,7 +85,7 @@ def in_turns(label: str, other: Callable[[], float], own: Callable[[], float], u
 
 
 def compare(label: str, theirs: float, ours: float, unit: str) -> None:
-    ratios[label] = ratio = ours / theirs if unit == "a second" else theirs / ours
+    ratios[label.replace("`", "")] = ratio = ours / theirs if unit == "a second" else theirs / ours
     row(label, *(f"{float(f'{x:.3g}'):,g} {unit}" for x in (theirs, ours)), f"{ratio:.2f}×")
 
 

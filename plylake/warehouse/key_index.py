@@ -39,7 +39,8 @@ _FOUND = """
 """
 _FOUND_COLUMNS = pl.Schema({"key": pl.Int64(), "figure": pl.Int64(), "batch": pl.String()})
 ROWS_IN_A_STATEMENT = 400  # of an insert, which older SQLite holds to 999 values
-SIEVE_BYTES = 2**21
+SIEVE_BYTES = 2**24
+MOST_HELD = 2**21  # keys, which go in far quicker together and in order than piece by piece
 
 
 def _bits_of(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -57,6 +58,7 @@ class KeyIndex:
     def __init__(self, connection: sqlite3.Connection, batches: Sequence[Path]) -> None:
         self._database = connection
         self._draft: int | None = None
+        self._held = np.empty((0, 2), np.int64)  # the draft's latest keys and figures, by key
         # For an index that began empty: a bit for the last bits of each key, so that a key which
         # is new seldom has to be looked for.
         self._sieve: np.ndarray | None = None
@@ -101,7 +103,13 @@ class KeyIndex:
             asked = asked[:0] if self._sieve is None else asked[_is_in(self._sieve, asked)]
         if not len(asked):
             return _FOUND_COLUMNS.to_frame()
-        found = self._database.execute(_FOUND, [json.dumps(np.unique(asked).tolist())]).fetchall()
+        asked, held = np.unique(asked), self._held[:0]
+        if len(self._held):
+            held = self._held[self._held[:, 0].searchsorted(asked, "right") - 1]
+            is_held = held[:, 0] == asked
+            asked, held = asked[~is_held], held[is_held]
+        found = self._database.execute(_FOUND, [json.dumps(asked.tolist())]).fetchall()
+        found += ((key, figure, None) for key, figure in held.tolist())
         return pl.DataFrame(found, _FOUND_COLUMNS, orient="row")
 
     def next_place(self) -> int:
@@ -113,20 +121,27 @@ class KeyIndex:
             inserted = self._database.execute("insert into batches values (null, null, 0)")
             self._draft = inserted.lastrowid
         pairs = np.column_stack([keys["key"].to_numpy(), keys["figure"].to_numpy()])
-        pairs = pairs[pairs[:, 0].argsort()]
-        whole = len(pairs) - len(pairs) % ROWS_IN_A_STATEMENT
-        for part, count in (pairs[:whole], ROWS_IN_A_STATEMENT), (pairs[whole:], 1):
-            if len(part):
-                values = ", ".join([f"(?, ?, {self._draft})"] * count)
-                rows = map(np.ndarray.tolist, part.reshape(-1, 2 * count))
-                self._database.executemany(f"insert or replace into keys values {values}", rows)
+        held = np.concatenate([self._held, pairs[pairs[:, 0].argsort()]])
+        self._held = held.take(held[:, 0].argsort(kind="stable"), axis=0)
+        if len(held) > MOST_HELD:
+            self._insert_held()
         if self.began_empty and len(pairs):
             self._sieve = np.zeros(SIEVE_BYTES, np.uint8) if self._sieve is None else self._sieve
             np.bitwise_or.at(self._sieve, *_bits_of(pairs[:, 0]))
         query = "update batches set next_place = max(next_place, ?) where id = ?"
         self._database.execute(query, [next_place, self._draft])
 
+    def _insert_held(self) -> None:
+        pairs, self._held = self._held, np.empty((0, 2), np.int64)
+        whole = len(pairs) - len(pairs) % ROWS_IN_A_STATEMENT
+        for part, count in (pairs[:whole], ROWS_IN_A_STATEMENT), (pairs[whole:], 1):
+            if len(part):
+                values = ", ".join([f"(?, ?, {self._draft})"] * count)
+                rows = map(np.ndarray.tolist, part.reshape(-1, 2 * count))
+                self._database.executemany(f"insert or replace into keys values {values}", rows)
+
     def forget(self, keys: Collection[int]) -> None:
+        """They must be committed."""
         self._database.executemany("delete from keys where key = ?", ((key,) for key in keys))
 
     def supersede(self, old: Collection[str], new: str | None) -> None:
@@ -150,6 +165,7 @@ class KeyIndex:
         else:
             self.add(pl.DataFrame(schema={"key": pl.Int64, "figure": pl.Int64}))
             self._database.execute("update batches set name = ? where id = ?", [draft, self._draft])
+        self._insert_held()
         self._database.commit()
         self._draft = None
 

@@ -134,10 +134,14 @@ class Spool:
             yield pl.DataFrame(batch).drop(order)
 
     def games(self, size: int, *, by_id: bool) -> Iterator[pl.DataFrame]:
-        """Batches of whole games. `game` is the same for a game's rows."""
+        """Batches of whole games, which are the last thing to ask for.
+
+        `game` is the same for a game's rows.
+        """
         order = [name for name in self.like.columns if name.startswith(ORDER + ".")]
         apart = f"select 1 from runs where opens group by {ID} having count(*) > 1 limit 1"
         if by_id and not order and not self._database.execute(apart).fetchall():
+            self._database.close()  # which gives its memory back
             return _whole_games(self._taken(), size)
         return _whole_games(self._sorted(order, size, ID if by_id else "row"), size)
 
