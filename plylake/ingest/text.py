@@ -13,6 +13,9 @@ from plylake.support.errors import PlylakeError
 
 SNIFF_BYTES = 65536
 PIECE_BYTES = 2**18
+# Ends each group that is repeated possessively. Before Python 3.11.5, a round that fails halfway
+# would otherwise keep what it had read.
+OR_STOP = "|(?!)"
 EXCERPT_CHARACTERS = 30
 CONTROL_SHARE = 0.05  # random bytes have twice as many control characters, and text has none
 

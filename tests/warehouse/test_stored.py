@@ -51,7 +51,8 @@ def test_a_stored_workspace_opens_whole_and_takes_more(version, lake):
 def site(lake):
     """What stored/make_site.py noted of a workspace that release 5faa11b wrote, now in `lake`."""
     with tarfile.open(ROOT / "tests" / "stored" / "site-5faa11b.tar.xz") as archive:
-        archive.extractall(lake.folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # from Python 3.11.4
+        archive.extractall(lake.folder)
     return json.loads((lake.folder / "held" / "site.json").read_text())
 
 

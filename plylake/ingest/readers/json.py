@@ -19,7 +19,7 @@ from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Chunk, Format, Options, column_key
 from plylake.ingest.readers.chunks import TOO_DEEP, Record, empty_file, probed, sparse_chunks
-from plylake.ingest.text import TOO_LONG, TRUNCATED, Truncated, excerpt, lines, pieces
+from plylake.ingest.text import OR_STOP, TOO_LONG, TRUNCATED, Truncated, excerpt, lines, pieces
 from plylake.rules.records import Reject
 from plylake.support.errors import PlylakeError
 
@@ -38,8 +38,8 @@ _SURROGATE = re.compile(
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 _SPACE = re.compile(r"[ \t\n]+")
-_OPEN_STRING = r'"(?:[^"\\]++|\\.)*+'
-_TO_A_BRACKET = re.compile(rf'(?:[^"\[\]{{}}]++|{_OPEN_STRING}")++|[^"]')
+_OPEN_STRING = rf'"(?:[^"\\]++|\\.{OR_STOP})*+'
+_TO_A_BRACKET = re.compile(rf'(?:[^"\[\]{{}}]++|{_OPEN_STRING}"{OR_STOP})++|[^"]')
 _LAST_TOKEN = re.compile(rf"(?:{_OPEN_STRING}\\?|[-+.\w\\]*+)\s*")
 _WITH_EXPONENT = re.compile(r"[-.0-9]{1,400}[eE][-+]?[0-9]{1,8}")
 _OPENS = ("[", "{")

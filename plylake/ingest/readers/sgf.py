@@ -24,7 +24,7 @@ from plylake.ingest.readers.chunks import (
     sparse_chunks,
 )
 from plylake.ingest.spellings import sgf_values
-from plylake.ingest.text import DAMAGED, TOO_LONG, TRUNCATED, Truncated, excerpt, pieces
+from plylake.ingest.text import DAMAGED, OR_STOP, TOO_LONG, TRUNCATED, Truncated, excerpt, pieces
 from plylake.rules.records import Reject
 
 KIND = "an SGF file"
@@ -49,19 +49,22 @@ NOT_A_GAME = "this text is not a game: it does not begin with (;"
 OVERRUN = "the game goes on after its last )"
 
 _LONG = "\0long"  # stands for the start of a game that is too long to hold
-_NAME, _VALUE = r"[A-Za-z][A-Za-z0-9]*+", r"\[(?:[^\]\\]++|\\.)*+\]"
+_NAME, _VALUE = r"[A-Za-z][A-Za-z0-9]*+", rf"\[(?:[^\]\\]++|\\.{OR_STOP})*+\]"
 _VALUES = re.compile(_VALUE, re.DOTALL)
-_PROPERTY = re.compile(rf"([\s(;]*+)({_NAME})\s*+((?:{_VALUE}\s*+)++)", re.DOTALL)
-_MAIN_LINE = re.compile(rf"(?:[\s(;]*+{_NAME}\s*+(?:{_VALUE}\s*+)++)*+", re.DOTALL)
+_PROPERTY = re.compile(rf"([\s(;]*+)({_NAME})\s*+((?:{_VALUE}\s*+{OR_STOP})++)", re.DOTALL)
+_MAIN_LINE = re.compile(
+    rf"(?:[\s(;]*+{_NAME}\s*+(?:{_VALUE}\s*+{OR_STOP})++{OR_STOP})*+", re.DOTALL
+)
 _CLOSING = re.compile(r"[\s(;]*+\)")
-_BRANCH = re.compile(rf"(?:[^\[)]++|{_VALUE})*+(\)++)", re.DOTALL)
+_BRANCH = re.compile(rf"(?:[^\[)]++|{_VALUE}{OR_STOP})*+(\)++)", re.DOTALL)
 _OPENING = re.compile(r"\s*+\(\s*+;")
 _OPENING_OF_NO_MOVE = re.compile(rf"\(\s*+;\s*+(?![BW]\s*\[){_NAME}\s*\[")
 # Only a game's first node has FF, GM or SZ, so a lost bracket costs one game. In a comment that
 # quotes such a node, each ] has a backslash.
 _PLAIN = r"\s*+\[[^][\\]*+\]"
 _ROOT = re.compile(
-    rf"\(\s*+;(?:\s*+{_NAME}(?:{_PLAIN})++)*?\s*+(?:F[a-z]*F|G[a-z]*M|S[a-z]*Z)[a-z]*{_PLAIN}"
+    rf"\(\s*+;(?:\s*+{_NAME}(?:{_PLAIN}{OR_STOP})++)*?"
+    rf"\s*+(?:F[a-z]*F|G[a-z]*M|S[a-z]*Z)[a-z]*{_PLAIN}"
 )
 _STRAY_PROPERTY = re.compile(r"[A-Z]\[")
 _SIGN = re.compile(rf"\A\s*\(|\(\s*;[\s;]*+{_NAME}\s*\[")

@@ -12,7 +12,7 @@ from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.base import Chunk, Format, Options
 from plylake.ingest.readers.chunks import TOO_MANY_MOVES, Record, probed, sparse_chunks
-from plylake.ingest.text import TOO_LONG, excerpt, lines
+from plylake.ingest.text import OR_STOP, TOO_LONG, excerpt, lines
 from plylake.rules.records import Reject
 
 KIND = "a GGF file"
@@ -32,8 +32,8 @@ NOT_A_GAME = "this text is not a game: it does not begin with (;"
 
 # A game's start is known by its first property, so that a lost bracket costs only one game.
 _START = re.compile(r"(?=\(;\s*(?:[A-Z]{2}\[|$))")
-_PROPERTY = re.compile(r"([A-Z][A-Z0-9]*)\s*\[((?:[^\]\\]|\\.)*+)\]", re.DOTALL)
-_GAME = re.compile(rf"\(;(?:[\s;]*+{_PROPERTY.pattern})*+", re.DOTALL)
+_PROPERTY = re.compile(rf"([A-Z][A-Z0-9]*)\s*\[((?:[^\]\\]|\\.{OR_STOP})*+)\]", re.DOTALL)
+_GAME = re.compile(rf"\(;(?:[\s;]*+{_PROPERTY.pattern}{OR_STOP})*+", re.DOTALL)
 _END = re.compile(r"\s*;\s*\)")
 _MOVE = re.compile(
     r"\s*([^/\s]+)\s*(?:/\s*([-+]?[0-9]{0,9}\.?[0-9]+(?:[eE][-+]?[0-9]{1,2})?)?\s*"
