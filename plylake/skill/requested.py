@@ -16,11 +16,11 @@ import numpy as np
 
 from plylake.ingest.given import GivenGame, GivenMove, GivenSeat
 from plylake.ingest.movetext import closing_pattern
-from plylake.ingest.tables.naming import SEAL
 from plylake.rules.interface import Game
 from plylake.rules.record_replay import chance_before_each_move, code_of
 from plylake.rules.replay import FINISHED, Steps, replay
 from plylake.support.names import normalise, straightened
+from plylake.warehouse.redaction import SEAL
 
 MOST_STEPS = 1000  # in a request, so that a group of them is still few moves
 

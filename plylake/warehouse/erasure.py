@@ -43,7 +43,7 @@ from plylake.warehouse.kept_rows import names_of_texts
 from plylake.warehouse.keys import Keys, key_of
 from plylake.warehouse.log import Kind
 from plylake.warehouse.parquet import write_frame
-from plylake.warehouse.redaction import Redactor
+from plylake.warehouse.redaction import SIDES, WINNERS, Redactor
 from plylake.warehouse.register import Directory
 from plylake.warehouse.schema import OF_A_PLAYER, OWN_SOURCE, STORED, TableName
 from plylake.warehouse.shares import erase_shares
@@ -58,6 +58,7 @@ _FREE_TEXT = {
     "shares": ("texts",),
     "logs": ("name",),
 }
+_NOT_FREE = ("name", "family", "move")  # among a share's texts
 
 
 @dataclass(frozen=True)
@@ -132,9 +133,13 @@ class People:
             return tags({column: value})[column]
         if table == "logs":
             return json.dumps([tags({column: each})[column] for each in json.loads(value)])
-        named = zip(names_of_texts(row["layout"], len(row["contents"])), value, strict=False)
-        redacted = [text and tags({name: text})[name] for name, text in named]
-        return redacted + value[len(redacted) :]
+        seals = self.redactor.seals(filter(None, value))
+        return [
+            seals.get(text, text)
+            if name in (*SIDES, *WINNERS)
+            else (text if name in _NOT_FREE else text and tags({name: text})[name])
+            for name, text in zip(names_of_texts(row), value, strict=True)
+        ]
 
     def _redacted(self, table: str, rows: pa.Table) -> pa.Table:
         for column in _FREE_TEXT[table]:

@@ -105,7 +105,12 @@ def unpacked(shares: pl.DataFrame, counts: pl.Series, like: pl.Schema) -> pl.Dat
     return rows[like.names()]
 
 
-def names_of_texts(layout: str, rows: int) -> list[str]:
-    """The column of each of a share's first `texts`: those that are in no list."""
-    names: list[str] = json.loads(layout)[ROWS][1]
-    return names * rows
+def names_of_texts(share: Mapping[str, Any]) -> list[str]:
+    """The column or the field of each of its `texts`."""
+    layout, rows = json.loads(share["layout"]), len(share["contents"])
+    numbers, texts = layout.pop(ROWS)
+    names: list[str] = texts * rows
+    for part, (_, fields) in layout.items():
+        lengths = share["numbers"][numbers.index(part) :: len(numbers)][:rows]
+        names += fields * int(sum(filter(None, lengths)))
+    return names

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import product
 
 import polars as pl
@@ -14,6 +14,9 @@ from plylake.support.names import straightened
 from plylake.warehouse import ids
 
 ERASED = "[erased]"
+SEAL = "\ufffc"  # begins a text that is known only by its hashes
+SIDES, WINNERS = ("team", "label"), ("winner", "winning_seat")  # fields that are to match
+COLOURS = ("white", "black", "w", "b", "red", "yellow", "blue")
 MOST_WORDS, MOST_SIGNS = 8, 3  # in a name, and on either side of it
 # These describe play, so a player called Blitz or Najdorf is not meant.
 PLAIN_TAGS = ("url", "speed", "time_control", "eco", "opening", "date_precision")
@@ -85,6 +88,22 @@ class Redactor:
         redacted = partial(self._text, known=known, numbers=numbers, column=texts.name)
         changed = {x: y for x in distinct if (y := redacted(x)) != x}
         return texts.replace(changed) if changed else texts
+
+    @cached_property
+    def _of_sides(self) -> "Redactor":
+        """A player called Red is not meant by the red team."""
+        words = product(self.namespaces, (*COLOURS, "draw"))
+        plain = {ids.player_id(self.secret, *each) for each in words}
+        return replace(self, name_ids=self.name_ids - plain)
+
+    def seals(self, sides: Iterable[str]) -> dict[str, str]:
+        """For those that have a name in them. A mark in its place could make two sides one."""
+        known, within = dict[str, bool](), self._of_sides
+        return {
+            text: f"{SEAL}{ids.player_id(self.secret, SEAL, text)}"
+            for text in (sides if within.name_ids else ())
+            if not text.startswith(SEAL) and within._text(text, known, numbers=False) != text
+        }
 
     def tags(self, tags: dict[str, str]) -> dict[str, str]:
         if not self.name_ids:

@@ -74,3 +74,37 @@ def test_a_name_that_only_a_reject_quotes_can_be_erased(lake):
     lake.ingest(DUEL, "id,a,b,w,note\nm1,fern,moss,Quill,\nm2,fern,moss,moss,\n")
     api.erase("quill", home=lake.home)
     assert holders(lake, "quill") == []
+
+
+TEAMS = "game: race\nsource: live\nper: seat\nid: id\nplayer: who\nteam: team\nwinner: won\n"
+
+
+@pytest.mark.parametrize("keep_names", [False, True])
+@pytest.mark.parametrize("erases_first", [False, True])
+@pytest.mark.parametrize("later", ["m2,kelp,fans of Quill,Fans of Quill", "m2,kelp,anti Quill,"])
+def test_a_name_leaves_others_teams_which_still_match(lake, keep_names, erases_first, later):
+    def ingest(rows, name):
+        lake.ingest(TEAMS, f"id,who,team,won\n{rows}\n", name, keep_names=keep_names)
+
+    ingest("m1,quill,x,x\nm1,fern,y,x", "1.csv")
+    if erases_first:
+        api.erase("quill", home=lake.home)
+    ingest("m2,fern,fans of Quill,Fans of Quill\nm2,moss,anti Quill,Fans of Quill", "2.csv")
+    if not erases_first:
+        api.erase("quill", home=lake.home)
+    assert holders(lake, "quill") == []
+    ingest(later, "3.csv")
+    assert holders(lake, "quill") == []
+    fern, moss, kelp = lake.seats("team, score")
+    assert (fern[1], moss[1]) == (1, 0)
+    assert kelp == (fern if "fans" in later else moss)
+    assert api.check(home=lake.home).problems == []
+
+
+def test_a_player_called_red_is_not_meant_by_the_red_team(lake):
+    lake.ingest(
+        TEAMS, "id,who,team,won\nm1,Red,x,x\nm1,fern,y,x\nm2,fern,red,red\nm2,moss,blue,red\n"
+    )
+    api.erase("Red", home=lake.home)
+    lake.ingest(TEAMS, "id,who,team,won\nm2,kelp,blue,\n", "2.csv")
+    assert lake.seats("team, score") == [(0, 1), (1, 0), (1, 0)]

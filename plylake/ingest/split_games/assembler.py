@@ -224,9 +224,11 @@ class Assembler:
         if rows[SHARE][(offsets := runs_of(*rows[SHARE]))[:-1]].is_duplicated().any():
             rows = rows.sort(pl.int_range(pl.len()).first().over(SHARE), maintain_order=True)
             offsets = runs_of(*rows[SHARE])
-        erased, starts = self.redactor.name_ids, offsets[:-1]
+        starts = offsets[:-1]
         rows = rows.with_columns(share=np.arange(len(starts)).repeat(np.diff(offsets)))
-        rows, people = with_names_hidden(rows, self.naming, erased, keep_names=self.keep_names)
+        rows, people = with_names_hidden(
+            rows, self.naming, self.redactor, keep_names=self.keep_names
+        )
         # A reason may quote a name.
         fault = pl.when(pl.col(FAULT).is_not_null()).then(pl.lit(BAD_ROW)).alias(FAULT)
         kept = kept_rows.packed(rows.with_columns(fault)[list(columns)], offsets)
@@ -267,7 +269,8 @@ class Assembler:
         keyed = pl.col(CONTENT).hash(ids.digest(key=self.naming.secret) % 2**63)
         content = pl.when(IS_READ).then(keyed).otherwise(CONTENT).alias(CONTENT)
         rows = self._with_shared_ids(rows)
-        rows = with_names_restored(rows.with_columns(content, pl.col("game").rle_id()), self.naming)
+        rows = rows.with_columns(content, pl.col("game").rle_id())
+        rows = with_names_restored(rows, self.naming, self.redactor)
         before = self._before
         before = before.join(rows[["shared_id"]], "shared_id", "semi") if len(before) else before
         # Most ids have rows in one log only and no history, and need no sorting.

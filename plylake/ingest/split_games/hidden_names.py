@@ -1,20 +1,17 @@
 """Rows that are kept have seals in place of their names. A seal is a name's hashes, as text."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
 from plylake.ingest.spellings import results
 from plylake.ingest.split_games.gathering import IS_READ
-from plylake.ingest.tables.naming import SEAL, Naming
+from plylake.ingest.tables.naming import Naming
 from plylake.support.coding import distinct_texts
 from plylake.support.runs import as_lists, items_in
 from plylake.warehouse.batches import among
-
-_WINNERS = ("winner", "winning_seat")
-_SIDES = ("team", "label")  # which a log may call after its players
-_COLOURS = ("white", "black", "w", "b", "red", "yellow")
+from plylake.warehouse.redaction import COLOURS, SEAL, SIDES, WINNERS, Redactor
 
 
 def _parts(rows: pl.DataFrame) -> dict[str, list[str]]:
@@ -24,7 +21,7 @@ def _parts(rows: pl.DataFrame) -> dict[str, list[str]]:
 
 
 def _items(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
-    kinds = dict.fromkeys(("name", "family", *_SIDES), pl.String()) | {"is_agent": pl.Boolean()}
+    kinds = dict.fromkeys(("name", "family", *SIDES), pl.String()) | {"is_agent": pl.Boolean()}
     items = [pl.DataFrame(schema=kinds | dict.fromkeys(keys, pl.Int64()))]
     for part, fields in _parts(rows).items():
         each, offsets = items_in(rows[part])
@@ -36,10 +33,10 @@ def _items(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
 
 def _replaced(rows: pl.DataFrame, texts: Callable[[str, pl.Series], pl.Series]) -> pl.DataFrame:
     """`texts` gives a field's new values for its old ones."""
-    changes = [texts(name, rows[name]).alias(name) for name in _WINNERS if name in rows]
+    changes = [texts(name, rows[name]).alias(name) for name in WINNERS if name in rows]
     for part, fields in _parts(rows).items():
         items, offsets = items_in(lists := rows[part])
-        wanted = (x for x in ("name", *_SIDES) if x in fields)
+        wanted = (x for x in ("name", *SIDES) if x in fields)
         new = items.struct.unnest().with_columns(texts(x, items.struct[x]).alias(x) for x in wanted)
         changes.append(as_lists(new.to_struct(part), offsets, lists.is_not_null()))
     return rows.with_columns(changes)
@@ -47,7 +44,7 @@ def _replaced(rows: pl.DataFrame, texts: Callable[[str, pl.Series], pl.Series]) 
 
 def _sides(items: pl.DataFrame) -> pl.DataFrame:
     """Each distinct `text` of a team or a seat, and whether it holds its player's name."""
-    sides = pl.concat(items.select("name", text=x).drop_nulls("text") for x in _SIDES)
+    sides = pl.concat(items.select("name", text=x).drop_nulls("text") for x in SIDES)
     texts, name = sides[["text"]].unique(), pl.col("name")
     longest = texts["text"].str.to_lowercase().str.len_chars().max() or 0
     has_name = pl.col("text").str.to_lowercase().str.contains(name.str.to_lowercase(), literal=True)
@@ -56,17 +53,24 @@ def _sides(items: pl.DataFrame) -> pl.DataFrame:
 
 
 def _winners(rows: pl.DataFrame) -> pl.Series:
-    texts = [rows[x].unique() for x in _WINNERS if x in rows]
+    texts = [rows[x].unique() for x in WINNERS if x in rows]
     return pl.concat([pl.Series("name", dtype=pl.String), *texts]).drop_nulls()
 
 
+def _rivals(rows: pl.DataFrame, items: pl.DataFrame) -> pl.Series:
+    """The texts that stand for sides."""
+    return pl.concat(
+        [*(items[x].unique().alias("name") for x in SIDES), _winners(rows)]
+    ).drop_nulls()
+
+
 def with_names_hidden(
-    rows: pl.DataFrame, naming: Naming, erased: Collection[int], *, keep_names: bool
+    rows: pl.DataFrame, naming: Naming, redactor: Redactor, *, keep_names: bool
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows, and each `share` with the `name_id` of each of its people, in order."""
     items, name = _items(rows, "share"), pl.col("name")
     sides = _sides(items)
-    plain = [*sides.filter(~pl.col("is_name"))["text"].str.to_lowercase(), *_COLOURS]
+    plain = [*sides.filter(~pl.col("is_name"))["text"].str.to_lowercase(), *COLOURS]
     winners = _winners(rows)
     if len(winners):
         is_result = (
@@ -88,8 +92,9 @@ def with_names_hidden(
         is_shown |= name.is_in(items.drop_nulls("family")["name"].implode()) & ~name.is_in(
             people["name"].implode()
         )
-    is_hidden = ~is_shown | among(pl.col("name_id"), erased)
+    is_hidden = ~is_shown | among(pl.col("name_id"), redactor.name_ids)
     seals = seals.with_columns(kept=pl.when(is_hidden).then("seal").otherwise("name"))
+    mentions = redactor.seals(_rivals(rows, items) if redactor.name_ids else ())
     # The names of the seats, then those of the moves.
     waiting = seals["kept"].gather(items["place"].filter(items["is_named"]))
 
@@ -98,10 +103,10 @@ def with_names_hidden(
         if field == "name":
             own, waiting = waiting[: len(given)], waiting[len(given) :]
             return own
-        wanted = others["side" if field in _SIDES else "winner"]
-        if wanted.is_empty():
-            return given
-        return given.replace(*seals.filter(name.is_in(wanted.implode()))["name", "kept"])
+        wanted = others["side" if field in SIDES else "winner"]
+        if len(wanted):
+            given = given.replace(*seals.filter(name.is_in(wanted.implode()))["name", "kept"])
+        return given.replace(mentions) if mentions else given
 
     ranks = seals["name_id"].rank("min").gather(people["place"]).to_numpy()
     firsts = np.unique(people["share"].to_numpy() * (len(seals) + 1) + ranks, return_index=True)[1]
@@ -109,13 +114,17 @@ def with_names_hidden(
     return _replaced(rows, texts), listed.with_columns(seals["name_id"].gather(listed["place"]))
 
 
-def with_names_restored(rows: pl.DataFrame, naming: Naming) -> pl.DataFrame:
+def with_names_restored(rows: pl.DataFrame, naming: Naming, redactor: Redactor) -> pl.DataFrame:
     """Where this run's rows of the same games have the name."""
     if rows[IS_READ].all():
         return rows
     near = rows.filter((~pl.col(IS_READ)).any().over("game"))
     items = _items(near)
-    texts = pl.concat([*(items[x].alias("name") for x in ("name", *_SIDES)), _winners(near)])
+    texts = pl.concat([*(items[x].alias("name") for x in ("name", *SIDES)), _winners(near)])
     seals = naming.sealed(texts.filter(~texts.str.starts_with(SEAL)).unique(maintain_order=True))
     names = seals["seal", "name"].unique("seal", keep="last")
-    return _replaced(rows, lambda _, given: given.replace(*names))
+    # Teams are numbered by their names, which any game may supply.
+    sides = [*_rivals(rows, _items(rows)), *texts.drop_nulls()] if redactor.name_ids else []
+    seals_of = redactor.seals(dict.fromkeys(sides))
+    mentions = {seals_of[text]: text for text in sides if text in seals_of}
+    return _replaced(rows, lambda _, given: given.replace(*names).replace(mentions))

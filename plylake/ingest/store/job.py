@@ -22,7 +22,6 @@ from plylake.ingest.store.id_clashes import IdClashes
 from plylake.ingest.store.tally import SAMPLE_ROWS, Ingested, Tally
 from plylake.ingest.stream import Stream
 from plylake.ingest.tables import Naming
-from plylake.ingest.tables.naming import SEAL
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.names import Shape, straightened
@@ -31,6 +30,7 @@ from plylake.support.stores import is_remote
 from plylake.support.workers import cluster_sharing, led_by_a_worker, spread
 from plylake.warehouse.batches import among, live_files, live_sources, read_columns
 from plylake.warehouse.commits import reading
+from plylake.warehouse.redaction import SEAL
 from plylake.warehouse.register import Register
 from plylake.warehouse.rules import note_rules
 from plylake.warehouse.schema import Tables

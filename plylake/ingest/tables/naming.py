@@ -9,9 +9,9 @@ from plylake.rules.records import GameRecords
 from plylake.support.coding import distinct_texts
 from plylake.support.names import LETTERS_ONLY, PLAIN_NAME, Shape, shape_of, straightened
 from plylake.warehouse import ids
+from plylake.warehouse.redaction import SEAL
 from plylake.warehouse.register import ANY_CASE, ONE_ACCOUNT_A_NAME, Register
 
-SEAL = "\ufffc"  # begins a name that is known only by its hashes
 MOST_HASHED = 200_000
 
 _SPELT = dict.fromkeys(("name_id", "spelling_id", "shape"), pl.Int64)
