@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import compress
 from pathlib import Path
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 import polars as pl
@@ -70,6 +71,16 @@ class About(BaseModel):
     awaits_policy: bool = False  # which it would have had, but for too few moves
     rhos: dict[int, float] = {}  # by N, on held-out players, as `train` gave it
     base: str | None = None  # the version of the model that was calibrated to give this one
+
+
+_policies = WeakValueDictionary[tuple[str, str, int], Policy]()
+
+
+def _policy_in(archive: zipfile.ZipFile, game: str, about: dict[str, Any]) -> Policy:
+    """It is most of the file, and a game's models for two judges have the same one."""
+    key = game, json.dumps(about), archive.getinfo("policy.npz").CRC
+    known = _policies.get(key) or Policy.of_members(game, about, archive.read("policy.npz"))
+    return _policies.setdefault(key, known)
 
 
 def version_of(file: bytes) -> str:
@@ -297,8 +308,7 @@ class SkillModel:
                     raise PlylakeError(f"{path} is from a newer plylake. Upgrade to read it.")
                 trees = lgb.Booster(model_str=archive.read("rating.txt").decode())
                 if policy := members.get("policy"):
-                    game, weights = members["about"]["game"], archive.read("policy.npz")
-                    policy = Policy.of_members(game, policy, weights)
+                    policy = _policy_in(archive, members["about"]["game"], policy)
             if format_version < MODEL_FORMAT:
                 migrate(members)
             fitted, book = members.get("calibration"), members.get("book")

@@ -70,7 +70,10 @@ class Policy:
 
     @cached_property
     def _table(self) -> np.ndarray:
-        return (self.weights * STEP).astype(np.float32, order="C")
+        table = np.empty(self.weights.shape, np.float32)
+        for own, steps in zip(table.T, self.weights.T, strict=True):  # as they are stored
+            np.multiply(steps, np.float32(STEP), out=own)
+        return table
 
     @cached_property
     def _describer(self) -> Describer:
