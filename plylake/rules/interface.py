@@ -28,13 +28,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-import numba
 import numpy as np
-from numba.extending import overload
 
 from plylake.rules.engine import Adapter, View
 from plylake.support.errors import PlylakeError
-from plylake.support.jit import INLINED, chosen_by, helper
+from plylake.support.jit import by_record, helper
+from plylake.support.jit.sources import chosen_by
 
 if TYPE_CHECKING:
     import polars as pl
@@ -47,23 +46,17 @@ OVER = -2
 NO_ACTION = -1
 SEVERAL_ACTIONS = -2
 
-_rules: dict[Any, Mapping[Callable[..., Any], Any]] = {}
+_rules: dict[np.dtype, Mapping[Callable[..., Any], Any]] = {}
 
 
 def _operation(stub: Operation) -> Operation:
-    @overload(stub, strict=False, jit_options=INLINED)
-    def pick(*arguments: Any) -> Any:
-        return _rules[arguments[0]][stub]
-
-    return stub
+    own = by_record(stub, lambda: {kind: x[own] for kind, x in _rules.items() if own in x})
+    return own
 
 
 def _optional_operation(default: Operation) -> Operation:
-    @overload(default, strict=False, jit_options=INLINED)
-    def pick(*arguments: Any) -> Any:
-        return _rules[arguments[0]].get(default, default)
-
-    return default
+    own = by_record(default, lambda: {kind: x.get(own, default) for kind, x in _rules.items()})
+    return own
 
 
 @_operation
@@ -223,8 +216,8 @@ class Game:
     def __post_init__(self) -> None:
         if self.adapter:
             return
-        chosen_by(record := numba.from_dtype(self.state), self.operations.values())
-        if _rules.setdefault(record, self.operations) != self.operations:
+        chosen_by(self.state, self.operations.values())
+        if _rules.setdefault(self.state, self.operations) != self.operations:
             raise ValueError(f"{self.name} needs a state type that no other game has")
 
     def __reduce__(self) -> tuple[Callable[[str], "Game"], tuple[str]]:

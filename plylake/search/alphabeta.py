@@ -11,8 +11,7 @@ import numpy as np
 
 from plylake.rules.interface import OVER, Game, State, horizon, legal, patterns, play, standing
 from plylake.support.errors import PlylakeError
-from plylake.support.jit import helper
-from plylake.support.references import by_reference
+from plylake.support.jit import by_reference, helper
 
 WEIGHT_STEP = 1 / 64  # what a weight of 1 is worth; trained weights are 16-bit integers
 UNBOUNDED = 1e9

@@ -5,6 +5,7 @@ the games were shared among the cores.
 """
 
 import hashlib
+from inspect import unwrap
 
 import numpy as np
 
@@ -53,7 +54,7 @@ def softmax_choice(values: np.ndarray, temperature: float, stream: np.ndarray) -
 def offshoots(seeds: np.ndarray, number: np.ndarray | int) -> np.ndarray:
     """A new seed from each of `seeds`, different for each `number`. For use outside kernels."""
     steps = np.atleast_1d(np.asarray(number + 1, np.uint64))
-    return np.asarray(mix.py_func(seeds + steps * _STRIDE))  # type: ignore[attr-defined]
+    return np.asarray(unwrap(mix)(seeds + steps * _STRIDE))
 
 
 def lots(seeds: np.ndarray) -> np.ndarray:

@@ -4,6 +4,12 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from plylake.support.jit import kernel
 
 # A generic kernel, which reaches a game's rules without importing them.
 KERNEL = """
@@ -29,8 +35,8 @@ STATE = np.dtype([("toy", np.int64)])
 replace(SPEC.rules(), state=STATE, operations={{interface.payoff: payoff}})
 """
 RUN = """
-import generic, numpy, toy
-print(generic.first_payoff(numpy.zeros(1, toy.STATE)), len(generic.first_payoff.stats.cache_hits))
+import generic, numpy, sys, toy
+print(generic.first_payoff(numpy.zeros(1, toy.STATE)), int("numba" not in sys.modules))
 """
 
 
@@ -45,3 +51,23 @@ def test_a_kernel_is_compiled_again_when_only_its_games_rules_change(tmp_path):
         return subprocess.check_output(command, env=environment, text=True).split()
 
     assert [payoff_and_hits(x) for x in (1, 1, 20)] == [["1", "0"], ["1", "1"], ["20", "0"]]
+
+
+class Pair(NamedTuple):
+    table: np.ndarray
+    scale: float
+
+
+@kernel
+def _scaled(pair, row, is_wanted):
+    if not is_wanted:
+        raise ValueError("it is not wanted")
+    return (pair.table[row, 1] + pair.table.shape[0]) * pair.scale
+
+
+def test_a_kernel_reads_arrays_in_any_layout_and_raises_its_own_errors():
+    table = np.arange(24, dtype=np.int16).reshape(4, 6)
+    for each in (table, table.T, table[::-2, 1::2]):
+        assert _scaled(Pair(each, 0.5), np.uint8(1), True) == (each[1, 1] + len(each)) / 2
+    with pytest.raises(ValueError, match="it is not wanted"):
+        _scaled(Pair(table, 0.5), np.uint8(1), False)

@@ -2,8 +2,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plylake.support.jit import helper, kernel
-from plylake.support.references import by_reference
+from plylake.support.jit import by_reference, helper, kernel
 
 
 class Memory(NamedTuple):

@@ -6,14 +6,11 @@ of the same row, so that one pass over the moves fits every fold:
     usual × 8 lanes | slope × 8 lanes | the squared gradients of those sixteen, for Adagrad
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
-from plylake.support.jit import helper, kernel
+from plylake.support.jit import helper, instruction, kernel
 
 LANES = 8
 WIDTH = 2 * LANES
@@ -25,7 +22,9 @@ CAUTION = 3.0  # squared gradients that a slot starts with, so that a rare trait
 SMALLEST_GRADIENT = 0.003  # an option below it is not worth a step
 LARGEST_LOGIT = 60.0  # whose exponential fits single precision
 
-_ROW = ir.VectorType(ir.FloatType(), WIDTH)
+# LLVM does not turn loops this short into vectors by itself.
+_add = instruction("instructions:adder", WIDTH)
+_adagrad_step = instruction("instructions:adagrad", *[USUAL_RATE] * LANES, *[SLOPE_RATE] * LANES)
 
 
 class Choices(NamedTuple):
@@ -34,41 +33,6 @@ class Choices(NamedTuple):
     traits: np.ndarray  # [option, trait] slots, as uint32
     offsets: np.ndarray
     played: np.ndarray
-
-
-def _rows(target: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
-    pairs = zip(signature.args, arguments, strict=True)
-    arrays = (target.make_array(kind)(target, builder, value) for kind, value in pairs)
-    return [builder.bitcast(array.data, _ROW.as_pointer()) for array in arrays]
-
-
-# LLVM does not turn loops this short into vectors by itself.
-@intrinsic
-def _add(_context: Any, total: Any, row: Any) -> Any:
-    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        rows = _rows(target, builder, signature, arguments)
-        builder.store(builder.fadd(*(builder.load(x, align=4) for x in rows)), rows[0], align=4)
-        return target.get_dummy_value()
-
-    return types.none(total, row), generate
-
-
-@intrinsic
-def _adagrad_step(_context: Any, row: Any, gradient: Any) -> Any:
-    def generate(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        weights, given = _rows(target, builder, signature, arguments)
-        squares, slope = builder.gep(weights, [ir.IntType(32)(1)]), builder.load(given, align=4)
-        total = builder.fadd(builder.load(squares, align=4), builder.fmul(slope, slope))
-        builder.store(total, squares, align=4)
-        root = builder.module.declare_intrinsic(
-            f"llvm.sqrt.v{WIDTH}f32", fnty=ir.FunctionType(_ROW, [_ROW])
-        )
-        rates = _ROW([USUAL_RATE] * LANES + [SLOPE_RATE] * LANES)
-        step = builder.fdiv(builder.fmul(rates, slope), builder.call(root, [total]))
-        builder.store(builder.fadd(builder.load(weights, align=4), step), weights, align=4)
-        return target.get_dummy_value()
-
-    return types.none(row, gradient), generate
 
 
 @helper

@@ -9,6 +9,7 @@ the earlier ones go on working.
 
 from collections.abc import Sequence
 from functools import cache
+from inspect import unwrap
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -42,7 +43,7 @@ def crossed(*parts: ArrayLike) -> np.ndarray:
 
 
 def scrambled(values: np.ndarray) -> np.ndarray:
-    return np.asarray(mix.py_func(values.astype(np.uint64)))  # type: ignore[attr-defined]
+    return np.asarray(unwrap(mix)(values.astype(np.uint64)))
 
 
 @kernel

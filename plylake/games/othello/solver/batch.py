@@ -18,9 +18,8 @@ from plylake.games.othello.solver.solver import (
 )
 from plylake.rules.interface import NO_ACTION
 from plylake.search.endgames import Endgame
-from plylake.support.jit import kernel
+from plylake.support.jit import by_reference, kernel
 from plylake.support.parallel import stoppable_map
-from plylake.support.references import by_reference
 
 FEWEST_TABLE_BITS, MOST_TABLE_BITS = 12, 23  # the largest table takes 256 MB
 SMALLEST_WIN = 2  # every score is even

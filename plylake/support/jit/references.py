@@ -4,8 +4,7 @@ Numba passes a tuple as all its parts, and an array as seven words or more. A se
 comes to dozens of words, and copying them for each recursive call can cost more than the search.
 """
 
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from numba import types
 from numba.core import cgutils
@@ -39,12 +38,8 @@ def _load_field(_target: Any, builder: Any, kind: _Reference, pointer: Any, name
 
 
 @intrinsic
-def _by_reference(_context: Any, parts: Any) -> Any:
+def by_reference(_context: Any, parts: Any) -> Any:
     def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return cgutils.alloca_once_value(builder, arguments[0])
 
     return _Reference(parts)(parts), generate
-
-
-# The result has the tuple's fields. It lies on the caller's stack, so it must not be returned.
-by_reference = cast(Callable[[Any], Any], _by_reference)
