@@ -6,10 +6,11 @@ was trained on. A horizon, or N, is a number of moves or games observed.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple, Self
+from functools import cached_property, partial
+from operator import call
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,7 @@ from plylake.skill import boosting
 from plylake.skill.scales import cuts_of, tiers_of
 from plylake.skill.scoring.ranking import draws_of, spearman, weaker_half
 from plylake.support.gbm import lgb
+from plylake.support.parallel import ordered_map
 
 TAILS = (0.05, 0.95)
 CALIBRATION_FOLDS = 4
@@ -169,15 +171,20 @@ class Regressor:
         inputs, ratings = inputs_of(observations), observations["rating"].to_numpy()
         weights = weights_by_player(observations) if folds else None
         folds = folds or [(~x, x) for x in group_folds(observations["player"], CALIBRATION_FOLDS)]
+
         # Errors on the players that a model trained on would make its intervals too narrow.
-        held_out = np.empty(len(ratings))
-        for train, test in folds:
+        def rough_scores(train: np.ndarray, test: np.ndarray) -> np.ndarray:
             own = None if weights is None else weights[train]
             rough = boosting.fit_rating(inputs[train], ratings[train], own, boosting.ROUGH_TREES)
-            held_out[test] = boosting.predict(rough, inputs[test])
+            return boosting.predict(rough, inputs[test])
+
+        fits: list[Callable[[], Any]] = [partial(boosting.fit_rating, inputs, ratings, weights)]
+        fits += (partial(rough_scores, *each) for each in folds)
+        (trees, *scores), held_out = ordered_map(call, fits), np.empty(len(ratings))
+        for (_, test), own in zip(folds, scores, strict=True):
+            held_out[test] = own
         parts = by_horizon(observations.with_columns(held_out=held_out))
         horizons = [Horizon.of(rows if weights is None else evened_out(rows)) for rows in parts]
-        trees = boosting.fit_rating(inputs, ratings, weights)
         return cls(trees, cuts_of(observations), horizons, held_out)
 
     @cached_property

@@ -11,7 +11,8 @@ from plylake.rules.registry import DEMO_GAME as GAME
 from plylake.skill.marts import GameMarts
 from plylake.skill.scoring.people import scored_period
 from plylake.support.errors import PlylakeError
-from plylake.warehouse.dbt_runner import rebuild_marts
+from plylake.warehouse.dbt_process import Dbt
+from plylake.warehouse.dbt_runner import prepare, rebuild_marts
 from plylake.warehouse.queries import read_lake
 from plylake.warehouse.workspace import Home, Workspace
 from plylake.workflows.evaluate import Evaluation, evaluate
@@ -56,13 +57,16 @@ def demo(
     `quick` uses a small ladder, which shows that the flow works. Its rough model does not serve.
     """
     ingested = _ingest_people(Path(humans), home) if humans is not None else {}
-    rungs = ladder(GAME, home=home, **(QUICK_LADDER if quick else {}))
-    workspace = Workspace.open(home)
-    judge_moves(workspace, GAME, rungs.name, Limits())
-    if ingested:
-        with read_lake(workspace) as lake:
-            since, until = scored_period(GameMarts(lake, GAME), GAMES_CORPUS)
-        judge_moves(workspace, GAME, GAMES_CORPUS, Limits(since, until, rated=True))
-    rebuild_marts(workspace)
+    workspace = Workspace.create(home)
+    with Dbt(workspace) as dbt:
+        if not ingested:  # or dbt is asked who is rated first
+            dbt.warm_up(prepare(workspace))  # on the core that self-play leaves idle
+        rungs = ladder(GAME, home=home, **(QUICK_LADDER if quick else {}))
+        judge_moves(workspace, GAME, rungs.name, Limits())
+        if ingested:
+            with read_lake(workspace) as lake:
+                since, until = scored_period(GameMarts(lake, GAME), GAMES_CORPUS)
+            judge_moves(workspace, GAME, GAMES_CORPUS, Limits(since, until, rated=True))
+        rebuild_marts(workspace, dbt=dbt)
     trained = train(GAME, ladder=rungs.name, home=home)
-    return Demo(ingested, rungs, trained, evaluate(GAME, home=home), report(home=home))
+    return Demo(ingested, rungs, trained, evaluate(GAME, quick=True, home=home), report(home=home))

@@ -59,7 +59,7 @@ def _models(workspace: Workspace, marts: GameMarts) -> tuple[SkillModel | None, 
 
 
 def _score_models(
-    workspace: Workspace, game: str, source: str | None, period: Period
+    workspace: Workspace, game: str, source: str | None, period: Period, quick: bool
 ) -> tuple[list[Part], dict[str, pl.DataFrame | None]]:
     """Their scores, and the true ratings in each source that was scored."""
     agents, sites = None, []
@@ -71,7 +71,7 @@ def _score_models(
             sites = list(filter(None, found))
     if marts.columns and not sites and (source or any(period)):
         raise PlylakeError("No people were scored, so the earlier results are kept.")
-    parts = [] if agents is None else score_ladder(agents)
+    parts = [] if agents is None else score_ladder(agents, quick=quick)
     models = list(filter(None, (zero_shot, own)))
     parts += (part for site in sites for part in score_site(models, site, agents))
     return parts, {site.people["source"][0]: site.ratings for site in sites}
@@ -83,6 +83,7 @@ def evaluate(
     source: str | None = None,
     since: date | None = None,
     until: date | None = None,
+    quick: bool = False,
     home: Home = None,
 ) -> Evaluation:
     """Score the workspace's model, else the shipped one, and store the results as tables.
@@ -93,12 +94,13 @@ def evaluate(
     plylake was tuned on is scored only on the years that were set aside.
 
     The running rating forecasts each source's games beside other systems. That needs no model.
+    With `quick`, the folds of a large ladder are fitted to a sample of its observations.
     """
     check_dates(since, until)
     workspace = Workspace.open(home)
     parts, ratings, failure = list[Part](), dict[str, pl.DataFrame | None](), None
     try:
-        parts, ratings = _score_models(workspace, game, source, (since, until))
+        parts, ratings = _score_models(workspace, game, source, (since, until), quick)
     except PlylakeError as error:
         # With a model that could be scored, forecasts alone would take the place of its scores.
         if has_marts(workspace) and model_if_any(workspace, game):

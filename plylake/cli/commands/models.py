@@ -49,6 +49,9 @@ def evaluate(
     source: opt.OnlySource = None,
     since: opt.Since = None,
     until: opt.Until = None,
+    quick: Annotated[
+        bool, Option("--quick", help="Fit the folds of a large ladder to a sample.")
+    ] = False,
     home: opt.Home = None,
 ) -> Any:
     """Score the model on held-out agents and on rated people.

@@ -18,6 +18,7 @@ from plylake.warehouse.results import Part
 # Each split's groups and folds. The first lets a model recognise an agent that it has seen.
 SPLITS = {"opponent": ("opponent", 4), "agent": ("player", 4), "family": ("family", 6)}
 FEWEST_TO_FIT = 2  # agents: one to fit to, and one to measure the errors on
+QUICK_SAMPLE = 20_000  # observations in a fold's training. They overlap, so more add little
 DEVIATIONS = 1.96  # in a 95% interval
 
 _PARTNERS = """
@@ -67,9 +68,10 @@ def _scores(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _held_out(observations: pl.DataFrame, test: np.ndarray) -> pl.DataFrame:
+def _held_out(observations: pl.DataFrame, most: int, test: np.ndarray) -> pl.DataFrame:
     """Every fold fits the whole model again, intervals included."""
-    held_out, trained = observations.filter(test), observations.filter(~test)
+    drawn = np.random.default_rng(0).permutation(np.flatnonzero(~test))[:most]
+    held_out, trained = observations.filter(test), observations[np.sort(drawn)]
     classifier = boosting.fit_tier(inputs_of(trained), trained["tier"].to_numpy())
     # A fold that holds out much of a tier makes that tier rare in training, so each counts alike.
     chances = boosting.predict(classifier, inputs_of(held_out))
@@ -110,10 +112,10 @@ def by_partner(rows: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(parts).sort("n_moves", "whose", "tier")
 
 
-def score_ladder(agents: pl.DataFrame) -> list[Part]:
-    parts = []
+def score_ladder(agents: pl.DataFrame, *, quick: bool = False) -> list[Part]:
+    parts, work = [], partial(_held_out, agents, QUICK_SAMPLE if quick else len(agents))
     for split, tests in _possible_splits(agents).items():
-        folds = mapped(f"Scoring agents, split by {split}", partial(_held_out, agents), tests)
+        folds = mapped(f"Scoring agents, split by {split}", work, tests)
         horizons = by_horizon(pl.concat(folds))
         parts += [("agents", _scores(x).with_columns(split=pl.lit(split))) for x in horizons]
         if split == "agent":
