@@ -46,7 +46,7 @@ def main(home: str, game: str, source: str, *horizons: str) -> None:
         model = boosting.fit_rating(
             inputs_of(only_features(rows, names)), rows["rating"].to_numpy()
         )
-        return boosting.predict(model, inputs_of(only_features(people, names)))
+        return model.predict(inputs_of(only_features(people, names)))
 
     estimates = dict(zip(variants, ordered_map(zero_shot, variants.values()), strict=True))
     estimates["mean loss alone"] = -filled(people["features"].struct["mean_loss"].to_numpy())

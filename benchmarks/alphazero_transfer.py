@@ -39,7 +39,7 @@ def main(home: str) -> None:
     )
     for rows in people.sort("n_moves", maintain_order=True).partition_by("n_moves"):
         draws = Draws(rows)
-        scores = [draws.bootstrap(boosting.predict(model, inputs_of(rows))) for model in models]
+        scores = [draws.bootstrap(model.predict(inputs_of(rows))) for model in models]
         print(f"{rows['n_moves'][0]} moves, {rows['player'].n_unique()} players")
         for name, each in zip([*ladders, "gain"], [*scores, scores[1] - scores[0]], strict=True):
             print("  {:8} {rho:.3f} ({low:.3f} to {high:.3f})".format(name, **with_interval(each)))

@@ -6,9 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from importlib.abc import MetaPathFinder
-from importlib.util import LazyLoader, find_spec, module_from_spec
 
 from plylake.support.parallel import cores
 
@@ -43,33 +41,19 @@ def importing(workflow: str = "") -> Iterator[None]:
         os.environ.setdefault("POLARS_MAX_THREADS", str(max(1, cores() // 2)))
     gc.disable()
     try:
-        _import_without_pandas(workflow)
+        _import_without_pandas()
         yield
     finally:
         gc.freeze()
         gc.enable()
 
 
-def _put_off(*parts: str) -> None:
-    """SciPy copies all of NumPy's names, which would import these parts of it."""
-    import numpy as np
-
-    for part in parts:
-        if part not in vars(np) and (spec := find_spec(f"numpy.{part}")) and spec.loader:
-            spec.loader = LazyLoader(spec.loader)
-            vars(np)[part] = sys.modules[spec.name] = module_from_spec(spec)
-            spec.loader.exec_module(vars(np)[part])
-
-
-def _import_without_pandas(workflow: str) -> None:
-    """Arrow and LightGBM look for it once, in case they are handed a frame. That takes 0.2 s."""
+def _import_without_pandas() -> None:
+    """Arrow looks for it once, in case it is handed a frame. That takes 0.2 s."""
     import pyarrow as pa
 
     sys.meta_path.insert(0, finder := _NoPandas())
     try:
         pa.array([0])
-        if workflow in ("estimate", "place"):
-            _put_off("f2py", "testing", "polynomial")
-            import_module("plylake.support.gbm")
     finally:
         sys.meta_path.remove(finder)

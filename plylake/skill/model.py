@@ -18,7 +18,6 @@ import polars as pl
 from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
-from plylake.skill import boosting
 from plylake.skill.calibration import DEVIATIONS_IN_A_MARGIN, Calibration, Line
 from plylake.skill.migration import migrate
 from plylake.skill.policy.model import Policy
@@ -26,9 +25,9 @@ from plylake.skill.popularity import ENTRIES, Book
 from plylake.skill.regression import Horizon, Observed, Regressor, features_of, last_reached
 from plylake.skill.scales import tiers_of
 from plylake.skill.scoring.ranking import share_as_high
+from plylake.skill.trees import Trees
 from plylake.support.errors import PlylakeError, Unavailable
 from plylake.support.files import replacing
-from plylake.support.gbm import lgb
 from plylake.support.parallel import Result
 from plylake.support.periods import ALWAYS, Period
 from plylake.warehouse.features import FeatureSql
@@ -38,7 +37,7 @@ FEWEST_MOVES_TO_FLAG = 10  # since anybody can learn so short an opening by hear
 MOST_LUCK = 0.5  # of the variance at the largest N, that still more moves are trusted to remove
 MARGINS_IN_THE_USUAL_RANGE = 3.13  # 99% of a normal distribution, in half of its middle 90%
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, KeyError, ValueError, lgb.basic.LightGBMError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, ValueError)
 
 
 class About(BaseModel):
@@ -164,7 +163,7 @@ class SkillModel:
     def _raw_scores(self, features: np.ndarray, n_moves: int) -> np.ndarray:
         inputs = np.empty((len(features), features.shape[1] + 1), np.float32)
         inputs[:, :-1], inputs[:, -1] = features, n_moves
-        return boosting.predict(self.regressor.trees, inputs)
+        return self.regressor.trees.predict(inputs)
 
     def ratings(self, features: np.ndarray, n_moves: int) -> np.ndarray:
         """On its scale, from [observation, feature]."""
@@ -276,7 +275,7 @@ class SkillModel:
         members: dict[str, str | bytes] = {
             "about.json": self.about.model_dump_json(indent=1),
             "budgets.json": json.dumps([each.model_dump() for each in self.regressor.horizons]),
-            "rating.txt": self.regressor.trees.model_to_string(),
+            "rating.txt": self.regressor.trees.text,
             "cuts.json": json.dumps(self.regressor.cuts),
         }
         if self.calibration:
@@ -306,7 +305,7 @@ class SkillModel:
                 }
                 if (format_version := members["about"]["format_version"]) > MODEL_FORMAT:
                     raise PlylakeError(f"{path} is from a newer plylake. Upgrade to read it.")
-                trees = lgb.Booster(model_str=archive.read("rating.txt").decode())
+                trees = Trees(archive.read("rating.txt").decode())
                 if policy := members.get("policy"):
                     policy = _policy_in(archive, members["about"]["game"], policy)
             if format_version < MODEL_FORMAT:

@@ -20,7 +20,7 @@ from pydantic import BaseModel
 from plylake.skill import boosting
 from plylake.skill.scales import cuts_of, tiers_of
 from plylake.skill.scoring.ranking import draws_of, spearman, weaker_half
-from plylake.support.gbm import lgb
+from plylake.skill.trees import Trees
 from plylake.support.parallel import ordered_map
 
 TAILS = (0.05, 0.95)
@@ -159,7 +159,7 @@ class Horizon(BaseModel):
 
 @dataclass(frozen=True)
 class Regressor:
-    trees: lgb.Booster
+    trees: Trees
     cuts: list[float]  # the ratings between the tiers
     horizons: list[Horizon]  # by rising N
     # Just after `fit`: each observation's raw score by trees that had not seen its player.
@@ -176,7 +176,7 @@ class Regressor:
         def rough_scores(train: np.ndarray, test: np.ndarray) -> np.ndarray:
             own = None if weights is None else weights[train]
             rough = boosting.fit_rating(inputs[train], ratings[train], own, boosting.ROUGH_TREES)
-            return boosting.predict(rough, inputs[test])
+            return rough.predict(inputs[test])
 
         fits: list[Callable[[], Any]] = [partial(boosting.fit_rating, inputs, ratings, weights)]
         fits += (partial(rough_scores, *each) for each in folds)
@@ -197,7 +197,7 @@ class Regressor:
     def raw_scores(self, observations: pl.DataFrame) -> np.ndarray:
         inputs = inputs_of(observations)
         inputs[:, -1] = np.take(self.trained_at, last_reached(self.trained_at, inputs[:, -1]))
-        return boosting.predict(self.trees, inputs)
+        return self.trees.predict(inputs)
 
     def with_estimates(self, observations: pl.DataFrame) -> pl.DataFrame:
         """For observations of one N: `estimate`, `low`, `high` and `estimated_tier`."""

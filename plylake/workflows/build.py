@@ -26,7 +26,7 @@ class Built:
 def _read_by_policies(workspace: Workspace, only: str | None) -> None:
     for game in dict.fromkeys(name for name, _ in live_sources(workspace)):
         if only in (None, game) and workspace.site_model(game).exists():
-            from plylake.skill import people, versions  # LightGBM takes a second to import
+            from plylake.skill import people, versions  # which are slow to import
 
             with versions.changing(workspace, game):
                 people.adopt_serving_policy(workspace, game)
@@ -70,7 +70,7 @@ def build(
         if not is_whole or workers is not None or cluster or backlog.waiting(workspace):
             if not rated:  # for which dbt runs twice
                 warm_up_if_stale(workspace, dbt)
-            # Here, since Numba and SciPy take longer to import than an idle build takes in all.
+            # Here, since these take longer to import than an idle build takes in all.
             from plylake.judges.lake import Limits, judge_moves
             from plylake.ladders.rating import rate_ladders
 

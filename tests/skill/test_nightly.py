@@ -122,14 +122,11 @@ def test_a_calibration_with_no_ratings_keeps_its_scale(home):
     assert after["scale"] == "site_rating"
 
     def trees():
-        return load_model(Workspace.open(home).model("duel")).regressor.trees.model_to_string()
+        return load_model(Workspace.open(home).model("duel")).regressor.trees.text
 
     # A later calibration starts from the promoted trees, unless they have been rolled back.
     promoted = trees()
-    assert (
-        load_model(Workspace.open(home).site_model("duel")).regressor.trees.model_to_string()
-        == promoted
-    )
+    assert load_model(Workspace.open(home).site_model("duel")).regressor.trees.text == promoted
     assert api.rollback("duel", home=home).version == before["model_version"]
     assert trees() != promoted
     assert after["rating"] == pytest.approx(before["rating"], abs=60)

@@ -1,6 +1,7 @@
 """How well agents are rated, under three splits that hold out more and more."""
 
 from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from plylake.skill.observations import agents_in, split_features
 from plylake.skill.regression import Regressor, by_horizon, group_folds, inputs_of
 from plylake.skill.scoring import mapped
 from plylake.skill.scoring.ranking import filled, one_draw, spearman
+from plylake.support.parallel import ordered_map
 from plylake.warehouse.results import Part
 
 # Each split's groups and folds. The first lets a model recognise an agent that it has seen.
@@ -72,9 +74,10 @@ def _held_out(observations: pl.DataFrame, most: int, test: np.ndarray) -> pl.Dat
     """Every fold fits the whole model again, intervals included."""
     drawn = np.random.default_rng(0).permutation(np.flatnonzero(~test))[:most]
     held_out, trained = observations.filter(test), observations[np.sort(drawn)]
-    classifier = boosting.fit_tier(inputs_of(trained), trained["tier"].to_numpy())
+    chances = boosting.tier_chances(
+        inputs_of(trained), trained["tier"].to_numpy(), inputs_of(held_out)
+    )
     # A fold that holds out much of a tier makes that tier rare in training, so each counts alike.
-    chances = boosting.predict(classifier, inputs_of(held_out))
     sizes = np.bincount(trained["tier"].to_numpy() - 1, minlength=chances.shape[1])
     likeliest = (chances / np.where(sizes, sizes, np.inf)).argmax(axis=1) + 1
     horizons = by_horizon(held_out.with_columns(likeliest=likeliest))
@@ -114,10 +117,12 @@ def by_partner(rows: pl.DataFrame) -> pl.DataFrame:
 
 def score_ladder(agents: pl.DataFrame, *, quick: bool = False) -> list[Part]:
     parts, work = [], partial(_held_out, agents, QUICK_SAMPLE if quick else len(agents))
-    for split, tests in _possible_splits(agents).items():
-        folds = mapped(f"Scoring agents, split by {split}", work, tests)
-        horizons = by_horizon(pl.concat(folds))
-        parts += [("agents", _scores(x).with_columns(split=pl.lit(split))) for x in horizons]
+    splits = _possible_splits(agents)
+    folds = iter(mapped("Scoring held-out agents", work, [*chain(*splits.values())]))
+    for split, tests in splits.items():
+        horizons = by_horizon(pl.concat(islice(folds, len(tests))))
+        scores = ordered_map(_scores, horizons)
+        parts += [("agents", each.with_columns(split=pl.lit(split))) for each in scores]
         if split == "agent":
             parts += [("estimates", one_draw(x).with_columns(is_agent=True)) for x in horizons]
             parts.append(("partners", by_partner(pl.concat(horizons))))

@@ -47,7 +47,7 @@ def _trees(
     inputs: np.ndarray, training: pl.DataFrame, tested: np.ndarray, trees: int = ROUGH_TREES
 ) -> np.ndarray:
     ratings, weights = training["rating"].to_numpy(), weights_by_player(training)
-    return boosting.predict(boosting.fit_rating(inputs, ratings, weights, trees), tested)
+    return boosting.fit_rating(inputs, ratings, weights, trees).predict(tested)
 
 
 def label_curve(people: pl.DataFrame) -> list[dict[str, Any]]:

@@ -121,7 +121,7 @@ def _on_shuffled_labels(agents: pl.DataFrame, people: pl.DataFrame) -> np.ndarra
         rows = rng.permutation(len(agents))[:ROWS_PER_SHUFFLE]
         labels = rng.permutation(ratings[rows])
         model = boosting.fit_rating(inputs[rows], labels, trees=boosting.ROUGH_TREES)
-        return boosting.predict(model, targets).astype(np.float32)
+        return model.predict(targets).astype(np.float32)
 
     return np.column_stack(mapped("Training on shuffled labels", estimates, range(SHUFFLES)))
 

@@ -65,8 +65,10 @@ def likeliest_tiers(rows: pl.DataFrame, folded: Iterable[Fold]) -> np.ndarray:
     for train, test in folded:
         weights = 1 / np.bincount(tiers[train])[tiers[train]]
         weights /= weights.mean()
-        model = boosting.fit_tier(inputs[train], tiers[train], weights=weights, **_TREES)
-        guessed[test] = boosting.predict(model, inputs[test]).argmax(axis=1) + 1
+        chances = boosting.tier_chances(
+            inputs[train], tiers[train], inputs[test], weights, **_TREES
+        )
+        guessed[test] = chances.argmax(axis=1) + 1
     return guessed
 
 
