@@ -11,7 +11,8 @@ from importlib.abc import MetaPathFinder
 from plylake.support.parallel import cores
 
 KEPT_BYTES = 2**27  # of freed memory
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # as glibc numbers them
+_KEEPING = "dirty_decay_ms:3000"
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # as glibc numbers them
 
 
 class _NoPandas(MetaPathFinder):
@@ -20,25 +21,40 @@ class _NoPandas(MetaPathFinder):
             raise ModuleNotFoundError(name)
 
 
+def _set_malloc(option: int, value: int) -> bool:
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None) if sys.platform == "linux" else None
+    return bool(mallopt and mallopt(option, value))
+
+
 def tune_the_process() -> None:
     # BLAS and Arrow read it. Unlike DuckDB and Polars, they know nothing of a container's quota.
     os.environ.setdefault("OMP_NUM_THREADS", str(cores()))
     gc.set_threshold(100_000)
     # Task after task asks for the same arrays. If they went back to the system in between, it would
     # spend a quarter of an ingest on clearing pages.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:3000")  # Polars's
+    os.environ.setdefault("_RJEM_MALLOC_CONF", _KEEPING)  # Polars's
     os.environ.setdefault("MIMALLOC_PURGE_DELAY", "3000")  # Arrow's
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_TRIM_THRESHOLD, KEPT_BYTES)
-        mallopt(_M_MMAP_THRESHOLD, KEPT_BYTES // 4)
+    _set_malloc(_M_TRIM_THRESHOLD, KEPT_BYTES)
+    _set_malloc(_M_MMAP_THRESHOLD, KEPT_BYTES // 4)
+
+
+def _tune_for_ingest() -> None:
+    # Its own threads fill the cores already, and Polars's would spend their time on waiting.
+    os.environ.setdefault("POLARS_MAX_THREADS", str(max(1, cores() // 2)))
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # One thread frees what another has made, and each pool of memory would grow to its own peak.
+    if os.environ.get("_RJEM_MALLOC_CONF") == _KEEPING:
+        os.environ["_RJEM_MALLOC_CONF"] += ",narenas:1"
+    if _set_malloc(_M_ARENA_MAX, 1):
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")  # arrays have room that is never used
 
 
 @contextmanager
 def importing(workflow: str = "") -> Iterator[None]:
     """Imports make no garbage that is worth looking for."""
     if workflow == "ingest" and "polars" not in sys.modules:
-        # Its own threads fill the cores already, and Polars's would spend their time on waiting.
-        os.environ.setdefault("POLARS_MAX_THREADS", str(max(1, cores() // 2)))
+        _tune_for_ingest()
     gc.disable()
     try:
         _import_without_pandas()

@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -226,10 +226,13 @@ class Corpus:
             where = located(paths[0]) if len(paths) == 1 else "those paths"
             raise PlylakeError(f"Nothing under {where} is {kind} ({', '.join(self._patterns)}).")
 
+    @cached_property
+    def _text(self) -> bytes:
+        return str(yaml.safe_dump_all(self.documents, sort_keys=False, allow_unicode=True)).encode()
+
     def save(self, workspace: Workspace) -> None:
         """Keep a copy that needs no other file. It is named for its content."""
-        text = yaml.safe_dump_all(self.documents, sort_keys=False, allow_unicode=True).encode()
-        folder = workspace.mappings(self.game, self.source)
+        text, folder = self._text, workspace.mappings(self.game, self.source)
         with replacing(folder / (name := f"{hashlib.sha256(text).hexdigest()[:12]}.yml")) as draft:
             draft.write_bytes(text)
         others = [each.name for each in saved_copies(folder) if each.name != name]

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import cast
 
 import chardetng_py  # type: ignore[import-untyped]
+import pyarrow as pa
 import webencodings
 
 log = logging.getLogger(__name__)
@@ -56,18 +57,31 @@ def _stated(encoding: str) -> codecs.IncrementalDecoder:
     return cast(codecs.IncrementalDecoder, webencodings.IncrementalDecoder(fallback, "strict"))
 
 
-def _with(decoder: codecs.IncrementalDecoder, pieces: Iterator[bytes]) -> Iterator[str]:
-    yield from map(decoder.decode, pieces)
+def _is_utf8(piece: bytes) -> bool:
+    try:
+        pa.array([piece]).cast(pa.string())
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _with(decoder: codecs.IncrementalDecoder, pieces: Iterator[bytes]) -> Iterator[bytes]:
+    is_clear = False  # whether it reads UTF-8, and holds no part of a character
+    for piece in pieces:
+        # Sound UTF-8 would only be turned into itself, at a tenth of the speed.
+        yield piece if is_clear and _is_utf8(piece) else decoder.decode(piece).encode()
+        found = getattr(decoder, "encoding", None)
+        is_clear = found is not None and found.name == "utf-8" and piece[-1:].isascii()
     try:
         rest = decoder.decode(b"", final=True)
     except UnicodeError:
         raise EOFError from None
     if rest.endswith("\0"):
         raise EOFError
-    yield rest
+    yield rest.encode()
 
 
-def decode_pieces(pieces: Iterator[bytes], encoding: str | None) -> Iterator[str]:
+def in_utf8(pieces: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
     """Raises EOFError after half a character, and UnicodeError if a stated encoding is wrong."""
     if encoding:
         yield from _with(_stated(encoding), pieces)
@@ -75,7 +89,7 @@ def decode_pieces(pieces: Iterator[bytes], encoding: str | None) -> Iterator[str
     window = b""
     for piece in pieces:
         if not window and piece.isascii():
-            yield piece.decode()
+            yield piece
         elif len(window := window + piece) >= WINDOW_BYTES:
             break
     decoder = webencodings.IncrementalDecoder(_detected(window), _AS_NUL)

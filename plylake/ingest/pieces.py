@@ -33,6 +33,7 @@ LEFT_OUT = pl.Schema({FILE: pl.String, POSITION: pl.Int64, FAULT: pl.String, OUT
 
 REPEAT = "\0"  # then a number, after an id that an earlier game of the task has
 
+_NO_REJECTS = pl.DataFrame(schema={"file": pl.String, "position": pl.Int64, "reason": pl.String})
 _RECORDS = pl.Schema({FILE: pl.String(), POSITION: pl.Int64(), "id": pl.Int64()})
 
 
@@ -56,6 +57,8 @@ def refused_games(games: pl.DataFrame, faults: dict[int, str]) -> pl.DataFrame:
 
 def rejects_among(records: pl.DataFrame) -> pl.DataFrame:
     """Of records that were left out, as the table `rejects` has them."""
+    if records.is_empty():
+        return _NO_REJECTS.clone()
     rejects = records.filter(outcome="rejected").sort(FILE, POSITION, maintain_order=True)
     return rejects.select(file=FILE, position=POSITION, reason=FAULT)
 

@@ -1,5 +1,6 @@
 """A text file's lines, with any line ending."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from plylake.ingest import limits
-from plylake.ingest.decoding import decode_pieces
+from plylake.ingest.decoding import in_utf8
 from plylake.ingest.files import DataFile, count_lines
 from plylake.support.errors import PlylakeError
 
@@ -57,20 +58,18 @@ def _is_binary(text: str) -> bool:
     return "\0" in text.partition("\n")[0] or controls > max(1, CONTROL_SHARE * len(text))
 
 
-def _decoded(file: DataFile, encoding: str | None) -> Iterator[str]:
+def _decoded(file: DataFile, encoding: str | None) -> Iterator[bytes]:
     with file.open() as stream:
         data, begun, blank = iter(partial(stream.read, PIECE_BYTES), b""), False, 0
         try:
-            for text in filter(None, decode_pieces(data, encoding)):
-                if not begun and _is_binary(text):
+            for text in filter(None, in_utf8(data, encoding)):
+                if not begun and _is_binary(text[: 4 * SNIFF_BYTES].decode(errors="ignore")):
                     raise PlylakeError(
                         f"{file.name} is not text. Check the path and `format`. UTF-32, and UTF-16 "
                         "with no byte-order mark, need --encoding or the mapping's `encoding`."
                     )
-                if encoding:
-                    text.encode()  # a few codecs let lone surrogates through
                 begun = True
-                blank = blank + max(map(text.count, "\r\n")) if text.isspace() else 0
+                blank = blank + max(map(text.count, b"\r\n")) if text.isspace() else 0
                 if blank > limits.BLANK_LINES:
                     raise PlylakeError(
                         f"{file.name}, near byte {stream.tell():,}: over {limits.BLANK_LINES:,} "
@@ -89,49 +88,53 @@ def _decoded(file: DataFile, encoding: str | None) -> Iterator[str]:
             ) from None
 
 
-def _tidy(text: str) -> str:
+def _tidy(text: bytes) -> bytes:
     # DOS ends a file with Ctrl-Z, and files that were joined keep their byte-order marks.
-    for mark in "\ufeff\x1a":
-        if mark in text:  # which is several times as fast as a `replace` that finds nothing
-            text = text.replace(mark, "")
-    if "\r" not in text:
+    for mark in codecs.BOM_UTF8, b"\x1a":
+        if mark[:1] in text:  # which is several times as fast as a `replace` that finds nothing
+            text = text.replace(mark, b"")
+    if b"\r" not in text:
         return text
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
-def pieces(file: DataFile, encoding: str | None = None) -> Iterator[str]:
-    """The text, in pieces that end anywhere, with LF for every line end. May raise Truncated."""
-    held = ""
+def _pieces(file: DataFile, encoding: str | None) -> Iterator[bytes]:
+    held = b""
     for text in _decoded(file, encoding):
         text = held + text
-        end = len(text) - 2 + len(text[-2:].rstrip("\r")) if len(text) > 1 else 0
+        end = len(text) - len(text[-2:]) + len(text[-2:].rstrip(b"\r"))
         text, held = text[:end], text[end:]  # the LF may be in the next piece
         yield _tidy(text)
     yield _tidy(held)
 
 
-def _blocks(file: DataFile, encoding: str | None) -> Iterator[str]:
+def pieces(file: DataFile, encoding: str | None = None) -> Iterator[str]:
+    """The text, in pieces that end anywhere, with LF for every line end. May raise Truncated."""
+    return (each.decode() for each in _pieces(file, encoding))
+
+
+def _blocks(file: DataFile, encoding: str | None) -> Iterator[bytes]:
     """Runs of whole lines. Ask `fault_in` about any line that holds a NUL."""
-    begun, too_long = "", False
+    begun, too_long = b"", False
     try:
-        for piece in pieces(file, encoding):
-            head, newline, rest = piece.partition("\n")
-            too_long = too_long or len(begun) + len(head) > limits.RECORD_BYTES
-            begun = "" if too_long else begun + head
-            if newline:
-                end = rest.rfind("\n") + 1
-                yield (LONG_LINE if too_long else begun + newline) + rest[:end]
-                begun, too_long = rest[end:], False
+        for piece in _pieces(file, encoding):
+            first, end = piece.find(b"\n"), piece.rfind(b"\n") + 1
+            too_long |= len(begun) + (first if end else len(piece)) > limits.RECORD_BYTES
+            if end:
+                head, start = (LONG_LINE.encode(), first + 1) if too_long else (begun, 0)
+                yield head + memoryview(piece)[start:end]
+                begun, too_long = b"", False
+            begun = b"" if too_long else begun + piece[end:]
     except Truncated:
-        yield _CUT_LINE
+        yield _CUT_LINE.encode()
     else:
-        yield LONG_LINE if too_long else begun
+        yield LONG_LINE.encode() if too_long else begun
 
 
 def numbered_blocks(file: DataFile, encoding: str | None) -> Iterator[tuple[int, bytes]]:
-    """The same in UTF-8, each with its first line's number, and without lines passed over."""
+    """The same, each with its first line's number, and without lines passed over."""
     number, start, stop = 1, file.passed_over.start, file.passed_over.stop
-    for block in map(str.encode, _blocks(file, encoding)):
+    for block in _blocks(file, encoding):
         after = number + count_lines(block)
         if after < start or number >= stop:
             yield number, block

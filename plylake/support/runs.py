@@ -1,8 +1,22 @@
 """Rows that are grouped already: each group is a run of rows that follow each other."""
 
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
 import polars as pl
 import pyarrow as pa
+
+
+@lru_cache(maxsize=8)
+def _nulls(room: int, kind: Any) -> pl.Series:
+    return pl.Series(dtype=kind).clear(room)
+
+
+def nulls(rows: int, kind: Any) -> pl.Series:
+    """Task after task asks for them, so they share their memory."""
+    return _nulls(1 << rows.bit_length(), kind).slice(0, rows)
 
 
 def runs_of(*keys: pl.Series) -> np.ndarray:
@@ -12,6 +26,14 @@ def runs_of(*keys: pl.Series) -> np.ndarray:
     for key in keys if len(keys[0]) > 1 else ():
         opens[1:-1] |= key[1:].ne_missing(key[:-1]).to_numpy()
     return opens.nonzero()[0]
+
+
+def per_run(read: Callable[[pl.Series], pl.Series | None], cells: pl.Series) -> pl.Series | None:
+    """`read(cells)`, for which a cell that repeats the one before is not read again."""
+    if len(cells) < 2 or cells[0] != cells[1]:
+        return read(cells)
+    found = read(cells[(offsets := runs_of(cells))[:-1]])
+    return None if found is None else found[np.arange(len(found)).repeat(np.diff(offsets))]
 
 
 def as_lists(

@@ -139,6 +139,8 @@ def scan(path: Path, needed: Collection[str] = ()) -> pl.LazyFrame:
 
 
 def among(values: pl.Expr, numbers: Collection[int] | pl.Series) -> pl.Expr:
+    if not len(numbers):
+        return values.is_null() & False
     listed = numbers if isinstance(numbers, pl.Series) else pl.Series(list(numbers), dtype=pl.Int64)
     return values.is_in(pl.lit(listed.cast(pl.Int64)).implode()).fill_null(False)
 

@@ -50,10 +50,11 @@ from plylake.warehouse.workspace import Workspace
 GROUPS_BEHIND = 3
 
 # These come in runs, which zstd packs better than a dictionary does, and in half the time.
-_PLAIN = {"game_id", "player_id", "ply", "move_no", "source_order", "position_key"}
+_PLAIN = {"game_id", "player_id", "ply", "move_no", "source_order", "position_key", "seat", "team"}
 _PLAIN |= {"source_game_id", "shared_id", "digest", "last"}  # these never come again
 # Every row group has nearly their whole range, so it would rule none out.
-_WITHOUT_RANGE = ("kind", "notation", "name", "value", "action", "layout")
+_WITHOUT_RANGE: tuple[str, ...] = ("kind", "notation", "name", "value", "action", "layout")
+_WITHOUT_RANGE += ("ply", "move_no", "seat", "team", "is_feature")
 
 # For a stored table, what is to stand in place of some of its rows. None if it stays as it is.
 Amend = Callable[[Path], Callable[[pa.Table], pa.Table] | None]
@@ -75,6 +76,7 @@ def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
         compression="zstd",
         use_dictionary=[*(x for x in schema.names if x not in _PLAIN), "texts.list.element"],
         write_statistics=[name for name in schema.names if name not in _WITHOUT_RANGE],
+        dictionary_pagesize_limit=2**23,
         write_batch_size=2**14,
         max_rows_per_page=ROWS_IN_A_GROUP,
         store_schema=False,

@@ -2,10 +2,11 @@
 
 import hashlib
 
-import numpy as np
 import polars as pl
 
+from plylake.support import blake
 from plylake.support.names import normalise, straightened, tidied
+from plylake.support.texts import FEW
 
 
 def _hash(*parts: str, key: bytes = b"") -> int:
@@ -15,12 +16,11 @@ def _hash(*parts: str, key: bytes = b"") -> int:
 
 def _hashes(texts: pl.Series, *before: str, key: bytes = b"") -> pl.Series:
     """`_hash(*before, text)` for each."""
-    begun = hashlib.blake2b("\0".join([*before, ""]).encode(), digest_size=8, key=key).copy
-    digests = []
-    for text in texts.cast(pl.Binary).to_list():
-        (own := begun()).update(text)
-        digests.append(own.digest())
-    return pl.Series(np.frombuffer(b"".join(digests), ">i8").astype(np.int64))
+    if len(texts) < FEW:
+        return pl.Series(
+            [_hash(*before, text, key=key) for text in texts.to_list()], dtype=pl.Int64
+        )
+    return pl.Series(blake.digests(texts, "\0".join([*before, ""]).encode(), key))
 
 
 def game_ids(game: str, source: str, source_game_ids: pl.Series) -> pl.Series:

@@ -25,7 +25,7 @@ from plylake.warehouse.keys import FIGURES, IN_FIGURES, keyed, keyed_games
 from plylake.warehouse.schema import RECORDED, STORED
 from plylake.warehouse.workspace import Workspace
 
-_STAMP = f"4 {pl.__version__}"  # Polars's hashes may change with its version
+_STAMP = f"5 {pl.__version__}"  # Polars's hashes may change with its version
 _SCHEMA = """
     pragma cache_size = -131072;
     pragma secure_delete = on;
@@ -38,6 +38,7 @@ _FOUND = """
     cross join keys on keys.key = asked.value cross join batches on batch = batches.id
 """
 _FOUND_COLUMNS = pl.Schema({"key": pl.Int64(), "figure": pl.Int64(), "batch": pl.String()})
+_NONE_FOUND = _FOUND_COLUMNS.to_frame()
 ROWS_IN_A_STATEMENT = 400  # of an insert, which older SQLite holds to 999 values
 SIEVE_BYTES = 2**24
 MOST_HELD = 2**21  # keys, which go in far quicker together and in order than piece by piece
@@ -67,6 +68,7 @@ class KeyIndex:
         if self.note("stamp") != _STAMP:
             for table in ("keys", "batches", "notes"):
                 self._database.execute(f"delete from {table}")
+            self.set_note("stamp", _STAMP)
         indexed = {name for (name,) in self._database.execute("select name from batches")}
         arrived = [batch for batch in batches if part_of(batch) not in indexed]
         if gone := indexed - set(map(part_of, batches)):
@@ -76,7 +78,6 @@ class KeyIndex:
             self._database.execute("delete from keys where batch not in (select id from batches)")
         for batch in arrived:
             self._read(batch)
-        self.set_note("stamp", _STAMP)
         self.commit(None)
         self.began_empty = not self._database.execute("select 1 from keys").fetchone()
 
@@ -102,13 +103,15 @@ class KeyIndex:
         if self.began_empty:
             asked = asked[:0] if self._sieve is None else asked[_is_in(self._sieve, asked)]
         if not len(asked):
-            return _FOUND_COLUMNS.to_frame()
+            return _NONE_FOUND.clone()
         asked, held = np.unique(asked), self._held[:0]
         if len(self._held):
             held = self._held[self._held[:, 0].searchsorted(asked, "right") - 1]
             is_held = held[:, 0] == asked
             asked, held = asked[~is_held], held[is_held]
         found = self._database.execute(_FOUND, [json.dumps(asked.tolist())]).fetchall()
+        if not (found or len(held)):
+            return _NONE_FOUND.clone()
         found += ((key, figure, None) for key, figure in held.tolist())
         return pl.DataFrame(found, _FOUND_COLUMNS, orient="row")
 

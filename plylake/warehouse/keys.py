@@ -32,6 +32,7 @@ _IN_A_GAMES_FIGURE: dict[TableName, dict[str, pl.DataType]] = {
     "moves": {"ply": pl.Int32(), "notation": pl.String()},
     "telemetry": {"seat": pl.Int16(), "ply": pl.Int32(), "value": pl.Float64()},
 }
+_NULL, _ODD = 0x6A09E667F3BCC908, 0x2545F4914F6CDD1D  # any numbers that no column is likely to have
 IN_FIGURES = {"game_id", "tags"}.union(*_IN_A_GAMES_FIGURE.values())
 
 
@@ -69,37 +70,51 @@ def with_modes(games: pl.LazyFrame) -> pl.LazyFrame:
     return games.with_columns(pl.when(mode.ne_missing(speed)).then(mode).alias(MODE))
 
 
-def _odd_hashes(rows: pl.DataFrame, name: str, kind: pl.DataType, seed: int) -> np.ndarray:
-    column = rows.get_column(name, default=pl.Series([None]))
-    if isinstance(column.dtype, pl.Enum):
-        words = column.dtype.categories.extend_constant(None, 1)
-        places = column.to_physical().cast(pl.UInt32).fill_null(len(words) - 1)
-        return np.asarray((words.hash(seed).to_numpy() | 1).take(places.to_numpy()))
-    return np.asarray(column.cast(kind).hash(seed).to_numpy() | 1)
+def _numbers(rows: pl.DataFrame, name: str, kind: pl.DataType) -> np.ndarray:
+    """One for each value, whatever its type is at present."""
+    column = rows.get_column(name, default=None)
+    if column is None or not column.count():
+        return np.full(len(rows), _NULL)
+    if isinstance(column.dtype, pl.Enum) and not column.has_nulls():
+        words = column.dtype.categories.hash().reinterpret(signed=True).to_numpy()
+        return np.asarray(words.take(column.to_physical().to_numpy()))
+    if kind.is_integer() and column.dtype.is_integer() and not column.has_nulls():
+        return column.to_numpy()
+    values = column.cast(kind)
+    values = values.cast(pl.Int64) if kind.is_integer() else values.hash().reinterpret(signed=True)
+    return (values.set(column.is_null(), _NULL) if column.has_nulls() else values).to_numpy()
 
 
-def _sums(rows: pl.DataFrame, kinds: Mapping[str, pl.DataType]) -> pl.DataFrame:
-    """For each run of rows with one `key`, a sum that does not depend on their order."""
-    products = np.ones(len(rows), np.uint64)
-    for seed, (name, kind) in enumerate(kinds.items(), len(kinds) * 100):
-        products *= _odd_hashes(rows, name, kind, seed)
-    keys = rows["game_id"].cast(pl.Int64).fill_null(0).to_numpy()
+def _sums(rows: pl.DataFrame, kinds: Mapping[str, pl.DataType]) -> tuple[np.ndarray, np.ndarray]:
+    """The game of each run of rows, and a sum that does not depend on their order."""
+    mixed = np.full(len(rows), len(kinds), np.int64)
+    for name, kind in kinds.items():
+        mixed *= _ODD
+        mixed += _numbers(rows, name, kind)
+    keys = rows["game_id"].fill_null(0).to_numpy()
     starts = np.append(0, (keys[1:] != keys[:-1]).nonzero()[0] + 1)
-    return pl.DataFrame({"key": keys[starts], "figure": np.add.reduceat(products, starts)})
+    return keys[starts], np.add.reduceat(pl.Series(mixed).hash().to_numpy(), starts).view(np.int64)
 
 
 def keyed_games(tables: Mapping[TableName, pl.DataFrame | pl.LazyFrame]) -> pl.DataFrame:
     """The same for games, in their order."""
-    parts = [pl.DataFrame(schema={"key": pl.Int64, "figure": pl.UInt64})]
-    tables = {**tables, "games": with_modes(tables["games"].lazy())}
-    for name, kinds in _IN_A_GAMES_FIGURE.items():
-        if name in tables and "game_id" in (present := (rows := tables[name]).collect_schema()):
-            if isinstance(rows, pl.LazyFrame):
-                rows = rows.select("game_id", *(x for x in kinds if x in present)).collect()
-            parts += [_sums(rows, kinds)] if len(rows) else []
-    games = tables["games"].lazy().select(key=pl.col("game_id").cast(pl.Int64))
-    figures = pl.concat(parts).lazy().group_by("key").agg(pl.sum("figure").reinterpret(signed=True))
-    return games.join(figures, "key", "left", maintain_order="left").collect()
+    games = with_modes(tables["games"].lazy()).collect()
+    ids, figures = games["game_id"].cast(pl.Int64).to_numpy(), np.zeros(len(games), np.int64)
+    for name, kinds in _IN_A_GAMES_FIGURE.items() if len(games) else ():
+        rows = games if name == "games" else tables.get(name, pl.DataFrame())
+        if isinstance(rows, pl.LazyFrame):
+            rows = rows.select(pl.selectors.by_name("game_id", *kinds, require_all=False)).collect()
+        if "game_id" not in rows or rows.is_empty():
+            continue
+        keys, sums = _sums(rows, kinds)
+        if not len(keys) % len(ids) and (keys.reshape(-1, len(ids)) == ids).all():
+            figures += sums.reshape(-1, len(ids)).sum(axis=0)
+        else:
+            places = (order := ids.argsort()).take(
+                ids.searchsorted(keys, sorter=order), mode="clip"
+            )
+            np.add.at(figures, places, sums * (ids[places] == keys))
+    return pl.DataFrame({"key": ids, "figure": figures})
 
 
 def digests(tables: Tables, ids: Collection[int]) -> pl.DataFrame:

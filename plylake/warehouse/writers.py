@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from time import monotonic
 
+import numpy as np
 import polars as pl
 
 from plylake.support import storage
@@ -16,6 +17,7 @@ from plylake.warehouse.batches import (
     files_in,
     live_batches,
     live_files,
+    no_rows,
     part_of,
     read_columns,
     row_groups,
@@ -107,7 +109,8 @@ class BatchWriter(Appender):
     def stored_games(self, ids: Collection[int]) -> Tables:
         """What is committed of these games, by table."""
         names = self.index.find(ids)["batch"].drop_nulls().unique()
-        batches = [self.folder / f"batch={name}" for name in names]
+        if not (batches := [self.folder / f"batch={name}" for name in names]):
+            return {name: no_rows(name) for name in RECORDED}
         where = among(pl.col("game_id"), ids)
         return {name: read_columns(files_in(batches, name), name, where=where) for name in RECORDED}
 
@@ -142,10 +145,19 @@ class BatchWriter(Appender):
         keys: pl.DataFrame | None = None,
     ) -> None:
         rows = conformed(name, rows)
-        if "player_id" in rows:
+        if "player_id" in rows and self.bans.players:
             rows = rows.filter(~among(pl.col("player_id"), self.bans.players))
         keys = keyed(name, rows) if keys is None else keys
         added.offered[name] = rows.with_columns(keys["key"])
+        places = self.index.next_place()
+        if keys["key"].n_unique() == len(keys) and self.index.find(keys["key"]).is_empty():
+            if name == "games":
+                rows = rows.with_columns(source_order=np.arange(len(rows)) + places)
+                places += len(rows)
+            if len(rows):
+                self.index.add(keys, places)
+            added.fresh[name] = rows
+            return
         is_chosen = keys["key"].is_first_distinct()
         if replacing.everything:
             is_chosen = keys["key"].is_last_distinct()
@@ -158,7 +170,7 @@ class BatchWriter(Appender):
         self.drop(name, way["key"].to_list())
         staying = known.join(way, "key", "anti")
         is_fresh = is_chosen & ~keys["key"].is_in(staying["key"].implode())
-        fresh, places = rows.filter(is_fresh), self.index.next_place()
+        fresh = rows.filter(is_fresh)
         if name == "games":
             # Places are given out after duplicates are dropped. A corrected game keeps its own.
             old = pl.col("game_id").replace_strict(way["key"], way["source_order"], default=None)
@@ -192,9 +204,10 @@ class BatchWriter(Appender):
             self._commit_what_is_corrected(batch)
         if has_games := "games" in batch:
             added.banned = self.bans.games_in(batch)
-            games = batch["games"].filter(~among(pl.col("game_id"), added.banned))
-            keys = keyed_games(batch) if keys is None else keys
-            keys = keys.filter(~among(pl.col("key"), added.banned))
+            games, keys = batch["games"], keyed_games(batch) if keys is None else keys
+            if added.banned:
+                games = games.filter(~among(pl.col("game_id"), added.banned))
+                keys = keys.filter(~among(pl.col("key"), added.banned))
             self._add_keyed("games", games, batch, replacing, added, keys)
         for name, rows in batch.items():
             if name == "games":

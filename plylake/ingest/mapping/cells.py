@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-_MANY = 100_000
+from plylake.support.texts import Edges, as_floats, bytes_in
+
 _PADDING = " \t\r\n\u00a0\u200b\u202f\ufeff"
 
 # `NA`, `None` and `null` are also a region and two user names, so in text they stay.
@@ -27,19 +28,23 @@ def _without(text: pl.Series, unwanted: pl.Series) -> pl.Series:
 
 
 def is_visible_ascii(text: pl.Series) -> bool:
-    return not text.str.join("").str.contains("[^!-~]").item()
+    return all(ord("!") <= each <= ord("~") for each in bytes_in(text))
 
 
 def _tidied(text: pl.Series, missing: Sequence[str]) -> pl.Series:
     if not text.count():
         return text
-    text = text.str.strip_chars(_PADDING)
-    return _without(text, text.is_in([*MISSING_TEXT, *missing]))
+    edges, words = Edges(text), [*MISSING_TEXT, *missing]
+    if edges.may_begin(*_PADDING) or edges.may_end(*_PADDING):
+        text = text.str.strip_chars(_PADDING)
+    elif not (words := list(filter(edges.may_be, words))):
+        return text
+    return _without(text, text.is_in(words))
 
 
 def plain_numbers(cells: pl.Series, missing: Sequence[str]) -> pl.Series | None:
     """The values, if every cell is empty or a number as programs write them."""
-    numbers = cells.cast(pl.Float64, strict=False)
+    numbers = as_floats(cells)
     is_plain = numbers.null_count() == cells.null_count() and numbers.is_finite().all()
     return numbers if is_plain and not (missing and cells.is_in(missing).any()) else None
 
@@ -49,11 +54,7 @@ def as_text(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
         cells = cells.cast(pl.String).str.strip_suffix(".0")
     elif isinstance(cells.dtype, pl.Datetime):
         cells = cells.cast(pl.Datetime("us")).dt.to_string("%Y-%m-%d %H:%M:%S%.f")
-    text = cells.cast(pl.String)
-    # Millions of moves are a few thousand words, and mostly none of those needs a change.
-    if len(text) > _MANY and (distinct := text.unique()).equals(_tidied(distinct, missing)):
-        return text
-    return _tidied(text, missing)
+    return _tidied(cells.cast(pl.String), missing)
 
 
 def present(cells: pl.Series, missing: Sequence[str] = ()) -> pl.Series:

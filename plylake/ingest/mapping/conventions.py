@@ -13,6 +13,8 @@ from plylake.ingest.mapping import cells, times
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.readers.base import Chunk, column_key
 from plylake.ingest.spellings import ratings
+from plylake.support.runs import nulls, per_run
+from plylake.support.texts import bytes_in
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +101,7 @@ class Conventions:
             return None
         if (mark := self.learnt["marks"].get(column or "")) == ".":
             return found
-        if raw.str.join("").str.contains(".", literal=True).item():
+        if ord(".") in bytes_in(raw):
             return found if self._mark(raw, column) == "." else None
         if mark is None and column and self._separator and not self.mapping.decimal:
             self.learnt["marks"][column] = None  # the question is open
@@ -109,7 +111,7 @@ class Conventions:
         is_usual = raw.dtype == pl.String and not (self.mapping.date_format or raw.has_nulls())
         if not is_usual or (self.mapping.missing and raw.is_in(self.mapping.missing).any()):
             return None
-        found = times.usual_times(raw)
+        found = per_run(times.usual_times, raw)  # since each of a game's rows repeats its time
         return None if found is None or found.has_nulls() else found
 
     def convert(
@@ -120,7 +122,9 @@ class Conventions:
         if kind == "text":
             return cells.as_text(raw, self.mapping.missing), sound
         if kind == "number" and (raw.dtype.is_numeric() or raw.dtype in (pl.Boolean, pl.Null)):
-            if not (values := raw.cast(pl.Float64)).count() or values.is_finite().all():
+            if not raw.count():
+                return nulls(len(raw), pl.Float64), sound
+            if (values := raw.cast(pl.Float64)).is_finite().all():
                 return values, sound
             return values.set(~values.is_finite().fill_null(True), None), sound
         if kind == "number" and (plain := self._plain_numbers(raw, column)) is not None:

@@ -2,11 +2,14 @@
 
 import functools
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import duckdb
+import numpy as np
 import polars as pl
+
+from plylake.ingest.mapping.text_sql import over_text
 
 # A column, then fields, places from 1, and paths to cells that name a field.
 Path = tuple["str | int | Path", ...]
@@ -24,6 +27,7 @@ class Expression:
     compared: frozenset[int]
     ordered: frozenset[int]
     equal_to_text: frozenset[int]
+    over_text: pl.Expr | None = field(compare=False)  # the same, if all its columns hold text
 
     @property
     def is_a_path(self) -> bool:
@@ -118,7 +122,9 @@ def parse(text: str) -> Expression:
     paths: list[Path] = []
     _rename(query["select_list"], local, paths)
     sql = _ask("select json_deserialize_sql(?)", json.dumps(tree)).removeprefix("SELECT ")
-    return Expression(sql, tuple(paths), *_roles(query["select_list"], local))
+    return Expression(
+        sql, tuple(paths), *_roles(query["select_list"], local), over_text(*query["select_list"])
+    )
 
 
 @functools.cache
@@ -129,6 +135,28 @@ def columns_in(text: str | None) -> list[str]:
         return [str(text)]
 
 
+def _by_duckdb(sql: str, rows: pl.DataFrame) -> pl.DataFrame:
+    try:
+        with _database().cursor() as cursor:
+            # The struct tells a failure from a null.
+            guarded = cursor.from_arrow(rows.to_arrow()).project(
+                f"try(struct_pack(value := {sql})) as x"
+            )
+            is_interval = str(guarded.types[0].children[0][1]) == "INTERVAL"
+            value = "epoch(x.value) * 1000" if is_interval else "x.value"
+            return pl.DataFrame(
+                guarded.project(f"{value} as value, x is null as failed").to_arrow_table()
+            )
+    except (duckdb.Error, pl.exceptions.PolarsError) as error:
+        raise ValueError(str(error).splitlines()[0]) from error
+
+
+@functools.lru_cache(maxsize=64)
+def _of_nulls(sql: str, *kinds: tuple[str, pl.DataType]) -> pl.DataFrame:
+    """One row stands for all, since `try` allows no function that depends on chance."""
+    return _by_duckdb(sql, pl.DataFrame(schema=kinds).clear(1))
+
+
 def run(
     expression: Expression, columns: list[pl.Series], length: int
 ) -> tuple[pl.Series, pl.Series]:
@@ -137,19 +165,14 @@ def run(
     Raises ValueError if the types do not suit the expression.
     """
     named = {f"c{number}": column for number, column in enumerate(columns)}
-    rows = pl.DataFrame({"n": pl.int_range(length, eager=True), **named})
-    # The struct tells a failure from a null.
-    guarded = f"try(struct_pack(value := {expression.sql}))"
-    query = f"select n, x.value, x is null as failed from (select n, {guarded} as x from rows)"
-    try:
-        with _database().cursor() as cursor:
-            cursor.register("rows", rows.to_arrow())
-            answer = cursor.sql(query)
-            if str(answer.types[1]) == "INTERVAL":
-                answer = answer.select("n, epoch(value) * 1000 as value, failed")
-            found = answer.pl()
-    except (duckdb.Error, pl.exceptions.PolarsError) as error:
-        raise ValueError(str(error).splitlines()[0]) from error
+    rows, sql = pl.DataFrame(named or {"n": pl.int_range(length, eager=True)}), expression.sql
+    if expression.over_text is not None and all(each.dtype == pl.String for each in rows):
+        found = rows.with_columns(value=expression.over_text, failed=False)
+    elif columns and not any(each.count() for each in columns):
+        found = _of_nulls(sql, *rows.schema.items())
+        found = found[np.zeros(length, np.uint32)] if len(found) == 1 else found.clear()
+    else:
+        found = _by_duckdb(sql, rows)
     if len(found) != length:
         raise ValueError("it must give one value for each row")
     return found["value"], found["failed"]

@@ -13,6 +13,7 @@ from plylake.ingest.mapping.spec import Value
 from plylake.ingest.mapping.values import flat, raw_cells
 from plylake.ingest.text import excerpt
 from plylake.support.errors import PlylakeError
+from plylake.support.runs import nulls
 
 _JSON = ('["', "[{", "[[", '{"', "['")
 
@@ -53,7 +54,7 @@ def items_of(rows: Rows, lists: Mapping[str, pl.Series], key: str) -> Rows:
         rows.reject(uneven, reasons)
         items = each.explode(empty_as_null=False, keep_nulls=False)
         if not len(items):
-            items = items.clear(len(owners))
+            items = nulls(len(owners), items.dtype).alias(name)
         elif len(items) != len(owners):
             index = number - 1
             places = pl.Series((np.cumsum(length) - length)[owners] + index)
@@ -70,7 +71,7 @@ def _side_by_side(rows: Rows, named: Mapping[str, str], key: str) -> Rows:
         column = rows.find(text, punctuation=True)
         raw = rows.coded(column) if column else raw_cells(rows, Value(column=text), key, "text").raw
         if isinstance(raw.dtype, pl.List | pl.Array):
-            lists[name] = raw.cast(pl.List(raw.dtype.inner))
+            lists[name] = raw if raw.dtype == pl.List else raw.arr.to_list()
             continue
         values = _collections(rows, raw, key)
         for row, value in enumerate(values):

@@ -32,6 +32,7 @@ from plylake.ingest.spellings import clocks, figures, ratings, results
 from plylake.rules.records import MODE, TAG, TELEMETRY, GameRecords, offsets_of
 from plylake.rules.registry import get_game
 from plylake.support.names import mode_of
+from plylake.support.runs import nulls
 
 _LIKE_ELO = re.compile("elo|rating|glicko|mmr", re.IGNORECASE)
 
@@ -50,7 +51,7 @@ def _score(rows: Rows, value: Value, key: str, side: int | None) -> pl.Series:
 
     score = evaluate(rows, value, key, "number", spelling).fill_nan(None)
     reason = f"`{key}` is {{}}, not from 0 to 1; points go under `payoff`"
-    refuse(rows, ~score.is_between(0, 1), cells.as_text(score), reason)
+    refuse(rows, ~score.is_between(0, 1), score, reason)
     return score
 
 
@@ -142,8 +143,10 @@ def _seats(rows: Rows, mapping: Mapping) -> pl.DataFrame | None:
         frames.append(frame)
     if not frames:
         return None
-    seats = pl.concat(frames, how="diagonal").sort("row", maintain_order=True)
-    return _without_placeholders(seats, rows)
+    seats = pl.concat(frames, how="diagonal")
+    return _without_placeholders(
+        seats.sort("row", maintain_order=True) if frames[1:] else seats, rows
+    )
 
 
 def _written_moves(rows: Rows, mapping: Mapping, value: Value) -> tuple[pl.Series, Columns]:
@@ -176,12 +179,10 @@ def _move_columns(rows: Rows, spec: Move, under: str) -> Columns:
             continue
         times = evaluate(rows, value, under + key, "number", clocks.milliseconds)
         if not times.count():
-            columns[key] = pl.repeat(None, len(times), dtype=pl.Int64, eager=True)
+            columns[key] = nulls(len(times), pl.Int64)
             continue
         sound = times.is_between(0 if key == "think_ms" else -LONGEST_MS, LONGEST_MS)
-        if not sound.all():
-            reason = f"`{under}{key}` is {{}}, which is out of range"
-            refuse(rows, ~sound, cells.as_text(times), reason)
+        refuse(rows, ~sound, times, f"`{under}{key}` is {{}}, which is out of range")
         columns[key] = times.round().cast(pl.Int64, strict=False)
     if spec.ply:
         columns[ORDER] = _sort_key(rows, spec.ply, under + "ply")

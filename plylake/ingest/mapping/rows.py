@@ -81,8 +81,10 @@ class Rows:
     @property
     def names(self) -> list[str]:
         inherited = self.parent.names if self.parent is not None else []
-        own = (name for name in (*self.frame.columns, *self.late) if name not in (FAULT, _ORIGIN))
-        return list(dict.fromkeys((*own, *inherited)))
+        names = dict.fromkeys((*self.frame.columns, *self.late, *inherited))
+        names.pop(FAULT, None)
+        names.pop(_ORIGIN, None)
+        return list(names)
 
     @property
     def their_names(self) -> list[str]:

@@ -7,6 +7,7 @@ own, so its columns are given those that the SQL needs.
 import difflib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from string import digits
 from typing import Literal
 
 import polars as pl
@@ -21,6 +22,8 @@ from plylake.ingest.spellings import figures, zones
 from plylake.ingest.text import excerpt
 from plylake.support.errors import PlylakeError
 from plylake.support.names import nearest
+from plylake.support.runs import nulls
+from plylake.support.texts import Edges, bytes_in
 
 # As text; as what the column mostly holds; or that, with digits such as 007 as numbers too.
 Way = Literal["text", "content", "number"]
@@ -159,7 +162,7 @@ def _follow(rows: Rows, path: Path, key: str) -> Cells:
     optional = any(_is_optional(rows, _spelt(path[: at + 1])) for at in range(len(path)))
     if column is None:
         if optional:
-            return Cells(pl.repeat(None, len(rows), dtype=pl.String, eager=True), None)
+            return Cells(nulls(len(rows), pl.String), None)
         name = _spelt(path) if any("." in each for each in rows.names) else str(path[0])
         raise _missing(rows, key, "column", name, rows.their_names)
     if not steps:
@@ -230,6 +233,7 @@ def refuse(rows: Rows, bad: pl.Series, shown: pl.Series, reason: str) -> None:
     """Reject the rows marked `bad`. `{}` in the reason takes the cell."""
     if bad.any():
         bad = bad.fill_null(False)
+        shown = cells.as_text(shown) if shown.dtype.is_float() else shown
         reasons = [reason.replace("{}", excerpt(str(cell)), 1) for cell in shown.filter(bad)]
         rows.reject(bad.arg_true().to_numpy(), reasons)
 
@@ -322,7 +326,9 @@ def identity(rows: Rows, parts: Sequence[Value], key: str) -> pl.Series:
     """One text for one or more columns. It is null if they all are."""
     texts = [evaluate(rows, part, key, "text") for part in parts]
     for place, text in enumerate(texts):
-        if not text.str.contains(_ODD_ID).any():
+        signs = ".,eE" if (edges := Edges(text)).may_begin(*digits) else ""
+        may_be_odd = edges.may_begin(*"-–[{") or (signs and bytes_in(text) & {*signs.encode()})
+        if not (may_be_odd and text.str.contains(_ODD_ID).any()):
             continue
         texts[place] = text = _as_an_id(text)
         reason = f"`{key}` is {{}}: it has been rounded, so it no longer tells ids apart"

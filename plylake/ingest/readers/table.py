@@ -14,6 +14,7 @@ from plylake.ingest.readers.header import Header, Row, column_names, extent, key
 from plylake.ingest.text import TRUNCATED
 from plylake.rules.records import Reject
 from plylake.support.errors import PlylakeError
+from plylake.support.texts import Edges
 
 TOTAL = "the last row is a total of the others, not a record"
 
@@ -22,6 +23,8 @@ _TOTAL_LABEL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
 def _column(column: pl.Series) -> pl.Series:
+    if not Edges(column).may_begin("=", ""):
+        return column
     # Exports write ="007" to stop a spreadsheet from dropping the zeros.
     if column.str.starts_with('="').any():
         column = column.str.replace(r'^="([^"]*)"$', "$1")
@@ -102,12 +105,12 @@ class _Filling:
 def _looked_at(
     rows: Iterable[Row | Reject | Block], labels: Iterable[str]
 ) -> Iterator[Row | Reject | Block]:
-    """A block comes as rows if one of them may be empty, or be the header again."""
+    """A block's rows come one by one where they may be empty, or be the header again."""
     space, again = r"\s\x1c-\x1f", "|".join(map(pl.escape_regex, labels))
     doubtful = rf"(?i)^(?:[{space}{pl.escape_regex(_RULING)}]*|[{space}]*(?:{again})[{space}]*)$"
     for each in rows:
-        if isinstance(each, Block) and each.cells.to_series().str.contains(doubtful).any():
-            yield from each.rows()
+        if isinstance(each, Block):
+            yield from each.without(each.cells.to_series().str.contains(doubtful))
         else:
             yield each
 

@@ -60,7 +60,7 @@ def _in_the_sources_words(rows: pl.DataFrame, tables: Tables) -> pl.DataFrame:
     }
     for key, (table, word) in words.items():
         if key in rows and table in tables:
-            known = tables[table].unique(key)
+            known = tables[table][key, word].filter(among(pl.col(key), rows[key])).unique(key)
             found = pl.col(key).replace_strict(known[key], known[word], default=None)
             rows = rows.with_columns(found).rename({key: key.removesuffix("_id")})
     return rows.drop("source_game_id", "source_order", strict=False)

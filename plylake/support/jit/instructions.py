@@ -62,6 +62,14 @@ def word_at(_context: Any, text: Any, _at: Any) -> Any:
 
 
 @intrinsic
+def byte_at(_context: Any, _address: Any) -> Any:
+    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.load(builder.inttoptr(arguments[0], ir.IntType(8).as_pointer()))
+
+    return types.uint8(types.int64), generate
+
+
+@intrinsic
 def places_of(_context: Any, text: Any, _at: Any, _byte: Any) -> Any:
     """A bit for each of 32 bytes that is this one. All of them must lie in the array."""
     kind = ir.VectorType(ir.IntType(8), 32)

@@ -20,7 +20,7 @@ from plylake.ingest.spellings.annotations import SYMBOLS, VERDICT
 from plylake.rules.registry import games_with, get_game
 from plylake.rules.replay import FINISHED, Steps, replay
 from plylake.support.coding import as_enum
-from plylake.support.runs import as_lists
+from plylake.support.runs import as_lists, nulls
 
 Points = tuple[float, float] | None
 
@@ -167,7 +167,7 @@ def _plies(games: pl.DataFrame, tokens: Tokens) -> tuple[pl.DataFrame, pl.DataFr
 
     A move has the READINGS of the comments after it.
     """
-    is_comment = tokens.texts.str.contains(r"^[{\[]")
+    is_comment = tokens.texts.str.starts_with("{") | tokens.texts.str.starts_with("[")
     moves = _moves_in(tokens.texts.set(is_comment, ""))
     words, fields = (
         moves.explode().drop_nulls(),
@@ -185,8 +185,8 @@ def _plies(games: pl.DataFrame, tokens: Tokens) -> tuple[pl.DataFrame, pl.DataFr
             readings[each.name] = (
                 readings[each.name].fill_null(own) if each.name in readings else own
             )
-    nulls = {x: pl.repeat(None, len(found.words), dtype=y, eager=True) for x, y in READINGS.items()}
-    plies = pl.DataFrame({"moves": as_enum(words)[pl.Series(found.words)], **(nulls | readings)})
+    unread = {name: nulls(len(found.words), kind) for name, kind in READINGS.items()}
+    plies = pl.DataFrame({"moves": as_enum(words)[pl.Series(found.words)], **(unread | readings)})
     marker = words.gather(pl.Series(found.markers).replace(NO_MARKER, None))
     written = pl.when(marker.is_not_null()).then(pl.coalesce("written", marker))
     return games.with_columns(written=written, is_early=found.goes_on), plies, found.firsts
@@ -207,6 +207,8 @@ def _checked(games: pl.DataFrame) -> pl.DataFrame:
         pl.when("is_early").then(pl.lit(EARLY_RESULT)),
         pl.when("is_disputed").then(differ),
     )
+    if games.select((_WRITTEN.is_not_null() & ~pl.col("is_strange")).all()).item():
+        return games.select("result", fault)
     doubtful = games.filter(is_open | pl.col("is_strange"), fault.is_null())
     played = doubtful.select("game", "moves", "setup").iter_rows()
     has_ended = _GAME.is_in([game for game, *each in played if _ends_by_the_rules(*each)])

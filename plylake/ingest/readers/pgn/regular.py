@@ -10,9 +10,10 @@ import polars as pl
 import pyarrow as pa
 
 from plylake.ingest import limits
-from plylake.ingest.readers.pgn.scanner import AHEAD, INLINE_BYTES, VIEW
+from plylake.ingest.readers.pgn.scanner import AHEAD
 from plylake.rules.bits import lowest_bit, places_of, word_at
 from plylake.support.jit import helper, kernel
+from plylake.support.texts import INLINE_BYTES, VIEW
 
 _MOST_NAMES = 63
 _BEGIN, _END, _QUOTE, _SPACE, _PERCENT, _SEMICOLON, _TILDE, _LINE = b'[]" %;~\n'
@@ -30,7 +31,7 @@ class Regular(NamedTuple):
 
 
 class _Found(NamedTuple):
-    spans: np.ndarray  # [game, name] where its value starts and ends. Name 0 stands for the moves
+    spans: np.ndarray  # [name, game] where its value starts and ends. Name 0 stands for the moves
     present: np.ndarray  # [game] a bit for each name that it has
     names: np.ndarray  # [name] where it starts and ends in the text
     games: np.ndarray  # [game] its first line, where that starts, and the line of its moves
@@ -114,7 +115,7 @@ def _find(text: np.ndarray, size: int, found: _Found) -> int:
         if found.present[game] >> name & 1:
             return 0
         found.present[game] |= 1 << name
-        found.spans[game, name, 0], found.spans[game, name, 1] = start, stop
+        found.spans[name, game, 0], found.spans[name, game, 1] = start, stop
     found.games[game + 1, 0], found.games[game + 1, 1] = line + 1, size + 1
     return game + 1
 
@@ -125,8 +126,8 @@ def _view(text: np.ndarray, found: _Found, name: int, views: np.ndarray) -> None
     for game in range(len(views)):
         start = length = int(np.int64(0))
         if found.present[game] >> name & 1:
-            start = int(np.int64(found.spans[game, name, 0]))
-            length = found.spans[game, name, 1] - start
+            start = int(np.int64(found.spans[name, game, 0]))
+            length = found.spans[name, game, 1] - start
         head, rest = word_at(text, start) & _FILLED[min(length, 4)], np.uint64(start << 32)
         if length <= INLINE_BYTES:
             rest = word_at(text, start + 4) & _FILLED[max(length - 4, 0)]
@@ -148,7 +149,7 @@ def regular_games(parts: Sequence[bytes], *, is_last: bool) -> Regular | None:
         return None
     room = min(size // 8, size // 100 + 1000) + 2  # games, which are seldom as short
     found = _Found(
-        spans=np.empty((room, 1 + _MOST_NAMES, 2), np.uint32),
+        spans=np.empty((1 + _MOST_NAMES, room, 2), np.uint32),
         present=np.empty(room, np.int64),
         names=np.zeros((1 + _MOST_NAMES, 2), np.int64),
         games=np.empty((room, 3), np.int64),

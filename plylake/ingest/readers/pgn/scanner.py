@@ -8,8 +8,6 @@ from plylake.ingest import limits
 from plylake.support.jit import helper, kernel
 
 AHEAD = 72  # bytes past a text's end that kernels may look at
-# How Arrow points at a text, unless that is so short that it follows the length.
-VIEW, INLINE_BYTES = np.dtype([(x, "i4") for x in ("length", "head", "buffer", "start")]), 12
 
 CUT = "the game is cut off: its moves do not end with a result"
 # Of several faults in a game, the last of these is reported.

@@ -11,9 +11,7 @@ import polars as pl
 
 from plylake.ingest.readers.pgn.scanner import (
     AHEAD,
-    INLINE_BYTES,
     PUNCTUATION,
-    VIEW,
     bytes_of,
     next_of,
     one_of,
@@ -21,6 +19,7 @@ from plylake.ingest.readers.pgn.scanner import (
 )
 from plylake.rules.bits import lowest_bit, places_of, word_at
 from plylake.support.jit import helper, kernel
+from plylake.support.texts import INLINE_BYTES, VIEW
 
 SLOT_BITS, PROBES = 15, 8
 LONGEST_KEY = 24  # bytes. A longer token gets a new number every time

@@ -1,0 +1,126 @@
+"""Kernels over a column of text, which read Polars's own memory.
+
+Most of what a file's cells are searched for is in none of them, and these tell so at a glance.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from plylake.support.jit import helper, instruction, kernel
+
+FEW = 500  # rows, which are not worth a kernel
+# How Arrow points at a text, unless that is so short that it follows the length.
+VIEW, INLINE_BYTES = np.dtype([(x, "i4") for x in ("length", "head", "buffer", "start")]), 12
+NULL = -1  # as a length
+
+_NOTHING = 256  # the first and the last byte of an empty text
+_MINUS, _POINT, _ZERO = b"-.0"
+_TENS = 10.0 ** np.arange(16)  # so many digits are exact, and their quotient is rounded rightly
+
+byte_at = instruction("instructions:byte_at")
+
+
+class Cells(NamedTuple):
+    views: np.ndarray
+    address: int  # of those
+    buffers: np.ndarray  # [buffer] its address
+    is_null: np.ndarray  # [row], or empty
+
+
+@helper
+def cell_of(cells: Cells, row: int) -> tuple[int, int]:
+    """Its address, and its length or NULL."""
+    view = cells.views[np.uint64(row)]
+    if len(cells.is_null) and cells.is_null[np.uint64(row)]:
+        return cells.address, NULL
+    if view.length <= INLINE_BYTES:
+        return cells.address + 16 * row + 4, view.length
+    return cells.buffers[np.uint64(view.buffer)] + view.start, view.length
+
+
+def over_cells(work: Callable[..., Any], text: pl.Series, *more: object) -> Any:
+    """Call a kernel that takes `Cells` first."""
+    array = text.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+    _, pointers, *buffers = array.buffers()
+    views = np.frombuffer(pointers, VIEW, len(text), array.offset * VIEW.itemsize)
+    addresses = np.array([each.address for each in buffers], np.int64)
+    is_null = text.is_null().to_numpy(writable=True) if text.has_nulls() else np.empty(0, bool)
+    first = pointers.address + array.offset * VIEW.itemsize
+    return work(Cells(views, first, addresses, is_null), *more)
+
+
+@kernel
+def _mark(cells: Cells, seen: np.ndarray, inside: bool) -> None:
+    for row in range(len(cells.views)):
+        at, length = cell_of(cells, row)
+        if length > 0:
+            seen[0, byte_at(at)] = seen[1, byte_at(at + length - 1)] = True
+            for place in range(at, at + length * inside):
+                seen[2, byte_at(place)] = True
+        elif length == 0:
+            seen[0, _NOTHING] = seen[1, _NOTHING] = True
+
+
+def _seen(text: pl.Series, *, inside: bool) -> np.ndarray:
+    seen = np.full((3, _NOTHING + 1), len(text) < FEW)
+    if len(text) >= FEW:
+        over_cells(_mark, text, seen, inside)
+    return seen
+
+
+class Edges:
+    """The bytes that a column's cells begin and end with. Only a no is certain."""
+
+    def __init__(self, text: pl.Series) -> None:
+        self._firsts, self._lasts, _ = map(bytes, _seen(text, inside=False))
+
+    def may_begin(self, *starts: str) -> bool:
+        return any(self._firsts[each.encode()[0] if each else _NOTHING] for each in starts)
+
+    def may_end(self, *ends: str) -> bool:
+        return any(self._lasts[each.encode()[-1] if each else _NOTHING] for each in ends)
+
+    def may_be(self, word: str) -> bool:
+        return self.may_begin(word) and self.may_end(word)
+
+
+def bytes_in(text: pl.Series) -> set[int]:
+    if len(text) < FEW:
+        return set(text.str.join("").item().encode())
+    return set(_seen(text, inside=True)[2].nonzero()[0].tolist())
+
+
+@kernel
+def _read_decimals(cells: Cells, values: np.ndarray) -> bool:
+    for row in range(len(values)):
+        at, length = cell_of(cells, row)
+        if length == NULL:
+            values[row] = np.nan
+            continue
+        if not 0 < length < len(_TENS):
+            return False
+        first, end = at + (byte_at(at) == _MINUS), at + length
+        whole, point = 0, end - 1
+        for place in range(first, end):
+            digit = np.int64(byte_at(place)) - _ZERO
+            if 0 <= digit <= 9:
+                whole = 10 * whole + digit
+            elif digit == _POINT - _ZERO and first < place < point == end - 1:
+                point = place
+            else:
+                return False
+        if first == end:
+            return False
+        value = whole / _TENS[np.uint64(end - 1 - point)]
+        values[row] = -value if first > at else value
+    return True
+
+
+def as_floats(text: pl.Series) -> pl.Series:
+    """What Polars's cast gives, with null for no number. Short decimals take a third as long."""
+    if len(text) >= FEW and over_cells(_read_decimals, text, values := np.empty(len(text))):
+        return pl.Series(text.name, values, nan_to_null=text.has_nulls())
+    return text.cast(pl.Float64, strict=False)
