@@ -3,6 +3,7 @@
 import codecs
 import functools
 import logging
+import struct
 from collections.abc import Iterator
 from itertools import chain
 from typing import cast
@@ -33,6 +34,8 @@ def _tell_once(name: str) -> None:
 
 
 def _detected(data: bytes) -> webencodings.Encoding:
+    if _is_utf8(data) and not data.isascii():  # as chardetng would find
+        return webencodings.UTF8
     lines = (line for line in data.splitlines(keepends=True) if not line.isascii())
     split = b"".join(lines).translate(_WORD_ENDS).splitlines(keepends=True)
     words = [word for word in dict.fromkeys(split) if not word.isascii()]
@@ -59,7 +62,8 @@ def _stated(encoding: str) -> codecs.IncrementalDecoder:
 
 def _is_utf8(piece: bytes) -> bool:
     try:
-        pa.array([piece]).cast(pa.string())
+        buffers = [None, pa.py_buffer(struct.pack("2q", 0, len(piece))), pa.py_buffer(piece)]
+        pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
     except pa.ArrowInvalid:
         return False
     return True

@@ -24,7 +24,7 @@ from plylake.support.workers import Advance
 from plylake.warehouse.redaction import Redactor
 from plylake.warehouse.schema import Tables
 
-GAMES_IN_A_TASK = 6000  # with their moves
+GAMES_IN_A_TASK = 12_000  # with their moves
 PIECES_IN_A_TASK = 50  # each costs a few milliseconds however small it is
 ROWS_IN_A_PART = 300_000  # of games, seats and moves together
 
@@ -33,6 +33,7 @@ LEFT_OUT = pl.Schema({FILE: pl.String, POSITION: pl.Int64, FAULT: pl.String, OUT
 
 REPEAT = "\0"  # then a number, after an id that an earlier game of the task has
 
+_NONE_LEFT_OUT = LEFT_OUT.to_frame()
 _NO_REJECTS = pl.DataFrame(schema={"file": pl.String, "position": pl.Int64, "reason": pl.String})
 _RECORDS = pl.Schema({FILE: pl.String(), POSITION: pl.Int64(), "id": pl.Int64()})
 
@@ -46,6 +47,8 @@ def left_out(rows: pl.DataFrame, outcome: str) -> pl.DataFrame:
 
 
 def faulty(rows: pl.DataFrame) -> pl.DataFrame:
+    if not rows[FAULT].count():
+        return _NONE_LEFT_OUT.clone()
     return left_out(rows.filter(pl.col(FAULT).is_not_null()), "rejected")
 
 
@@ -109,6 +112,8 @@ class Part:
 def joined(parts: Sequence[Part]) -> Part:
     games = [each.records for each in parts if isinstance(each.records, GameRecords)]
     players = [each.records for each in parts if isinstance(each.records, pl.DataFrame)]
+    if len(parts) == 1:
+        return Part(parts[0].records, parts[0].left_out)
     records = GameRecords.joined(games) if games else pl.concat(players) if players else None
     return Part(records, pl.concat([LEFT_OUT.to_frame(), *(each.left_out for each in parts)]))
 
@@ -195,8 +200,11 @@ def tasks(pieces: Iterable[Piece | Part]) -> Iterator[list[Piece | Part]]:
     """Small pieces go together, so that a thousand small files cost little more than one."""
     waiting, weight = [], 0.0
     for piece in pieces:
+        if (own := piece.weight) >= 0.25 and weight:  # joining it to others would copy it
+            yield waiting
+            waiting, weight = [], 0.0
         waiting.append(piece)
-        if (weight := weight + piece.weight) >= 0.5:
+        if (weight := weight + own) >= 0.5 or own >= 0.25:
             yield waiting
             waiting, weight = [], 0.0
     if waiting:
@@ -227,8 +235,10 @@ def _add_games(
     games = redactor.columns(games, "match_id", *(x for x in games.columns if x.startswith(TAG)))
     found, tabled.players = naming.identified(replace(found, games=games))
     tabled.tables, faults = game_tables(mapping.rules, found, naming, mapping.hidden, may_code=True)
-    tabled.left_out = tabled.left_out.vstack(refused_games(games, faults))
-    sound = games.filter(~pl.int_range(pl.len()).is_in(list(faults)))
+    sound = games
+    if faults:
+        tabled.left_out = tabled.left_out.vstack(refused_games(games, faults))
+        sound = games.filter(~pl.int_range(pl.len()).is_in(list(faults)))
     sound = sound.with_columns(id=tabled.tables["games"]["game_id"])
     records = sound.select(*_RECORDS, is_chosen=True).explode(FILE, POSITION)
     tabled.records = records.drop_nulls(POSITION)

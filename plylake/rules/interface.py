@@ -162,6 +162,10 @@ def has_won(state: State, seat: int) -> bool:
     return state.actor == OVER and payoff(state, seat) > 0
 
 
+def always_play(action: int) -> str:
+    return "play"
+
+
 def win_draw_loss(payoffs: np.ndarray) -> np.ndarray:
     """The score of a game in which only the winner counts, not the margin."""
     return np.asarray((np.sign(payoffs) + 1) / 2)
@@ -191,7 +195,7 @@ class Game:
     max_steps: int  # in one game, passes and chance outcomes included
     notation: Callable[[int], str]  # of a written code, and so of an action; never raises
     parse: Callable[[str], list[int]]  # a whole game's text, as written codes; raises ValueError
-    kind: Callable[[int], str] = lambda action: "play"  # play, pass, cube or bid
+    kind: Callable[[int], str] = always_play  # play, pass, cube or bid
     score: Callable[[np.ndarray], np.ndarray] = win_draw_loss  # payoffs scaled to 0..1
     facts: Mapping[str, type[np.generic]]
     sides: tuple[str, ...] = ()  # what records call the seats, in lower case

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from plylake.rules.interface import CHANCE, NO_ACTION, Game
+from plylake.rules.interface import CHANCE, NO_ACTION, Game, always_play
 from plylake.rules.records import Faults, GameRecords, offsets_of
 from plylake.rules.replay import FINISHED, RESTORED, Replay, Steps, final_positions, replay
 from plylake.support.coding import as_enum, distinct_numbers, distinct_texts
@@ -49,22 +49,23 @@ def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
     if records.moves is None:
         return Steps.of_lists([[]] * len(records))
     tokens, places = distinct_texts(records.moves["move"])
-    codes, errors = dict.fromkeys(tokens.to_list()), {}
-    for token in codes:
+    codes, errors = list[int](), {}
+    for token in tokens.to_list():
         try:
-            codes[token] = code_of(game, token)
+            codes.append(code_of(game, token))
         except ValueError as error:
             errors[token] = str(error)
-    code = pl.Series(list(codes.values()), dtype=pl.Int64)[places]
-    moves = records.moves["row", "move"].hstack([code.alias("code")])
-    if moves["code"].has_nulls():
+            codes.append(NO_ACTION)
+    known = places.fill_null(len(codes)) if places.has_nulls() else places
+    given, moves = np.array([*codes, NO_ACTION], np.int64).take(known.to_numpy()), records.moves
+    if errors or places.has_nulls():
+        moves = moves["row", "move"].with_columns(is_unread=given == NO_ACTION)
         cause = pl.col("move").cast(pl.String).replace_strict(errors, default="it is missing")
         numbered = moves.with_columns(number=pl.int_range(1, pl.len() + 1).over("row"))
         move_no = pl.col("number") - game.dealt_first
         card = pl.format("card {} of the deal", "number")
         place = pl.when(move_no > 0).then(pl.format("move {}", move_no)).otherwise(card)
-        faults.note(numbered, pl.col("code").is_null(), pl.format("{}: {}", place, cause))
-    given = (code.fill_null(NO_ACTION) if code.has_nulls() else code).to_numpy(writable=True)
+        faults.note(numbered, pl.col("is_unread"), pl.format("{}: {}", place, cause))
     return Steps(given, offsets_of(moves, len(records)))
 
 
@@ -111,7 +112,10 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
         faults.setdefault(row, reason)
     seated = slice(None) if replayed.by_a_seat.all() else replayed.by_a_seat
     actions = replayed.steps.actions[seated]
-    kinds = _coded(actions, game.kind)
+    if game.kind is always_play and len(actions) > FEW:
+        kinds = pl.repeat("play", len(actions), dtype=pl.Enum(["play"]), eager=True)
+    else:
+        kinds = _coded(actions, game.kind)
     moves = pl.DataFrame(
         {
             "row": replayed.steps.game_of_step[seated],

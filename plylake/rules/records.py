@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 from plylake.rules.replay import Steps
+from plylake.support.jit import kernel
+from plylake.support.texts import FEW
 
 # Prefixes of the columns that hold a source's own tags and numbers.
 TAG, TELEMETRY = "tags.", "telemetry."
@@ -78,9 +80,22 @@ class GameRecords:
         )
 
 
+@kernel
+def _find_firsts(rows: np.ndarray, offsets: np.ndarray) -> None:
+    at = 0
+    for game in range(len(offsets)):
+        while at < len(rows) and rows[np.uint64(at)] < game:
+            at += 1
+        offsets[game] = at
+
+
 def offsets_of(rows: pl.DataFrame, games: int) -> np.ndarray:
     """[game + 1] Where its seats, or its moves, begin."""
-    return np.asarray(rows["row"].to_numpy().searchsorted(np.arange(games + 1)))
+    offsets = np.arange(games + 1)
+    if games < FEW:
+        return np.asarray(rows["row"].to_numpy().searchsorted(offsets))
+    _find_firsts(rows["row"].to_numpy(), offsets)
+    return offsets
 
 
 class Faults(dict[int, str]):

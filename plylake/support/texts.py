@@ -1,4 +1,4 @@
-"""Kernels over a column of text, which read Polars's own memory.
+"""Kernels over a column of text, which work on Polars's own memory.
 
 Most of what a file's cells are searched for is in none of them, and these tell so at a glance.
 """
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from plylake.support.jit import helper, instruction, kernel
 
@@ -20,7 +21,9 @@ _NOTHING = 256  # the first and the last byte of an empty text
 _MINUS, _POINT, _ZERO = b"-.0"
 _TENS = 10.0 ** np.arange(16)  # so many digits are exact, and their quotient is rounded rightly
 
-byte_at = instruction("instructions:byte_at")
+FILLED = (np.tri(9, 8, -1, np.uint8) * 255).view(np.uint64).ravel()  # [length] of a word's bits
+
+byte_at, word_at = instruction("instructions:byte_at"), instruction("instructions:word_at")
 
 
 class Cells(NamedTuple):
@@ -53,6 +56,34 @@ def over_cells(work: Callable[..., Any], text: pl.Series, *more: object) -> Any:
 
 
 @kernel
+def _view(text: np.ndarray, starts: np.ndarray, ends: np.ndarray, views: np.ndarray) -> int:
+    """As Arrow lays them out, in two words: a short text itself, else its start and its place.
+
+    It gives the greatest length.
+    """
+    longest = 0
+    for row in range(len(views)):
+        start, length = np.int64(starts[row]), np.int64(ends[row]) - np.int64(starts[row])
+        head = word_at(text, start) & FILLED[np.uint64(min(length, 4))]
+        rest = word_at(text, start + 4) & FILLED[np.uint64(min(max(length - 4, 0), 8))]
+        views[row, 0], longest = np.uint64(length) | head << np.uint64(32), max(longest, length)
+        views[row, 1] = rest if length <= INLINE_BYTES else np.uint64(start << 32)
+    return longest
+
+
+def stretches(
+    text: bytes, starts: np.ndarray, ends: np.ndarray, is_given: np.ndarray | None = None
+) -> pl.Series:
+    """A column that points into the UTF-8 text, which must go on for INLINE_BYTES after each."""
+    views = pa.allocate_buffer(VIEW.itemsize * len(starts))
+    words = np.frombuffer(views, np.uint64).reshape(-1, 2)
+    longest = _view(np.frombuffer(text, np.uint8), starts, ends, words)
+    bits = None if is_given is None or is_given.all() else pa.array(is_given).buffers()[1]
+    buffers = [bits, views, *[pa.py_buffer(text)] * (longest > INLINE_BYTES)]
+    return pl.Series(pa.Array.from_buffers(pa.string_view(), len(starts), buffers))
+
+
+@kernel
 def _mark(cells: Cells, seen: np.ndarray, inside: bool) -> None:
     for row in range(len(cells.views)):
         at, length = cell_of(cells, row)
@@ -82,6 +113,12 @@ class Edges:
 
     def may_end(self, *ends: str) -> bool:
         return any(self._lasts[each.encode()[-1] if each else _NOTHING] for each in ends)
+
+    @property
+    def may_be_padded(self) -> bool:
+        return any(
+            1 in each[: ord("!")] + each[128:_NOTHING] for each in (self._firsts, self._lasts)
+        )
 
     def may_be(self, word: str) -> bool:
         return self.may_begin(word) and self.may_end(word)

@@ -101,8 +101,9 @@ class Draft:
         self.rows = Counter[str]()
         self._files: dict[str, pq.ParquetWriter] = {}
         self._waiting: dict[str, list[pa.Table]] = defaultdict(list)
-        # Full row groups are packed in a thread of their own, while the next rows are checked.
-        self._packer, self._packing = ThreadPoolExecutor(1), deque[Future[None]]()
+        # Each table's row groups are packed in a thread, while the next rows are checked.
+        self._packers = defaultdict[str, ThreadPoolExecutor](lambda: ThreadPoolExecutor(1))
+        self._packing = deque[Future[None]]()
 
     def _path(self, name: str) -> Path:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -114,7 +115,15 @@ class Draft:
             self.rows[name] += len(rows)
             if sum(map(len, self._waiting[name])) >= ROWS_IN_A_GROUP:
                 self._catch_up(GROUPS_BEHIND - 1)
-                self._packing.append(self._packer.submit(self._pack, name, self._waiting.pop(name)))
+                self._hand_over(name)
+
+    def _hand_over(self, name: str) -> None:
+        self._packing.append(self._packers[name].submit(self._pack, name, self._waiting.pop(name)))
+
+    def pack_all(self) -> None:
+        """Begin on the last rows, if they are worth threads."""
+        for name in list(self._waiting) if self._packers else ():
+            self._hand_over(name)
 
     def _catch_up(self, behind: int = 0) -> None:
         while len(self._packing) > behind:
@@ -142,7 +151,8 @@ class Draft:
         if not self.rows:
             return None
         self._catch_up()
-        self._packer.shutdown()
+        while self._packers:
+            self._packers.popitem()[1].shutdown()
         for name in list(self._waiting):
             self._pack(name, self._waiting.pop(name))
         while self._files:
@@ -161,7 +171,8 @@ class Draft:
         return self.folder.rename(self.folder.with_name(name))
 
     def abandon(self) -> None:
-        self._packer.shutdown(cancel_futures=True)
+        for packer in self._packers.values():
+            packer.shutdown(cancel_futures=True)
         for file in self._files.values():
             with suppress(OSError):  # a full disk may be why
                 file.close()

@@ -127,14 +127,15 @@ class KeyIndex:
         held = np.concatenate([self._held, pairs[pairs[:, 0].argsort()]])
         self._held = held.take(held[:, 0].argsort(kind="stable"), axis=0)
         if len(held) > MOST_HELD:
-            self._insert_held()
+            self.flush()
         if self.began_empty and len(pairs):
             self._sieve = np.zeros(SIEVE_BYTES, np.uint8) if self._sieve is None else self._sieve
             np.bitwise_or.at(self._sieve, *_bits_of(pairs[:, 0]))
         query = "update batches set next_place = max(next_place, ?) where id = ?"
         self._database.execute(query, [next_place, self._draft])
 
-    def _insert_held(self) -> None:
+    def flush(self) -> None:
+        """Insert the keys that are held."""
         pairs, self._held = self._held, np.empty((0, 2), np.int64)
         whole = len(pairs) - len(pairs) % ROWS_IN_A_STATEMENT
         for part, count in (pairs[:whole], ROWS_IN_A_STATEMENT), (pairs[whole:], 1):
@@ -168,7 +169,7 @@ class KeyIndex:
         else:
             self.add(pl.DataFrame(schema={"key": pl.Int64, "figure": pl.Int64}))
             self._database.execute("update batches set name = ? where id = ?", [draft, self._draft])
-        self._insert_held()
+        self.flush()
         self._database.commit()
         self._draft = None
 

@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 
 from plylake.rules.records import MODE
+from plylake.support.chance import mix
+from plylake.support.jit import kernel
 from plylake.warehouse.batches import (
     among,
     no_rows,
@@ -32,7 +34,10 @@ _IN_A_GAMES_FIGURE: dict[TableName, dict[str, pl.DataType]] = {
     "moves": {"ply": pl.Int32(), "notation": pl.String()},
     "telemetry": {"seat": pl.Int16(), "ply": pl.Int32(), "value": pl.Float64()},
 }
-_NULL, _ODD = 0x6A09E667F3BCC908, 0x2545F4914F6CDD1D  # any numbers that no column is likely to have
+_NULL, _ODD = (
+    0x6A09E667F3BCC908,
+    np.uint64(0x2545F4914F6CDD1D),
+)  # any numbers that no column is likely to have
 IN_FIGURES = {"game_id", "tags"}.union(*_IN_A_GAMES_FIGURE.values())
 
 
@@ -85,15 +90,21 @@ def _numbers(rows: pl.DataFrame, name: str, kind: pl.DataType) -> np.ndarray:
     return (values.set(column.is_null(), _NULL) if column.has_nulls() else values).to_numpy()
 
 
+@kernel
+def _mix_in(mixed: np.ndarray, numbers: np.ndarray) -> None:
+    for row, number in enumerate(numbers):
+        mixed[row] = mix(mixed[row] + np.uint64(number) + _ODD)
+
+
 def _sums(rows: pl.DataFrame, kinds: Mapping[str, pl.DataType]) -> tuple[np.ndarray, np.ndarray]:
     """The game of each run of rows, and a sum that does not depend on their order."""
-    mixed = np.full(len(rows), len(kinds), np.int64)
+    mixed = np.full(len(rows), len(kinds), np.uint64)
     for name, kind in kinds.items():
-        mixed *= _ODD
-        mixed += _numbers(rows, name, kind)
-    keys = rows["game_id"].fill_null(0).to_numpy()
+        (numbers := _numbers(rows, name, kind).view()).flags.writeable = False  # for one kernel
+        _mix_in(mixed, numbers)
+    keys = (ids.fill_null(0) if (ids := rows["game_id"]).has_nulls() else ids).to_numpy()
     starts = np.append(0, (keys[1:] != keys[:-1]).nonzero()[0] + 1)
-    return keys[starts], np.add.reduceat(pl.Series(mixed).hash().to_numpy(), starts).view(np.int64)
+    return keys[starts], np.add.reduceat(mixed, starts).view(np.int64)
 
 
 def keyed_games(tables: Mapping[TableName, pl.DataFrame | pl.LazyFrame]) -> pl.DataFrame:

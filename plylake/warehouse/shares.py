@@ -12,8 +12,8 @@ _KEY = ["shared_id", "per", "log_id"]
 
 def _summed(lists: pl.Series) -> pl.Series:
     items, offsets = items_in(lists)
-    totals = np.cumulative_sum(items.hash().to_numpy(), include_initial=True)
-    return pl.Series(lists.name, np.diff(totals[offsets]))
+    sums = np.add.reduceat(np.append(items.hash().to_numpy(), np.uint64(0)), offsets)[:-1]
+    return pl.Series(lists.name, sums * (np.diff(offsets) > 0))
 
 
 def put_shares(writer: BatchWriter, shares: pl.DataFrame) -> None:

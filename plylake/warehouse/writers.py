@@ -274,6 +274,8 @@ class BatchWriter(Appender):
     def commit(self) -> None:
         for step in self.before_commit:
             step()
+        self._draft.pack_all()
+        self.index.flush()  # while the last rows are being packed
         if self._unwanted or self.amend:
             batch = self._commit_with_removals()
         elif batch := self._draft.seal():

@@ -26,6 +26,7 @@ from plylake.ingest.pieces import OUTCOME, Tabled
 from plylake.ingest.readers.base import POSITION
 from plylake.ingest.stream import Stream
 from plylake.support.files import stamp_of
+from plylake.support.runs import runs_of
 from plylake.warehouse import ids
 from plylake.warehouse.schema import TableName
 from plylake.warehouse.writers import Added
@@ -175,15 +176,21 @@ class Follower:
         return set[int]().union(*self.logs[label].unseen.values()) if label in self.logs else set()
 
     def with_log_ids(self, rejects: pl.DataFrame) -> pl.DataFrame:
+        if rejects.is_empty():
+            return rejects.hstack([pl.Series("log_id", dtype=pl.Int64)])
         known = {label: own.log.log_id for label, own in self.logs.items()}
         log_id = pl.col("file").replace_strict(known, default=None, return_dtype=pl.Int64)
         return rejects.with_columns(log_id=log_id).drop_nulls("log_id")
 
     def _count(self, outcomes: pl.DataFrame) -> None:
-        is_last = pl.col(POSITION) == pl.max(POSITION).over(FILE)
-        groups = outcomes.with_columns(is_last=is_last).group_by(FILE, OUTCOME)
-        counts = groups.agg(pl.len(), pl.sum("is_last")).group_by(FILE).all()
-        for label, names, sizes, at_last in counts.iter_rows():
+        if len(runs_of(outcomes[FILE], outcomes[OUTCOME])) == 2:  # as in most tasks
+            (label, name), positions = outcomes[FILE, OUTCOME].row(0), outcomes[POSITION]
+            counts = [(label, [name], [len(positions)], [(positions == positions.max()).sum()])]
+        else:
+            is_last = pl.col(POSITION) == pl.max(POSITION).over(FILE)
+            groups = outcomes.with_columns(is_last=is_last).group_by(FILE, OUTCOME)
+            counts = groups.agg(pl.len(), pl.sum("is_last")).group_by(FILE).all().rows()
+        for label, names, sizes, at_last in counts:
             if own := self.logs.get(label):
                 own.counts.update(dict(zip(names, sizes, strict=True)))
                 own.at_last = Counter(dict(zip(names, at_last, strict=True)))
@@ -193,7 +200,7 @@ class Follower:
     ) -> None:
         """`outcomes` are what the task's records would count if they were read again."""
         self._count(outcomes)
-        for label, keys in rejects.group_by("file").agg("key").iter_rows():
+        for label, keys in rejects.group_by("file").agg("key").iter_rows() if len(rejects) else ():
             self.logs[label].rejects.update(keys)
         places = {self.logs[x.label].plan: x for x in tabled.places if x.label in self.logs}
         for place in places.values():

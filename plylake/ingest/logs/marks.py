@@ -48,7 +48,8 @@ class Marks:
 
     def reject(self, rows: pl.DataFrame) -> None:
         """`rows` have `log_id`, `position`, the reject's `key`, and its game as `other`."""
-        self._write("reject", rows.join(self._rejects, ["log_id", "key"], "anti"))
+        if len(rows):
+            self._write("reject", rows.join(self._rejects, ["log_id", "key"], "anti"))
 
     def rejects_of(self, games: Collection[int]) -> list[int]:
         rows = self._writer.bookkeeping("marks").filter(mark="reject")

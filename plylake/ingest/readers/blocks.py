@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 from pyarrow import csv
@@ -12,8 +13,11 @@ from pyarrow import csv
 from plylake.ingest.files import count_lines
 from plylake.ingest.readers.header import Row
 from plylake.ingest.text import Line, lines_in
-from plylake.support.texts import Edges
+from plylake.rules.bits import lowest_bit, places_of
+from plylake.support.jit import kernel
+from plylake.support.texts import Edges, stretches
 
+_LINE = ord("\n")
 ROWS_AROUND = 1000
 MOST_JOINED = 12  # blocks, since each call to a parser costs as much as a small one
 
@@ -36,34 +40,55 @@ class Block(NamedTuple):
                 yield Block(first, cells, self.size * len(cells) // len(self.cells))
 
 
-def _quoted(data: bytes, separator: str, names: list[str]) -> pl.DataFrame:
-    table = csv.read_csv(
-        pa.py_buffer(data),
-        csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-        csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-        csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())),
-    )
+def _quoted(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | None:
+    if not _is_well_quoted(data.decode(), separator):
+        return None
+    try:
+        table = csv.read_csv(
+            pa.py_buffer(data),
+            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+            csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
     return pl.DataFrame(table)
 
 
-def _unquoted(data: bytes, separator: str, names: list[str]) -> pl.DataFrame:
-    """Polars is four times as fast as Arrow, but refuses only rows that are too long."""
-    schema = dict.fromkeys(names, pl.String)
-    # It would take the first bytes for a sign of compression.
-    cells = pl.read_csv(
-        b"\n" + data,
-        has_header=False,
-        skip_lines=1,
-        separator=separator,
-        quote_char=None,
-        schema=schema,
+@kernel
+def _find_ends(text: np.ndarray, size: int, separator: int, width: int, ends: np.ndarray) -> bool:
+    """[cell + 1] Where the one before it ends. Says whether every line has so many."""
+    count, left, is_sound = np.uint64(1), width, True
+    for at in range(0, size, 32):
+        lines = places_of(text, at, _LINE)
+        found = lines | places_of(text, at, separator)
+        while found and count < len(ends):
+            place, left = lowest_bit(found), left - 1
+            is_sound &= (lines >> np.uint64(place) & np.uint64(1) != 0) == (left == 0)
+            ends[count], count, left = at + place, count + np.uint64(1), left or width
+            found &= found - np.uint64(1)
+    return bool(is_sound & (count == len(ends)))
+
+
+def _unquoted(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | None:
+    """Its cells stay where they are, which takes a fifth of the time that Arrow's parser does."""
+    text, width, lines = data + bytes(64), len(names), count_lines(data)
+    if lines * width > len(data):
+        return None
+    ends = np.empty(lines * width + 1, np.int32)
+    if not _find_ends(np.frombuffer(text, np.uint8), len(data), ord(separator), width, ends):
+        return None
+    ends[0] = -1
+    cells = pl.DataFrame(
+        {
+            x: stretches(text, ends[n:-1:width] + 1, ends[n + 1 :: width])
+            for n, x in enumerate(names)
+        }
     )
-    if (len(cells), count_lines(data, separator.encode())) != (
-        rows := count_lines(data),
-        rows * (len(names) - 1),
-    ):
-        raise pl.exceptions.ComputeError
-    return cells.fill_null("") if any(each.has_nulls() for each in cells) else cells
+    is_indented = any(Edges(each).may_begin(" ") for each in cells)
+    return cells.select(pl.all().str.strip_chars_start(" ")) if is_indented else cells
 
 
 def _is_well_quoted(text: str, separator: str) -> bool:
@@ -79,16 +104,8 @@ def regular_block(separator: str, width: int, first: int, data: bytes) -> Block 
         return None
     if not data.endswith(b"\n") or b"\0" in data:
         return None
-    if (has_quotes := b'"' in data) and not _is_well_quoted(data.decode(), separator):
-        return None
-    names = list(map(str, range(width)))
-    try:
-        cells = (_quoted if has_quotes else _unquoted)(data, separator, names)
-    except (pa.ArrowInvalid, pl.exceptions.PolarsError):
-        return None
-    if not has_quotes and any(Edges(each).may_begin(" ") for each in cells):
-        cells = cells.select(pl.all().str.strip_chars_start(" "))
-    return Block(first, cells, len(data))
+    cells = (_quoted if b'"' in data else _unquoted)(data, separator, list(map(str, range(width))))
+    return None if cells is None else Block(first, cells, len(data))
 
 
 def _in_a_row(blocks: Iterable[tuple[int, bytes]]) -> list[tuple[int, bytes]]:

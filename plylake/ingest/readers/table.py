@@ -129,7 +129,9 @@ def table_chunks(
     labels = {cell.strip().casefold() for cell in header.cells}
     most, filling = min(CHUNK_RECORDS, CHUNK_CELLS // width), _Filling(width)
     for row in _looked_at(rows, {*labels, *(cell.strip() for cell in header.cells)}):
-        if filling.count >= most or filling.size >= CHUNK_CHARACTERS:
+        # A large block becomes a chunk as it is, with no copy.
+        is_large = isinstance(row, Block) and most // 2 < len(row.cells) and filling.count
+        if is_large or filling.count >= most or filling.size >= CHUNK_CHARACTERS:
             yield filling.chunk(names, separator, is_last=False)
             filling = _Filling(width)
         if isinstance(row, Block):

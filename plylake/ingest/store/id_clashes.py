@@ -212,6 +212,9 @@ class IdClashes:
     def _contested(self, tabled: Tabled, figures: pl.Series) -> list[dict[str, Any]]:
         """Games whose id is taken, each with the `name` that it asks for and where it was read."""
         asked, game, key = self._asked_for(tabled), pl.col("game_id"), pl.col("key")
+        own = tabled.tables["games"]["game_id"]
+        if not (asked or self.follower.marks.shared or len(self.writer.index.find(own))):
+            return []
         games = tabled.tables["games"].select(
             game,
             name="source_game_id",

@@ -93,7 +93,7 @@ class Tally:
         self._made.update(
             games=len(games), replaced=len(added.replaced and added.replaced.intersection(games))
         )
-        return len(records.filter(pl.col("id").is_in(games.implode()), "is_chosen"))
+        return int((records["id"].is_in(games.implode()) & records["is_chosen"]).sum())
 
     def _count_players(self, added: Added) -> int:
         tables: list[TableName] = ["ratings", "telemetry"]

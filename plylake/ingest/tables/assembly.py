@@ -163,7 +163,11 @@ def game_tables(
     if games["game_id"].n_unique() < len(games):
         games = games.filter(pl.col("game_id").is_first_distinct())
     of_game = games[["row", "game_id", *_prefixed(games, "first_side")]]
-    seats = seats.join(of_game, "row", maintain_order="left").with_columns(
+    if len(games) == len(read):
+        seats = seats.hstack(of_game.drop("row")[seats["row"]])
+    else:
+        seats = seats.join(of_game, "row", maintain_order="left")
+    seats = seats.with_columns(
         seat=(pl.col("side") - pl.col("first_side")) % game.seats if game else "side"
     )
     frames: Tables = {"games": games, "seats": seats}

@@ -3,6 +3,7 @@
 import polars as pl
 
 from plylake.ingest.spellings.zones import with_offset
+from plylake.support.texts import Edges
 
 COLOURS = ("White", "Black")
 YES = ("yes", "true", "1")
@@ -24,7 +25,8 @@ USUAL_TAGS = (
 )
 
 _AS_LICHESS_WRITES_IT = r"^https://lichess\.org/[0-9A-Za-z]{8}$"
-_VIEW = r"(?:/(?:analysis|practice|training|white|black))+$"
+_VIEWS = ("analysis", "practice", "training", "white", "black")
+_VIEW = f"(?:/(?:{'|'.join(_VIEWS)}))+$"
 # A broadcast's round is a study, and each of its games is a chapter.
 _CHAPTER = r"lichess\.org/(?:study|broadcast/[^/]+/[^/]+)/([0-9A-Za-z]{8}/[0-9A-Za-z]{8})$"
 
@@ -45,7 +47,9 @@ _OFFSET = r" ([-+])([0-9]{1,2})(?::?([0-9]{2}))?$"
 
 def tag(rows: pl.DataFrame, name: str) -> pl.Expr:
     """A tag's value, which is null if no game has the tag."""
-    return pl.col(name).str.strip_chars() if name in rows.columns else pl.lit(None, pl.String)
+    if name not in rows.columns:
+        return pl.lit(None, pl.String)
+    return pl.col(name).str.strip_chars() if Edges(rows[name]).may_be_padded else pl.col(name)
 
 
 def is_program(rows: pl.DataFrame, colour: str) -> pl.Expr:
@@ -86,8 +90,8 @@ def address(rows: pl.DataFrame) -> pl.Expr:
     """The game's own page on Lichess or chess.com, in one spelling."""
     names = [name for name in ("Link", "GameURL", "Site", "ChapterURL") if name in rows.columns]
     if names == ["Site"]:
-        is_plain = rows["Site"].str.contains(_AS_LICHESS_WRITES_IT)
-        if is_plain.all() and not rows["Site"].str.contains(_VIEW).any():
+        is_plain = rows["Site"].str.contains(_AS_LICHESS_WRITES_IT).all()
+        if is_plain and not any(rows["Site"].str.ends_with(f"/{x}").any() for x in _VIEWS):
             return pl.col("Site").str.strip_prefix("https://")
     return pl.coalesce(
         *(_spelt_one_way(tag(rows, name)) for name in names), pl.lit(None, pl.String)

@@ -59,7 +59,6 @@ def _with_usual_endings(games: pl.DataFrame) -> pl.DataFrame:
     `stated` is the Result tag, which may be repeated there in any spelling.
     """
     body = pl.col("body")
-    games = games.with_columns(written=pl.lit(None, pl.String), says_it_ended=False)
     if (odd := games.filter(~_TEXT.str.contains(_USUAL_END))).is_empty():
         return games
     odd = odd.with_columns(body=_TEXT.str.replace(_COMMENTS, ""))
@@ -142,23 +141,22 @@ def _moves_in(words: pl.Series) -> pl.Series:
     return parts.list.filter(~pl.element().str.contains(_NO_MOVE))
 
 
-def _main_lines(games: pl.DataFrame, doubtful: np.ndarray) -> pl.DataFrame:
-    """With the FAULT and the `text` of those games, which may have variations."""
+def _mended(games: pl.DataFrame, doubtful: np.ndarray) -> pl.DataFrame:
+    """With the FAULT, the main line and a usual end for those games, which may have variations."""
     if not len(rows := doubtful.nonzero()[0]):
         return games
     texts, faults = scanner.main_lines(games["text"][rows])
-    return games.with_columns(
-        games["text"].scatter(rows, texts), games[FAULT].scatter(rows, faults)
-    )
+    changes = games["text"].scatter(rows, texts), games[FAULT].scatter(rows, faults)
+    return _with_usual_endings(games.with_columns(changes))
 
 
 def _tokenised(games: pl.DataFrame) -> tuple[pl.DataFrame, Tokens]:
     """Most games have no variation and a usual end, and are gone through only once."""
+    games = games.with_columns(written=pl.lit(None, pl.String), says_it_ended=False)
     is_unusual = ~games["text"].str.contains(_USUAL_END).to_numpy()
-    tokens = tokens_in((mended := _with_usual_endings(_main_lines(games, is_unusual)))["text"])
+    tokens = tokens_in((mended := _mended(games, is_unusual))["text"])
     if (tokens.is_odd & ~is_unusual).any():
-        mended = _with_usual_endings(_main_lines(games, is_unusual | tokens.is_odd))
-        tokens = tokens_in(mended["text"])
+        tokens = tokens_in((mended := _mended(games, is_unusual | tokens.is_odd))["text"])
     return mended, tokens
 
 

@@ -7,18 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
 from plylake.ingest import limits
 from plylake.ingest.readers.pgn.scanner import AHEAD
 from plylake.rules.bits import lowest_bit, places_of, word_at
 from plylake.support.jit import helper, kernel
-from plylake.support.texts import INLINE_BYTES, VIEW
+from plylake.support.texts import FILLED, stretches
 
 _MOST_NAMES = 63
 _BEGIN, _END, _QUOTE, _SPACE, _PERCENT, _SEMICOLON, _TILDE, _LINE = b'[]" %;~\n'
 _IS_LETTER = np.array([chr(byte).isalpha() and byte < 128 for byte in range(256)])
-_FILLED = (np.tri(9, 8, -1, np.uint8) * 255).view(np.uint64).ravel()  # [length] of a word's bits
 
 
 class Regular(NamedTuple):
@@ -42,7 +40,7 @@ def _is_name(text: np.ndarray, start: int, end: int, known: np.ndarray) -> bool:
     same: bool = known[1] - known[0] == end - start
     for at in range(0, end - start if same else 0, 8):
         differs = word_at(text, start + at) ^ word_at(text, known[0] + at)
-        same &= not differs & _FILLED[min(end - start - at, 8)]
+        same &= not differs & FILLED[min(end - start - at, 8)]
     return same
 
 
@@ -120,26 +118,10 @@ def _find(text: np.ndarray, size: int, found: _Found) -> int:
     return game + 1
 
 
-@kernel
-def _view(text: np.ndarray, found: _Found, name: int, views: np.ndarray) -> None:
-    """As Arrow lays them out, in two words: a short text itself, else its start and its place."""
-    for game in range(len(views)):
-        start = length = int(np.int64(0))
-        if found.present[game] >> name & 1:
-            start = int(np.int64(found.spans[name, game, 0]))
-            length = found.spans[name, game, 1] - start
-        head, rest = word_at(text, start) & _FILLED[min(length, 4)], np.uint64(start << 32)
-        if length <= INLINE_BYTES:
-            rest = word_at(text, start + 4) & _FILLED[max(length - 4, 0)]
-        views[game, 0], views[game, 1] = np.uint64(length) | head << np.uint64(32), rest
-
-
 def _column(text: bytes, found: _Found, name: int, games: int) -> pl.Series:
     """Null for an empty value."""
-    _view(np.frombuffer(text, np.uint8), found, name, views := np.empty((games, 2), np.uint64))
-    is_given = np.packbits(views.view(VIEW)["length"] > 0, bitorder="little")
-    buffers = [pa.py_buffer(each) for each in (is_given, views, text)]
-    return pl.Series(pa.Array.from_buffers(pa.string_view(), games, buffers))
+    starts, ends = found.spans[name, :games].T * (found.present[:games] >> name & 1)
+    return stretches(text, starts, ends, ends > starts)
 
 
 def regular_games(parts: Sequence[bytes], *, is_last: bool) -> Regular | None:

@@ -21,7 +21,7 @@ from plylake.rules.bits import lowest_bit, places_of, word_at
 from plylake.support.jit import helper, kernel
 from plylake.support.texts import INLINE_BYTES, VIEW
 
-SLOT_BITS, PROBES = 15, 8
+SLOT_BITS, PROBES, MOST_ENTRIES = 16, 8, 2**15
 LONGEST_KEY = 24  # bytes. A longer token gets a new number every time
 NO_MARKER = -1
 
@@ -29,10 +29,7 @@ _OPEN, _CLOSE, _COMMAND, _SHUT, _SPACE, _TAB, _LINE, _DOT, _ZERO = b"{}[] \t\n.0
 _BRACKET, _WORD_END, _DIGIT, _GAP = map(one_of, (b"[]}", b" \t\n{", b"0123456789", b". "))
 # [length, word] The bits of a key that a token of that length fills.
 _FILLED = (np.tri(LONGEST_KEY + 1, LONGEST_KEY, -1, np.uint8) * 255).view(np.uint64)
-_ENTRY = np.dtype(
-    [("a", "u8"), ("b", "u8"), ("c", "u8"), ("number", "u4"), ("length", "u2"), ("is_odd", "?")],
-    align=True,
-)
+_ENTRY = np.dtype([*((x, "u8") for x in "abc"), ("length", "u4"), ("is_odd", "?")], align=True)
 
 
 class Tokens(NamedTuple):
@@ -50,7 +47,8 @@ class _Texts(NamedTuple):
 
 
 class _Known(NamedTuple):
-    table: np.ndarray
+    slots: np.ndarray  # each has a number, plus one
+    entries: np.ndarray  # [number] The commonest come first, and so stay in the cache together
     text: np.ndarray  # of the numbered tokens, end to end
     ends: np.ndarray  # [number + 1]
 
@@ -111,13 +109,18 @@ def _number(known: _Known, count: int, text: np.ndarray, start: int, end: int) -
         key = a * np.uint64(0x9E3779B97F4A7C15) + b * np.uint64(0xC2B2AE3D27D4EB4F)
         slot = key + c * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(64 - SLOT_BITS)
         for probe in range(PROBES):
-            entry = known.table[slot + np.uint64(probe)]
-            if (entry.a ^ a) | (entry.b ^ b) | (entry.c ^ c) == 0 and entry.length == length:
-                return int(np.int64(entry.number)), entry.is_odd
-            if not entry.length:
-                entry.a, entry.b, entry.c, entry.length, entry.number = a, b, c, length, count
+            after = known.slots[slot + np.uint64(probe)]
+            if not after:
+                if count >= MOST_ENTRIES:
+                    break
+                known.slots[slot + np.uint64(probe)], entry = count + 1, known.entries[count]
+                entry.a, entry.b, entry.c, entry.length = a, b, c, length
                 entry.is_odd = _add(known, count, text, start, end)
                 return count, entry.is_odd
+            number = np.uint64(after) - np.uint64(1)
+            entry = known.entries[number]
+            if (entry.a ^ a) | (entry.b ^ b) | (entry.c ^ c) == 0 and entry.length == length:
+                return int(np.int64(number)), entry.is_odd
     return count, _add(known, count, text, start, end)
 
 
@@ -174,11 +177,12 @@ def _in_place(texts: pl.Series) -> _Texts:
 
 def tokens_in(movetext: pl.Series) -> Tokens:
     texts = _in_place(movetext)
-    room, table = (
+    room, slots = (
         int((texts.ends - texts.starts).sum()) + 1,
-        np.zeros(2**SLOT_BITS + PROBES, _ENTRY),
+        np.zeros(2**SLOT_BITS + PROBES, np.uint16),
     )
-    known = _Known(table, np.empty(room, np.uint8), np.empty(room, np.int64))
+    entries = np.empty(MOST_ENTRIES, _ENTRY)
+    known = _Known(slots, entries, np.empty(room, np.uint8), np.empty(room, np.int64))
     numbers, firsts = np.empty(room, np.uint32), np.zeros(len(movetext) + 1, np.int64)
     is_odd, known.ends[0] = np.empty(len(movetext), bool), 0
     ends = known.ends[: _tokens(texts, known, numbers, firsts, is_odd) + 1].copy()
