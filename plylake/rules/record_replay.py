@@ -58,7 +58,7 @@ def _steps(game: Game, records: GameRecords, faults: Faults) -> Steps:
             codes.append(NO_ACTION)
     known = places.fill_null(len(codes)) if places.has_nulls() else places
     given, moves = np.array([*codes, NO_ACTION], np.int64).take(known.to_numpy()), records.moves
-    if errors or places.has_nulls():
+    if given.min(initial=0) == NO_ACTION:
         moves = moves["row", "move"].with_columns(is_unread=given == NO_ACTION)
         cause = pl.col("move").cast(pl.String).replace_strict(errors, default="it is missing")
         numbered = moves.with_columns(number=pl.int_range(1, pl.len() + 1).over("row"))

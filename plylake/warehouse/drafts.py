@@ -74,11 +74,10 @@ def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
         path,
         schema,
         compression="zstd",
-        use_dictionary=[*(x for x in schema.names if x not in _PLAIN), "texts.list.element"],
+        use_dictionary=[name for name in schema.names if name not in _PLAIN],
         write_statistics=[name for name in schema.names if name not in _WITHOUT_RANGE],
-        dictionary_pagesize_limit=2**23,
         write_batch_size=2**14,
-        max_rows_per_page=ROWS_IN_A_GROUP,
+        max_rows_per_page=4 * ROWS_IN_A_GROUP,
         store_schema=False,
     )
     # Readers are to find plain text, and no categories.

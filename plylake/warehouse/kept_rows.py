@@ -1,8 +1,9 @@
 """How the table `shares` holds rows, whose columns depend on their mapping.
 
-A share has all its rows' values in two lists, `numbers` and `texts`, one row after another. The
-items of each column of lists follow in the same way. In its own row a list stands as its length.
-`layout` names the values, as JSON: `{PART: [NUMBERS, TEXTS]}`, where the rows themselves are "".
+A share has all its rows' values in three lists, one row after another: `numbers`, `texts`, and the
+`hashes` that stand for a hidden `name`. The items of each column of lists follow in the same way.
+In its own row a list stands as its length. `layout` names the values, as JSON:
+`{PART: [NUMBERS, TEXTS, HASHES]}`, where the rows themselves are "".
 """
 
 import json
@@ -13,10 +14,17 @@ import numpy as np
 import polars as pl
 
 from plylake.support.runs import as_lists, items_in
+from plylake.warehouse.redaction import AS_A_SEAL, SEALED
 
 ROWS = ""
-KINDS = {"numbers": pl.Float64(), "texts": pl.String()}
+KINDS = {"numbers": pl.Float64(), "texts": pl.String(), "hashes": pl.Int64()}
 COLUMNS = ("layout", *KINDS)
+
+
+def _list_for(column: pl.Series) -> str:
+    return (
+        "hashes" if column.name in SEALED else "texts" if column.dtype == pl.String else "numbers"
+    )
 
 
 def _fields(items: pl.Series) -> pl.DataFrame:
@@ -55,7 +63,7 @@ def packed(rows: pl.DataFrame, offsets: np.ndarray) -> pl.DataFrame:
     for name, kind in KINDS.items():
         chosen = []
         for part, values, firsts in parts:
-            own = [x for x in values if (x.dtype == pl.String) == (kind == pl.String)]
+            own = [x for x in values if _list_for(x) == name]
             layout.setdefault(part, []).append([each.name for each in own])
             chosen.append((own, firsts))
         lists[name] = _woven(chosen, kind)
@@ -80,6 +88,8 @@ class _Unpacking:
             values = cells.to_series().explode(empty_as_null=False, keep_nulls=False)
             found |= {x: values.gather_every(len(fields), at) for at, x in enumerate(fields)}
             self._taken[name] = self._taken[name] + size
+        if found.keys() >= {*SEALED}:
+            found["name"] = pl.DataFrame(found).select(pl.coalesce("name", AS_A_SEAL)).to_series()
         nulls = pl.repeat(None, total, eager=True)
         return pl.DataFrame({name: _as(found.get(name, nulls), x) for name, x in kinds.items()})
 
@@ -108,9 +118,9 @@ def unpacked(shares: pl.DataFrame, counts: pl.Series, like: pl.Schema) -> pl.Dat
 def names_of_texts(share: Mapping[str, Any]) -> list[str]:
     """The column or the field of each of its `texts`."""
     layout, rows = json.loads(share["layout"]), len(share["contents"])
-    numbers, texts = layout.pop(ROWS)
+    numbers, texts, _ = layout.pop(ROWS)
     names: list[str] = texts * rows
-    for part, (_, fields) in layout.items():
+    for part, (_, fields, _) in layout.items():
         lengths = share["numbers"][numbers.index(part) :: len(numbers)][:rows]
         names += fields * int(sum(filter(None, lengths)))
     return names

@@ -15,6 +15,8 @@ from plylake.warehouse import ids
 
 ERASED = "[erased]"
 SEAL = "\ufffc"  # begins a text that is known only by its hashes
+SEALED = ("name_id", "spelling_id", "shape")  # what a name's seal holds
+AS_A_SEAL = SEAL + pl.concat_str(*SEALED, separator=" ")
 SIDES, WINNERS = ("team", "label"), ("winner", "winning_seat")  # fields that are to match
 COLOURS = ("white", "black", "w", "b", "red", "yellow", "blue")
 MOST_WORDS, MOST_SIGNS = 8, 3  # in a name, and on either side of it

@@ -207,6 +207,7 @@ BOOKKEEPING: dict[TableName, Table] = {
             layout=pa.string(),
             numbers=pa.list_(pa.float64()),
             texts=pa.list_(pa.string()),
+            hashes=_IDS,
         ),
         key=("shared_id", "per", "log_id", "state"),
     ),

@@ -53,5 +53,5 @@ def quick_hashes(rows: Rows) -> pl.Series:
     for name in rows.written:
         column = rows.column(name)
         own = column.hash(zlib.crc32(column_key(name).encode())).to_numpy()
-        hashes += own * column.is_not_null().to_numpy()
+        hashes += own * column.is_not_null().to_numpy() if column.has_nulls() else own
     return pl.Series(hashes)

@@ -1,6 +1,6 @@
 """Rows that are kept have seals in place of their names. A seal is a name's hashes, as text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,7 @@ from plylake.ingest.tables.naming import Naming
 from plylake.support.coding import distinct_texts
 from plylake.support.runs import as_lists, items_in
 from plylake.warehouse.batches import among
-from plylake.warehouse.redaction import COLOURS, SEAL, SIDES, WINNERS, Redactor
+from plylake.warehouse.redaction import AS_A_SEAL, COLOURS, SEAL, SEALED, SIDES, WINNERS, Redactor
 
 
 def _parts(rows: pl.DataFrame) -> dict[str, list[str]]:
@@ -31,13 +31,17 @@ def _items(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
     return pl.concat(items, how="diagonal")
 
 
-def _replaced(rows: pl.DataFrame, texts: Callable[[str, pl.Series], pl.Series]) -> pl.DataFrame:
-    """`texts` gives a field's new values for its old ones."""
-    changes = [texts(name, rows[name]).alias(name) for name in WINNERS if name in rows]
+def _replaced(
+    rows: pl.DataFrame, texts: Callable[[str, pl.Series], Iterable[pl.Series]]
+) -> pl.DataFrame:
+    """`texts` gives a field's new values for its old ones, and any fields to go beside it."""
+    changes = [new for name in WINNERS if name in rows for new in texts(name, rows[name])]
     for part, fields in _parts(rows).items():
         items, offsets = items_in(lists := rows[part])
         wanted = (x for x in ("name", *SIDES) if x in fields)
-        new = items.struct.unnest().with_columns(texts(x, items.struct[x]).alias(x) for x in wanted)
+        new = items.struct.unnest().with_columns(
+            y for x in wanted for y in texts(x, items.struct[x])
+        )
         changes.append(as_lists(new.to_struct(part), offsets, lists.is_not_null()))
     return rows.with_columns(changes)
 
@@ -85,7 +89,7 @@ def with_names_hidden(
     names, places = distinct_texts(
         pl.concat([items["name"], *(x.alias("name") for x in others.values())])
     )
-    seals, items = naming.sealed(names), items.with_columns(place=places[: len(items)])
+    seals, items = naming.hashes_of(names), items.with_columns(place=places[: len(items)])
     people = items.filter(~pl.col("is_agent").fill_null(False), name.is_not_null())
     is_shown = pl.lit(keep_names)
     if items["family"].count():
@@ -93,20 +97,23 @@ def with_names_hidden(
             people["name"].implode()
         )
     is_hidden = ~is_shown | among(pl.col("name_id"), redactor.name_ids)
-    seals = seals.with_columns(kept=pl.when(is_hidden).then("seal").otherwise("name"))
+    seals = seals.with_columns(is_hidden=is_hidden)
+    kept = seals.select(
+        pl.when(~pl.col("is_hidden")).then(name), pl.when("is_hidden").then(pl.col(SEALED))
+    )
     mentions = redactor.seals(_rivals(rows, items) if redactor.name_ids else ())
     # The names of the seats, then those of the moves.
-    waiting = seals["kept"].gather(items["place"].filter(items["is_named"]))
+    waiting = kept[items["place"].filter(items["is_named"])]
 
-    def texts(field: str, given: pl.Series) -> pl.Series:
+    def texts(field: str, given: pl.Series) -> Iterable[pl.Series]:
         nonlocal waiting
         if field == "name":
             own, waiting = waiting[: len(given)], waiting[len(given) :]
-            return own
-        wanted = others["side" if field in SIDES else "winner"]
-        if len(wanted):
-            given = given.replace(*seals.filter(name.is_in(wanted.implode()))["name", "kept"])
-        return given.replace(mentions) if mentions else given
+            return own.get_columns()
+        if len(wanted := others["side" if field in SIDES else "winner"]):
+            hidden = seals.filter("is_hidden", name.is_in(wanted.implode()))
+            given = given.replace(*hidden.select(name, AS_A_SEAL.alias("seal")))
+        return [given.replace(mentions) if mentions else given]
 
     ranks = seals["name_id"].rank("min").gather(people["place"]).to_numpy()
     firsts = np.unique(people["share"].to_numpy() * (len(seals) + 1) + ranks, return_index=True)[1]
@@ -127,4 +134,4 @@ def with_names_restored(rows: pl.DataFrame, naming: Naming, redactor: Redactor) 
     sides = [*_rivals(rows, _items(rows)), *texts.drop_nulls()] if redactor.name_ids else []
     seals_of = redactor.seals(dict.fromkeys(sides))
     mentions = {seals_of[text]: text for text in sides if text in seals_of}
-    return _replaced(rows, lambda _, given: given.replace(*names).replace(mentions))
+    return _replaced(rows, lambda _, given: [given.replace(*names).replace(mentions)])

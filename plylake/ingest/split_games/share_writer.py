@@ -7,6 +7,7 @@ import polars as pl
 from plylake.ingest.pieces import Tabled
 from plylake.ingest.split_games.assembler import IS_LIVE, SHARE, Assembled, Assembler
 from plylake.ingest.split_games.spool import LOG
+from plylake.support.runs import runs_of
 from plylake.warehouse.batches import among
 from plylake.warehouse.shares import as_ghosts, drop_shares, erase_shares, put_shares
 from plylake.warehouse.writers import Added
@@ -28,7 +29,11 @@ class ShareWriter:
         self._rejects.append(rejects)
         if "games" in tabled.tables:
             games, fresh = tabled.tables["games"]["game_id"], added.fresh["games"]["game_id"]
-            sound = pl.concat([games, tabled.records["id"]]).unique().to_frame()
+            sound = (
+                pl.concat([games, (ids := tabled.records["id"])[runs_of(ids)[:-1]]])
+                .unique()
+                .to_frame()
+            )
             sound = sound.with_columns(
                 agrees=among(_GAME, games) & ~among(_GAME, added.differing),
                 is_fresh=among(_GAME, fresh),
@@ -89,7 +94,8 @@ class ShareWriter:
         writer.drop("games", short & done.changed & were_sources)
         if whole := set(self._sound.filter("is_fresh").join(live, "game_id", "semi")["game_id"]):
             writer.drop("rejects", self._marks.rejects_of(whole))
-        self._sound = self._sound.filter(~among(_GAME, done.origins["game_id"].drop_nulls()))
+        games = done.origins["game_id"].drop_nulls()
+        self._sound = self._sound.filter(~among(_GAME, games[runs_of(games)[:-1]]))
 
     def finish(self) -> None:
         if self._rejects:

@@ -17,7 +17,7 @@ from plylake.ingest.mapping.records import ORDER
 from plylake.ingest.readers.base import POSITION
 from plylake.support.runs import runs_of
 
-MOST_BYTES, DUCKDBS_MEMORY = 2**28, "500MB"
+MOST_BYTES, DUCKDBS_MEMORY = 2**25, "500MB"
 SHARES_AT_ONCE = 250_000
 
 ID, LOG = "source_game_id", "log_id"

@@ -206,7 +206,10 @@ class Job:
                 register.ignore_case = naming.ignore_case
                 storing = TaskWriter(self, follower, naming, register, tally)
                 work = partial(tabulate, mapping, naming, storing.redactor)
-                given = read_ahead(tasks(stream.pieces(filters, advance, storing.assembler)))
+                given = tasks(stream.pieces(filters, advance, storing.assembler))
+                given = (
+                    read_ahead(given) if mapping.is_gathered else given
+                )  # which is half the work
                 for tabled in spread(work, given, advance):
                     storing.add(tabled)
                     if stream.may_give_up:

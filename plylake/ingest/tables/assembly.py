@@ -23,7 +23,7 @@ from plylake.warehouse.schema import TABLES, TableName, Tables
 def as_map(rows: pl.DataFrame, columns: Sequence[str], prefix: str = "") -> pl.Series:
     """Some columns of one type as one map column, without their nulls."""
     if not columns:
-        return pl.Series(pa.array([[]] * len(rows), pa.map_(pa.string(), pa.string())))
+        return pl.Series(pa.repeat(pa.scalar([], pa.map_(pa.string(), pa.string())), len(rows)))
     values = pl.concat([rows[name] for name in columns]).rechunk().to_arrow()
     row, column = np.nonzero(rows.select(cs.by_name(columns).is_not_null()).to_numpy())
     keys = pa.array([name.removeprefix(prefix) for name in columns]).take(column)
@@ -64,10 +64,11 @@ def _telemetry(frames: Sequence[tuple[pl.DataFrame, Collection[str]]]) -> pl.Dat
 def _players(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     named = [_stored(rows, "players") for rows in frames if "name" in rows]
     players = pl.concat(named, how="diagonal").drop_nulls("player_id")
-    family = (
-        pl.col("family").drop_nulls().first() if "family" in players else pl.lit(None, pl.String)
-    )
-    return players.group_by("player_id", maintain_order=True).agg(pl.first("name"), family=family)
+    if "family" not in players or not players["family"].count():
+        firsts = players.filter(players["player_id"].is_first_distinct())
+        return firsts.select("player_id", "name", family=pl.lit(None, pl.String))
+    family = pl.col("family").drop_nulls().first()
+    return players.group_by("player_id", maintain_order=True).agg(pl.first("name"), family)
 
 
 def _numbered(

@@ -9,12 +9,12 @@ from plylake.rules.records import GameRecords
 from plylake.support.coding import distinct_texts
 from plylake.support.names import LETTERS_ONLY, PLAIN_NAME, Shape, shape_of, straightened
 from plylake.warehouse import ids
-from plylake.warehouse.redaction import SEAL
+from plylake.warehouse.redaction import AS_A_SEAL, SEAL, SEALED
 from plylake.warehouse.register import ANY_CASE, ONE_ACCOUNT_A_NAME, Register
 
 MOST_HASHED = 200_000
 
-_SPELT = dict.fromkeys(("name_id", "spelling_id", "shape"), pl.Int64)
+_SPELT = dict.fromkeys(SEALED, pl.Int64)
 _WHO = ["name", "is_agent"]
 
 
@@ -95,8 +95,7 @@ class Naming:
 
     def sealed(self, names: pl.Series) -> pl.DataFrame:
         """Distinct names' hashes, with a `seal` that stands for the name and does not show it."""
-        numbers = pl.concat_str(*_SPELT, separator=" ")
-        return self.hashes_of(names).with_columns(seal=SEAL + numbers)
+        return self.hashes_of(names).with_columns(seal=AS_A_SEAL)
 
     def register(self, claims: pl.DataFrame | None = None, *, is_final: bool = True) -> Register:
         return Register(self.source, claims, ignore_case=self.ignore_case, is_final=is_final)

@@ -13,6 +13,7 @@ from plylake.ingest.spellings import results
 from plylake.ingest.tables.seating import side_named
 from plylake.rules.interface import Game
 from plylake.rules.records import TAG, Faults, shown
+from plylake.support.coding import distinct_texts
 from plylake.support.runs import runs_of
 
 log = logging.getLogger(__name__)
@@ -30,16 +31,15 @@ def _teams(game: Game | None, seats: pl.DataFrame) -> pl.Series:
     if not seats["team"].count():
         return seats["side"].cast(pl.Int64)
     # Padded, so that team 10 comes after team 9. A player with no team is one of their own.
-    alone = "\uffff" + pl.col("side").cast(pl.String).str.zfill(4)
-    keys = seats.select("team", pl.when(pl.col("team").is_null()).then("side").fill_null(0))
-    order = pl.coalesce(_team_name(pl.col("team")).str.pad_start(20), alone).rank("dense")
-    known = keys.unique().with_columns(order=order.cast(pl.Int64))
-    found = keys.join(known, keys.columns, "left", nulls_equal=True, maintain_order="left")
-    ranks = (seats["row"] * (len(known) + 1) + found["order"]).rank("dense").cast(pl.Int64)
-    offsets = runs_of(seats["row"])
-    return ranks - pl.Series(
-        np.minimum.reduceat(ranks.to_numpy(), offsets[:-1]).repeat(np.diff(offsets))
+    names, places = distinct_texts(seats["team"])
+    order = (
+        names.to_frame().select(_team_name(pl.first()).str.pad_start(20).rank("dense")).to_series()
     )
+    keys = order[places].cast(pl.Int64).fill_null(seats["side"] + len(names) + 1).to_numpy()
+    offsets = runs_of(seats["row"])
+    ranks = pl.Series(seats["row"].to_numpy() * (keys.max() + 1) + keys).rank("dense").to_numpy()
+    firsts = np.minimum.reduceat(ranks, offsets[:-1]).repeat(np.diff(offsets))
+    return pl.Series(ranks - firsts, dtype=pl.Int64)
 
 
 def _winning_team(is_named: pl.Expr) -> pl.Expr:

@@ -179,7 +179,7 @@ def _plies(games: pl.DataFrame, tokens: Tokens) -> tuple[pl.DataFrame, pl.DataFr
     readings: dict[str, pl.Series] = {}
     for (_, values), comments in zip(fields, found.comments, strict=True):
         for each in values:
-            own = each.extend_constant(None, 1)[pl.Series(comments)]
+            own = each.extend_constant(None, 1).rechunk()[pl.Series(comments)]
             readings[each.name] = (
                 readings[each.name].fill_null(own) if each.name in readings else own
             )

@@ -11,13 +11,10 @@ import polars as pl
 
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
+from plylake.ingest.readers.chunks import CHUNK_CHARACTERS
 from plylake.ingest.readers.pgn.regular import Regular, regular_games
 from plylake.ingest.readers.pgn.scanner import strings
 from plylake.ingest.text import LONG_LINE, numbered_blocks
-
-# The first is read and mapped before any worker can start. Each later one costs 30 ms, however
-# small it is.
-FIRST_BATCH_BYTES, GROWTH, MOST_BATCH_BYTES = 2**18, 12, 24 * 2**20
 
 TAG_NAME = r"[A-Za-z0-9_][A-Za-z0-9_+#=:-]*"
 TERMINATOR = r"(?:^|[\s})])(?:1-0|0-1|1/2-1/2|½-½|\*)$"
@@ -30,11 +27,12 @@ _TEXT, _IS_TAG = pl.col("text"), pl.col("is_tag")
 def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[int, list[bytes], bool]]:
     """The number of a line, whole lines from that one on, and whether they are the last."""
     held: list[bytes] = []
-    size, first, most = 0, 1, FIRST_BATCH_BYTES
+    # The first is read and mapped before any worker can start. Each costs 30 ms, however small.
+    size, first, most = 0, 1, CHUNK_CHARACTERS // 32 + 1
     for number, block in numbered_blocks(file, encoding):
         if size >= most or (number == file.passed_over.stop and held):
             yield first, held, False
-            held, size, first, most = [], 0, number, min(GROWTH * most, MOST_BATCH_BYTES)
+            held, size, first, most = [], 0, number, min(12 * most, 3 * CHUNK_CHARACTERS)
         held.append(block)
         size += len(block)
     yield first, held, True
