@@ -198,7 +198,7 @@ class Piece:
 
 def tasks(pieces: Iterable[Piece | Part]) -> Iterator[list[Piece | Part]]:
     """Small pieces go together, so that a thousand small files cost little more than one."""
-    waiting, weight = [], 0.0
+    waiting, weight = list[Piece | Part](), 0.0
     for piece in pieces:
         if (own := piece.weight) >= 0.25 and weight:  # joining it to others would copy it
             yield waiting

@@ -32,6 +32,7 @@ from plylake.ingest.split_games.broken_lines import games_of_broken_lines
 from plylake.ingest.split_games.gathering import Assembling, Gathering, gathering
 from plylake.ingest.stated_games import reject_other_games
 from plylake.rules.records import GameRecords
+from plylake.support.parallel import read_ahead
 from plylake.support.workers import Advance
 
 log = logging.getLogger(__name__)
@@ -170,11 +171,12 @@ class Stream:
     def _gather(self, waiting: Gathering, advance: Advance) -> list[Part]:
         """Gives what the files have besides rows."""
         others, broken, counts = [], dict[Plan, list[pl.DataFrame]](), Counter[str]()
-        for plan, piece in self._read(advance):
+        mapped = ((x, y, to_games(y.rows) if len(y.rows) else None) for x, y in self._read(advance))
+        for plan, piece, records in read_ahead(mapped, 3):
             others.append(Part(None, piece.left_out, piece.place))
             counts += outcomes_in(piece.left_out)
-            if len(piece.rows):
-                waiting.add(plan.log_id, records := to_games(piece.rows))
+            if records:
+                waiting.add(plan.log_id, records)
                 faults = records.games[FAULT]
                 counts.update(rejected=faults.count(), sound=faults.null_count())
             if self.may_give_up:

@@ -110,7 +110,7 @@ class Trees:
         """[row], or for a classifier [row, class] its chance. `inputs` are [row, feature]."""
         if inputs.shape[1] != self._width:
             raise ValueError(f"the trees take {self._width} features, not {inputs.shape[1]}")
-        given = np.require(inputs, np.float32, "CW")
+        given = np.require(inputs, np.float32, ["C", "W"])
         columns, left = (
             np.empty((self._width, ROWS_AT_ONCE), np.float32),
             np.empty(ROWS_AT_ONCE, np.uint32),

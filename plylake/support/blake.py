@@ -43,7 +43,7 @@ def _mixed(a: Word, b: Word, c: Word, d: Word, x: Word, y: Word) -> tuple[Word, 
 
 
 @subroutine
-def _compress(state: np.ndarray, words: np.ndarray, count: int, is_last: bool) -> None:
+def _compress(state: np.ndarray, words: np.ndarray, count: int, is_last: np.bool_) -> None:
     a, b, c, d = state[0], state[1], state[2], state[3]
     e, f, g, h = state[4], state[5], state[6], state[7]
     i, j, k, m = _START[0], _START[1], _START[2], _START[3]

@@ -1,5 +1,6 @@
 """Spread work over the cores. Kernels release the GIL, so threads are enough."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -65,18 +66,20 @@ def with_help(work: Callable[[], object], helping: Callable[[], object]) -> None
         future.result()
 
 
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """Make the next item while the caller works on this one. No item may be None."""
-    context = copy_context()
+def read_ahead(items: Iterator[Item], depth: int = 1) -> Iterator[Item]:
+    """Make so many next items while the caller works on this one. No item may be None."""
+    context, pool = copy_context(), ThreadPoolExecutor(1)
 
     def make() -> Item | None:
         return context.run(lambda: next(items, None))
 
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(make)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(make)
+    try:
+        coming = deque(pool.submit(make) for _ in range(depth))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(pool.submit(make))
             yield item
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def slices(length: int, size: int) -> list[slice]:

@@ -63,7 +63,8 @@ def _view(text: np.ndarray, starts: np.ndarray, ends: np.ndarray, views: np.ndar
     """
     longest = 0
     for row in range(len(views)):
-        start, length = np.int64(starts[row]), np.int64(ends[row]) - np.int64(starts[row])
+        start = int(np.int64(starts[row]))
+        length = int(np.int64(ends[row])) - start
         head = word_at(text, start) & FILLED[np.uint64(min(length, 4))]
         rest = word_at(text, start + 4) & FILLED[np.uint64(min(max(length - 4, 0), 8))]
         views[row, 0], longest = np.uint64(length) | head << np.uint64(32), max(longest, length)
@@ -142,7 +143,7 @@ def _read_decimals(cells: Cells, values: np.ndarray) -> bool:
         first, end = at + (byte_at(at) == _MINUS), at + length
         whole, point = 0, end - 1
         for place in range(first, end):
-            digit = np.int64(byte_at(place)) - _ZERO
+            digit = int(np.int64(byte_at(place))) - _ZERO
             if 0 <= digit <= 9:
                 whole = 10 * whole + digit
             elif digit == _POINT - _ZERO and first < place < point == end - 1:

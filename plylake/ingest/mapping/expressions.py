@@ -85,7 +85,7 @@ def _columns(nodes: list[dict[str, Any]], local: set[str]) -> frozenset[int]:
     return frozenset(int(name[1:]) for name in names if name not in local)
 
 
-def _roles(tree: Any, local: set[str]) -> tuple[frozenset[int], ...]:
+def _roles(tree: Any, local: set[str]) -> tuple[frozenset[int], frozenset[int], frozenset[int]]:
     comparisons = [node for node in _nodes(tree) if str(node.get("type")).startswith("COMPARE_")]
     orderings = [node for node in comparisons if node["type"] not in _EQUALITIES]
     with_text: list[dict[str, Any]] = []
@@ -95,7 +95,11 @@ def _roles(tree: Any, local: set[str]) -> tuple[frozenset[int], ...]:
             side.get("literal", {}).get("kind") == "STRING" for side in sides
         ):
             with_text += sides
-    return tuple(_columns(n, local) for n in (_nodes(comparisons), _nodes(orderings), with_text))
+    return (
+        _columns(_nodes(comparisons), local),
+        _columns(_nodes(orderings), local),
+        _columns(with_text, local),
+    )
 
 
 @functools.cache

@@ -27,17 +27,18 @@ class Block(NamedTuple):
     cells: pl.DataFrame
     size: int
 
+    def rows(self) -> Iterator[Row]:
+        return (Row(n, list(cells)) for n, cells in enumerate(self.cells.iter_rows(), self.first))
+
     def without(self, doubtful: pl.Series) -> Iterator["Block | Row"]:
         """In parts, and as rows around those that are marked."""
         if not doubtful.any():
             yield self
             return
         for start in range(0, len(self.cells), ROWS_AROUND):
-            first, cells = self.first + start, self.cells.slice(start, ROWS_AROUND)
-            if doubtful.slice(start, ROWS_AROUND).any():
-                yield from (Row(n, list(each)) for n, each in enumerate(cells.iter_rows(), first))
-            else:
-                yield Block(first, cells, self.size * len(cells) // len(self.cells))
+            cells = self.cells.slice(start, ROWS_AROUND)
+            part = Block(self.first + start, cells, self.size * len(cells) // len(self.cells))
+            yield from part.rows() if doubtful.slice(start, ROWS_AROUND).any() else [part]
 
 
 def _quoted(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | None:

@@ -193,7 +193,7 @@ def delimited_rows(
 
 def _read(file: DataFile, options: Options, separators: str = ",;\t|") -> Iterator[Chunk]:
     separator, header, rows = delimited_rows(file, options, separators)
-    return read_ahead(table_chunks(file, header, rows, options, separator=separator))
+    return read_ahead(table_chunks(file, header, rows, options, separator=separator), 3)
 
 
 _read_tabs = partial(_read, separators="\t,;|")

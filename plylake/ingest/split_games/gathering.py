@@ -18,7 +18,7 @@ from plylake.rules.records import MODE, TAG, GameRecords, offsets_of
 from plylake.support.runs import as_lists
 from plylake.warehouse.redaction import ERASED
 
-ROWS_AT_ONCE = {"game": 10_000, "seat": 120_000, "move": 500_000}
+ROWS_AT_ONCE = {"game": 10_000, "seat": 200_000, "move": 500_000}
 
 SMALLEST_TIME = 10**8  # as a number of seconds
 

@@ -24,12 +24,12 @@ ID, LOG = "source_game_id", "log_id"
 
 
 def _whole_games(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
-    """About `size` rows at a time."""
-    held: list[pl.DataFrame] = []
+    """About `size` rows at a time, but fewer at first, so that the next stages can begin."""
+    held, wanted = list[pl.DataFrame](), size // 4
     for rows in (part for each in frames for part in each.iter_slices(size)):
         held.append(rows)
-        if sum(map(len, held)) >= size:
-            rows = pl.concat(held, rechunk=True)
+        if sum(map(len, held)) >= wanted:
+            rows, wanted = pl.concat(held, rechunk=True), size
             last = int(runs_of(rows["game"])[-2])
             held = [rows[last:]]
             yield from [rows[:last]] * bool(last)

@@ -208,7 +208,7 @@ class Job:
                 work = partial(tabulate, mapping, naming, storing.redactor)
                 given = tasks(stream.pieces(filters, advance, storing.assembler))
                 given = (
-                    read_ahead(given) if mapping.is_gathered else given
+                    read_ahead(given, 2) if mapping.is_gathered else given
                 )  # which is half the work
                 for tabled in spread(work, given, advance):
                     storing.add(tabled)

@@ -23,7 +23,8 @@ from plylake.warehouse.schema import TABLES, TableName, Tables
 def as_map(rows: pl.DataFrame, columns: Sequence[str], prefix: str = "") -> pl.Series:
     """Some columns of one type as one map column, without their nulls."""
     if not columns:
-        return pl.Series(pa.repeat(pa.scalar([], pa.map_(pa.string(), pa.string())), len(rows)))
+        none = pa.array([], pa.string())
+        return pl.Series(pa.MapArray.from_arrays(np.zeros(len(rows) + 1, np.int32), none, none))
     values = pl.concat([rows[name] for name in columns]).rechunk().to_arrow()
     row, column = np.nonzero(rows.select(cs.by_name(columns).is_not_null()).to_numpy())
     keys = pa.array([name.removeprefix(prefix) for name in columns]).take(column)
