@@ -27,7 +27,8 @@ from plylake.warehouse.workspace import Workspace
 
 _STAMP = f"5 {pl.__version__}"  # Polars's hashes may change with its version
 _SCHEMA = """
-    pragma cache_size = -131072;
+    pragma page_size = 16384;
+    pragma cache_size = -65536;
     pragma secure_delete = on;
     create table if not exists keys (key integer primary key, figure integer, batch integer);
     create table if not exists batches (id integer primary key, name text, next_place integer);

@@ -15,7 +15,7 @@ from plylake.ingest.readers.header import Row
 from plylake.ingest.text import Line, lines_in
 from plylake.rules.bits import lowest_bit, places_of
 from plylake.support.jit import kernel
-from plylake.support.texts import Edges, stretches
+from plylake.support.texts import stretches
 
 _LINE = ord("\n")
 ROWS_AROUND = 1000
@@ -82,13 +82,11 @@ def _unquoted(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | N
     if not _find_ends(np.frombuffer(text, np.uint8), len(data), ord(separator), width, ends):
         return None
     ends[0] = -1
+    starts = ends[:-1] + 1
     cells = pl.DataFrame(
-        {
-            x: stretches(text, ends[n:-1:width] + 1, ends[n + 1 :: width])
-            for n, x in enumerate(names)
-        }
+        {x: stretches(text, starts[n::width], ends[n + 1 :: width]) for n, x in enumerate(names)}
     )
-    is_indented = any(Edges(each).may_begin(" ") for each in cells)
+    is_indented = b" " in np.frombuffer(text, np.uint8).take(starts).tobytes()
     return cells.select(pl.all().str.strip_chars_start(" ")) if is_indented else cells
 
 

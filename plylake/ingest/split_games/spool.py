@@ -18,7 +18,6 @@ from plylake.ingest.readers.base import POSITION
 from plylake.support.runs import runs_of
 
 MOST_BYTES, DUCKDBS_MEMORY = 2**25, "500MB"
-SHARES_AT_ONCE = 250_000
 
 ID, LOG = "source_game_id", "log_id"
 
@@ -37,40 +36,50 @@ def _whole_games(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataF
         yield pl.concat(held, rechunk=True)
 
 
-class Spool:
-    def __init__(self, database: duckdb.DuckDBPyConnection, folder: Path) -> None:
-        self._database, self._folder = database, folder
-        self._kept, self._bytes, self.count = list[pl.DataFrame | Path](), 0, 0
-        self._last_id, self._game = pl.Series(dtype=pl.String), 0
-        self.like = pl.DataFrame()  # the rows' columns
-        database.execute(
-            f"create table runs ({ID} text, {LOG} bigint, first bigint, last bigint, size bigint, "
-            "opens boolean)"
-        )
+def _has_repeats(hashes: list[np.ndarray]) -> bool:
+    (whole := np.concatenate(hashes)).sort()
+    return bool((whole[1:] == whole[:-1]).any())
 
-    def _insert(self, table: str, rows: pl.DataFrame, *, is_new: bool = False) -> None:
-        self._database.register("incoming", rows.to_arrow())
-        into = f"create table {table} as" if is_new else f"insert into {table} by name"
-        self._database.execute(f"{into} from incoming")
-        self._database.unregister("incoming")
+
+class Spool:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._kept, self._bytes, self.count = list[pl.DataFrame | Path](), 0, 0
+        self.like = pl.DataFrame()  # the rows' columns
+        # A run is the rows that follow each other with one id, in one log.
+        self._last_id, self._last_run, self._game = pl.Series(dtype=pl.String), (0, 0), 0
+        self._longest, self._ends = 0, list[pl.DataFrame]()
+        self._opened: list[np.ndarray] | None = []  # ids' hashes, until one has come again
+
+    def _database(self) -> duckdb.DuckDBPyConnection:
+        settings = {"temp_directory": str(self._folder), "memory_limit": DUCKDBS_MEMORY}
+        return duckdb.connect(config={**settings, "autoinstall_known_extensions": False})
 
     def _with_games(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """`game` counts the runs of rows with one id, which are noted."""
+        """`game` counts the stretches of rows with one id."""
         offsets = runs_of(rows[ID], rows[LOG])
-        starts, positions = offsets[:-1], rows[POSITION].to_numpy()
-        runs = rows[ID, LOG][starts]
+        runs, sizes = rows[ID, LOG][offsets[:-1]], np.diff(offsets)
         names = pl.concat([self._last_id, runs[ID]])
         opens = np.append([True] * (not self.count), names[1:].ne_missing(names[:-1])).astype(bool)
-        runs = runs.with_columns(
-            first=np.minimum.reduceat(positions, starts),
-            last=np.maximum.reduceat(positions, starts),
-            size=np.diff(offsets),
-            opens=opens,
+        games = (self._game + opens.cumsum()).repeat(sizes)
+        sizes[0] += self._last_run[1] * (not opens[0] and runs[LOG][0] == self._last_run[0])
+        self._last_id, self._last_run, self._game = (
+            runs[ID][-1:],
+            (runs[LOG][-1], sizes[-1]),
+            games[-1],
         )
-        self._insert("runs", runs)
-        games = self._game + opens.cumsum()
-        self._last_id, self._game = runs[ID][-1:], int(games[-1])
-        return rows.with_columns(game=games.repeat(np.diff(offsets)))
+        self._longest = max(
+            self._longest, sizes.max(initial=0, where=runs[ID].is_not_null().to_numpy())
+        )
+        if self._opened is not None:
+            self._opened.append(hashes := runs[ID].hash().to_numpy()[opens])
+            self._opened = None if _has_repeats([hashes]) else self._opened
+        named = rows[ID, LOG, POSITION].drop_nulls(ID)
+        self._ends.append(named.group_by(LOG).agg(first=pl.min(POSITION), end=pl.max(POSITION)))
+        return rows.with_columns(game=games)
+
+    def _are_together(self) -> bool:
+        return self._opened is not None and not _has_repeats(self._opened)
 
     def add(self, rows: pl.DataFrame) -> None:
         """Later ones may lack columns that the first had. Each gets its `row`."""
@@ -92,36 +101,38 @@ class Spool:
         self._kept.reverse()
         while self._kept:
             if isinstance(rows := self._kept.pop(), Path):
-                path, rows = rows, pl.read_ipc(rows.read_bytes())
+                path, rows = rows, pl.scan_ipc(rows, glob=False).collect()
                 path.unlink()
             yield rows
 
+    def _columns(self, *names: str) -> Iterator[pl.DataFrame]:
+        """Of the rows that have an id."""
+        for each in self._kept:
+            rows = pl.scan_ipc(each, glob=False) if isinstance(each, Path) else each.lazy()
+            yield rows.select(names).drop_nulls(ID).collect()
+
     def ids_in(self, log_id: int) -> pl.DataFrame:
-        frames = (
-            pl.scan_ipc(x, glob=False) if isinstance(x, Path) else x.lazy() for x in self._kept
-        )
-        own = (each.filter(pl.col(LOG) == log_id).select(POSITION, ID).collect() for each in frames)
-        return pl.concat(own).drop_nulls()
+        own = (each.filter(pl.col(LOG) == log_id) for each in self._columns(POSITION, ID, LOG))
+        return pl.concat(own).drop(LOG).drop_nulls()
 
     def ends(self) -> pl.DataFrame:
         """Each log's `first` position that has an id, and its last as `end`."""
-        query = f'select {LOG}, min(first) as first, max(last) as "end" from runs'
-        return pl.DataFrame(self._database.sql(f"{query} where {ID} is not null group by all").pl())
+        return pl.concat(self._ends).group_by(LOG).agg(pl.min("first"), pl.max("end"))
 
     def most_rows(self) -> int:
         """That one log has under one id."""
-        sizes = f"select sum(size) as size from runs where {ID} is not null group by {ID}, {LOG}"
-        return int(self._database.execute(f"select max(size) from ({sizes})").fetchall()[0][0] or 0)
+        if self._are_together():
+            return int(self._longest)
+        with self._database() as database:
+            _fill(database, self._columns(ID, LOG))
+            sizes = f"select count(*) as size from records group by {ID}, {LOG}"
+            return int(database.execute(f"select max(size) from ({sizes})").fetchall()[0][0] or 0)
 
     def shares(self) -> Iterator[pl.DataFrame]:
-        """Each distinct id and log."""
-        query = f"select distinct {ID}, {LOG} from runs where {ID} is not null"
-        yield self.like[ID, LOG]
-        yield from map(pl.DataFrame, self._database.sql(query).to_arrow_reader(SHARES_AT_ONCE))
+        """Each id and log, and some of them more than once."""
+        return (each.unique() for each in self._columns(ID, LOG))
 
     def _sorted(self, order: list[str], size: int, key: str) -> Iterator[pl.DataFrame]:
-        for number, rows in enumerate(self._taken()):
-            self._insert("records", rows.drop("game"), is_new=not number)
         firsts = "".join(f'arg_min("{name}", row) as key_{n}, ' for n, name in enumerate(order))
         keys = "".join(f"key_{n} nulls last, " for n in range(len(order)))
         query = f"""
@@ -130,8 +141,10 @@ class Spool:
                 on {key} is not distinct from id
             order by {keys} game, records.row
         """
-        for batch in self._database.sql(query).to_arrow_reader(size):
-            yield pl.DataFrame(batch).drop(order)
+        with self._database() as database:
+            _fill(database, (rows.drop("game") for rows in self._taken()))
+            for batch in database.sql(query).to_arrow_reader(size):
+                yield pl.DataFrame(batch).drop(order)
 
     def games(self, size: int, *, by_id: bool) -> Iterator[pl.DataFrame]:
         """Batches of whole games, which are the last thing to ask for.
@@ -139,16 +152,22 @@ class Spool:
         `game` is the same for a game's rows.
         """
         order = [name for name in self.like.columns if name.startswith(ORDER + ".")]
-        apart = f"select 1 from runs where opens group by {ID} having count(*) > 1 limit 1"
-        if by_id and not order and not self._database.execute(apart).fetchall():
-            self._database.close()  # which gives its memory back
+        is_sorted, self._opened = by_id and not order and self._are_together(), None
+        if is_sorted:
             return _whole_games(self._taken(), size)
         return _whole_games(self._sorted(order, size, ID if by_id else "row"), size)
+
+
+def _fill(database: duckdb.DuckDBPyConnection, frames: Iterable[pl.DataFrame]) -> None:
+    """The table `records`."""
+    for number, rows in enumerate(frames):
+        database.register("incoming", rows.to_arrow())
+        into = "insert into records by name" if number else "create table records as"
+        database.execute(f"{into} from incoming")
+        database.unregister("incoming")
 
 
 @contextmanager
 def spooling() -> Iterator[Spool]:
     with tempfile.TemporaryDirectory(prefix="plylake-") as folder:
-        settings = {"temp_directory": folder, "memory_limit": DUCKDBS_MEMORY}
-        with duckdb.connect(config={**settings, "autoinstall_known_extensions": False}) as database:
-            yield Spool(database, Path(folder))
+        yield Spool(Path(folder))
