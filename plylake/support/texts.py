@@ -73,7 +73,12 @@ def _view(text: np.ndarray, starts: np.ndarray, ends: np.ndarray, views: np.ndar
 
 
 def stretches(
-    text: bytes, starts: np.ndarray, ends: np.ndarray, is_given: np.ndarray | None = None
+    text: bytes,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    is_given: np.ndarray | None = None,
+    *,
+    to_keep: bool = False,
 ) -> pl.Series:
     """A column that points into the UTF-8 text, which must go on for INLINE_BYTES after each."""
     views = pa.allocate_buffer(VIEW.itemsize * len(starts))
@@ -81,7 +86,13 @@ def stretches(
     longest = _view(np.frombuffer(text, np.uint8), starts, ends, words)
     bits = None if is_given is None or is_given.all() else pa.array(is_given).buffers()[1]
     buffers = [bits, views, *[pa.py_buffer(text)] * (longest > INLINE_BYTES)]
-    return pl.Series(pa.Array.from_buffers(pa.string_view(), len(starts), buffers))
+    column = pl.Series(pa.Array.from_buffers(pa.string_view(), len(starts), buffers))
+    return copied(column) if to_keep and longest > INLINE_BYTES else column
+
+
+def copied(text: pl.Series) -> pl.Series:
+    """To be kept. Otherwise a single long cell would hold on to all the text that it lies in."""
+    return pl.Series(text.name, text.to_arrow())
 
 
 @kernel

@@ -2,12 +2,15 @@
 
 import hashlib
 import random
+import sys
 
+import numpy as np
 import polars as pl
 import pytest
 
+from plylake.ingest.tables import Naming
 from plylake.support import blake
-from plylake.support.texts import FEW, Edges, as_floats, bytes_in
+from plylake.support.texts import FEW, Edges, as_floats, bytes_in, stretches
 
 
 def column(letters, longest, seed=0):
@@ -42,3 +45,11 @@ def test_numbers_are_read_to_the_bit():
     for extra in [*odd, "nan", "-.5", "9" * 15, "0." + "3" * 20]:
         given = pl.Series([*texts, extra])
         assert list(map(repr, as_floats(given))) == list(map(repr, given.cast(float, strict=False)))
+
+
+def test_names_that_are_remembered_do_not_hold_on_to_the_text_that_they_were_in():
+    text, naming = b"a rather long name" + bytes(2**20), Naming("source", "game", b"")
+    users = sys.getrefcount(text)
+    naming.hashes_of(stretches(text, np.array([0]), np.array([18])))
+    assert naming.hashed[0]["name"].to_list() == ["a rather long name"]
+    assert sys.getrefcount(text) == users

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,6 @@ from plylake.support.jit import kernel
 from plylake.support.texts import stretches
 
 _LINE = ord("\n")
-ROWS_AROUND = 1000
 MOST_JOINED = 12  # blocks, since each call to a parser costs as much as a small one
 
 
@@ -29,16 +28,6 @@ class Block(NamedTuple):
 
     def rows(self) -> Iterator[Row]:
         return (Row(n, list(cells)) for n, cells in enumerate(self.cells.iter_rows(), self.first))
-
-    def without(self, doubtful: pl.Series) -> Iterator["Block | Row"]:
-        """In parts, and as rows around those that are marked."""
-        if not doubtful.any():
-            yield self
-            return
-        for start in range(0, len(self.cells), ROWS_AROUND):
-            cells = self.cells.slice(start, ROWS_AROUND)
-            part = Block(self.first + start, cells, self.size * len(cells) // len(self.cells))
-            yield from part.rows() if doubtful.slice(start, ROWS_AROUND).any() else [part]
 
 
 def _quoted(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | None:
@@ -74,7 +63,7 @@ def _find_ends(text: np.ndarray, size: int, separator: int, width: int, ends: np
 
 
 def _unquoted(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | None:
-    """Its cells stay where they are, which takes a fifth of the time that Arrow's parser does."""
+    """It takes a fifth of the time that Arrow's parser does."""
     text, width, lines = data + bytes(64), len(names), count_lines(data)
     if lines * width > len(data):
         return None
@@ -84,7 +73,10 @@ def _unquoted(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | N
     ends[0] = -1
     starts = ends[:-1] + 1
     cells = pl.DataFrame(
-        {x: stretches(text, starts[n::width], ends[n + 1 :: width]) for n, x in enumerate(names)}
+        {
+            x: stretches(text, starts[n::width], ends[n + 1 :: width], to_keep=True)
+            for n, x in enumerate(names)
+        }
     )
     is_indented = b" " in np.frombuffer(text, np.uint8).take(starts).tobytes()
     return cells.select(pl.all().str.strip_chars_start(" ")) if is_indented else cells
@@ -159,8 +151,9 @@ class Lines:
             found = whole(group[0][0], b"".join(data for _, data in group))
             streak = streak + len(group) if found else 0
             if found:
-                for _ in group:
-                    self._next()
-                yield found
+                starts = [first - found.first for first, _ in group]
+                for start, end in pairwise([*starts, len(found.cells)]):
+                    first, data = self._peeked.popleft()
+                    yield Block(first, found.cells.slice(start, end - start), len(data))
             elif len(group) == 1:
                 self._held, self._at = list(lines_in(*self._peeked.popleft())), 0

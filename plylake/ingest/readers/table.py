@@ -1,7 +1,7 @@
 """Rows of cells under a header, as chunks."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -89,7 +89,7 @@ class _Filling:
         if self._positions:
             self._end_frame()
         positions = pl.Series(POSITION, np.arange(len(block.cells)) + block.first)
-        self._frames.append(pl.DataFrame([positions, *block.cells]))
+        self._frames.append(block.cells.clone().insert_column(0, positions))
         self.count, self.size = self.count + len(positions), self.size + block.size
 
     def chunk(self, names: Sequence[str], separator: str | None, *, is_last: bool) -> Chunk:
@@ -103,14 +103,20 @@ class _Filling:
 
 
 def _looked_at(
-    rows: Iterable[Row | Reject | Block], labels: Iterable[str]
+    rows: Iterable[Row | Reject | Block], labels: Collection[str]
 ) -> Iterator[Row | Reject | Block]:
-    """A block's rows come one by one where they may be empty, or be the header again."""
+    """A block comes as rows if one of them may be empty, or be the header again."""
     space, again = r"\s\x1c-\x1f", "|".join(map(pl.escape_regex, labels))
     doubtful = rf"(?i)^(?:[{space}{pl.escape_regex(_RULING)}]*|[{space}]*(?:{again})[{space}]*)$"
+    starts = {"", *_RULING, *(x for each in labels for x in (each[:1].lower(), each[:1].upper()))}
+
+    def is_doubtful(cells: pl.Series) -> bool:
+        may_be = (edges := Edges(cells)).may_be_padded or edges.may_begin(*starts)
+        return may_be and cells.str.contains(doubtful).any()
+
     for each in rows:
-        if isinstance(each, Block):
-            yield from each.without(each.cells.to_series().str.contains(doubtful))
+        if isinstance(each, Block) and is_doubtful(each.cells.to_series()):
+            yield from each.rows()
         else:
             yield each
 
@@ -129,9 +135,7 @@ def table_chunks(
     labels = {cell.strip().casefold() for cell in header.cells}
     most, filling = min(CHUNK_RECORDS, CHUNK_CELLS // width), _Filling(width)
     for row in _looked_at(rows, {*labels, *(cell.strip() for cell in header.cells)}):
-        # A large block becomes a chunk as it is, with no copy.
-        is_large = isinstance(row, Block) and most // 2 < len(row.cells) and filling.count
-        if is_large or filling.count >= most or filling.size >= CHUNK_CHARACTERS:
+        if filling.count >= most or filling.size >= CHUNK_CHARACTERS:
             yield filling.chunk(names, separator, is_last=False)
             filling = _Filling(width)
         if isinstance(row, Block):

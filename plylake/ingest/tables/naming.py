@@ -8,6 +8,7 @@ import polars as pl
 from plylake.rules.records import GameRecords
 from plylake.support.coding import distinct_texts
 from plylake.support.names import LETTERS_ONLY, PLAIN_NAME, Shape, shape_of, straightened
+from plylake.support.texts import copied
 from plylake.warehouse import ids
 from plylake.warehouse.redaction import AS_A_SEAL, SEAL, SEALED
 from plylake.warehouse.register import ANY_CASE, ONE_ACCOUNT_A_NAME, Register
@@ -84,6 +85,7 @@ class Naming:
         distinct = names.to_frame("name")
         found = distinct.join(known := self.hashed[0], "name", "left", maintain_order="left")
         if len(new := found["name"].filter(found["name_id"].is_null())):
+            new = copied(new)
             is_plain = new.str.contains(PLAIN_NAME) & (self.namespace not in LETTERS_ONLY)
             others = new.filter(~is_plain)
             hashes = pl.DataFrame(list(map(self._spelt, others.to_list())), _SPELT, orient="row")

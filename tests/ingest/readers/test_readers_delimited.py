@@ -5,10 +5,12 @@ import random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import read
+from reading import read, saved
 
 from plylake.ingest import limits, text
-from plylake.ingest.readers import delimited, table
+from plylake.ingest.files import DataFile
+from plylake.ingest.readers import blocks, delimited, table
+from plylake.ingest.readers.base import Options
 from plylake.ingest.text import TOO_LONG, TRUNCATED
 from plylake.support.errors import PlylakeError
 
@@ -152,3 +154,18 @@ def test_blocks_are_read_as_they_would_be_line_by_line(seed, monkeypatch):
     by_lines = read("csv", "".join(lines), encoding="utf-8")
     assert in_blocks.rows.equals(by_lines.rows)
     assert in_blocks.rejects == by_lines.rejects
+
+
+@pytest.mark.parametrize("padding", [1, 90])
+def test_chunks_end_at_the_same_rows_however_many_blocks_are_parsed_at_once(monkeypatch, padding):
+    """What a column is taken to hold is decided by a chunk."""
+    monkeypatch.setattr(text, "PIECE_BYTES", 2**10)
+    monkeypatch.setattr(table, "CHUNK_RECORDS", 700)
+    monkeypatch.setattr(table, "CHUNK_CHARACTERS", 20_000)
+    file = DataFile(saved("a,b\n" + "".join(f"{n},{'x' * padding}\n" for n in range(4000))))
+
+    def sizes(joined):
+        monkeypatch.setattr(blocks, "MOST_JOINED", joined)
+        return [len(each.rows) for each in delimited.CSV.read(file, Options())]
+
+    assert sizes(12) == sizes(1)
