@@ -46,7 +46,6 @@ SEATS = """
     from range({rows}) as rows(n)
 """
 MAPPING = ROOT / "docs" / "examples" / "arena" / "people.yml"
-INGEST = "from plylake.cli.main import run; sys.argv[1:] = {!r} + ['--home', str(home)]; run()"
 JUDGE = "import scale; scale._judge(home, 'fast')"  # each version's own
 FACTS = "select sum(hash(*columns(* exclude (batch)))) from facts"
 SCORE = "select avg(rho) from eval_agents where split = 'agent'"
@@ -137,9 +136,12 @@ def csv(bench: Bench) -> None:
 def memory(bench: Bench) -> None:
     for label, mapping, make in (("PGN", "lichess", bench.games), ("CSV", MAPPING, bench.seats)):
         for times in (1, 10):
-            command = ["ingest", str(mapping), str(file := make(times))]
-            cost = bench.versions[1].cost(INGEST.format(command), bench.home())
-            figures = f"{cost.seconds:.1f} s, {cost.memory / 1e9:.2f} GB"
+            command = "ingest", mapping, (file := make(times)), "--home", bench.home()
+            began = time.perf_counter()
+            with bench.versions[1].start("-m", "plylake", *command) as process:
+                _, status, used = os.wait4(process.pid, 0)
+            assert not status
+            figures = f"{time.perf_counter() - began:.1f} s, {used.ru_maxrss * 1024 / 1e9:.2f} GB"
             row(f"Ingest the {label} at {times} times its size", "", figures, "")
         file.unlink()
 

@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
+from threading import get_ident
 from typing import Self
 
 import numpy as np
@@ -42,6 +43,11 @@ def _value_all(
         value_moves(scratch, weights, depth, exact_from, values[offsets[row] :])
 
 
+@lru_cache(maxsize=16)
+def _scratch(game: Game, margin: float | None, _thread: int) -> Scratch:
+    return new_scratch(game, margin)
+
+
 @dataclass(frozen=True)
 class PatternJudge(ValuingJudge):
     game: Game
@@ -77,7 +83,9 @@ class PatternJudge(ValuingJudge):
         shared = np.ascontiguousarray(positions), options.offsets, self.weights, depth, exact_from
 
         def search(rows: np.ndarray) -> None:
-            _value_all(*shared, values, is_taken, new_scratch(self.game, self.margin), rows)
+            _value_all(
+                *shared, values, is_taken, _scratch(self.game, self.margin, get_ident()), rows
+            )
 
         if depth > 1 and 1 < len(rows) <= FEW_POSITIONS:
             with_help(partial(search, rows), partial(search, rows[::-1].copy()))

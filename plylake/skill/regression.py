@@ -166,8 +166,13 @@ class Regressor:
     held_out: np.ndarray | None = field(default=None, compare=False)
 
     @classmethod
-    def fit(cls, observations: pl.DataFrame, folds: list[Fold] | None = None) -> Self:
-        """Agents all play as much. People come with their `folds`, and each counts once."""
+    def fit(
+        cls, observations: pl.DataFrame, folds: list[Fold] | None = None, *, is_trial: bool = False
+    ) -> Self:
+        """Agents all play as much. People come with their `folds`, and each counts once.
+
+        A trial is only to be scored, so it does not describe its features.
+        """
         inputs, ratings = inputs_of(observations), observations["rating"].to_numpy()
         weights = weights_by_player(observations) if folds else None
         folds = folds or [(~x, x) for x in group_folds(observations["player"], CALIBRATION_FOLDS)]
@@ -183,7 +188,12 @@ class Regressor:
         (trees, *scores), held_out = ordered_map(call, fits), np.empty(len(ratings))
         for (_, test), own in zip(folds, scores, strict=True):
             held_out[test] = own
-        parts = by_horizon(observations.with_columns(held_out=held_out))
+        described = (
+            only_features(observations, features_of(observations).columns[:1])
+            if is_trial
+            else observations
+        )
+        parts = by_horizon(described.with_columns(held_out=held_out))
         horizons = [Horizon.of(rows if weights is None else evened_out(rows)) for rows in parts]
         return cls(trees, cuts_of(observations), horizons, held_out)
 

@@ -1,7 +1,9 @@
 """The whole flow on Othello: ladder, build, train, evaluate and report."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ from plylake.workflows.report import report
 from plylake.workflows.train import Trained, train
 
 GAMES_CORPUS, RATINGS_CORPUS = "wthor", "wof"
+_NEEDED_LATER = ("plylake.support.gbm", "sklearn.model_selection", "matplotlib.figure")
 QUICK_LADDER: dict[str, Any] = {
     "name": "quick",
     "agents": 36,
@@ -58,9 +61,11 @@ def demo(
     """
     ingested = _ingest_people(Path(humans), home) if humans is not None else {}
     workspace = Workspace.create(home)
-    with Dbt(workspace) as dbt:
+    with Dbt(workspace) as dbt, ThreadPoolExecutor(1) as spare:
+        # These two go on the core that self-play leaves idle.
+        spare.map(import_module, _NEEDED_LATER)
         if not ingested:  # or dbt is asked who is rated first
-            dbt.warm_up(prepare(workspace))  # on the core that self-play leaves idle
+            dbt.warm_up(prepare(workspace))
         rungs = ladder(GAME, home=home, **(QUICK_LADDER if quick else {}))
         judge_moves(workspace, GAME, rungs.name, Limits())
         if ingested:

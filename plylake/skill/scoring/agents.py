@@ -20,7 +20,7 @@ from plylake.warehouse.results import Part
 # Each split's groups and folds. The first lets a model recognise an agent that it has seen.
 SPLITS = {"opponent": ("opponent", 4), "agent": ("player", 4), "family": ("family", 6)}
 FEWEST_TO_FIT = 2  # agents: one to fit to, and one to measure the errors on
-QUICK_SAMPLE = 20_000  # observations in a fold's training. They overlap, so more add little
+QUICK_SAMPLE = 16_000  # observations in a fold's training. They overlap, so more add little
 DEVIATIONS = 1.96  # in a 95% interval
 
 _PARTNERS = """
@@ -81,7 +81,7 @@ def _held_out(observations: pl.DataFrame, most: int, test: np.ndarray) -> pl.Dat
     sizes = np.bincount(trained["tier"].to_numpy() - 1, minlength=chances.shape[1])
     likeliest = (chances / np.where(sizes, sizes, np.inf)).argmax(axis=1) + 1
     horizons = by_horizon(held_out.with_columns(likeliest=likeliest))
-    return pl.concat(map(Regressor.fit(trained).with_estimates, horizons))
+    return pl.concat(map(Regressor.fit(trained, is_trial=True).with_estimates, horizons))
 
 
 def _possible_splits(observations: pl.DataFrame) -> dict[str, list[np.ndarray]]:
