@@ -18,7 +18,7 @@ import numpy as np
 
 from plylake.rules.bits import highest_bit, lowest_bit
 from plylake.rules.interface import State
-from plylake.support.jit import helper, subroutine
+from plylake.support.jit import helper
 
 Squares: TypeAlias = np.uint64
 
@@ -80,6 +80,9 @@ _BELOW = np.array([_reached([(-files, -ranks)], 7) for files, ranks in _STEPS])
 
 # [square] What a rook and a bishop attack on an empty board.
 STRAIGHT_LINES, DIAGONAL_LINES = np.bitwise_or.reduce((_ABOVE | _BELOW).reshape(2, 2, 64), axis=1)
+# [square, square] The whole line that both are on, if there is one.
+_THROUGH = (_ABOVE | _BELOW)[:, :, None] | (_EACH := ONE << np.arange(64, dtype=Squares))[:, None]
+_THROUGH = np.bitwise_or.reduce(_THROUGH * ((_ABOVE | _BELOW)[:, :, None] & _EACH > 0), axis=0)
 
 
 @helper
@@ -98,8 +101,19 @@ def rank_of(square: int) -> Squares:
 
 
 @helper
+def line_through(one: int, other: int) -> Squares:
+    return _THROUGH[Squares(one), Squares(other)]
+
+
+@helper
+def between(one: int, other: int) -> Squares:
+    squares = line_through(one, other) & (EVERYWHERE << Squares(one) ^ EVERYWHERE << Squares(other))
+    return squares & squares - ONE
+
+
+@helper
 def _slide(line: np.integer, square: int, occupied: Squares) -> Squares:
-    above, below = _ABOVE[line, square], _BELOW[line, square]
+    above, below = _ABOVE[line, Squares(square)], _BELOW[line, Squares(square)]
     # Subtracting the nearest piece below flips every bit from it up to the nearest piece above.
     nearest_below = only(highest_bit(below & occupied | ONE))
     blockers = above & occupied
@@ -181,11 +195,16 @@ def piece_on(board: Board, square: int) -> int:
 
 
 @helper
+def _bits_of(piece: int) -> tuple[Squares, Squares, Squares]:
+    """Each of the three, on every square."""
+    return Squares(-(piece & 1)), Squares(-(piece >> 1 & 1)), Squares(-(piece >> 2 & 1))
+
+
+@helper
 def pieces(board: Board, piece: int) -> Squares:
     """Both sides' pieces of one kind."""
-    ones = board.ones if piece & 1 else ~board.ones
-    twos = board.twos if piece & 2 else ~board.twos
-    return ones & twos & (board.fours if piece & 4 else ~board.fours)
+    ones, twos, fours = _bits_of(piece)
+    return ~(board.ones ^ ones | board.twos ^ twos | board.fours ^ fours)
 
 
 @helper
@@ -200,18 +219,23 @@ def sliders(board: Board) -> tuple[Squares, Squares]:
     return pieces(board, ROOK) | queens, pieces(board, BISHOP) | queens
 
 
-@subroutine
+@helper
+def in_line_with(board: Board, square: int) -> Squares:
+    """Both sides' sliders that would attack `square` on an empty board."""
+    straight, diagonal = sliders(board)
+    return STRAIGHT_LINES[Squares(square)] & straight | DIAGONAL_LINES[Squares(square)] & diagonal
+
+
+@helper
 def attackers(board: Board, square: int, standing: Squares) -> Squares:
     """The opponent's pieces that attack `square`, if only the `standing` squares are occupied."""
-    rivals = standing & ~board.own
+    rivals, at = standing & ~board.own, Squares(square)
+    found = PAWN_ATTACKS[Squares(board.colour), at] & pieces(board, PAWN)
+    found |= KNIGHT_ATTACKS[at] & pieces(board, KNIGHT)
+    found |= KING_ATTACKS[at] & pieces(board, KING)
     straight, diagonal = sliders(board)
-    found = PAWN_ATTACKS[board.colour, square] & pieces(board, PAWN)
-    found |= KNIGHT_ATTACKS[square] & pieces(board, KNIGHT)
-    found |= KING_ATTACKS[square] & pieces(board, KING)
-    if STRAIGHT_LINES[square] & straight & rivals:
-        found |= straight_attacks(square, standing) & straight
-    if DIAGONAL_LINES[square] & diagonal & rivals:
-        found |= diagonal_attacks(square, standing) & diagonal
+    found |= straight_attacks(square, standing) & straight
+    found |= diagonal_attacks(square, standing) & diagonal
     return found & rivals
 
 
@@ -222,16 +246,16 @@ def checkers(board: Board) -> Squares:
 
 @helper
 def is_castling(piece: int, origin: int, target: int) -> bool:
-    return piece == KING and abs(target - origin) == 2
+    return (piece == KING) & (abs(target - origin) == 2)
 
 
 @helper
 def taken_en_passant(board: Board, piece: int, target: int) -> Squares:
     """The pawn that a move takes en passant, if it takes one."""
-    return only(target ^ ONE_RANK) if piece == PAWN and target == board.passant else NOWHERE
+    return only(target ^ ONE_RANK) if target == board.passant and piece == PAWN else NOWHERE
 
 
-@subroutine
+@helper
 def moved(board: Board, action: int) -> Board:
     """The position after a legal action."""
     origin, target, promotion = parts_of(action)
@@ -241,13 +265,13 @@ def moved(board: Board, action: int) -> Board:
     if is_castling(piece, origin, target):
         kept &= ~only(origin - E1 + (H1 if target > origin else A1))
         rook = only(halfway)
-    placed = promotion or piece
+    ones, twos, fours = _bits_of(promotion or piece)
     return Board(
         occupied(board) & ~board.own & kept,
-        board.ones & kept | (landing if placed & 1 else NOWHERE),
-        board.twos & kept | (landing if placed & 2 else NOWHERE),
-        board.fours & kept | (landing if placed & 4 else NOWHERE) | rook,
+        board.ones & kept | landing & ones,
+        board.twos & kept | landing & twos,
+        board.fours & kept | landing & fours | rook,
         1 - board.colour,
-        board.castling & ~(_RIGHTS_AT[origin] | _RIGHTS_AT[target]),
-        halfway if piece == PAWN and abs(target - origin) == 2 * ONE_RANK else NO_SQUARE,
+        board.castling & ~(_RIGHTS_AT[Squares(origin)] | _RIGHTS_AT[Squares(target)]),
+        halfway if (piece == PAWN) & (target ^ origin == 2 * ONE_RANK) else NO_SQUARE,
     )

@@ -8,9 +8,12 @@ import numpy as np
 
 from plylake.games.chess.board import (
     BISHOP,
+    C1,
     DIAGONAL_LINES,
+    E1,
     END_RANKS,
     EVERYWHERE,
+    G1,
     KING,
     KING_ATTACKS,
     KNIGHT,
@@ -24,6 +27,7 @@ from plylake.games.chess.board import (
     OTHER_END,
     PAWN,
     PAWN_ATTACKS,
+    PIECE_MASK,
     QUEEN,
     RIGHTS_PER_SIDE,
     ROOK,
@@ -34,10 +38,13 @@ from plylake.games.chess.board import (
     Squares,
     action_of,
     attackers,
+    between,
     checkers,
     diagonal_attacks,
+    in_line_with,
     is_castling,
     king_of,
+    line_through,
     moved,
     occupied,
     only,
@@ -57,9 +64,26 @@ MOST_QUIET_PLIES = 150  # the 75-move rule
 _SHORT_PATH, _LONG_PATH = Squares(0b01100000), Squares(0b00001110)
 
 
+def _origins() -> np.ndarray:
+    """[colour, whether it takes, piece, target] Where it might come from on an empty board."""
+    table = np.zeros((2, 2, PIECE_MASK + 1, 64), Squares)
+    table[:, :, KNIGHT:QUEEN] = KNIGHT_ATTACKS, DIAGONAL_LINES, STRAIGHT_LINES
+    table[:, :, QUEEN], table[:, :, KING] = DIAGONAL_LINES | STRAIGHT_LINES, KING_ATTACKS
+    table[:, 1, PAWN] = PAWN_ATTACKS[::-1]
+    steps = [(PAWN, at, at + ONE_RANK) for at in range(ONE_RANK, OTHER_END)]
+    steps += [(PAWN, at, at + 2 * ONE_RANK) for at in range(ONE_RANK, 2 * ONE_RANK)]
+    for piece, origin, target in (*steps, (KING, E1, C1), (KING, E1, G1)):
+        for colour, end in enumerate((0, OTHER_END)):
+            table[colour, 0, piece, target ^ end] |= Squares(1 << (origin ^ end))
+    return table
+
+
+_ORIGINS = _origins()
+
+
 @helper
 def passant_squares(board: Board) -> Squares:
-    return NOWHERE if board.passant == NO_SQUARE else only(board.passant)
+    return Squares(board.passant != NO_SQUARE) << Squares(board.passant & 63)
 
 
 @helper
@@ -102,11 +126,18 @@ def reach(board: Board, piece: int, origin: int) -> Squares:
     return squares | _castlings(board, origin, standing) if piece == KING else squares
 
 
-@helper
+@subroutine
+def _is_attacked(board: Board, square: int) -> bool:
+    return attackers(board, square, occupied(board)) != NOWHERE
+
+
+@subroutine
 def _is_safe(board: Board, piece: int, origin: int, target: int) -> bool:
-    """Whether a move within the piece's reach keeps its king out of check."""
+    """Whether a move along a clear path keeps its king out of check, and may castle if it does."""
     if is_castling(piece, origin, target) and (
-        checkers(board) or attackers(board, (origin + target) >> 1, occupied(board))
+        not _castlings(board, origin, occupied(board)) & only(target)
+        or _is_attacked(board, origin)
+        or _is_attacked(board, (origin + target) >> 1)
     ):
         return False
     king = target if piece == KING else king_of(board, board.own)
@@ -131,22 +162,28 @@ def targets(board: Board, origin: int, wanted: Squares, in_check: bool) -> Squar
     return squares
 
 
-@subroutine
-def movers(board: Board, origins: Squares, wanted: Squares, in_check: bool) -> Squares:
-    """Those of the mover's pieces on `origins` that may go to a `wanted` square."""
-    found = NOWHERE
-    origins &= board.own
+@helper
+def movers(board: Board, piece: int, origins: Squares, target: int, in_check: bool) -> Squares:
+    """Those of the mover's pieces of one kind on `origins` that may go to `target`."""
+    standing, king, found = occupied(board), king_of(board, board.own), NOWHERE
+    takes = (standing | passant_squares(board)) >> Squares(target) & ONE
+    origins &= _ORIGINS[Squares(board.colour), takes, Squares(piece), Squares(target)]
+    origins &= pieces(board, piece) & board.own & (board.own >> Squares(target) & ONE) - ONE
+    pinners = in_line_with(board, king) & ~board.own
     while origins:
         origin = lowest_bit(origins)
         origins &= origins - ONE
-        if targets(board, origin, wanted, in_check):
-            found |= only(origin)
+        may_go = not between(origin, target) & standing
+        may_be_pinned = line_through(king, origin) & pinners != NOWHERE
+        if in_check | may_be_pinned | (piece == KING) | (target == board.passant):
+            may_go &= _is_safe(board, piece, origin, target)
+        found |= Squares(may_go) << Squares(origin)
     return found
 
 
 @helper
 def promotes(piece: int, target: int) -> bool:
-    return piece == PAWN and only(target) & END_RANKS != NOWHERE
+    return (piece == PAWN) & (only(target) & END_RANKS != NOWHERE)
 
 
 @helper
@@ -154,6 +191,13 @@ def promotions(piece: int, target: int) -> range:
     """The values that a move's promotion may take."""
     first, last = (KNIGHT, QUEEN) if promotes(piece, target) else (NO_PIECE, NO_PIECE)
     return range(first, last + 1)
+
+
+@helper
+def may_become(piece: int, target: int, promotion: int) -> bool:
+    """Whether it is one of those."""
+    is_due = promotes(piece, target)
+    return (KNIGHT * is_due <= promotion) & (promotion <= QUEEN * is_due)
 
 
 @subroutine
@@ -177,28 +221,23 @@ def _answers(board: Board, king: int, checking: Squares) -> Squares:
     """The squares on which a piece other than the king might end a check."""
     if checking & (checking - ONE):
         return NOWHERE
-    checker, standing = lowest_bit(checking), occupied(board)
-    between = NOWHERE
-    if checking & STRAIGHT_LINES[king]:
-        between = straight_attacks(king, standing) & straight_attacks(checker, standing)
-    elif checking & DIAGONAL_LINES[king]:
-        between = diagonal_attacks(king, standing) & diagonal_attacks(checker, standing)
-    return checking | between | passant_squares(board)
+    return checking | between(king, lowest_bit(checking)) | passant_squares(board)
+
+
+@helper
+def can_move(board: Board, checking: Squares) -> bool:
+    """Whether the side to move has a legal move. `checking` is `checkers(board)`."""
+    # Nearly always, some pawn that cannot be pinned has room to step forward.
+    king, step = Squares(king_of(board, board.own)), Squares(ONE_RANK)
+    pawns = pieces(board, PAWN) & board.own & ~(STRAIGHT_LINES[king] | DIAGONAL_LINES[king])
+    free = (pawns << step if board.colour == WHITE else pawns >> step) & ~occupied(board)
+    return (not checking) & (free != NOWHERE) or _finds_a_move(board, checking)
 
 
 @subroutine
-def can_move(board: Board, checking: Squares) -> bool:
-    """Whether the side to move has a legal move. `checking` is `checkers(board)`."""
+def _finds_a_move(board: Board, checking: Squares) -> bool:
     king, standing = king_of(board, board.own), occupied(board)
-    wanted = EVERYWHERE
-    if checking:
-        wanted = _answers(board, king, checking)
-    else:
-        # Nearly always, some pawn that cannot be pinned has room to step forward.
-        pawns = pieces(board, PAWN) & board.own & ~(STRAIGHT_LINES[king] | DIAGONAL_LINES[king])
-        step = Squares(ONE_RANK)
-        if (pawns << step if board.colour == WHITE else pawns >> step) & ~standing:
-            return True
+    wanted = _answers(board, king, checking) if checking else EVERYWHERE
     # A king that may castle may also take one step, so castling need not be tried.
     steps = KING_ATTACKS[king] & ~board.own
     while steps:
@@ -215,10 +254,9 @@ def can_move(board: Board, checking: Squares) -> bool:
 
 @helper
 def _can_take_en_passant(board: Board, in_check: bool) -> bool:
-    if board.passant == NO_SQUARE:
-        return False
-    pawns = PAWN_ATTACKS[1 - board.colour, board.passant] & pieces(board, PAWN)
-    return movers(board, pawns, only(board.passant), in_check) != NOWHERE
+    pawns = PAWN_ATTACKS[Squares(1 - board.colour), Squares(board.passant & 63)]
+    pawns &= pieces(board, PAWN) & board.own & Squares(~board.passant >> 63)
+    return pawns != NOWHERE and movers(board, PAWN, pawns, board.passant, in_check) != NOWHERE
 
 
 @helper

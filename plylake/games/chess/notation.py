@@ -14,12 +14,10 @@ import numpy as np
 
 from plylake.games.chess.board import (
     C1,
-    DIAGONAL_LINES,
     E1,
     G1,
     KING,
     KNIGHT,
-    KNIGHT_ATTACKS,
     NO_PIECE,
     OTHER_END,
     PAWN,
@@ -28,7 +26,6 @@ from plylake.games.chess.board import (
     PROMOTION_SHIFT,
     QUEEN,
     SQUARE_MASK,
-    STRAIGHT_LINES,
     TARGET_SHIFT,
     Squares,
     action_of,
@@ -40,11 +37,10 @@ from plylake.games.chess.board import (
     only,
     parts_of,
     piece_on,
-    pieces,
     rank_of,
     square_named,
 )
-from plylake.games.chess.moves import movers, promotions
+from plylake.games.chess.moves import may_become, movers
 from plylake.ingest.spellings.annotations import DASHES, SYMBOLS, VERDICT
 from plylake.rules.bits import lowest_bit, popcount
 from plylake.rules.interface import NO_ACTION, OVER, SEVERAL_ACTIONS, State
@@ -164,27 +160,10 @@ def notation(code: int) -> str:
 
 @helper
 def _allowed_origins(code: int, piece: int, origin: int, target: int) -> Squares:
-    squares = ~Squares(0)
-    if code & GIVES_FILE:
-        squares = file_of(origin)
-    elif piece == PAWN:
-        squares = ~file_of(target) if code & CAPTURES else file_of(target)
-    return squares & rank_of(origin) if code & GIVES_RANK else squares
-
-
-# [piece, target] Where it might come from on an empty board. Pawns and kings may be anywhere.
-_SIGHT = np.full((PIECE_MASK + 1, 64), ~Squares(0))
-_SIGHT[KNIGHT:KING] = (
-    KNIGHT_ATTACKS,
-    DIAGONAL_LINES,
-    STRAIGHT_LINES,
-    DIAGONAL_LINES | STRAIGHT_LINES,
-)
-
-
-@helper
-def _within_sight(piece: int, target: int) -> Squares:
-    return _SIGHT[Squares(piece), Squares(target)]
+    files = file_of(origin) if code & GIVES_FILE else ~Squares(0)
+    own = file_of(target) ^ Squares(-(code & CAPTURES > 0))
+    files = own if (piece == PAWN) & (code & GIVES_FILE == 0) else files
+    return files & rank_of(origin) if code & GIVES_RANK else files
 
 
 @helper
@@ -200,10 +179,9 @@ def meaning(state: State, code: int) -> int:
         piece, origins = piece_on(board, origin), only(origin)
     else:
         piece = code >> PIECE_SHIFT & PIECE_MASK
-        origins = pieces(board, piece) & _allowed_origins(code, piece, origin, target)
-        origins &= _within_sight(piece, target)
-    origins = movers(board, origins, only(target), state.in_check)
-    if not origins or promotion not in promotions(piece, target):
+        origins = _allowed_origins(code, piece, origin, target)
+    origins = movers(board, piece, origins, target, state.in_check)
+    if not origins or not may_become(piece, target, promotion):
         return NO_ACTION
     if popcount(origins) > 1:
         return SEVERAL_ACTIONS
@@ -231,16 +209,13 @@ def spell(before: State, action: int, after: State) -> int:
     board = board_of(before)
     origin, target, promotion = parts_of(action)
     piece = piece_on(board, origin)
-    flags = CAPTURES if occupied(board) & only(target) else 0
+    crosses = (piece == PAWN) & ((origin ^ target) & FILE_BITS != 0)
+    flags = CAPTURES * (occupied(board) & only(target) != 0) | (CAPTURES | GIVES_FILE) * crosses
     if is_castling(piece, origin, target):
         flags, origin, target = CASTLES | GIVES_ORIGIN, origin & FILE_BITS, target & FILE_BITS
-    elif piece == PAWN:
-        flags = CAPTURES | GIVES_FILE if (origin ^ target) & FILE_BITS else 0
-    elif piece != KING:
-        twins = (pieces(board, piece) ^ only(origin)) & board.own & _within_sight(piece, target)
-        if twins:
-            flags |= _telling_apart(origin, movers(board, twins, only(target), before.in_check))
-    if after.in_check:
-        flags |= MATES if after.mated else CHECKS
+    else:
+        twins = ~only(origin) & Squares(-(piece != PAWN))
+        flags |= _telling_apart(origin, movers(board, piece, twins, target, before.in_check))
+    flags |= (MATES if after.mated else CHECKS) * after.in_check
     origin &= (FILE_BITS if flags & GIVES_FILE else 0) | (RANK_BITS if flags & GIVES_RANK else 0)
     return action_of(origin, target, promotion) | piece << PIECE_SHIFT | flags

@@ -42,8 +42,8 @@ def _legal(state: State, actions: np.ndarray) -> int:
 def _play(state: State, action: int) -> None:
     board = board_of(state)
     origin, target, _ = parts_of(action)
-    is_quiet = piece_on(board, origin) != PAWN and piece_on(board, target) == NO_PIECE
-    state.quiet = state.quiet + 1 if is_quiet else 0
+    is_quiet = (piece_on(board, origin) != PAWN) & (piece_on(board, target) == NO_PIECE)
+    state.quiet = (state.quiet + 1) * is_quiet
     enter(state, moved(board, action))
 
 
