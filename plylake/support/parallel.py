@@ -1,7 +1,7 @@
 """Spread work over the cores. Kernels release the GIL, so threads are enough."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from contextvars import copy_context
@@ -66,7 +66,7 @@ def with_help(work: Callable[[], object], helping: Callable[[], object]) -> None
         future.result()
 
 
-def read_ahead(items: Iterator[Item], depth: int = 1) -> Iterator[Item]:
+def read_ahead(items: Iterator[Item], depth: int = 1) -> Generator[Item, None, None]:
     """Make so many next items while the caller works on this one. No item may be None."""
     context, pool = copy_context(), ThreadPoolExecutor(1)
 

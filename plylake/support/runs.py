@@ -28,6 +28,12 @@ def runs_of(*keys: pl.Series) -> np.ndarray:
     return opens.nonzero()[0]
 
 
+def has_repeats(numbers: np.ndarray) -> bool:
+    """NumPy sorts them in a third of the time that Polars takes to count them."""
+    ordered = np.sort(numbers)
+    return bool((ordered[1:] == ordered[:-1]).any())
+
+
 def per_run(read: Callable[[pl.Series], pl.Series | None], cells: pl.Series) -> pl.Series | None:
     """`read(cells)`, for which a cell that repeats the one before is not read again."""
     if len(cells) < 2 or cells[0] != cells[1]:

@@ -9,9 +9,9 @@ import pickle
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache, lru_cache, partial
@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from plylake.support.errors import PlylakeError
-from plylake.support.parallel import Item, Result, confine, cores, one_blas_thread
+from plylake.support.parallel import Item, Result, confine, cores, one_blas_thread, read_ahead
 from plylake.support.pools import Pool, Settings, cluster_pool, leaders_pool, process_pool
 
 Advance = Callable[[int], None]
@@ -64,14 +64,23 @@ def cluster_sharing(folder: Path) -> Settings | None:
     return pool.sharing(folder) if pool else None
 
 
-def _in_order(submit: Callable[[Any], Any], items: Iterable[Any], width: int) -> Iterator[Any]:
+def _in_order(
+    submit: Callable[[Any], Any], items: Iterable[Any], width: int, feeds: bool
+) -> Generator[Any, None, None]:
     """Futures, with no more under way than keeps the workers busy, so that memory is bounded."""
     waiting: deque[Any] = deque()
+
+    def begin(item: Any) -> bool:
+        waiting.append(submit(item))
+        return True
+
+    submitted = (begin(item) for item in items)
     try:
-        for item in items:
-            waiting.append(submit(item))
-            if len(waiting) > width or waiting[0].done():  # one, so that no worker runs dry
-                yield waiting.popleft()
+        with closing(read_ahead(submitted, width + 2) if feeds else submitted) as steps:
+            for _ in steps:
+                # One more than there are workers, so that none runs dry.
+                if feeds or len(waiting) > width or waiting[0].done():
+                    yield waiting.popleft()
         while waiting:
             yield waiting.popleft()
     finally:
@@ -80,7 +89,7 @@ def _in_order(submit: Callable[[Any], Any], items: Iterable[Any], width: int) ->
 
 
 def _in_threads(
-    work: Callable[[Item, Advance], Result], items: Iterable[Item], advance: Advance
+    work: Callable[[Item, Advance], Result], items: Iterable[Item], advance: Advance, feeds: bool
 ) -> Iterator[Result]:
     stopped, width = threading.Event(), min(cores(), MOST_THREADS)
 
@@ -90,11 +99,13 @@ def _in_threads(
         advance(amount)
 
     with one_blas_thread(), ThreadPoolExecutor(width) as threads:
+        futures = _in_order(lambda item: threads.submit(work, item, step), items, width, feeds)
         try:
-            for future in _in_order(lambda item: threads.submit(work, item, step), items, width):
+            for future in futures:
                 yield future.result()
         finally:
             stopped.set()
+            futures.close()
             threads.shutdown(cancel_futures=True)
 
 
@@ -129,13 +140,17 @@ def _run(release: str, work: bytes, item: bytes) -> bytes:
 
 
 def in_pool(
-    pool: Pool, work: Callable[[Item, Advance], Result], items: Iterable[Item], advance: Advance
+    pool: Pool,
+    work: Callable[[Item, Advance], Result],
+    items: Iterable[Item],
+    advance: Advance,
+    feeds: bool = False,
 ) -> Iterator[Result]:
     import cloudpickle
 
     submit = partial(pool.submit, _run, _release(), cloudpickle.dumps(work))
     try:
-        for future in _in_order(submit, map(cloudpickle.dumps, items), pool.width):
+        for future in _in_order(submit, map(cloudpickle.dumps, items), pool.width, feeds):
             result, steps, said = pickle.loads(pool.result(future))
             for level, message in said:
                 logging.getLogger(__name__).log(level, "%s", message)
@@ -170,10 +185,12 @@ def spread(
     advance: Advance,
     *,
     holds_gil: bool = False,
+    feeds: bool = False,
 ) -> Iterator[Result]:
     """`work(item, advance)` for each item, in the items' order.
 
     Threads cannot share work that `holds_gil`, so it gets processes even if none were asked for.
+    If it `feeds`, a thread makes the items and hands them out while the caller is busy.
     """
     with ExitStack() as stack:
         pool, items = _pool.get(), iter(items)
@@ -181,4 +198,4 @@ def spread(
             items = chain(first := list(islice(items, 2)), items)
             if len(first) > 1:
                 pool = stack.enter_context(process_pool(cores()))
-        yield from (partial(in_pool, pool) if pool else _in_threads)(work, items, advance)
+        yield from (partial(in_pool, pool) if pool else _in_threads)(work, items, advance, feeds)

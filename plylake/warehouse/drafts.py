@@ -1,5 +1,7 @@
 """Batches that are being written, under drafts/: new ones, and copies with rows left out."""
 
+import hashlib
+import os
 import secrets
 import shutil
 from base64 import b64encode
@@ -18,7 +20,6 @@ import pyarrow.parquet as pq
 
 from plylake.support.errors import Overtaken
 from plylake.support.files import link_or_copy, sync
-from plylake.support.parallel import ordered_map
 from plylake.support.ranges import CHUNK_BYTES, opened
 from plylake.support.working_copy import is_pointer
 from plylake.warehouse.batches import (
@@ -47,14 +48,16 @@ from plylake.warehouse.schema import (
 )
 from plylake.warehouse.workspace import Workspace
 
-GROUPS_BEHIND = 3
+GROUPS_BEHIND = 5
+BYTES_IN_A_GROUP = 2**24  # that are enough, however few the rows
 
-# These come in runs, which zstd packs better than a dictionary does, and in half the time.
+# These come in runs or never repeat, so zstd packs them better than a dictionary does.
 _PLAIN = {"game_id", "player_id", "ply", "move_no", "source_order", "position_key", "seat", "team"}
-_PLAIN |= {"source_game_id", "shared_id", "digest", "last"}  # these never come again
+_PLAIN |= {"source_game_id", "shared_id", "digest", "last", "numbers", "played_at"}
 # Every row group has nearly their whole range, so it would rule none out.
 _WITHOUT_RANGE: tuple[str, ...] = ("kind", "notation", "name", "value", "action", "layout")
-_WITHOUT_RANGE += ("ply", "move_no", "seat", "team", "is_feature")
+_WITHOUT_RANGE += ("ply", "move_no", "seat", "team", "is_feature", "is_agent", "numbers")
+_HASHES: tuple[str, ...] = ("game_id", "player_id")  # of which that holds in any but a small file
 
 # For a stored table, what is to stand in place of some of its rows. None if it stays as it is.
 Amend = Callable[[Path], Callable[[pa.Table], pa.Table] | None]
@@ -69,13 +72,15 @@ def _coded(rows: pa.Table) -> pa.Table:
     return rows
 
 
-def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+def _writer(path: Path, rows: pa.Table) -> pq.ParquetWriter:
+    schema = rows.schema
+    unranged = _WITHOUT_RANGE + _HASHES * (len(rows) >= ROWS_IN_A_GROUP)
     writer = pq.ParquetWriter(
         path,
         schema,
         compression="zstd",
         use_dictionary=[name for name in schema.names if name not in _PLAIN],
-        write_statistics=[name for name in schema.names if name not in _WITHOUT_RANGE],
+        write_statistics=[name for name in schema.names if name not in unranged],
         write_batch_size=2**14,
         max_rows_per_page=4 * ROWS_IN_A_GROUP,
         store_schema=False,
@@ -87,9 +92,28 @@ def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     return writer
 
 
-def _stamped(path: Path) -> Stamp:
-    sync(path)
-    return Stamp.of(path)
+class _File:
+    """It is hashed and forced onto the disk as it grows, so a commit has little to wait for."""
+
+    def __init__(self, path: Path, rows: pa.Table) -> None:
+        self.writer, self._path = _writer(path, rows), path
+        self._written, self._digest = path.open("r+b", buffering=0), hashlib.sha256()
+
+    def take_in(self) -> None:
+        hashlib.file_digest(self._written, lambda: self._digest)
+        os.fsync(self._written.fileno())
+
+    def stamped(self) -> Stamp:
+        self.writer.close()
+        self.take_in()
+        size, digest = self._written.tell(), self._digest.hexdigest()
+        return Stamp(rows=rows_in(self._path), bytes=size, sha256=digest)
+
+    def close(self) -> None:
+        with suppress(OSError):  # a full disk may be why
+            self.writer.close()
+        self.writer.is_open = False
+        self._written.close()
 
 
 class Draft:
@@ -98,8 +122,9 @@ class Draft:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.rows = Counter[str]()
-        self._files: dict[str, pq.ParquetWriter] = {}
+        self._files: dict[str, _File] = {}
         self._waiting: dict[str, list[pa.Table]] = defaultdict(list)
+        self._sizes = defaultdict[str, float](float)  # of those, in row groups
         # Each table's row groups are packed in a thread, while the next rows are checked.
         self._packers = defaultdict[str, ThreadPoolExecutor](lambda: ThreadPoolExecutor(1))
         self._packing = deque[Future[None]]()
@@ -112,12 +137,14 @@ class Draft:
         if len(rows):
             self._waiting[name].append(rows)
             self.rows[name] += len(rows)
-            if sum(map(len, self._waiting[name])) >= ROWS_IN_A_GROUP:
+            self._sizes[name] += max(len(rows) / ROWS_IN_A_GROUP, rows.nbytes / BYTES_IN_A_GROUP)
+            if self._sizes[name] >= 1:
                 self._catch_up(GROUPS_BEHIND - 1)
                 self._hand_over(name)
 
     def _hand_over(self, name: str) -> None:
-        self._packing.append(self._packers[name].submit(self._pack, name, self._waiting.pop(name)))
+        parts, self._sizes[name] = self._waiting.pop(name), 0
+        self._packing.append(self._packers[name].submit(lambda: self._pack(name, parts).take_in()))
 
     def pack_all(self) -> None:
         """Begin on the last rows, if they are worth threads."""
@@ -133,17 +160,19 @@ class Draft:
         if is_pointer(path):
             with opened(path) as file, self._path(path.stem).open("wb") as copy:
                 shutil.copyfileobj(file, copy, CHUNK_BYTES)
+            sync(self._path(path.stem))
         else:
             link_or_copy(path, self._path(path.stem))
         self.rows[path.stem] = rows_in(path)
 
-    def _pack(self, name: str, parts: list[pa.Table]) -> None:
+    def _pack(self, name: str, parts: list[pa.Table]) -> _File:
         rows = pa.concat_tables(map(_coded, parts))
         if name not in self._files:
-            self._files[name] = _writer(self._path(name), rows.schema)
+            self._files[name] = _File(self._path(name), rows)
         if any(field.type == CODED_WORDS for field in rows.schema):
             rows = rows.unify_dictionaries()
-        self._files[name].write_table(rows)
+        self._files[name].writer.write_table(rows)
+        return self._files[name]
 
     def seal(self, supersedes: Sequence[Path] = ()) -> Path | None:
         """The finished batch, on the disk and under its name. None if it has no rows."""
@@ -154,11 +183,11 @@ class Draft:
             self._packers.popitem()[1].shutdown()
         for name in list(self._waiting):
             self._pack(name, self._waiting.pop(name))
-        while self._files:
-            self._files.popitem()[1].close()
-        tables = tables_in(self.folder)
-        spread = ordered_map if self.rows.total() > ROWS_IN_A_GROUP else map
-        stamps = dict(zip(tables, spread(_stamped, tables.values()), strict=True))
+        stamps = {
+            name: self._files[name].stamped() if name in self._files else Stamp.of(path)
+            for name, path in tables_in(self.folder).items()
+        }
+        self.close()
         if Counter({name: each.rows for name, each in stamps.items()}) != self.rows:
             raise Overtaken(f"Another command has deleted files in {self.folder}.")
         manifest = Manifest(tables=stamps, supersedes=list(map(part_of, supersedes)))
@@ -169,13 +198,11 @@ class Draft:
         name = f"batch=b{datetime.now(UTC):%Y%m%dT%H%M%S%f}"
         return self.folder.rename(self.folder.with_name(name))
 
-    def abandon(self) -> None:
+    def close(self) -> None:
         for packer in self._packers.values():
             packer.shutdown(cancel_futures=True)
-        for file in self._files.values():
-            with suppress(OSError):  # a full disk may be why
-                file.close()
-            file.is_open = False
+        while self._files:
+            self._files.popitem()[1].close()
 
 
 class Drafts:
@@ -191,7 +218,7 @@ class Drafts:
 
     def clear(self) -> None:
         while self._made:
-            self._made.pop().abandon()
+            self._made.pop().close()
         shutil.rmtree(self.folder, ignore_errors=True)
 
 

@@ -1,9 +1,11 @@
 """How the table `shares` holds rows, whose columns depend on their mapping.
 
-A share has all its rows' values in three lists, one row after another: `numbers`, `texts`, and the
-`hashes` that stand for a hidden `name`. The items of each column of lists follow in the same way.
-In its own row a list stands as its length. `layout` names the values, as JSON:
-`{PART: [NUMBERS, TEXTS, HASHES]}`, where the rows themselves are "".
+A share has all its rows' values in `numbers` and `texts`, one row after another. The items of each
+column of lists follow in the same way. In its own row a list stands as its length. `layout` names
+the values, as JSON: `{PART: [NUMBERS, TEXTS]}`, where the rows themselves are "".
+
+`numbers` has eight bytes for each, little-endian: a float, an integer for the hashes that stand for
+a hidden `name`, or NULL. Parquet takes four times as long over a list of them.
 """
 
 import json
@@ -12,19 +14,17 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
+from plylake.support.jit import kernel
 from plylake.support.runs import as_lists, items_in
 from plylake.warehouse.redaction import AS_A_SEAL, SEALED
 
 ROWS = ""
-KINDS = {"numbers": pl.Float64(), "texts": pl.String(), "hashes": pl.Int64()}
-COLUMNS = ("layout", *KINDS)
+COLUMNS = ("layout", "numbers", "texts")
+NULL = 0x7FF8_0000_0000_07A2  # a NaN that no arithmetic gives
 
-
-def _list_for(column: pl.Series) -> str:
-    return (
-        "hashes" if column.name in SEALED else "texts" if column.dtype == pl.String else "numbers"
-    )
+_WORD = np.dtype("<i8")
 
 
 def _fields(items: pl.Series) -> pl.DataFrame:
@@ -42,52 +42,82 @@ def _parts(
         yield each.name, _fields(items), firsts[offsets]
 
 
-def _woven(parts: list[tuple[list[pl.Series], np.ndarray]], kind: pl.DataType) -> pl.Series:
-    """A list for each share, from each part's columns and where the shares begin in them."""
-    offsets = np.sum([firsts * len(columns) for columns, firsts in parts], axis=0)
-    places, filled, taken = np.empty(offsets[-1], np.uint32), offsets[:-1], 0
-    for columns, firsts in parts:
-        width, counts, rows = len(columns), np.diff(firsts), np.arange(firsts[-1], dtype=np.uint32)
-        starts = (filled - firsts[:-1] * width).repeat(counts) + rows * width
-        for place in range(width):
-            places[place:][starts] = rows + np.uint32(taken)
-            taken += len(rows)
-        filled = filled + counts * width
-    cells = [x.to_physical().cast(kind) for columns, _ in parts for x in columns]
-    return as_lists(pl.concat([pl.Series(dtype=kind), *cells], rechunk=True)[places], offsets)
+@kernel
+def _weave(cells: np.ndarray, firsts: np.ndarray, filled: np.ndarray, out: np.ndarray) -> None:
+    for share in range(len(filled)):
+        at = np.uint64(filled[share])
+        for row in range(np.uint64(firsts[share]), np.uint64(firsts[share + 1])):
+            for column in range(len(cells)):
+                out[at], at = cells[column, row], at + np.uint64(1)
+        filled[share] = at
+
+
+def _woven(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[pa.Buffer, np.ndarray]:
+    """Each part's [column, row] cells and first rows of shares, as words and the shares' first."""
+    offsets = np.sum([firsts * len(cells) for cells, firsts in parts], axis=0)
+    out, filled = pa.allocate_buffer(_WORD.itemsize * offsets[-1]), offsets[:-1].copy()
+    for cells, firsts in parts:
+        _weave(cells, np.array(firsts, np.int64), filled, np.frombuffer(out, _WORD))
+    return out, offsets
+
+
+def _words(columns: list[pl.Series], rows: int) -> np.ndarray:
+    words = np.empty((len(columns), rows), _WORD)
+    for own, column in zip(words, columns, strict=True):
+        values = column.to_physical()
+        (own if column.name in SEALED else own.view(float))[:] = (
+            values.fill_null(strategy="zero") if values.has_nulls() else values
+        ).to_numpy()
+        if values.has_nulls():
+            own[values.is_null().to_numpy()] = NULL
+    return words
 
 
 def packed(rows: pl.DataFrame, offsets: np.ndarray) -> pl.DataFrame:
     """COLUMNS for each share. Share n has the rows from `offsets[n]` to the next."""
-    parts, layout, lists = list(_parts(rows, offsets)), dict[str, list[list[str]]](), {}
-    for name, kind in KINDS.items():
-        chosen = []
-        for part, values, firsts in parts:
-            own = [x for x in values if _list_for(x) == name]
-            layout.setdefault(part, []).append([each.name for each in own])
-            chosen.append((own, firsts))
-        lists[name] = _woven(chosen, kind)
-    return pl.DataFrame(lists).select(pl.lit(json.dumps(layout)).alias("layout"), *KINDS)
+    layout, words, places, texts = {}, [], [], pl.Series(dtype=pl.String)
+    for part, values, firsts in _parts(rows, offsets):
+        numbers = [x for x in values if x.dtype not in (pl.String, pl.Null)]
+        own = [x for x in values if x.dtype == pl.String]
+        layout[part] = [[x.name for x in each] for each in (numbers, own)]
+        words.append((_words(numbers, len(values)), firsts))
+        cells = np.arange(len(texts), len(texts) + len(own) * len(values))
+        places.append((cells.reshape(len(own), len(values)), firsts))
+        texts = pl.concat([texts, *own])
+    (data, starts), (order, firsts) = _woven(words), _woven(places)
+    buffers = [None, pa.array(starts * _WORD.itemsize).buffers()[1], data]
+    return pl.select(
+        layout=pl.lit(json.dumps(layout, separators=(",", ":"))),
+        numbers=pl.Series(pa.Array.from_buffers(pa.large_binary(), len(starts) - 1, buffers)),
+        texts=as_lists(texts.rechunk()[np.frombuffer(order, _WORD).astype(np.uint32)], firsts),
+    )
+
+
+def _number(name: str, words: np.ndarray) -> pl.Series:
+    values = pl.Series(words if name in SEALED else words.view(float))
+    return values.set(pl.Series(words == NULL), None)
 
 
 class _Unpacking:
     """Of shares with one layout."""
 
     def __init__(self, shares: pl.DataFrame) -> None:
-        self._shares, self.layout = shares, json.loads(shares["layout"][0])
-        self._taken = {name: np.zeros(len(shares), np.int64) for name in KINDS}
+        self.layout = json.loads(shares["layout"][0])
+        self._words = np.frombuffer(b"".join(shares["numbers"]), _WORD)
+        self._texts, firsts = items_in(shares["texts"])
+        sizes = shares["numbers"].bin.size().to_numpy().astype(np.int64) // _WORD.itemsize
+        self._next = [sizes.cumsum() - sizes, firsts[:-1]]  # of each share's words and texts
 
     def take(self, part: str, counts: np.ndarray, kinds: Mapping[str, Any]) -> pl.DataFrame:
         """The next part, which has so many rows in each share, with these columns."""
         found, total = dict[str, pl.Series](), int(counts.sum())
-        for name, fields in zip(KINDS, self.layout[part], strict=True):
-            first, size = pl.Series(self._taken[name]), counts * len(fields)
-            cells = pl.select(
-                pl.lit(self._shares[name]).list.slice(pl.lit(first), pl.lit(pl.Series(size)))
-            )
-            values = cells.to_series().explode(empty_as_null=False, keep_nulls=False)
-            found |= {x: values.gather_every(len(fields), at) for at, x in enumerate(fields)}
-            self._taken[name] = self._taken[name] + size
+        within = np.arange(total) - (counts.cumsum() - counts).repeat(counts)
+        for is_text, fields in enumerate(self.layout[part]):
+            starts = self._next[is_text].repeat(counts) + within * len(fields)
+            for at, name in enumerate(fields):
+                own = starts + at
+                found[name] = self._texts[own] if is_text else _number(name, self._words[own])
+            self._next[is_text] = self._next[is_text] + counts * len(fields)
         if found.keys() >= {*SEALED}:
             found["name"] = pl.DataFrame(found).select(pl.coalesce("name", AS_A_SEAL)).to_series()
         nulls = pl.repeat(None, total, eager=True)
@@ -118,9 +148,9 @@ def unpacked(shares: pl.DataFrame, counts: pl.Series, like: pl.Schema) -> pl.Dat
 def names_of_texts(share: Mapping[str, Any]) -> list[str]:
     """The column or the field of each of its `texts`."""
     layout, rows = json.loads(share["layout"]), len(share["contents"])
-    numbers, texts, _ = layout.pop(ROWS)
+    (numbers, texts), words = layout.pop(ROWS), np.frombuffer(share["numbers"], _WORD)
     names: list[str] = texts * rows
-    for part, (_, fields, _) in layout.items():
-        lengths = share["numbers"][numbers.index(part) :: len(numbers)][:rows]
-        names += fields * int(sum(filter(None, lengths)))
+    for part, (_, fields) in layout.items():
+        lengths = words[numbers.index(part) :: len(numbers)][:rows]
+        names += fields * int(np.nansum(lengths.view(float)))
     return names

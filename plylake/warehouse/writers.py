@@ -11,6 +11,7 @@ import polars as pl
 
 from plylake.support import storage
 from plylake.support.errors import Overtaken
+from plylake.support.runs import has_repeats
 from plylake.warehouse.bans import Bans
 from plylake.warehouse.batches import (
     among,
@@ -150,7 +151,7 @@ class BatchWriter(Appender):
         keys = keyed(name, rows) if keys is None else keys
         added.offered[name] = rows.with_columns(keys["key"])
         places = self.index.next_place()
-        if keys["key"].n_unique() == len(keys) and self.index.find(keys["key"]).is_empty():
+        if not has_repeats(keys["key"].to_numpy()) and self.index.find(keys["key"]).is_empty():
             if name == "games":
                 rows = rows.with_columns(source_order=np.arange(len(rows)) + places)
                 places += len(rows)

@@ -21,7 +21,7 @@ from plylake.ingest.split_games.sorter import Ghost, Row, Share, Sorter
 from plylake.ingest.split_games.spool import ID, LOG, Spool
 from plylake.ingest.tables import Naming
 from plylake.rules.records import MODE, TAG
-from plylake.support.runs import as_lists, runs_of
+from plylake.support.runs import as_lists, has_repeats, runs_of
 from plylake.warehouse import ids, kept_rows
 from plylake.warehouse.batches import among
 from plylake.warehouse.redaction import Redactor
@@ -221,7 +221,7 @@ class Assembler:
         rows = self.redactor.columns(
             rows, ID, "match_id", *(x for x in columns if x.startswith(TAG))
         )
-        if rows[SHARE][(offsets := runs_of(*rows[SHARE]))[:-1]].is_duplicated().any():
+        if has_repeats(rows[SHARE][(offsets := runs_of(*rows[SHARE]))[:-1]].hash_rows().to_numpy()):
             rows = rows.sort(pl.int_range(pl.len()).first().over(SHARE), maintain_order=True)
             offsets = runs_of(*rows[SHARE])
         starts = offsets[:-1]

@@ -15,7 +15,7 @@ from plylake.ingest.readers.base import FAULT, POSITION
 from plylake.ingest.split_games.reused_ids import reused_id_faults
 from plylake.ingest.split_games.spool import LOG, Spool, spooling
 from plylake.rules.records import MODE, TAG, GameRecords, offsets_of
-from plylake.support.runs import as_lists
+from plylake.support.runs import as_lists, has_repeats
 from plylake.warehouse.redaction import ERASED
 
 ROWS_AT_ONCE = {"game": 10_000, "seat": 200_000, "move": 500_000}
@@ -66,7 +66,7 @@ def _is_a_copy(mapping: Mapping, rows: pl.DataFrame) -> pl.Series:
         says_which = pl.col("name").is_not_null()
     elif mapping.ply:  # a time does not, since several moves can share one
         says_which = pl.col(ORDER) < SMALLEST_TIME
-    if rows[CONTENT].n_unique() == len(rows):
+    if not has_repeats(rows[CONTENT].drop_nulls().to_numpy()):
         return pl.repeat(False, len(rows), eager=True)
     is_repeat = says_which & ~pl.struct("game", CONTENT).is_first_distinct()
     return rows.select(is_repeat.fill_null(False)).to_series()

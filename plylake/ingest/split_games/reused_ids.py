@@ -8,6 +8,7 @@ from plylake.ingest.mapping.records import ORDER
 from plylake.ingest.mapping.spec import Mapping
 from plylake.ingest.readers.base import POSITION
 from plylake.ingest.split_games.spool import LOG
+from plylake.support.runs import has_repeats
 
 LONGEST_GAME = timedelta(days=30)
 PAUSE = timedelta(hours=6)  # between two games, unless they took a tenth as long
@@ -33,7 +34,7 @@ def _has_a_player_twice(mapping: Mapping, rows: pl.DataFrame) -> pl.Series:
     name, results = pl.col("name"), [key for key in ("score", "place") if getattr(mapping, key)]
     rows = rows.drop_nulls("name")
     alike = rows.select(name.str.to_lowercase().hash() + pl.col("game").hash()).to_series()
-    if alike.n_unique() == len(alike):
+    if not has_repeats(alike.to_numpy()):
         return rows["game"].clear()
     rows = rows.filter(alike.is_duplicated())
     is_a_word = name.str.contains(_WORDS) if mapping.ignore_case is None else mapping.ignore_case

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import duckdb
 import numpy as np
@@ -15,7 +16,7 @@ import polars as pl
 
 from plylake.ingest.mapping.records import ORDER
 from plylake.ingest.readers.base import POSITION
-from plylake.support.runs import runs_of
+from plylake.support.runs import has_repeats, runs_of
 
 MOST_BYTES, DUCKDBS_MEMORY = 2**25, "500MB"
 
@@ -36,15 +37,25 @@ def _whole_games(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataF
         yield pl.concat(held, rechunk=True)
 
 
-def _has_repeats(hashes: list[np.ndarray]) -> bool:
-    (whole := np.concatenate(hashes)).sort()
-    return bool((whole[1:] == whole[:-1]).any())
+class _Spilled(NamedTuple):
+    path: Path
+    constants: list[pl.Expr]  # the columns that are the same in every row, which the file lacks
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame, path: Path) -> Self:
+        alike = (x for x in rows.drop("row") if x.dtype in (pl.String, pl.Int64) and x[0] == x[-1])
+        same = [x for x in alike if not x.count() or len(runs_of(x)) == 2]
+        rows.drop(x.name for x in same).write_ipc(path)
+        return cls(path, [pl.lit(x[0], x.dtype).alias(x.name) for x in same])
+
+    def scan(self) -> pl.LazyFrame:
+        return pl.scan_ipc(self.path, glob=False).with_columns(self.constants)
 
 
 class Spool:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._kept, self._bytes, self.count = list[pl.DataFrame | Path](), 0, 0
+        self._kept, self._bytes, self.count = list[pl.DataFrame | _Spilled](), 0, 0
         self.like = pl.DataFrame()  # the rows' columns
         # A run is the rows that follow each other with one id, in one log.
         self._last_id, self._last_run, self._game = pl.Series(dtype=pl.String), (0, 0), 0
@@ -73,13 +84,13 @@ class Spool:
         )
         if self._opened is not None:
             self._opened.append(hashes := runs[ID].hash().to_numpy()[opens])
-            self._opened = None if _has_repeats([hashes]) else self._opened
+            self._opened = None if has_repeats(hashes) else self._opened
         named = rows[ID, LOG, POSITION].drop_nulls(ID)
         self._ends.append(named.group_by(LOG).agg(first=pl.min(POSITION), end=pl.max(POSITION)))
         return rows.with_columns(game=games)
 
     def _are_together(self) -> bool:
-        return self._opened is not None and not _has_repeats(self._opened)
+        return self._opened is not None and not has_repeats(np.concatenate(self._opened))
 
     def add(self, rows: pl.DataFrame) -> None:
         """Later ones may lack columns that the first had. Each gets its `row`."""
@@ -94,21 +105,20 @@ class Spool:
         if self._bytes <= MOST_BYTES:
             self._kept.append(rows)
         else:
-            rows.write_ipc(path := self._folder / f"{len(self._kept)}.arrow")
-            self._kept.append(path)
+            self._kept.append(_Spilled.of(rows, self._folder / f"{len(self._kept)}.arrow"))
 
     def _taken(self) -> Iterator[pl.DataFrame]:
         self._kept.reverse()
         while self._kept:
-            if isinstance(rows := self._kept.pop(), Path):
-                path, rows = rows, pl.scan_ipc(rows, glob=False).collect()
+            if isinstance(rows := self._kept.pop(), _Spilled):
+                path, rows = rows.path, rows.scan().collect()[*self.like.columns, "game"]
                 path.unlink()
             yield rows
 
     def _columns(self, *names: str) -> Iterator[pl.DataFrame]:
         """Of the rows that have an id."""
         for each in self._kept:
-            rows = pl.scan_ipc(each, glob=False) if isinstance(each, Path) else each.lazy()
+            rows = each.scan() if isinstance(each, _Spilled) else each.lazy()
             yield rows.select(names).drop_nulls(ID).collect()
 
     def ids_in(self, log_id: int) -> pl.DataFrame:

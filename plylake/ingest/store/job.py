@@ -25,7 +25,6 @@ from plylake.ingest.tables import Naming
 from plylake.support import progress
 from plylake.support.errors import PlylakeError
 from plylake.support.names import Shape, straightened
-from plylake.support.parallel import read_ahead
 from plylake.support.stores import is_remote
 from plylake.support.workers import cluster_sharing, led_by_a_worker, spread
 from plylake.warehouse.batches import among, live_files, live_sources, read_columns
@@ -66,9 +65,9 @@ class SharedNumbers:
         """A list is left alone, since it is there to rate another source's players."""
         if self.mapping.namespace or self.mapping.per == "player":
             return
-        counted = players.filter(~pl.col("name").str.contains(_TOO_LONG), shape=Shape.COUNTED)
-        if counted.is_empty() or not self._taken:
+        if not (players["shape"] == Shape.COUNTED).any() or not self._taken:
             return
+        counted = players.filter(~pl.col("name").str.contains(_TOO_LONG), shape=Shape.COUNTED)
         for name, player in counted["name", "player_id"].iter_rows():
             if player in self._taken:
                 raise PlylakeError(
@@ -207,10 +206,7 @@ class Job:
                 storing = TaskWriter(self, follower, naming, register, tally)
                 work = partial(tabulate, mapping, naming, storing.redactor)
                 given = tasks(stream.pieces(filters, advance, storing.assembler))
-                given = (
-                    read_ahead(given, 2) if mapping.is_gathered else given
-                )  # which is half the work
-                for tabled in spread(work, given, advance):
+                for tabled in spread(work, given, advance, feeds=True):
                     storing.add(tabled)
                     if stream.may_give_up:
                         stop_if_hopeless(tally.records, tally.first_reject)
