@@ -6,11 +6,6 @@ import re
 import sys
 from collections.abc import Container, Iterable, Sequence
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
 # A pipe has no width to fit, so nothing is folded there.
 _UNLIMITED = 100_000
 
@@ -48,6 +43,11 @@ def table(
     headers: Sequence[str], rows: Iterable[Sequence[str]], *, left: Container[int] = ()
 ) -> None:
     """Print text as a table. Columns align right, except those numbered in `left`."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, header in enumerate(headers):
         title = Text(printable(header))

@@ -1,24 +1,40 @@
 """Progress bars on stderr. Silent unless the caller asks for them, as the CLI does."""
 
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from time import monotonic
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
-_console: ContextVar[Console | None] = ContextVar("console", default=None)
+_is_shown = ContextVar("is_shown", default=False)
 
 
 @contextmanager
 def show_progress() -> Iterator[None]:
     """Draw progress bars on stderr for the work done inside this block."""
-    token = _console.set(Console(stderr=True, markup=False, highlight=False, emoji=False))
+    token = _is_shown.set(True)
     try:
         yield
     finally:
-        _console.reset(token)
+        _is_shown.reset(token)
+
+
+@contextmanager
+def _bar(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        *([progress.MofNCompleteColumn()] if total else []),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True, markup=False, highlight=False, emoji=False),
+        transient=True,
+        redirect_stdout=False,
+    ) as bars:
+        bar = bars.add_task(description, total=total)
+        yield lambda steps: bars.advance(bar, steps)
 
 
 @contextmanager
@@ -26,21 +42,9 @@ def task(
     description: str, total: int | None = None, *, show: bool = True
 ) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances the bar. A log file gets one line in place of the bar."""
-    console = _console.get()
-    if console is None or not show:
-        yield lambda _: None
-        return
-    started = monotonic()
-    with Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        *([MofNCompleteColumn()] if total else []),
-        TimeElapsedColumn(),
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        disable=not console.is_terminal,
-    ) as progress:
-        bar = progress.add_task(description, total=total)
-        yield lambda steps: progress.advance(bar, steps)
-    console.print(f"{description} ({monotonic() - started:.0f} s)", style="dim", soft_wrap=True)
+    started, show = monotonic(), show and _is_shown.get() and sys.stderr is not None
+    has_a_bar = show and sys.stderr.isatty()
+    with _bar(description, total) if has_a_bar else nullcontext(lambda _: None) as advance:
+        yield advance
+    if show:
+        print(f"{description} ({monotonic() - started:.0f} s)", file=sys.stderr, flush=True)

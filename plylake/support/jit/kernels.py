@@ -47,6 +47,14 @@ def _llvm() -> Any:
     return llvm
 
 
+@cache
+def _processor() -> str:
+    name: str = _llvm().get_process_triple() + _llvm().get_host_cpu_name()
+    with suppress(RuntimeError):  # LLVM cannot tell them
+        name += _llvm().get_host_cpu_features().flatten()
+    return name
+
+
 def _loaded(code: Code) -> _Loaded:
     if code.needs_numba or sys.platform == "win32":  # where it also supplies C's mathematics
         import_module("plylake.support.jit.compiler").supply_symbols()
@@ -104,11 +112,9 @@ class Kernel(Deferred):
         self._sources = sources_of(function.__module__)  # now, before a file can change
 
     def _code(self, arguments: tuple[Any, ...], kinds: tuple[object, ...]) -> Code:
-        processor = _llvm().get_process_triple() + _llvm().get_host_cpu_name()
-        with suppress(RuntimeError):  # LLVM cannot tell them
-            processor += _llvm().get_host_cpu_features().flatten()
         name = f"{self._function.__module__}.{self._function.__qualname__}"
-        path = cache_folder() / "kernels" / f"{name}-{digest_of(self._sources, kinds, processor)}"
+        digest = digest_of(self._sources, kinds, _processor())
+        path = cache_folder() / "kernels" / f"{name}-{digest}"
         with suppress(OSError):
             return Code(*pickle.loads(path.read_bytes()))
         *code, may_keep = import_module("plylake.support.jit.compiler").compiled(self, arguments)

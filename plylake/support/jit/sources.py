@@ -30,9 +30,9 @@ def _read(module: str) -> tuple[str, set[str]]:
     loaded = sys.modules[module]
     source = Path(str(loaded.__file__)).read_text("utf-8")
     # Parsing whole files would slow every start, and plylake's own imports are plain.
-    imports = "\n".join(_IMPORT.findall(source)) if module.startswith("plylake.") else source
-    names = set()
-    for node in ast.walk(ast.parse(imports)):
+    is_own, names = module.startswith("plylake."), set()
+    tree = ast.parse("\n".join(_IMPORT.findall(source)) if is_own else source)
+    for node in tree.body if is_own else ast.walk(tree):
         if isinstance(node, ast.ImportFrom):
             base = resolve_name("." * node.level + (node.module or ""), loaded.__package__)
             names |= {base, *(f"{base}.{each.name}" for each in node.names)}
