@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 
-from plylake.cli.commands import app
+from plylake.cli.commands import app, narrowed_to
 from plylake.cli.start_up import tune_the_process
 from plylake.cli.terminal import printable, spell_out_missing_characters
 from plylake.support.errors import PlylakeError, Quoting
@@ -35,6 +35,7 @@ def run() -> None:
     spell_out_missing_characters()
     tune_the_process()
     logging.getLogger("plylake").addHandler(_Warnings())
+    narrowed_to("".join(sys.argv[1:2]))
     try:
         with show_progress():
             app(prog_name="plylake")

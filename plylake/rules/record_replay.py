@@ -13,6 +13,7 @@ from plylake.rules.records import Faults, GameRecords, offsets_of
 from plylake.rules.replay import FINISHED, RESTORED, Replay, Steps, final_positions, replay
 from plylake.support.coding import as_enum, distinct_numbers, distinct_texts
 from plylake.support.errors import PlylakeError
+from plylake.support.runs import nulls
 
 FEW = 100  # actions, which are quicker to describe than to sort out
 
@@ -86,7 +87,7 @@ def _starts(game: Game, setups: pl.Series, faults: Faults) -> np.ndarray:
 
 def chance_before_each_move(replayed: Replay) -> pl.Series:
     if (seated := replayed.by_a_seat).all():
-        return pl.Series(pa.nulls(len(seated), pa.list_(pa.int64())))
+        return nulls(len(seated), pl.List(pl.Int64))
     game_of_step = replayed.steps.game_of_step
     # Outcomes after a game's last recorded move lead to no move, and are not kept.
     following = np.searchsorted(np.flatnonzero(seated), np.flatnonzero(~seated))
@@ -107,7 +108,7 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
     setups = records.games.get_column("setup", default=None)
     setups = pl.Series([None] * len(records), dtype=pl.String) if setups is None else setups
     starts = _starts(game, setups, faults)
-    replayed = replay(game, _steps(game, records, faults), starts, with_states=False)
+    replayed = replay(game, given := _steps(game, records, faults), starts, with_states=False)
     for row, reason in replayed.faults.items():
         faults.setdefault(row, reason)
     seated = slice(None) if replayed.by_a_seat.all() else replayed.by_a_seat
@@ -116,9 +117,13 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
         kinds = pl.repeat("play", len(actions), dtype=pl.Enum(["play"]), eager=True)
     else:
         kinds = _coded(actions, game.kind)
+    is_as_given = len(actions) == len(given.actions) and np.array_equal(
+        replayed.steps.offsets, given.offsets
+    )
+    rows = records.moves["row"] if is_as_given and records.moves is not None else None
     moves = pl.DataFrame(
         {
-            "row": replayed.steps.game_of_step[seated],
+            "row": replayed.steps.game_of_step[seated] if rows is None else rows,
             "side": replayed.actors[seated].astype(np.int16),
             "action": actions,
             "kind": kinds,
@@ -130,9 +135,9 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
     )
     if records.moves is not None and set(records.moves.columns) - {"row", "move"}:
         said = records.moves.drop("row", "move")
-        given = replayed.given[seated]
-        if len(given) != len(said) or given.min(initial=0) == RESTORED:
-            said = said.gather(pl.Series(given).replace(RESTORED, None))
+        places = replayed.given[seated]
+        if len(places) != len(said) or places.min(initial=0) == RESTORED:
+            said = said.gather(pl.Series(places).replace(RESTORED, None))
         moves = moves.hstack(said)
     finished = replayed.endings == FINISHED
     games = pl.DataFrame(

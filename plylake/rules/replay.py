@@ -228,7 +228,7 @@ def replay(
         actors=np.empty(room, game.state["actor"]),
         forced=np.empty(room, np.bool_),
         written=np.empty(room, np.int64),
-        given=np.empty(room, np.int64),
+        given=np.empty(room, np.int32),
         endings=np.empty(games, np.int8),
         accepted=np.empty(games, np.int64),
         payoffs=np.empty((games, game.seats)),

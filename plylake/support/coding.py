@@ -30,10 +30,15 @@ def _number(values: np.ndarray, slots: np.ndarray, firsts: np.ndarray, places: n
     return count
 
 
+def frozen(values: np.ndarray, kind: type | None = None) -> np.ndarray:
+    """Read-only, so that one kernel serves NumPy's arrays and Polars's."""
+    (view := np.asarray(values, kind).view()).flags.writeable = False
+    return view
+
+
 def distinct_numbers(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """And each value's place among them. It takes a fifth of the time that Arrow's does."""
-    places, numbers = np.empty(len(values), np.uint32), np.asarray(values, np.int64).view()
-    numbers.flags.writeable = False  # so that one kernel serves every array
+    places, numbers = np.empty(len(values), np.uint32), frozen(values, np.int64)
     for bits in count(SLOT_BITS, 4):
         slots, firsts = np.zeros(2**bits, np.uint32), np.empty(2 ** (bits - 1), np.int64)
         if (found := _number(numbers, slots, firsts, places)) >= 0:

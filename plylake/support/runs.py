@@ -8,6 +8,10 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from plylake.support.jit import kernel
+
+MANY = 100_000  # rows, which are worth a kernel
+
 
 @lru_cache(maxsize=8)
 def _nulls(room: int, kind: Any) -> pl.Series:
@@ -26,6 +30,24 @@ def runs_of(*keys: pl.Series) -> np.ndarray:
     for key in keys if len(keys[0]) > 1 else ():
         opens[1:-1] |= key[1:].ne_missing(key[:-1]).to_numpy()
     return opens.nonzero()[0]
+
+
+@kernel
+def _count_up(lengths: np.ndarray, first: int, places: np.ndarray) -> None:
+    at = 0
+    for length in lengths:
+        for place in range(length):
+            places[np.uint64(at + place)] = first + place
+        at += length
+
+
+def places_in_runs(lengths: np.ndarray, first: int = 0, kind: type = np.int64) -> np.ndarray:
+    """[row] Its place in its run, counted from `first`."""
+    if (rows := lengths.sum()) < MANY:
+        starts = np.cumsum(lengths) - lengths
+        return np.asarray(np.arange(first, first + rows) - starts.repeat(lengths), kind)
+    _count_up(lengths.astype(np.int64), first, places := np.empty(rows, kind))
+    return places
 
 
 def has_repeats(numbers: np.ndarray) -> bool:

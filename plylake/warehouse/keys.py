@@ -7,6 +7,7 @@ import polars as pl
 
 from plylake.rules.records import MODE
 from plylake.support.chance import mix
+from plylake.support.coding import distinct_numbers, frozen
 from plylake.support.jit import kernel
 from plylake.warehouse.batches import (
     among,
@@ -91,20 +92,30 @@ def _numbers(rows: pl.DataFrame, name: str, kind: pl.DataType) -> np.ndarray:
 
 
 @kernel
-def _mix_in(mixed: np.ndarray, numbers: np.ndarray) -> None:
-    for row, number in enumerate(numbers):
-        mixed[row] = mix(mixed[row] + np.uint64(number) + _ODD)
+def _fold_in(folded: np.ndarray, numbers: np.ndarray) -> None:
+    for row in range(len(folded)):
+        folded[row] = (folded[row] + np.uint64(numbers[row])) * _ODD
+
+
+@kernel
+def _add_up(ids: np.ndarray, folded: np.ndarray, keys: np.ndarray) -> int:
+    """Each run's sum takes the place of one of `folded`. Says how many there are."""
+    runs, total = 0, np.uint64(0)
+    for row in range(len(ids)):
+        total += mix(folded[row])
+        if row + 1 == len(ids) or ids[row + 1] != ids[row]:
+            keys[runs], folded[runs], runs, total = ids[row], total, runs + 1, np.uint64(0)
+    return runs
 
 
 def _sums(rows: pl.DataFrame, kinds: Mapping[str, pl.DataType]) -> tuple[np.ndarray, np.ndarray]:
     """The game of each run of rows, and a sum that does not depend on their order."""
-    mixed = np.full(len(rows), len(kinds), np.uint64)
+    folded = np.full(len(rows), len(kinds), np.uint64)
     for name, kind in kinds.items():
-        (numbers := _numbers(rows, name, kind).view()).flags.writeable = False  # for one kernel
-        _mix_in(mixed, numbers)
-    keys = (ids.fill_null(0) if (ids := rows["game_id"]).has_nulls() else ids).to_numpy()
-    starts = np.append(0, (keys[1:] != keys[:-1]).nonzero()[0] + 1)
-    return keys[starts], np.add.reduceat(mixed, starts).view(np.int64)
+        _fold_in(folded, frozen(_numbers(rows, name, kind)))
+    ids = (ids.fill_null(0) if (ids := rows["game_id"]).has_nulls() else ids).to_numpy()
+    runs = _add_up(frozen(ids, np.int64), folded, keys := np.empty(len(rows), np.int64))
+    return keys[:runs].copy(), folded[:runs].view(np.int64).copy()
 
 
 def keyed_games(tables: Mapping[TableName, pl.DataFrame | pl.LazyFrame]) -> pl.DataFrame:
@@ -121,10 +132,9 @@ def keyed_games(tables: Mapping[TableName, pl.DataFrame | pl.LazyFrame]) -> pl.D
         if not len(keys) % len(ids) and (keys.reshape(-1, len(ids)) == ids).all():
             figures += sums.reshape(-1, len(ids)).sum(axis=0)
         else:
-            places = (order := ids.argsort()).take(
-                ids.searchsorted(keys, sorter=order), mode="clip"
-            )
-            np.add.at(figures, places, sums * (ids[places] == keys))
+            distinct, places = distinct_numbers(np.append(ids, keys))
+            np.add.at(totals := np.zeros(len(distinct), np.int64), places[len(ids) :], sums)
+            figures += totals[places[: len(ids)]]
     return pl.DataFrame({"key": ids, "figure": figures})
 
 

@@ -6,6 +6,7 @@ names, not in the files.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import polars as pl
@@ -271,23 +272,29 @@ def table_of(name: TableName, game: str) -> Table:
     return Table(pa.schema([*FACTS, *own]), STORED[name].key)
 
 
+@lru_cache(maxsize=16)
+def _nulls(room: int, kind: pa.DataType) -> pa.Array:
+    return pa.nulls(room, kind)
+
+
 def conform(rows: pa.Table, schema: pa.Schema) -> pa.Table:
     """Give `rows` exactly this schema, or raise ValueError. Optional columns may be left out.
 
     Text that is `CODED` stays so.
     DuckDB reads every file with the first one's types and says nothing, so this is the only guard.
     """
-    if unknown := set(rows.column_names) - set(schema.names):
+    if unknown := (names := set(rows.column_names)) - set(schema.names):
         raise ValueError(f"the schema has no column {', '.join(sorted(unknown))}")
     columns = []
     for field in schema:
-        present = field.name in rows.column_names
-        column = rows[field.name] if present else pa.nulls(len(rows), field.type)
+        if field.name not in names or (column := rows[field.name]).null_count == len(rows):
+            column = _nulls(1 << len(rows).bit_length(), field.type).slice(0, len(rows))
         if column.null_count and not field.nullable:
             raise ValueError(f"{field.name} may not be empty")
         try:
             is_coded = pa.types.is_dictionary(column.type) and field.name in CODED
-            columns.append(column.cast(CODED_WORDS if is_coded else field.type))
+            kind = CODED_WORDS if is_coded else field.type
+            columns.append(column if column.type == kind else column.cast(kind))
         except pa.ArrowException as error:
             raise ValueError(f"{field.name} must be {field.type}: {error}") from error
     fields = (field.with_type(x.type) for field, x in zip(schema, columns, strict=True))

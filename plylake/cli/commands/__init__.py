@@ -24,6 +24,14 @@ for topic in (data, models, ratings, upkeep, research):  # in the order of --hel
     app.add_typer(topic.app)
 
 
+def narrowed_to(word: str) -> None:
+    """If it names a command, the process needs no other. Typer takes 25 ms to prepare them all."""
+    groups = [app, *(x.typer_instance for x in app.registered_groups if x.typer_instance)]
+    commands = (each for group in groups for each in group.registered_commands)
+    if named := [each for each in commands if each.callback and each.callback.__name__ == word]:
+        app.registered_commands, app.registered_groups = named, []
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         print(f"plylake {version('plylake')}")

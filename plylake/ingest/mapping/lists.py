@@ -13,7 +13,7 @@ from plylake.ingest.mapping.spec import Value
 from plylake.ingest.mapping.values import flat, raw_cells
 from plylake.ingest.text import excerpt
 from plylake.support.errors import PlylakeError
-from plylake.support.runs import nulls
+from plylake.support.runs import nulls, places_in_runs
 
 _JSON = ('["', "[{", "[[", '{"', "['")
 
@@ -44,9 +44,7 @@ def items_of(rows: Rows, lists: Mapping[str, pl.Series], key: str) -> Rows:
     lengths = {name: each.list.len().fill_null(0).to_numpy() for name, each in lists.items()}
     longest = np.max(list(lengths.values()), axis=0).astype(np.int64)
     owners = np.repeat(np.arange(len(rows)), longest)
-    number = np.arange(1, len(owners) + 1)
-    number -= (np.cumsum(longest) - longest).repeat(longest)
-    columns = {INDEX: pl.Series(number)}
+    columns = {INDEX: pl.Series(number := places_in_runs(longest, 1))}
     for name, each in lists.items():
         length = lengths[name].astype(np.int64)
         uneven = np.flatnonzero((length > 0) & (length < longest))

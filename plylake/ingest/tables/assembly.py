@@ -14,8 +14,9 @@ from plylake.ingest.tables.seating import seat
 from plylake.rules.interface import Game
 from plylake.rules.record_replay import play
 from plylake.rules.records import QUIT, TAG, TELEMETRY, Faults, GameRecords, offsets_of
-from plylake.support.coding import as_enum
+from plylake.support.coding import as_enum, frozen
 from plylake.support.jit import kernel
+from plylake.support.runs import nulls, places_in_runs
 from plylake.warehouse.batches import no_rows
 from plylake.warehouse.schema import TABLES, TableName, Tables
 
@@ -57,7 +58,10 @@ def _telemetry(frames: Sequence[tuple[pl.DataFrame, Collection[str]]]) -> pl.Dat
             is_feature = name not in not_features and "player_id" in keys
             given = {"name": pl.lit(name, kind), "value": pl.col(column)}
             given |= {key: pl.col(key) for key in keys} | {"is_feature": pl.lit(is_feature)}
-            columns = (given.get(x, pl.lit(None)).cast(y).alias(x) for x, y in empty.schema.items())
+            columns = (
+                (given[x].cast(y) if x in given else nulls(count, y)).alias(x)
+                for x, y in empty.schema.items()
+            )
             parts.append(part.select(columns))
     return pl.concat(parts)
 
@@ -76,9 +80,8 @@ def _numbered(
     moves: pl.DataFrame, games: pl.DataFrame, faults: Faults
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """With `ply`, and the games with `n_moves`."""
-    lengths = np.diff(offsets := offsets_of(moves, len(games)))
-    plies = np.arange(len(moves), dtype=np.int32) - offsets[:-1].astype(np.int32).repeat(lengths)
-    moves = moves.with_columns(ply=plies)
+    lengths = np.diff(offsets_of(moves, len(games)))
+    moves = moves.with_columns(ply=places_in_runs(lengths, kind=np.int32))
     for row in (lengths > limits.MOVES_PER_GAME).nonzero()[0].tolist():
         faults.setdefault(row, f"the game has more than {limits.MOVES_PER_GAME:,} moves")
     if "given_plies" in games:
@@ -97,7 +100,7 @@ def _count(groups: np.ndarray, marked: np.ndarray, totals: np.ndarray, counts: n
 def _running_counts(groups: np.ndarray, marked: np.ndarray) -> np.ndarray:
     """[row] The marked rows of its group so far. A window in Polars takes ten times as long."""
     totals, counts = np.zeros(groups.max(initial=0) + 1, np.int32), np.empty(len(groups), np.int32)
-    _count(np.array(groups, np.uint32), np.array(marked, np.bool_), totals, counts)
+    _count(frozen(groups, np.uint32), frozen(marked, np.bool_), totals, counts)
     return counts
 
 
@@ -105,18 +108,27 @@ def _moves(moves: pl.DataFrame, seats: pl.DataFrame, lengths: np.ndarray) -> pl.
     """With the player of the seat, where the source names no other."""
     # `seats` has all those of the games that are kept, in order, so no join is needed.
     firsts = offsets_of(seats, len(lengths))
-    first = pl.Series(firsts[:-1].astype(np.uint32).repeat(lengths))
-    moves = moves.with_columns(place=moves["side"].cast(pl.UInt32, strict=False) + first)
+    places, sides = firsts[:-1].astype(np.uint32).repeat(lengths), moves["side"]
+    sides = sides.fill_null(0) if sides.has_nulls() else sides  # in a game that is not kept
+    np.add(places, sides.to_numpy(), out=places, casting="unsafe")
+    moves = moves.with_columns(place=places)
     if not (is_kept := np.diff(firsts) > 0).all():
         moves = moves.filter(pl.Series(is_kept.repeat(lengths)))
-    own = seats["game_id", "seat", "player_id", "is_agent"].cast({"seat": pl.Int16})[moves["place"]]
+    own = [
+        each.new_from_index(0, len(moves))
+        if each.name == "is_agent" and each.n_unique() == 1
+        else each[moves["place"]]
+        for each in seats["game_id", "seat", "player_id", "is_agent"].cast({"seat": pl.Int16})
+    ]
     is_shared = "player_id" in moves
     moves = moves.with_columns(
-        pl.coalesce(each.name, pl.lit(each)) if each.name in moves else each for each in own
+        moves[each.name].fill_null(each) if each.name in moves else each for each in own
     )
     movers = moves["place", "player_id"].to_struct().rank("dense") if is_shared else moves["place"]
     counts = _running_counts(movers.to_numpy(), moves["chosen"].to_numpy())
-    return moves.with_columns(move_no=pl.when("chosen").then(pl.lit(counts)))
+    return moves.with_columns(
+        move_no=counts if moves["chosen"].all() else pl.when("chosen").then(pl.lit(counts))
+    )
 
 
 def _spelt_out(tables: Tables) -> Tables:

@@ -20,7 +20,7 @@ from plylake.ingest.spellings.annotations import SYMBOLS, VERDICT
 from plylake.rules.registry import games_with, get_game
 from plylake.rules.replay import FINISHED, Steps, replay
 from plylake.support.coding import as_enum
-from plylake.support.runs import as_lists, nulls
+from plylake.support.runs import as_lists, nulls, places_in_runs
 
 Points = tuple[float, float] | None
 
@@ -219,7 +219,7 @@ def _checked(games: pl.DataFrame) -> pl.DataFrame:
 
 def _numbered(rows: pl.DataFrame, plies: pl.DataFrame, offsets: np.ndarray) -> pl.DataFrame:
     counts = np.diff(offsets)
-    ply = np.arange(len(plies)) - offsets[:-1].repeat(counts)
+    ply = places_in_runs(counts)
     begins = rows.with_columns(begins=black_begins(rows))["begins"].to_numpy()
     games = np.arange(len(rows), dtype=np.uint32).repeat(counts)
     is_black = (ply & 1).astype(bool) ^ begins.repeat(counts)
