@@ -48,7 +48,7 @@ from plylake.warehouse.schema import (
 )
 from plylake.warehouse.workspace import Workspace
 
-GROUPS_BEHIND = 5
+GROUPS_BEHIND = 3
 BYTES_IN_A_GROUP = 2**24  # that are enough, however few the rows
 
 # These come in runs or never repeat, so zstd packs them better than a dictionary does.
@@ -79,7 +79,8 @@ def _writer(path: Path, rows: pa.Table) -> pq.ParquetWriter:
         path,
         schema,
         compression="zstd",
-        use_dictionary=[name for name in schema.names if name not in _PLAIN],
+        use_dictionary=[x.name for x in schema if x.name not in _PLAIN and x.type != pa.bool_()],
+        column_encoding={x.name: "PLAIN" for x in schema if x.type == pa.bool_()},
         write_statistics=[name for name in schema.names if name not in unranged],
         write_batch_size=2**14,
         max_rows_per_page=4 * ROWS_IN_A_GROUP,

@@ -124,7 +124,8 @@ class Conventions:
         if kind == "number" and (raw.dtype.is_numeric() or raw.dtype in (pl.Boolean, pl.Null)):
             if not raw.count():
                 return nulls(len(raw), pl.Float64), sound
-            if (values := raw.cast(pl.Float64)).is_finite().all():
+            values = raw.cast(pl.Float64)
+            if not raw.dtype.is_float() or values.is_finite().all():
                 return values, sound
             return values.set(~values.is_finite().fill_null(True), None), sound
         if kind == "number" and (plain := self._plain_numbers(raw, column)) is not None:

@@ -1,9 +1,11 @@
 """What a game's tags say of its players, and of where and when it was played."""
 
+from string import ascii_letters, digits
+
 import polars as pl
 
 from plylake.ingest.spellings.zones import with_offset
-from plylake.support.texts import Edges
+from plylake.support.texts import Edges, bytes_in
 
 COLOURS = ("White", "Black")
 YES = ("yes", "true", "1")
@@ -24,7 +26,7 @@ USUAL_TAGS = (
     *("Variant", "SetUp", "FEN", "Link", "GameId", "GameURL", "ChapterURL", "GameStartTime"),
 )
 
-_AS_LICHESS_WRITES_IT = r"^https://lichess\.org/[0-9A-Za-z]{8}$"
+_LICHESS, _IN_A_KEY = "https://lichess.org/", set((ascii_letters + digits).encode())
 _VIEWS = ("analysis", "practice", "training", "white", "black")
 _VIEW = f"(?:/(?:{'|'.join(_VIEWS)}))+$"
 # A broadcast's round is a study, and each of its games is a chapter.
@@ -90,8 +92,11 @@ def address(rows: pl.DataFrame) -> pl.Expr:
     """The game's own page on Lichess or chess.com, in one spelling."""
     names = [name for name in ("Link", "GameURL", "Site", "ChapterURL") if name in rows.columns]
     if names == ["Site"]:
-        is_plain = rows["Site"].str.contains(_AS_LICHESS_WRITES_IT).all()
-        if is_plain and not any(rows["Site"].str.ends_with(f"/{x}").any() for x in _VIEWS):
+        keys = (sites := rows["Site"]).str.strip_prefix(_LICHESS)
+        is_plain = (sites.str.len_bytes() == len(_LICHESS) + 8).all() and bytes_in(
+            keys
+        ) <= _IN_A_KEY
+        if is_plain and (keys.str.len_bytes() == 8).all() and not keys.is_in(_VIEWS).any():
             return pl.col("Site").str.strip_prefix("https://")
     return pl.coalesce(
         *(_spelt_one_way(tag(rows, name)) for name in names), pl.lit(None, pl.String)

@@ -32,7 +32,7 @@ def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[int, list[b
     for number, block in numbered_blocks(file, encoding):
         if size >= most or (number == file.passed_over.stop and held):
             yield first, held, False
-            held, size, first, most = [], 0, number, min(12 * most, 3 * CHUNK_CHARACTERS)
+            held, size, first, most = [], 0, number, min(12 * most, 5 * CHUNK_CHARACTERS // 2)
         held.append(block)
         size += len(block)
     yield first, held, True
@@ -119,6 +119,7 @@ def whole_games(file: DataFile, encoding: str | None) -> Iterator[Regular | pl.D
     held = _from_line(1, b"")
     for number, batch, is_last in _batches(file, encoding):
         if games := _regular(held, number, batch, is_last):
+            batch.clear()  # or it would be in memory twice while it waits
             yield games
             held = _from_line(int(games.lines[-1]), games.left)
             continue
