@@ -252,6 +252,12 @@ class SkillModel:
         found = {x: np.concatenate([own[x] for own in parts])[order].tolist() for x in parts[0]}
         return found | {"outside": [list(compress(observed.names, x)) for x in found["outside"]]}
 
+    def ratings_of(self, observed: Observed) -> np.ndarray:
+        ratings = np.empty(len(observed.n_moves))
+        for rows in self.alike(observed):
+            ratings[rows] = self._estimate_alike(observed.only(rows))["rating"]
+        return ratings
+
     def estimate(self, observations: pl.DataFrame) -> pl.DataFrame:
         kinds = {"outside": pl.List(pl.String)}
         return pl.DataFrame(self.estimates(Observed.of(observations)), schema_overrides=kinds)

@@ -14,7 +14,7 @@ from plylake.skill.finding import load_model, shipped_model
 from plylake.skill.marts import GameMarts, with_evidence
 from plylake.skill.model import SkillModel
 from plylake.skill.observations import agents_in, people_of
-from plylake.skill.regression import features_of, weights_by_player
+from plylake.skill.regression import Observed, features_of, weights_by_player
 from plylake.warehouse.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ def estimates_by(marts: GameMarts, model: SkillModel, rows: pl.DataFrame) -> np.
         moves, keys = marts.fetch(_MOVES, source=rows["source"][0]), ["player_id", "first_move"]
         rows = rows.join(moves[keys].with_row_index("move_row"), keys, maintain_order="left")
         rows = model.book.with_popularity(moves, rows)
-    return model.estimate(rows)["rating"].to_numpy()
+    return model.ratings_of(Observed.of(rows))
 
 
 @dataclass(frozen=True)
