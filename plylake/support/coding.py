@@ -62,4 +62,4 @@ def distinct_texts(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
 def as_enum(words: Sequence[str] | pl.Series) -> pl.Series:
     """To be gathered from."""
     texts = pl.Series(words, dtype=pl.String)
-    return texts.cast(pl.Enum(texts.unique(maintain_order=True)))
+    return texts.cast(pl.Enum(texts.drop_nulls().unique(maintain_order=True)))

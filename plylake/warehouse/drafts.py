@@ -48,7 +48,7 @@ from plylake.warehouse.schema import (
 )
 from plylake.warehouse.workspace import Workspace
 
-GROUPS_BEHIND = 3
+GROUPS_BEHIND = 2  # of each table
 BYTES_IN_A_GROUP = 2**24  # that are enough, however few the rows
 
 # These come in runs or never repeat, so zstd packs them better than a dictionary does.
@@ -79,8 +79,8 @@ def _writer(path: Path, rows: pa.Table) -> pq.ParquetWriter:
         path,
         schema,
         compression="zstd",
-        use_dictionary=[x.name for x in schema if x.name not in _PLAIN and x.type != pa.bool_()],
-        column_encoding={x.name: "PLAIN" for x in schema if x.type == pa.bool_()},
+        compression_level={"player_id": -5},  # hashes, in which only repeats are worth finding
+        use_dictionary=[name for name in schema.names if name not in _PLAIN],
         write_statistics=[name for name in schema.names if name not in unranged],
         write_batch_size=2**14,
         max_rows_per_page=4 * ROWS_IN_A_GROUP,
@@ -128,7 +128,7 @@ class Draft:
         self._sizes = defaultdict[str, float](float)  # of those, in row groups
         # Each table's row groups are packed in a thread, while the next rows are checked.
         self._packers = defaultdict[str, ThreadPoolExecutor](lambda: ThreadPoolExecutor(1))
-        self._packing = deque[Future[None]]()
+        self._packing = defaultdict[str, deque[Future[None]]](deque)
 
     def _path(self, name: str) -> Path:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -140,21 +140,22 @@ class Draft:
             self.rows[name] += len(rows)
             self._sizes[name] += max(len(rows) / ROWS_IN_A_GROUP, rows.nbytes / BYTES_IN_A_GROUP)
             if self._sizes[name] >= 1:
-                self._catch_up(GROUPS_BEHIND - 1)
+                self._catch_up(name, GROUPS_BEHIND - 1)
                 self._hand_over(name)
 
     def _hand_over(self, name: str) -> None:
         parts, self._sizes[name] = self._waiting.pop(name), 0
-        self._packing.append(self._packers[name].submit(lambda: self._pack(name, parts).take_in()))
+        packing = self._packers[name].submit(lambda: self._pack(name, parts).take_in())
+        self._packing[name].append(packing)
 
     def pack_all(self) -> None:
         """Begin on the last rows, if they are worth threads."""
         for name in list(self._waiting) if self._packers else ():
             self._hand_over(name)
 
-    def _catch_up(self, behind: int = 0) -> None:
-        while len(self._packing) > behind:
-            self._packing.popleft().result()
+    def _catch_up(self, name: str, behind: int = 0) -> None:
+        while len(self._packing[name]) > behind:
+            self._packing[name].popleft().result()
 
     def keep(self, path: Path) -> None:
         """Take over a whole table of another batch."""
@@ -179,9 +180,9 @@ class Draft:
         """The finished batch, on the disk and under its name. None if it has no rows."""
         if not self.rows:
             return None
-        self._catch_up()
-        while self._packers:
-            self._packers.popitem()[1].shutdown()
+        for name in list(self._packers):
+            self._catch_up(name)
+            self._packers.pop(name).shutdown()
         for name in list(self._waiting):
             self._pack(name, self._waiting.pop(name))
         stamps = {

@@ -48,7 +48,8 @@ Tables = dict[TableName, pl.DataFrame]
 
 _TIME = pa.timestamp("us")  # UTC
 # Millions of rows have a few thousand words in these. On their way in they may be an Enum.
-CODED, CODED_WORDS = ("kind", "notation", "name"), pa.dictionary(pa.int32(), pa.string())
+CODED = ("kind", "notation", "name", "layout")
+CODED_WORDS = pa.dictionary(pa.int32(), pa.string())
 
 
 @dataclass(frozen=True)

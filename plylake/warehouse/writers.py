@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from plylake.support import storage
+from plylake.support.coding import as_enum
 from plylake.support.errors import Overtaken
-from plylake.support.runs import has_repeats
+from plylake.support.runs import has_repeats, per_run
 from plylake.warehouse.bans import Bans
 from plylake.warehouse.batches import (
     among,
@@ -79,6 +80,8 @@ class Appender:
         self._draft, self._begun = self._drafts.new(), monotonic()
 
     def write(self, name: TableName, rows: pl.DataFrame) -> None:
+        if name == "shares" and len(rows):  # whose `layout` would be half of their bytes
+            rows = rows.with_columns(per_run(as_enum, rows["layout"]))
         if len(rows):
             self._draft.write(name, conform(rows.to_arrow(), table_of(name, self.game).schema))
 
