@@ -79,7 +79,6 @@ def _writer(path: Path, rows: pa.Table) -> pq.ParquetWriter:
         path,
         schema,
         compression="zstd",
-        compression_level={"player_id": -5},  # hashes, in which only repeats are worth finding
         use_dictionary=[name for name in schema.names if name not in _PLAIN],
         write_statistics=[name for name in schema.names if name not in unranged],
         write_batch_size=2**14,
