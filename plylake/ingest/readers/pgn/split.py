@@ -32,7 +32,7 @@ def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[int, list[b
     for number, block in numbered_blocks(file, encoding):
         if size >= most or (number == file.passed_over.stop and held):
             yield first, held, False
-            held, size, first, most = [], 0, number, min(12 * most, 5 * CHUNK_CHARACTERS // 2)
+            held, size, first, most = [], 0, number, min(40 * most, 5 * CHUNK_CHARACTERS // 2)
         held.append(block)
         size += len(block)
     yield first, held, True
