@@ -13,12 +13,15 @@ import anyio
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
+from plylake.ingest.given import GivenGame
 from plylake.rules.registry import get_game
 from plylake.server.arcade.match import Match, live_estimate, played_here
 from plylake.server.metrics import Metrics
 from plylake.server.together import Together
 from plylake.server.workers import Workers
+from plylake.skill.requested import Question
 from plylake.skill.running.live import Live
+from plylake.skill.side_by_side import USUAL_OPTIONS, answers_to
 from plylake.support import notices
 from plylake.support.errors import Overtaken, PlylakeError, Unavailable
 from plylake.warehouse.compaction import merge_crumbs
@@ -60,7 +63,9 @@ def _warm_up(workspace: Workspace) -> None:
             match = Match(get_game(name), ())
             while not match.is_over:  # since the judge may turn to a solver
                 match.play(match.legal[-1])
-            live_estimate(workspace, match.game, [match.stint(0)])
+            live_estimate(workspace, match.game, [stint := match.stint(0)])
+            asked = Question([GivenGame(moves=list(stint.moves))], None)
+            answers_to(workspace, name, USUAL_OPTIONS, [asked])
     gc.freeze()
 
 

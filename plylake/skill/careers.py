@@ -12,6 +12,7 @@ from plylake.rules.registry import spec_of
 from plylake.skill.estimator import Estimates, NothingToEstimate, estimate_tables
 from plylake.skill.model import SkillModel
 from plylake.support import notices, progress
+from plylake.warehouse.batches import part_of
 from plylake.warehouse.catalog import Connection, LakeFiles, create_table, fetch
 from plylake.warehouse.queries import read_files
 from plylake.warehouse.schema import PARTITIONS, RECORDED, Tables
@@ -27,7 +28,7 @@ _STEPS = {
 # A player's window is their fewest latest games that hold `$steps`, or all that they have.
 # A recorded game always has a date, so those with none are the older.
 _WINDOWS = """
-    select game_id, player_id, steps, played_at, source_order
+    select game_id, player_id, steps, played_at, source_order, batch
     from ({steps} group by all having steps > 0) join ({games}) using (game_id)
     where $since::date is null or played_at >= $since::date
     qualify sum(steps) over (
@@ -85,7 +86,9 @@ class Careers:
 
     def tables(self, windows: pl.DataFrame, name: str | None = None) -> Tables:
         """As `estimate_tables` takes them. Outside their window, a player is nobody."""
-        tables, keys = self.games(windows), ["game_id", "player_id"]
+        names = {*windows["batch"].unique()} if "batch" in windows else None
+        batches = [x for x in self.files.batches if names is None or part_of(x) in names]
+        tables, keys = self.games(windows, batches), ["game_id", "player_id"]
         is_inside = pl.struct(keys).is_in(windows[keys].to_struct().implode())
         for each in ("seats", "moves"):
             tables[each] = tables[each].with_columns(pl.when(is_inside).then("player_id"))

@@ -17,7 +17,7 @@ from plylake.skill import reasons, repeats
 from plylake.skill.assessment import Assessment, assess_games, assessment_of, called
 from plylake.skill.estimator import bounded, for_few_moves, serving_model, warn_of_oddities
 from plylake.skill.model import SkillModel
-from plylake.skill.placement import check_flag, with_reasons
+from plylake.skill.placement import USUAL_RATE, check_flag, with_reasons
 from plylake.skill.policy.traits import Replayed
 from plylake.skill.regression import Observed
 from plylake.skill.requested import Career, Question, RequestedMoves
@@ -30,6 +30,12 @@ from plylake.warehouse.workspace import Workspace
 
 Answer = tuple[list[Assessment], list[str]]  # with the warnings
 Columns = Mapping[str, Sequence[Any]]
+
+USUAL_OPTIONS: dict[str, Any] = {
+    **dict.fromkeys(("judge", "first_moves", "first_games")),
+    **dict.fromkeys(("zero_shot", "results"), False),
+    "smurf_rate": USUAL_RATE,
+}
 
 
 def _reads_only_moves(model: SkillModel) -> bool:
