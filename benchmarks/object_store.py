@@ -2,7 +2,7 @@
 
     python benchmarks/object_store.py [STAGE...] [--minio PROGRAM] [--pgn FILE]
 
-Only on POSIX. docs/guide/s3.md has the figures.
+Only on POSIX. docs/about/performance.md has the figures.
 """
 
 import argparse
