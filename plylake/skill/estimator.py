@@ -1,6 +1,7 @@
 """Estimate the players in some games with a model. `side_by_side` is a short way for requests."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
@@ -310,7 +311,10 @@ def estimate_file(
     game = model.about.game
     if model.about.judge:
         require_rules(workspace, game)
-    tables = tables_in(game, file, workspace, **options)
+    with ThreadPoolExecutor(1) as spare:
+        if model.policy:
+            spare.submit(model.policy.prepare)
+        tables = tables_in(game, file, workspace, **options)
     return estimate_tables(workspace, model, tables, str(file), limits, any_judge=not judge)
 
 

@@ -1,11 +1,13 @@
 """Rate the players in a file. Nothing is stored, and dbt is not run."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from pathlib import Path
 
 import polars as pl
 
+from plylake.ingest.mapping.expressions import columns_in
 from plylake.skill.estimator import check_limits, estimate_file, serving_model
 from plylake.warehouse.workspace import Home, Workspace
 
@@ -44,7 +46,9 @@ def estimate(
     """
     workspace, options = Workspace.locate(home), {"mapping": mapping, "encoding": encoding}
     check_limits((moves, games))
-    model = serving_model(workspace, game, judge, zero_shot=zero_shot)
+    with ThreadPoolExecutor(1) as spare:
+        spare.submit(columns_in, "_")  # which starts DuckDB, while the model is unpacked
+        model = serving_model(workspace, game, judge, zero_shot=zero_shot)
     found = estimate_file(workspace, model, Path(file), (moves, games), judge, **options)
     rows = found.rounded().with_columns(player="name", scale=pl.lit(found.model.about.scale))
     rows = rows.select(each.name for each in fields(Estimate))

@@ -88,7 +88,8 @@ def _twins() -> np.ndarray:
             if image != squares and set(image) == set(squares):
                 digits = (codes // 3 ** squares.index(square) % 3 for square in image)
                 twins[start + codes] = start + sum(d * 3**n for n, d in enumerate(digits))
-    return (np.arange(STAGES)[:, None] * _STAGE_SIZE + twins).ravel().astype(np.uint32)
+    stages = np.arange(STAGES, dtype=np.uint32)[:, None] * np.uint32(_STAGE_SIZE)
+    return (stages + twins.astype(np.uint32)).ravel()
 
 
 PATTERNS = Patterns(weights=STAGES * _STAGE_SIZE, active=_WIDTH, twins=_twins)

@@ -79,6 +79,10 @@ class Policy:
     def _describer(self) -> Describer:
         return describer(self.game, self.names)
 
+    def prepare(self) -> object:
+        """Do now what the first reading would."""
+        return self._table
+
     def facts(
         self, moves: pl.DataFrame, advance: Callable[[int], None] = lambda _: None
     ) -> pl.DataFrame:

@@ -78,7 +78,8 @@ def _patterns(states: np.ndarray, indices: np.ndarray) -> int:
 def _upright(game: Game) -> np.ndarray:
     """[pattern] One number for it and its mirror image."""
     assert game.patterns
-    return np.asarray(np.minimum(np.arange(game.patterns.weights), game.patterns.twins()))
+    twins = game.patterns.twins()
+    return np.asarray(np.minimum(np.arange(len(twins), dtype=twins.dtype), twins))
 
 
 def _places(moves: pl.DataFrame) -> np.ndarray:
@@ -152,7 +153,7 @@ class LegalMoves:
         after = self._engine.play(states[options.position], options.actions)
         active = np.zeros((len(after), self._game.patterns.active), np.uint32)
         count = _patterns(after, active)
-        shapes = _upright(self._game)[active[:, :count]]
+        shapes = _upright(self._game)[active[:, :count]].astype(np.int64)
         is_opening = (context.move_no <= OPENING_MOVES)[options.position]
         keys = np.zeros(len(after), np.int64)
         keys[is_opening] = scrambled(shapes[is_opening]).sum(axis=1).astype(np.int64)
