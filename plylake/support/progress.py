@@ -4,7 +4,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import cache
 from time import monotonic
+from typing import Any
 
 _is_shown = ContextVar("is_shown", default=False)
 
@@ -19,17 +21,24 @@ def show_progress() -> Iterator[None]:
         _is_shown.reset(token)
 
 
+@cache
+def _console() -> Any:
+    """Bars that are nested get a line each only if they share it."""
+    from rich.console import Console
+
+    return Console(stderr=True, markup=False, highlight=False, emoji=False)
+
+
 @contextmanager
 def _bar(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
     from rich import progress
-    from rich.console import Console
 
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         *([progress.MofNCompleteColumn()] if total else []),
         progress.TimeElapsedColumn(),
-        console=Console(stderr=True, markup=False, highlight=False, emoji=False),
+        console=_console(),
         transient=True,
         redirect_stdout=False,
     ) as bars:
