@@ -17,7 +17,7 @@ import polars as pl
 import pyarrow as pa
 
 from plylake.support.jit import kernel
-from plylake.support.runs import as_lists, items_in
+from plylake.support.runs import as_lists, items_in, places_in_runs
 from plylake.warehouse.redaction import AS_A_SEAL, SEALED
 
 ROWS = ""
@@ -111,7 +111,7 @@ class _Unpacking:
     def take(self, part: str, counts: np.ndarray, kinds: Mapping[str, Any]) -> pl.DataFrame:
         """The next part, which has so many rows in each share, with these columns."""
         found, total = dict[str, pl.Series](), int(counts.sum())
-        within = np.arange(total) - (counts.cumsum() - counts).repeat(counts)
+        within = places_in_runs(counts)
         for is_text, fields in enumerate(self.layout[part]):
             starts = self._next[is_text].repeat(counts) + within * len(fields)
             for at, name in enumerate(fields):

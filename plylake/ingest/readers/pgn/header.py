@@ -93,10 +93,8 @@ def address(rows: pl.DataFrame) -> pl.Expr:
     names = [name for name in ("Link", "GameURL", "Site", "ChapterURL") if name in rows.columns]
     if names == ["Site"]:
         keys = (sites := rows["Site"]).str.strip_prefix(_LICHESS)
-        is_plain = (sites.str.len_bytes() == len(_LICHESS) + 8).all() and bytes_in(
-            keys
-        ) <= _IN_A_KEY
-        if is_plain and (keys.str.len_bytes() == 8).all() and not keys.is_in(_VIEWS).any():
+        is_plain = sites.str.starts_with(_LICHESS).all() and (keys.str.len_bytes() == 8).all()
+        if is_plain and bytes_in(keys) <= _IN_A_KEY and not keys.is_in(_VIEWS).any():
             return pl.col("Site").str.strip_prefix("https://")
     return pl.coalesce(
         *(_spelt_one_way(tag(rows, name)) for name in names), pl.lit(None, pl.String)
