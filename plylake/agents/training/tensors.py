@@ -15,6 +15,7 @@ from plylake.support.files import replacing
 Net = TypeVar("Net", bound=nn.Module)
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+torch.backends.cudnn.deterministic = True  # so that a resumed run ends with the same weights
 # A running mean of a learner spans about this share of its updates so far.
 AVERAGED_SHARE, MOST_AVERAGED = 0.05, 200
 
@@ -23,7 +24,6 @@ def settle_process() -> None:
     gc.set_threshold(100_000)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # Adam's dead weights would otherwise slow it manyfold
-    torch.backends.cudnn.deterministic = True
 
 
 def turned(views: Tensor, symmetry: int) -> Tensor:

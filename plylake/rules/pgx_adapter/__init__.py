@@ -5,6 +5,7 @@ for a king. The seats' cards come first. A JAX key would be simpler to store, bu
 has changed between JAX's versions.
 """
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,6 +18,9 @@ from plylake.support.extras import require_study
 
 if TYPE_CHECKING:
     from plylake.rules.interface import Game
+
+# JAX would otherwise take three quarters of a GPU's memory at its first call.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 RANKS = "JQK"
 
