@@ -1,13 +1,12 @@
 """The entry point: warnings and progress go to stderr, and an error is one line."""
 
 import errno
-import gc
 import logging
 import os
 import sys
 
 from plylake.cli.commands import app, narrowed_to
-from plylake.cli.start_up import tune_the_process
+from plylake.cli.start_up import ending_quickly, tune_the_process
 from plylake.cli.terminal import printable, spell_out_missing_characters
 from plylake.support.errors import PlylakeError, Quoting
 from plylake.support.progress import show_progress
@@ -31,6 +30,7 @@ def _explain(error: Exception) -> str:
     return f"plylake failed unexpectedly ({error!r}). PLYLAKE_DEBUG=1 shows where."
 
 
+@ending_quickly()
 def run() -> None:
     spell_out_missing_characters()
     tune_the_process()
@@ -44,5 +44,3 @@ def run() -> None:
             raise
         lines = error.lines if isinstance(error, Quoting) else [_explain(error)]
         sys.exit("Error: " + "\n".join(map(printable, lines)))
-    finally:
-        gc.freeze()  # or Python would spend half a second on collecting as it exits

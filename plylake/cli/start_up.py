@@ -1,13 +1,16 @@
 """What a command's own process can do for its speed, and a library may not do to its caller's."""
 
+import atexit
 import ctypes
 import gc
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from importlib.abc import MetaPathFinder
+from typing import Any
 
+from plylake.cli.head_start import blocks_for, clear_memory
 from plylake.support.parallel import cores
 
 KEPT_BYTES = 2**27  # of freed memory
@@ -38,30 +41,54 @@ def tune_the_process() -> None:
     _set_malloc(_M_MMAP_THRESHOLD, KEPT_BYTES // 4)
 
 
-def _tune_for_ingest() -> None:
+def _tune_for_ingest(paths: Iterable[str]) -> None:
     # Its own threads fill the cores already, and Polars's would spend their time on waiting.
     os.environ.setdefault("POLARS_MAX_THREADS", str(max(1, cores() // 2)))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # One thread frees what another has made, and each pool of memory would grow to its own peak.
     if os.environ.get("_RJEM_MALLOC_CONF") == _KEEPING:
-        os.environ["_RJEM_MALLOC_CONF"] += ",narenas:1"
+        os.environ["_RJEM_MALLOC_CONF"] += ",narenas:1,oversize_threshold:0"
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")  # arrays have room that is never used
     if _set_malloc(_M_ARENA_MAX, 1):
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")  # arrays have room that is never used
+        if cores() > 1 and (blocks := blocks_for(paths)):
+            clear_memory(blocks)
 
 
 @contextmanager
-def importing(workflow: str = "") -> Iterator[None]:
+def importing(workflow: str, options: Mapping[str, Any]) -> Iterator[None]:
     """Imports make no garbage that is worth looking for."""
-    if workflow == "ingest" and "polars" not in sys.modules:
-        _tune_for_ingest()
     gc.disable()
     try:
+        if workflow == "ingest" and "polars" not in sys.modules:
+            _tune_for_ingest(() if options["limit"] else options["paths"])
         _import_without_pandas()
         yield
     finally:
         gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def ending_quickly() -> Iterator[None]:
+    """After a success, the libraries are spared their teardown, which takes 50 ms."""
+    statuses: list[object] = []
+
+    @atexit.register  # before those of the block, so that it is called after them
+    def end() -> None:
+        with suppress(OSError, ValueError, AttributeError):  # Python's own exit will deal with it
+            if statuses == [0]:
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(0)
+
+    try:
+        yield
+    except SystemExit as ending:
+        statuses.append(ending.code)
+        raise
+    finally:
+        gc.freeze()  # or Python would spend half a second on collecting as it exits
 
 
 def _import_without_pandas() -> None:

@@ -24,7 +24,6 @@ FIGURES: dict[TableName, str] = {
     "telemetry": "value",
     "players": "family",
     "rejects": "position",
-    "shares": "digest",
 }
 # A game's figure covers these. Other tags than its mode are left out, since two exports of a game
 # often differ in them.

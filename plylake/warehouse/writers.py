@@ -230,9 +230,10 @@ class BatchWriter(Appender):
 
     def drop(self, name: TableName, keys: Collection[int]) -> None:
         """Take committed rows out at the next commit, and with a game all that belongs to it."""
-        if keys and (known := self.index.find(keys).drop_nulls("batch")["key"].to_list()):
-            self.index.forget(known)
-            self._unwanted.setdefault(name, set()).update(known)
+        if keys and name in FIGURES:
+            self.index.forget(keys := self.index.find(keys).drop_nulls("batch")["key"].to_list())
+        if keys:
+            self._unwanted.setdefault(name, set()).update(keys)
 
     def _swap(
         self,

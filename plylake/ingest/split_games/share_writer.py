@@ -9,7 +9,7 @@ from plylake.ingest.split_games.assembler import IS_LIVE, SHARE, Assembled, Asse
 from plylake.ingest.split_games.spool import LOG
 from plylake.support.runs import runs_of
 from plylake.warehouse.batches import among
-from plylake.warehouse.shares import as_ghosts, drop_shares, erase_shares, put_shares
+from plylake.warehouse.shares import drop_shares, erase_shares, put_ghosts, put_shares
 from plylake.warehouse.writers import Added
 
 _GAME = pl.col("game_id")
@@ -39,7 +39,7 @@ class ShareWriter:
                 is_fresh=among(_GAME, fresh),
             )
             self._sound = pl.concat([self._sound, sound])
-            if (lost := self.assembler.lost) is not None:
+            if (lost := self.assembler.lost) is not None and len(lost):
                 self._found_again.update(lost.join(sound, "game_id", "semi")["game_id"])
             self._erased |= self._writer.bans.erased_in(tabled.tables)
         for _ in range(tabled.batches_ended):
@@ -66,7 +66,7 @@ class ShareWriter:
         ghosts = done.before.filter(state="corrected")
         drop_shares(self._writer, ghosts.join(shares, SHARE, "semi"))
         both = pl.concat([ghosts.join(retired, SHARE, "semi"), retired])
-        put_shares(self._writer, as_ghosts(both, "corrected"))
+        put_ghosts(self._writer, both, "corrected")
 
     def _store(self, done: Assembled) -> None:
         writer, refused = self._writer, self._refused(done)
@@ -83,7 +83,8 @@ class ShareWriter:
             _GAME, self._stored(self._unsound(shares, pl.col("agrees"))) - were_sources
         )
         shares, retired = (each.filter(~among(_GAME, stays)) for each in (shares, done.retired))
-        put_shares(writer, shares.filter(~among(_GAME, erased)).with_columns(is_source=is_source))
+        kept = shares.filter(~among(_GAME, erased)).with_columns(is_source=is_source)
+        put_shares(writer, kept, live)
         drop_shares(writer, retired)
         if self.assembler.replace:
             self._as_corrected(done, retired, shares)
@@ -92,8 +93,9 @@ class ShareWriter:
             erase_shares(writer, both.filter(among(_GAME, erased)))
         short = (refused - stays - self._marks.corrected.keys()) | erased
         writer.drop("games", short & done.changed & were_sources)
-        if whole := set(self._sound.filter("is_fresh").join(live, "game_id", "semi")["game_id"]):
-            writer.drop("rejects", self._marks.rejects_of(whole))
+        if len(live):
+            whole = self._sound.filter("is_fresh").join(live, "game_id", "semi")
+            writer.drop("rejects", self._marks.rejects_of(set(whole["game_id"])))
         games = done.origins["game_id"].drop_nulls()
         self._sound = self._sound.filter(~among(_GAME, games[runs_of(games)[:-1]]))
 

@@ -25,7 +25,7 @@ ID, LOG = "source_game_id", "log_id"
 
 def _whole_games(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
     """About `size` rows at a time, but fewer at first, so that the next stages can begin."""
-    held, wanted = list[pl.DataFrame](), size // 4
+    held, wanted = list[pl.DataFrame](), size // 3
     for rows in (part for each in frames for part in each.iter_slices(size)):
         held.append(rows)
         if sum(map(len, held)) >= wanted:

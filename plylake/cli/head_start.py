@@ -1,0 +1,47 @@
+"""Work for the core that is idle while `ingest` imports its libraries.
+
+A page that is written for the first time costs the system more than ingest then spends on it. So
+this core writes to the memory that a large file will need, and frees it. The allocators keep it.
+"""
+
+import ctypes
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+BLOCK_BYTES = 30 * 2**20  # glibc gives any that is over 32 MB back to the system
+MOST_BLOCKS, POLARS_SHARE = 9, 0.6  # which has an allocator of its own
+NEED = 4  # times a file's size
+_PAGE_BYTES, _MADV_HUGEPAGE = 4096, 14
+
+
+def blocks_for(paths: Iterable[str]) -> int:
+    size = 0
+    for path in paths:
+        with suppress(OSError, ValueError):  # ingest will say what is wrong with it
+            size += Path(path).stat().st_size
+    return min(NEED * size // BLOCK_BYTES, MOST_BLOCKS)
+
+
+def clear_memory(blocks: int) -> None:
+    """For glibc. It returns once it has imported the largest libraries."""
+    libc, helper = ctypes.CDLL(None), ThreadPoolExecutor(1)
+    libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+    libc.madvise.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
+    held = list(filter(None, (libc.malloc(BLOCK_BYTES) for _ in range(blocks))))
+    for each in held:
+        libc.madvise(each - each % _PAGE_BYTES, BLOCK_BYTES + _PAGE_BYTES, _MADV_HUGEPAGE)
+    writes = [helper.submit(ctypes.memset, each, 0, BLOCK_BYTES) for each in held]
+
+    import polars as pl
+
+    from plylake.ingest.mapping import expressions
+
+    for each in writes:  # on a slow machine there is time only for some
+        each.cancel()
+    helper.submit(expressions.parse, "0")  # DuckDB has glibc give up its free memory as it starts
+    helper.submit(list, map(libc.free, held))
+    numbers = int(POLARS_SHARE * len(held) * BLOCK_BYTES) // 8
+    helper.submit(lambda: len(pl.int_range(numbers, eager=True)))
+    helper.shutdown(wait=False)
