@@ -59,6 +59,13 @@ def distinct_texts(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     return pl.Series(encoded.dictionary), pl.Series(encoded.indices.view(pa.uint32()))
 
 
+def distinct_rows(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """The same for rows, by their hashes. To gather by the places is quicker than a join."""
+    hashes, places = distinct_numbers(rows.hash_rows().to_numpy().view(np.int64))
+    (lasts := np.empty(len(hashes), np.uint32))[places] = np.arange(len(places))
+    return rows[lasts], pl.Series(places)
+
+
 def as_enum(words: Sequence[str] | pl.Series) -> pl.Series:
     """To be gathered from."""
     texts = pl.Series(words, dtype=pl.String)

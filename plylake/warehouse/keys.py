@@ -67,9 +67,9 @@ def keyed(table: TableName, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.select(key=key_of(table), figure=_hash(FIGURES[table]))
 
 
-def with_modes(games: pl.LazyFrame) -> pl.LazyFrame:
+def with_modes(games: pl.DataFrame) -> pl.DataFrame:
     """A mode that only repeats the tag `speed` is left out: a stored game may have that alone."""
-    if "tags" not in games.collect_schema():
+    if "tags" not in games:
         return games
     mode, speed = (pl.col("tags").map.get(name) for name in (MODE, "speed"))
     return games.with_columns(pl.when(mode.ne_missing(speed)).then(mode).alias(MODE))
@@ -119,7 +119,8 @@ def _sums(rows: pl.DataFrame, kinds: Mapping[str, pl.DataType]) -> tuple[np.ndar
 
 def keyed_games(tables: Mapping[TableName, pl.DataFrame | pl.LazyFrame]) -> pl.DataFrame:
     """The same for games, in their order."""
-    games = with_modes(tables["games"].lazy()).collect()
+    games = tables["games"]
+    games = with_modes(games.collect() if isinstance(games, pl.LazyFrame) else games)
     ids, figures = games["game_id"].cast(pl.Int64).to_numpy(), np.zeros(len(games), np.int64)
     for name, kinds in _IN_A_GAMES_FIGURE.items() if len(games) else ():
         rows = games if name == "games" else tables.get(name, pl.DataFrame())

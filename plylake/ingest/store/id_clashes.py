@@ -125,7 +125,7 @@ def _summaries(tables: Tables, games: Collection[int]) -> dict[int, GameSummary]
         for name in _COLUMNS
         if "game_id" in tables.get(name, ())
     }
-    own["games"] = with_modes(own["games"].lazy()).collect()
+    own["games"] = with_modes(own["games"])
     rows: dict[tuple[str, int], list[Any]] = defaultdict(list)
     for name, table in own.items():
         columns = (pl.col(x) if x in table else pl.lit(None).alias(x) for x in _COLUMNS[name])

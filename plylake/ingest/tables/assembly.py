@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 import polars as pl
-import polars.selectors as cs
 import pyarrow as pa
 
 from plylake.ingest import limits
@@ -26,12 +25,13 @@ def as_map(rows: pl.DataFrame, columns: Sequence[str], prefix: str = "") -> pl.S
     if not columns:
         none = pa.array([], pa.string())
         return pl.Series(pa.MapArray.from_arrays(np.zeros(len(rows) + 1, np.int32), none, none))
-    values = pl.concat([rows[name] for name in columns]).rechunk().to_arrow()
-    row, column = np.nonzero(rows.select(cs.by_name(columns).is_not_null()).to_numpy())
-    keys = pa.array([name.removeprefix(prefix) for name in columns]).take(column)
-    offsets = np.concatenate([[0], np.cumsum(np.bincount(row, minlength=len(rows)))])
-    items = values.take(column * len(rows) + row)
-    return pl.Series(pa.MapArray.from_arrays(pa.array(offsets, pa.int32()), keys, items))
+    given = np.column_stack([rows[name].is_not_null().to_numpy() for name in columns])
+    row, column = given.nonzero()
+    keys = pl.Series([name.removeprefix(prefix) for name in columns])[column]
+    items = pl.concat([rows[name] for name in columns], rechunk=True)[column * len(rows) + row]
+    offsets = pa.array(np.append(0, given.sum(axis=1).cumsum()), pa.int32())
+    entries = (each.to_arrow(compat_level=pl.CompatLevel.newest()) for each in (keys, items))
+    return pl.Series(pa.MapArray.from_arrays(offsets, *entries))
 
 
 def _stored(rows: pl.DataFrame, table: TableName) -> pl.DataFrame:

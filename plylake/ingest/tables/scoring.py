@@ -13,7 +13,7 @@ from plylake.ingest.spellings import results
 from plylake.ingest.tables.seating import side_named
 from plylake.rules.interface import Game
 from plylake.rules.records import TAG, Faults, shown
-from plylake.support.coding import distinct_texts
+from plylake.support.coding import distinct_rows, distinct_texts
 from plylake.support.runs import runs_of
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ def _winning_team(is_named: pl.Expr) -> pl.Expr:
 
 
 @lru_cache(maxsize=4)  # task after task has the same few, and the patterns are slow to compile
-def _meanings(texts: frozenset[str | None]) -> pl.DataFrame:
+def _meanings(texts: tuple[str | None, ...]) -> pl.DataFrame:
     """What each text says, if it names nobody."""
     text = pl.col("text")
     points, scores = results.points(text), results.scores(text)
@@ -63,7 +63,7 @@ def _meanings(texts: frozenset[str | None]) -> pl.DataFrame:
         undecided=results.is_undecided(text),
         awarded=results.is_awarded(text),
     )
-    return meanings.collect()
+    return meanings.drop("text").collect()
 
 
 def _is_named(game: Game | None, key: str, *, has_labels: bool) -> pl.Expr:
@@ -81,10 +81,12 @@ def _is_named(game: Game | None, key: str, *, has_labels: bool) -> pl.Expr:
 def _by_winner(game: Game | None, seats: pl.DataFrame, key: str, faults: Faults) -> pl.DataFrame:
     """`score`, `payoff` and `awarded`, from a name or from a result such as 1-0."""
     named, first, second = pl.col("named"), pl.col("first"), pl.col("second")
+    offsets, teams = runs_of(seats["row"]), seats["team_no"].to_numpy()
+    starts, sizes = offsets[:-1], np.diff(offsets)
     seats = seats.with_columns(
         is_named=_is_named(game, key, has_labels=seats["label"].count() > 0),
-        is_first=pl.col("team_no") == pl.col("team_no").first().over("row"),
-        teams=pl.col("team_no").max().over("row") + 1,
+        is_first=teams == teams[starts].repeat(sizes),
+        teams=np.maximum.reduceat(teams, starts).repeat(sizes) + 1,
     )
     naming = {"won": pl.lit(None, pl.Int64), "named": pl.lit(False)}
     if seats["is_named"].any():
@@ -159,10 +161,12 @@ def score(
         games = games.with_columns(games["result"].clone().scatter(told.unique().sort(), None))
     for key in ("winner", "winning_seat", "result"):
         if key in games and games[key].count():
-            said = games.select(pl.selectors.matches("^(winn.*|result)$"), text=key)
-            meanings = _meanings(frozenset(games[key].unique()))
-            said = said.join(meanings, "text", "left", maintain_order="left").drop("text")
-            found = _by_winner(game, seats.with_columns(*said[seats["row"]]), key, faults)
+            texts, places = distinct_rows(games[[key]])
+            order = texts[key].arg_sort()
+            meanings = _meanings(tuple(texts[key][order]))[order.arg_sort()[places]]
+            said = games[[x for x in games.columns if x.startswith("winn") or x == "result"]]
+            told = seats.with_columns(*said.hstack(meanings)[seats["row"]])
+            found = _by_winner(game, told, key, faults)
             found = found.select(
                 pl.when(pl.lit(by_winner).is_null()).then(pl.col(name)) for name in found.columns
             )

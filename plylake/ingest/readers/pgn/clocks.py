@@ -22,6 +22,7 @@ from plylake.ingest.spellings.clocks import (
     periods,
     speed,
 )
+from plylake.support.coding import distinct_rows
 
 MOST_MINUTES = 180  # in a period. A larger number is in seconds
 MOST_HOURS = 2  # on a clock. 3:00 is in minutes
@@ -98,12 +99,12 @@ def controls(rows: pl.DataFrame) -> pl.DataFrame:
 
 def speeds(rows: pl.DataFrame) -> pl.Series:
     games = controls(rows)
-    distinct = games.drop_nulls().unique()
-    names = pl.Series("speed", [speed(periods(*each)) for each in distinct.iter_rows()], pl.String)
-    found = games.join(distinct.hstack([names]), games.columns, "left", maintain_order="left")
+    distinct, places = distinct_rows(games)
+    names = [None if x is None else speed(periods(x, unit)) for x, unit in distinct.iter_rows()]
+    found = pl.Series("speed", names, pl.String)[places]
     if (untimed := games["control"].eq_missing("-")).any():
-        return found["speed"].set(untimed & _played_on_lichess(rows), SLOWEST)
-    return found["speed"]
+        return found.set(untimed & _played_on_lichess(rows), SLOWEST)
+    return found
 
 
 def _scale(written: str | None, unit: int, full_ms: int | None, short_ms: int | None) -> int | None:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from plylake.ingest.spellings.clocks import SECOND, milliseconds
+from plylake.support.coding import distinct_rows
 
 CHESSBASE_MATE = 30_000  # it writes a mate as 32767 centipawns, less the distance
 
@@ -101,8 +102,8 @@ def fields_in(comments: pl.Series) -> Iterator[tuple[np.ndarray, list[pl.Series]
     for written in (each for each in found if each.count()):
         readings, frame = FIELDS[written.name], written.to_frame("written")
         typed = {name: each.cast(READINGS[name]) for name, each in readings.items()}
-        distinct = frame.unique().with_columns(**typed)
-        values = frame.join(distinct, "written", "left", maintain_order="left")
+        distinct, places = distinct_rows(frame)
+        values = distinct.with_columns(**typed)[places]
         yield written.is_not_null().to_numpy(), [values[x] for x in readings if values[x].count()]
 
 

@@ -128,9 +128,8 @@ def _whole_moments(written: pl.DataFrame) -> pl.Series | None:
     text = written["date"] + "T" + written["time"]
     if text.has_nulls() or not text.str.contains(_TO_THE_SECOND).all():
         return None
-    days = written["date"].unique()
-    iso = days.str.to_date("%Y.%m.%d", strict=False).cast(pl.String)
-    return None if iso.has_nulls() else written["date"].replace(days, iso) + "T" + written["time"]
+    days = written["date"].unique().str.to_date("%Y.%m.%d", strict=False)
+    return None if days.has_nulls() else text.str.replace_all(".", "-", literal=True)
 
 
 def _moments(written: pl.DataFrame) -> pl.DataFrame:

@@ -19,7 +19,7 @@ from plylake.ingest.spellings import results
 from plylake.ingest.spellings.annotations import SYMBOLS, VERDICT
 from plylake.rules.registry import games_with, get_game
 from plylake.rules.replay import FINISHED, Steps, replay
-from plylake.support.coding import as_enum
+from plylake.support.coding import as_enum, distinct_rows
 from plylake.support.runs import as_lists, nulls, places_in_runs
 
 Points = tuple[float, float] | None
@@ -117,12 +117,11 @@ def _verdict(stated: str | None, written: str | None, points: dict[str | None, P
 
 def _with_verdicts(games: pl.DataFrame) -> pl.DataFrame:
     """Adds a `Verdict` on the Result tag as `stated` and the end of the moves as `written`."""
-    pairs = games["stated", "written"].unique()
+    pairs, places = distinct_rows(games["stated", "written"])
     points = _points({each for pair in pairs.iter_rows() for each in pair if each is not None})
     schema = dict.fromkeys(Verdict._fields, pl.Boolean) | {"result": pl.String}
     verdicts = [_verdict(stated, written, points) for stated, written in pairs.iter_rows()]
-    pairs = pairs.hstack(pl.DataFrame(verdicts, schema, orient="row"))
-    return games.join(pairs, ["stated", "written"], "left", maintain_order="left", nulls_equal=True)
+    return games.hstack(pl.DataFrame(verdicts, schema, orient="row")[places])
 
 
 def _ends_by_the_rules(moves: list[str], setup: str | None) -> bool:
