@@ -132,10 +132,12 @@ def _tokens(
     firsts: np.ndarray,
     is_odd: np.ndarray,
 ) -> int:
-    """Says how many numbers it has given out."""
+    """Says how many numbers it has given out, or -1 if it might lack room."""
     count = total = np.int64(0)
     for game in range(len(is_odd)):
         at, end, in_comment, odd = texts.starts[game], texts.ends[game], False, False
+        if max(total, 4 * known.ends[count]) + 4 * (end - at) >= len(numbers):
+            return -1
         text = texts.long if end - at > INLINE_BYTES else texts.short
         while at < end:
             start, byte = at, text[np.uint64(at)]
@@ -177,15 +179,17 @@ def _in_place(texts: pl.Series) -> _Texts:
 
 def tokens_in(movetext: pl.Series) -> Tokens:
     texts = _in_place(movetext)
-    room, slots = (
-        int((texts.ends - texts.starts).sum()) + 1,
-        np.zeros(2**SLOT_BITS + PROBES, np.uint16),
-    )
-    entries = np.empty(MOST_ENTRIES, _ENTRY)
-    known = _Known(slots, entries, np.empty(room, np.uint8), np.empty(room, np.int64))
-    numbers, firsts = np.empty(room, np.uint32), np.zeros(len(movetext) + 1, np.int64)
-    is_odd, known.ends[0] = np.empty(len(movetext), bool), 0
-    ends = known.ends[: _tokens(texts, known, numbers, firsts, is_odd) + 1].copy()
+    sizes, firsts = texts.ends - texts.starts, np.zeros(len(movetext) + 1, np.int64)
+    is_odd = np.empty(len(movetext), bool)
+    # Memory that is asked for and never used still pushes the rest onto new pages.
+    for likely in (sizes.sum() // 5, 4 * sizes.sum()):
+        room, slots = likely + 4 * sizes.max(initial=0) + 4, np.zeros(2**SLOT_BITS + PROBES, "u2")
+        text, ends = np.empty(room // 4, np.uint8), np.empty(room // 4 + 1, np.int64)
+        known = _Known(slots, np.empty(MOST_ENTRIES, _ENTRY), text, ends)
+        numbers, ends[0] = np.empty(room, np.uint32), 0
+        if (count := _tokens(texts, known, numbers, firsts, is_odd)) >= 0:
+            break
+    ends = ends[: count + 1].copy()
     distinct = pl.Series(strings(known.text[: ends[-1]].copy(), ends))
     return Tokens(distinct, numbers[: firsts[-1]], firsts, is_odd)
 
