@@ -30,12 +30,9 @@ def clear_memory(blocks: int) -> None:
     libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
     libc.madvise.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
     held = list(filter(None, (libc.malloc(BLOCK_BYTES) for _ in range(blocks))))
-
-    def write(block: int) -> None:
-        libc.madvise(block - block % _PAGE_BYTES, BLOCK_BYTES + _PAGE_BYTES, _MADV_HUGEPAGE)
-        ctypes.memset(block, 0, BLOCK_BYTES)
-
-    writes = [helper.submit(write, each) for each in held]
+    for each in held:
+        libc.madvise(each - each % _PAGE_BYTES, BLOCK_BYTES + _PAGE_BYTES, _MADV_HUGEPAGE)
+    writes = [helper.submit(ctypes.memset, each, 0, BLOCK_BYTES) for each in held]
 
     import polars as pl
 

@@ -10,7 +10,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
@@ -101,8 +101,7 @@ def _in_threads(
     with one_blas_thread(), ThreadPoolExecutor(width) as threads:
         futures = _in_order(lambda item: threads.submit(work, item, step), items, width, feeds)
         try:
-            for future in futures:
-                yield future.result()
+            yield from map(Future.result, futures)  # a loop would hold on to the last result
         finally:
             stopped.set()
             futures.close()

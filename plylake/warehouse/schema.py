@@ -275,6 +275,10 @@ def table_of(name: TableName, game: str) -> Table:
 
 @lru_cache(maxsize=16)
 def _nulls(room: int, kind: pa.DataType) -> pa.Array:
+    """Polars's share one buffer, which takes no memory, and Arrow would fill one for each."""
+    if pa.types.is_primitive(kind):
+        _, zeros = pl.Series(dtype=pl.Int64).clear(room).to_arrow().buffers()
+        return pa.Array.from_buffers(kind, room, [zeros, zeros], room)
     return pa.nulls(room, kind)
 
 

@@ -208,6 +208,7 @@ class Job:
                 given = tasks(stream.pieces(filters, advance, storing.assembler))
                 for tabled in spread(work, given, advance, feeds=True):
                     storing.add(tabled)
+                    del tabled
                     if stream.may_give_up:
                         stop_if_hopeless(tally.records, tally.first_reject)
                     if self.max_rejects is None:
