@@ -77,9 +77,15 @@ class Bench:
         return path
 
 
-def in_turns(label: str, other: Callable[[], float], own: Callable[[], float], unit: str) -> None:
+def in_turns(
+    label: str,
+    other: Callable[[], float],
+    own: Callable[[], float],
+    unit: str,
+    rounds: int = ROUNDS,
+) -> None:
     """Medians, after a round that compiles."""
-    pairs = [(other(), own()) for _ in range(1 + ROUNDS)][1:]
+    pairs = [(other(), own()) for _ in range(1 + rounds)][1:]
     compare(label, *(statistics.median(each) for each in zip(*pairs, strict=True)), unit)
 
 
@@ -112,6 +118,7 @@ def pgn(bench: Bench) -> None:
         partial(timed, partial(subprocess.run, peer, check=True, capture_output=True)),
         partial(ingest, games),
         "s",
+        3 * ROUNDS,  # it is short, and varies most
     )
     with pa.output_stream(packed := games.with_suffix(".pgn.zst")) as file:
         file.write(games.read_bytes())

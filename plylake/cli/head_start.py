@@ -1,7 +1,7 @@
 """Work for the core that is idle while `ingest` imports its libraries.
 
-A page that is written for the first time costs the system more than ingest then spends on it. So
-this core writes to the memory that a large file will need, and frees it. The allocators keep it.
+The first write to a page of memory is slow, and those take a tenth of a short ingest. So this core
+writes to the memory that a large file will need, and frees it. The allocators keep it for reuse.
 """
 
 import ctypes

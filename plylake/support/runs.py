@@ -13,7 +13,7 @@ from plylake.support.jit import kernel
 MANY = 100_000  # rows, which are worth a kernel
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _nulls(room: int, kind: Any) -> pl.Series:
     return pl.Series(dtype=kind).clear(room)
 

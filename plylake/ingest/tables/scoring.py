@@ -165,8 +165,8 @@ def score(
             order = texts[key].arg_sort()
             meanings = _meanings(tuple(texts[key][order]))[order.arg_sort()[places]]
             said = games[[x for x in games.columns if x.startswith("winn") or x == "result"]]
-            told = seats.with_columns(*said.hstack(meanings)[seats["row"]])
-            found = _by_winner(game, told, key, faults)
+            with_text = seats.with_columns(*said.hstack(meanings)[seats["row"]])
+            found = _by_winner(game, with_text, key, faults)
             found = found.select(
                 pl.when(pl.lit(by_winner).is_null()).then(pl.col(name)) for name in found.columns
             )
