@@ -94,7 +94,7 @@ def in_utf8(pieces: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
     for piece in pieces:
         if not window and piece.isascii():
             yield piece
-        elif len(window := window + piece) >= WINDOW_BYTES:
+        elif len(window := window + piece) >= max(WINDOW_BYTES, 2 * len(piece)):
             break
     decoder = webencodings.IncrementalDecoder(_detected(window), _AS_NUL)
     yield from _with(decoder, chain([window], pieces))

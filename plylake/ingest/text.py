@@ -58,9 +58,9 @@ def _is_binary(text: str) -> bool:
     return "\0" in text.partition("\n")[0] or controls > max(1, CONTROL_SHARE * len(text))
 
 
-def _decoded(file: DataFile, encoding: str | None) -> Iterator[bytes]:
+def _decoded(file: DataFile, encoding: str | None, size: int) -> Iterator[bytes]:
     with file.open() as stream:
-        data, begun, blank = iter(partial(stream.read, PIECE_BYTES), b""), False, 0
+        data, begun, blank = iter(partial(stream.read, size), b""), False, 0
         try:
             for text in filter(None, in_utf8(data, encoding)):
                 if not begun and _is_binary(text[: 4 * SNIFF_BYTES].decode(errors="ignore")):
@@ -98,9 +98,9 @@ def _tidy(text: bytes) -> bytes:
     return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
-def _pieces(file: DataFile, encoding: str | None) -> Iterator[bytes]:
+def _pieces(file: DataFile, encoding: str | None, size: int) -> Iterator[bytes]:
     held = b""
-    for text in _decoded(file, encoding):
+    for text in _decoded(file, encoding, size):
         text = held + text
         end = len(text) - len(text[-2:]) + len(text[-2:].rstrip(b"\r"))
         text, held = text[:end], text[end:]  # the LF may be in the next piece
@@ -110,14 +110,14 @@ def _pieces(file: DataFile, encoding: str | None) -> Iterator[bytes]:
 
 def pieces(file: DataFile, encoding: str | None = None) -> Iterator[str]:
     """The text, in pieces that end anywhere, with LF for every line end. May raise Truncated."""
-    return (each.decode() for each in _pieces(file, encoding))
+    return (each.decode() for each in _pieces(file, encoding, PIECE_BYTES))
 
 
-def _blocks(file: DataFile, encoding: str | None) -> Iterator[bytes]:
+def _blocks(file: DataFile, encoding: str | None, size: int) -> Iterator[bytes]:
     """Runs of whole lines. Ask `fault_in` about any line that holds a NUL."""
     begun, too_long = b"", False
     try:
-        for piece in _pieces(file, encoding):
+        for piece in _pieces(file, encoding, size):
             first, end = piece.find(b"\n"), piece.rfind(b"\n") + 1
             too_long |= len(begun) + (first if end else len(piece)) > limits.RECORD_BYTES
             if end:
@@ -131,10 +131,12 @@ def _blocks(file: DataFile, encoding: str | None) -> Iterator[bytes]:
         yield LONG_LINE.encode() if too_long else begun
 
 
-def numbered_blocks(file: DataFile, encoding: str | None) -> Iterator[tuple[int, bytes]]:
-    """The same, each with its first line's number, and without lines passed over."""
+def numbered_blocks(
+    file: DataFile, encoding: str | None, pieces: int = 1
+) -> Iterator[tuple[int, bytes]]:
+    """The same, each of so many pieces, with its first line's number and no lines passed over."""
     number, start, stop = 1, file.passed_over.start, file.passed_over.stop
-    for block in _blocks(file, encoding):
+    for block in _blocks(file, encoding, pieces * PIECE_BYTES):
         after = number + count_lines(block)
         if after < start or number >= stop:
             yield number, block

@@ -18,6 +18,7 @@ from plylake.support.errors import PlylakeError
 from plylake.support.files import stamp_of
 from plylake.support.names import Shape, are_one_player, shape_of, straightened
 from plylake.support.ranges import size_of
+from plylake.support.runs import has_repeats
 from plylake.warehouse import ids
 from plylake.warehouse.bans import erased_players
 from plylake.warehouse.batches import among, live_files, part_of, read_columns
@@ -228,7 +229,8 @@ class Register:
             )
             return names["name_id"].alias("player_id")
         own = known.filter(source=self._source).select(*_KEY, "player_id")
-        own = own.unique(_KEY, keep="first")
+        if has_repeats(own["name_id"].to_numpy()):
+            own = own.unique(_KEY, keep="first")
         found = names[_KEY].join(own, _KEY, "left", nulls_equal=True, maintain_order="left")
         if not found["player_id"].has_nulls():
             return found["player_id"]

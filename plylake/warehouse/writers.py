@@ -148,6 +148,10 @@ class BatchWriter(Appender):
         added: Added,
         keys: pl.DataFrame | None = None,
     ) -> None:
+        if rows.is_empty():
+            added.fresh[name] = no_rows(name)
+            added.offered[name] = no_rows(name).hstack([pl.Series("key", dtype=pl.Int64)])
+            return
         rows = conformed(name, rows)
         if "player_id" in rows and self.bans.players:
             rows = rows.filter(~among(pl.col("player_id"), self.bans.players))

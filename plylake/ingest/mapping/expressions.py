@@ -171,8 +171,9 @@ def run(
     named = {f"c{number}": column for number, column in enumerate(columns)}
     rows, sql = pl.DataFrame(named or {"n": pl.int_range(length, eager=True)}), expression.sql
     if expression.over_text is not None and all(each.dtype == pl.String for each in rows):
-        found = rows.with_columns(value=expression.over_text, failed=False)
-    elif columns and not any(each.count() for each in columns):
+        values = rows.with_columns(value=expression.over_text)["value"]
+        return values, pl.Series([False]).new_from_index(0, length)
+    if columns and not any(each.count() for each in columns):
         found = _of_nulls(sql, *rows.schema.items())
         found = found[np.zeros(length, np.uint32)] if len(found) == 1 else found.clear()
     else:

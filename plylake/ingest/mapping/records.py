@@ -33,6 +33,7 @@ from plylake.rules.records import MODE, TAG, TELEMETRY, GameRecords, offsets_of
 from plylake.rules.registry import get_game
 from plylake.support.names import mode_of
 from plylake.support.runs import nulls
+from plylake.support.texts import bytes_in
 
 _LIKE_ELO = re.compile("elo|rating|glicko|mmr", re.IGNORECASE)
 
@@ -271,7 +272,7 @@ def outline(rows: Rows) -> GameRecords:
 def _with_families(rows: pl.DataFrame | None, mapping: Mapping) -> pl.DataFrame | None:
     """A family is what marks an agent as one of a ladder."""
     if rows is None or not (mapping.is_ladder and "is_agent" in rows):
-        return None if rows is None else rows.drop("family", strict=False)
+        return rows.drop("family") if rows is not None and "family" in rows else rows
     family = pl.coalesce(pl.selectors.by_name("family", require_all=False), pl.lit(DEFAULT_FAMILY))
     return rows.with_columns(family=pl.when("is_agent").then(family))
 
@@ -302,7 +303,8 @@ def to_games(rows: Rows) -> GameRecords:
     columns |= _simple(rows, mapping, "", setup="text", winner="text", winning_seat="text")
     columns |= _simple(rows, mapping, "", given_plies="number")
     for key in {"winner", "winning_seat"} & columns.keys():  # as pandas writes whole numbers
-        columns[key] = columns[key].str.replace(r"^([0-9]+)[.,]0$", "$1")
+        if bytes_in(columns[key]) & {*b".,"}:
+            columns[key] = columns[key].str.replace(r"^([0-9]+)[.,]0$", "$1")
     if mapping.per != "game" and mapping.is_gathered:
         columns[CONTENT] = quick_hashes(rows)
     seats = begun.seats

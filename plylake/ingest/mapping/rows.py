@@ -137,7 +137,7 @@ class Rows:
     @property
     def origins(self) -> pl.DataFrame:
         """Where each record is, and why it is refused if it is."""
-        return self.frame.select(pl.col(_ORIGIN).alias(FILE), POSITION, FAULT)
+        return pl.DataFrame([self.frame[_ORIGIN].alias(FILE), *self.frame[POSITION, FAULT]])
 
     def conventions(self, column: str | None) -> Conventions:
         return self.scope.joined.get(column or "", self.scope.conventions)
@@ -147,7 +147,7 @@ class Rows:
         assert self.scope.format.finish
         done = self.scope.format.finish(self.frame.drop(FAULT))
         faults = self.frame[FAULT].fill_null(done[FAULT])
-        self.frame = self.frame.with_columns(*done.select(late), faults)
+        self.frame = self.frame.with_columns(*done[list(late)], faults)
 
     def reject(self, rows: Sequence[int] | np.ndarray, reasons: Sequence[str]) -> None:
         """A record keeps the first reason that it is given."""

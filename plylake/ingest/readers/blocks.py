@@ -13,11 +13,11 @@ from pyarrow import csv
 from plylake.ingest.files import count_lines
 from plylake.ingest.readers.header import Row
 from plylake.ingest.text import Line, lines_in
-from plylake.rules.bits import lowest_bit, places_of
+from plylake.rules.bits import lowest_bit, places_of, popcount
 from plylake.support.jit import kernel
 from plylake.support.texts import stretches
 
-_LINE = ord("\n")
+_LINE, _SPACE = b"\n "
 MOST_JOINED = 12  # blocks, since each call to a parser costs as much as a small one
 
 
@@ -48,18 +48,22 @@ def _quoted(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | Non
 
 
 @kernel
-def _find_ends(text: np.ndarray, size: int, separator: int, width: int, ends: np.ndarray) -> bool:
-    """[cell + 1] Where the one before it ends. Says whether every line has so many."""
-    count, left, is_sound = np.uint64(1), width, True
+def _find_ends(text: np.ndarray, size: int, separator: int, width: int, ends: np.ndarray) -> int:
+    """[cell + 1] Where the one before it ends.
+
+    Says how many begin with a space, or -1 unless every line has so many cells.
+    """
+    count, left, is_sound, indented = np.uint64(1), width, True, np.int64(text[0] == _SPACE)
     for at in range(0, size, 32):
         lines = places_of(text, at, _LINE)
         found = lines | places_of(text, at, separator)
+        indented += popcount(found & places_of(text, at + 1, _SPACE))
         while found and count < len(ends):
             place, left = lowest_bit(found), left - 1
             is_sound &= (lines >> np.uint64(place) & np.uint64(1) != 0) == (left == 0)
             ends[count], count, left = at + place, count + np.uint64(1), left or width
             found &= found - np.uint64(1)
-    return bool(is_sound & (count == len(ends)))
+    return int(indented) if is_sound & (count == len(ends)) else -1
 
 
 def _unquoted(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | None:
@@ -68,7 +72,8 @@ def _unquoted(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | N
     if lines * width > len(data):
         return None
     ends = np.empty(lines * width + 1, np.int32)
-    if not _find_ends(np.frombuffer(text, np.uint8), len(data), ord(separator), width, ends):
+    indented = _find_ends(np.frombuffer(text, np.uint8), len(data), ord(separator), width, ends)
+    if indented < 0:
         return None
     ends[0] = -1
     starts = ends[:-1] + 1
@@ -78,8 +83,7 @@ def _unquoted(data: bytes, separator: str, names: list[str]) -> pl.DataFrame | N
             for n, x in enumerate(names)
         }
     )
-    is_indented = b" " in np.frombuffer(text, np.uint8).take(starts).tobytes()
-    return cells.select(pl.all().str.strip_chars_start(" ")) if is_indented else cells
+    return cells.select(pl.all().str.strip_chars_start(" ")) if indented else cells
 
 
 def _is_well_quoted(text: str, separator: str) -> bool:

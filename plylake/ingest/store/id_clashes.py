@@ -199,8 +199,8 @@ class IdClashes:
     def _asked_for(self, tabled: Tabled) -> dict[int, str]:
         """The ids that games ask for in place of those that they have in the task."""
         games = tabled.tables["games"]["game_id", "source_game_id"]
-        repeats = games.filter(pl.col("source_game_id").str.contains(REPEAT, literal=True))
-        asked = {game: name.partition(REPEAT)[0] for game, name in repeats.iter_rows()}
+        repeats = games["source_game_id"].str.contains(REPEAT, literal=True).arg_true()
+        asked = {game: name.partition(REPEAT)[0] for game, name in map(games.row, repeats)}
         former = tabled.former_ids
         own = {game: self._id(asked[game]) if game in asked else game for game in former}
         keys = {name: self._id(name) for names in former.values() for name in names}

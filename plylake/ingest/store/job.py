@@ -117,7 +117,9 @@ class TaskWriter:
 
     def _without_names(self, tabled: Tabled) -> Tables:
         tables = dict(tabled.tables)
-        if tables:
+        if tables and not (self.job.keep_names or tables["players"]["family"].count()):
+            tables["players"] = tables["players"].clear()
+        elif tables:
             is_kept = self.job.keep_names | pl.col("family").is_not_null()
             kept = tables["players"].filter(is_kept, ~pl.col("name").str.starts_with(SEAL))
             names = pl.Series([straightened(each) for each in kept["name"]], dtype=pl.String)
@@ -145,17 +147,15 @@ class TaskWriter:
             follower.marks.correct([(game, clashes.successors.get(game)) for game in corrected])
 
         rejects = rejects_among(tabled.left_out).with_columns(added.offered["rejects"]["key"])
-        rejects = follower.with_log_ids(rejects.drop("reason"))
+        rejects = follower.with_log_ids(rejects["file", "position", "key"])
         if self.shares:
             self.shares.note(tabled, added, rejects)
         else:
-            follower.marks.reject(rejects.drop("file"))
+            follower.marks.reject(rejects["log_id", "position", "key"])
         barred = added.banned | writer.bans.games if "games" in tables else writer.bans.players
         outcome = pl.when(among(pl.col("id"), barred)).then(pl.lit("filtered"))
-        sound = tabled.records.select(
-            FILE, POSITION, outcome.fill_null("duplicates").alias(OUTCOME)
-        )
-        outcomes = pl.concat([sound, tabled.left_out[sound.columns]])
+        sound = tabled.records.with_columns(outcome.fill_null("duplicates").alias(OUTCOME))
+        outcomes = sound[FILE, POSITION, OUTCOME].vstack(tabled.left_out[FILE, POSITION, OUTCOME])
         follower.note(tabled, added, outcomes, rejects)
         self.tally.show("rejects", tables["rejects"], {})
         self.tally.add(tabled, added, outcomes)

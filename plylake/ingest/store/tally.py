@@ -88,11 +88,13 @@ class Tally:
         shown = self.sample["rejects"].head(1).rows() if "rejects" in self.sample else []
         return "".join(" The first is {}, {}: {}.".format(*row) for row in shown)
 
-    def _count_games(self, records: pl.DataFrame, added: Added) -> int:
-        games = added.fresh["games"]["game_id"]
+    def _count_games(self, tabled: Tabled, added: Added) -> int:
+        records, games = tabled.records, added.fresh["games"]["game_id"]
         self._made.update(
             games=len(games), replaced=len(added.replaced and added.replaced.intersection(games))
         )
+        if len(games) == len(tabled.tables["games"]):
+            return int(records["is_chosen"].sum())
         return int((records["id"].is_in(games.implode()) & records["is_chosen"]).sum())
 
     def _count_players(self, added: Added) -> int:
@@ -110,9 +112,7 @@ class Tally:
         self.records += outcomes_in(outcomes)
         if tabled.tables:
             is_games = "games" in tabled.tables
-            new = (
-                self._count_games(tabled.records, added) if is_games else self._count_players(added)
-            )
+            new = self._count_games(tabled, added) if is_games else self._count_players(added)
             self.records.update(stored=new, duplicates=-new)
         for name in tabled.tables.keys() - {"players"}:
             self.show(name, added.fresh[name], tabled.tables)

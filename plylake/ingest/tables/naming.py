@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from plylake.rules.records import GameRecords
-from plylake.support.coding import distinct_texts
+from plylake.support.coding import distinct_rows, distinct_texts
 from plylake.support.names import LETTERS_ONLY, PLAIN_NAME, Shape, shape_of, straightened
 from plylake.support.texts import copied
 from plylake.warehouse import ids
@@ -62,6 +62,9 @@ class Naming:
             return name_id, ANY_CASE, Shape.COUNTED if name.isdigit() else Shape.WORDS
         return name_id, ids.spelling_id(self.secret, self.namespace, name), shape_of(name)
 
+    def _are_plain(self, names: pl.Series) -> pl.Series:
+        return names.str.contains(PLAIN_NAME) & (self.namespace not in LETTERS_ONLY)
+
     def _plainly_spelt(self, names: pl.Series) -> pl.DataFrame:
         """The same for a column of plain names."""
         spelling, shape = pl.lit(ANY_CASE), pl.lit(int(Shape.WORDS))
@@ -83,10 +86,12 @@ class Naming:
     def hashes_of(self, names: pl.Series) -> pl.DataFrame:
         """The same, of names that are distinct already."""
         distinct = names.to_frame("name")
+        if not self.needs_register and self._are_plain(names).all():  # quicker than looking them up
+            return self._plainly_spelt(distinct["name"])
         found = distinct.join(known := self.hashed[0], "name", "left", maintain_order="left")
         if len(new := found["name"].filter(found["name_id"].is_null())):
             new = copied(new)
-            is_plain = new.str.contains(PLAIN_NAME) & (self.namespace not in LETTERS_ONLY)
+            is_plain = self._are_plain(new)
             others = new.filter(~is_plain)
             hashes = pl.DataFrame(list(map(self._spelt, others.to_list())), _SPELT, orient="row")
             fresh = self._plainly_spelt(new.filter(is_plain)).vstack(hashes.with_columns(others))
@@ -112,12 +117,13 @@ class Naming:
         if kinds.n_unique() == 1:
             players = players.with_columns(is_agent=pl.lit(kinds[0], pl.Boolean))
         else:
-            each = pl.DataFrame({"place": places, "is_agent": kinds})
-            known = each.drop_nulls("place").unique(maintain_order=True).with_row_index()
+            known, places = distinct_rows(pl.DataFrame({"place": places, "is_agent": kinds}))
+            is_named = known["place"].is_not_null()
+            places, known = (
+                (is_named.cum_sum().set(~is_named, None) - 1)[places],
+                known.filter(is_named),
+            )
             players = players[known["place"]].with_columns(known["is_agent"])
-            places = each.join(
-                known, each.columns, "left", nulls_equal=True, maintain_order="left"
-            )["index"]
         odd, former_id = (
             players["name"].filter(~players["name"].str.contains(PLAIN_NAME)),
             pl.lit(None),
@@ -168,8 +174,7 @@ def _with_kinds(named: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
         )
         for part, rows in named.items()
     }
-    stated = pl.concat(who.values()).drop_nulls()
-    if "moves" in who and stated["is_agent"].any():
+    if "moves" in who and (stated := pl.concat(who.values()).drop_nulls())["is_agent"].any():
         bots = stated.group_by("row", "name").agg(is_bot=pl.col("is_agent").all())
         for part, rows in who.items():
             told = rows.join(bots, ["row", "name"], "left", maintain_order="left")

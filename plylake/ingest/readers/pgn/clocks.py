@@ -94,7 +94,7 @@ def controls(rows: pl.DataFrame) -> pl.DataFrame:
         )
         units = [_unit(*each) for each in signs.iter_rows()]
         games = games.with_columns(games["unit"].scatter(asked.arg_true(), units))
-    return games.select("control", "unit")
+    return games["control", "unit"]
 
 
 def speeds(rows: pl.DataFrame) -> pl.Series:

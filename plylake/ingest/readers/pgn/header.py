@@ -60,8 +60,9 @@ def is_program(rows: pl.DataFrame, colour: str) -> pl.Expr:
         for name, values in PROGRAM_MARKS.items()
         if colour + name in rows.columns
     )
-    named = tag(rows, colour).str.contains(r"^lichess AI level|\(C\)$")
-    return pl.any_horizontal(*marks, named).fill_null(False)
+    name = tag(rows, colour).str
+    named = name.starts_with("lichess AI level"), name.ends_with("(C)")
+    return pl.any_horizontal(*marks, *named).fill_null(False)
 
 
 def _rating(rows: pl.DataFrame, colour: str) -> pl.Expr:
@@ -235,7 +236,7 @@ def with_players_and_time(rows: pl.DataFrame) -> pl.DataFrame:
     """
     plain = _moments(written := _written(rows))
     meant = plain if _is_plain(rows, written) else _meant(rows)
-    dated = rows.hstack(meant).hstack(plain.rename("_{}".format))
+    dated = rows.hstack([*meant, *(each.alias("_" + each.name) for each in plain)])
     return dated.with_columns(
         *(_rating(rows, each).alias(f"rating_of_{each.lower()}") for each in COLOURS),
         *(is_program(rows, each).alias(f"{each.lower()}_is_program") for each in COLOURS),

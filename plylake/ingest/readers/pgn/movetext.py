@@ -21,6 +21,7 @@ from plylake.rules.registry import games_with, get_game
 from plylake.rules.replay import FINISHED, Steps, replay
 from plylake.support.coding import as_enum, distinct_rows
 from plylake.support.runs import as_lists, nulls, places_in_runs
+from plylake.support.texts import bytes_in
 
 Points = tuple[float, float] | None
 
@@ -135,8 +136,9 @@ def _ends_by_the_rules(moves: list[str], setup: str | None) -> bool:
 
 def _moves_in(words: pl.Series) -> pl.Series:
     """A list for each. Nothing but a comma or a symbol need stand between two moves."""
-    plain = words.str.replace_all(r"e\.p\.?", " ").str.replace_all(r"\(([QRBN])\)", "=$1")
-    parts = plain.str.extract_all(rf"\$[0-9]*|[^\s$.,…{SYMBOLS}]+")
+    if bytes_in(words) & {*b".("}:
+        words = words.str.replace_all(r"e\.p\.?", " ").str.replace_all(r"\(([QRBN])\)", "=$1")
+    parts = words.str.extract_all(rf"\$[0-9]*|[^\s$.,…{SYMBOLS}]+")
     return parts.list.filter(~pl.element().str.contains(_NO_MOVE))
 
 

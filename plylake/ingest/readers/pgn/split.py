@@ -29,7 +29,7 @@ def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[int, list[b
     held: list[bytes] = []
     # The first is read and mapped before any worker can start. Each costs 30 ms, however small.
     size, first, most = 0, 1, CHUNK_CHARACTERS // 32 + 1
-    for number, block in numbered_blocks(file, encoding):
+    for number, block in numbered_blocks(file, encoding, pieces=4):
         if size >= most or (number == file.passed_over.stop and held):
             yield first, held, False
             held, size, first, most = [], 0, number, min(40 * most, 5 * CHUNK_CHARACTERS // 2)
