@@ -30,9 +30,8 @@ def clear_memory(blocks: int) -> None:
     libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
     libc.madvise.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
     held = list(filter(None, (libc.malloc(BLOCK_BYTES) for _ in range(blocks))))
-    for each in held:
-        libc.madvise(each - each % _PAGE_BYTES, BLOCK_BYTES + _PAGE_BYTES, _MADV_HUGEPAGE)
-    writes = [helper.submit(ctypes.memset, each, 0, BLOCK_BYTES) for each in held]
+    huge, small = held[: len(held) // 3], held[len(held) // 3 :]
+    writes = [helper.submit(ctypes.memset, each, 0, BLOCK_BYTES) for each in small]
 
     import polars as pl
 
@@ -41,7 +40,12 @@ def clear_memory(blocks: int) -> None:
     for each in writes:  # on a slow machine there is time only for some
         each.cancel()
     helper.submit(expressions.parse, "0")  # DuckDB has glibc give up its free memory as it starts
-    helper.submit(list, map(libc.free, held))
+    helper.submit(list, map(libc.free, small))
     numbers = int(POLARS_SHARE * len(held) * BLOCK_BYTES) // 8
     helper.submit(lambda: len(pl.int_range(numbers, eager=True)))
+    # Huge pages come last. They are the quickest, unless a virtual machine has handed them back.
+    for block in huge:
+        libc.madvise(block - block % _PAGE_BYTES, BLOCK_BYTES + _PAGE_BYTES, _MADV_HUGEPAGE)
+        helper.submit(ctypes.memset, block, 0, BLOCK_BYTES)
+        helper.submit(libc.free, block)
     helper.shutdown(wait=False)
