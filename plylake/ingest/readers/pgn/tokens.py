@@ -69,7 +69,8 @@ def _past_number(text: np.ndarray, start: int, end: int) -> int:
 def _word_end(text: np.ndarray, at: int, end: int) -> int:
     spaces = places_of(text, at, _SPACE) | places_of(text, at, _LINE)
     stops = spaces | places_of(text, at, _TAB) | places_of(text, at, _OPEN)
-    return min(at + lowest_bit(stops), end) if stops else next_of(text, at, end, _WORD_END)
+    found = at + int(lowest_bit(stops))
+    return found if stops and found <= end else next_of(text, at, end, _WORD_END)
 
 
 @helper
@@ -77,13 +78,12 @@ def _comment_end(text: np.ndarray, at: int, end: int) -> int:
     """A comment is cut before its second command, since each command alone is seldom new."""
     shuts, closes = places_of(text, at, _SHUT), places_of(text, at, _CLOSE)
     stops = closes | places_of(text, at, _COMMAND) & (shuts | ~shuts + np.uint64(1))
-    if stops:
-        at = min(at + lowest_bit(stops), end)
-    else:
-        at, has_command = next_of(text, at, end, _BRACKET), False
-        while at < end and text[at] != _CLOSE and not (has_command and text[at] == _COMMAND):
-            has_command |= text[at] != _COMMAND
-            at = next_of(text, at + 1, end, _BRACKET)
+    if stops and at + lowest_bit(stops) < end:
+        return at + int(lowest_bit(stops & ~closes | closes << np.uint64(1)))
+    at, has_command = next_of(text, at, end, _BRACKET), False
+    while at < end and text[at] != _CLOSE and not (has_command and text[at] == _COMMAND):
+        has_command |= text[at] != _COMMAND
+        at = next_of(text, at + 1, end, _BRACKET)
     return at + (at < end and text[np.uint64(at)] == _CLOSE)
 
 
@@ -153,7 +153,6 @@ def _tokens(
             number, has_bracket = _number(known, int(count), text, start, at)
             numbers[np.uint64(total)], odd = number, odd | has_bracket
             count, total = count + (number == count), total + 1
-            at += text[np.uint64(at)] == _SPACE
         firsts[game + 1], is_odd[game] = total, odd | in_comment
     return int(count)
 
