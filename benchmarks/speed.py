@@ -135,7 +135,8 @@ def csv(bench: Bench) -> None:
     def ingest(version: Version) -> float:
         return version.seconds("ingest", MAPPING, seats, "--home", bench.home())
 
-    in_turns("Ingest 2 million seats of CSV", *(partial(ingest, x) for x in bench.versions), "s")
+    other, own = (partial(ingest, x) for x in bench.versions)
+    in_turns("Ingest 2 million seats of CSV", other, own, "s", 2 * ROUNDS - 1)
     copy = f"copy (from '{seats}') to '{bench.folder / 'seats.parquet'}'"
     row("DuckDB's copy of that to Parquet", f"{timed(partial(duckdb.execute, copy)):.3g} s", "", "")
 

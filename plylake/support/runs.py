@@ -1,7 +1,7 @@
 """Rows that are grouped already: each group is a run of rows that follow each other."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,11 @@ def _nulls(room: int, kind: Any) -> pl.Series:
 def nulls(rows: int, kind: Any) -> pl.Series:
     """Task after task asks for them, so they share their memory."""
     return _nulls(1 << rows.bit_length(), kind).slice(0, rows)
+
+
+def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """In one piece. `pl.concat` would copy in Polars's own thread, which all others wait for."""
+    return pl.DataFrame([each.rechunk() for each in reduce(pl.DataFrame.vstack, frames)])
 
 
 def runs_of(*keys: pl.Series) -> np.ndarray:

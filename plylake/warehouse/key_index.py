@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from plylake.support.errors import PlylakeError
+from plylake.support.parallel import slices
 from plylake.warehouse.batches import (
     manifest_of,
     naming_damage,
@@ -40,7 +41,7 @@ _FOUND = """
 """
 _FOUND_COLUMNS = pl.Schema({"key": pl.Int64(), "figure": pl.Int64(), "batch": pl.String()})
 _NONE_FOUND = _FOUND_COLUMNS.to_frame()
-ROWS_IN_A_STATEMENT = 400  # of an insert, which older SQLite holds to 999 values
+ROWS_AT_ONCE = 3000  # in an insert. After each, the thread has to wait for the GIL
 SIEVE_BYTES = 2**24
 MOST_HELD = 2**21  # keys, which go in far quicker together and in order than piece by piece
 
@@ -138,12 +139,12 @@ class KeyIndex:
     def flush(self) -> None:
         """Insert the keys that are held."""
         pairs, self._held = self._held, np.empty((0, 2), np.int64)
-        whole = len(pairs) - len(pairs) % ROWS_IN_A_STATEMENT
-        for part, count in (pairs[:whole], ROWS_IN_A_STATEMENT), (pairs[whole:], 1):
-            if len(part):
-                values = ", ".join([f"(?, ?, {self._draft})"] * count)
-                rows = map(np.ndarray.tolist, part.reshape(-1, 2 * count))
-                self._database.executemany(f"insert or replace into keys values {values}", rows)
+        most = min(self._database.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // 2, ROWS_AT_ONCE)
+        for part in (pairs[each] for each in slices(len(pairs), most)):
+            values = ", ".join([f"(?, ?, {self._draft})"] * len(part))
+            self._database.execute(
+                f"insert or replace into keys values {values}", part.ravel().tolist()
+            )
 
     def forget(self, keys: Collection[int]) -> None:
         """They must be committed."""

@@ -14,6 +14,7 @@ from plylake.ingest.readers.header import Header, Row, column_names, extent, key
 from plylake.ingest.text import TRUNCATED
 from plylake.rules.records import Reject
 from plylake.support.errors import PlylakeError
+from plylake.support.runs import stacked
 from plylake.support.texts import Edges
 
 TOTAL = "the last row is a total of the others, not a record"
@@ -94,7 +95,7 @@ class _Filling:
 
     def chunk(self, names: Sequence[str], separator: str | None, *, is_last: bool) -> Chunk:
         self._end_frame()
-        rows = pl.concat(self._frames, rechunk=True)
+        rows = stacked(self._frames)
         if is_last and len(rows) and _is_total(list((last := rows.row(-1))[1:])):
             rows, self.rejects = rows[:-1], [*self.rejects, Reject(last[0], TOTAL)]
         columns = {name: _column(rows[str(place)]) for place, name in enumerate(names)}

@@ -87,8 +87,10 @@ class Assembler:
         offsets = runs_of(rows[ID])
         names = rows[[ID]][offsets[:-1]]
         hashed = self.naming.game_ids(self.writer.game, names[ID].fill_null(""))
-        known = names.join(self._ids, ID, "left", maintain_order="left")["shared_id"]
-        found = known.fill_null(hashed).set(names[ID].is_null(), None)
+        if len(self._ids):
+            known = names.join(self._ids, ID, "left", maintain_order="left")["shared_id"]
+            hashed = known.fill_null(hashed)
+        found = hashed.alias("shared_id").set(names[ID].is_null(), None)
         return rows.with_columns(found[np.arange(len(names)).repeat(np.diff(offsets))])
 
     def _look_back(self, spool: Spool, table: pl.LazyFrame) -> pl.DataFrame:

@@ -40,7 +40,10 @@ def _nested(records: GameRecords) -> pl.DataFrame:
     for name, part in (("seats", records.seats), ("moves", records.moves)):
         if part is not None:
             offsets = offsets_of(part, len(rows))
-            items = part.with_columns(listed=True).drop("row").to_struct(name)
+            fields = part[[x for x in part.columns if x != "row"]]
+            items = (
+                fields if fields.width else part.with_columns(listed=True)[["listed"]]
+            ).to_struct(name)
             rows = rows.with_columns(as_lists(items, offsets, pl.Series(np.diff(offsets) > 0)))
     return rows
 
@@ -49,7 +52,7 @@ def _unnested(rows: pl.DataFrame, name: str) -> pl.DataFrame | None:
     if name not in rows:
         return None
     items = rows.select(pl.col("game").alias("row"), name).explode(name).drop_nulls(name)
-    return items.unnest(name).drop("listed")
+    return items.unnest(name).drop("listed", strict=False)
 
 
 def own_fields(mapping: Mapping, rows: pl.DataFrame) -> pl.DataFrame:

@@ -16,7 +16,7 @@ import polars as pl
 
 from plylake.ingest.mapping.records import ORDER
 from plylake.ingest.readers.base import POSITION
-from plylake.support.runs import has_repeats, runs_of
+from plylake.support.runs import has_repeats, runs_of, stacked
 
 MOST_BYTES, DUCKDBS_MEMORY = 2**25, "500MB"
 
@@ -29,12 +29,12 @@ def _whole_games(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataF
     for rows in (part for each in frames for part in each.iter_slices(size)):
         held.append(rows)
         if sum(map(len, held)) >= wanted:
-            rows, wanted = pl.concat(held, rechunk=True), size
+            rows, wanted = stacked(held), size
             last = int(runs_of(rows["game"])[-2])
             held = [rows[last:]]
             yield from [rows[:last]] * bool(last)
     if held:
-        yield pl.concat(held, rechunk=True)
+        yield stacked(held)
 
 
 class _Spilled(NamedTuple):
