@@ -1,6 +1,6 @@
 """Work for the core that is idle while `ingest` imports its libraries.
 
-The first write to a page of memory is slow, and those take a tenth of a short ingest. So this core
+The first write to a page of memory is slow. Such writes are a tenth of a short ingest. So this core
 writes to the memory that a large file will need, and frees it. The allocators keep it for reuse.
 """
 
@@ -11,7 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 BLOCK_BYTES = 30 * 2**20  # glibc gives any that is over 32 MB back to the system
-MOST_BLOCKS, POLARS_SHARE = 9, 0.6  # which has an allocator of its own
+MOST_BLOCKS = 9
+POLARS_SHARE = 0.6  # of that again, since Polars has an allocator of its own
 NEED = 4  # times a file's size
 _PAGE_BYTES, _MADV_HUGEPAGE = 4096, 14
 
@@ -24,7 +25,7 @@ def blocks_for(paths: Iterable[str]) -> int:
     return min(NEED * size // BLOCK_BYTES, MOST_BLOCKS)
 
 
-def clear_memory(blocks: int) -> None:
+def touch_memory(blocks: int) -> None:
     """For glibc. It returns once it has imported the largest libraries."""
     libc, helper = ctypes.CDLL(None), ThreadPoolExecutor(1)
     libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from importlib.abc import MetaPathFinder
 from typing import Any
 
-from plylake.cli.head_start import blocks_for, clear_memory
+from plylake.cli.head_start import blocks_for, touch_memory
 from plylake.support.parallel import cores
 
 KEPT_BYTES = 2**27  # of freed memory
@@ -52,7 +52,7 @@ def _tune_for_ingest(paths: Iterable[str]) -> None:
     if _set_malloc(_M_ARENA_MAX, 1):
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         if cores() > 1 and (blocks := blocks_for(paths)):
-            clear_memory(blocks)
+            touch_memory(blocks)
 
 
 @contextmanager

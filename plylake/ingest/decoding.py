@@ -15,7 +15,8 @@ import webencodings
 log = logging.getLogger(__name__)
 
 SAMPLE_BYTES = 2**14  # chardetng reads about 3 MB a second
-WINDOW_BYTES = 2**20  # from the first piece that is not ASCII, for the sample
+# The sample comes from a window that begins at the first step that is not ASCII.
+WINDOW_BYTES, STEP_BYTES = 2**20, 2**18
 
 _AS_NUL = "plylake-nul"
 # No encoding that chardetng knows uses a byte below the digits within a character.
@@ -96,7 +97,9 @@ def in_utf8(pieces: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
             yield piece
         elif len(window := window + piece) >= max(WINDOW_BYTES, 2 * len(piece)):
             break
-    decoder = webencodings.IncrementalDecoder(_detected(window), _AS_NUL)
+    steps = range(0, len(window), STEP_BYTES)
+    start = next((at for at in steps if not window[at : at + STEP_BYTES].isascii()), 0)
+    decoder = webencodings.IncrementalDecoder(_detected(window[start:][:WINDOW_BYTES]), _AS_NUL)
     yield from _with(decoder, chain([window], pieces))
     if not decoder.encoding.name.startswith("utf-"):
         _tell_once(decoder.encoding.name)

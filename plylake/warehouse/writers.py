@@ -38,7 +38,7 @@ from plylake.warehouse.keys import (
     keyed_games,
 )
 from plylake.warehouse.log import Kind
-from plylake.warehouse.schema import RECORDED, TableName, Tables, conform, table_of
+from plylake.warehouse.schema import RECORDED, STORED, TableName, Tables, conform, table_of
 from plylake.warehouse.turns import Turn, taking_a_turn
 from plylake.warehouse.workspace import Workspace
 
@@ -78,10 +78,12 @@ class Appender:
 
     def _begin(self) -> None:
         self._draft, self._begun = self._drafts.new(), monotonic()
+        self.drafted_shares = list[pl.DataFrame]()  # their keys, which the index lacks
 
     def write(self, name: TableName, rows: pl.DataFrame) -> None:
-        if name == "shares" and len(rows):  # whose `layout` would be half of their bytes
-            rows = rows.with_columns(per_run(as_enum, rows["layout"]))
+        if name == "shares" and len(rows):
+            self.drafted_shares.append(rows[STORED[name].key])
+            rows = rows.with_columns(per_run(as_enum, rows["layout"]))  # or half of their bytes
         if len(rows):
             self._draft.write(name, conform(rows.to_arrow(), table_of(name, self.game).schema))
 

@@ -25,7 +25,7 @@ def test_a_quick_end_keeps_the_output_the_exit_handlers_and_the_status(status):
     assert (done.returncode, done.stdout) == (status, "said tidied")
 
 
-def test_memory_is_cleared_only_for_a_large_file_which_is_read_as_any_other(tmp_path):
+def test_memory_is_touched_only_for_a_large_file_which_is_read_as_any_other(tmp_path):
     game = '[White "ann"]\n[Black "bob"]\n[Round "{}"]\n\n1. e4 {{{}}} e5 1-0\n\n'
     (large := tmp_path / "a.pgn").write_text(
         "".join(game.format(n, "x" * 9000) for n in range(900))

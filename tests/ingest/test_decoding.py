@@ -77,3 +77,11 @@ def test_utf_16_with_no_mark_is_read_once_it_is_stated():
 def test_a_wrong_encoding_is_refused_with_its_place():
     with pytest.raises(PlylakeError, match="byte 3: the text is not utf-8"):
         texts(b"caf\xe9 au lait", "utf-8")
+
+
+@pytest.mark.parametrize("size", [2**18, 2**20])
+def test_the_size_of_the_pieces_does_not_decide_the_encoding(size):
+    later = "Sørensen Müller Renée José Åberg Muñoz\n".encode("cp1252")
+    data = "Müller\n".encode() + b"x\n" * 700_000 + later
+    pieces = (data[at : at + size] for at in range(0, len(data), size))
+    assert b"".join(decoding.in_utf8(pieces, None)).startswith("Müller".encode())

@@ -19,6 +19,7 @@ _SOUND = pl.Schema({"game_id": pl.Int64(), "agrees": pl.Boolean(), "is_fresh": p
 class ShareWriter:
     def __init__(self, assembler: Assembler) -> None:
         self.assembler, self._writer = assembler, assembler.writer
+        self._drafted = list(self._writer.drafted_shares)
         self._marks = assembler.follower.marks
         self._rejects: list[pl.DataFrame] = []
         self._sound = _SOUND.to_frame()  # games whose shares are still to be stored
@@ -66,7 +67,7 @@ class ShareWriter:
         ghosts = done.before.filter(state="corrected")
         drop_shares(self._writer, ghosts.join(shares, SHARE, "semi"))
         both = pl.concat([ghosts.join(retired, SHARE, "semi"), retired])
-        put_ghosts(self._writer, both, "corrected")
+        put_ghosts(self._writer, both, "corrected", self._drafted)
 
     def _store(self, done: Assembled) -> None:
         writer, refused = self._writer, self._refused(done)
@@ -84,13 +85,13 @@ class ShareWriter:
         )
         shares, retired = (each.filter(~among(_GAME, stays)) for each in (shares, done.retired))
         kept = shares.filter(~among(_GAME, erased)).with_columns(is_source=is_source)
-        put_shares(writer, kept, live)
+        put_shares(writer, kept, live, self._drafted)
         drop_shares(writer, retired)
         if self.assembler.replace:
             self._as_corrected(done, retired, shares)
         if erased:
             both = pl.concat([done.before, shares], how="diagonal_relaxed")
-            erase_shares(writer, both.filter(among(_GAME, erased)))
+            erase_shares(writer, both.filter(among(_GAME, erased)), self._drafted)
         short = (refused - stays - self._marks.corrected.keys()) | erased
         writer.drop("games", short & done.changed & were_sources)
         if len(live):

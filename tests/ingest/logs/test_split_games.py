@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import polars as pl
 import pytest
 
 from plylake import api
@@ -181,3 +182,17 @@ def test_rows_that_outgrow_memory_make_the_same_games(lake, monkeypatch, are_tog
     rows = [row for each in (games if are_together else zip(*games, strict=True)) for row in each]
     assert ingest(lake, NUMBERED, "".join(rows), "1.csv").stored == 9
     assert played(lake) == "abcdefghi"
+
+
+def test_a_log_that_two_mappings_read_in_one_run_is_kept_once(tmp_path):
+    own = "per: seat\nid: id\nplayer: who\nplace: place\nfiles: [{}.csv]\n"
+    mapping, home = tmp_path / "both.yml", tmp_path / "home"
+    mapping.write_text("game: race\nsource: live\n" + "---\n".join(map(own.format, "ab")))
+    for more in ("", "m2,wren,1\nm2,kelp,2\n"):  # the second time with a game of an erased player
+        for name in "ab":
+            (tmp_path / f"{name}.csv").write_text("id,who,place\nm1,wren,1\nm1,moss,2\n" + more)
+        api.ingest(mapping, tmp_path / "a.csv", tmp_path / "b.csv", home=home)
+        keys = pl.read_parquet(f"{home}/lake/*/*/*/shares.parquet")["shared_id", "log_id", "state"]
+        assert len(keys) and not keys.is_duplicated().any()
+        if not more:
+            api.erase("wren", home=home)
