@@ -114,8 +114,12 @@ def test_a_backgammon_turn_is_entered_a_checker_at_a_time(page):
     while points.count():
         points.first.click()
     chosen = page.locator("[data-key=plays] option:checked").inner_text()
-    moved(page, play.click)
-    expect(page.get_by_role("status")).to_contain_text(f"You: {chosen}.")
+    # The status has only the last four turns, and the dice may leave no move for several.
+    with page.expect_response("**/moves") as answer:
+        moved(page, play.click)
+    view = answer.value.json()
+    turns = [frame["last"] for frame in view["frames"][1:]]
+    assert chosen in [each["text"] for each in turns if each["seat"] == view["seat"]]
 
 
 def test_a_deal_of_belote_is_bid_and_played_with_one_hand_in_sight(page):
