@@ -137,7 +137,7 @@ def test_a_short_run_learns_connect_four(home):
         "connect_four", training_games=1500, blocks=1, channels=16, games=24, home=home
     ).agents
     first, last = (agents.filter(checkpoint=number)["rating"].mean() for number in (0, 9))
-    assert last > first + 75  # it gains 100 to 200, by the seed and the processor
+    assert last > first + 150
 
 
 @pytest.mark.slow
