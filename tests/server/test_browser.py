@@ -120,6 +120,8 @@ def test_a_backgammon_turn_is_entered_a_checker_at_a_time(page):
     view = answer.value.json()
     turns = [frame["last"] for frame in view["frames"][1:]]
     assert chosen in [each["text"] for each in turns if each["seat"] == view["seat"]]
+    if chosen in [each["text"] for each in turns[-4:] if each["seat"] == view["seat"]]:
+        expect(page.get_by_role("status")).to_contain_text(f"You: {chosen}.")
 
 
 def test_a_deal_of_belote_is_bid_and_played_with_one_hand_in_sight(page):
