@@ -18,7 +18,7 @@ def call(name: str, options: Mapping[str, Any]) -> Any:
 
     It is imported only now, which keeps the other commands quick.
     """
-    with importing(name, options):
+    with importing():
         workflow = pkgutil.resolve_name(f"plylake.workflows.{name}:{name}")
     arguments, keywords = list[Any](), {}
     for each in inspect.signature(workflow).parameters.values():

@@ -5,10 +5,9 @@ import ctypes
 import gc
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.abc import MetaPathFinder
-from typing import Any
 
 from plylake.cli.head_start import blocks_for, touch_memory
 from plylake.support.parallel import cores
@@ -29,16 +28,19 @@ def _set_malloc(option: int, value: int) -> bool:
     return bool(mallopt and mallopt(option, value))
 
 
-def tune_the_process() -> None:
+def tune_the_process(words: Sequence[str]) -> None:
+    """For the command line's words, before any library is imported."""
+    gc.set_threshold(100_000)
     # BLAS and Arrow read it. Unlike DuckDB and Polars, they know nothing of a container's quota.
     os.environ.setdefault("OMP_NUM_THREADS", str(cores()))
-    gc.set_threshold(100_000)
     # Task after task asks for the same arrays. If they went back to the system in between, it would
     # spend a quarter of an ingest on clearing pages.
     os.environ.setdefault("_RJEM_MALLOC_CONF", _KEEPING)  # Polars's
     os.environ.setdefault("MIMALLOC_PURGE_DELAY", "3000")  # Arrow's
     _set_malloc(_M_TRIM_THRESHOLD, KEPT_BYTES)
     _set_malloc(_M_MMAP_THRESHOLD, KEPT_BYTES // 4)
+    if "ingest" in words[:3] and "polars" not in sys.modules:  # it may follow --home
+        _tune_for_ingest(() if any(each.startswith("--limit") for each in words) else words)
 
 
 def _tune_for_ingest(paths: Iterable[str]) -> None:
@@ -56,12 +58,10 @@ def _tune_for_ingest(paths: Iterable[str]) -> None:
 
 
 @contextmanager
-def importing(workflow: str, options: Mapping[str, Any]) -> Iterator[None]:
+def importing() -> Iterator[None]:
     """Imports make no garbage that is worth looking for."""
     gc.disable()
     try:
-        if workflow == "ingest" and "polars" not in sys.modules:
-            _tune_for_ingest(() if options["limit"] else options["paths"])
         _import_without_pandas()
         yield
     finally:

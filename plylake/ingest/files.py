@@ -105,7 +105,7 @@ class _Unpacked(io.RawIOBase):
         limits.LINES.check(self._name, self._lines, on_disk, self._share)
         limits.UNPACKED.check(self._name, self._size, on_disk, self._share)
 
-    def readinto(self, buffer: Any) -> int:
+    def _unpack_into(self, buffer: Any) -> int:
         try:
             data = b"" if self.cut else self._stream.read1(len(buffer))
             # bz2 takes a damaged second stream for the end of the file.
@@ -113,13 +113,18 @@ class _Unpacked(io.RawIOBase):
                 raise ValueError("there are stray bytes in it")
         except EOFError:
             self.cut, data = True, b""
+        buffer[: len(data)] = data
+        return len(data)
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count = (self._unpack_into if self.is_packed else self._stream.readinto1)(buffer)
         except UNPACKING_ERRORS as error:
             raise _unreadable(self._name, error) from error
-        buffer[: len(data)] = data
-        self._size += len(data)
+        self._size += count
         if self.is_packed:
-            self._check_growth(data)
-        return len(data)
+            self._check_growth(buffer[:count])
+        return count
 
 
 class Stream(io.BufferedReader):

@@ -3,7 +3,9 @@
 import re
 from collections import ChainMap, UserDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from importlib.metadata import entry_points
+from pkgutil import resolve_name
 from typing import IO, Any
 
 from plylake.ingest import limits
@@ -11,13 +13,6 @@ from plylake.ingest.files import DataFile
 from plylake.ingest.mapping.nested import as_cell
 from plylake.ingest.readers.base import Chunk, Format, Options
 from plylake.ingest.readers.chunks import Record, sparse_chunks
-from plylake.ingest.readers.delimited import CSV, TSV
-from plylake.ingest.readers.json import JSON, JSONL
-from plylake.ingest.readers.lines import LINES
-from plylake.ingest.readers.parquet import PARQUET
-from plylake.ingest.readers.pgn.reader import PGN
-from plylake.ingest.readers.sgf import SGF
-from plylake.ingest.readers.xlsx import XLSX
 from plylake.ingest.text import TOO_LONG
 from plylake.rules.records import Reject
 from plylake.rules.registry import installed
@@ -32,7 +27,7 @@ WHEN_UNKNOWN = "csv"
 
 
 class _Formats(UserDict[str, Any]):
-    """A game's own is imported only once it is asked for."""
+    """Each is imported only once it is asked for."""
 
     def __getitem__(self, name: str) -> Format:
         if not isinstance(self.data[name], Format):
@@ -41,7 +36,12 @@ class _Formats(UserDict[str, Any]):
         return found
 
 
-FORMATS = _Formats({x.name: x for x in (CSV, TSV, JSON, JSONL, PARQUET, XLSX, LINES, PGN, SGF)})
+def _built_in(name: str) -> Callable[[], Format]:
+    module = {"csv": "delimited", "tsv": "delimited", "jsonl": "json", "pgn": "pgn.reader"}
+    return partial(resolve_name, f"plylake.ingest.readers.{module.get(name, name)}:{name.upper()}")
+
+
+FORMATS = _Formats({name: _built_in(name) for name in (*TABLES, "lines", "pgn", "sgf")})
 FORMATS.update({name: load for spec in installed() for name, load in spec.formats.items()})
 _registered: dict[str, Format] = {}
 _ALL = ChainMap[str, Format](_registered, FORMATS)

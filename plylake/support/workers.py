@@ -76,7 +76,7 @@ def _in_order(
 
     submitted = (begin(item) for item in items)
     try:
-        with closing(read_ahead(submitted, width + 2) if feeds else submitted) as steps:
+        with closing(read_ahead(submitted, width + 1) if feeds else submitted) as steps:
             for _ in steps:
                 # One more than there are workers, so that none runs dry.
                 if feeds or len(waiting) > width or waiting[0].done():

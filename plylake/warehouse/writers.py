@@ -43,7 +43,7 @@ from plylake.warehouse.turns import Turn, taking_a_turn
 from plylake.warehouse.workspace import Workspace
 
 # A long job commits this often, which is the most that an interruption can cost.
-ROWS_IN_A_BATCH = 4_000_000
+ROWS_IN_A_BATCH = 16_000_000
 SECONDS_IN_A_BATCH = 30
 
 

@@ -88,7 +88,7 @@ Lists = Annotated[dict[str, str], BeforeValidator(_by_name)]
 
 
 class Keys(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, validate_by_name=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_by_name=True, defer_build=True)
 
 
 class Value(Keys):
