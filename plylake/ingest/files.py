@@ -21,13 +21,13 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import numpy as np
 from backports import zstd
 
 from plylake.ingest import limits
 from plylake.support.errors import PlylakeError
 from plylake.support.files import stamp_of
 from plylake.support.stores import failure_in, is_remote, located, matching, opened
+from plylake.support.texts import count_lines
 
 BUFFER_BYTES = 2**18
 SMALL_BYTES = 2**18  # on disk. Such a file is quick to unpack, so its limits are checked first
@@ -75,11 +75,6 @@ def _unreadable(name: object, error: Exception) -> PlylakeError:
     return PlylakeError(_printable(f"{name} is damaged ({cause}). Download or copy it again."))
 
 
-def count_lines(data: bytes, end: bytes = b"\n") -> int:
-    """Several times as fast as `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(end)))
-
-
 class _Unpacked(io.RawIOBase):
     """Gives all that can be had of a cut stream, where the libraries would lose the last buffer."""
 
@@ -123,7 +118,7 @@ class _Unpacked(io.RawIOBase):
             raise _unreadable(self._name, error) from error
         self._size += count
         if self.is_packed:
-            self._check_growth(buffer[:count])
+            self._check_growth(bytes(buffer[:count]))
         return count
 
 

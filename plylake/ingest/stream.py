@@ -42,8 +42,9 @@ ROWS_IN_A_POOL = 2000
 
 
 def _reject(rows: Rows, reject: Value) -> None:
-    reasons = evaluate(rows, reject, "reject", "text").str.head(LONGEST_REASON)
-    said = flags(reasons)
+    if not (reasons := evaluate(rows, reject, "reject", "text")).count():
+        return
+    said = flags(reasons := reasons.str.head(LONGEST_REASON))
     reasons = reasons.set(said.eq_missing(False), None)
     reasons = reasons.set(said.eq_missing(True), "the mapping rejects it")
     rows.reject(reasons.is_not_null().arg_true().to_numpy(), list(reasons.drop_nulls()))

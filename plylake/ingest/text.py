@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from plylake.ingest import limits
 from plylake.ingest.decoding import in_utf8
-from plylake.ingest.files import DataFile, count_lines
+from plylake.ingest.files import DataFile
 from plylake.support.errors import PlylakeError
+from plylake.support.texts import count_lines
 
 SNIFF_BYTES = 65536
 PIECE_BYTES = 2**18

@@ -24,6 +24,22 @@ _TENS = 10.0 ** np.arange(16)  # so many digits are exact, and their quotient is
 FILLED = (np.tri(9, 8, -1, np.uint8) * 255).view(np.uint64).ravel()  # [length] of a word's bits
 
 byte_at, word_at = instruction("instructions:byte_at"), instruction("instructions:word_at")
+places_of, popcount = instruction("instructions:places_of"), instruction("instructions:popcount")
+
+
+@kernel
+def _count(data: np.ndarray, byte: np.uint8) -> int:
+    total = 0
+    for at in range(0, len(data), 32):
+        total += popcount(places_of(data, at, byte))
+    return total
+
+
+def count_lines(data: bytes, end: bytes = b"\n") -> int:
+    """Many times as fast as `bytes.count`."""
+    whole = len(data) - len(data) % 32 if len(data) >= 32 * FEW else 0
+    found = _count(np.frombuffer(data, np.uint8, whole), np.uint8(ord(end))) if whole else 0
+    return found + data.count(end, whole)
 
 
 class Cells(NamedTuple):

@@ -10,7 +10,7 @@ import pytest
 
 from plylake.ingest.tables import Naming
 from plylake.support import blake
-from plylake.support.texts import FEW, Edges, as_floats, bytes_in, stretches
+from plylake.support.texts import FEW, Edges, as_floats, bytes_in, count_lines, stretches
 
 
 def column(letters, longest, seed=0):
@@ -53,3 +53,10 @@ def test_names_that_are_remembered_do_not_hold_on_to_the_text_that_they_were_in(
     naming.hashes_of(stretches(text, np.array([0]), np.array([18])))
     assert naming.hashed[0]["name"].to_list() == ["a rather long name"]
     assert sys.getrefcount(text) == users
+
+
+@pytest.mark.parametrize("size", [0, 31, 32 * FEW - 1, 32 * FEW, 32 * FEW + 33])
+@pytest.mark.parametrize("end", [b"\n", b"\r"])
+def test_lines_are_counted_as_bytes_count_them(size, end):
+    data = bytes(random.Random(size).choices(b"ab\r\n\x8a", k=size)) + end
+    assert count_lines(data, end) == data.count(end)

@@ -28,7 +28,8 @@ LOOKS_LIKE_A_DATE = (
 
 def day_comes_first(text: pl.Series) -> bool | None:
     """Whether 03/04/2024 is in April here, or None while nothing depends on it."""
-    dates = text.filter(text.str.contains(_YEAR_LAST))
+    if (dates := text.filter(text.str.contains(_YEAR_LAST))).is_empty():
+        return None
     parts = dates.str.extract_groups(_YEAR_LAST).struct
     first, second = (parts.field(group).cast(pl.Int64) for group in "13")
     by_day, by_month = dates.filter(first > 12), dates.filter(second > 12)

@@ -10,12 +10,11 @@ import polars as pl
 import pyarrow as pa
 from pyarrow import csv
 
-from plylake.ingest.files import count_lines
 from plylake.ingest.readers.header import Row
 from plylake.ingest.text import Line, lines_in
 from plylake.rules.bits import lowest_bit, places_of, popcount
 from plylake.support.jit import kernel
-from plylake.support.texts import stretches
+from plylake.support.texts import count_lines, stretches
 
 _LINE, _SPACE = b"\n "
 MOST_JOINED = 12  # blocks, since each call to a parser costs as much as a small one

@@ -50,7 +50,7 @@ def _winning_team(is_named: pl.Expr) -> pl.Expr:
 
 
 @lru_cache(maxsize=4)  # task after task has the same few, and the patterns are slow to compile
-def _meanings(texts: tuple[str | None, ...]) -> pl.DataFrame:
+def _meanings(game: Game | None, texts: tuple[str | None, ...]) -> pl.DataFrame:
     """What each text says, if it names nobody."""
     text = pl.col("text")
     points, scores = results.points(text), results.scores(text)
@@ -63,19 +63,25 @@ def _meanings(texts: tuple[str | None, ...]) -> pl.DataFrame:
         undecided=results.is_undecided(text),
         awarded=results.is_awarded(text),
     )
-    return meanings.drop("text").collect()
+    said, number = text.str.to_lowercase(), text.cast(pl.Int64, strict=False)
+    return meanings.select(
+        pl.exclude("text"),
+        said=said,
+        victors_side=side_named(game, pl.col("victor")),
+        side_number=pl.when(number.cast(pl.String) == text).then(number),
+        says_more=pl.col("victor") != said,
+    ).collect()
 
 
-def _is_named(game: Game | None, key: str, *, has_labels: bool) -> pl.Expr:
-    said, victor, side = pl.col(key).str.to_lowercase(), pl.col("victor"), pl.col("side")
-    label = pl.col("label")
-    is_seat = (said == label) | (victor == label) | (side_named(game, victor) == side)
+def _is_named(key: str, *, has_labels: bool) -> pl.Expr:
+    said, victor, side, label = map(pl.col, ("said", "victor", "side", "label"))
+    is_seat = (said == label) | (victor == label) | (pl.col("victors_side") == side)
     if key == "winner":
         team = _team_name(pl.col("team"))
         is_team = (_team_name(said) == team) | (_team_name(victor) == team)
         return is_seat | is_team | (pl.col("winner_id") == pl.col("player_id"))
     numbered = label.str.contains("^[0-9]+$").any().over("row") if has_labels else pl.lit(False)
-    return is_seat | (~numbered & (said == side.cast(pl.String)))
+    return is_seat | (~numbered & (pl.col("side_number") == side))
 
 
 def _by_winner(game: Game | None, seats: pl.DataFrame, key: str, faults: Faults) -> pl.DataFrame:
@@ -84,7 +90,7 @@ def _by_winner(game: Game | None, seats: pl.DataFrame, key: str, faults: Faults)
     offsets, teams = runs_of(seats["row"]), seats["team_no"].to_numpy()
     starts, sizes = offsets[:-1], np.diff(offsets)
     seats = seats.with_columns(
-        is_named=_is_named(game, key, has_labels=seats["label"].count() > 0),
+        is_named=_is_named(key, has_labels=seats["label"].count() > 0),
         is_first=teams == teams[starts].repeat(sizes),
         teams=np.maximum.reduceat(teams, starts).repeat(sizes) + 1,
     )
@@ -112,7 +118,7 @@ def _by_winner(game: Game | None, seats: pl.DataFrame, key: str, faults: Faults)
         score=pl.when(named).then(pl.col("won") == pl.col("team_no")).otherwise(own),
         payoff=pl.when(~named & (not (game and game.win_payoff))).then(points),
         # A player may be called Flagg.
-        awarded=pl.col("awarded") & (~named | (pl.col("victor") != pl.col(key).str.to_lowercase())),
+        awarded=pl.col("awarded") & (~named | pl.col("says_more")),
     )
 
 
@@ -163,7 +169,7 @@ def score(
         if key in games and games[key].count():
             texts, places = distinct_rows(games[[key]])
             order = texts[key].arg_sort()
-            meanings = _meanings(tuple(texts[key][order]))[order.arg_sort()[places]]
+            meanings = _meanings(game, tuple(texts[key][order]))[order.arg_sort()[places]]
             said = games[[x for x in games.columns if x.startswith("winn") or x == "result"]]
             with_text = seats.with_columns(*said.hstack(meanings)[seats["row"]])
             found = _by_winner(game, with_text, key, faults)

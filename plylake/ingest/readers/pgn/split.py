@@ -5,6 +5,7 @@ inside a comment, so that one lost brace costs one game.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ from plylake.ingest.readers.chunks import CHUNK_CHARACTERS
 from plylake.ingest.readers.pgn.regular import Regular, regular_games
 from plylake.ingest.readers.pgn.scanner import strings
 from plylake.ingest.text import LONG_LINE, numbered_blocks
+from plylake.support.texts import count_lines
 
 TAG_NAME = r"[A-Za-z0-9_][A-Za-z0-9_+#=:-]*"
 TERMINATOR = r"(?:^|[\s})])(?:1-0|0-1|1/2-1/2|½-½|\*)$"
@@ -27,12 +29,12 @@ _TEXT, _IS_TAG = pl.col("text"), pl.col("is_tag")
 def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[int, list[bytes], bool]]:
     """The number of a line, whole lines from that one on, and whether they are the last."""
     held: list[bytes] = []
-    # The first is read and mapped before any worker can start. Each costs 30 ms, however small.
+    # The first is read and mapped before any worker can start. Each costs 25 ms, however small.
     size, first, most = 0, 1, CHUNK_CHARACTERS // 32 + 1
     for number, block in numbered_blocks(file, encoding, pieces=4):
         if size >= most or (number == file.passed_over.stop and held):
             yield first, held, False
-            held, size, first, most = [], 0, number, min(40 * most, 5 * CHUNK_CHARACTERS // 2)
+            held, size, first, most = [], 0, number, 5 * CHUNK_CHARACTERS // 2
         held.append(block)
         size += len(block)
     yield first, held, True
@@ -100,29 +102,42 @@ def _from_line(number: int, text: bytes) -> pl.DataFrame:
     return _unglued(_tidied(lines.with_columns(line=pl.int_range(pl.len()) + number)))
 
 
-def _regular(held: pl.DataFrame, number: int, batch: list[bytes], is_last: bool) -> Regular | None:
+class _Left(NamedTuple):
+    """The game that regular text ends with. It is tidied only if what follows is not regular."""
+
+    line: int
+    text: bytes
+
+
+def _regular(
+    held: _Left | pl.DataFrame, number: int, batch: list[bytes], is_last: bool
+) -> Regular | None:
     """With the file's numbers for its lines. The held ones are all in its first game."""
-    begun = "".join(f"{each}\n" for each in held["text"]).encode()
+    if isinstance(held, _Left):
+        begun, numbers = held.text, held.line + np.arange(count_lines(held.text))
+    else:
+        begun, numbers = "".join(f"{x}\n" for x in held["text"]).encode(), held["line"].to_numpy()
     games = regular_games([begun, *batch], is_last=is_last)
-    if games is None or games.lines[1] < len(held):
+    if games is None or games.lines[1] < len(numbers):
         return None
 
     def in_the_file(line: int) -> int:
-        return held["line"][line] if line < len(held) else line - len(held) + number
+        return int(numbers[line]) if line < len(numbers) else line - len(numbers) + number
 
-    lines = np.append(in_the_file(0), games.lines[1:] - len(held) + number)
+    lines = np.append(in_the_file(0), games.lines[1:] - len(numbers) + number)
     return games._replace(lines=lines, last_line=in_the_file(games.last_line))
 
 
 def whole_games(file: DataFile, encoding: str | None) -> Iterator[Regular | pl.DataFrame]:
     """Some at a time. A frame has the `line` number, `text` and `is_tag` of lines, by `game`."""
-    held = _from_line(1, b"")
+    held: _Left | pl.DataFrame = _Left(1, b"")
     for number, batch, is_last in _batches(file, encoding):
         if games := _regular(held, number, batch, is_last):
             batch.clear()  # or it would be in memory twice while it waits
             yield games
-            held = _from_line(int(games.lines[-1]), games.left)
+            held = _Left(int(games.lines[-1]), games.left)
             continue
+        held = _from_line(*held) if isinstance(held, _Left) else held
         lines = _numbered(pl.concat([held, _from_line(number, b"".join(batch))]).rechunk())
         if not is_last and len(lines):
             start = int((lines["game"] < lines["game"][-1]).sum())
