@@ -63,6 +63,8 @@ class GameSpec:
     # The lake's columns for what the rules measure of a move, and for what only the judge adds.
     facts: Mapping[str, type] = field(default_factory=dict)
     judged_facts: Mapping[str, type] = field(default_factory=dict)
+    # Its features in a player's words, as in plylake/skill/wording.py.
+    wording: Mapping[str, str] = field(default_factory=dict)
 
     # By the name that --judge takes, the usual one first. With none, a ladder trains one.
     judges: Mapping[str, Callable[[Game], Judge]] = field(default_factory=dict)

@@ -11,6 +11,7 @@ from plylake.skill.marts import ACCURACY
 from plylake.skill.model import SkillModel
 from plylake.skill.regression import Observed
 from plylake.skill.scales import moments_of
+from plylake.skill.wording import INDEX, PERCENT, Label, label_of, number
 
 FEATURES_TOLD, MOVES_TOLD = 4, 3
 SMALLEST_EFFECT = 0.005  # of the ratings' spread
@@ -20,30 +21,16 @@ OF_MOVES = ("loss", "n_legal", "best_move", "game_no", "move_no", "notation")
 # The trees share the effect of accuracy among its features as they happen to. The first of these
 # that agrees with their joint effect speaks for them. Each has its direction.
 _SIGNS_OF_ACCURACY = {"mean_loss": -1, "mean_is_mistake": -1, "mean_is_best": 1}
-_WORDS = {
-    "mean_is_mistake": "the share of their moves that are mistakes",
-    "mean_is_best": "the share of their moves that are the best",
-    "opening_popularity": "the popularity of their opening moves",
-    "opening_company": "the strength of the people who open as they do",
-    "mean_policy_log_ratio": "the likeness of their moves to strong people's",
-    "mean_policy_early_log_ratio": "the likeness of their opening to strong people's",
-    "mean_policy_log_likelihood": "the log likelihood of their moves among people's",
-    "mean_policy_information": "the scope for skill in their positions",
-    "mean_log_think_time": "their time to think, in ln(1 + seconds),",
-}
 
 
-def _number(value: float) -> str:
-    return f"{value:.0f}" if abs(value) >= 100 else f"{value:z.3g}"
-
-
-def _comparison(name: str, value: float, unit: str) -> str:
+def _comparison(name: str, label: Label, value: float, typical: float) -> str:
+    if label.unit == INDEX:
+        return f"Their {label.words} is {'higher' if value > typical else 'lower'} than is"
+    usual = label.figure(typical) + PERCENT * (label.unit == PERCENT)
     if name == "mean_loss":
-        return f"They lose {_number(value)} {unit} a move"
-    plain = name.removeprefix("mean_").replace("_", " ")
-    verb = "averages" if name.startswith("mean_") and name not in _WORDS else "is"
-    sentence = f"{_WORDS.get(name, f'“{plain}”')} {verb} {_number(value)}"
-    return sentence[0].upper() + sentence[1:]
+        return f"They lose {label.amount(value)} a move, where {usual} is"
+    subject = label.words + "," * ("," in label.words)
+    return f"Their {subject} is {label.amount(value)}, where {usual} is"
 
 
 class _Themes(NamedTuple):
@@ -52,7 +39,8 @@ class _Themes(NamedTuple):
     speakers: list[dict[str, int]]  # [theme] those that may speak for it, with their directions
     members: np.ndarray  # [1 + theme, 1, feature] whether it belongs; the first row has none
     medians: np.ndarray  # [feature]
-    typical: dict[str, str]  # as it is told
+    typical: Mapping[str, float]
+    labels: dict[str, Label]
     smallest: float  # effect
 
 
@@ -68,7 +56,8 @@ def _themes(model: SkillModel, names: list[str], n_moves: int) -> _Themes:
         [speakers, *({name: sign} for name, sign in alone.items())],
         np.array([[[name in group for name in names]] for group in groups]),
         np.array([typical.get(name, np.nan) for name in names], np.float32),
-        {name: _number(value) for name, value in typical.items()},
+        typical,
+        {name: label_of(model.about.game, name) for name in known},
         SMALLEST_EFFECT * moments_of(model.cuts)[1],
     )
 
@@ -79,18 +68,19 @@ def _of_one_horizon(model: SkillModel, observed: Observed) -> Iterator[list[str]
     themes = model.kept((*key, *names), lambda: _themes(model, names, n_moves))
     probes = np.where(themes.members, themes.medians, model.filled(observed))
     ratings = model.ratings(probes.reshape(-1, len(names)), n_moves).reshape(len(probes), -1)
-    unit = spec_of(model.about.game).loss_unit
     whose = "" if model.has_seen_people or model.has_learnt_from_people else " of the agents"
 
     def sentences(features: dict[str, float], theme: int, effect: float) -> Iterator[str]:
         for name, sign in themes.speakers[theme].items():
             if name not in features or not abs(effect) > themes.smallest:
                 continue
-            value, typical = features[name], themes.typical[name]
-            if sign * (float(_number(value)) - float(typical)) * effect > 0:
+            value, typical, label = features[name], themes.typical[name], themes.labels[name]
+            if sign * (float(label.figure(value)) - float(label.figure(typical))) * effect > 0:
+                size = number(abs(round(effect) if abs(effect) >= 10 else effect))
+                change = "adds {} to" if effect > 0 else "takes {} off"
                 yield (
-                    f"{_comparison(name, value, unit)}, where {typical} is typical"
-                    f"{whose}: that {'adds' if effect > 0 else 'takes off'} {_number(abs(effect))}."
+                    f"{_comparison(name, label, value, typical)} typical{whose}: that "
+                    f"{change.format(size)} the rating."
                 )
                 return
 
@@ -125,7 +115,7 @@ def of_moves(game: str, moves: Sequence[Mapping[str, Any]], n_moves: int) -> Ite
         better = f"; the judge prefers {move['best_move']}" if move.get("best_move") else ""
         yield (
             f"Game {move['game_no']}, move {move['move_no']}: {move['notation']} lost "
-            f"{_number(move['loss'])} {spec_of(game).loss_unit}{better}."
+            f"{number(move['loss'])} {spec_of(game).loss_unit}{better}."
         )
 
 

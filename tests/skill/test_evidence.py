@@ -7,9 +7,11 @@ import pytest
 from helpers import random_othello, transcript
 
 from plylake import api
+from plylake.rules.registry import games_with, spec_of
 from plylake.skill.calibration import Calibration, by_ladder
-from plylake.skill.finding import find_model
+from plylake.skill.finding import find_model, load_model
 from plylake.skill.scales import normal_cuts
+from plylake.skill.wording import label_of
 from plylake.warehouse.workspace import Workspace
 
 # One opening in the four ways that the board allows.
@@ -55,10 +57,11 @@ def test_a_higher_rating_never_has_a_lower_tier(lake, openings, is_calibrated):
 
 
 def test_each_reason_agrees_with_its_own_numbers(lake, openings):
-    pattern = r"(.*) (\S+), where (\S+) is typical.*: that (adds|takes off) (\S+)\."
+    pattern = r"(.*) (\S+?)%?, where (\S+?)%? is typical.*: that (adds|takes) (\S+) .*"
     directions, count = {}, 0
     for player in api.place("othello", lake.write("games.txt", "\n".join(openings))):
         for reason in (each.replace(" discs a move", "") for each in player.reasons):
+            assert not re.search("[_“]|log ", reason)
             if found := re.fullmatch(pattern, reason):
                 what, value, typical, verb, effect = found.groups()
                 assert float(value) != float(typical) and float(effect) > 0
@@ -90,3 +93,11 @@ def test_moves_after_the_120th_count(lake):
     assert early.moves > 120 and whole.moves > 240
     assert whole.deviation < early.deviation
     assert whole.rating != early.rating
+
+
+@pytest.mark.parametrize("game", games_with(lambda spec: spec.files("shipped/*.zip")))
+def test_every_feature_of_a_shipped_model_has_plain_words(game):
+    features = {
+        x for path in spec_of(game).files("shipped/*.zip") for x in load_model(path).about.columns
+    }
+    assert [each for each in features if "“" in label_of(game, each).words] == []

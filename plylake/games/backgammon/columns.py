@@ -19,3 +19,19 @@ FACTS: dict[str, type[np.generic]] = {
     "own_pips": np.int16,
     "opponent_pips": np.int16,
 }
+
+# Its features in a player's words.
+WORDING = {
+    "n_blots": "number of blots after a turn",
+    "n_blots_in_range": "number of blots open to a direct shot",
+    "contact_blots": "number of blots while the sides are in contact",
+    "n_hits": "number of hits in a turn",
+    "n_entered": "number of checkers entered in a turn",
+    "points_made": "number of points made in a turn",
+    "points_broken": "number of points given up in a turn",
+    "home_points": "number of points held at home",
+    "longest_prime": "longest prime (points)",
+    "n_stacked": "number of checkers stacked above the third",
+    "moved_back_checker": "share of turns that move a back checker",
+    "own_pips": "distance still to go (pips)",
+}

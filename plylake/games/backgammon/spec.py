@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from plylake.agents.settings import GameCounts, Profile, Ranges
-from plylake.games.backgammon.columns import FACTS
+from plylake.games.backgammon.columns import FACTS, WORDING
 from plylake.rules.spec import GameSpec, lazily
 
 SPEC = GameSpec(
@@ -11,6 +11,7 @@ SPEC = GameSpec(
     rules=lazily("plylake.games.backgammon.rules:BACKGAMMON"),
     folder=Path(__file__).parent,
     facts=FACTS,
+    wording=WORDING,
     judges={
         # It looks a roll ahead, with a network that was trained for longer.
         "strong": lazily("plylake.judges.finding:from_weights", file="judge-strong.npz"),

@@ -24,3 +24,24 @@ FACTS: dict[str, type[np.generic]] = {
     "took": np.bool_,
 }
 JUDGED_FACTS: dict[str, type[np.generic]] = {"makeable_points": np.int16}
+
+# Its features in a player's words.
+WORDING = {
+    "made_bid": "share of calls that are bids",
+    "did_double": "share of calls that double",
+    "bid_size": "size of bid (points)",
+    "overbid": "share of bids that promise too much",
+    "overbid_points": "excess in a bid (points)",
+    "bid_strength": "strength in the suit that is bid (index)",
+    "passed_good_suit": "share of good suits that are not bid",
+    "points_lost": "loss per card (points)",
+    "points_lost_leading": "loss when leading (points)",
+    "points_lost_last": "loss when playing last (points)",
+    "led_master": "share of leads that are a suit's highest card",
+    "drew_trumps": "share of leads that are trumps, as a taker",
+    "defence_led_trump": "share of leads that are trumps, as a defender",
+    "wasted_trump": "share of trumps that are wasted",
+    "points_fed": "gift to the other team's tricks (points)",
+    "points_withheld": "value kept back from the team's own tricks (points)",
+    "took_trick": "share of chances to take a trick that are used",
+}

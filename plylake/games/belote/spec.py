@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from plylake.agents.settings import GameCounts, Profile
-from plylake.games.belote.columns import FACTS, JUDGED_FACTS
+from plylake.games.belote.columns import FACTS, JUDGED_FACTS, WORDING
 from plylake.rules.spec import GameSpec, lazily
 
 SPEC = GameSpec(
@@ -11,6 +11,7 @@ SPEC = GameSpec(
     rules=lazily("plylake.games.belote.rules:BELOTE"),
     folder=Path(__file__).parent,
     facts=FACTS,
+    wording=WORDING,
     judged_facts=JUDGED_FACTS,
     judges={"fast": lazily("plylake.games.belote.judge:DoubleDummyJudge")},
     loss_unit="points",

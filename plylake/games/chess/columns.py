@@ -13,3 +13,19 @@ FACTS: dict[str, type[np.generic]] = {
     "own_material": np.int16,
     "opponent_material": np.int16,
 }
+
+# Its features in a player's words.
+WORDING = {
+    "moved_pawn": "share of moves with a pawn",
+    "moved_minor_piece": "share of moves with a knight or a bishop",
+    "moved_rook": "share of moves with a rook",
+    "moved_queen": "share of moves with the queen",
+    "moved_king": "share of moves with the king",
+    "is_castling": "share of moves that castle",
+    "is_capture": "share of moves that capture",
+    "gave_check": "share of moves that give check",
+    "missed_mate": "share of moves that miss a mate in one",
+    "allowed_mate": "share of moves that allow a mate in one",
+    "opening_loss": "loss per move in the opening (LOSS)",
+    "serious_loss": "loss per move, small slips aside (LOSS)",
+}

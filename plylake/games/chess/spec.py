@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from plylake.agents.settings import FLAWS, Ranges
-from plylake.games.chess.columns import FACTS
+from plylake.games.chess.columns import FACTS, WORDING
 from plylake.rules.spec import GameSpec, lazily
 
 SPEC = GameSpec(
@@ -11,6 +11,7 @@ SPEC = GameSpec(
     rules=lazily("plylake.games.chess.rules:CHESS"),
     folder=Path(__file__).parent,
     facts=FACTS,
+    wording=WORDING,
     judges={
         "stated": lazily("plylake.judges.stated:StatedJudge"),
         "fast": lazily("plylake.games.chess.judge:fast"),

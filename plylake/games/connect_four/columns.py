@@ -11,3 +11,15 @@ FACTS: dict[str, type[np.generic]] = {
     "threats_made": np.int8,
     "threes_made": np.int8,
 }
+
+# Its features in a player's words.
+WORDING = {
+    "centre_distance": "distance from the centre (columns)",
+    "opened_win": "share of moves just under a cell that wins for the opponent",
+    "handed_win": "share of moves that let the opponent win at once",
+    "took_win": "share of wins in one move that are taken",
+    "missed_win": "share of moves that miss a win",
+    "missed_block": "share of moves that fail to block a win",
+    "made_threat": "share of moves that threaten to win",
+    "made_three": "share of moves that make three of a possible four",
+}

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from plylake.agents.settings import FLAWS, GameCounts, Profile, Ranges
-from plylake.games.connect_four.columns import FACTS
+from plylake.games.connect_four.columns import FACTS, WORDING
 from plylake.rules.spec import GameSpec, lazily
 
 SPEC = GameSpec(
@@ -11,6 +11,7 @@ SPEC = GameSpec(
     rules=lazily("plylake.games.connect_four.rules:CONNECT_FOUR"),
     folder=Path(__file__).parent,
     facts=FACTS,
+    wording=WORDING,
     judges={"fast": lazily("plylake.judges.finding:from_weights")},
     endgame=lazily("plylake.games.connect_four.solver.batch:ConnectFourEndgame"),
     solver=lazily("plylake.games.connect_four.solve:SOLVER"),

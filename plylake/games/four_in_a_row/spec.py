@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from plylake.agents.settings import FLAWS, Ranges
-from plylake.games.four_in_a_row.columns import FACTS
+from plylake.games.four_in_a_row.columns import FACTS, WORDING
 from plylake.rules.spec import GameSpec, lazily
 
 SPEC = GameSpec(
@@ -11,6 +11,7 @@ SPEC = GameSpec(
     rules=lazily("plylake.games.four_in_a_row.rules:FOUR_IN_A_ROW"),
     folder=Path(__file__).parent,
     facts=FACTS,
+    wording=WORDING,
     judges={"fast": lazily("plylake.judges.finding:from_weights")},
     thresholds={"mistake_loss": 0.3, "blunder_loss": 1, "middle_ply": 6, "end_ply": 14},
     whole_game_horizons=[1, 2, 3, 5, 10],

@@ -22,6 +22,24 @@ FACTS: dict[str, type[np.generic]] = {
     "chips_committed": np.int8,
 }
 
+_ACTS = {"raised": "bets or raises", "called": "checks or calls", "folded": "folds"}
+# Its features in a player's words.
+WORDING = {
+    "raised": "share of turns that are bets or raises",
+    "called": "share of turns that are checks or calls",
+    "folded": "share of turns that are folds",
+    "chips_added": "stake added in a turn (chips)",
+    "chips_committed": "stake in the pot (chips)",
+    "bluff_raised": "share of turns that bluff with a jack",
+    "folded_best_hand": "share of turns that fold the better hand",
+    "folded_to_raise": "share of folds when facing a bet",
+    **{
+        f"{did}_{hand}": f"share of turns with a {hand} that are {do}"
+        for did, do in _ACTS.items()
+        for hand in ("jack", "queen", "king", "pair")
+    },
+}
+
 
 def _measure(states: np.ndarray, actions: np.ndarray) -> dict[str, np.ndarray]:
     rows, seat, rounds = np.arange(len(states)), states["actor"], states["_round"]

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from plylake.agents.settings import GameCounts, Profile
-from plylake.games.leduc_holdem.rules import FACTS, LEDUC
+from plylake.games.leduc_holdem.rules import FACTS, LEDUC, WORDING
 from plylake.rules.pgx_adapter import pgx_game
 from plylake.rules.spec import GameSpec, lazily
 
@@ -13,6 +13,7 @@ SPEC = GameSpec(
     rules=partial(pgx_game, "leduc_holdem", LEDUC),
     folder=Path(__file__).parent,
     facts=FACTS,
+    wording=WORDING,
     judges={"fast": lazily("plylake.judges.equilibrium:EquilibriumJudge")},
     loss_unit="chips",
     thresholds={"mistake_loss": 0.25, "blunder_loss": 1, "middle_ply": 2, "end_ply": 4},

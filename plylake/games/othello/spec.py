@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from plylake.agents.settings import GameCounts, Profile, Ranges
-from plylake.games.othello.columns import FACTS
+from plylake.games.othello.columns import FACTS, WORDING
 from plylake.rules.spec import GameSpec, lazily
 
 # The other judges search further than the fast one, with its weights.
@@ -16,6 +16,7 @@ SPEC = GameSpec(
     rules=lazily("plylake.games.othello.rules:OTHELLO"),
     folder=Path(__file__).parent,
     facts=FACTS,
+    wording=WORDING,
     judges={
         "fast": lazily("plylake.judges.finding:from_weights"),
         "strong": partial(_FURTHER, name="strong", exact_from=12),
