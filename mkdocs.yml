@@ -24,6 +24,7 @@ nav:
       - guide/placement.md
       - guide/rating.md
       - guide/server.md
+      - guide/app.md
       - guide/operations.md
       - guide/s3.md
       - guide/querying.md

@@ -36,6 +36,7 @@ PROGRAMS = "Stockfish|chess engine|Chromium"  # as the reasons for skips name th
 LONGEST = (
     "demo",
     "test_study",
+    "test_browser_play",
     "test_people",
     "test_increments",
     "test_in_store",

@@ -1,50 +1,33 @@
 """A query's rows as a table, CSV, JSON or Parquet. All but a table stream, so any size will do."""
 
-import csv
 import json
-import re
 import sys
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from duckdb import DuckDBPyRelation as Result
 
 from plylake.cli.terminal import print_in_utf8, table
 from plylake.support.files import replacing
-from plylake.warehouse.exports import FORMULA, plain_rows
+from plylake.warehouse.exports import as_text, plain_rows, write_csv
 from plylake.warehouse.parquet import columns_in, copying
 
 ROWS_IN_A_TABLE = 200
-
-
-def _text(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False)
 
 
 def as_table(result: Result) -> None:
     rows = plain_rows(result)
     shown = list(islice(rows, ROWS_IN_A_TABLE))
     left = {i for row in shown for i, value in enumerate(row) if isinstance(value, str | dict)}
-    cells = ([f"{x:.7g}" if isinstance(x, float) else _text(x) for x in row] for row in shown)
+    cells = ([f"{x:.7g}" if isinstance(x, float) else as_text(x) for x in row] for row in shown)
     table(result.columns, cells, left=left)
     if next(rows, None) is not None:
         print(f"These are the first {ROWS_IN_A_TABLE} rows. Use --csv for all.", file=sys.stderr)
 
 
-def _cell(value: Any) -> str:
-    """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
-    risky = isinstance(value, str) and re.match(FORMULA, value)
-    return f"'{value}" if risky else _text(value)
-
-
 def as_csv(result: Result) -> None:
     print_in_utf8()
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(_cell, result.columns))
-    writer.writerows(map(_cell, row) for row in plain_rows(result))
+    write_csv(result.columns, plain_rows(result), sys.stdout)
 
 
 def as_json(result: Result) -> None:

@@ -282,9 +282,12 @@ def _by_one_of(file: DataFile, rivals: Sequence[Fit], with_results: bool) -> _Ga
 
 
 def _remoteness(fit: Fit) -> tuple[bool, ...]:
-    """The nearest mapping's complaint says the most. Any text has the column of bare moves."""
+    """The nearest mapping's complaint says the most. Any text has the column of bare moves, so
+    those come after a mapping that finds its columns, and before one that finds none.
+    """
     tier = fit.candidate.tier
-    return not fit.is_named, tier == BARE_MOVES or not fit.columns, tier in (BUILT_IN, OF_LISTS)
+    is_bare = tier == BARE_MOVES
+    return not fit.is_named, is_bare or not fit.columns, not is_bare, tier in (BUILT_IN, OF_LISTS)
 
 
 def _recognised(file: DataFile, candidates: Sequence[Candidate], with_results: bool) -> _Games:

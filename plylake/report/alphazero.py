@@ -7,7 +7,7 @@ import polars as pl
 
 from plylake.report import charts
 from plylake.report.charts import Axes, as_svg
-from plylake.report.page import Section, Table
+from plylake.report.page import Chart, Section, Table
 
 
 def strength(agents: pl.DataFrame) -> Table:
@@ -37,8 +37,8 @@ def openings(shares: pl.DataFrame) -> Table:
 
 
 @as_svg
-def _chart(agents: pl.DataFrame, best_other: float) -> Axes:
-    [axes] = charts.panels(height=charts.HEIGHT + 60)
+def _chart(agents: pl.DataFrame, best_other: float) -> list[Axes]:
+    [axes] = charts.panels()
     rows = agents.with_columns(minutes=pl.col("training_seconds") / 60)
     searches = rows.sort("simulations").partition_by("simulations")
     for own, colour in zip(searches, charts.shades(len(searches)), strict=True):
@@ -47,18 +47,23 @@ def _chart(agents: pl.DataFrame, best_other: float) -> Axes:
     charts.level(axes, best_other, "best of the rest", "left")
     axes.set_xlim(left=0)
     axes.set_xscale("function", functions=(np.sqrt, np.square))
-    axes.set(xlabel="Minutes of training", ylabel="Elo")
-    return charts.legend([axes], "Simulations")
+    axes.set(xlabel="Minutes of training", ylabel="Rating (Elo)")
+    return charts.legend([axes], "Simulations for each move")
 
 
 def sections(
     name: str, agents: pl.DataFrame, best_other: float, shares: pl.DataFrame | None
 ) -> Iterator[Section]:
+    ratings = agents.filter(simulations=agents["simulations"].max()).sort("checkpoint")["rating"]
+    conclusion = (
+        f"With the largest search, training takes it from {ratings[0]:.0f} to {ratings[-1]:.0f} "
+        f"Elo. The best of the other agents has {best_other:.0f}."
+    )
     yield Section(
         f"AlphaZero's strength in “{name}”",
         "Each checkpoint plays with several numbers of simulations, in the same league as the "
         "other agents. Where the game has a solver, a larger search also turns to it sooner.",
-        _chart(agents, best_other),
+        Chart(conclusion, _chart(agents, best_other)),
         [strength(agents)],
     )
     if shares is not None:

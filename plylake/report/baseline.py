@@ -1,5 +1,6 @@
 """The report's sections on the free baseline, from the marts of the same names."""
 
+import textwrap
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,11 +8,11 @@ import polars as pl
 
 from plylake.report import charts
 from plylake.report.charts import COLOURS, Axes, as_svg
-from plylake.report.page import Section, Table
+from plylake.report.page import Chart, Section, Table
 
 AXES = {"speed_rho": "speed", "efficiency_rho": "efficiency", "combined_rho": "both"}
 COHORTS_SHOWN = 12
-CELL = 30  # pixels high
+CELL = 36  # pixels high
 
 
 def _largest(cohorts: pl.DataFrame) -> list[str]:
@@ -37,34 +38,36 @@ def _players_table(curve: pl.DataFrame) -> Table:
 
 
 @as_svg
-def _heat_map(matrix: pl.DataFrame) -> Axes:
+def _heat_map(matrix: pl.DataFrame) -> list[Axes]:
     names = sorted({*matrix["fitted_on"], *matrix["scored_on"]})
-    [axes] = charts.panels(height=CELL * len(names) + 180)
+    [axes] = shown = charts.panels(height=CELL * len(names) + 70)
     grid = np.full((len(names), len(names)), np.nan)
     for fitted, scored, rho in matrix["fitted_on", "scored_on", "rho"].drop_nulls().rows():
         row, column = names.index(fitted), names.index(scored)
         grid[row, column], ink = rho, "white" if abs(rho) > 0.6 else "black"
-        axes.text(column + 0.5, row + 0.5, f"{rho:z.2f}", ha="center", va="center", color=ink)
+        style = {"ha": "center", "va": "center", "color": ink, "size": min(9, 80 / len(names))}
+        axes.text(column + 0.5, row + 0.5, f"{rho:z.2f}".replace("0.", "."), **style)
     axes.grid(False)
     axes.pcolormesh(grid, cmap="RdBu", vmin=-1, vmax=1, edgecolors="white")
-    middles, labels = np.arange(len(names)) + 0.5, [name[:40] for name in names]
-    axes.set_xticks(middles, labels, rotation=40, ha="right", rotation_mode="anchor")
-    axes.set_yticks(middles, labels)
+    middles, numbers = np.arange(len(names)) + 0.5, range(1, len(names) + 1)
+    labels = (f"{n}. {name}" for n, name in zip(numbers, names, strict=True))
+    axes.set_xticks(middles, map(str, numbers))
+    axes.set_yticks(middles, [textwrap.fill(x, 15, max_lines=3) for x in labels], size=7)
     axes.invert_yaxis()
-    axes.set(xlabel="Scored on", ylabel="Fitted on")
-    return axes
+    axes.set(xlabel="Scored on", ylabel="Fitted on", title=charts.RHO)
+    return shown
 
 
 @as_svg
-def _curves(curve: pl.DataFrame) -> Axes:
+def _curves(curve: pl.DataFrame) -> list[Axes]:
     cohorts = curve.sort("cohort").partition_by("cohort")
-    shown = charts.panels(len(cohorts), columns=3, height=240, same_y=True)
+    shown = charts.panels(len(cohorts), height=210, same_y=True)
     for axes, own in zip(shown, cohorts, strict=True):
         for (column, label), colour in zip(AXES.items(), COLOURS, strict=False):
             charts.line(axes, own, "n_games", column, colour, label=label)
         charts.ticks(axes, curve["n_games"], "Games seen", log=True)
         charts.from_zero(axes, charts.RHO)
-        axes.set_title(own["cohort"][0])
+        charts.name(axes, own["cohort"][0])
     return charts.legend(shown)
 
 
@@ -81,20 +84,36 @@ def sections(scores: pl.DataFrame, matrix: pl.DataFrame, curve: pl.DataFrame) ->
     )
     if len(shown := _largest(scores)) > 1:
         rest = " The mart baseline_matrix has the smaller cohorts too."
+        cells = matrix.filter(pl.col(x).is_in(shown) for x in ("fitted_on", "scored_on"))
+        is_own = pl.col("fitted_on") == pl.col("scored_on")
+        own, other = (
+            cells.select(pl.col("rho").filter(x).mean()).item() or 0 for x in (is_own, ~is_own)
+        )
+        conclusion = (
+            f"On average a mix of speed and efficiency {charts.agreement(own)}. With the weights "
+            f"of another cohort it gets {other:z.2f}."
+        )
         yield Section(
             "Fitted on one cohort, scored on another",
-            "Spearman's ρ after fitting the two axes' weights by least squares on ranks. Each "
+            "The two weights are fitted by least squares on ranks. Each "
             "player is scored by a fit that leaves them out, so the diagonal is held out too."
             + (rest if len(shown) < len(scores) else ""),
-            _heat_map(matrix.filter(pl.col(x).is_in(shown) for x in ("fitted_on", "scored_on"))),
+            Chart(conclusion, _heat_map(cells)),
         )
     if len(lines := curve.filter(pl.len().over("cohort") > 1)):
         shown = _largest(lines.filter(n_games=pl.col("n_games").min().over("cohort")))
         lines = lines.filter(pl.col("cohort").is_in(shown))
+        best = pl.coalesce(*reversed(AXES)).sort_by("n_games")
+        ends = lines.group_by("cohort").agg(first=best.first(), last=best.last())
+        first, last = (x or 0 for x in ends.select(pl.mean("first", "last")).row(0))
+        conclusion = (
+            f"From the fewest games, the ranking on average {charts.agreement(first)}. From the "
+            f"most, it gets {last:z.2f}."
+        )
         yield Section(
             "By games seen",
             "The same axes from each player's first games. A point has only the players with that "
             "many games, so later points are of fewer and more active players.",
-            _curves(lines),
+            Chart(conclusion, _curves(lines)),
             [_players_table(lines)],
         )

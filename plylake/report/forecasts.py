@@ -6,7 +6,7 @@ import polars as pl
 
 from plylake.report import charts
 from plylake.report.charts import Axes, as_svg
-from plylake.report.page import Section, Table
+from plylake.report.page import Chart, Section, Table
 
 METHODS = {
     "plylake": "plylake",
@@ -42,8 +42,8 @@ def table(scores: pl.DataFrame) -> Table:
 
 
 @as_svg
-def _chart(scores: pl.DataFrame, tenths: pl.DataFrame) -> Axes:
-    learning, honesty = charts.panels(2, 2)
+def _chart(scores: pl.DataFrame, tenths: pl.DataFrame) -> list[Axes]:
+    learning, honesty = shown = charts.panels(2)
     bands = _shown(scores).filter(~pl.col("player_games").is_in(list(_BANDS)))
     names = bands["player_games"].unique(maintain_order=True).to_list()
     bands = bands.with_columns(band=pl.col("player_games").replace_strict(names, range(len(names))))
@@ -53,23 +53,24 @@ def _chart(scores: pl.DataFrame, tenths: pl.DataFrame) -> Axes:
         colour, style = _COLOURS[method], {"label": name, "zorder": 10 - order}
         charts.line(learning, bands.filter(method=method), "band", "log_loss", colour, **style)
         charts.line(honesty, tenths.filter(method=method), "forecast", "score", colour, **style)
-    learning.set_xticks(range(len(names)), names)
-    learning.set(xlabel="Earlier games of the newest player", ylabel="Log-loss (lower is better)")
+    learning.set_xticks(range(len(names)), names, rotation=30)
+    learning.set(xlabel="Earlier games of the newest player", ylabel="Forecast error (log-loss)")
     honesty.set(
-        xlabel="Forecast score", ylabel="Mean score that followed", xlim=(0, 1), ylim=(0, 1)
+        xlabel="Forecast chance of winning", ylabel="Share that was won", xlim=(0, 1), ylim=(0, 1)
     )
-    return charts.legend([learning], columns=5)
+    return charts.legend(shown)
 
 
 def sections(results: Mapping[str, pl.DataFrame]) -> Iterator[Section]:
     """From one game's result tables, by their names."""
     for (source,), scores in results["forecasts"].partition_by("source", as_dict=True).items():
         best = _shown(scores).filter(player_games="all").sort("log_loss")["method"][0]
+        panels = _chart(scores, results["calibration"].filter(source=source))
         yield Section(
             f"Forecasting the games in “{source}”",
-            f"The lowest log-loss is that of {METHODS[best]}. Everybody starts unrated, and the "
-            "other systems' settings were tuned on the earlier half of the games. On the right, "
-            "forecasts that come true as often as they say lie on the dashed line.",
-            _chart(scores, results["calibration"].filter(source=source)),
+            "Everybody starts unrated, and the other systems' settings were tuned on the earlier "
+            "half of the games. In the second chart, forecasts that come true as often as they say "
+            "lie on the dashed line.",
+            Chart(f"The smallest errors are those of {METHODS[best]}.", panels),
             [table(scores)],
         )

@@ -7,9 +7,19 @@ import polars as pl
 from plylake.ladders.rating import METHOD
 from plylake.report import charts
 from plylake.report.charts import COLOURS, Axes, as_svg
-from plylake.report.page import SPLITS, Section, Table, amount, at_headline, by_horizon, units
+from plylake.report.page import (
+    SPLITS,
+    Chart,
+    Section,
+    Table,
+    amount,
+    at_headline,
+    by_horizon,
+    units,
+)
+from plylake.skill.wording import PERCENT, label_of
 
-TELLS_SHOWN = 12
+TELLS_SHOWN = 9
 SPLITS_IN_WORDS = {
     "opponent": "“By opponent” tests known agents against new opponents. That lets the model "
     "recognise an agent, so trust it least.",
@@ -17,10 +27,11 @@ SPLITS_IN_WORDS = {
     "family": "“New family” tests a whole family of agents that it never saw.",
 }
 WHOSE = {"own": "the player's own tier", "partner": "the partner's tier"}
+_MEANS = {"estimate": "Mean estimated rating", "score": "Mean score (1 is a win)"}
 
 
 @as_svg
-def _ladder(agents: pl.DataFrame, scale: str) -> Axes:
+def _ladder(agents: pl.DataFrame, scale: str) -> list[Axes]:
     [axes] = charts.panels()
     tiers = agents.sort("rating").with_row_index("place", 1).partition_by("tier")
     for own, colour in zip(tiers, charts.shades(len(tiers)), strict=True):
@@ -28,19 +39,19 @@ def _ladder(agents: pl.DataFrame, scale: str) -> Axes:
         charts.line(axes, own, "place", "rating", colour, label=str(own["tier"][0]), linestyle="")
     axes.set(xlabel="Agents, weakest first", ylabel=scale)
     axes.locator_params("x", integer=True)
-    return charts.legend([axes], "Tier")
+    return charts.legend([axes], charts.TIER)
 
 
 def ladder_section(agents: pl.DataFrame, games: int) -> Section:
     name, ratings = agents["source"][0], agents["rating"].to_numpy()
     low, high = ratings.min(), ratings.max()
     scale, spread = "Supplied rating", f"supplied ratings run from {low:g} to {high:g}."
+    text = f"{len(agents)} agents played {games:,} games."
     if agents["rating_method"][0] == METHOD:
-        scale = "Elo"
-        spread = f"measured Elo runs from {low:.0f} to {high:.0f}. Lines are 90% intervals."
+        scale, spread = "Rating (Elo)", f"measured Elo runs from {low:.0f} to {high:.0f}."
+        text += " Lines are 90% intervals."
     title = "The ladder" if name == "ladder" else f"The ladder “{name}”"
-    text = f"{len(agents)} agents played {games:,} games. Their {spread}"
-    return Section(title, text, _ladder(agents, scale))
+    return Section(title, text, Chart(f"The agents' {spread}", _ladder(agents, scale)))
 
 
 def _splits_in(scores: pl.DataFrame) -> dict[str, str]:
@@ -68,25 +79,30 @@ def accuracy_table(scores: pl.DataFrame) -> Table:
 
 
 @as_svg
-def _accuracy(scores: pl.DataFrame, tiers: int) -> Axes:
+def _accuracy(scores: pl.DataFrame, tiers: int) -> list[Axes]:
     [axes] = charts.panels()
     likeliest = scores.filter(split="agent").with_columns(
         split=pl.lit("likeliest"), accuracy="likeliest_accuracy"
     )
     labels = _splits_in(scores) | {"likeliest": "new agents, likeliest tier"}
     charts.lines(axes, pl.concat([scores, likeliest]), "n_moves", "accuracy", "split", labels)
-    charts.level(axes, 1 / tiers, "chance", "right")
+    charts.level(axes, 1 / tiers, "guessing", "right")
     charts.ticks(axes, scores["n_moves"], f"{units(scores).capitalize()} seen", log=True)
-    charts.from_zero(axes, "Tier exactly right", percent=True)
+    charts.from_zero(axes, charts.RIGHT_TIER, percent=True)
     return charts.legend([axes])
 
 
 def accuracy_sections(scores: pl.DataFrame, agents: pl.DataFrame, tiers: int) -> Iterator[Section]:
     tests = " ".join(SPLITS_IN_WORDS[split] for split in _splits_in(scores))
+    usual = at_headline(scores).filter(split="agent")
+    conclusion = (
+        f"From {amount(usual)}, {usual['accuracy'][0]:.0%} of new agents are put in the right one "
+        f"of {tiers} tiers of strength, where guessing gets {1 / tiers:.0%}."
+    )
     yield Section(
         f"Accuracy against {units(scores)} seen",
         f"{tests} “In interval” is the share of true ratings inside the 90% interval.",
-        _accuracy(scores, tiers),
+        Chart(conclusion, _accuracy(scores, tiers)),
         [accuracy_table(scores)],
     )
     agents = at_headline(agents)
@@ -97,29 +113,39 @@ def accuracy_sections(scores: pl.DataFrame, agents: pl.DataFrame, tiers: int) ->
     )
 
 
-@as_svg
-def _tells(by_tier: pl.DataFrame) -> Axes:
+def _widest(by_tier: pl.DataFrame) -> list[pl.DataFrame]:
     """The features whose tiers lie furthest apart, against the spread within a tier."""
     means = pl.col("mean_value").sort_by("tier")
     gaps = by_tier.group_by("feature").agg(
         gap=((means.last() - means.first()).abs() / pl.col("deviation").mean()).fill_nan(0)
     )
     widest = gaps.sort("gap", "feature", descending=True, nulls_last=True).head(TELLS_SHOWN)
-    shown = charts.panels(len(widest), columns=4, height=150)
-    for axes, feature in zip(shown, widest["feature"], strict=False):
-        charts.line(axes, by_tier.filter(feature=feature), "tier", "mean_value", COLOURS[0])
-        charts.ticks(axes, by_tier["tier"], "Tier")
-        axes.set_title(feature, fontsize=8)
-    return shown[0]
+    return [by_tier.filter(feature=each).sort("tier") for each in widest["feature"]]
+
+
+@as_svg
+def _tells(features: list[pl.DataFrame]) -> list[Axes]:
+    shown = charts.panels(len(features), height=170)
+    for axes, rows in zip(shown, features, strict=True):
+        label = label_of(*rows["game", "feature"].row(0))
+        charts.line(axes, rows, "tier", "mean_value", COLOURS[0])
+        charts.ticks(axes, rows["tier"], charts.TIER)
+        charts.name(axes, label.title)
+        axes.yaxis.set_major_formatter(
+            lambda y, _, unit=label.unit: f"{y * 100 ** (unit == PERCENT):z.6g}"
+        )
+    return shown
 
 
 def tells_section(tells: pl.DataFrame) -> Section:
-    tells = at_headline(tells)
-    text = (
-        f"What agents do in their first {amount(tells)}, from the weakest tier to the strongest. "
-        "The features that part the tiers most come first."
+    features = _widest(tells := at_headline(tells))
+    label, means = label_of(*features[0]["game", "feature"].row(0)), features[0]["mean_value"]
+    conclusion = (
+        f"What sets strong agents apart most is their {label.words}: {label.amount(means[-1])} in "
+        f"the strongest tier, against {label.amount(means[0])} in the weakest."
     )
-    return Section("The tells", text, _tells(tells))
+    text = f"These are means over their first {amount(tells)}, the most telling first."
+    return Section("The tells", text, Chart(conclusion, _tells(features)))
 
 
 def _measures(rows: pl.DataFrame) -> dict[str, int]:
@@ -144,12 +170,12 @@ def partners_table(means: pl.DataFrame) -> Table:
 
 
 @as_svg
-def _partners(rows: pl.DataFrame) -> Axes:
-    shown = charts.panels(len(measures := _measures(rows)), columns=2, height=290)
+def _partners(rows: pl.DataFrame) -> list[Axes]:
+    shown = charts.panels(len(measures := _measures(rows)))
     for axes, name in zip(shown, measures, strict=True):
         charts.lines(axes, rows, "tier", name, "whose", WHOSE)
-        charts.ticks(axes, rows["tier"], "Tier")
-        axes.set_ylabel(f"Mean {name}")
+        charts.ticks(axes, rows["tier"], charts.TIER)
+        axes.set_ylabel(_MEANS[name])
     return charts.legend(shown, "By")
 
 
@@ -163,10 +189,13 @@ def partners_section(means: pl.DataFrame) -> Section:
             for name, decimals in _measures(rows).items()
         )
 
+    conclusion = (
+        f"From the weakest tier to the strongest, the partner's changes {rises('partner')}. The "
+        f"player's own changes {rises('own')}."
+    )
     return Section(
         "What a partner's strength does",
-        f"From the weakest tier to the strongest, the partner's changes {rises('partner')}. The "
-        f"player's own changes {rises('own')}.",
-        _partners(rows),
+        "A partner's strength should move a player's score, and not their estimate.",
+        Chart(conclusion, _partners(rows)),
         [partners_table(means)],
     )

@@ -1,6 +1,6 @@
 """The report's page: sections of text, charts and tables. The terminal shows the same tables."""
 
-import base64
+from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -12,6 +12,12 @@ import polars as pl
 from plylake.warehouse.results import headline
 
 SPLITS = {"opponent": "by opponent", "agent": "new agents", "family": "new family"}
+TERMS = (
+    "An agent is a program that plays, and a ladder is agents of many strengths. A tier is a sixth "
+    "of the players by rating, from 1, the weakest, to 6. In the tables, ρ is how well the order "
+    "of the estimates agrees with the true order (Spearman's correlation): 1 is perfect, and 0 is "
+    "chance. A zero-shot model is one that was trained on agents only."
+)
 
 Rows = dict[str, dict[str, Any]]  # by their value in one column
 
@@ -34,16 +40,26 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Chart:
+    conclusion: str
+    panels: list[str]  # SVG
+
+    @property
+    def images(self) -> list[str]:
+        """As an image, a chart cannot run anything, whatever text went into it."""
+        return [f"data:image/svg+xml;base64,{b64encode(x.encode()).decode()}" for x in self.panels]
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
     text: str
-    svg: str = ""
+    chart: Chart | None = None
     tables: list[Table] = field(default_factory=list)
 
-    @property
-    def image(self) -> str:
-        """As an image, a chart cannot run anything, whatever text went into it."""
-        return "data:image/svg+xml;base64," + base64.b64encode(self.svg.encode()).decode()
+
+def titled(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 def units(rows: pl.DataFrame) -> str:
@@ -69,4 +85,4 @@ def by_horizon(scores: pl.DataFrame, column: str) -> Iterator[tuple[int, Rows]]:
 
 def render(chapters: dict[str, list[Section]]) -> str:
     pages = jinja2.Environment(loader=jinja2.PackageLoader("plylake.report", "."), autoescape=True)
-    return pages.get_template("report.html").render(chapters=chapters)
+    return pages.get_template("report.html").render(chapters=chapters, terms=TERMS)

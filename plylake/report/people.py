@@ -7,7 +7,7 @@ import polars as pl
 
 from plylake.report import charts
 from plylake.report.charts import COLOURS, Axes, as_svg
-from plylake.report.page import Rows, Section, Table, amount, at_headline, by_horizon, units
+from plylake.report.page import Chart, Rows, Section, Table, amount, at_headline, by_horizon, units
 
 LABELS = {  # a chart's axis, and how people with no stated rating got one
     "stated": ("Stated rating", ""),
@@ -16,10 +16,10 @@ LABELS = {  # a chart's axis, and how people with no stated rating got one
 }
 LUCK = " They are observed in their earlier games, and luck in the later results lowers ρ."
 METHODS = {
-    "zero_shot": "zero-shot",
+    "zero_shot": "trained on agents only",
     "best_feature": "best single feature",
     "trained_on_people": "trained on people",
-    "shuffled_labels": "shuffled labels",
+    "shuffled_labels": "control: shuffled ratings",
 }
 ALSO_SHOWN = {"move": (5, 20, 60), "game": (1, 10)}  # beside the headline
 _COMPARED = ["players", "zero-shot", "best single feature", "trained on people"]
@@ -111,7 +111,7 @@ def transfer_section(scores: pl.DataFrame, coverage: pl.DataFrame) -> Section:
 
 
 @as_svg
-def _chart(scores: pl.DataFrame) -> Axes:
+def _chart(scores: pl.DataFrame) -> list[Axes]:
     [axes], rows = charts.panels(), scores.filter(player_games="all")
     method = "zero_shot" if "zero_shot" in rows["method"] else "trained_on_people"
     charts.band(axes, rows.filter(method=method), "n_moves", COLOURS[list(METHODS).index(method)])
@@ -145,14 +145,15 @@ def sections(
         [[games, *_compared(rows)] for games, rows in groups.items()],
     )
     lead, (axis, rated) = groups["all"][f"{lead_method}_over_best_feature"], LABELS[label]
+    rho = groups["all"][method]["rho"]
+    conclusion = f"From {amount(usual)}, a model {model} {charts.agreement(rho)}."
     yield Section(
         f"Ranking the people in “{source}”",
-        f"From {amount(usual)}, a model {model} ranks {lead['n_players']:,} "
-        f"people{rated and rated + ','} at ρ = {groups['all'][method]['rho']:.3f}. Against "
-        f"the best single feature that is {lead['rho']:+z.3f} (95% interval {lead['low']:+z.3f} "
-        f"to {lead['high']:+z.3f}). Each player counts once, and the band is a 95% interval over "
+        f"That is over {lead['n_players']:,} people{rated}. Against the best single feature the "
+        f"lead is {lead['rho']:+z.3f} (95% interval {lead['low']:+z.3f} to {lead['high']:+z.3f}). "
+        "Each player counts once, and the band is a 95% interval over "
         f"players.{LUCK if label == 'later_results' else ''}",
-        _chart(scores.filter(unit=unit)),
+        Chart(conclusion, _chart(scores.filter(unit=unit))),
         [*ranking_tables(scores), by_activity],
     )
     people = estimates.filter(source=source, unit=unit, n_moves=n_moves, is_agent=False)

@@ -1,13 +1,14 @@
 """What a matchmaker gets from the estimates: tables for the terminal, and the report's sections."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import product
 
 import polars as pl
 
 from plylake.report import charts
 from plylake.report.charts import Axes, as_svg
-from plylake.report.page import Section, Table, amount, at_headline, units
+from plylake.report.page import Chart, Section, Table, amount, at_headline, units
 
 _SCALES = {
     "no_reading": "no estimate",
@@ -21,7 +22,7 @@ _GROUPS = {
     "read_lowest": "lowest estimates",
     "read_highest": "highest estimates",
 }
-_LEARNERS = {"zero_shot": "zero-shot", "trees": "trees", "linear": "linear model"}
+_LEARNERS = {"zero_shot": "agents only", "trees": "trees", "linear": "linear model"}
 _RUNS = {"both": "play and results", "results": "results alone", "reading": "play alone"}
 _WORDS = {
     "labels": (
@@ -72,10 +73,25 @@ def _smurfs(scores: pl.DataFrame) -> Table:
     )
 
 
+def _agents_worth(scores: pl.DataFrame) -> str:
+    worth, most = scores["worth_players"][0], scores["n_players"][-1]
+    return f"more than {most:,}" if worth is None else f"about {worth:,.0f}"
+
+
+def _games_worth(scores: pl.DataFrame, method: str, played: int, less: int) -> str:
+    games = scores.filter(method=method, n_moves=played)["worth_games"][0]
+    return f"over {max(scores['n_moves']) - less}" if games is None else f"{games - less:z.1f}"
+
+
+def _conclusion(name: str, rows: pl.DataFrame) -> str:
+    if name == "labels":
+        return f"Training on agents is as good as training on {_agents_worth(rows)} rated people."
+    games = _games_worth(rows, "reading", 1, 0)
+    return f"The play in one game ranks people as well as the results of {games} games."
+
+
 def _labels(scores: pl.DataFrame) -> Table:
-    zero_shot, *trained = scores.to_dicts()
-    worth, most = zero_shot["worth_players"], trained[-1]["n_players"]
-    many = f"more than {most:,}" if worth is None else f"about {worth:,.0f}"
+    (zero_shot, *trained), many = scores.to_dicts(), _agents_worth(scores)
     return Table.pivot(
         f"ρ in {_whose(scores)} by the rated people trained on. Zero-shot gives "
         f"{zero_shot['rho']:.3f}, so the agents are worth {many} rated people.",
@@ -86,12 +102,7 @@ def _labels(scores: pl.DataFrame) -> Table:
 
 def _launch(scores: pl.DataFrame) -> Table:
     cells = {(row["method"], row["n_moves"]): row for row in scores.to_dicts()}
-    length = max(scores["n_moves"])
-
-    def worth(method: str, played: int, less: int) -> str:
-        games = cells[method, played]["worth_games"]
-        return f"over {length - less}" if games is None else f"{games - less:z.1f}"
-
+    length, worth = max(scores["n_moves"]), partial(_games_worth, scores)
     return Table(
         f"A launch of {scores['source'][0]!r}: ρ among the "
         f"{scores['n_players'][0]:,} rated people who reach {length} games. The play in one game "
@@ -114,7 +125,7 @@ _TABLES = {"labels": _labels, "intervals": _intervals, "smurfs": _smurfs, "launc
 
 
 @as_svg
-def _chart(name: str, rows: pl.DataFrame) -> Axes:
+def _chart(name: str, rows: pl.DataFrame) -> list[Axes]:
     [axes], x, title, labels = charts.panels(), "n_moves", "Games played", _RUNS
     if name == "labels":
         x, title, labels = "n_players", "Rated people trained on", _LEARNERS
@@ -125,7 +136,7 @@ def _chart(name: str, rows: pl.DataFrame) -> Axes:
     counts = counts.gather_every(len(counts) // MOST_TICKS + 1)
     charts.ticks(axes, counts, title, log=name == "labels")
     charts.from_zero(axes, charts.RHO)
-    return charts.legend([axes], columns=3)
+    return charts.legend([axes])
 
 
 def _parts(results: Mapping[str, pl.DataFrame], source: str) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -141,5 +152,6 @@ def tables(results: Mapping[str, pl.DataFrame], source: str) -> Iterator[Table]:
 
 def sections(results: Mapping[str, pl.DataFrame], source: str) -> Iterator[Section]:
     for name, rows in _parts(results, source):
-        (title, text), chart = _WORDS[name], _chart(name, rows) if "rho" in rows else ""
+        title, text = _WORDS[name]
+        chart = Chart(_conclusion(name, rows), _chart(name, rows)) if "rho" in rows else None
         yield Section(f"{title} in “{source}”", text, chart, [_TABLES[name](rows)])

@@ -1,6 +1,6 @@
 """A study's tables and charts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import cycle, product
 
 import numpy as np
@@ -8,10 +8,9 @@ import polars as pl
 
 from plylake.report import charts
 from plylake.report.charts import COLOURS, Axes, as_svg
-from plylake.report.page import SPLITS, Section, Table
+from plylake.report.page import SPLITS, Chart, Section, Table, titled
 from plylake.warehouse.studies import TELLS_AT, Sources
 
-PANEL_HEIGHT = 260
 MOVE_TICKS = [1, 2, 5, 10, 20, 60, 120]
 DASHES = ["-", "--", ":", "-."]
 KINDS = {
@@ -137,14 +136,14 @@ def terminal_tables(tables: Mapping[str, pl.DataFrame]) -> list[Table]:
 
 def _by_game(rows: pl.DataFrame, *, same_y: bool) -> dict[Axes, pl.DataFrame]:
     games = rows.sort("game").partition_by("game")
-    shown = dict(zip(charts.panels(len(games), 2, PANEL_HEIGHT, same_y=same_y), games, strict=True))
+    shown = dict(zip(charts.panels(len(games), same_y=same_y), games, strict=True))
     for axes, own in shown.items():
-        axes.set_title(own["game"][0])
+        charts.name(axes, titled(own["game"][0]))
     return shown
 
 
 @as_svg
-def _accuracy(scores: pl.DataFrame) -> Axes:
+def _accuracy(scores: pl.DataFrame) -> list[Axes]:
     shown = _by_game(scores.filter(labels="measured"), same_y=True)
     dashes = dict(zip(sorted(set(scores["features"])), cycle(DASHES)))
     for axes, own in shown.items():
@@ -156,12 +155,12 @@ def _accuracy(scores: pl.DataFrame) -> Axes:
         axes.axhline(1 / 6, color=COLOURS[-1], linewidth=1)
         most = own["n_moves"].to_numpy().max()
         charts.ticks(axes, (n for n in MOVE_TICKS if n <= most), "Moves seen", log=True)
-        charts.from_zero(axes, "Tier exactly right", percent=True)
-    return charts.legend(list(shown), "Split, features", columns=len(SPLITS))
+        charts.from_zero(axes, charts.RIGHT_TIER, percent=True)
+    return charts.legend(list(shown), "Test, and all features or the game's own")
 
 
 @as_svg
-def _climbs(agents: pl.DataFrame) -> Axes:
+def _climbs(agents: pl.DataFrame) -> list[Axes]:
     shown = _by_game(agents, same_y=False)
     colours = dict(zip(sorted(set(agents["family"])), cycle(COLOURS)))
     for axes, own in shown.items():
@@ -173,8 +172,22 @@ def _climbs(agents: pl.DataFrame) -> Axes:
             charts.band(axes, own.filter(family=family), "training_games", colour)
         digits = len(str(int(own["training_games"].to_numpy().max())))
         charts.ticks(axes, [0, *(10**power for power in range(2, digits))], "Games of self-play")
-        axes.set_ylabel("Elo")
+        axes.set_ylabel("Rating (Elo)")
     return charts.legend(list(shown))
+
+
+def _by_games(figures: Iterable[tuple[str, float]], form: str) -> str:
+    return ", ".join(f"{figure:{form}} in {titled(game)}" for game, figure in figures)
+
+
+def _how_early(scores: pl.DataFrame) -> Chart:
+    usual = scores.filter(labels="measured", features="all", split="agent")
+    last = usual.sort("game", "n_moves").unique("game", keep="last", maintain_order=True)
+    conclusion = (
+        "From the most moves, the share of new agents that are put in the right one of six tiers "
+        f"of strength is {_by_games(last['game', 'accuracy'].rows(), '.0%')}. Guessing gets 17%."
+    )
+    return Chart(conclusion, _accuracy(scores))
 
 
 def sections(study: str, tables: Mapping[str, pl.DataFrame]) -> Iterator[Section]:
@@ -185,16 +198,20 @@ def sections(study: str, tables: Mapping[str, pl.DataFrame]) -> Iterator[Section
         "spaced ratings. “By opponent” tests known agents, which a model can learn to recognise. "
         "“New agents” tests checkpoints that it never saw, and “new family” a whole run. A game's "
         "own features need no judge and no reference network. The grey line is guessing.",
-        _accuracy(scores),
+        _how_early(scores),
         [_accuracy_table(ladders, scores), _tells(tables["tells"]), _controls(scores)],
     )
+    ranges = _by_games(ladders["game", "elo_range"].rows(), ".0f")
     starts = ", ".join(f"{n:,} in {game}" for game, n in ladders["game", "climbs_from"].rows())
     yield Section(
         "The checkpoints' ladders",
         "Each checkpoint's measured Elo, with its 90% interval. Concordance is the share of a "
         "run's pairs of checkpoints that are rated in training order. Games of self-play from "
         f"which the checkpoints stay clearly above the untrained network: {starts}.",
-        _climbs(tables["agents"].filter(source=sources.checkpoints)),
+        Chart(
+            f"Training spreads the agents' Elo over {ranges}.",
+            _climbs(tables["agents"].filter(source=sources.checkpoints)),
+        ),
     )
     if len(tables["ways"]):
         rungs = _rungs(tables["agents"].filter(source=sources.ways))

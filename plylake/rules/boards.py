@@ -1,6 +1,6 @@
 """Positions as JSON for the web app to draw, and back again for one that somebody has set up."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ class Board(NamedTuple):
     depth: int = 0  # of a search for advice, which should take a second or two
     advise: Callable[[Game, np.ndarray], Advice | None] | None = None  # where the judge cannot
     is_set_up_as_record: bool = False  # with every hand in it, which only the rules can draw
+    word: Callable[[np.void, str], str] | None = None  # what players call a move in this position
 
 
 class Cells(BaseModel):
@@ -46,3 +47,10 @@ def stones_of(state: np.void, bits: Collection[int]) -> Picture:
 def picture_of(game: Game, state: np.void, seats: Collection[int]) -> Picture | None:
     board = spec_of(game.name).board
     return board().draw(state, seats) if board else None
+
+
+def as_players_say(game: Game, states: np.ndarray, texts: Iterable[str]) -> list[str]:
+    """Moves in the standard notation, each with the position before it."""
+    board = spec_of(game.name).board
+    word = board().word if board else None
+    return list(map(word, states, texts) if word else texts)

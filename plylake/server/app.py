@@ -89,7 +89,7 @@ def create_app(workspace: Workspace, token: str | None, workers: int = 0) -> Fas
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.service, app.state.tables = service, playing.OpenTables()
+    app.state.service, app.state.tables, app.state.shows = service, playing.Open(), playing.Open()
     for each in (v1.router, odds.router, router, playing.router, browsing.router, players.router):
         app.include_router(each)
     for spec in installed():

@@ -8,7 +8,8 @@ import polars as pl
 from fastapi import APIRouter, Query
 
 from plylake.server.arcade.match import Json
-from plylake.server.browsing import PAGE, has_ratings
+from plylake.server.dates import played_on
+from plylake.server.finding import PAGE
 from plylake.server.service import Shared
 from plylake.skill.calibration import DEVIATIONS_IN_A_MARGIN
 from plylake.skill.running.history import History
@@ -17,13 +18,22 @@ from plylake.skill.running.live import Live
 from plylake.skill.running.standings import beliefs_of, latest_time
 from plylake.support.errors import NotFound, PlylakeError
 from plylake.support.names import mode_of
-from plylake.warehouse.batches import among
+from plylake.warehouse.batches import among, live_files, read_columns
+from plylake.warehouse.catalog import LakeFiles, fetch
+from plylake.warehouse.commits import reading
+from plylake.warehouse.queries import read_files
+from plylake.warehouse.workspace import Workspace
 
 router = APIRouter(include_in_schema=False)
 
 STEPS = 300  # along the chart. Each shows the last game in it
 FEW_DATED_STEPS = 20
 
+_MEASURED = """
+    select name, family, rating, low, high, n_games
+    from ({players}) left join ({ratings}) using (player_id)
+    where player_id = ? order by as_of desc limit 1
+"""
 _MARGIN = DEVIATIONS_IN_A_MARGIN * pl.col("deviation")
 _INTERVAL = (
     pl.col("rating"),
@@ -66,7 +76,7 @@ def _game(own: Json, seats: pl.DataFrame, decimals: int) -> Json:
     return {
         "game_id": str(own["game_id"]),
         "source": own["source"],
-        "played_at": own["played_at"],
+        "played": own["played"],
         "mode": own["mode"],
         "teammates": who.filter(others["team"] == own["team"]).to_dicts(),
         "opponents": who.filter(others["team"] != own["team"]).to_dicts(),
@@ -78,20 +88,34 @@ def _game(own: Json, seats: pl.DataFrame, decimals: int) -> Json:
     }
 
 
-def _history(live: Live, game: str, source: str, player: int) -> History:
-    folder = live.workspace.source(game, source)
-    if not has_ratings(live.workspace, game, source):
-        raise NotFound(
-            f"{source!r} is one of plylake's own ladders, and its agents have no running rating. "
-            "Their ratings are in Explore, under Charts."
-        )
-    if not folder.exists():
-        raise NotFound(f"{game} has no source {source!r}.")
-    return live.history(game, source, [player])[0]
+def _agent(workspace: Workspace, game: str, source: str, player: int) -> Json:
+    """One of a ladder's has no running rating, but the one that its league measured."""
+    with read_files(workspace) as connection:
+        select = LakeFiles(workspace, game, source).select
+        query = _MEASURED.format(players=select("players"), ratings=select("ratings"))
+        found = fetch(connection, query, [player]).to_dicts()
+    if not found:
+        raise NotFound(f"The source {source!r} of {game} has no player with the id {player}.")
+    return {"agent": found[0], "name": found[0]["name"]}
+
+
+def _with_dates(
+    workspace: Workspace, game: str, history: History, rows: pl.DataFrame
+) -> pl.DataFrame:
+    with reading(workspace):
+        files = [x for name in history.sources for x in live_files(workspace, "games", game, name)]
+        is_shown = among(pl.col("game_id"), rows["game_id"])
+        games = read_columns(files, "games", ["game_id", "played_at", "tags"], is_shown)
+    dates = games.select("game_id", played_on(games)).unique("game_id")
+    return rows.join(dates, "game_id", "left", maintain_order="left")
 
 
 def _page(game: str, source: str, player: int, mode: str | None, offset: int, live: Live) -> Json:
-    history = _history(live, game, source, player)
+    if not (workspace := live.workspace).source(game, source).exists():
+        raise NotFound(f"{game} has no source {source!r}.")
+    if workspace.is_ladder(game, source):
+        return _agent(workspace, game, source, player)
+    history = live.history(game, source, [player])[0]
     rows, scale = history.rows, history.scale
     own = rows.filter(player_id=player).unique("game_id", keep="last", maintain_order=True)
     if own.is_empty():
@@ -100,7 +124,8 @@ def _page(game: str, source: str, player: int, mode: str | None, offset: int, li
     if (in_mode := own.filter(pl.col("mode").eq_missing(mode))).is_empty():
         raise NotFound(f"This player has no games in the mode {mode or ''!r}.")
     now = beliefs_of(history.pool, in_mode[-1:]["player_id", "mode"], latest_time(rows))
-    page = own.reverse()[offset : offset + PAGE]
+    page = _with_dates(workspace, game, history, own.reverse()[offset : offset + PAGE])
+    latest = page["played"].first()
     shown = among(pl.col("game_id"), [own["game_id"][-1], *page["game_id"]])
     seats = with_names(history, rows.filter(shown)["game_id", "seat", "team", "player_id"])
     return {
@@ -109,7 +134,8 @@ def _page(game: str, source: str, player: int, mode: str | None, offset: int, li
         "mode": mode,
         "modes": own.group_by("mode").len("games").sort("mode", nulls_last=True).to_dicts(),
         "now": now.select(each.round(scale.decimals) for each in _INTERVAL).row(0, named=True),
-        "chart": _chart(in_mode, scale.decimals),
+        # So many characters of a date are known.
+        "chart": _chart(in_mode, scale.decimals) | {"precision": min(len(latest or "") or 10, 10)},
         "n_games": len(own),
         "games": [
             _game(each, seats.filter(game_id=each["game_id"]), scale.decimals)

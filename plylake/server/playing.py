@@ -5,7 +5,8 @@ from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Literal
+from functools import partial
+from typing import Generic, Literal, TypeVar
 
 import anyio
 from fastapi import APIRouter, BackgroundTasks, Request, WebSocket, WebSocketDisconnect
@@ -21,6 +22,8 @@ from plylake.support.errors import NotFound, PlylakeError
 
 MOST_TABLES = 500
 PROTOCOL = "plylake"
+
+Held = TypeVar("Held")
 
 router = APIRouter(include_in_schema=False)
 
@@ -38,39 +41,52 @@ class Seating(Strict):
     keep_name: bool = False
 
 
-class Move(Strict):
+class Round(Strict):
+    round: int  # of the table's games, so that a tab which shows an earlier one changes nothing
+
+
+class Move(Round):
     ply: int  # so that a move which is sent twice is played once
     action: int = Field(ge=0, lt=2**53)
     think_ms: int | None = Field(default=None, ge=0, le=LONGEST_MS)
 
 
-class OpenTables:
+class Open(Generic[Held]):
     """Games in progress live only here. The one that was left longest makes room for a new one."""
 
     def __init__(self) -> None:
-        self._tables = OrderedDict[str, tuple[Table, anyio.Lock]]()
+        self._held = OrderedDict[str, tuple[Held, anyio.Lock]]()
 
-    def add(self, table: Table) -> str:
-        self._tables[key := secrets.token_hex(16)] = table, anyio.Lock()
-        if len(self._tables) > MOST_TABLES:
-            self._tables.popitem(last=False)
+    def add(self, game: Held) -> str:
+        self._held[key := secrets.token_hex(16)] = game, anyio.Lock()
+        if len(self._held) > MOST_TABLES:
+            self._held.popitem(last=False)
         return key
 
-    def find(self, key: str) -> tuple[Table, anyio.Lock]:
-        if key not in self._tables:
+    def __contains__(self, key: str) -> bool:
+        return key in self._held
+
+    def find(self, key: str) -> tuple[Held, anyio.Lock]:
+        if key not in self._held:
             raise NotFound("This game is no longer open. Start another.")
-        self._tables.move_to_end(key)
-        return self._tables[key]
+        self._held.move_to_end(key)
+        return self._held[key]
 
 
 async def _at(
-    request: Request, key: str, later: BackgroundTasks, act: Callable[[Table], None]
+    request: Request,
+    key: str,
+    later: BackgroundTasks,
+    act: Callable[[Table], None],
+    asked: Round | None = None,
 ) -> Json:
     service: Service = request.app.state.service
-    tables: OpenTables = request.app.state.tables
+    tables: Open[Table] = request.app.state.tables
     table, lock = tables.find(key)
 
     def work() -> Json:
+        if asked:
+            table.check(asked.round)
         act(table)
         return table.view()
 
@@ -105,17 +121,18 @@ async def look(key: str, request: Request, later: BackgroundTasks) -> Json:
 
 @router.post("/app/tables/{key}/moves")
 async def move(key: str, asked: Move, request: Request, later: BackgroundTasks) -> Json:
-    return await _at(request, key, later, lambda table: table.move(**vars(asked)))
+    play = partial(Table.move, ply=asked.ply, action=asked.action, think_ms=asked.think_ms)
+    return await _at(request, key, later, play, asked)
 
 
 @router.post("/app/tables/{key}/resign")
-async def resign(key: str, request: Request, later: BackgroundTasks) -> Json:
-    return await _at(request, key, later, Table.resign)
+async def resign(key: str, asked: Round, request: Request, later: BackgroundTasks) -> Json:
+    return await _at(request, key, later, Table.resign, asked)
 
 
 @router.post("/app/tables/{key}/again")
-async def again(key: str, request: Request, later: BackgroundTasks) -> Json:
-    return await _at(request, key, later, Table.again)
+async def again(key: str, asked: Round, request: Request, later: BackgroundTasks) -> Json:
+    return await _at(request, key, later, Table.again, asked)
 
 
 class Billing(Strict):
@@ -123,6 +140,7 @@ class Billing(Strict):
 
     game: Name
     agents: list[RungName] = Field(min_length=2, max_length=2)
+    show: Name | None = None  # to go on with, if it is still open
     paused: bool = False
     seconds: float = Field(default=0.8, ge=0.05, le=10)
 
@@ -149,9 +167,15 @@ async def _run_show(socket: WebSocket, service: Service) -> None:
         agents = [find_opponent(service.workspace, game, **vars(each)) for each in asked.agents]
         return Show(service.workspace, game, agents)
 
-    show, paused, seconds = await service.playing(new_show), asked.paused, asked.seconds
+    shows: Open[Show] = socket.app.state.shows
+    key, paused, seconds = asked.show or "", asked.paused, asked.seconds
+    show, lock = shows.find(
+        key := key if key in shows else shows.add(await service.playing(new_show))
+    )
     while True:
-        await socket.send_json({**show.view(), "paused": paused})
+        async with lock:
+            view = show.view()
+        await socket.send_json({**view, "show": key, "paused": paused})
         order = None
         with anyio.move_on_after(None if paused else seconds):
             order = Order.model_validate_json(await _heard(socket))
@@ -159,7 +183,8 @@ async def _run_show(socket: WebSocket, service: Service) -> None:
             paused = paused if order.do == "pace" else order.do != "resume"
             seconds = order.seconds or seconds
         if order is None or order.do == "step":
-            await service.playing(show.step)
+            async with lock:
+                await service.playing(show.step)
             # A hand of cards is too short to stop after.
             paused |= show.match.is_over and not show.match.game.has_secrets
 

@@ -15,7 +15,8 @@ from starlette.requests import HTTPConnection
 
 from plylake.ingest.given import GivenGame
 from plylake.rules.registry import get_game
-from plylake.server.arcade.match import Match, live_estimate, played_here
+from plylake.server.arcade.match import Match, played_here
+from plylake.server.arcade.readings import live_estimate
 from plylake.server.metrics import Metrics
 from plylake.server.together import Together
 from plylake.server.workers import Workers

@@ -1,7 +1,7 @@
 """Version 1 of the API. Its routes and keys stay; later releases may only add to them."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from time import monotonic
 from typing import Annotated, Any
@@ -24,8 +24,11 @@ from plylake.skill.requested import Question
 from plylake.skill.running.live import Live
 from plylake.skill.running.sources import USUAL_SOURCE
 from plylake.skill.side_by_side import Answer, answers_to
-from plylake.support.errors import PlylakeError
+from plylake.support import notices
+from plylake.support.errors import NotFound, PlylakeError
 from plylake.warehouse.workspace import Workspace
+
+log = notices.logger(__name__)
 
 MOST_GAMES = 1000
 FEW_GAMES = 20  # more than this go to the lane for bulk work
@@ -36,7 +39,8 @@ router = APIRouter(
     responses={"4XX": {"model": Failure}, "5XX": {"model": Failure}},
 )
 
-Game = Annotated[str, Path(examples=["othello"])]
+# The page /docs fills a parameter in only from examples of this kind.
+Game = Annotated[str, Path(openapi_examples={"othello": {"value": "othello"}})]
 SmurfRate = Annotated[
     float,
     Field(ge=LOWEST_RATE, le=HIGHEST_RATE, description="The share of the weaker half to flag."),
@@ -154,14 +158,22 @@ async def estimate_in_bulk(game: Game, asked: Everybody, service: Shared) -> Est
 
 def _standing(game: str, source: str | None, player: str, live: Live, **asked: Any) -> Standing:
     check_game(live.workspace, game)
-    source = source or live.source_for(game, [player], never=[table.SOURCE])
-    return look_up(live, game, source, player, **asked)
+    if source:
+        return look_up(live, game, source, player, **asked)
+    with suppress(NotFound):
+        usual = live.source_for(game, [player], never=[table.SOURCE])
+        return look_up(live, game, usual, player, **asked)
+    with suppress(NotFound):
+        found = look_up(live, game, table.SOURCE, player, **asked)
+        log.warning("Only the web app has games under this name, and there anybody may type any.")
+        return found
+    raise NotFound(f"The lake has no games by {player!r} in any source of {game}.")
 
 
 @router.get("/v1/{game}/players/{player:path}", tags=["ratings"])
 async def look_up_a_player(
     game: Game,
-    player: Annotated[Name, Path(examples=["ann"])],
+    player: Annotated[Name, Path(openapi_examples={"ann": {"value": "ann"}})],
     service: Shared,
     source: Annotated[str | None, Query(description="By default one that has them.")] = None,
     mode: Annotated[str | None, Query(description="By default that of their latest game.")] = None,

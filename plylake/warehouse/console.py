@@ -6,31 +6,37 @@ and can open only the lake's, the marts' and the results' own files.
 """
 
 import glob
+import io
 import json
 import os
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import duckdb
+from duckdb import DuckDBPyRelation as Result
 
 from plylake.support.errors import PlylakeError, StoreFailure
 from plylake.support.working_copy import address
 from plylake.warehouse.catalog import Connection, Node, literal, parsed
-from plylake.warehouse.exports import plain_rows
+from plylake.warehouse.exports import plain_rows, write_csv
 from plylake.warehouse.id_secret import environment_without
 from plylake.warehouse.marts.builds import Parts
+from plylake.warehouse.parquet import columns_in, stored, write_table
 from plylake.warehouse.queries import explained, read_build
 from plylake.warehouse.tables import prepared
 from plylake.warehouse.workspace import Workspace
 
 SECONDS = 10
 MOST_ROWS, LONGEST_CELL, MOST_CHARACTERS = 1000, 2000, 2**21
+MOST_SAVED_ROWS, MOST_SAVED_BYTES = 200_000, 2**26
 MEMORY = "1GB"
 # DuckDB's limit does not cover everything that it allocates.
 MOST_BYTES = 4 * 2**30
 LARGEST_EXACT = 2**53  # in JavaScript
+_REFUSED = 65  # the process's status
 
 # A SELECT can hold a COPY or an INSERT, in its WITH.
 QUERIES = {"SELECT_NODE", "SET_OPERATION_NODE", "CTE_NODE", "RECURSIVE_CTE_NODE"}
@@ -91,22 +97,55 @@ def _cell(value: Any) -> Any:
     return value[:LONGEST_CELL] + "…" if is_long else value
 
 
-def _answer(workspace: Workspace, query: str) -> dict[str, Any]:
+def _shown(result: Result) -> bytes:
+    columns, rows, size = [_cell(each[0]) for each in result.description], list[list[Any]](), 0
+    for row in plain_rows(result.limit(MOST_ROWS + 1)):
+        size += len(json.dumps(cells := list(map(_cell, row))))
+        if is_cut := len(rows) == MOST_ROWS or size > MOST_CHARACTERS:
+            break
+        rows.append(cells)
+    return json.dumps({"columns": columns, "rows": rows, "is_cut": size > 0 and is_cut}).encode()
+
+
+def _refuse_if_over(rows: int, size: int) -> None:
+    """A file that was cut short could pass for a whole one."""
+    if rows > MOST_SAVED_ROWS or size > MOST_SAVED_BYTES:
+        raise PlylakeError(
+            f"A download holds up to {MOST_SAVED_ROWS:,} rows and {MOST_SAVED_BYTES >> 20} MB. "
+            "`plylake sql` has no limit."
+        )
+
+
+def _csv(result: Result) -> bytes:
+    def rows() -> Iterator[list[Any]]:
+        for count, row in enumerate(plain_rows(result.limit(MOST_SAVED_ROWS + 1)), 1):
+            _refuse_if_over(count, text.tell())
+            yield row
+
+    write_csv(result.columns, rows(), text := io.StringIO())
+    return text.getvalue().encode("utf-8-sig")  # or Excel would garble names
+
+
+def _parquet(result: Result) -> bytes:
+    rows = result.select("*")  # which renames a second column of one name
+    table = rows.project(stored(columns_in(rows))).limit(MOST_SAVED_ROWS + 1).to_arrow_table()
+    _refuse_if_over(len(table), table.nbytes)
+    write_table(table, file := io.BytesIO())
+    return file.getvalue()
+
+
+_FORMS = {"json": _shown, "csv": _csv, "parquet": _parquet}
+
+
+def _answer(workspace: Workspace, query: str, form: str) -> bytes:
     with read_build(workspace) as (connection, build):
         _confine(connection, workspace)
         try:
             _check(connection, query)
             query = prepared(connection, build, query)
-            result, rows, size = connection.sql(_without_semicolons(query)), list[list[Any]](), 0
-            columns = [_cell(each[0]) for each in result.description]
-            for row in plain_rows(result.limit(MOST_ROWS + 1)):
-                size += len(json.dumps(cells := list(map(_cell, row))))
-                if len(rows) == MOST_ROWS or size > MOST_CHARACTERS:
-                    return {"columns": columns, "rows": rows, "is_cut": True}
-                rows.append(cells)
+            return _FORMS[form](connection.sql(_without_semicolons(query)))
         except duckdb.Error as error:
             raise PlylakeError(explained(error, workspace)[:LONGEST_CELL]) from error
-    return {"columns": columns, "rows": rows, "is_cut": False}
 
 
 def _main() -> None:
@@ -119,18 +158,19 @@ def _main() -> None:
     if sys.platform != "win32":  # in case the server dies first
         signal.alarm(2 * int(asked["seconds"]) + 1)
     try:
-        answer = _answer(Workspace.open(asked["home"]), asked["query"])
+        answer, status = _answer(Workspace.open(asked["home"]), asked["query"], asked["form"]), 0
     except (PlylakeError, StoreFailure) as error:
-        answer = {"error": str(error)}
-    print(json.dumps(answer), flush=True)
-    os._exit(0)  # tidying up takes as long as most queries
+        answer, status = str(error).encode(errors="replace"), _REFUSED
+    sys.stdout.buffer.write(answer)
+    sys.stdout.flush()
+    os._exit(status)  # tidying up takes as long as most queries
 
 
-def ask(workspace: Workspace, query: str, *, seconds: float = SECONDS) -> dict[str, Any]:
-    """`columns`, `rows`, and whether the answer `is_cut` short."""
+def download(workspace: Workspace, query: str, form: str, *, seconds: float = SECONDS) -> bytes:
+    """The answer as a file of `csv`, `parquet` or `json`."""
     if "\0" in query:
         raise PlylakeError("The query has a null character in it.")
-    asked = {"home": str(workspace.root), "query": query, "seconds": seconds}
+    asked = {"home": str(workspace.root), "query": query, "form": form, "seconds": seconds}
     try:
         done = subprocess.run(
             [sys.executable, "-P", "-B", "-m", __name__],
@@ -143,12 +183,16 @@ def ask(workspace: Workspace, query: str, *, seconds: float = SECONDS) -> dict[s
         raise PlylakeError(
             f"The query was stopped after {seconds:g} seconds. `plylake sql` has no limit."
         ) from error
+    if done.returncode == _REFUSED:
+        raise PlylakeError(done.stdout.decode())
     if done.returncode:
         raise PlylakeError("The query needs too much memory, or its answer cannot be shown.")
-    answer: dict[str, Any] = json.loads(done.stdout)
-    if "error" in answer:
-        raise PlylakeError(answer["error"])
-    return answer
+    return done.stdout
+
+
+def ask(workspace: Workspace, query: str, *, seconds: float = SECONDS) -> dict[str, Any]:
+    """`columns`, `rows`, and whether the answer `is_cut` short."""
+    return dict(json.loads(download(workspace, query, "json", seconds=seconds)))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,15 @@
 """Rows for other programs: as values that JSON can hold, and as files."""
 
+import csv
+import json
 import math
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, time
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import polars as pl
@@ -42,6 +46,24 @@ def plain_rows(result: Result) -> Iterator[list[Any]]:
     ]
     for row in result.iter_rows():
         yield [read(value) for read, value in zip(readers, row, strict=True)]
+
+
+def as_text(value: Any) -> str:
+    """Of one of `plain_rows`'s values."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _csv_cell(value: Any) -> str:
+    """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
+    is_risky = isinstance(value, str) and re.match(FORMULA, value)
+    return f"'{value}" if is_risky else as_text(value)
+
+
+def write_csv(columns: Iterable[str], rows: Iterable[list[Any]], file: TextIO) -> None:
+    lines = (map(_csv_cell, row) for row in chain([columns], rows))
+    csv.writer(file, lineterminator="\n").writerows(lines)
 
 
 def _write_csv(rows: pl.DataFrame, path: Path) -> None:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 import pyarrow as pa
@@ -49,11 +50,14 @@ def with_metadata(schema: pa.Schema, metadata: Mapping[str, str]) -> pa.Schema:
     return schema.with_metadata({**for_pandas(long_integers), **metadata})
 
 
-def write_frame(rows: pl.DataFrame, path: Path, metadata: Mapping[str, str] | None = None) -> None:
-    table = rows.to_arrow()
+def write_table(table: pa.Table, file: BinaryIO, metadata: Mapping[str, str] | None = None) -> None:
     table = table.replace_schema_metadata(with_metadata(table.schema, metadata or {}).metadata)
+    pq.write_table(table, file, compression="zstd", row_group_size=ROWS_IN_A_GROUP)
+
+
+def write_frame(rows: pl.DataFrame, path: Path, metadata: Mapping[str, str] | None = None) -> None:
     with path.open("wb") as file:
-        pq.write_table(table, file, compression="zstd", row_group_size=ROWS_IN_A_GROUP)
+        write_table(rows.to_arrow(), file, metadata)
 
 
 def columns_in(rows: DuckDBPyRelation) -> dict[str, str]:

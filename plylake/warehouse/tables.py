@@ -41,7 +41,7 @@ def is_internal(build: Build, mart: Mart) -> bool:
     return mart.name.startswith(_INTERNAL) and not _is_users(build, mart)
 
 
-def _worth_listing(connection: Connection, build: Build) -> list[str]:
+def worth_listing(connection: Connection, build: Build) -> list[str]:
     """The lake's tables, marts and results that have rows, and all of a user's models."""
     query = """
         select view_name, database_name from duckdb_views()
@@ -76,7 +76,7 @@ def _worth_listing(connection: Connection, build: Build) -> list[str]:
 def prepared(connection: Connection, build: Build, query: str) -> str:
     """A user's query as it is to be run, with what it may ask of the catalogue in place."""
     if re.fullmatch(r"(?i)\s*show\s+tables[\s;]*", re.sub(r"--.*|(?s:/\*.*?\*/)", " ", query)):
-        names = ", ".join(map(literal, _worth_listing(connection, build)))
+        names = ", ".join(map(literal, worth_listing(connection, build)))
         return f"select unnest([{names}]::varchar[]) as name"
     if re.search(r"(?i)duckdb_|information_schema|pg_", query):
         views.describe(connection, build.marts.values())

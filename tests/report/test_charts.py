@@ -1,5 +1,6 @@
 """Each of the report's charts, from a few made-up rows."""
 
+import re
 import subprocess
 import sys
 from itertools import product
@@ -23,6 +24,7 @@ def rows(values, **keys):
 
 
 ELO = {"rating": 2000, "low": 1900, "high": 2100}
+MEANS = {"mean_value": 3, "deviation": 1}
 SEEN = {"n_moves": HORIZONS, "unit": ["move"]}
 SPLITS = ["opponent", "agent", "family"]
 GAMES = ["othello", "leduc_holdem", "connect_four"]
@@ -40,9 +42,13 @@ CHARTS = {
     ),
     "tells": (
         lambda: ladders._tells(
-            rows({"mean_value": 3, "deviation": 1}, tier=TIERS, feature=[ODD, *"abcd"])
+            ladders._widest(rows(MEANS, game=["arena"], tier=TIERS, feature=[ODD, *"abcd"]))
         ),
-        ODD,
+        f"“{ODD.replace('_', ' ')}”",
+    ),
+    "tells in words": (
+        lambda: ladders._tells([rows(MEANS, game=["othello"], tier=TIERS, feature=["mean_loss"])]),
+        "Loss per move (discs)",
     ),
     "transfer": (
         lambda: people._chart(
@@ -55,10 +61,10 @@ CHARTS = {
         ),
         "best single feature",
     ),
-    "estimates": (lambda: charts.scatter(rows(ELO | {"estimate": 9}, n=TIERS), ODD), ODD),
+    "estimates": (lambda: charts.scatter(rows(ELO | {"estimate": 9}, n=TIERS), ODD).panels, ODD),
     "labels": (
         lambda: placement._chart("labels", rows({"rho": 1}, n_players=[0, 50], method=["trees"])),
-        "zero-shot",
+        "agents only",
     ),
     "launch": (
         lambda: placement._chart("launch", rows({"rho": 1}, n_moves=HORIZONS, method=["results"])),
@@ -72,7 +78,7 @@ CHARTS = {
     ),
     "heat map": (
         lambda: baseline._heat_map(rows({"rho": 1}, fitted_on=[ODD, "b"], scored_on=[ODD, "b"])),
-        "0.80",
+        ".80",
     ),
     "baseline": (
         lambda: baseline._curves(
@@ -88,7 +94,7 @@ CHARTS = {
         lambda: ladders._partners(
             rows({"estimate": 2000, "score": 1}, tier=TIERS, whose=ladders.WHOSE)
         ),
-        "Mean score",
+        "Mean score (1 is a win)",
     ),
     "study": (
         lambda: study._accuracy(
@@ -112,10 +118,13 @@ CHARTS = {
 
 @pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 @pytest.mark.parametrize("name", CHARTS)
-def test_a_chart_is_svg_with_its_words_as_text(name):
+def test_a_chart_is_svg_that_fits_a_phone_with_plain_words_as_text(name):
     draw, words = CHARTS[name]
-    texts = ElementTree.fromstring(draw()).iter("{http://www.w3.org/2000/svg}text")
-    assert words in [each.text for each in texts]
+    panels = list(map(ElementTree.fromstring, draw()))
+    texts = [x.text for each in panels for x in each.iter("{http://www.w3.org/2000/svg}text")]
+    assert words in texts
+    assert {each.get("width") for each in panels} == {"270pt"}  # 360 pixels
+    assert [each for each in texts if re.search(r"ρ|mean_|^Tier$", each)] == []
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce the limit")

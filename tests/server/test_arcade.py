@@ -18,7 +18,7 @@ from plylake.rules.playout import random_games
 from plylake.rules.registry import games_with, get_game, spec_of
 from plylake.rules.replay import replay
 from plylake.search.uci import SETTING, find_program
-from plylake.server.arcade import table as tables
+from plylake.server.arcade import readings
 from plylake.server.arcade.match import played_here
 from plylake.server.arcade.opponents import find_opponent, rungs_of
 from plylake.skill.careers import careers_in
@@ -48,7 +48,7 @@ def sit(client, game, **more):
 
 
 def move(client, view, option=0, status=200, **more):
-    body = {"ply": len(view["frames"]) - 1, **more}
+    body = {"round": view["round"], "ply": len(view["frames"]) - 1, **more}
     body.setdefault("action", view["options"] and view["options"][option]["action"])
     return said(client.post(f"/app/tables/{view['table']}/moves", json=body), status)
 
@@ -62,21 +62,27 @@ def played_out(client, view):
 @pytest.mark.parametrize("game", played_here())
 def test_a_fresh_install_plays_a_whole_game_into_the_lake(client, lake, game, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(tables, "live_estimate", lambda *_: None)  # which takes most of the time
+        patch.setattr(
+            readings, "live_estimate", lambda *_, **__: None
+        )  # which takes most of the time
         view = played_out(client, sit(client, game, seat=1))
     payoffs = view["frames"][-1]["payoffs"]
     assert lake.seats("is_agent, payoff") == [(n != 1, each) for n, each in enumerate(payoffs)]
-    assert lake.moves("notation") == [(each["last"]["text"],) for each in view["frames"][1:]]
+    assert lake.moves("action") == [(each["last"]["action"],) for each in view["frames"][1:]]
     assert lake.rows("select distinct think_ms from moves where not is_agent and move_no > 0") == [
         (700,)
     ]
     review = said(client.get(f"/app/games/{game}/play/{view['stored']['game_id']}"))
     assert review["frames"][-1]["board"] == view["frames"][-1]["board"]
+    texts = ([each["last"]["text"] for each in x["frames"][1:]] for x in (review, view))
+    assert next(texts) == next(texts)
     # On coming back they start from the estimate of their stored games.
     model = for_few_moves(serving_model(workspace := Workspace.open(lake.home), game))
     with careers_in(workspace, model, "play") as careers:
         known = careers.estimate(careers.windows()).rounded().row(0, named=True)
-    assert sit(client, game)["estimates"] == [{x: known[x] for x in ("rating", "low", "high")}]
+    (point,) = sit(client, game)["reading"]["points"]
+    assert point == {"x": point["x"], **{x: known[x] for x in ("rating", "low", "high")}}
+    assert review["seats"][1]["reading"]["rating"] == known["rating"]
 
 
 def test_the_live_estimate_is_the_commands(client, lake):
@@ -85,8 +91,8 @@ def test_the_live_estimate_is_the_commands(client, lake):
         view = move(client, view)
     file = lake.write("game.txt", " ".join(each["last"]["text"] for each in view["frames"][1:]))
     expected = [api.estimate("othello", file, moves=n)[0] for n in (1, 2, 3)]
-    assert view["estimates"] == [
-        {"rating": x.rating, "low": x.low, "high": x.high} for x in expected
+    assert view["reading"]["points"] == [
+        {"x": x.moves, "rating": x.rating, "low": x.low, "high": x.high} for x in expected
     ]
     assert lake.rows("from games") == []
 
@@ -98,9 +104,10 @@ def test_an_illegal_or_repeated_move_changes_nothing_and_resigning_loses(client,
     assert "moved on" in move(client, first, status=409)["error"]
     assert said(client.get(f"/app/tables/{first['table']}")) == second
     for _ in range(2):
-        said(client.post(f"/app/tables/{first['table']}/resign"))
+        said(client.post(f"/app/tables/{first['table']}/resign", json={"round": 1}))
     assert lake.seats("score") == [(0,), (1,)]
-    assert said(client.post(f"/app/tables/{first['table']}/again"))["seat"] == 1
+    assert said(client.post(f"/app/tables/{first['table']}/again", json={"round": 1}))["seat"] == 1
+    assert "another tab" in move(client, first, ply=1, status=409)["error"]
     assert "no longer open" in said(client.get("/app/tables/x"), 404)["error"]
 
 
@@ -137,8 +144,14 @@ def test_a_deal_of_belote_shows_no_card_early_and_ends_in_the_lake(client):
     for frame in before:
         hidden -= {frame["last"] and frame["last"]["text"]}
         assert [card for card in hidden if re.search(rf"\b{card}\b", json.dumps(frame))] == []
-    assert [each["estimate"] for each in views[:-1]] == [None] * (len(views) - 1)
-    assert views[-1]["estimate"]["low"] < views[-1]["estimate"]["high"]
+    assert [each["reading"]["estimate"] for each in views[:-1]] == [None] * (len(views) - 1)
+    assert (found := views[-1]["reading"]["estimate"])["low"] < found["high"]
+    points = [0, 0]
+    for earlier, frame in zip(before, [*before[1:], last], strict=True):
+        if (won := frame["board"]["points"]) != points:
+            assert won[team := frame["board"]["last_trick"]["winner"] % 2] > points[team]
+        assert earlier["board"]["belote"] is None
+        points = won
     review = said(client.get(f"/app/games/belote/play/{views[-1]['stored']['game_id']}"))
     assert review["frames"][-1]["payoffs"] == last["payoffs"]
     assert [sorted(hand) for hand in review["frames"][0]["board"]["hands"]] == list(
@@ -155,15 +168,18 @@ def test_a_spectator_pauses_and_steps_and_sees_no_card_before_the_end(client):
             socket.send_json({"do": what})
             return socket.receive_json()
 
+        def estimates():
+            return [each["estimate"] for each in told[-1]["readings"]]
+
         socket.send_json(
             {"game": "leduc_holdem", "agents": agents, "paused": True, "seconds": 0.05}
         )
         told = [socket.receive_json()]
         while not told[-1]["frame"]["payoffs"]:
-            assert told[-1]["frame"]["board"]["cards"] == told[-1]["estimates"] == [None, None]
+            assert told[-1]["frame"]["board"]["cards"] == estimates() == [None, None]
             told.append(order("step"))
         assert [each["ply"] for each in told] == list(range(len(told)))
-        assert None not in told[-1]["frame"]["board"]["cards"] + told[-1]["estimates"]
+        assert None not in told[-1]["frame"]["board"]["cards"] + estimates()
         assert not order("resume")["paused"]
         assert [socket.receive_json()["ply"] for _ in range(2)] == [0, 1]
         socket.send_json({"do": "pause"})
@@ -186,6 +202,7 @@ def test_the_strongest_shipped_rung_beats_the_weakest(home, name):
 
 
 def test_the_workspaces_rungs_games_and_charts_are_offered(built_copy):
+    api.calibrate("othello", mean=1500, spread=300, home=built_copy)  # for the judge of the marts
     with client_of(built_copy) as client:
         rungs = [x for x in said(client.get("/app/othello/rungs")) if x["ladder"] == "quick"]
         rated = api.sql("select name, rating from tiers order by rating, name", home=built_copy)
@@ -193,15 +210,27 @@ def test_the_workspaces_rungs_games_and_charts_are_offered(built_copy):
         assert len(sit(client, "othello", seat=1)["frames"]) == 2
         pages = [said(client.get(f"/app/games?source=quick&offset={n}"))["games"] for n in (0, 25)]
         assert len({each["game_id"] for page in pages for each in page}) == 50
-        assert len(said(client.get("/app/games?player=person 7"))["games"]) == 6
+        first = rungs[0]["name"]
+        found = said(client.get("/app/games", params={"player": " ".join(first.split("-")[::-1])}))
+        assert [each["name"] for each in found["players"]] == [first]
+        assert all(first in [x["name"] for x in each["seats"]] for each in found["games"])
         game_id = pages[0][0]["game_id"]
         frames = said(client.get(f"/app/games/othello/quick/{game_id}"))["frames"]
         facts = api.sql("from othello_moves where game_id = ?", [int(game_id)], home=built_copy)
         for ply, loss, best in facts.select("ply", "loss", "best_move").rows():
             told = frames[ply + 1]["last"]
             assert (told["loss"], told.get("better", told)["text"]) == (round(loss, 3), best)
-        sections = [x for each in said(client.get("/app/report")) for x in each["sections"]]
-        assert sum(each["image"].startswith("data:image/svg") for each in sections) >= 5
+        sections = [
+            x for each in said(client.get("/app/report"))["chapters"] for x in each["sections"]
+        ]
+        assert sum(bool(each["chart"]) for each in sections) >= 5
+        assert "(a1) is illegal" in client.post("/app/othello/review", json={"text": "f5d6a1"}).text
+        tables = said(client.get("/app/sql/tables"))
+        assert {each["name"] for each in tables} == {
+            *api.sql("show tables", home=built_copy)["name"]
+        }
+        parts = [(x["name"], each) for x in tables for each in (x, *x["columns"])]
+        assert [(table, each["name"]) for table, each in parts if not each["description"]] == []
 
 
 def test_a_pasted_game_is_judged_or_its_fault_named(client, monkeypatch):

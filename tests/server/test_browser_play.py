@@ -1,79 +1,143 @@
-"""The web app in headless Chromium, against a server that has a token."""
+"""Playing and watching, through the controls that a person sees."""
 
-import os
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from served import TOKEN, running
+from browsing import (
+    NAME,
+    assert_in_sight,
+    follow,
+    inspect,
+    needs_a_browser,
+    opened,
+    press,
+    site_at,
+    touch,
+    visit,
+    visiting,
+)
+from playwright.sync_api import expect
 
 from plylake import api
+from plylake.server.arcade.match import played_here
 
-CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-NAME = "<img src=x onerror=alert(1)> & Éva"
-PATIENCE = 180_000  # milliseconds, which a first run may spend compiling
+pytestmark = needs_a_browser
+on_a_laptop = pytest.mark.parametrize("site", ["laptop"], indirect=True)
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+TOGETHER = ".board, .turn, .felt :is(.prompt, .die, button, select, .last-trick)"
+ENDINGS = {
+    "othello": r"Black has \d+ discs to White's \d+",
+    "connect_four": "has four in a row|board is full",
+    "four_in_a_row": "has four in a row|board is full",
+    "backgammon": "has borne off every checker",
+    "leduc_holdem": "folded|beats a|Both hold",
+    "belote": r"(made|failed to make) the contract of .*, with \d+ points",
+}
+# A finished trick is held in sight. This notes for how long, and does not wait.
+NO_PAUSES = """() => {
+    const later = setTimeout;
+    window.pauses = [];
+    window.setTimeout = (work, ms) => {
+        if (document.querySelectorAll(".felt[aria-busy=true] .trick .suited").length === 4)
+            pauses.push(ms);
+        return later(work, Math.min(ms, 1));
+    };
+}"""
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    home = tmp_path_factory.mktemp("browser")
-    with running(home, PLYLAKE_TOKEN=TOKEN) as (address, _), sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
-        yield browser, address, home
+@pytest.fixture(scope="module", params=["laptop", "phone"])
+def site(request, tmp_path_factory):
+    with site_at(tmp_path_factory.mktemp("browser"), is_phone=request.param == "phone") as site:
+        yield site
 
 
 @pytest.fixture
 def page(site):
-    """On a phone. No script may fail, and nothing may be asked of another address."""
-    browser, address, _ = site
-    size, faults = {"width": 360, "height": 700}, []
-    with browser.new_context(base_url=address, viewport=size, reduced_motion="reduce") as context:
-        page = context.new_page()
-        page.set_default_timeout(PATIENCE)
-        expect.set_options(timeout=PATIENCE)
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
-        page.on("request", lambda x: x.url.startswith((address, "data:")) or faults.append(x.url))
-        page.goto("/")
-        page.get_by_label("This server needs its token").fill(TOKEN)
-        page.keyboard.press("Enter")
-        page.wait_for_selector("optgroup", state="attached")
+    with visiting(site) as page:
         yield page
-        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
-    assert faults == []
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def start(page, game):
+def start(page, game, name="Bo", seat="First"):
+    page.get_by_label("Your name").fill(name)
     page.get_by_label("Game").select_option(game)
-    page.wait_for_selector("optgroup", state="attached")
-    press(page, "Start")
+    page.get_by_label("You move").select_option(seat)
+    with page.expect_response("**/tables/*") as answer:
+        press(page, "Start")
+    page.wait_for_selector(".felt[aria-busy=false]", state="attached")
+    return answer.value.json()
 
 
 def moved(page, act):
-    """The board is marked first, since the status before a move may hold the same words."""
-    page.locator(".columns [aria-busy=false]").evaluate("board => board.ariaBusy = true")
     with page.expect_response("**/moves") as answer:
         act()
-    last = answer.value.json()["frames"][-1]
-    page.wait_for_selector(".columns [aria-busy=false]")
-    expect(page.get_by_role("status")).to_contain_text(last["last"]["text"])
-    return last
+    view = answer.value.json()
+    page.wait_for_selector(".felt[aria-busy=false]", state="attached")
+    return view
 
 
-def test_a_whole_game_is_played_by_keyboard_and_found_in_the_lake(page, site, tmp_path):
-    page.get_by_label("Your name").fill(NAME)
+def play_a_roll(page):
+    while not page.locator("[data-key=Play]:not([aria-disabled])").count():
+        touch(page.locator("button.point").first)
+        touch(page.locator(".target, [data-key='Bear off']").first)
+    press(page, "Play")
+
+
+def choose(page, game):
+    if game == "backgammon":
+        return play_a_roll(page)
+    if game == "belote" and page.get_by_label("Points to bid").count():
+        is_opening = page.get_by_label("Points to bid").input_value() == "80"
+        return press(page, "Bid in spades" if is_opening else "Pass")
+    return touch(page.locator(".legal, .felt [data-default]:not(.cell)").first)
+
+
+def games_by(site, name):
+    query = "select count(*) from seats where player_id = player_id('play', ?)"
+    return api.sql(query, [name], home=site.home).item()
+
+
+def test_the_first_page_says_what_it_is_for_and_offers_three_things(page):
+    follow(page, "plylake")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("how strong a player is")
+    offers = ["Play and be rated", "Paste a game", "Explore the lake"]
+    expect(page.locator("main a h2")).to_have_text(offers)
+    inspect(page, "first")
+    touch(page.locator("main a").first)
+    opponents = page.get_by_label("Opponent").locator("option")
+    expect(opponents.first).to_have_text(re.compile(r"Level 1 of 8, very weak \(Elo \d+\)"))
+    expect(opponents.last).to_contain_text("very strong")
+    inspect(page, "lobby")
+
+
+@pytest.mark.parametrize("game", played_here())
+def test_a_game_is_played_to_its_end_with_all_that_it_needs_in_sight(page, game):
+    page.evaluate(NO_PAUSES)
+    view, turn, turns = start(page, game, seat="Second"), page.locator(".turn"), 0
+    while not view["is_over"]:
+        expect(turn).to_contain_text("Your turn")
+        assert_in_sight(page, TOGETHER)
+        last = view["frames"][-1]["last"]
+        if not last["is_forced"] and game != "belote":
+            assert page.locator(".played, .played-from, .played-to, .said").count() > 0
+        if (turns := turns + 1) in (1, 5):
+            inspect(page, f"{game}-{turns}")
+        view = moved(page, lambda: choose(page, game))
+    expect(turn).to_contain_text(re.compile(r"(wins?( by \d+ \w+)?|a draw)\. "))
+    expect(turn).to_contain_text(re.compile(ENDINGS[game]))
+    payoff = view["frames"][-1]["payoffs"][view["seat"]]
+    assert bool(re.search(r"^You( and your partner)? win", turn.inner_text())) == (payoff > 0)
+    assert abs(int(page.inner_text(".rating")) - view["reading"]["estimate"]["rating"]) <= 0.5
+    inspect(page, f"{game}-end")
+    follow(page, "Analyse this game")
+    expect(page.locator(".seat .rating").nth(1)).to_be_visible()
+    inspect(page, f"{game}-review")
+
+
+@on_a_laptop
+def test_othello_is_played_by_keyboard_and_found_in_the_lake(page, site, tmp_path):
     page.get_by_label("Store my name").check()
-    start(page, "othello")
-    page.wait_for_selector(".cell:focus")
-    frame, played = {"payoffs": None}, []
-    while not frame["payoffs"]:
+    view, played = start(page, "othello", NAME), []
+    while not view["is_over"]:
         keys = (page.locator(x).first.get_attribute("data-key") for x in (".legal", ".cell:focus"))
         to, at = (divmod(int(key.split()[1]), 8) for key in keys)
         for steps, (on, back) in (
@@ -83,127 +147,139 @@ def test_a_whole_game_is_played_by_keyboard_and_found_in_the_lake(page, site, tm
             for _ in range(abs(steps)):
                 page.keyboard.press(f"Arrow{on if steps > 0 else back}")
         played.append(("abcdefgh"[to[1]] + str(to[0] + 1),))
-        frame = moved(page, lambda: page.keyboard.press("Enter"))
+        view = moved(page, lambda: page.keyboard.press("Enter"))
     expect(page.get_by_role("button", name="Play again")).to_be_focused()
-    expect(page.get_by_role("heading", level=1)).to_contain_text(NAME)
     query = "from moves join players using (game, source, player_id) where name = ? and move_no > 0"
-    assert api.sql(f"select notation {query} order by ply", [NAME], home=site[2]).rows() == played
-    moves = api.sql("select notation from moves where game = 'othello' order by ply", home=site[2])
-    (file := tmp_path / "game.txt").write_text(" ".join(moves["notation"]))
-    rated = api.estimate("othello", file, home=site[2])[0]
+    assert api.sql(f"select notation {query} order by ply", [NAME], home=site.home).rows() == played
+    (file := tmp_path / "game.txt").write_text(
+        " ".join(x["last"]["text"] for x in view["frames"][1:])
+    )
+    rated = api.estimate("othello", file, home=site.home)[0]
     assert abs(int(page.inner_text(".rating")) - rated.rating) <= 0.5
-
-    page.get_by_role("link", name="Explore").click()
-    page.get_by_role("row").filter(has_text=NAME).get_by_role("link", name=NAME).click()
-    page.get_by_role("row").get_by_role("link", name="Analyse").click()
-    expect(page.locator(".card")).to_contain_text(NAME)
-    press(page, "End")
-    expect(page.get_by_role("status")).to_contain_text("wins" if frame["payoffs"][0] else "draw")
-    page.goto("/#/explore/sql")
-    page.get_by_label("Query").fill("select name from players")
-    page.keyboard.press("Control+Enter")
-    expect(page.get_by_role("table")).to_contain_text(NAME)
+    follow(page, "Your page")
+    expect(page.get_by_role("heading", level=1)).to_have_text(NAME)
     assert page.locator("main img").count() == 0
 
 
-def test_a_backgammon_turn_is_entered_a_checker_at_a_time(page):
-    page.get_by_label("Your name").fill("Bo")
-    start(page, "backgammon")
-    play, points = page.locator("[data-key=Play]"), page.locator("button.point")
-    expect(play).to_be_disabled()
-    while points.count():
-        points.first.click()
-    chosen = page.locator("[data-key=plays] option:checked").inner_text()
-    # The status has only the last four turns, and the dice may leave no move for several.
-    with page.expect_response("**/moves") as answer:
-        moved(page, play.click)
-    view = answer.value.json()
-    turns = [frame["last"] for frame in view["frames"][1:]]
-    assert chosen in [each["text"] for each in turns if each["seat"] == view["seat"]]
-    if chosen in [each["text"] for each in turns[-4:] if each["seat"] == view["seat"]]:
-        expect(page.get_by_role("status")).to_contain_text(f"You: {chosen}.")
+@on_a_laptop
+def test_waiting_shows_as_waiting_with_the_move_already_on_the_board(page):
+    start(page, "connect_four")
+    held = []
+    page.route("**/moves", held.append)
+    touch(page.locator(".legal").first)
+    expect(page.locator(".turn .waiting")).to_have_text("Your opponent is thinking…")
+    expect(page.locator(".stone")).to_have_count(1)
+    moved(page, lambda: held[0].continue_())
+    expect(page.locator(".stone")).to_have_count(2)
 
 
-def test_a_deal_of_belote_is_bid_and_played_with_one_hand_in_sight(page):
-    page.get_by_label("Your name").fill("Bo")
-    start(page, "belote")
-    frame = moved(page, lambda: press(page, "80 spades"))
-    while not frame["payoffs"]:
+def test_a_checker_goes_where_it_is_put_and_the_turn_waits_for_play(page):
+    view = start(page, "backgammon")
+    point = lambda number: page.get_by_label(re.compile(f"^point {number}:"))  # noqa: E731
+    high, low = divmod(view["frames"][-1]["board"]["roll"], 10)
+    for die in (high, low):
+        touch(point(8))
+        expect(page.locator(".prompt")).to_contain_text("grey dot")
+        before = view["frames"][-1]["board"]["checkers"][0][8 - die]
+        touch(point(8 - die))
+        expect(point(8 - die)).to_have_accessible_name(f"point {8 - die}: {before + 1} White")
+        press(page, "Undo")
+    touch(point(13))
+    inspect(page, "backgammon-held")
+    touch(point(13 - high - low))
+    page.reload()
+    expect(page.locator(".prompt")).to_contain_text("Press Play")
+    frames = moved(page, lambda: press(page, "Play"))["frames"]
+    assert frames[len(view["frames"])]["last"]["text"].endswith(f" 13/{13 - high - low}")
+
+
+def test_resigning_asks_first_and_only_ever_ends_the_game_that_is_shown(page, site):
+    def resign(tab, answer="Yes, resign"):
+        press(tab, "Resign")
+        press(tab, answer)
+
+    start(page, "othello", "Quitter", "Second")
+    resign(page)
+    expect(page.locator(".turn")).to_contain_text("nothing is stored")
+    press(page, "Play again")
+    moved(page, lambda: choose(page, "othello"))
+    resign(page, "Play on")
+    stale = opened(page.context, site)
+    follow(stale, "Go back to it")
+    expect(stale.locator(".turn")).to_contain_text("Your turn")
+    assert games_by(site, "Quitter") == 0
+    page.bring_to_front()
+    resign(page)
+    expect(page.locator(".turn")).to_contain_text("Your opponent wins. You resigned.")
+    press(page, "Play again")
+    moved(page, lambda: choose(page, "othello"))
+    stale.bring_to_front()
+    resign(stale)
+    expect(stale.get_by_role("alert")).to_contain_text("another tab")
+    expect(stale.locator(".turn")).to_contain_text("Your turn")
+    assert games_by(site, "Quitter") == 1
+
+
+def test_leduc_offers_check_and_bet_until_there_is_a_bet(page):
+    start(page, "leduc_holdem")
+    expect(page.locator(".felt button")).to_have_text(["Check", "Bet"])
+    moved(page, lambda: press(page, "Bet"))
+    expect(page.locator(".turn")).to_contain_text("You: bet.")
+    page.goto("/#/analyse")
+    page.get_by_label("Game").select_option("leduc_holdem")
+    page.get_by_label("Moves or PGN").fill("KJQ bet fold")
+    press(page, "Analyse")
+    press(page, "End")
+    expect(page.locator(".turn")).to_have_text("First wins by 1 chip. Second folded.")
+    expect(page.get_by_role("img", name="Public: not dealt")).to_be_visible()
+
+
+def test_belote_holds_each_trick_shows_the_last_and_keeps_the_keyboard(page):
+    page.evaluate(NO_PAUSES)
+    view, finished = start(page, "belote"), 0
+    while not view["frames"][-1]["board"]["is_playing"]:
+        view = moved(page, lambda: choose(page, "belote"))
+    page.locator(".felt [data-default]").first.focus()
+    while not view["is_over"]:
         assert page.locator(".hand:not(.near) .suited:not(.down)").count() == 0
-        frame = moved(page, page.locator(".columns [data-default]").first.click)
-    expect(page.get_by_role("status")).to_contain_text(f"by {abs(frame['payoffs'][0]):.0f} point")
-    trick = [each.bounding_box() for each in page.locator(".trick .suited").all()]
-    assert len({(box["x"], box["y"]) for box in trick}) == 4
+        seen, view = len(view["frames"]), moved(page, lambda: page.keyboard.press("Enter"))
+        finished += sum(len(each["board"]["trick"]) == 4 for each in view["frames"][seen:-1])
+        expect(page.locator(".felt [data-default]:focus")).to_have_count(1)
+        if trick := view["frames"][-1]["board"]["last_trick"]:
+            expect(page.locator(".last-trick .suited")).to_have_count(4)
+            assert page.locator(".last-trick").inner_text().count("to " + "NESW"[trick["winner"]])
+    assert sum(each >= 1500 for each in page.evaluate("pauses")) == finished > 0
+    boxes = [each.bounding_box() for each in page.locator(".trick .suited").all()]
+    assert len({(box["x"], box["y"]) for box in boxes}) == 4
 
 
-def test_watching_pauses_and_steps(page):
-    page.get_by_role("link", name="Watch").click()
-    page.get_by_label("Pace").select_option("Fast")
+@on_a_laptop
+def test_a_game_in_progress_outlasts_back_a_reload_and_other_pages(page):
     start(page, "othello")
-    expect(page.locator(".rating")).to_have_count(2)
+    moved(page, lambda: choose(page, "othello"))
+    for leave_and_return in (
+        page.reload,
+        lambda: (visit(page, "Explore"), follow(page, "Play")),
+        lambda: (follow(page, "Change game or opponent"), follow(page, "Go back to it")),
+        lambda: (visit(page, "Watch"), page.go_back()),
+    ):
+        leave_and_return()
+        expect(page.locator(".stone")).to_have_count(6)
+
+
+def test_watching_pauses_steps_and_goes_on_after_a_reload(page):
+    visit(page, "Watch")
+    page.get_by_label("Game").select_option("othello")
+    page.get_by_label("Pace").select_option("Fast")
+    press(page, "Start")
+    expect(page.locator(".chart")).to_have_count(2)
     page.get_by_label("Pace").select_option("Slow")  # so that the game cannot end meanwhile
     press(page, "Pause")
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
     ply = int(page.get_by_role("status").inner_text().split()[1].rstrip(","))
     press(page, "Step")
     expect(page.get_by_role("status")).to_contain_text(f"Move {ply + 1},")
-
-
-def test_a_position_is_set_up_and_a_wrong_game_refused(page):
-    page.goto("/#/analyse")
-    page.get_by_label("Moves or PGN").fill("f5a1")
-    press(page, "Analyse")
-    expect(page.get_by_role("alert")).to_contain_text("(a1) is illegal")
-    page.get_by_role("link", name="A position").click()
-    page.get_by_role("button", name="d3").click()
-    page.get_by_role("button", name="d4").click(click_count=2)
-    page.get_by_label("To move").select_option("White")
-    press(page, "Ask the search")
-    expect(page.locator("tbody td:first-child")).to_have_count(3)
-    assert set(page.locator("tbody td:first-child").all_inner_texts()) == {"c3", "e3", "c5"}
-
-
-def test_a_players_page_is_found_by_name_and_survives_reload_and_back(page):
-    games = [
-        {
-            "id": day,
-            "played_at": f"2024-03-{day:02}T12:00:00",
-            "mode": "blitz" if day <= 3 else "rapid",
-            "seats": [{"player": NAME, "score": int(day > 1)}, {"player": "Cy"}],
-        }
-        for day in range(1, 28)
-    ]
-    stored = page.request.post(
-        "/v1/chess/games",
-        data={"games": games, "source": "club", "keep_names": True},
-        headers={"authorization": f"Bearer {TOKEN}"},
-    )
-    assert stored.ok, stored.text()
-    page.get_by_role("link", name="Explore").click()
-    page.get_by_label("Source").select_option("chess/club")
-    page.get_by_label("Player", exact=True).fill(NAME)
-    press(page, "Find")
-    page.locator(".offer").filter(has_text="27 games").get_by_role("link").click()
-    heading, results = page.get_by_role("heading", level=1), page.locator("td strong")
-    expect(results).to_have_text(["Won"] * 25)
-    page.get_by_label("Mode").select_option("blitz")
-    expect(page.get_by_role("img")).to_have_accessible_name(re.compile("03-01.*2024-03-03"))
-    press(page, "Earlier")
-    expect(results).to_have_text(["Won", "Lost"])
-    page.get_by_role("link", name="Cy").first.click()
-    expect(heading).to_have_text("Cy")
-    page.go_back()
     page.reload()
-    expect(heading).to_have_text(NAME)
-    expect(results).to_have_text(["Won", "Lost"])
-    expect(page.get_by_label("Mode")).to_have_value("blitz")
-    assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
-    page.go_back()
-    expect(page.locator(".offer")).to_contain_text(NAME)
-    page.goto("/#/player/chess/club/7")
-    expect(page.get_by_role("alert")).to_contain_text("no player with the id 7")
-
-
-def test_the_openapi_page_draws_with_no_network(page):
-    page.goto("/docs")
-    expect(page.locator(".opblock")).to_have_count(8)
+    expect(page.get_by_role("status")).to_contain_text(f"Move {ply + 1},")
+    inspect(page, "watch")
+    assert_in_sight(page, ".board, .turn, .stage button")

@@ -1,8 +1,10 @@
 """Who may call the server, and what the SQL console may do."""
 
+import json
 import re
 import socket
 
+import polars as pl
 import pytest
 from helpers import ROOT, WIPEOUT
 from served import TOKEN, client_of, said
@@ -104,6 +106,10 @@ def workspace(tmp_path_factory):
     return Workspace.open(home)
 
 
+def shown(workspace, query):
+    return json.loads(console._answer(workspace, query, "json"))
+
+
 def contents(workspace):
     return {path: path.read_bytes() for path in workspace.root.parent.rglob("*") if path.is_file()}
 
@@ -135,10 +141,11 @@ def contents(workspace):
         ";",
     ],
 )
-def test_the_console_neither_writes_nor_reads_outside_the_lake(workspace, query):
+@pytest.mark.parametrize("form", ["json", "parquet"])
+def test_the_console_neither_writes_nor_reads_outside_the_lake(workspace, query, form):
     before, home = contents(workspace), str(workspace.root).replace("'", "''")
     with pytest.raises(api.PlylakeError) as refusal:
-        console._answer(workspace, query.format(home=home, lake=f"{home}/lake"))
+        console._answer(workspace, query.format(home=home, lake=f"{home}/lake"), form)
     assert workspace.secret().hex() not in str(refusal.value)
     assert contents(workspace) == before
 
@@ -148,9 +155,22 @@ def test_the_console_cuts_rows_and_cells_and_keeps_ids_exact(workspace):
     (game_id,) = api.sql("select game_id from games", home=workspace.root).row(0)
     assert (len(answer["rows"]), answer["is_cut"]) == (1000, True)
     assert int(answer["rows"][0][0]) == game_id
-    assert len(console._answer(workspace, "select repeat('x', 99999)")["rows"][0][0]) == 2001
-    assert console._answer(workspace, "select 'é;', ';'; -- done")["rows"] == [["é;", ";"]]
-    assert ["moves"] in console._answer(workspace, "show tables")["rows"]
+    assert len(shown(workspace, "select repeat('x', 99999)")["rows"][0][0]) == 2001
+    assert shown(workspace, "select 'é;', ';'; -- done")["rows"] == [["é;", ";"]]
+    assert ["moves"] in shown(workspace, "show tables")["rows"]
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_download_is_whole_or_refused(workspace, form, monkeypatch):
+    monkeypatch.setattr(console, "MOST_SAVED_ROWS", 3)
+    query = (
+        "select sum(range) as n, '=é' as n, [1] as items from range({}) group by range order by 1"
+    )
+    data = console._answer(workspace, query.format(3), form)
+    rows = pl.read_csv(data) if form == "csv" else pl.read_parquet(data)
+    assert rows.row(2) == ((2, "'=é", "[1]") if form == "csv" else (2, "=é", [1]))
+    with pytest.raises(api.PlylakeError, match="up to 3 rows"):
+        console._answer(workspace, query.format(4), form)
 
 
 def test_the_console_stops_a_query_that_runs_on(workspace):
@@ -161,5 +181,5 @@ def test_the_console_stops_a_query_that_runs_on(workspace):
 def test_the_consoles_examples_run(built):
     page = (ROOT / "plylake" / "server" / "static" / "pages" / "console.js").read_text()
     queries = re.findall(r"`(select .*?)`", page, re.DOTALL)
-    answers = [console._answer(Workspace.open(built), each) for each in queries]
+    answers = [shown(Workspace.open(built), each) for each in queries]
     assert [bool(each["rows"]) for each in answers] == [True, True, False, True, True, False]

@@ -6,8 +6,6 @@ import pytest
 from helpers import WIPEOUT
 from served import TOKEN, client_of, said, seats
 
-from plylake.warehouse.workspace import Workspace
-
 DUELS = "{game: arena, source: club, id: id, played_at: day, seats: [{player: a, score: won}, {player: b}]}"  # noqa: E501
 
 
@@ -78,10 +76,12 @@ def test_each_game_has_its_company_and_its_result_in_words(client, lake):
 
 def test_a_duel_with_moves_is_on_the_models_scale_and_a_name_not_kept_is_not_told(client):
     store(client, "othello", {"moves": WIPEOUT, "seats": seats("ann", "bob")})
-    page = said(client.get(address(client, "ann", "api")))
+    assert said(client.get("/app/games?player=ann")) == said(client.get("/app/games?player=zed"))
+    ann = said(client.get("/app/games"))["games"][0]["seats"][0]["id"]
+    page = said(client.get(f"/app/players/othello/api/{ann}"))
     known = said(client.get("/v1/othello/players/ann"))
     assert (page["name"], page["scale"]["name"]) == (None, known["scale"])
-    assert page["chart"] == {"by_date": False, "points": [page["now"] | {"x": 1}]}
+    assert (page["chart"]["by_date"], page["chart"]["points"]) == (False, [page["now"] | {"x": 1}])
     assert [(each["result"], each["has_moves"]) for each in page["games"]] == [("Won", True)]
 
 
@@ -125,9 +125,31 @@ def test_a_wrong_address_is_told_what_is_wrong(client, lake):
         assert "token" in said(guarded.get(ann), 401)["error"]
 
 
-def test_a_ladders_agents_have_no_page(client, lake):
-    duels(lake, [""])
-    ann = address(client, "ann")
-    Workspace.open(lake.home).ladder("arena", "club").mkdir(parents=True)
-    assert [each["has_ratings"] for each in said(client.get("/app/games"))["games"]] == [False]
-    assert "no running rating" in said(client.get(ann), 404)["error"]
+def test_a_date_has_no_more_precision_than_its_record(client, lake):
+    duels(lake, ["2024-01-05", "2024-01-06 09:30:12"])
+    assert [each["played"] for each in said(client.get("/app/games"))["games"]] == [
+        "2024-01-06 09:30",
+        "2024-01-05",
+    ]
+
+
+def test_a_look_up_finds_a_player_of_the_web_app_only_if_no_other_source_has_them(client):
+    def look_up(name):
+        found = said(client.get(f"/v1/othello/players/{name}"))
+        return found["source"], any("web app" in each for each in found["warnings"])
+
+    rung = said(client.get("/app/othello/rungs"))[0]
+    seating = {
+        "game": "othello",
+        "name": "ann",
+        "opponent": {x: rung[x] for x in ("ladder", "name")},
+    }
+    view = said(client.post("/app/tables", json=seating))
+    move = {"round": 1, "ply": 0, "action": view["options"][0]["action"]}
+    said(client.post(f"/app/tables/{view['table']}/moves", json=move))
+    said(client.post(f"/app/tables/{view['table']}/resign", json={"round": 1}))
+    assert look_up("ann") == ("play", True)
+    store(client, "othello", {"moves": WIPEOUT, "seats": seats("cy", "bob")}, source="site")
+    assert (look_up("ann"), look_up("cy")) == (("play", True), ("site", False))
+    store(client, "othello", {"moves": WIPEOUT, "seats": seats("ann", "bob")}, source="club")
+    assert look_up("ann") == ("club", False)

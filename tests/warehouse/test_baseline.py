@@ -176,7 +176,7 @@ def test_the_report_has_the_sections_that_there_is_data_for(lake):
     marts = [mart(lake, name) for name in ("scores", "matrix", "curve")]
     table, matrix, curve = baseline.sections(*marts)
     assert ["darts games", "36", "n/a"] in [row[:3] for row in table.tables[0].rows]
-    assert "tetrio players" in matrix.svg
-    assert "nethack games" in curve.svg
+    assert "tetrio" in matrix.chart.panels[0]
+    assert "nethack games" in "".join(curve.chart.panels)
     assert len(list(baseline.sections(marts[0][:1], marts[1], marts[2].clear()))) == 1
     assert list(baseline.sections(*(each.clear() for each in marts))) == []

@@ -28,6 +28,16 @@ def draw(state: np.void, seats: Collection[int]) -> dict[str, Any]:
         "taker": int(state["taker"]),
         "doubles": int(state["doubles"]),
     }
+    laid = [
+        {"seat": [hand >> card & 1 for hand in dealt].index(1), "card": notation(card)}
+        for card in cards
+    ]
+    done = len(laid) - int(state["place"])
+    last_trick = {
+        "cards": laid[done - SEATS : done],
+        "winner": laid[done]["seat"] if laid[done:] else int(state["winner"]),
+    }
+    pair = {rank + str(contract["trump"]) for rank in "KQ"}
     deal = " | ".join(" ".join(names_of(hand)) for hand in dealt)
     return {
         "hands": [names_of(x & ~played) if n in shown else None for n, x in enumerate(dealt)],
@@ -35,10 +45,11 @@ def draw(state: np.void, seats: Collection[int]) -> dict[str, Any]:
         "calls": calls,
         "contract": contract if state["level"] else None,
         "is_playing": bool(state["phase"] == PLAYING),
-        "trick": [
-            {"seat": [hand >> card & 1 for hand in dealt].index(1), "card": notation(card)}
-            for card in cards[-(int(state["place"]) or SEATS) :]
-        ],
+        "trick": laid[done:] or laid[-SEATS:],
+        "last_trick": last_trick if done else None,
+        "belote": next((n for n in shown if pair <= {*names_of(dealt[n])}), None)
+        if state["actor"] == OVER
+        else None,
         "points": state["points"].tolist(),
         "turn": int(state["actor"]) if state["actor"] >= 0 else None,
         "record": " ".join([deal, "|", *calls, *map(notation, cards)])

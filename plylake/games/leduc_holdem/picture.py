@@ -13,14 +13,25 @@ from plylake.rules.kernel_engine import engine_of
 from plylake.rules.pgx_adapter import RANKS
 
 
+def _bets(state: np.void) -> list[str]:
+    return [LEDUC.words[each - 1] for each in state["bets"] if each]
+
+
+def _word(state: np.void, move: str) -> str:
+    """With nothing to call, a call is a check and a raise is a bet."""
+    is_facing_a_bet = _bets(state)[-1:] == ["raise"]
+    return move if is_facing_a_bet else {"call": "check", "raise": "bet"}.get(move, move)
+
+
 def _draw(state: np.void, seats: Collection[int]) -> Picture:
     ranks, is_over = [RANKS[rank] for rank in state["_cards"]], state["actor"] == OVER
-    is_dealt = state["actor"] != CHANCE
+    is_dealt, bets = state["actor"] != CHANCE, _bets(state)
     return {
         "cards": [ranks[x] if is_over or (is_dealt and x in seats) else None for x in range(2)],
-        "public": ranks[PUBLIC] if state["_round"] else None,
+        # A call ends the first round, unless it opens it. pgx counts a fold as the end of one too.
+        "public": ranks[PUBLIC] if "call" in bets[1:] else None,
         "chips": state["_chips"].tolist(),
-        "bets": [LEDUC.words[each - 1] for each in state["bets"] if each],
+        "bets": bets,
     }
 
 
@@ -55,4 +66,4 @@ def _read(game: Game, picture: Picture) -> np.ndarray:
     return states
 
 
-BOARD = Board(_draw, _read)
+BOARD = Board(_draw, _read, word=_word)

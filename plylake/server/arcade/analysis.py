@@ -1,33 +1,43 @@
-"""What a judge says of a game, from the lake or pasted, and of a position that has been set up."""
+"""What the model and its judge say of one game, from the lake or pasted."""
 
 import re
 import tempfile
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from pydantic import ValidationError
 
 from plylake.ingest.read_file import tables_in
 from plylake.judges.facts import facts_of, with_context
-from plylake.judges.finding import RULES, STATED, choices_of, current_judge, name_of, shipped_judge
-from plylake.judges.patterns import PatternJudge
+from plylake.judges.finding import (
+    RULES,
+    STATED,
+    choices_of,
+    current_judge,
+    find_judge,
+    name_of,
+    shipped_judge,
+)
 from plylake.judges.protocol import Judge
 from plylake.judges.verdicts import ValuingJudge
-from plylake.rules.boards import Advice, Board, Picture
-from plylake.rules.interface import CHANCE, OVER, Game
-from plylake.rules.kernel_engine import engine_of, spelled
+from plylake.rules.boards import as_players_say
+from plylake.rules.interface import Game
+from plylake.rules.kernel_engine import engine_of
 from plylake.rules.record_replay import replay_stored
-from plylake.rules.registry import games_with, get_game, spec_of
+from plylake.rules.registry import get_game, spec_of
 from plylake.server.arcade.match import Json, frame_of, move_of
+from plylake.server.dates import played_on
+from plylake.skill.estimator import Estimates, estimate_tables, serving_model
+from plylake.skill.reasons import of_features
+from plylake.skill.regression import Observed
+from plylake.skill.running.scale import Scale
 from plylake.support import notices
 from plylake.support.errors import NotFound, PlylakeError
 from plylake.warehouse.catalog import LakeFiles, fetch
 from plylake.warehouse.queries import read_files
 from plylake.warehouse.rules import has_rules
-from plylake.warehouse.schema import RECORDED, Tables
+from plylake.warehouse.schema import PARTITIONS, RECORDED, Tables
 from plylake.warehouse.workspace import Workspace
 
 MOST_MOVES_JUDGED = 600
@@ -49,52 +59,120 @@ def _judge(workspace: Workspace, game: Game, notes: list[str]) -> Judge:
     return shipped_judge(game) if name_of(judge.version) == RULES else judge
 
 
-def _verdicts(game: Game, facts: pl.DataFrame, positions: np.ndarray) -> dict[int, Json]:
-    verdicts = {}
-    for row in facts.drop_nulls("loss").iter_rows(named=True):
-        verdicts[ply := row["ply"]] = {"loss": round(row["loss"], 3)}
-        if row["loss"] > 0 and (best := row.get("best_action")) not in (None, -1):
-            (text,) = spelled(game, positions[ply : ply + 1], np.array([best]))
-            verdicts[ply]["better"] = {"action": best, "text": text}
-    return verdicts
+def _by_seat(tables: Tables) -> Tables:
+    """Each seat as a person of its own, whoever sat there."""
+    own = {"player_id": pl.col("seat").cast(pl.Int64), "is_agent": pl.lit(False)}
+    seated = {
+        name: rows.drop(PARTITIONS, strict=False).with_columns(
+            **{
+                column: value
+                for column, value in own.items()
+                if {column, "seat"} <= {*rows.columns}
+            }
+        )
+        for name, rows in tables.items()
+    }
+    return seated | {"players": seated["seats"].select("player_id", name=pl.format("{}", "seat"))}
 
 
-def _judged(workspace: Workspace, game: Game, tables: Tables, notes: list[str]) -> Json:
-    judge, moves, everybody = _judge(workspace, game, notes), tables["moves"], range(game.seats)
+def _estimates(
+    workspace: Workspace, game: str, tables: Tables, notes: list[str]
+) -> Estimates | None:
+    """As `estimate` and the API would give them for this game alone."""
+    limits = MOST_MOVES_JUDGED // len(tables["seats"]) or 1, None
+    try:
+        with notices.collected():
+            model = serving_model(workspace, game)
+            return estimate_tables(workspace, model, _by_seat(tables), "This game", limits)
+    except PlylakeError as error:
+        notes.append(f"There are no ratings. {error}")
+        return None
+
+
+def _readings(estimates: Estimates) -> dict[int, Json]:
+    """By seat."""
+    model, scale = estimates.model, Scale.of(estimates.model)
+    reasons = of_features(model, Observed.of(estimates.players))
+    return {
+        row["player_id"]: {
+            **{name: row[name] for name in ("rating", "low", "high", "moves")},
+            "scale": scale.model_dump(include={"name", "decimals", "is_elo"}),
+            "mean_loss": row["features"].get("mean_loss"),
+            "is_unusual": bool(row["outside"]),
+            "reasons": told,
+        }
+        for row, told in zip(estimates.rounded().to_dicts(), reasons, strict=True)
+    }
+
+
+def _facts(
+    workspace: Workspace, game: Game, tables: Tables, estimates: Estimates | None, notes: list[str]
+) -> tuple[pl.DataFrame, str]:
+    """And how they were found. Losses are those that the ratings go by, if they go by any."""
+    known = estimates.tables.get("facts", pl.DataFrame()) if estimates else pl.DataFrame()
+    if "best_action" in known and known["best_action"].count():
+        return known, _method(find_judge(workspace, game, known["judge"][0]))
     wanted = pl.col("move_no").is_not_null() & (pl.col("ply") < MOST_MOVES_JUDGED)
-    moves = with_context(judge, moves.with_columns(wanted=wanted), tables)
-    if len(moves) > MOST_MOVES_JUDGED:
-        notes.append(f"Only the first {MOST_MOVES_JUDGED} moves are judged.")
+    judge = _judge(workspace, game, notes)
+    moves = with_context(judge, tables["moves"].with_columns(wanted=wanted), tables)
+    facts = facts_of(judge, moves) if moves["wanted"].any() else pl.DataFrame()
+    if "loss" in known and known["loss"].count() and name_of(judge.version) != STATED:
+        notes.append("Losses go by the record's own evaluations, and better moves by the engine.")
+        facts = facts.drop("loss").join(known["ply", "loss"], "ply")
+    return facts, _method(judge)
+
+
+def _method(judge: Judge) -> str:
+    method = f" ({judge.method})" if isinstance(judge, ValuingJudge) else ""
+    return f"the {name_of(judge.version)} judge{method.replace(' (the judge)', '')}"
+
+
+def _frames(game: Game, tables: Tables, facts: pl.DataFrame) -> list[Json]:
+    moves = tables["moves"].with_columns(setup=pl.lit(tables["games"].to_dicts()[0].get("setup")))
     positions = replay_stored(game, moves)
-    verdicts = _verdicts(game, facts_of(judge, moves), positions) if moves["wanted"].any() else {}
+    texts = as_players_say(game, positions, moves["notation"])
+    played = moves.select("seat", "action", text=pl.Series(texts)).to_dicts()
+    for row in facts.drop_nulls("loss").to_dicts() if "loss" in facts else ():
+        move, before = played[row["ply"]], positions[row["ply"] :][:1]
+        move["loss"] = round(row["loss"], 3)
+        if row["loss"] > 0 and row.get("best_action") not in (None, -1, move["action"]):
+            move["better"] = move_of(game, before, row["best_action"])
     end = engine_of(game).play(positions[-1:], moves["action"].to_numpy()[-1:])
-    played = [
-        {"seat": seat, "action": action, "text": text, **verdicts.get(ply, {})}
-        for ply, seat, action, text in moves.select("ply", "seat", "action", "notation").rows()
-    ]
     states = np.concatenate([positions, end])
-    frames = [
-        frame_of(game, states[at : at + 1], everybody, last)
+    return [
+        frame_of(game, states[at : at + 1], range(game.seats), last)
         for at, last in enumerate([None, *played])
     ]
-    unit = spec_of(game.name).loss_unit
-    return {"frames": frames, "judge": judge.version, "unit": unit, "small_loss": game.small_loss}
 
 
 def _review(workspace: Workspace, game: str, tables: Tables, notes: list[str]) -> Json:
     tables = tables | {"moves": tables["moves"].sort("ply")}
     names = tables["players"].select("player_id", "name").unique("player_id")
     seats = tables["seats"].join(names, "player_id", "left").sort("seat")
+    who = seats.select(
+        "seat", "name", "is_agent", "rating", "score", id=pl.format("{}", "player_id")
+    )
+    estimates = _estimates(workspace, game, tables, notes)
+    readings = _readings(estimates) if estimates else {}
     review = {
         "game": game,
-        "seats": seats.select("name", "is_agent", "rating", "score").to_dicts(),
+        "seats": [each | {"reading": readings.get(each["seat"])} for each in who.to_dicts()],
         "notes": notes,
     }
-    if len(tables["moves"]) and has_rules(workspace, game):
-        return review | _judged(workspace, get_game(game), tables, notes)
-    notes.append("There is nothing to judge: a game needs rules and moves for that.")
-    moves = tables["moves"].select("seat", text=pl.col("notation").fill_null("")).to_dicts()
-    return review | {"frames": [{"board": None, "last": each} for each in (None, *moves)]}
+    if not (len(tables["moves"]) and has_rules(workspace, game)):
+        notes.append("There is nothing to judge: a game needs rules and moves for that.")
+        moves = tables["moves"].select("seat", text=pl.col("notation").fill_null("")).to_dicts()
+        return review | {"frames": [{"board": None, "last": each} for each in (None, *moves)]}
+    if len(tables["moves"]) > MOST_MOVES_JUDGED:
+        notes.append(f"Only the first {MOST_MOVES_JUDGED} moves are judged.")
+    rules, spec = get_game(game), spec_of(game)
+    facts, method = _facts(workspace, rules, tables, estimates, notes)
+    return review | {
+        "frames": _frames(rules, tables, facts),
+        "method": method,
+        "unit": spec.loss_unit,
+        "mistake": spec.thresholds.get("mistake_loss", 3 * rules.small_loss),
+    }
 
 
 def review_stored(workspace: Workspace, game: str, source: str, game_id: int) -> Json:
@@ -110,7 +188,8 @@ def review_stored(workspace: Workspace, game: str, source: str, game_id: int) ->
         tables["players"] = fetch(connection, named, [seated])
     if tables["games"].is_empty():
         raise NotFound(f"The source {source!r} of {game} has no such game.")
-    return _review(workspace, game, tables, [])
+    place = {"source": source, "played": played_on(tables["games"])[0]}
+    return _review(workspace, game, tables, []) | place
 
 
 def _tables_in_text(workspace: Workspace, game: str, text: str) -> tuple[Tables, list[str]]:
@@ -137,62 +216,7 @@ def review_pasted(workspace: Workspace, game: str, text: str) -> Json:
         notes.append(f"This is the first of {len(tables['games'])} games.")
     first = pl.col("game_id") == tables["games"]["game_id"][0]
     tables = {name: x.filter(first) if "game_id" in x else x for name, x in tables.items()}
-    return _review(workspace, game, tables, notes)
-
-
-def _pictured(game: str) -> tuple[Game, Board]:
-    if (board := spec_of(game).board) is None:
-        names = ", ".join(games_with(lambda spec: spec.board))
-        raise NotFound(f"{game!r} has no board. Choose from: {names}.")
-    return get_game(game), board()
-
-
-def _by_the_judge(game: Game, states: np.ndarray, depth: int) -> Advice:
-    judge = shipped_judge(game)
-    assert isinstance(judge, ValuingJudge)
-    if isinstance(judge, PatternJudge):
-        judge = replace(judge, depth=depth)
-    valued = judge.value(states)
-    order = np.argsort(-valued.values, kind="stable")
-    ranked = zip(valued.options.actions[order].tolist(), valued.values[order].tolist(), strict=True)
-    values = {action: {"value": round(value, 3)} for action, value in ranked}
-    return Advice(values, "a search to the end" if valued.is_exact[0] else judge.method)
-
-
-def _position(game: Game, board: Board, picture: Picture) -> np.ndarray:
-    try:
-        return board.read(game, picture)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise PlylakeError(
-            f"The position is refused: `{first['loc'][0]}`: {first['msg']}."
-        ) from error
-    except ValueError as error:
-        raise PlylakeError(f"The position is refused: {error}.") from error
-
-
-def usual_board(game: str) -> Json:
-    """To set a position up from. What chance gives is always the same."""
-    rules, board = _pictured(game)
-    states, engine = rules.start(), engine_of(rules)
-    for step in range(rules.max_steps):
-        if states["actor"][0] != CHANCE:
-            break
-        possible = engine.options(states).actions
-        states = engine.play(states, possible[[step * step % len(possible)]])
-    return frame_of(rules, states, range(rules.seats) if board.is_set_up_as_record else [0], None)
-
-
-def advise(game: str, picture: Picture) -> Json:
-    """The mover's moves with their values, the best first."""
-    rules, board = _pictured(game)
-    if (states := _position(rules, board, picture))["actor"][0] == OVER:
-        raise PlylakeError("The game is over in this position.")
-    own = board.advise(rules, states) if board.advise else None
-    values, method = own or _by_the_judge(rules, states, board.depth)
-    legal = engine_of(rules).options(states).actions
-    moves = [move_of(rules, states, action) | x for action, x in values.items() if action in legal]
-    found: Json = {"moves": moves, "method": method, "unit": spec_of(game).loss_unit}
-    if board.is_set_up_as_record:
-        found["board"] = board.draw(states[0], range(rules.seats))
-    return found
+    is_made_up = pl.col("name").str.contains(r"^[0-9]+:[0-9]+$")  # for a player with no name
+    return _review(
+        workspace, game, tables | {"players": tables["players"].remove(is_made_up)}, notes
+    )

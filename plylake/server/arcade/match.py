@@ -1,4 +1,4 @@
-"""A game as the page gets it: a frame for each position, and what its moves say of a player.
+"""A game as the page gets it: a frame for each position.
 
 Nothing else about a game in progress leaves the server.
 """
@@ -10,35 +10,35 @@ from typing import Any
 
 import numpy as np
 
-from plylake.ingest.given import GivenGame, GivenMove, GivenSeat
-from plylake.rules.boards import picture_of
+from plylake.ingest.given import GivenMove
+from plylake.rules.boards import as_players_say, picture_of
 from plylake.rules.interface import CHANCE, OVER, Game
 from plylake.rules.kernel_engine import engine_of, spelled
 from plylake.rules.registry import games_with, get_game
 from plylake.server.arcade.opponents import Opponent
-from plylake.skill.assessment import assess_games
-from plylake.skill.estimator import serving_model
-from plylake.support import notices
 from plylake.support.errors import NotFound, PlylakeError
-from plylake.warehouse.workspace import Workspace
 
 Json = dict[str, Any]
 
 
+def named(game: Game, states: np.ndarray, actions: np.ndarray) -> list[str]:
+    return as_players_say(game, states, spelled(game, states, actions))
+
+
 def move_of(game: Game, states: np.ndarray, action: int) -> Json:
     """`states` holds the position before it."""
-    (text,) = spelled(game, states, np.array([action]))
+    (text,) = named(game, states, np.array([action]))
     return {"seat": int(states["actor"][0]), "action": action, "text": text}
 
 
 def options_of(game: Game, states: np.ndarray) -> list[Json]:
-    """The mover's legal moves. One that is entered in steps comes with the board that it leaves."""
+    """The mover's legal moves, with the boards that they leave unless something is hidden."""
     engine = engine_of(game)
     actions = engine.options(states).actions
     before = np.repeat(states, len(actions))
-    texts = spelled(game, before, actions)
+    texts = named(game, before, actions)
     options = [{"action": x, "text": y} for x, y in zip(actions.tolist(), texts, strict=True)]
-    if game.start()["actor"][0] == CHANCE and not game.has_secrets:
+    if not game.has_secrets:
         for option, after in zip(options, engine.play(before, actions), strict=True):
             option["after"] = picture_of(game, after, ())
     return options
@@ -106,7 +106,8 @@ class Match:
         if action not in self.legal:
             raise PlylakeError(f"The move {self.game.notation(action)} is illegal here.")
         move = move_of(self.game, self.states, action)
-        self._chosen[self.actor] += self.legal != [self.game.pass_action]
+        move["is_forced"] = self.legal == [self.game.pass_action]
+        self._chosen[self.actor] += not move["is_forced"]
         self.written.append(GivenMove(move=move["text"], think_ms=think_ms))
         self.states = self._engine.play(self.states, np.array([action]))
         self._leave_to_chance()
@@ -115,29 +116,11 @@ class Match:
     def let_play(self, agent: Opponent) -> None:
         self.play(agent.choose(self.states, secrets.randbits(64)))
 
+    def has_moved(self, seat: int) -> bool:
+        return self._chosen[seat] > 0
+
     def stint(self, seat: int) -> Stint:
         """Nothing until the end where cards are hidden, since a feature may look at them."""
         if self.game.has_secrets and not self.is_over:
             return Stint([], seat, 0)
         return Stint(list(self.written), seat, self._chosen[seat])
-
-
-def live_estimate(
-    workspace: Workspace, game: Game, stints: Sequence[Stint], *, zero_shot: bool = False
-) -> Json | None:
-    """From as many of the latest stints as the model has room for, or why there is none."""
-    if not (stints := [each for each in stints if each.chosen]):
-        return None
-    try:
-        with notices.collected():
-            most = serving_model(workspace, game.name, zero_shot=zero_shot).regressor.trained_at[-1]
-            fitting = int((np.cumsum([each.chosen for each in stints[::-1]]) <= most).sum())
-            games = []
-            for each in stints[-max(1, fitting) :]:
-                seats = [GivenSeat()] * game.seats
-                seats[each.seat] = GivenSeat(player="you")
-                games.append(GivenGame(moves=list(each.moves), seats=seats))
-            found = assess_games(workspace, game.name, games, player="you", zero_shot=zero_shot)
-            return found[0].model_dump()
-    except PlylakeError as error:  # which is no reason to stop the game
-        return {"error": str(error)}

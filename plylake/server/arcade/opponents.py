@@ -1,8 +1,10 @@
 """The rungs that can be played: those of the workspace's ladders, and a few that ship."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -37,12 +39,19 @@ class Rung:
     ladder: str
     name: str
     rating: float
+    level: int  # from 1, the weakest of its ladder
+    levels: int
+
+
+def _ladder(name: str, rated: Collection[tuple[str, float]]) -> list[Rung]:
+    """They come weakest first."""
+    return [Rung(name, *each, level, len(rated)) for level, each in enumerate(rated, 1)]
 
 
 def _shipped(game: Game) -> list[Rung]:
     path = shipped_file(game.name, SHIPPED_LADDER) / RATINGS
     ratings = json.loads(path.read_text()) if path.exists() else {}
-    return [Rung(BUILT_IN, name, rating) for name, rating in ratings.items()]
+    return _ladder(BUILT_IN, ratings.items())
 
 
 def own_rungs(workspace: Workspace, game: Game) -> list[Rung]:
@@ -50,9 +59,12 @@ def own_rungs(workspace: Workspace, game: Game) -> list[Rung]:
         files = LakeFiles(workspace, game.name)
         selects = {name: files.select(name) for name in ("ratings", "players")}
         rows = connection.execute(_RATED.format(**selects), [METHOD]).fetchall()
-    names = {name for name, _, _ in rows}
-    playable = {name for name in names if fields.roster_in(game, workspace.ladder(game.name, name))}
-    return [Rung(*row) for row in rows if row[0] in playable]
+    return [
+        rung
+        for name, own in groupby(rows, lambda row: row[0])
+        if fields.roster_in(game, workspace.ladder(game.name, name))
+        for rung in _ladder(name, [row[1:] for row in own])
+    ]
 
 
 def rungs_of(workspace: Workspace, game: Game) -> list[Rung]:

@@ -1,7 +1,6 @@
 """The tables at which a person plays or watches. Only a person's finished games are stored."""
 
 import secrets
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -11,8 +10,9 @@ import polars as pl
 from plylake.ingest.given import GivenGame, GivenMove, GivenSeat
 from plylake.ingest.namespaces import TYPED, namespace_of
 from plylake.rules.interface import Game
-from plylake.server.arcade.match import Json, Match, Stint, live_estimate, options_of
+from plylake.server.arcade.match import Json, Match, Stint, options_of
 from plylake.server.arcade.opponents import Opponent
+from plylake.server.arcade.readings import Readings
 from plylake.server.recording import record
 from plylake.skill.careers import careers_in
 from plylake.skill.estimator import serving_model
@@ -23,9 +23,11 @@ from plylake.warehouse.workspace import Workspace
 
 SOURCE = TYPED  # its own namespace too, since anybody may type any name
 AGENT = "agent:"
-ESTIMATES_KEPT = 200
 
-STINTS_KEPT = 120
+
+def _player_id(workspace: Workspace, game: Game, name: str) -> int:
+    namespace = namespace_of(workspace, game.name, SOURCE) or SOURCE
+    return Directory(workspace).player_ids(namespace, name, source=SOURCE)[0]
 
 
 def _earlier(workspace: Workspace, game: Game, name: str) -> list[Stint]:
@@ -33,8 +35,7 @@ def _earlier(workspace: Workspace, game: Game, name: str) -> list[Stint]:
         model = serving_model(workspace, game.name)
     except PlylakeError:  # the live estimate will say why
         return []
-    namespace = namespace_of(workspace, game.name, SOURCE) or SOURCE
-    player = Directory(workspace).player_ids(namespace, name, source=SOURCE)[0]
+    player = _player_id(workspace, game, name)
     with careers_in(workspace, model, SOURCE) as careers:
         windows = careers.windows(player=player).sort("played_at", "source_order")
         moves = careers.tables(windows)["moves"].sort("ply")
@@ -68,15 +69,16 @@ class Table:
             raise PlylakeError(f"{game.name} has {game.seats} seats, counted from 0.")
         self.workspace, self.game, self._opponent = workspace, game, opponent
         self._name, self._keep_name = name, keep_name
-        self._stints = deque(_earlier(workspace, game, name), ESTIMATES_KEPT)
-        self._estimates: deque[Json] = deque(maxlen=ESTIMATES_KEPT)
+        self._readings, self._round = Readings(workspace, game), 0
+        for stint in _earlier(workspace, game, name):
+            self._readings.add(stint)
         self._begin(seat)
-        self._estimate()
+        self._readings.read(self._match.stint(seat))
 
     def _begin(self, seat: int) -> None:
         self._seat, self._match = seat, Match(self.game, [seat])
         self._id, self._began = secrets.token_hex(8), datetime.now(UTC)
-        self._resigned = False
+        self._resigned, self._round = False, self._round + 1
         self._stored: Json | None = None
         self._run_on()
 
@@ -95,15 +97,9 @@ class Table:
             else:
                 break
 
-    def _estimate(self) -> None:
-        stints = [*self._stints, self._match.stint(self._seat)]
-        found = live_estimate(self.workspace, self.game, stints)
-        if found and found not in list(self._estimates)[-1:]:
-            self._estimates.append(found)
-
     def store(self) -> None:
-        """Safe to repeat, as it must be if the lake was busy."""
-        if not self.is_over or self._stored:
+        """Safe to repeat, as it must be if the lake was busy. A game needs a move of theirs."""
+        if not self.is_over or self._stored or not self._match.has_moved(self._seat):
             return
         rung = self._opponent.rung
         agent = f"{AGENT}{rung.ladder}/{rung.name}"
@@ -120,14 +116,24 @@ class Table:
         ((game_id, status),) = record(
             self.workspace, self.game.name, SOURCE, [game], kept_names=names, namespace=SOURCE
         )
-        self._stored = {"source": SOURCE, "game_id": str(game_id), "is_barred": status == "barred"}
+        self._stored = {
+            "source": SOURCE,
+            "game_id": str(game_id),
+            "player_id": str(_player_id(self.workspace, self.game, self._name)),
+            "is_barred": status == "barred",
+        }
+
+    def check(self, round_no: int) -> None:
+        """That an order is meant for this game."""
+        if round_no != self._round:
+            raise Conflict("That game has ended in another tab, and this is the next one.")
 
     def move(self, ply: int, action: int, think_ms: int | None) -> None:
         if self.is_over or ply != len(self._match.frames) - 1:
             raise Conflict("The game is over." if self.is_over else "The game has moved on.")
         self._match.play(action, think_ms)
         self._run_on()
-        self._estimate()
+        self._readings.read(self._match.stint(self._seat))
         self.store()
 
     def resign(self) -> None:
@@ -141,7 +147,7 @@ class Table:
         if not self.is_over:
             raise Conflict("This game is not over.")
         self.store()
-        self._stints.append(self._match.stint(self._seat))
+        self._readings.add(self._match.stint(self._seat))
         self._begin((self._seat + 1) % self.game.seats)
 
     def view(self) -> Json:
@@ -149,18 +155,15 @@ class Table:
             "game": self.game.name,
             "name": self._name,
             "seat": self._seat,
+            "round": self._round,
             "opponent": asdict(self._opponent.rung),
             "frames": list(self._match.frames),
             "options": [] if self.is_over else options_of(self.game, self._match.states),
             "may_resign": self.game.stake in (None, self.game.win_payoff),
             "resigned": self._resigned,
             "stored": self._stored,
-            "estimates": [
-                {name: each.get(name) for name in ("rating", "low", "high")}
-                for each in self._estimates
-                if "error" not in each
-            ],
-            "estimate": self._estimates[-1] if self._estimates else None,
+            "is_over": self.is_over,
+            "reading": self._readings.view(),
         }
 
 
@@ -168,21 +171,20 @@ class Show:
     """Two agents, each a whole team, play for a spectator."""
 
     def __init__(self, workspace: Workspace, game: Game, agents: Sequence[Opponent]) -> None:
-        self._workspace, self._game, self._agents = workspace, game, agents
-        self._stints = [deque[Stint](maxlen=STINTS_KEPT) for _ in agents]
-        self._estimates: list[Json | None] = [None] * len(agents)
-        self.match = Match(game, ())
+        self._game, self._agents, self.match = game, agents, Match(game, ())
+        # On the agents' scale, to compare with their measured ratings.
+        self._readings = [Readings(workspace, game, zero_shot=True) for _ in agents]
 
     def view(self) -> Json:
-        frames = self.match.frames
-        return {"ply": len(frames) - 1, "frame": frames[-1], "estimates": list(self._estimates)}
+        frames, readings = self.match.frames, [each.view() for each in self._readings]
+        return {"ply": len(frames) - 1, "frame": frames[-1], "readings": readings}
 
     def step(self) -> None:
         """One move, or after the last, a new game."""
         match, mover = self.match, self.match.actor
         if match.is_over:
-            for seat, stints in enumerate(self._stints):
-                stints.append(match.stint(seat))
+            for seat, readings in enumerate(self._readings):
+                readings.add(match.stint(seat))
             self.match = Match(self._game, ())
             return
         # As in their league, or networks would play the same game every time.
@@ -190,10 +192,6 @@ class Show:
             match.play(secrets.choice(match.legal))
         else:
             match.let_play(self._agents[self._game.teams[mover]])
-        # A team is read by its first seat.
-        for seat in (each for each in range(len(self._agents)) if match.is_over or each == mover):
-            so_far = [*self._stints[seat], match.stint(seat)]
-            # On the agents' scale, to compare with their measured ratings.
-            self._estimates[seat] = live_estimate(
-                self._workspace, self._game, so_far, zero_shot=True
-            )
+        for seat, readings in enumerate(self._readings):  # a team is read by its first seat
+            if match.is_over or (seat == mover and not self._game.has_secrets):
+                readings.read(match.stint(seat))

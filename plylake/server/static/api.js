@@ -20,8 +20,8 @@ function askForToken() {
   return asking;
 }
 
-/** GET, or with a body POST. A failure throws the server's own sentence. */
-export async function call(path, body) {
+/** GET, or with a body POST. A failure throws the server's own sentence, with its `status`. */
+async function request(path, body) {
   const headers = { "Content-Type": "application/json" };
   if (sessionStorage.token) headers.Authorization = `Bearer ${sessionStorage.token}`;
   const options = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body) };
@@ -30,11 +30,20 @@ export async function call(path, body) {
   });
   if (answer.status === 401) {
     await askForToken();
-    return call(path, body);
+    return request(path, body);
   }
-  const said = await answer.json().catch(() => ({}));
-  if (!answer.ok) throw new Error(said.error ?? `The server answered ${answer.status}.`);
-  return said;
+  if (answer.ok) return answer;
+  const { error = `The server answered ${answer.status}.` } = await answer.json().catch(() => ({}));
+  throw Object.assign(new Error(error), { status: answer.status });
+}
+
+export const call = async (path, body) => (await request(path, body)).json();
+
+/** Hand the answer to the browser as a file. A plain link could not carry the token. */
+export async function save(path, body, download) {
+  const href = URL.createObjectURL(await (await request(path, body)).blob());
+  Object.assign(document.createElement("a"), { href, download }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60e3);
 }
 
 export function connect(path) {

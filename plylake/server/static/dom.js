@@ -1,5 +1,7 @@
 // Every element is made here, and text goes in only as text nodes, so no name can become markup.
 
+import { pageAsLeft } from "./kept.js";
+
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) {
@@ -26,20 +28,38 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 export const classes = (...names) => names.filter(Boolean).join(" ");
 
+export const counted = (count, thing) =>
+  `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
+
+export const waiting = (text) => h("span", { class: "waiting" }, text);
+
+// On a phone a table of `cards` has no header, so a cell says what it is.
+export const labelled = (label, value) => [h("span", { class: "label" }, `${label} `), value];
+
+const owed = new WeakMap(); // by parent: the key that had the focus, when nothing could take it
+
 /** Replace what is in `parent`. The focus stays with the same `data-key`, or goes to the default. */
 export function show(parent, ...children) {
-  const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;
+  const { activeElement: active, body } = document;
+  const key = parent.contains(active) ? active.dataset.key : active === body && owed.get(parent);
   parent.replaceChildren(...present(children));
+  owed.delete(parent);
   if (!key) return;
   const same = [...parent.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
-  (same ?? parent.querySelector("[data-default]"))?.focus({ preventScroll: true });
+  const next = same ?? parent.querySelector("[data-default]");
+  if (next) next.focus({ preventScroll: true });
+  else owed.set(parent, key);
 }
 
-/** What a page has chosen. It is in the address, so that a reload or Back returns to it. */
-export const query = () => Object.fromEntries(new URLSearchParams(location.hash.split("?")[1]));
-
-export function keepQuery(chosen) {
-  history.replaceState(null, "", location.hash.split("?")[0] + (`${chosen}` && `?${chosen}`));
+export function confirmed(question, yes, no) {
+  const answer = (text, more) => button(text, () => dialog.close(text), more);
+  const answers = h("p", { class: "actions" }, answer(no), answer(yes, { class: "primary" }));
+  const dialog = h("dialog", { "aria-label": question }, h("p", {}, question), answers);
+  document.querySelector("main").append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => (dialog.remove(), resolve(dialog.returnValue === yes));
+  });
 }
 
 export function report(error) {
@@ -66,7 +86,8 @@ export const field = (label, control) => h("label", {}, h("span", {}, label), co
 
 /** `choices` are pairs of value and text. */
 export function select(choices, chosen, attributes = {}) {
-  const option = ([value, text]) => h("option", { value, selected: value === chosen }, text);
+  const option = ([value, text]) =>
+    h("option", { value, selected: `${value}` === `${chosen}` }, text);
   return h("select", attributes, choices.map(option));
 }
 
@@ -85,13 +106,13 @@ export function form(onsubmit, ...children) {
 
 export const submit = (text) => h("button", { class: "primary" }, text);
 
-export function table(label, headers, rows) {
+export function table(label, headers, rows, look) {
   const cell = (each) => h("td", { class: typeof each === "number" && "number" }, each);
   const isNumber = (at) => rows.some((row) => typeof row[at] === "number");
   const header = (each, at) => h("th", { scope: "col", class: isNumber(at) && "number" }, each);
   return h(
     "div",
-    { class: "scroll", tabindex: 0, role: "region", "aria-label": label },
+    { class: classes("scroll", look), tabindex: 0, role: "region", "aria-label": label },
     h(
       "table",
       {},
@@ -106,6 +127,14 @@ export function table(label, headers, rows) {
 }
 
 export function tabs(links, current) {
-  const link = ([href, text]) => h("a", { href, "aria-current": text === current && "page" }, text);
+  const link = ([href, text]) =>
+    h(
+      "a",
+      {
+        href: text === current ? href : pageAsLeft(href),
+        "aria-current": text === current && "page",
+      },
+      text,
+    );
   return h("nav", { class: "tabs", "aria-label": "Parts of this page" }, links.map(link));
 }

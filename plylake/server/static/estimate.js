@@ -1,10 +1,10 @@
-// An estimate, and the chart of how its interval has narrowed.
+// How a rating is told, on any page.
 
-import { h, svg } from "./dom.js";
+import { counted, h } from "./dom.js";
+import { timeline } from "./timeline.js";
 
-const [WIDTH, HEIGHT, LEFT, EDGE] = [360, 150, 42, 10];
 const SCALES = {
-  agent_elo: "Elo on the agents' ladder",
+  agent_elo: "In Elo on the programs' own ladder",
   site_rating: "On the site's scale",
   supplied_rating: "On the scale of the ratings supplied for the bots",
   minus_error_rate: "Minus the error rate, so higher is better",
@@ -12,61 +12,60 @@ const SCALES = {
 };
 
 const titled = (name) => name.replaceAll("_", " ").replace(/\b./g, (each) => each.toUpperCase());
-export const scaleOf = (name) => SCALES[name] ?? `On the ${titled(name)} scale`;
+export const scaleOf = (name) =>
+  SCALES[name] ?? `On the ${titled(name.replace(/_rating$/, ""))} scale`;
 
-function chart(history, shown) {
-  const lowest = Math.min(...history.map((each) => each.low));
-  const highest = Math.max(...history.map((each) => each.high));
-  const points = history.length > 1 ? history : [history[0], history[0]];
-  const x = (at) => LEFT + ((WIDTH - LEFT - 4) * at) / (points.length - 1);
-  const y = (value) => EDGE + ((HEIGHT - 2 * EDGE) * (highest - value)) / (highest - lowest || 1);
-  const line = (key) => points.map((each, at) => `${x(at)},${y(each[key])}`);
-  const tick = (value) => [
-    svg("line", { x1: LEFT, x2: WIDTH, y1: y(value), y2: y(value) }),
-    svg("text", { x: LEFT - 6, y: y(value) + 4 }, shown(value)),
-  ];
-  const label = "The estimate and its interval, move by move";
-  return svg(
-    "svg",
-    { class: "history", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": label },
-    [lowest, (lowest + highest) / 2, highest].map(tick),
-    svg("polygon", { points: [...line("high"), ...line("low").reverse()].join(" ") }),
-    svg("polyline", { points: line("rating").join(" ") }),
+export const shownOn = (scale) => (value) => value.toFixed(scale.is_elo ? 0 : scale.decimals);
+export const axisOf = (scale) => (scale.is_elo ? "Rating (Elo points)" : "Rating");
+
+export const ratingLine = ({ rating, low, high }, shown) =>
+  h(
+    "p",
+    {},
+    h("strong", { class: "rating" }, shown(rating)),
+    " ",
+    low !== null &&
+      h("span", { class: "interval" }, `90% likely from ${shown(low)} to ${shown(high)}`),
   );
-}
+
+export const reasonList = (reasons) =>
+  reasons.length > 0 &&
+  h(
+    "ul",
+    { class: "reasons" },
+    reasons.map((each) => h("li", {}, each)),
+  );
 
 const shownFor = (estimate) => (value) => (estimate.elo ? value.toFixed(0) : value.toPrecision(3));
 
 export function inBrief(estimate) {
-  if (!estimate || estimate.error) return "no rating yet";
-  const [rating, low, high] = [estimate.rating, estimate.low, estimate.high].map(
-    shownFor(estimate),
-  );
+  if (!estimate || estimate.error) return "none yet";
+  const [rating, low, high] = ["rating", "low", "high"].map((x) => shownFor(estimate)(estimate[x]));
   return `${rating} (${low} to ${high})`;
 }
 
-const toYou = (reason) => reason.replace(/^They /, "You ").replaceAll(" their ", " your ");
+function narrowing(points, shown) {
+  const [first, last] = [points[0], points.at(-1)].map(({ low, high }) => shown((high - low) / 2));
+  const change = first === last ? `is ±${last}` : `has gone from ±${first} to ±${last}`;
+  return `The shaded range of doubt ${change}.`;
+}
 
-export function estimateCard(title, estimate, history, { reasons = false } = {}) {
+/** While a game is played. `before` is said until there is an estimate. */
+export function estimateCard(title, { estimate, points }, before, ...more) {
   const card = (...children) => h("section", { class: "card" }, h("h2", {}, title), children);
-  if (!estimate) return card(h("p", { class: "aside" }, "Nothing has been read yet."));
-  if (estimate.error) return card(h("p", { class: "aside" }, estimate.error));
+  if (!estimate || estimate.error)
+    return card(h("p", { class: "aside" }, estimate?.error ?? before));
   const shown = shownFor(estimate);
-  const { rating, low, high, moves, tier, scale } = estimate;
+  const look = {
+    height: 140,
+    xTitle: "Moves made",
+    yTitle: estimate.elo ? "Elo points" : "Rating",
+  };
+  const from = `from ${counted(estimate.moves, "move")}`;
   return card(
-    h("p", {}, h("strong", { class: "rating" }, shown(rating)), ` ${shown(low)} to ${shown(high)}`),
-    chart(history, shown),
-    h(
-      "p",
-      { class: "aside" },
-      `${scaleOf(scale)}, with a 90% interval. Tier ${tier} of 6, `,
-      `from ${moves} move${moves === 1 ? "" : "s"}.`,
-    ),
-    reasons &&
-      h(
-        "ul",
-        { class: "reasons" },
-        estimate.reasons.map((each) => h("li", {}, toYou(each))),
-      ),
+    ratingLine(estimate, shown),
+    points.length > 1 && timeline(narrowing(points, shown), points, look),
+    h("p", { class: "aside" }, `${scaleOf(estimate.scale)}, ${from}.`),
+    more,
   );
 }

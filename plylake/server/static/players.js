@@ -2,14 +2,12 @@
 
 import { h } from "./dom.js";
 
-export const nameOf = ({ name, id }) => name ?? (id ? `#${id.slice(-6)}` : "unknown");
+export const nameOf = ({ name, id }) => name ?? (id ? `Unnamed ${id.slice(-4)}` : "Unknown");
 
 /** `place` has the game and the source. */
-export function playerLink(player, { game, source, has_ratings = true }) {
+export function playerLink(player, { game, source }) {
   const [name, href] = [h("bdi", {}, nameOf(player)), `#/player/${game}/${source}/${player.id}`];
-  return player.id && has_ratings ? h("a", { href }, name) : name;
+  return player.id && source ? h("a", { href }, name) : name;
 }
 
-export const listed = (items) => items.map((each, at) => [at > 0 && ", ", each]);
-
-export const gamesIn = (count) => `${count.toLocaleString("en")} game${count === 1 ? "" : "s"}`;
+export const listed = (items, between = ", ") => items.map((each, at) => [at > 0 && between, each]);

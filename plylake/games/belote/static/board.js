@@ -1,4 +1,4 @@
-import { button, classes, field, h } from "../../dom.js";
+import { button, classes, field, h, select } from "../../dom.js";
 
 export const title = "Belote Contrée";
 export const sides = ["North", "East", "South", "West"];
@@ -10,20 +10,41 @@ export const example =
 export const editing =
   "Write the hands of North, East, South and West, then the calls and the cards played. " +
   "The solver sees every hand.";
+export const [hasSecrets, marks] = [true, ["played", "better"]];
 
+const TRICK_MS = 1500;
 const SIGNS = { S: "♠", H: "♥", D: "♦", C: "♣" };
 const SUITS = { S: "spades", H: "hearts", D: "diamonds", C: "clubs" };
 const RANKS = { T: "10", J: "jack", Q: "queen", K: "king", A: "ace" };
+const CALLS = { pass: "Pass", coinche: "Double", surcoinche: "Redouble" };
 const PLACES = ["near", "left", "far", "right"];
 
 const isRed = (text) => /[HD]$/.test(text);
 const signed = (text) => text.replace(/[SHDC]$/, (suit) => `${SIGNS[suit]}\ufe0e`);
-const spoken = (card) => `${RANKS[card[0]] ?? card[0]} of ${SUITS[card[1]]}`;
+const inFull = (card) => `${RANKS[card[0]] ?? card[0]} of ${SUITS[card[1]]}`;
 const face = (card) => [h("span", {}, card[0].replace("T", "10")), h("span", {}, signed(card[1]))];
+
+const contractOf = ({ value, trump }) => `${value === 250 ? "capot" : value} ${signed(trump)}`;
+
+export const spoken = (text) => CALLS[text]?.toLowerCase() ?? signed(text.replace(/^T/, "10"));
+export const pause = (board) => (board.trick.length === 4 ? TRICK_MS : undefined);
+
+export function prompt({ is_playing, trick }) {
+  if (!is_playing) return "Pass, or bid points and a trump suit.";
+  return trick.length % 4 ? "Choose a white card." : "Choose a card to lead.";
+}
+
+export function ending({ board: { contract, points, belote }, payoffs }) {
+  if (!contract) return "Everybody passed.";
+  const team = contract.taker % 2;
+  const bonus = belote !== null && belote % 2 === team ? ", and 20 for belote" : "";
+  const verdict = payoffs[team] > 0 ? "made" : "failed to make";
+  return `${teams[team]} ${verdict} the contract of ${contractOf(contract)}, with ${points[team]} points${bonus}.`;
+}
 
 function picture(card, ...marks) {
   const look = classes("suited", isRed(card) && "red", ...marks);
-  return h("span", { class: look, role: "img", "aria-label": spoken(card) }, face(card));
+  return h("span", { class: look, role: "img", "aria-label": inFull(card) }, face(card));
 }
 
 function hand(board, at, place, { options, onMove, played, better }) {
@@ -40,14 +61,14 @@ function hand(board, at, place, { options, onMove, played, better }) {
         isRed(text) && "red",
         board.is_playing && options.length && !option && "barred",
       ),
-      "aria-label": spoken(text),
+      "aria-label": inFull(text),
       "data-default": Boolean(option),
     });
   }
   const back = () => h("span", { class: "suited down" });
   const cards = hands[at]?.map(card) ?? Array.from({ length: counts[at] }, back);
   const said = board.is_playing
-    ? contract.taker === at && "took"
+    ? contract.taker === at && "(taker)"
     : calls.findLast((_, number) => number % 4 === at);
   return h(
     "div",
@@ -56,41 +77,60 @@ function hand(board, at, place, { options, onMove, played, better }) {
       role: "group",
       "aria-label": sides[at],
     },
-    h("p", {}, h("strong", {}, sides[at]), said && ` ${signed(said)}`),
+    h("p", {}, h("strong", {}, sides[at], onMove && " (you)"), said && ` ${spoken(said)}`),
     h("div", {}, cards),
   );
 }
 
-function summary({ calls, contract, points, is_playing }) {
-  const auction = calls.map((call, at) => `${sides[at % 4][0]} ${signed(call)}`).join(", ");
-  const lines = [h("p", { class: "aside" }, `Auction: ${auction || "no calls yet"}`)];
-  if (!is_playing) return lines;
-  const { value, trump, taker, doubles } = contract;
-  const bid = `${value === 250 ? "Capot" : value} ${signed(trump)} by ${sides[taker]}`;
+function lastTrick({ cards, winner }) {
+  const shown = cards.map(({ card, seat }) => h("span", {}, sides[seat][0], picture(card)));
+  const label = `Last trick, to ${sides[winner]}`;
+  return h(
+    "div",
+    { class: "last-trick aside", role: "group", "aria-label": label },
+    `${label}:`,
+    shown,
+  );
+}
+
+function summary({ calls, contract, points, is_playing, last_trick }) {
+  const auction = calls.map((call, at) => `${sides[at % 4][0]} ${spoken(call)}`).join(", ");
+  if (!is_playing)
+    return calls.length > 4 && h("p", { class: "aside tally" }, `Auction: ${auction}`);
+  const doubled = ["", ", doubled", ", redoubled"][contract.doubles];
   const score = teams.map((team, at) => `${team} ${points[at]}`).join(", ");
   return [
-    h("p", { class: "tally" }, `${bid}${["", ", coinché", ", surcoinché"][doubles]}. ${score}.`),
-    lines,
+    h(
+      "p",
+      { class: "aside tally" },
+      `Contract: ${contractOf(contract)} by ${sides[contract.taker]}${doubled}. Points: ${score}.`,
+    ),
+    last_trick && lastTrick(last_trick),
   ];
 }
 
 function biddingBox(options, onMove) {
-  const choice = (option) =>
-    button(signed(option.text), () => onMove(option), {
-      key: option.text,
-      class: classes(isRed(option.text) && "red"),
-      "aria-label": option.text.replace(/[SHDC]$/, (suit) => ` ${SUITS[suit]}`),
-      "data-default": option.text === "pass",
-    });
   const isBid = (option) => /[SHDC]$/.test(option.text);
-  return [
-    h("p", { class: "actions" }, options.filter((each) => !isBid(each)).map(choice)),
-    h(
-      "div",
-      { class: "bids", role: "group", "aria-label": "Bids" },
-      options.filter(isBid).map(choice),
-    ),
-  ];
+  const values = [...new Set(options.filter(isBid).map((each) => each.text.slice(0, -1)))];
+  const value = select(
+    values.map((each) => [each, each]),
+    values[0],
+    { "aria-label": "Points to bid", "data-key": "value" },
+  );
+  const bid = (suit) =>
+    button(signed(suit), () => onMove(options.find((each) => each.text === value.value + suit)), {
+      key: `bid ${suit}`,
+      class: classes(isRed(suit) && "red"),
+      "aria-label": `Bid in ${SUITS[suit]}`,
+    });
+  const other = (option) =>
+    button(CALLS[option.text], () => onMove(option), { "data-default": option.text === "pass" });
+  return h(
+    "p",
+    { class: "actions bids" },
+    options.filter((each) => !isBid(each)).map(other),
+    values.length > 0 && h("span", {}, "Bid ", value, Object.keys(SUITS).map(bid)),
+  );
 }
 
 function editor(board, onEdit) {
@@ -100,7 +140,8 @@ function editor(board, onEdit) {
   return h("div", { class: "controls" }, field("The deal and the moves so far", text));
 }
 
-export function draw(board, { seat = 2, options = [], onMove, onEdit, played, better }) {
+export function draw(board, { seat = 2, options = [], onMove, onEdit, played, better, isBefore }) {
+  const trick = isBefore && board.turn !== null && board.trick.length === 4 ? [] : board.trick;
   const placeOf = (at) => PLACES[(at - seat + 4) % 4];
   const view = { options, played, better };
   return [
@@ -113,11 +154,13 @@ export function draw(board, { seat = 2, options = [], onMove, onEdit, played, be
       h(
         "div",
         { class: "trick", role: "group", "aria-label": "The trick" },
-        board.trick.map((each) => picture(each.card, placeOf(each.seat))),
+        trick.map((each) =>
+          picture(each.card, placeOf(each.seat), each.card === played?.text && "played"),
+        ),
       ),
     ),
-    summary(board),
     onMove && !board.is_playing && biddingBox(options, onMove),
+    summary(board),
     onEdit && editor(board, onEdit),
   ];
 }

@@ -5,6 +5,9 @@ export const title = "Chess";
 export const sides = ["White", "Black"];
 export const example = "1. e4 e5 2. Nf3 Nc6 3. Bb5 a6";
 export const editing = "Paste a FEN, or pick a piece and choose the squares to put it on or clear.";
+export const marks = ["played", "better"];
+export const ending = (_frame, _names, seat) =>
+  seat === null ? "It is stalemate, or the 75-move rule." : "It is checkmate.";
 
 const [files, ranks] = ["abcdefgh", "87654321"];
 const NAMES = { k: "king", q: "queen", r: "rook", b: "bishop", n: "knight", p: "pawn" };
@@ -18,6 +21,7 @@ const described = (piece) => `${colourOf(piece)} ${NAMES[piece.toLowerCase()]}`;
 
 let inHand = "Q";
 
+/** The `rights` are kept aside, so that one comes back with its king or rook. */
 function written(squares, turn, rights) {
   const placed = squares
     .match(/.{8}/g)
@@ -27,11 +31,12 @@ function written(squares, turn, rights) {
     const [king, rook] = RIGHTS[right] ?? [];
     return squares[king] + squares[rook] === (colourOf(right) === "white" ? "KR" : "kr");
   };
-  return { fen: `${placed} ${turn} ${[...rights].filter(holds).join("") || "-"} - 0 1` };
+  return { fen: `${placed} ${turn} ${[...rights].filter(holds).join("") || "-"} - 0 1`, rights };
 }
 
-export function draw({ fen }, { onEdit, played, better }) {
-  const [placed, turn = "w", rights = "-"] = fen.trim().split(/\s+/);
+export function draw(board, { onEdit, played, better }) {
+  const [placed, turn = "w", stated = "-"] = board.fen.trim().split(/\s+/);
+  const { fen, rights = stated } = board;
   const spread = placed.replace(/\d/g, (gap) => "-".repeat(gap)).replaceAll("/", "");
   const squares = spread.padEnd(64, "-").slice(0, 64);
   // An action holds its two squares, counted from a1.
@@ -80,7 +85,7 @@ export function draw({ fen }, { onEdit, played, better }) {
         select(
           [...pieces, ["-", "none"]],
           inHand,
-          on("piece", (each) => ((inHand = each), onEdit({ fen }))),
+          on("piece", (each) => ((inHand = each), onEdit(board))),
         ),
       ),
       field("To move", select(turns, turn, onTurn)),

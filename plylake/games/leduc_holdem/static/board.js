@@ -6,14 +6,30 @@ export const unit = "chip";
 export const example = "KJQ bet call check bet fold";
 export const editing =
   "Give the mover's card, the betting so far, and in the second round the public card.";
+export const [hasSecrets, isScoredByMargin, marks] = [true, true, []];
 
 const RANKS = { J: "jack", Q: "queen", K: "king" };
 
-function card(rank, whose) {
-  const label = `${whose}: ${RANKS[rank] ?? "face down"}`;
+const capital = (word) => word[0].toUpperCase() + word.slice(1);
+const closer = (bets) => bets.indexOf("call", 1); // of the first round
+
+export function prompt({ bets, chips }) {
+  if (bets.at(-1) === "raise") return `It costs ${Math.abs(chips[0] - chips[1])} chips to call.`;
+  return `Check, or bet ${closer(bets) < 0 ? 2 : 4} chips.`;
+}
+
+export function ending({ board, last }, names, seat) {
+  if (last.text === "fold") return `${names[last.seat]} folded.`;
+  if (seat === null) return `Both hold a ${RANKS[board.cards[0]]}.`;
+  const [own, other] = [seat, 1 - seat].map((each) => RANKS[board.cards[each]]);
+  return `A ${board.cards[seat] === board.public ? `pair of ${own}s` : own} beats a ${other}.`;
+}
+
+function card(rank, whose, otherwise = "down") {
+  const label = `${whose}: ${RANKS[rank] ?? (otherwise === "down" ? "face down" : "not dealt")}`;
   return h(
     "span",
-    { class: classes("playing-card", !rank && "down"), role: "img", "aria-label": label },
+    { class: classes("playing-card", !rank && otherwise), role: "img", "aria-label": label },
     rank,
   );
 }
@@ -32,7 +48,7 @@ function editor(board, onEdit) {
     rank(`${side}'s card`, board.cards[seat], (each) => ({ cards: board.cards.with(seat, each) }));
   const bet = (bets) => () => onEdit({ ...board, bets, chips: null });
   const add = (each) =>
-    button(worded(each, board.bets.at(-1)), bet([...board.bets, each]), { key: each });
+    button(capital(worded(each, board.bets.at(-1))), bet([...board.bets, each]), { key: each });
   return h(
     "div",
     { class: "controls" },
@@ -47,36 +63,44 @@ function editor(board, onEdit) {
   );
 }
 
-export function draw(board, { seat = 0, options = [], onMove, onEdit }) {
+export function draw(board, { seat = 0, options = [], onMove, onEdit, played, isBefore }) {
   const { cards, chips, bets } = board;
+  const nameOf = (at) => (onMove ? (at === seat ? "You" : "Opponent") : sides[at]);
   const hand = (at) =>
     h(
       "div",
       {},
-      card(cards[at], sides[at]),
-      h("span", {}, sides[at], chips && `: ${chips[at]} in`),
+      card(cards[at], nameOf(at)),
+      h(
+        "span",
+        {},
+        nameOf(at),
+        chips && `: ${chips[at]} in the pot `,
+        played?.seat === at && !isBefore && h("strong", { class: "said" }, capital(played.text)),
+      ),
     );
-  const betting = bets.map((bet, at) => worded(bet, bets[at - 1])).join(", ") || "No bets yet";
-  const choice = (text, action) => {
-    const option = options.find((each) => each.action === action);
-    const attributes = { off: !option, key: text, "data-default": action === 0 };
-    return button(worded(text, bets.at(-1)), () => onMove(option), attributes);
-  };
+  const [words, end] = [bets.map((bet, at) => worded(bet, bets[at - 1])), closer(bets) + 1];
+  const rounds = end ? [words.slice(0, end), words.slice(end)] : [words];
+  const betting = rounds.map((each, at) => `Round ${at + 1}: ${each.join(", ") || "no bets yet"}.`);
+  const choice = (option) =>
+    button(capital(option.text), () => onMove(option), {
+      key: `bet ${option.action}`,
+      class: "primary",
+      "data-default": option.action === 0,
+    });
+  const shared = board.public ? "Public card" : "No public card is dealt";
+  const rule = "A pair with the public card wins, else the higher card: K, Q, J.";
   return [
     h(
       "div",
       { class: "board leduc" },
       hand(1 - seat),
-      h(
-        "div",
-        {},
-        card(board.public, "Public"),
-        h("span", {}, chips ? `Pot: ${chips[0] + chips[1]}` : "Public"),
-      ),
+      h("div", {}, card(board.public, "Public", "undealt"), h("span", {}, shared)),
       hand(seat),
-      h("p", {}, betting),
+      h("p", {}, chips && `Pot: ${chips[0] + chips[1]} chips. `, betting.join(" ")),
     ),
-    onMove && h("p", { class: "actions" }, ["call", "raise", "fold"].map(choice)),
+    options.length > 0 && h("p", { class: "actions" }, options.map(choice)),
+    onMove && h("p", { class: "aside tally" }, rule),
     onEdit && editor(board, onEdit),
   ];
 }

@@ -52,10 +52,34 @@ const NEXT = { "-": "X", X: "O", O: "-" };
 
 export const replaced = (text, at, mark) => text.slice(0, at) + mark + text.slice(at + 1);
 
+/** The cells of every line of four alike. */
+export function fours(cells, columns) {
+  const isLine = (at, line, across) =>
+    line.every(
+      (each, step) =>
+        cells[each] === cells[at] && (each % columns) - (at % columns) === step * across,
+    );
+  const lines = (at) =>
+    [
+      [0, 1],
+      [1, 0],
+      [1, 1],
+      [1, -1],
+    ].flatMap(([down, across]) => {
+      const line = [0, 1, 2, 3].map((step) => at + step * (down * columns + across));
+      return isLine(at, line, across) ? line : [];
+    });
+  return [...cells].flatMap((mark, at) => (mark === "-" ? [] : lines(at)));
+}
+
+export const endOfFours = (sides) => (_frame, _names, seat) =>
+  seat === null ? "The board is full." : `${sides[seat]} has four in a row, which are ringed.`;
+
 /** A board of two kinds of stones. `cellOf` finds a move's cell, and `actionOf` a cell's move. */
 export function stones(board, view, shape) {
   const { sides, nameOf, actionOf = (at) => at, cellOf = (move) => move.action } = shape;
   const { options = [], onMove, onEdit, played, better } = view;
+  const winning = shape.hasFours ? fours(board.cells, shape.columns) : [];
   function cell(at) {
     const seat = "XO".indexOf(board.cells[at]);
     const option = options.find((each) => each.action === actionOf(at));
@@ -69,6 +93,7 @@ export function stones(board, view, shape) {
         option && cellOf(option) === at && "legal",
         played && cellOf(played) === at && "played",
         better && cellOf(better) === at && "better",
+        winning.includes(at) && "winning",
       ],
       onclick: onEdit ? edit : option && (() => onMove(option)),
     };

@@ -1,8 +1,21 @@
 import { call } from "../api.js";
-import { button, field, h, keepQuery, query, report, select, show, table } from "../dom.js";
-import { scaleOf } from "../estimate.js";
+import { iso } from "../chart.js";
+import {
+  button,
+  counted,
+  field,
+  h,
+  labelled,
+  report,
+  select,
+  show,
+  table,
+  waiting,
+} from "../dom.js";
+import { axisOf, ratingLine, scaleOf, shownOn } from "../estimate.js";
 import { titleOf } from "../games.js";
-import { gamesIn, listed, nameOf, playerLink } from "../players.js";
+import { keepQuery, query } from "../kept.js";
+import { listed, nameOf, playerLink } from "../players.js";
 import { timeline } from "../timeline.js";
 
 const [PAGE, MOST_NAMES] = [25, 5];
@@ -10,8 +23,7 @@ const CROWDS =
   "Among three sides or more, the chance is their expected score: the share of rivals beaten, " +
   "or the chance of winning if the mode names only winners.";
 
-// On a phone the table has no header, so a cell says what it is.
-const labelled = (label, value) => [h("span", { class: "label" }, `${label} `), value];
+const gamesIn = (count) => counted(count, "game");
 
 function company(label, players, place) {
   const links = listed(players.map((each) => playerLink(each, place)));
@@ -26,7 +38,7 @@ function gameTable({ games, modes, scale }, place) {
   const change = (by) => h("span", { class: by < 0 && "fall" }, by.toLocaleString("en", signed));
   const address = (each) => `#/analyse/game/${place.game}/${each.source}/${each.game_id}`;
   const columns = [
-    ["Played (UTC)", (each) => each.played_at?.slice(0, 16).replace("T", " ")],
+    ["Played (UTC)", (each) => each.played],
     ["Mode", (each) => modes.some((x) => x.mode) && each.mode],
     ["Teammates", (each) => company("with", each.teammates, place)],
     ["Opponents", (each) => company("against", each.opponents, place)],
@@ -37,29 +49,61 @@ function gameTable({ games, modes, scale }, place) {
   ].filter(([, cell]) => games.some(cell));
   const rows = games.map((each) => columns.map(([, cell]) => cell(each)));
   const headers = columns.map(([header]) => header);
-  return table("Games", headers, rows);
+  return table("Games", headers, rows, "cards");
+}
+
+function career({ by_date, points, precision }, now, scale) {
+  const when = ({ x }) => (by_date ? `(${iso(x).slice(0, precision)})` : `after game ${x}`);
+  const told = (point) => `${shownOn(scale)(point.rating)} ${when(point)}`;
+  const best = points.reduce((one, other) => (other.rating > one.rating ? other : one));
+  const peak = [points[0], points.at(-1)].includes(best) ? "" : `, with a peak of ${told(best)}`;
+  const conclusion =
+    points.length > 1
+      ? `The rating went from ${told(points[0])} to ${told(points.at(-1))}${peak}.`
+      : `The rating was ${told(points[0])}.`;
+  const look = { height: 240, xTitle: !by_date && "Game number", yTitle: axisOf(scale), now };
+  return timeline(conclusion, points, look);
+}
+
+function agentPage({ name, family, n_games, ...rated }, { game, source, id }) {
+  const href = `#/explore/?${new URLSearchParams({ game, source, player_id: id })}`;
+  const kind = family ? ` of the family “${family}”` : "";
+  return [
+    h("h1", {}, h("bdi", {}, name)),
+    h("p", { class: "aside" }, `${titleOf(game)}: a program${kind}, on the ladder “${source}”`),
+    rated.rating !== null &&
+      h(
+        "section",
+        { class: "card", "aria-label": "Rating" },
+        ratingLine(rated, (value) => value.toFixed(0)),
+        h(
+          "p",
+          { class: "aside" },
+          `Elo, as measured against the others${n_games ? ` in ${gamesIn(n_games)}` : ""}.`,
+        ),
+      ),
+    h("p", {}, h("a", { href }, "See its games")),
+  ];
 }
 
 function ratingCard({ now, scale, mode, modes, chart, warnings }, load) {
-  const shown = (value) => value.toFixed(scale.is_elo ? 0 : scale.decimals);
   const choice = (each) => [each.mode ?? "", `${each.mode ?? "No mode"} (${gamesIn(each.games)})`];
   const onchange = (event) => load({ mode: event.target.value });
   const choices = select(modes.map(choice), mode ?? "", { onchange, "data-key": "mode" });
-  const interval = ` 90% interval: ${shown(now.low)} to ${shown(now.high)}`;
   return h(
     "section",
     { class: "card", "aria-label": "Rating" },
     h(
       "div",
       { class: "standing" },
-      h("p", {}, h("strong", { class: "rating" }, shown(now.rating)), interval),
+      ratingLine(now, shownOn(scale)),
       modes.length > 1 && field("Mode", choices),
     ),
-    timeline(chart, now, shown),
+    career(chart, now, scale),
     h(
       "p",
       { class: "aside" },
-      `${scaleOf(scale.name)}. The band is the 90% interval.`,
+      `${scaleOf(scale.name)}. The rating is 90% likely to lie in the shaded band.`,
       modes.length > 1 && " The chart has this mode's games, but all games move the rating.",
     ),
     warnings.map((each) => h("p", { class: "aside", role: "note" }, each)),
@@ -75,6 +119,7 @@ export async function player(page, [game, source, id], leaving) {
     if (leaving.aborted || asked !== latest) return;
     keepQuery(asked);
     report(null);
+    if (found.agent) return show(page, agentPage(found.agent, { game, source, id }));
     const [name, offset] = [nameOf({ name: found.name, id }), Number(asked.get("offset"))];
     const [end, all] = [offset + found.games.length, found.n_games];
     const turn = (text, to, off) => button(text, () => load({ offset: Math.max(to, 0) }), { off });
@@ -85,7 +130,7 @@ export async function player(page, [game, source, id], leaving) {
       h("p", { class: "aside" }, `${titleOf(game)}: ${gamesIn(all)} in the source ${source}`),
       ratingCard(found, load),
       h("h2", {}, found.modes.length > 1 ? "Games, in all modes" : "Games"),
-      h("div", { class: "career" }, gameTable(found, { game, source })),
+      gameTable(found, { game, source }),
       (all > PAGE || offset > 0) &&
         h(
           "p",
@@ -102,7 +147,7 @@ export async function player(page, [game, source, id], leaving) {
   const search = h("a", { href: "#/explore" }, "Find a player in Explore.");
   const lost = () => show(page, h("h1", {}, "Player"), h("p", {}, search));
   if (!id) return lost();
-  show(page, h("p", { role: "status" }, "Rating the games…"));
+  show(page, h("p", { role: "status" }, waiting("Rating the games…")));
   await load({}).catch((error) => {
     lost();
     if (!leaving.aborted) throw error;
