@@ -49,7 +49,8 @@ def site_at(home, *, is_phone):
     options = {"workers": 1, "PLYLAKE_TOKEN": TOKEN} if is_phone else {}
     with running(home, **options) as (address, _), sync_playwright() as playwright:
         if FIREFOX:
-            browser = playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
+            own = {"channel": "moz-firefox", "firefox_user_prefs": {"ui.prefersReducedMotion": 1}}
+            browser = playwright.firefox.launch(executable_path=FIREFOX, **own)
         else:
             browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
         yield Site(browser, address, home, is_phone)
@@ -60,7 +61,11 @@ def visiting(site, *, is_phone=None):
     """No script may fail or log an error, and nothing may be asked of another address."""
     is_phone, faults = site.is_phone if is_phone is None else is_phone, []
     size = {"width": 390, "height": 664} if is_phone else {"width": 1366, "height": 657}
-    device = {"viewport": size, "has_touch": is_phone, "reduced_motion": "reduce"}
+    device = {"has_touch": is_phone, "reduced_motion": "reduce"}
+    if FIREFOX:  # Playwright cannot have a stock one emulate any of this
+        device = dict.fromkeys(
+            ("color_scheme", "contrast", "forced_colors", "reduced_motion"), "null"
+        )
 
     def logged(message):
         # The browser itself logs each refusal, such as that of an illegal move.
@@ -69,12 +74,12 @@ def visiting(site, *, is_phone=None):
 
     def watch(page):
         own = (site.address, "data:", "blob:")
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog))
         page.on("console", logged)
         page.on("request", lambda x: x.url.startswith(own) or faults.append(x.url))
 
-    with site.browser.new_context(base_url=site.address, **device) as context:
+    with site.browser.new_context(base_url=site.address, viewport=size, **device) as context:
         context.set_default_timeout(PATIENCE)
         expect.set_options(timeout=PATIENCE)
         context.on("page", watch)
@@ -103,6 +108,17 @@ def press(page, name):
 
 def follow(page, name):
     touch(page.get_by_role("link", name=name, exact=True).first)
+
+
+def go(page, address):
+    """Within the app. With Firefox, Playwright's `goto` would wait for a new document."""
+    page.evaluate(
+        """(hash) => hash === location.hash || new Promise((done) => {
+            addEventListener("hashchange", () => done(), { once: true });
+            location.hash = hash;
+        })""",
+        address,
+    )
 
 
 def visit(page, section):

@@ -29,11 +29,13 @@ _PAGE = f"""
     from page join sides using (game_id)
     order by played_at desc nulls last, game, source, source_order desc
 """
+# Some letters are not taken apart into a plain one and an accent.
+_PLAIN = "translate(lower(strip_accents({})), 'øłıđħ’‘', 'olidh''''')"
 # Only names that were kept. To look a hash up would tell whether anybody of that name has played.
-_NAMED = """
-    select game, source, player_id, name from ({players})
+_NAMED = f"""
+    select game, source, player_id, name from ({{players}})
     where list_bool_and([
-        contains(lower(strip_accents(name)), lower(strip_accents(word))) for word in $words
+        contains({_PLAIN.format("name")}, {_PLAIN.format("word")}) for word in $words
     ])
 """
 _FOUND = f"""

@@ -156,36 +156,6 @@ async def estimate_in_bulk(game: Game, asked: Everybody, service: Shared) -> Est
     return await _read(service, game, asked)
 
 
-def _standing(game: str, source: str | None, player: str, live: Live, **asked: Any) -> Standing:
-    check_game(live.workspace, game)
-    if source:
-        return look_up(live, game, source, player, **asked)
-    with suppress(NotFound):
-        usual = live.source_for(game, [player], never=[table.SOURCE])
-        return look_up(live, game, usual, player, **asked)
-    with suppress(NotFound):
-        found = look_up(live, game, table.SOURCE, player, **asked)
-        log.warning("Only the web app has games under this name, and there anybody may type any.")
-        return found
-    raise NotFound(f"The lake has no games by {player!r} in any source of {game}.")
-
-
-@router.get("/v1/{game}/players/{player:path}", tags=["ratings"])
-async def look_up_a_player(
-    game: Game,
-    player: Annotated[Name, Path(openapi_examples={"ann": {"value": "ann"}})],
-    service: Shared,
-    source: Annotated[str | None, Query(description="By default one that has them.")] = None,
-    mode: Annotated[str | None, Query(description="By default that of their latest game.")] = None,
-    smurf_rate: SmurfRate = USUAL_RATE,
-) -> Rating:
-    """Their running rating after every game in the lake, those just recorded included."""
-    asked: dict[str, Any] = {"mode": mode, "smurf_rate": smurf_rate, "asked_at": monotonic()}
-    found, warnings = await service.looking_up(partial(_standing, game, source, player, **asked))
-    _counted(service, game, [found], warnings)
-    return Rating(**vars(found), warnings=warnings)
-
-
 @router.post("/v1/{game}/games", tags=["games"])
 async def record_games(
     game: Game, asked: Finished, service: Shared, later: BackgroundTasks
@@ -209,6 +179,39 @@ async def record_games(
         service.metrics.games.labels(game, status).inc()
         receipts.append(Receipt(id=str(given.id), game_id=str(game_id), status=status))
     return Receipts(games=receipts)
+
+
+def _standing(game: str, source: str | None, player: str, live: Live, **asked: Any) -> Standing:
+    check_game(live.workspace, game)
+    if source:
+        return look_up(live, game, source, player, **asked)
+    with suppress(NotFound):
+        usual = live.source_for(game, [player], never=[table.SOURCE])
+        return look_up(live, game, usual, player, **asked)
+    with suppress(NotFound):
+        found = look_up(live, game, table.SOURCE, player, **asked)
+        log.warning("Only the web app has games under this name, and there anybody may type any.")
+        return found
+    raise NotFound(f"The lake has no games by {player!r} in any source of {game}.")
+
+
+@router.get("/v1/{game}/players/{player:path}", tags=["ratings"])
+async def look_up_a_player(
+    game: Game,
+    player: Annotated[Name, Path(openapi_examples={"ann": {"value": "ann"}})],
+    service: Shared,
+    source: Annotated[str | None, Query(description="By default one that has them.")] = None,
+    mode: Annotated[str | None, Query(description="By default that of their latest game.")] = None,
+    smurf_rate: SmurfRate = USUAL_RATE,
+) -> Rating:
+    """Their running rating after every game in the lake, those just recorded included.
+
+    The example's player has one once the example of `POST /v1/{game}/games` has been sent.
+    """
+    asked: dict[str, Any] = {"mode": mode, "smurf_rate": smurf_rate, "asked_at": monotonic()}
+    found, warnings = await service.looking_up(partial(_standing, game, source, player, **asked))
+    _counted(service, game, [found], warnings)
+    return Rating(**vars(found), warnings=warnings)
 
 
 def _models(workspace: Workspace) -> list[Model]:

@@ -58,7 +58,7 @@ def _themes(model: SkillModel, names: list[str], n_moves: int) -> _Themes:
         np.array([typical.get(name, np.nan) for name in names], np.float32),
         typical,
         {name: label_of(model.about.game, name) for name in known},
-        SMALLEST_EFFECT * moments_of(model.cuts)[1],
+        max(SMALLEST_EFFECT * moments_of(model.cuts)[1], 10.0 ** (1 - model.about.decimals)),
     )
 
 

@@ -25,7 +25,7 @@ _COMMON = {
     "policy_log_ratio": "likeness to strong players (index)",
     "policy_early_log_ratio": "likeness to strong players in the opening (index)",
     "policy_log_likelihood": "liking for the moves that most people choose (index)",
-    "policy_information": "scope to show skill in these positions (index)",
+    "policy_information": "number of chances to show skill (index)",
     "opening_popularity": "liking for popular openings (index)",
     "opening_company": "likeness to strong players in the choice of opening (index)",
     "agreement": "share of moves that a trained network agrees with",

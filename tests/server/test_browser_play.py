@@ -7,6 +7,7 @@ from browsing import (
     NAME,
     assert_in_sight,
     follow,
+    go,
     inspect,
     needs_a_browser,
     opened,
@@ -165,7 +166,7 @@ def test_othello_is_played_by_keyboard_and_found_in_the_lake(page, site, tmp_pat
 def test_waiting_shows_as_waiting_with_the_move_already_on_the_board(page):
     start(page, "connect_four")
     held = []
-    page.route("**/moves", held.append)
+    page.route("**/moves", lambda route: held.append(route))
     touch(page.locator(".legal").first)
     expect(page.locator(".turn .waiting")).to_have_text("Your opponent is thinking…")
     expect(page.locator(".stone")).to_have_count(1)
@@ -225,7 +226,7 @@ def test_leduc_offers_check_and_bet_until_there_is_a_bet(page):
     expect(page.locator(".felt button")).to_have_text(["Check", "Bet"])
     moved(page, lambda: press(page, "Bet"))
     expect(page.locator(".turn")).to_contain_text("You: bet.")
-    page.goto("/#/analyse")
+    go(page, "#/analyse")
     page.get_by_label("Game").select_option("leduc_holdem")
     page.get_by_label("Moves or PGN").fill("KJQ bet fold")
     press(page, "Analyse")

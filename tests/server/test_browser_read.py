@@ -6,7 +6,18 @@ import shutil
 
 import polars as pl
 import pytest
-from browsing import NAME, follow, inspect, needs_a_browser, press, site_at, touch, visit, visiting
+from browsing import (
+    NAME,
+    follow,
+    go,
+    inspect,
+    needs_a_browser,
+    press,
+    site_at,
+    touch,
+    visit,
+    visiting,
+)
 from playwright.sync_api import expect
 from served import TOKEN
 
@@ -39,14 +50,14 @@ def post(page, path, **body):
 
 
 def analyse(page, game, text):
-    page.goto("/#/analyse")
+    go(page, "#/analyse")
     page.get_by_label("Game").select_option(game)
     page.get_by_label("Moves or PGN").fill(text)
     press(page, "Analyse")
 
 
 def set_up(page, game):
-    page.goto("/#/analyse/position")
+    go(page, "#/analyse/position")
     page.get_by_label("Game").select_option(game)
     page.wait_for_selector(f".board.{game}")
 
@@ -77,7 +88,7 @@ def test_a_pasted_game_has_the_apis_ratings_and_losses_and_leads_to_its_worst_mo
         shown = re.search(r"(\d+)\s+90% likely from (\d+) to (\d+)", card.inner_text()).groups()
         figures = [player[each] for each in ("rating", "low", "high")]
         assert list(map(int, shown)) == pytest.approx(figures, abs=0.5)
-        expect(card).to_contain_text(f"Loses {own.features['mean_loss']:.3g} discs a move")
+        expect(card).to_contain_text(f"Loses {own.features['mean_loss']:.3g} discs a move,")
         assert not re.search("log|_|“", card.text_content())
     inspect(page, "review")
     worst = page.locator(".seat .link").first
@@ -117,7 +128,13 @@ def test_a_rating_stands_beside_the_one_that_the_record_states(page):
     moves = "1. e4 {[%eval 0.2]} f6 {[%eval 1.7]} 2. d4 {[%eval 1.6]} g5 {[%eval #1]} 3. Qh5# 1-0"
     analyse(page, "chess", f'[White "Ann"]\n[Black "Bob"]\n[WhiteElo "1834"]\n\n{moves}')
     expect(page.locator(".seat").first).to_contain_text(re.compile(r"Ann.*likely.*states 1834\."))
+    expect(page.locator(".seat").last).to_contain_text("Move 2: g5")
     inspect(page, "chess+")
+    page.get_by_label("Game").select_option("othello")
+    page.get_by_label("Moves or PGN").fill("f5")
+    page.reload()
+    expect(page.get_by_label("Game")).to_have_value("othello")
+    expect(page.get_by_label("Moves or PGN")).to_have_value("f5")
 
 
 def test_an_illegal_move_is_named_and_the_earlier_analysis_goes(page):
@@ -151,7 +168,7 @@ def test_a_position_is_kept_and_a_refusal_is_not(page):
 def test_a_question_waits_for_the_board_that_is_loading(page):
     set_up(page, "othello")
     held = []
-    page.route("**/connect_four/start", held.append)
+    page.route("**/connect_four/start", lambda route: held.append(route))
     with page.expect_request("**/start"):
         page.get_by_label("Game").select_option("connect_four")
     press(page, "Find the best move")
@@ -194,6 +211,7 @@ def test_a_player_is_found_by_parts_of_a_kept_name_and_has_a_page(page):
     comes_back(
         page, "Explore", lambda: expect(found).to_have_text([f"{NAME} 27 games of Chess, in club"])
     )
+    expect(page.get_by_label("Source")).to_have_value("/")
     inspect(page, "search")
     touch(found.get_by_role("link"))
     heading, results = page.get_by_role("heading", level=1), page.locator("td strong")
@@ -210,7 +228,7 @@ def test_a_player_is_found_by_parts_of_a_kept_name_and_has_a_page(page):
     expect(results).to_have_text(["Won", "Lost"])
     expect(page.get_by_label("Mode")).to_have_value("blitz")
     assert page.locator("main img").count() == 0
-    page.goto("/#/player/chess/club/7")
+    go(page, "#/player/chess/club/7")
     expect(page.get_by_role("alert")).to_contain_text("no player with the id 7")
 
 
@@ -223,7 +241,7 @@ def test_the_search_does_not_confirm_a_name_that_was_not_kept(page):
 
 @on_both
 def test_a_game_of_wthor_has_only_its_year_and_every_player_a_page(page):
-    page.goto("/#/explore/?game=othello&source=wthor")
+    go(page, "#/explore/?game=othello&source=wthor")
     row = page.locator("tbody tr").first
     expect(row.locator("td").nth(4)).to_have_text("2020")
     expect(row.locator(".names a").last).to_be_in_viewport(ratio=1)
@@ -231,7 +249,7 @@ def test_a_game_of_wthor_has_only_its_year_and_every_player_a_page(page):
     touch(row.locator(".names a").first)
     expect(page.locator("tbody td").first).to_have_text("2020")
     assert "07-01" not in page.locator("main").text_content()
-    page.goto("/#/explore/?game=othello&source=quick")
+    go(page, "#/explore/?game=othello&source=quick")
     touch(row.locator(".names a").first)
     expect(page.locator(".card")).to_contain_text("as measured")
     inspect(page, "agent")
@@ -243,7 +261,7 @@ def test_a_game_of_wthor_has_only_its_year_and_every_player_a_page(page):
 
 @on_both
 def test_sql_has_its_tables_a_chart_and_downloads(page):
-    page.goto("/#/explore/sql")
+    go(page, "#/explore/sql")
     seats = page.locator(".schema details").filter(has=page.get_by_text("seats", exact=True)).first
     touch(seats.locator("summary"))
     expect(seats).to_contain_text("from 0 for a loss to 1 for a win")
@@ -275,7 +293,7 @@ def test_sql_has_its_tables_a_chart_and_downloads(page):
 
 @on_both
 def test_each_chart_says_its_conclusion_here_and_in_the_report(page, site):
-    page.goto("/#/explore/charts")
+    go(page, "#/explore/charts")
     page.wait_for_selector(".panels")
     for screen in ("charts+", "report+"):
         charts = page.locator("section:has(.panels)")

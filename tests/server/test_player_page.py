@@ -153,3 +153,10 @@ def test_a_look_up_finds_a_player_of_the_web_app_only_if_no_other_source_has_the
     assert (look_up("ann"), look_up("cy")) == (("play", True), ("site", False))
     store(client, "othello", {"moves": WIPEOUT, "seats": seats("ann", "bob")}, source="club")
     assert look_up("ann") == ("club", False)
+
+
+@pytest.mark.parametrize("typed", ["bjorn", "LODZ bj", "O’Neil, Bjørn", "o'neil yildiz"])
+def test_a_name_is_found_however_its_letters_are_typed(client, typed):
+    name = "Bjørn O'Neil Łódź Yıldız"
+    store(client, "othello", {"moves": WIPEOUT, "seats": seats(name, "bob")}, keep_names=True)
+    assert names(said(client.get("/app/games", params={"player": typed}))["players"]) == [name]

@@ -84,9 +84,11 @@ def _estimates(
         with notices.collected():
             model = serving_model(workspace, game)
             return estimate_tables(workspace, model, _by_seat(tables), "This game", limits)
+    except NotFound:
+        notes.append("There are no ratings, since no model has been trained for this game.")
     except PlylakeError as error:
         notes.append(f"There are no ratings. {error}")
-        return None
+    return None
 
 
 def _readings(estimates: Estimates) -> dict[int, Json]:
@@ -123,8 +125,9 @@ def _facts(
 
 
 def _method(judge: Judge) -> str:
-    method = f" ({judge.method})" if isinstance(judge, ValuingJudge) else ""
-    return f"the {name_of(judge.version)} judge{method.replace(' (the judge)', '')}"
+    called = f"the {name_of(judge.version)} judge"
+    method = judge.method if isinstance(judge, ValuingJudge) else called
+    return called if {*method.split()} <= {*called.split()} else f"{called} ({method})"
 
 
 def _frames(game: Game, tables: Tables, facts: pl.DataFrame) -> list[Json]:
@@ -188,8 +191,10 @@ def review_stored(workspace: Workspace, game: str, source: str, game_id: int) ->
         tables["players"] = fetch(connection, named, [seated])
     if tables["games"].is_empty():
         raise NotFound(f"The source {source!r} of {game} has no such game.")
-    place = {"source": source, "played": played_on(tables["games"])[0]}
-    return _review(workspace, game, tables, []) | place
+    about = tables["games"].select(
+        "source", played_on(tables["games"]), termination=pl.col("tags").map.get("termination")
+    )
+    return _review(workspace, game, tables, []) | about.row(0, named=True)
 
 
 def _tables_in_text(workspace: Workspace, game: str, text: str) -> tuple[Tables, list[str]]:

@@ -24,11 +24,11 @@ function roundStep(least) {
 
 // Ticks are up to about `count` pairs of a value and its text.
 
-export const numberTicks = (from, to, count, least = 1e-12) =>
-  multiples(roundStep(Math.max((to - from) / count / 1.5, least)), from, to).map((x) => [
-    x,
-    short(x),
-  ]);
+export function numberTicks(from, to, count, least = 1e-12) {
+  const values = multiples(roundStep(Math.max((to - from) / count / 1.5, least)), from, to);
+  const isClear = new Set(values.map(short)).size === values.length;
+  return values.map((each) => [each, isClear ? short(each) : `${Number(each.toPrecision(12))}`]);
+}
 
 export const countTicks = (from, to, count) => numberTicks(from, to, count, 1);
 

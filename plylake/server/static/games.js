@@ -5,10 +5,12 @@
 //   options, onMove  the legal moves, and what to call with the one chosen
 //   played, better   moves to mark. With `isBefore`, the board is the one that they start from
 //   onEdit           what to call with a changed board, when a position is being set up
+//   onDraft          the same while text is being typed, which must not be drawn again yet
 // The module may also export:
 //   prompt(board)               what the person is to do
 //   ending(frame, names, seat)  why `seat` has won, or for null why nobody has
 //   spoken(text)                a move in words
+//   numberOf(ply, seat)         a move's number, as players count
 //   pause(board)                the milliseconds that it must stay in sight
 //   marks                       those that it draws, of `played`, `better` and `legal`
 //   unit, hasSecrets, isScoredByMargin, example, editing, completed(board)

@@ -133,14 +133,25 @@ function biddingBox(options, onMove) {
   );
 }
 
-function editor(board, onEdit) {
-  const onchange = (event) => onEdit({ ...board, record: event.target.value });
-  const text = h("textarea", { rows: 4, spellcheck: "false", "data-key": "record", onchange });
+function editor(board, onEdit, onDraft) {
+  const [onchange, oninput] = [onEdit, onDraft].map(
+    (tell) => (event) => tell({ ...board, record: event.target.value }),
+  );
+  const text = h("textarea", {
+    rows: 4,
+    spellcheck: "false",
+    "data-key": "record",
+    onchange,
+    oninput,
+  });
   text.value = board.record;
   return h("div", { class: "controls" }, field("The deal and the moves so far", text));
 }
 
-export function draw(board, { seat = 2, options = [], onMove, onEdit, played, better, isBefore }) {
+export function draw(
+  board,
+  { seat = 2, options = [], onMove, onEdit, onDraft, played, better, isBefore },
+) {
   const trick = isBefore && board.turn !== null && board.trick.length === 4 ? [] : board.trick;
   const placeOf = (at) => PLACES[(at - seat + 4) % 4];
   const view = { options, played, better };
@@ -161,6 +172,6 @@ export function draw(board, { seat = 2, options = [], onMove, onEdit, played, be
     ),
     onMove && !board.is_playing && biddingBox(options, onMove),
     summary(board),
-    onEdit && editor(board, onEdit),
+    onEdit && editor(board, onEdit, onDraft),
   ];
 }

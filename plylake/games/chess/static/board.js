@@ -5,6 +5,7 @@ export const title = "Chess";
 export const sides = ["White", "Black"];
 export const example = "1. e4 e5 2. Nf3 Nc6 3. Bb5 a6";
 export const editing = "Paste a FEN, or pick a piece and choose the squares to put it on or clear.";
+export const numberOf = (ply, seat) => Math.floor((ply + 1 - seat) / 2) + 1;
 export const marks = ["played", "better"];
 export const ending = (_frame, _names, seat) =>
   seat === null ? "It is stalemate, or the 75-move rule." : "It is checkmate.";
@@ -34,7 +35,7 @@ function written(squares, turn, rights) {
   return { fen: `${placed} ${turn} ${[...rights].filter(holds).join("") || "-"} - 0 1`, rights };
 }
 
-export function draw(board, { onEdit, played, better }) {
+export function draw(board, { onEdit, onDraft, played, better }) {
   const [placed, turn = "w", stated = "-"] = board.fen.trim().split(/\s+/);
   const { fen, rights = stated } = board;
   const spread = placed.replace(/\d/g, (gap) => "-".repeat(gap)).replaceAll("/", "");
@@ -74,7 +75,10 @@ export function draw(board, { onEdit, played, better }) {
     ["b", "Black"],
   ];
   const onTurn = on("turn", (side) => onEdit(written(squares, side, rights)));
-  const onFen = on("fen", (text) => onEdit({ fen: text }));
+  const onFen = {
+    ...on("fen", (text) => onEdit({ fen: text })),
+    oninput: (event) => onDraft({ fen: event.target.value }),
+  };
   return [
     drawn,
     h(

@@ -25,13 +25,13 @@ async function review(area, signal, ...request) {
 }
 
 async function pasting(top, area, signal) {
-  const games = gameSelect({ chosen: kept("pasted")?.game });
+  const games = remembered(gameSelect(), "pasted game");
   const text = remembered(h("textarea", { required: true, rows: 3, spellcheck: "false" }), "text");
   const hint = () => (text.placeholder = BOARDS[games.value].example);
   const judge = (pasted) => review(area, signal, `${pasted.game}/review`, { text: pasted.text });
   async function analyse() {
     keepQuery({});
-    const pasted = keep("pasted", { game: games.value, text: text.value });
+    const pasted = keep("pasted", { game: keep("pasted game", games.value), text: text.value });
     await judge(pasted).catch((error) => {
       keep("pasted", null);
       throw error;
@@ -52,7 +52,7 @@ async function pasting(top, area, signal) {
   games.addEventListener("change", () => (hint(), report(null)));
   hint();
   show(top, controls);
-  if (kept("pasted")) await judge(kept("pasted"));
+  if (kept("pasted")?.game === games.value) await judge(kept("pasted"));
 }
 
 export async function analyse(page, [part, ...rest], signal) {

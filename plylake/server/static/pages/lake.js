@@ -87,11 +87,11 @@ export async function gameList(area) {
       throw error;
     });
     if (!mine.isConnected) return;
-    const choice = ([game, name]) => [`${game}/${name}`, `${titleOf(game)}: ${name}`];
-    show(sources, [
-      ...select([["/", "All"], ...found.sources.map(choice)], `${asked.game}/${asked.source}`)
-        .options,
-    ]);
+    const option = ([game, name]) =>
+      h("option", { value: `${game}/${name}` }, `${titleOf(game)}: ${name}`);
+    show(sources, sources.options[0], found.sources.map(option));
+    sources.value = `${asked.game}/${asked.source}`;
+    sources.value ||= "/";
     if (!found.games.length) return show(list, h("p", { role: "status" }, nothing(found, asked)));
     const offset = Number(asked.offset ?? 0);
     const turn = (text, to, off) => button(text, () => load({ ...asked, offset: to }), { off });

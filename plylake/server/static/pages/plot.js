@@ -9,13 +9,16 @@ const [MOST_BARS, HEIGHT] = [30, 260];
 const plain = (column) => column.replaceAll("_", " ");
 const figured = (value) =>
   value.toLocaleString("en", { maximumSignificantDigits: Math.abs(value) < 1e3 ? 4 : 15 });
-const isDate = (value) => /^\d{4}-\d\d-\d\d(T[\d:.]+)?$/.test(value);
-const timeOf = (text) => Date.parse(text.length > 10 ? `${text}Z` : text);
+const isDate = (value) => /^\d{4}-\d\d-\d\d(T[\d:.]+([-+]\d\d:\d\d)?)?$/.test(value);
+const timeOf = (text) => Date.parse(/T[\d:.]+$/.test(text) ? `${text}Z` : text);
+const told = (label) =>
+  isDate(label) ? label.replace(/T00:00:00(\+00:00)?$/, "").replace("T", " ") : label;
+const isDrawable = (value) => typeof value === "number" && Math.abs(value) < 1e21;
 
 /** `isPart` if these are only the first rows of the answer. */
 function conclusion(points, across, up, isPart) {
   const sorted = points.toSorted((a, b) => a.y - b.y);
-  const at = ({ y, label }) => `${figured(y)} where ${across} is ${label}`;
+  const at = ({ y, label }) => `${figured(y)} where ${across} is ${told(label)}`;
   const the = isPart ? `In the first ${counted(points.length, "row")}, the` : "The";
   if (sorted[0].y === sorted.at(-1).y) return `${the} ${up} is always ${figured(sorted[0].y)}.`;
   return `${the} highest ${up} is ${at(sorted.at(-1))}, and the lowest is ${at(sorted[0])}.`;
@@ -64,7 +67,7 @@ export function plot(columns, rows, isPart) {
   const cellsOf = (at) => rows.map((row) => row[at]).filter((each) => each !== null);
   const all = (at, test) => cellsOf(at).length > 0 && cellsOf(at).every(test);
   const choices = Object.entries(columns);
-  const numbers = choices.filter(([at]) => all(at, Number.isFinite));
+  const numbers = choices.filter(([at]) => all(at, isDrawable));
   if (rows.length < 2 || columns.length < 2 || !numbers.length) return null;
   const key = `plot ${columns}`;
   const usual = (numbers.find(([at]) => at !== "0") ?? numbers[0])[0];
@@ -73,7 +76,7 @@ export function plot(columns, rows, isPart) {
 
   function draw() {
     const known = rows.filter((row) => row[xs.value] !== null && row[ys.value] !== null);
-    const isScale = all(xs.value, Number.isFinite) || all(xs.value, isDate);
+    const isScale = all(xs.value, isDrawable) || all(xs.value, isDate);
     const points = known.map((row) => ({
       label: isScale ? row[xs.value] : `${row[xs.value]}`,
       y: row[ys.value],

@@ -55,9 +55,10 @@ export async function position(area) {
     const { game, board, answer, reviewed } = (state = keep("position", changed));
     if (!board) return (show(felt, h("p", {}, waiting("Setting the board up…"))), show(side));
     const onEdit = (edited) => (report(null), edit(edited));
+    const onDraft = (typed) => keep("position", { game, board: typed });
     show(
       felt,
-      BOARDS[game].draw(board, { onEdit, better: answer?.moves[0], isBefore: true }),
+      BOARDS[game].draw(board, { onEdit, onDraft, better: answer?.moves[0], isBefore: true }),
       answer && legend(game, { better: "The best move" }),
     );
     show(

@@ -14,7 +14,9 @@ const said = (game, move) => BOARDS[game]?.spoken?.(move.text) ?? move.text;
 function cost({ game, unit }, move) {
   if (move.loss === undefined) return ".";
   if (move.loss === 0) return ", which loses nothing.";
-  const better = move.better ? ` Better is ${said(game, move.better)}.` : "";
+  const better = move.better
+    ? ` Better is ${said(game, move.better)}.`
+    : " No better move was found.";
   return `, which loses ${amount(move.loss, unit)}.${better}`;
 }
 
@@ -28,7 +30,7 @@ function seatCard(review, moves, player, goTo) {
     : { 0: "lost", 0.5: "drew", 1: "won" }[score];
   const link = (move) =>
     button(
-      `Move ${move.ply + 1}: ${said(review.game, move)}${cost(review, move)}`,
+      `Move ${move.number}: ${said(review.game, move)}${cost(review, move)}`,
       () => goTo(move.ply),
       {
         class: "link",
@@ -47,7 +49,8 @@ function seatCard(review, moves, player, goTo) {
     ),
     reading && ratingLine(reading, shownOn(reading.scale)),
     rating !== null && h("p", {}, `The record states ${Number(rating.toPrecision(4))}.`),
-    judged.length > 0 && h("p", { class: "mean" }, `Loses ${amount(mean, review.unit)} a move.`),
+    judged.length > 0 &&
+      h("p", { class: "mean" }, `Loses ${amount(mean, review.unit)} a move, where it matters.`),
     worst.length > 0 && [
       h("h3", {}, "Worst moves"),
       reasonList(worst.slice(0, WORST_SHOWN).map(link)),
@@ -70,7 +73,7 @@ function moveList({ game, unit, mistake }, moves, go) {
     h(
       "tr",
       { class: classes(move.loss >= mistake && "mistake"), onclick: () => go(move.ply) },
-      h("td", { class: "number" }, move.ply + 1),
+      h("td", { class: "number" }, move.number),
       h("td", {}, sideOf(game, move.seat)),
       h("td", {}, said(game, move)),
       h("td", { class: "number loss", style: { "--share": (move.loss ?? 0) / worst } }, loss(move)),
@@ -92,13 +95,18 @@ function notes({ seats, method, unit, notes }) {
     scale &&
       `Ratings come from this game's moves alone. ${scaleOf(scale.name)}, which may not be the record's.`,
     method && `A loss is how much worse a move is than the best, by ${method}. ${meaningOf(unit)}`,
+    method &&
+      "The loss a move leaves out positions where all moves are worth the same, or the game is decided.",
     ...notes,
   ].map((each) => each && h("p", { class: "aside" }, each));
 }
 
 export function replay(area, review) {
   const { game, frames } = review;
-  const moves = frames.slice(1).map((frame, ply) => ({ ...frame.last, ply }));
+  const { numberOf = (ply) => ply + 1 } = BOARDS[game] ?? {};
+  const moves = frames
+    .slice(1)
+    .map(({ last }, ply) => ({ ...last, ply, number: numberOf(ply, last.seat) }));
   const [line, controls] = [
     h("p", { class: "turn", role: "status" }),
     h("p", { class: "actions steps" }),
@@ -113,8 +121,11 @@ export function replay(area, review) {
     const { board, payoffs } = frame;
     const mistake = moves.find((each) => each.ply > now && each.loss >= review.mistake);
     const ask = () => setUp(game, board, move && { move, method: review.method });
-    const ending = payoffs && board ? outcome(game, frame) : "The record ends here.";
-    const played = move && `Move ${now + 1}, ${sideOf(game, move.seat)}: ${said(game, move)}`;
+    const ending =
+      payoffs && board
+        ? outcome(game, frame)
+        : `The record ends here${review.termination ? ` (${review.termination})` : ""}.`;
+    const played = move && `Move ${move.number}, ${sideOf(game, move.seat)}: ${said(game, move)}`;
     keepQuery(now ? { move: now + 1 } : {});
     show(line, move ? played + cost(review, move) : ending);
     show(
