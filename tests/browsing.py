@@ -49,8 +49,11 @@ def site_at(home, *, is_phone):
     options = {"workers": 1, "PLYLAKE_TOKEN": TOKEN} if is_phone else {}
     with running(home, **options) as (address, _), sync_playwright() as playwright:
         if FIREFOX:
-            own = {"channel": "moz-firefox", "firefox_user_prefs": {"ui.prefersReducedMotion": 1}}
-            browser = playwright.firefox.launch(executable_path=FIREFOX, **own)
+            saving = {"browser.download.folderList": 2, "browser.download.dir": str(home.parent)}
+            own = {"firefox_user_prefs": {"ui.prefersReducedMotion": 1, **saving}}
+            browser = playwright.firefox.launch(
+                channel="moz-firefox", executable_path=FIREFOX, **own
+            )
         else:
             browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
         yield Site(browser, address, home, is_phone)
@@ -110,6 +113,19 @@ def follow(page, name):
     touch(page.get_by_role("link", name=name, exact=True).first)
 
 
+def downloaded(page, site, kind):
+    if FIREFOX:  # whose driver tells of no download
+        (path := site.home.parent / f"answer.{kind.lower()}").unlink(missing_ok=True)
+        press(page, f"Download {kind}")
+        for _ in range(PATIENCE // 100):
+            if path.exists() and path.stat().st_size:
+                return path
+            page.wait_for_timeout(100)
+    with page.expect_download() as download:
+        press(page, f"Download {kind}")
+    return download.value.path()
+
+
 def go(page, address):
     """Within the app. With Firefox, Playwright's `goto` would wait for a new document."""
     page.evaluate(
@@ -137,5 +153,7 @@ def inspect(page, screen):
 
 
 def assert_in_sight(page, selector):
+    if FIREFOX:  # whose driver scrolls as it clicks
+        page.evaluate("scrollTo(0, 0)")
     assert page.locator(selector).count() > 0
     assert not (found := page.locator(selector).evaluate_all(_OUT_OF_SIGHT)), found

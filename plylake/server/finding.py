@@ -30,7 +30,7 @@ _PAGE = f"""
     order by played_at desc nulls last, game, source, source_order desc
 """
 # Some letters are not taken apart into a plain one and an accent.
-_PLAIN = "translate(lower(strip_accents({})), 'øłıđħ’‘', 'olidh''''')"
+_PLAIN = "translate(lower(strip_accents({})), 'øł\u0131đħ\u2019\u2018', 'olidh''''')"
 # Only names that were kept. To look a hash up would tell whether anybody of that name has played.
 _NAMED = f"""
     select game, source, player_id, name from ({{players}})

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from browsing import (
     NAME,
+    downloaded,
     follow,
     go,
     inspect,
@@ -112,14 +113,12 @@ def test_a_pasted_game_has_the_apis_ratings_and_losses_and_leads_to_its_worst_mo
 
 
 def test_a_search_that_differs_from_the_review_says_why(page):
-    def worst_first(route):
-        found = route.fetch().json()
-        route.fulfill(json=found | {"moves": found["moves"][::-1]})
-
+    found = post(page, "/app/connect_four/advice", board={"cells": "-" * 21 + "XO-----" * 3})
+    worst_first = found | {"moves": found["moves"][::-1]}
     analyse(page, "connect_four", "121212 3")
     press(page, "End")
     press(page, "Back")
-    page.route("**/advice", worst_first)
+    page.route("**/advice", lambda route: route.fulfill(json=worst_first))
     press(page, "Ask about this position")
     expect(page.get_by_role("note")).to_contain_text(re.compile("chose column 1.*goes by the"))
 
@@ -260,7 +259,7 @@ def test_a_game_of_wthor_has_only_its_year_and_every_player_a_page(page):
 
 
 @on_both
-def test_sql_has_its_tables_a_chart_and_downloads(page):
+def test_sql_has_its_tables_a_chart_and_downloads(page, site):
     go(page, "#/explore/sql")
     seats = page.locator(".schema details").filter(has=page.get_by_text("seats", exact=True)).first
     touch(seats.locator("summary"))
@@ -279,11 +278,7 @@ def test_sql_has_its_tables_a_chart_and_downloads(page):
     page.keyboard.press("Control+Enter")
     expect(page.locator(".chart polyline")).to_be_attached()
     inspect(page, "sql-line")
-    files = []
-    for kind in ("CSV", "Parquet"):
-        with page.expect_download() as download:
-            press(page, f"Download {kind}")
-        files.append(download.value.path())
+    files = [downloaded(page, site, kind) for kind in ("CSV", "Parquet")]
     assert list(csv.reader(files[0].read_text("utf-8-sig").splitlines()))[1500][:2] == [
         "1499",
         "'=x",

@@ -155,8 +155,8 @@ def test_a_look_up_finds_a_player_of_the_web_app_only_if_no_other_source_has_the
     assert look_up("ann") == ("club", False)
 
 
-@pytest.mark.parametrize("typed", ["bjorn", "LODZ bj", "O’Neil, Bjørn", "o'neil yildiz"])
+@pytest.mark.parametrize("typed", ["bjorn", "LODZ bj", "O\u2019Neil, Bjørn", "o'neil yildiz"])
 def test_a_name_is_found_however_its_letters_are_typed(client, typed):
-    name = "Bjørn O'Neil Łódź Yıldız"
+    name = "Bjørn O'Neil Łódź Y\u0131ld\u0131z"
     store(client, "othello", {"moves": WIPEOUT, "seats": seats(name, "bob")}, keep_names=True)
     assert names(said(client.get("/app/games", params={"player": typed}))["players"]) == [name]
