@@ -8,6 +8,7 @@ import polars as pl
 from plylake.report import charts
 from plylake.report.charts import COLOURS, Axes, as_svg
 from plylake.report.page import Chart, Rows, Section, Table, amount, at_headline, by_horizon, units
+from plylake.skill.wording import label_of
 
 LABELS = {  # a chart's axis, and how people with no stated rating got one
     "stated": ("Stated rating", ""),
@@ -43,12 +44,17 @@ def of_zero_shot(scores: pl.DataFrame) -> pl.DataFrame:
     return scores.filter((pl.col("method") == "zero_shot").any().over("game", "source"))
 
 
+def _words(part: pl.DataFrame, feature: str) -> str:
+    return label_of(part["game"][0], feature).words
+
+
 def _covered(coverage: pl.DataFrame, part: pl.DataFrame, n_moves: int) -> tuple[str, str]:
     """The share of people in the agents' range, and the feature in which fewest are."""
     rows = coverage.filter(**part["game", "source", "unit"].row(0, named=True), n_moves=n_moves)
     shares = dict(rows.sort("feature")["feature", "share_inside"].rows())
     inside, name = shares.pop("all"), min(shares, key=shares.__getitem__)
-    return f"{inside:.0%}", f"{name} ({shares[name]:.0%})" if shares[name] < 0.995 else ""
+    least = f"{_words(part, name)} ({shares[name]:.0%})"
+    return f"{inside:.0%}", least if shares[name] < 0.995 else ""
 
 
 def check_tables(scores: pl.DataFrame, coverage: pl.DataFrame) -> Iterator[Table]:
@@ -62,7 +68,7 @@ def check_tables(scores: pl.DataFrame, coverage: pl.DataFrame) -> Iterator[Table
                     str(n),
                     *_covered(coverage, part, n),
                     f"{x['rho']:z.3f}" if (x := rows.get("shuffled_labels")) else "n/a",
-                    rows["best_feature"]["feature"],
+                    _words(part, rows["best_feature"]["feature"]),
                 ]
                 for n, rows in by_horizon(part, "method")
             ],

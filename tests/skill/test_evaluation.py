@@ -123,13 +123,10 @@ def test_a_misspelled_feature_gets_the_nearest_name(built):
 
 def test_the_report_has_its_charts_and_loads_nothing(demo):
     page = demo[0].report.read_text()
-    for title in (
-        "The ladder",
-        "Accuracy against moves seen",
-        "The tells",
-        "Estimate against true",
-    ):
-        assert f'alt="Chart: {title}' in page
+    sections = page.split("<h3>")
+    for title in ("The ladder", "Accuracy against", "The tells", "Estimate against true"):
+        assert any(each.startswith(title) and '"Chart: ' in each for each in sections), title
+    assert "mean_" not in page
     assert "<script" not in page
     assert "http" not in page.replace("http-equiv", "").split("base64,")[0]
     assert page.count("src=") == page.count('src="data:')

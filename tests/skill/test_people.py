@@ -95,7 +95,7 @@ def test_strangers_are_ranked_and_placed_by_the_names_of_their_moves(first, newc
     assert {x.scale for x in found} == {"site_rating"}
     placed = api.place("pebbles", newcomers, home=first[1])
     assert rho(placed) > rho(found)
-    assert any("strong people" in reason for reason in placed[0].reasons)
+    assert any("likeness to strong players" in reason for reason in placed[0].reasons)
 
 
 def test_moves_in_another_notation_are_refused(first, newcomers):
@@ -131,7 +131,8 @@ def test_later_games_are_scored_by_the_model_itself_for_all_and_for_unseen_playe
     assert dict(own["player_games", "n_players"].rows()) == {"all": 200, "1-9": 200, "unseen": 80}
     assert (own["rho"] > 0.55).all()
     assert "zero_shot" not in people["method"]
-    assert "trained on other people ranks 200" in api.report(home=home).read_text()
+    page = api.report(home=home).read_text()
+    assert "a model trained on other people" in page and "over 200 people" in page
 
 
 def test_games_that_the_model_learnt_from_are_scored_in_folds(home):

@@ -136,7 +136,7 @@ def test_placement_tightens_with_moves_and_again_with_results(built_copy, games)
     assert api.win_probability(strong, weak) > 0.9
     assert (strong.smurf, weak.smurf) == (True, False)
     assert weak.glicko2 == {"rating": weak.rating, "rd": weak.deviation, "volatility": 0.06}
-    assert weak.reasons[0].startswith("They lose") and "takes off" in weak.reasons[0]
+    assert weak.reasons[0].startswith("They lose") and "off the rating" in weak.reasons[0]
     assert "the judge prefers" in weak.reasons[-2]
     assert weak.reasons[-1].startswith("Scoring")
 
