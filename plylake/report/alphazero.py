@@ -47,6 +47,9 @@ def _chart(agents: pl.DataFrame, best_other: float) -> list[Axes]:
     charts.level(axes, best_other, "best of the rest", "left")
     axes.set_xlim(left=0)
     axes.set_xscale("function", functions=(np.sqrt, np.square))
+    last = axes.get_xlim()[1]  # evenly spaced on this scale, or the later labels collide
+    marks = [float(f"{last * share**2:.1g}") for share in (0, 0.2, 0.45, 0.75)]
+    axes.set_xticks(marks, [f"{mark:g}" for mark in marks])
     axes.set(xlabel="Minutes of training", ylabel="Rating (Elo)")
     return charts.legend([axes], "Simulations for each move")
 

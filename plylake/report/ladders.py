@@ -190,12 +190,13 @@ def partners_section(means: pl.DataFrame) -> Section:
         )
 
     conclusion = (
-        f"From the weakest tier to the strongest, the partner's changes {rises('partner')}. The "
-        f"player's own changes {rises('own')}."
+        f"Having the strongest partners, not the weakest, changes {rises('partner')}. Being among "
+        f"the strongest players changes {rises('own')}."
     )
     return Section(
         "What a partner's strength does",
-        "A partner's strength should move a player's score, and not their estimate.",
+        "A partner's strength should move a player's score (1 is a win), and not their estimate "
+        "(in rating points).",
         Chart(conclusion, _partners(rows)),
         [partners_table(means)],
     )

@@ -194,7 +194,7 @@ def sections(study: str, tables: Mapping[str, pl.DataFrame]) -> Iterator[Section
     sources, ladders, scores = Sources.of(study), tables["ladders"], tables["accuracy"]
     yield Section(
         "How early skill shows",
-        "Each game has three training runs, and six checkpoints of each are observed, at evenly "
+        "Each game is learnt in several runs, and six checkpoints of each are observed, at evenly "
         "spaced ratings. “By opponent” tests known agents, which a model can learn to recognise. "
         "“New agents” tests checkpoints that it never saw, and “new family” a whole run. A game's "
         "own features need no judge and no reference network. The grey line is guessing.",
@@ -202,7 +202,7 @@ def sections(study: str, tables: Mapping[str, pl.DataFrame]) -> Iterator[Section
         [_accuracy_table(ladders, scores), _tells(tables["tells"]), _controls(scores)],
     )
     ranges = _by_games(ladders["game", "elo_range"].rows(), ".0f")
-    starts = ", ".join(f"{n:,} in {game}" for game, n in ladders["game", "climbs_from"].rows())
+    starts = _by_games(ladders["game", "climbs_from"].rows(), ",")
     yield Section(
         "The checkpoints' ladders",
         "Each checkpoint's measured Elo, with its 90% interval. Concordance is the share of a "
