@@ -165,6 +165,6 @@ def test_partners_are_shown_for_bots_that_have_ratings_and_no_results():
     section = ladders.partners_section(
         by_partner(rows.with_columns(unit=pl.lit("move"))).with_columns(game=pl.lit("arena"))
     )
-    assert "the estimate by -200.0. The player's own changes the estimate by +200.0." in str(
-        section
-    )
+    partners, own = section.chart.conclusion.split(". ")
+    assert partners.endswith("partners, not the weakest, changes the estimate by -200.0")
+    assert own.endswith("players changes the estimate by +200.0.")
