@@ -23,7 +23,6 @@ from plylake import api
 from plylake.server.arcade.match import played_here
 
 pytestmark = needs_a_browser
-on_a_laptop = pytest.mark.parametrize("site", ["laptop"], indirect=True)
 
 TOGETHER = ".board, .turn, .felt :is(.prompt, .die, button, select, .last-trick)"
 ENDINGS = {
@@ -134,7 +133,6 @@ def test_a_game_is_played_to_its_end_with_all_that_it_needs_in_sight(page, game)
     inspect(page, f"{game}-review")
 
 
-@on_a_laptop
 def test_othello_is_played_by_keyboard_and_found_in_the_lake(page, site, tmp_path):
     page.get_by_label("Store my name").check()
     view, played = start(page, "othello", NAME), []
@@ -162,7 +160,6 @@ def test_othello_is_played_by_keyboard_and_found_in_the_lake(page, site, tmp_pat
     assert page.locator("main img").count() == 0
 
 
-@on_a_laptop
 def test_waiting_shows_as_waiting_with_the_move_already_on_the_board(page):
     start(page, "connect_four")
     held = []
@@ -254,7 +251,6 @@ def test_belote_holds_each_trick_shows_the_last_and_keeps_the_keyboard(page):
     assert len({(box["x"], box["y"]) for box in boxes}) == 4
 
 
-@on_a_laptop
 def test_a_game_in_progress_outlasts_back_a_reload_and_other_pages(page):
     start(page, "othello")
     moved(page, lambda: choose(page, "othello"))
