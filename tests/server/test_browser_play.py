@@ -1,10 +1,12 @@
 """Playing and watching, through the controls that a person sees."""
 
 import re
+from urllib.parse import quote
 
 import pytest
 from browsing import (
     NAME,
+    TOKEN,
     assert_in_sight,
     follow,
     go,
@@ -155,6 +157,9 @@ def test_othello_is_played_by_keyboard_and_found_in_the_lake(page, site, tmp_pat
     )
     rated = api.estimate("othello", file, home=site.home)[0]
     assert abs(int(page.inner_text(".rating")) - rated.rating) <= 0.5
+    bearer = {"Authorization": f"Bearer {TOKEN}"}
+    found = page.request.get(f"/v1/othello/players/{quote(NAME)}", headers=bearer)
+    assert (found.status, found.json()["source"]) == (200, "play")
     follow(page, "Your page")
     expect(page.get_by_role("heading", level=1)).to_have_text(NAME)
     assert page.locator("main img").count() == 0
