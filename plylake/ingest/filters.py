@@ -49,6 +49,11 @@ class Filters:
         return self.min_rating is not None or self.max_rating is not None
 
     @property
+    def tags(self) -> tuple[str, ...]:
+        """Those that it looks at."""
+        return TIME_CONTROL_TAGS if self.time_controls else ()
+
+    @property
     def look_at_records(self) -> bool:
         return self.by_date or self.by_rating or bool(self.time_controls)
 

@@ -143,8 +143,9 @@ class Stream:
 
     def _apply_filters(self, piece: Piece, filters: Filters) -> None:
         if len(piece.rows) and filters.look_at_records:
-            is_a_list = self.mapping.per == "player"
-            piece.keep(filters.passing((to_players if is_a_list else outline)(piece.rows)))
+            rows, is_a_list = piece.rows, self.mapping.per == "player"
+            records = to_players(rows) if is_a_list else outline(rows, filters.tags)
+            piece.keep(filters.passing(records))
         piece.drop_faulty()
         if filters.is_counting:
             piece.keep(filters.take(piece.rows.frame[FAULT].is_null()))

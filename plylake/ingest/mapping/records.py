@@ -4,7 +4,7 @@ Each row gives a game, to be gathered later if a row is less than a game.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import polars as pl
@@ -254,12 +254,13 @@ def as_modes(texts: pl.Series) -> pl.Series:
     return texts.replace(modes) if modes else texts
 
 
-def outline(rows: Rows) -> GameRecords:
-    """All that the filters look at. It is cheap, since it leaves the moves alone."""
+def outline(rows: Rows, tags: Collection[str]) -> GameRecords:
+    """What filters look at, with those tags. It is cheap, since it leaves the moves alone."""
     mapping = rows.mapping
     columns = {
         TAG + name: evaluate(rows, value, f"tags.{name}", "text")
         for name, value in mapping.tags.items()
+        if name in tags
     }
     if mapping.mode:
         columns[TAG + MODE] = as_modes(evaluate(rows, mapping.mode, MODE, "text"))
@@ -297,7 +298,7 @@ def to_games(rows: Rows) -> GameRecords:
     columns = {"source_game_id": _ids(rows, mapping), **_order(rows, mapping.order or ())}
     moves, closing = _moves(rows, mapping)
     columns |= closing
-    begun = outline(rows)
+    begun = outline(rows, rows.mapping.tags)
     if mapping.match:
         columns["match_id"] = identity(rows, mapping.match, "match")
     columns |= _simple(rows, mapping, "", setup="text", winner="text", winning_seat="text")
