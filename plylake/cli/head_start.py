@@ -57,7 +57,8 @@ def touch_memory(blocks: int) -> None:
     helper.submit(expressions.parse, "0")  # DuckDB has glibc give up its free memory as it starts
     helper.submit(list, map(libc.free, small))
     numbers = int(POLARS_SHARE * len(held) * BLOCK_BYTES) // 8
-    helper.submit(lambda: len(pl.int_range(numbers, eager=True)))
+    # An expression would hold up Polars's own thread, and the first rows with it.
+    helper.submit(lambda: len(pl.Series([1]).new_from_index(0, numbers)))
     # Huge pages come last. They are the quickest, unless a virtual machine has handed them back.
     for block in huge:
         libc.madvise(block - block % _PAGE_BYTES, BLOCK_BYTES + _PAGE_BYTES, _MADV_HUGEPAGE)
