@@ -8,15 +8,15 @@ LINT_HOME := $(CURDIR)/.venv/lint-workspace
 # The ladders behind the shipped models. Delete it after a change to the agents.
 LADDERS ?= .venv/ladders
 
-.PHONY: docs install install-study install-cluster install-s3 install-serve serve demo test test-all lint shipped crashes benchmark benchmark-scale benchmark-serving
+.PHONY: docs install install-study install-cluster install-s3 install-sage install-serve serve demo test test-all lint shipped crashes benchmark benchmark-scale benchmark-serving
 
 install: .venv/installed
 
 # With torch and pgx, which `plylake study` needs.
 install-study: .venv/installed-study
 
-# With Dask, which `--cluster` needs, or with s3fs, which `s3://` paths do.
-install-cluster install-s3: install-%: .venv/installed
+# With Dask for `--cluster`, s3fs for `s3://` paths, or bgsage for backgammon's judge `sage`.
+install-cluster install-s3 install-sage: install-%: .venv/installed
 	$(INSTALL) ".[$*]"
 
 # With FastAPI and pgx, which `plylake serve` needs.
@@ -52,7 +52,7 @@ lint: docs
 	$(BIN)/sqlfluff lint --templater jinja --ignore templating plylake/games
 
 # `make shipped PARTS=model` keeps the judges. `PARTS=judge/backgammon` makes that one alone.
-shipped: .venv/installed-study
+shipped: .venv/installed-study install-sage
 	$(BIN)/python tools/ship.py "$(LADDERS)" $(PARTS)
 
 # `make benchmark CORPORA=DIR AGAINST=CHECKOUT STAGES="pgn csv"` runs some stages.

@@ -2,25 +2,44 @@
 
     python benchmarks/backgammon_judge.py FOLDER JUDGE [PLAYS]
 
-FOLDER has `checker_decisions.csv`, as in lassehjorthmadsen/bglab.
+FOLDER has `checker_decisions.csv`, as in lassehjorthmadsen/bglab. With PLAYS, so many of them are
+drawn at random.
 """
 
 import base64
 import sys
 from pathlib import Path
+from time import process_time
 
 import numpy as np
 import polars as pl
 from scipy import stats
 
-from plylake.games.backgammon.board import BAR, CHECKERS, OFF
+from plylake.games.backgammon.board import BAR, CENTRED, CHECKERS, OFF
 from plylake.games.backgammon.rules import BACKGAMMON
 from plylake.judges.finding import shipped_judge
+from plylake.judges.protocol import Cases
 from plylake.rules.replay import Steps, replay
 from plylake.skill.scoring.ranking import spearman
 
 BLUNDER = 0.08
-FEWEST_PLAYS = 100
+FEWEST_PLAYS, FEWEST_PLAYERS = 100, 20
+
+
+def matches(rows: pl.DataFrame) -> dict[str, np.ndarray]:
+    """What a match id says of the cube and the score, with the mover as seat 0."""
+    ids = [int.from_bytes(base64.b64decode(code)[:9], "little") for code in rows["match_id"]]
+
+    def field(first: int, bits: int) -> np.ndarray:
+        return np.array([each >> first & 2**bits - 1 for each in ids])
+
+    movers, owners, scores = field(6, 1), field(4, 2), np.array([field(36, 15), field(51, 15)]).T
+    return {
+        "doubles": field(0, 4),
+        "cube_owner": np.where(owners == 3, CENTRED, owners ^ movers),
+        "match_length": field(21, 15)[:, None].repeat(2, 1),
+        "match_score": np.where(movers[:, None], scores[:, ::-1], scores),
+    }
 
 
 def positions(rows: pl.DataFrame) -> np.ndarray:
@@ -38,25 +57,36 @@ def positions(rows: pl.DataFrame) -> np.ndarray:
 
 def main(folder: str, judge: str, plays: str = "1000000") -> None:
     rows = pl.read_csv(Path(folder) / "checker_decisions.csv", schema_overrides={"dice": pl.String})
-    rows = rows.filter(pl.col("played").str.contains("/")).head(int(plays))
+    rows = rows.filter(pl.col("played").str.contains("/"))
+    rows = rows.sample(min(int(plays), len(rows)), seed=0)
     codes = [
         BACKGAMMON.parse_move(f"{dice}: {play}") for dice, play in rows["dice", "played"].rows()
     ]
-    played = replay(BACKGAMMON, Steps.of_lists([[code] for code in codes]), positions(rows))
-    verdicts = shipped_judge(BACKGAMMON, judge).verdicts(played.states, played.steps.actions)
-    rows = rows[played.steps.game_of_step].select(
-        pl.col("player").str.to_lowercase(), theirs=pl.col("equity_loss").abs(), ours=verdicts.loss
+    starts, match = positions(rows), matches(rows)
+    starts["doubles"], starts["cube_owner"] = match.pop("doubles"), match.pop("cube_owner")
+    played = replay(BACKGAMMON, Steps.of_lists([[code] for code in codes]), starts)
+    kept, every = played.steps.game_of_step, np.ones(len(played.states), bool)
+    conditions = {name: each[kept] for name, each in match.items()}
+    cases, began = (
+        Cases(played.states, played.steps.actions, every, every, {}, conditions),
+        process_time(),
+    )
+    losses = shipped_judge(BACKGAMMON, judge).facts(cases, lambda _: None)["loss"]
+    milliseconds = 1000 * (process_time() - began) / len(losses)
+    rows = rows[kept].select(
+        pl.col("player").str.to_lowercase(), theirs=pl.col("equity_loss").abs(), ours=losses
     )
     ours, theirs = rows["ours"].to_numpy(), rows["theirs"].to_numpy()
     players = rows.group_by("player").agg(pl.mean("ours", "theirs"), n=pl.len())
     players = players.filter(pl.col("n") >= FEWEST_PLAYS)
-    print(f"{len(rows):,} plays, of {len(codes):,}")
+    print(f"{len(rows):,} plays, of {len(codes):,}, at {milliseconds:.1f} ms of a core each")
     print(f"Mean loss: {ours.mean():.4f}, and GNU Backgammon's {theirs.mean():.4f}")
-    print(f"By play: r = {stats.pearsonr(ours, theirs)[0]:.2f}, ρ = {spearman(ours, theirs):.2f}")
+    print(f"By play: r = {stats.pearsonr(ours, theirs)[0]:.3f}, ρ = {spearman(ours, theirs):.2f}")
     print(f"Both or neither find a loss in {np.mean((ours > 0) == (theirs > 0)):.0%}")
     caught = np.mean(ours[theirs >= BLUNDER] >= BLUNDER / 2)
     print(f"Of its losses of {BLUNDER} or more, we charge at least half of that in {caught:.0%}")
-    print(f"By player ({len(players)}): ρ = {spearman(players['ours'], players['theirs']):.2f}")
+    if len(players) >= FEWEST_PLAYERS:
+        print(f"By player: ρ = {spearman(players['ours'], players['theirs']):.2f}")
 
 
 if __name__ == "__main__":

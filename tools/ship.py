@@ -48,15 +48,16 @@ MODELS = {
     "chess": (STATED, FAST),
     "connect_four": (FAST,),
     "four_in_a_row": (FAST,),
-    "backgammon": (STRONG, FAST),
+    "backgammon": (STRONG, FAST, "sage"),
     "leduc_holdem": (FAST,),
     "belote": (FAST,),
 }
 # Luck decides most of a hand, so it takes thousands to rate an agent.
 LEAGUE_GAMES = {"leduc_holdem": 8000}
-# Backgammon's agents play many games only to be rated, and this judge is slow.
+# Backgammon's agents play many games only to be rated, and these judges are slow.
 MOVES_PER_AGENT = {
     ("backgammon", STRONG): 1600,
+    ("backgammon", "sage"): 1200,
     ("leduc_holdem", FAST): 3000,
     ("belote", FAST): 4000,
 }

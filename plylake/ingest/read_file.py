@@ -35,7 +35,7 @@ from plylake.ingest.stream import Stream
 from plylake.ingest.tables import Naming, game_tables
 from plylake.ingest.text import pieces
 from plylake.rules.records import GameRecords
-from plylake.rules.registry import get_game
+from plylake.rules.registry import get_game, spec_of
 from plylake.support import notices
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.rules import has_rules
@@ -126,13 +126,10 @@ def _unlabelled(mapping: Mapping, file: DataFile, with_results: bool) -> Mapping
     # A game with rules may have its losses from evaluations, which are no features themselves.
     hidden = [] if mapping.has_rules else mapping.hidden
     unwanted = _LABELS if with_results else (*_LABELS, *_RESULTS)
-    tags = {name: each for name, each in mapping.tags.items() if with_results and name == "mode"}
-    asides = [
-        mapping.mode,
-        *tags.values(),
-        *(x for y in mapping.seat_specs for x in (y.rating, y.quit)),
-    ]
-    optional = [each.column for each in asides if each and with_results]
+    needed = {*spec_of(mapping.game).judged_tags, *["mode"] * with_results}
+    tags = {name: each for name, each in mapping.tags.items() if name in needed}
+    asides = [mapping.mode, *(x for y in mapping.seat_specs for x in (y.rating, y.quit))]
+    optional = [each.column for each in (*asides * with_results, *tags.values()) if each]
 
     def stripped(spec: Spec) -> Spec:
         changes: dict[str, Any] = {key: None for key in unwanted if hasattr(spec, key)}

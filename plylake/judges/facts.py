@@ -1,6 +1,7 @@
 """Turn moves into facts. `build` and `estimate` both come through here."""
 
 from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,26 @@ from plylake.judges.protocol import Cases, Judge
 from plylake.rules.facts import rule_facts
 from plylake.rules.record_replay import described, replay_stored
 from plylake.rules.records import TELEMETRY
+from plylake.warehouse.batches import no_rows
 from plylake.warehouse.schema import Tables
+
+
+def _condition(name: str, seat: int) -> str:
+    return f"condition {seat} {name}"
+
+
+def _conditions(judge: Judge, tables: Tables) -> pl.DataFrame:
+    """A row for each game. What a seat's telemetry states goes before a tag."""
+    games, seats = tables["games"], range(judge.game.seats)
+    for name, seat in product(judge.conditions, seats):
+        stated = tables.get("telemetry", no_rows("telemetry"))
+        stated = stated.filter(pl.col("ply").is_null(), name=name, seat=seat)
+        stated = stated["game_id", "value"].unique("game_id", keep="first")
+        tagged = pl.col("tags").map.get(name).cast(pl.Float64, strict=False)
+        games = games.join(stated, "game_id", "left")
+        games = games.with_columns(pl.coalesce("value", tagged).alias(_condition(name, seat)))
+        games = games.drop("value")
+    return games.select("game_id", pl.col("^condition .*$"))
 
 
 def with_context(judge: Judge, moves: pl.DataFrame, tables: Tables) -> pl.DataFrame:
@@ -25,6 +45,8 @@ def with_context(judge: Judge, moves: pl.DataFrame, tables: Tables) -> pl.DataFr
         stated = tables["telemetry"].filter(name=name)
         stated = stated.select("game_id", "ply", pl.col("value").alias(TELEMETRY + name))
         moves = moves.join(stated, ["game_id", "ply"], "left", maintain_order="left")
+    if judge.conditions and "games" in tables:
+        moves = moves.join(_conditions(judge, tables), "game_id", "left", maintain_order="left")
     return moves
 
 
@@ -47,7 +69,7 @@ def facts_of(
 ) -> pl.DataFrame:
     """The facts of the rows marked `wanted`. `moves` holds games from ply 0, in order.
 
-    Without the columns from `with_context`, games start as usual and have no stated evaluations.
+    Without the columns from `with_context`, games start as usual and nothing is stated of them.
     """
     game, wanted = judge.game, moves["wanted"].to_numpy()
     cases = Cases(
@@ -56,6 +78,10 @@ def facts_of(
         opens_game=moves["ply"].to_numpy() == 0,
         wanted=wanted,
         telemetry={name: _numbers(moves, TELEMETRY + name) for name in judge.telemetry},
+        conditions={
+            name: np.column_stack([_numbers(moves, _condition(name, x)) for x in range(game.seats)])
+            for name in judge.conditions
+        },
     )
     columns = columns_of(judge, cases, advance)
     facts = moves["game_id", "ply"].filter(moves["wanted"])

@@ -135,9 +135,10 @@ _MOVES = f"""
     order by some_games.source_order, moves.ply
 """
 _TELEMETRY = """
-    select game_id, ply, name, value from ({telemetry}) semi join some_games using (game_id)
-    where ply is not null and name in $names
+    select game_id, seat, ply, name, value from ({telemetry}) semi join some_games using (game_id)
+    where name in $names
 """
+_TAGS = "select game_id, tags from ({games}) semi join some_games using (game_id)"
 _SCORES = """
     select game_id, score as first_score from ({seats})
     semi join some_games using (game_id)
@@ -183,7 +184,8 @@ class Pending:
 
     def tasks(self) -> Iterator[pl.DataFrame]:
         """Whole games as `facts_of` takes them. A run that resumes cuts them at the same places."""
-        size, lake, names = games_per_task(self._judge.game), self._lake, self._judge.telemetry
+        size, lake = games_per_task(self._judge.game), self._lake
+        names = [*self._judge.telemetry, *self._judge.conditions]
         games = self._games.with_columns(task=pl.int_range(pl.len()) // size)
         for part in slices(len(games), size * TASKS_PER_QUERY):
             lake.register("some_games", games[part].to_arrow())
@@ -194,7 +196,9 @@ class Pending:
                 moves = moves.join(scores, "game_id", "left", maintain_order="left")
             if names:
                 query = self._over(_TELEMETRY, batches)
-                tables["telemetry"] = fetch(lake, query, {"names": list(names)})
+                tables["telemetry"] = fetch(lake, query, {"names": names})
+            if self._judge.conditions:
+                tables["games"] = fetch(lake, self._over(_TAGS, batches))
             yield from with_context(self._judge, moves, tables).partition_by("task")
 
 

@@ -1,7 +1,7 @@
 """A network as a judge: a game's own evaluator, or the reference network of any study."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +22,29 @@ VALUE_STEP = 2**-10
 # So many of the best plays are looked into, if within so many times `small_loss` of the first.
 CANDIDATES, WINDOW = 5, 8
 ROLLS_PER_PASS = 200  # so that the views stay in the processor's cache
+
+
+def deepened(
+    game: Game,
+    options: Options,
+    values: np.ndarray,
+    after: np.ndarray,
+    look_ahead: Callable[[np.ndarray], np.ndarray],
+    also: np.ndarray | bool = False,
+) -> np.ndarray:
+    """[option] The values, with `look_ahead`'s for the close options, and `also` for those."""
+    own = options.position
+    rank = np.empty(len(values), int)
+    rank[np.lexsort((-values, own))] = np.arange(len(values)) - options.offsets[own]
+    behind = values[options.best(values)][own] - values
+    close = (rank < CANDIDATES) & (behind <= WINDOW * game.small_loss) | also
+    close &= (options.total(close)[own] > 1) & (after["actor"] != OVER)
+    change = np.zeros(len(values))
+    if close.any():
+        change[close] = look_ahead(close) - values[close]
+    # The other plays keep their distance from the candidates.
+    usual = options.total(change) / np.maximum(options.total(close), 1)
+    return values + np.where(close, change, usual[own])
 
 
 @dataclass(frozen=True)
@@ -71,22 +94,6 @@ class NetworkJudge(ValuingJudge):
             replies[part] = np.maximum.reduceat(values, options.offsets[:-1])
         return np.asarray(-np.bincount(owners, counts * replies) / rolls.counts)
 
-    def _deepened(self, positions: np.ndarray, options: Options, values: np.ndarray) -> np.ndarray:
-        own = options.position
-        rank = np.empty(len(values), int)
-        rank[np.lexsort((-values, own))] = np.arange(len(values)) - options.offsets[own]
-        behind = values[options.best(values)][own] - values
-        close = (rank < CANDIDATES) & (behind <= WINDOW * self.game.small_loss)
-        close &= options.total(close)[own] > 1
-        after = engine_of(self.game).play(positions[own[close]], options.actions[close])
-        close[close] = goes_on = after["actor"] != OVER
-        change = np.zeros(len(values))
-        if close.any():
-            change[close] = self._after_the_reply(after[goes_on]) - values[close]
-        # The other plays keep their distance from the candidates.
-        usual = options.total(change) / np.maximum(options.total(close), 1)
-        return values + np.where(close, change, usual[own])
-
     @property
     def method(self) -> str:
         return "the network, looking a roll ahead" if self.looks_ahead else "the network"
@@ -94,6 +101,9 @@ class NetworkJudge(ValuingJudge):
     def value(self, positions: np.ndarray) -> Valued:
         options, values = self._at_a_glance(positions)
         if self.looks_ahead:
-            values = self._deepened(positions, options, values)
+            after = engine_of(self.game).play(positions[options.position], options.actions)
+            values = deepened(
+                self.game, options, values, after, lambda rows: self._after_the_reply(after[rows])
+            )
         steps = np.rint(values / VALUE_STEP)
         return Valued(options, steps * VALUE_STEP, np.zeros(len(positions), np.bool_))

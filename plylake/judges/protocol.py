@@ -19,6 +19,7 @@ class Cases(NamedTuple):
     opens_game: np.ndarray  # [move]
     wanted: np.ndarray  # [move] whether it is to be judged
     telemetry: Mapping[str, np.ndarray]  # [move] the numbers that the judge names, or NaN
+    conditions: Mapping[str, np.ndarray] = {}  # [move, seat] the same, of its game or a seat
 
 
 class Judge(Protocol):
@@ -39,6 +40,11 @@ class Judge(Protocol):
     @property
     def telemetry(self) -> Sequence[str]:
         """The names of the numbers that it needs a source to state."""
+        return ()
+
+    @property
+    def conditions(self) -> Sequence[str]:
+        """The same, in a game's tags or a seat's telemetry, such as a match's score."""
         return ()
 
     def save(self, path: Path) -> None:

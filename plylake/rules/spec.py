@@ -68,6 +68,7 @@ class GameSpec:
 
     # By the name that --judge takes, the usual one first. With none, a ladder trains one.
     judges: Mapping[str, Callable[[Game], Judge]] = field(default_factory=dict)
+    judged_tags: Collection[str] = ()  # that a judge may look at, so `estimate` reads them too
     loss_unit: str = "wins"
     endgame: Callable[[Game, np.ndarray | None], Endgame] | None = None
     solver: Callable[[], Solver] | None = None

@@ -150,7 +150,7 @@ def _at_once(
     if options["results"] or not model.kept(_reads_only_moves, partial(_reads_only_moves, model)):
         return {}
     judge = find_judge(workspace, rules := get_game(game), str(model.about.judge))
-    if judge.telemetry or not checks_new_games(workspace, game):
+    if judge.telemetry or judge.conditions or not checks_new_games(workspace, game):
         return {}
     moves, smurf_rate = RequestedMoves(rules, questions), options["smurf_rate"]
     careers = list(moves.careers(*bounded((options["first_moves"], options["first_games"]))))

@@ -16,7 +16,9 @@ SPEC = GameSpec(
         # It looks a roll ahead, with a network that was trained for longer.
         "strong": lazily("plylake.judges.finding:from_weights", file="judge-strong.npz"),
         "fast": lazily("plylake.judges.finding:from_weights"),
+        "sage": lazily("plylake.games.backgammon.sage:sage"),
     },
+    judged_tags=["match_length"],
     loss_unit="points",
     thresholds={"mistake_loss": 0.08, "blunder_loss": 0.16, "middle_ply": 12, "end_ply": 36},
     # Chosen on the stronger half of held-out agents, since no people are set aside for tuning.
