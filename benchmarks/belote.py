@@ -1,28 +1,20 @@
-"""Belote's solver and rollouts beside colver's, and its players against each other.
+"""Belote's solver and rollouts beside colver's.
 
-python benchmarks/belote.py speed
-python benchmarks/belote.py duels HOME    # with a ladder in it
+python benchmarks/belote.py
 """
 
-import sys
 import time
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
-from plylake.agents.field import by_mover, in_lockstep
-from plylake.games.belote import ladder
 from plylake.games.belote.agents.players import roll_out
 from plylake.games.belote.auction import PASS
 from plylake.games.belote.cards import TABLE, copy_table
 from plylake.games.belote.rules import BELOTE
 from plylake.games.belote.search.double_dummy import first_leads, outcomes
 from plylake.rules.replay import Steps, final_positions, replay
-from plylake.support.chance import offshoots
 from plylake.support.jit import kernel
-from plylake.support.parallel import one_blas_thread, ordered_map
-from plylake.warehouse.workspace import Workspace
 
 DEALS, ROLLOUTS = 200, 5000
 
@@ -44,7 +36,7 @@ def seconds(work: Callable[[], object]) -> float:
     return time.process_time() - began
 
 
-def speed() -> None:
+def main() -> None:
     import colver
 
     envs, games = [colver.Env.deal(dealer=3, seed=1000 + n) for n in range(DEALS)], []
@@ -72,41 +64,5 @@ def speed() -> None:
         print(f"{name}: {ours:.2f} ms a deal, and colver {theirs:.2f}")
 
 
-def duels(home: str) -> None:
-    def entry(family: str, bidder: str = "steady", **dials: int) -> ladder.Entry:
-        return ladder.Entry(f"{family}-{bidder}", family, bidder, {"lapse": 0, **dials})
-
-    plain, heuristic = entry("sampling", iterations=500), entry("heuristic")
-    pairs = [
-        (entry("weighted", iterations=500), plain, 3000),
-        (entry("believing", iterations=500), plain, 3000),
-        (plain, heuristic, 1000),
-        (entry("network", checkpoint=18), entry("random"), 3000),
-        (entry("network", checkpoint=18), heuristic, 3000),
-        (entry("heuristic", "learnt"), heuristic, 3000),
-    ]
-
-    def duel(pair: tuple[ladder.Entry, ladder.Entry, int]) -> str:
-        *entries, deals = pair
-        players = ladder.players_in(Workspace.open(home).ladder("belote", "ladder"), entries)
-        seeds = offshoots(np.array([7], np.uint64), np.arange(deals)).repeat(2)
-        lineups = np.tile([[0, 1, 0, 1], [1, 0, 1, 0]], (deals, 1))
-        steps = in_lockstep(BELOTE, partial(by_mover, BELOTE, players), lineups, seeds)
-        leads = replay(BELOTE, steps).payoffs[:, 0].reshape(-1, 2) * [1, -1]
-        points, wins = leads.mean(axis=1), (np.sign(leads).mean(axis=1) + 1) / 2
-        margins = (1.96 * each.std() / deals**0.5 for each in (points, wins))
-        return "{} against {}, {} deals: {:+.1f} ±{:.1f} points, {:.1%} ±{:.1%} won".format(
-            *(x.name for x in entries),
-            deals,
-            points.mean(),
-            next(margins),
-            wins.mean(),
-            next(margins),
-        )
-
-    with one_blas_thread():
-        print(*ordered_map(duel, pairs), sep="\n")
-
-
 if __name__ == "__main__":
-    {"speed": speed, "duels": duels}[sys.argv[1]](*sys.argv[2:])
+    main()

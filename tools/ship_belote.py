@@ -1,72 +1,54 @@
-"""What only Belote ships: a bidder, beliefs, and rungs that use them. It goes with that game."""
+"""What only Belote ships: three networks, and rungs that use them. It goes with that game."""
 
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import belote_stages
 import numpy as np
 from ship_rungs import spread
 
-from plylake.agents.training.runs import Run
 from plylake.games.belote import ladder
-from plylake.games.belote.cards import CARDS, HAND, SEATS, SUITS
-from plylake.games.belote.ladder import BELIEFS, BIDDER, NETWORKS, Entry, draw_entries, play_entries
+from plylake.games.belote.ladder import BELIEFS, BIDDER, CARDS, NETWORKS, Entry, play_entries
 from plylake.games.belote.rules import BELOTE
-from plylake.games.belote.search.double_dummy import first_leads, outcomes
 from plylake.ladders import checkpoints
-from plylake.search.weights import save_arrays
-from plylake.support import progress
-from plylake.support.chance import seed_of
-from plylake.support.parallel import ordered_map, slices
+from plylake.search.weights import load_arrays, save_arrays
 from plylake.warehouse.workspace import Workspace
 from plylake.workflows.beliefs import beliefs
 
-SOLVED_DEALS, AUCTIONS = 15_000, 100_000
-PRACTICE_AGENTS, PRACTICE_GAMES, PRACTICE_SEED = 24, 10_000, 1
+PRACTICE_GAMES, PRACTICE_SEED = 24_000, 1
 
 
-def solved_deals(count: int) -> dict[str, np.ndarray]:
-    rng = np.random.default_rng(seed_of("solved deals"))
-    dealt = (1 << rng.random((count, CARDS)).argsort(axis=1)).reshape(-1, SEATS, HAND).sum(axis=2)
-    starts, solved = first_leads(dealt.repeat(SUITS, 0), np.tile(np.arange(SUITS), count)), []
-    with progress.task(f"Solving {count:,} deals in every suit", len(starts)) as advance:
-        for part in ordered_map(lambda rows: outcomes(starts[rows]), slices(len(starts), 200)):
-            solved.append(part)
-            advance(len(part))
-    return {"dealt": dealt, "solved": np.concatenate(solved).reshape(count, SUITS)}
+def _copy_small(source: Path, target: Path) -> None:
+    """Weights that are rounded to half precision pack into two thirds of the room."""
+    arrays, about = load_arrays(source)
+    rounded = {name: each.astype(np.float16).astype(np.float32) for name, each in arrays.items()}
+    save_arrays(target, rounded, about)
 
 
 def _practising() -> list[Entry]:
-    """Quick agents that need no beliefs, with the ladder's bidders but for the one that solves."""
-    ways = (("heuristic", {"lapse": 0.02}), ("weighted", {"lapse": 0.02, "iterations": 100}))
-    entries = [x for x in draw_entries(2 * PRACTICE_AGENTS, PRACTICE_SEED) if x.bidder != "solving"]
-    return [
-        replace(x, name=str(n), family=ways[n % 2][0], dials=ways[n % 2][1])
-        for n, x in enumerate(entries[-PRACTICE_AGENTS:])
-    ]
+    """Mostly the networks at their best. The rest keep the beliefs from counting on them."""
+    others = [("network", "steady"), ("network", "conventional"), ("heuristic", "learnt")]
+    entries = [ladder.best_of(*x) for x in [("network", "learnt")] * 20 + others]
+    entries += [Entry("", "weighted", "bold", {"lapse": 0.1, "iterations": 100})]
+    return [replace(each, name=str(number)) for number, each in enumerate(entries)]
 
 
 def make_networks(folder: Path) -> None:
-    if not (data := folder / "solved.npz").exists():
-        save_arrays(data, solved_deals(SOLVED_DEALS), {})
-    run = Run("bidder", AUCTIONS, str(folder / "bidder"), str(data), "belote_bidding:lesson_of")
-    checkpoints.train(BELOTE, [run], "Training the bidder")
-    NETWORKS.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(run.checkpoint(), NETWORKS / BIDDER)
+    for name, path in belote_stages.trained(folder).items():
+        _copy_small(path, NETWORKS / f"{name}.npz")
     workspace = Workspace.create(folder / "practice")
     play_entries(workspace, "practice", NETWORKS, _practising(), PRACTICE_GAMES, PRACTICE_SEED)
-    shutil.copyfile(beliefs(BELOTE.name, force=True, home=workspace.root).path, NETWORKS / BELIEFS)
+    if not (path := ladder.own_beliefs(workspace)).exists():
+        beliefs(BELOTE.name, force=True, home=workspace.root)
+    _copy_small(path, NETWORKS / BELIEFS)
 
 
 def copy_rungs(own: Path, out: Path, ratings: dict[str, float]) -> list[str]:
     """None that looks at a person's cards."""
     entries, settings = checkpoints.stored_roster(own / ladder.ROSTER, Entry)
     names = spread([each.name for each in entries if each.family != ladder.PEEKING], ratings)
-    kept = [each for each in entries if each.name in names]
-    checkpoints.save_roster(out / ladder.ROSTER, kept, settings)
-    stages = {each.dials["checkpoint"] for each in kept if "checkpoint" in each.dials}
-    networks = (ladder.card_network_in(Path(), stage) for stage in stages)
-    for file in (Path(ladder.BIDDER), Path(ladder.BELIEFS), *networks):
-        (out / file).parent.mkdir(exist_ok=True)
+    checkpoints.save_roster(out / ladder.ROSTER, [x for x in entries if x.name in names], settings)
+    for file in (BIDDER, CARDS, BELIEFS):
         shutil.copyfile(own / file, out / file)
     return names

@@ -65,7 +65,7 @@ def test_a_kept_copy_of_a_shipped_model_without_deciles_serves_after_a_rollback(
     assert SkillModel.load(versions / "old.zip").regressor.horizons[0].n_players == 300
 
 
-@pytest.mark.parametrize(("game", "odds"), [("othello", 1), ("belote", 3)])
+@pytest.mark.parametrize(("game", "odds"), [("othello", 1), ("belote", 3.3)])
 def test_a_ladder_rated_by_points_gets_its_games_odds_of_a_win(game, odds, tmp_path):
     with (
         zipfile.ZipFile(shipped_model(game)) as shipped,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from plylake.games.backgammon.board import BAR, CENTRED, OFF, STATE
+from plylake.games.backgammon.plays import DOUBLE
 from plylake.judges import verdicts
 from plylake.judges.network import VALUE_STEP, deepened
 from plylake.judges.protocol import Cases
@@ -23,7 +24,8 @@ LONGEST_MATCH, MOST_DOUBLES = 25, 6  # as far as the engine's match equity table
 # A position, the play that was made in it, and the points that each seat needs for the match. Both
 # need 0 in a money game.
 _FIELDS = list(STATE.names or ())
-_CASE = np.dtype([*((x, STATE[x]) for x in _FIELDS), ("played", "i8"), ("needs", "i1", (2,))])
+_OF_A_CASE = [("played", "i8"), ("needs", "i1", (2,)), ("is_crawford", "?")]
+_CASE = np.dtype([*((x, STATE[x]) for x in _FIELDS), *_OF_A_CASE])
 
 
 @cache
@@ -54,11 +56,11 @@ def _equities(before: np.ndarray, after: np.ndarray, plies: int) -> np.ndarray:
     plays = zip(
         _boards(before, movers),
         _boards(after, 1 - movers),
-        before[["actor", "cube_owner", "doubles"]].tolist(),
+        before[["actor", "cube_owner", "doubles", "is_crawford"]].tolist(),
         before["needs"].tolist(),
         strict=True,
     )
-    for row, (root, board, (mover, owner, doubles), needs) in enumerate(plays):
+    for row, (root, board, (mover, owner, doubles, crawford), needs) in enumerate(plays):
         equities[row] = -sage.cubeful_probs_and_equity_nply(
             board,
             sage.CubeOwner.CENTERED if owner == CENTRED else owners[owner != mover],
@@ -67,8 +69,7 @@ def _equities(before: np.ndarray, after: np.ndarray, plies: int) -> np.ndarray:
             cube_value=1 << min(doubles, MOST_DOUBLES),
             away1=needs[1 - mover],
             away2=needs[mover],
-            # After the Crawford game the trailer doubles at once, so the cube tells which this is.
-            is_crawford=1 in needs and owner == CENTRED,
+            is_crawford=crawford,
             jacoby=False,
             beaver=False,
             bearoff_db=bearoffs,
@@ -84,6 +85,10 @@ def _in_matches(cases: Cases) -> np.ndarray:
     positions = np.zeros(cases.wanted.sum(), _CASE)
     positions[_FIELDS] = cases.positions[cases.wanted]
     positions["needs"] = np.where(is_match, needs, 0)[cases.wanted]
+    # Records do not mark the Crawford game, but in a later one the trailer nearly always doubles.
+    games = np.cumsum(cases.opens_game)
+    has_cube = np.isin(games, games[(cases.played == DOUBLE) | (cases.positions["doubles"] > 0)])
+    positions["is_crawford"] = (positions["needs"] == 1).any(axis=1) & ~has_cube[cases.wanted]
     positions["played"] = cases.played[cases.wanted]
     return positions
 

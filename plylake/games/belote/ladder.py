@@ -5,7 +5,7 @@ An agent's family is its way of playing the cards.
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -13,15 +13,18 @@ import numpy as np
 
 from plylake.agents.field import Chooser, Field, by_mover, in_lockstep
 from plylake.agents.networks import NetworkPolicy
-from plylake.agents.training.runs import CHECKPOINTS, Run
-from plylake.games.belote.agents.bidders import RULE_BIDDERS, VIEW, NetworkBidder, SolvingBidder
+from plylake.agents.training.runs import Run
+from plylake.games.belote.agents.bidders import RULE_BIDDERS, SolvingBidder
+from plylake.games.belote.agents.call_sight import CALL_SIGHT, SIGHT_BY_HAND
+from plylake.games.belote.agents.card_sight import CARD_SIGHT
+from plylake.games.belote.agents.networks import NetworkPlayer
 from plylake.games.belote.agents.players import (
     HeuristicPlayer,
     Player,
     RandomPlayer,
-    SolvingPlayer,
     TreePlayer,
 )
+from plylake.games.belote.agents.solving import SolvingPlayer
 from plylake.games.belote.rules import BELOTE
 from plylake.games.belote.search.beliefs import by_bidding, by_constraints, by_network_in
 from plylake.judges.finding import shipped_file
@@ -30,31 +33,31 @@ from plylake.ladders.dials import DialLadder, Size
 from plylake.rules.interface import Game
 from plylake.search.network import Network
 from plylake.support.chance import seed_of
-from plylake.support.extras import require_study
 from plylake.support.files import replacing
 from plylake.warehouse.workspace import Workspace
 
-BIDDER, BELIEFS, RUN = "bidder.npz", "beliefs.npz", "run"  # in a ladder's folder
+BIDDER, CARDS, BELIEFS = "bidder.npz", "cards.npz", "beliefs.npz"  # in a ladder's folder
 PEEKING = "peeking"
 GAMES_PER_TASK = 400
 BIDDERS_DEALS = 6
 # A bidder that solves takes a hundred times as long as the others, so few agents have one.
 SOLVING_BIDDER_EVERY = 24
 
-# Each family's dial, with its least and its most.
+# Each family's dial, with its worst and its best.
 FAMILIES: dict[str, tuple[str, int, int] | None] = {
     "random": None,
     "heuristic": None,
-    "network": ("checkpoint", 2, CHECKPOINTS - 1),
+    "network": ("temperature", 40, 0),
     "sampling": ("iterations", 20, 2000),
     "weighted": ("iterations", 20, 2000),
     "believing": ("iterations", 20, 2000),
-    "solving": ("deals", 1, 8),
+    "solving": ("worlds", 8, 128),
     PEEKING: ("iterations", 20, 2000),
 }
+BIDDERS = (*RULE_BIDDERS, "learnt", "learnt")  # which the agents take in turns
 
 ROSTER = "players.json"
-NETWORKS = shipped_file(BELOTE.name, "ladder")  # whose rungs use the shipped bidder and beliefs
+NETWORKS = shipped_file(BELOTE.name, "ladder")  # whose rungs use the shipped networks
 
 
 @dataclass(frozen=True)
@@ -65,17 +68,26 @@ class Entry:
     dials: dict[str, float]
 
 
+def best_of(family: str, bidder: str) -> Entry:
+    dials = {"lapse": 0.0}
+    if dial := FAMILIES[family]:
+        name, _, dials[name] = dial
+    return Entry(f"{family}-{bidder}", family, bidder, dials)
+
+
 def _entry(number: int, seed: int) -> Entry:
-    """The first of each family bids steadily and plays its best, so that families compare."""
-    family, bidders = list(FAMILIES)[number % len(FAMILIES)], (*RULE_BIDDERS, "learnt")
-    rng, is_first = np.random.default_rng(seed_of("belote", seed, number)), number < len(FAMILIES)
-    bidder = "steady" if is_first else bidders[(number + number // len(FAMILIES)) % len(bidders)]
+    """The first of each family plays its best with the learnt bidder, so that families compare."""
+    turn, place = divmod(number, len(FAMILIES))
+    family, bidder = list(FAMILIES)[place], BIDDERS[(place + 3 * turn) % len(BIDDERS)]
+    if not turn:
+        return replace(best_of(family, "learnt"), name=f"{family}-learnt-{number:02}")
     if number % SOLVING_BIDDER_EVERY == len(FAMILIES) + 1:
         bidder = "solving"
-    dials = {"lapse": 0 if is_first or family == "random" else round(0.7 * rng.random() ** 3, 3)}
+    rng = np.random.default_rng(seed_of("belote", seed, number))
+    dials = {"lapse": 0 if family == "random" else round(0.7 * rng.random() ** 3, 3)}
     if dial := FAMILIES[family]:
-        name, least, most = dial
-        dials[name] = round(least * (most / least) ** (1 if is_first else rng.random()))
+        name, worst, best = dial
+        dials[name] = round((worst + 1) * ((best + 1) / (worst + 1)) ** rng.random()) - 1
     return Entry(f"{family}-{bidder}-{number:02}", family, bidder, dials)
 
 
@@ -83,19 +95,27 @@ def draw_entries(count: int, seed: int) -> list[Entry]:
     return [_entry(number, seed) for number in range(count)]
 
 
-def card_network_in(folder: Path, checkpoint: float) -> Path:
-    return folder / RUN / f"{checkpoint:02.0f}.npz"
+def _run_in(folder: Path, games: int = 0, seed: int = 0) -> Run:
+    """A stored ladder may have agents that are checkpoints of this run of Deep Monte-Carlo."""
+    return Run(f"rungs/{seed}", games, str(folder / "run"))
 
 
 def players_in(folder: Path, entries: Sequence[Entry]) -> list[Player]:
     beliefs = cache(lambda: by_network_in(folder / BELIEFS))
+    network = cache(lambda: NetworkPlayer.read(CARD_SIGHT, folder / CARDS))
+    sight = CALL_SIGHT if (folder / CARDS).exists() else SIGHT_BY_HAND
+    learnt = cache(lambda: NetworkPlayer.read(sight, folder / BIDDER))
 
     def cards(family: str, dials: dict[str, float]) -> Chooser:
+        if "temperature" in dials:
+            return replace(network(), temperature=dials["temperature"])
         if "checkpoint" in dials:
-            network, _ = Network.load(BELOTE, card_network_in(folder, dials["checkpoint"]))
-            return NetworkPolicy(network)
+            path = _run_in(folder).checkpoint(int(dials["checkpoint"]))
+            return NetworkPolicy(Network.load(BELOTE, path)[0])
         if "deals" in dials:
-            return SolvingPlayer(int(dials["deals"]), beliefs())
+            return SolvingPlayer(int(dials["deals"]), beliefs(), None)
+        if "worlds" in dials:
+            return SolvingPlayer(int(dials["worlds"]), beliefs(), network())
         if "iterations" in dials:
             plain = {"sampling": by_constraints, "weighted": by_bidding, PEEKING: None}
             belief = plain[family] if family in plain else beliefs()
@@ -104,7 +124,7 @@ def players_in(folder: Path, entries: Sequence[Entry]) -> list[Player]:
 
     def bidder(name: str) -> Chooser:
         if name == "learnt":
-            return NetworkBidder(Network.read(folder / BIDDER, VIEW, "Belote's auction")[0])
+            return learnt()
         return SolvingBidder(BIDDERS_DEALS) if name == "solving" else RULE_BIDDERS[name]
 
     return [
@@ -144,16 +164,19 @@ def play_players(workspace: Workspace, _: Game, name: str, size: Size, seed: int
     folder, settings = workspace.ladder(BELOTE.name, name), size.settings(seed)
     if not (folder / ROSTER).exists():
         league.refuse_orphans(workspace, BELOTE, name, folder / ROSTER)
-        require_study("torch", "Training networks needs torch")
         # Copies keep the agents as they are, whatever is trained or shipped later.
-        for source, file in ((NETWORKS / BIDDER, BIDDER), (beliefs_in_use(workspace), BELIEFS)):
+        sources = {x: NETWORKS / x for x in (BIDDER, CARDS)} | {BELIEFS: beliefs_in_use(workspace)}
+        for file, source in sources.items():
             with replacing(folder / file) as draft:
                 shutil.copyfile(source, draft)
         checkpoints.save_roster(folder / ROSTER, draw_entries(size.agents, seed), settings)
     entries, made_with = checkpoints.stored_roster(folder / ROSTER, Entry)
-    league.check_settings(name, made_with, settings)
-    run = Run(f"rungs/{seed}", size.training_games, str(folder / RUN))
-    checkpoints.train(BELOTE, [run], "Training a network for card play")
+    is_trained = any("checkpoint" in each.dials for each in entries)
+    unused = {} if is_trained else {"training_games": size.training_games}
+    league.check_settings(name, made_with | unused, settings)
+    if is_trained:
+        run = _run_in(folder, size.training_games, seed)
+        checkpoints.train(BELOTE, [run], "Training a network for card play")
     play_entries(workspace, name, folder, entries, size.games, seed)
 
 

@@ -30,16 +30,15 @@ MATCH = """7 point match
 
 
 def facts(states, actions, length=np.nan, scores=(0, 0)):
-    every, shape = np.ones(len(states), bool), (len(states), 2)
+    opens, shape = np.arange(len(states)) == 0, (len(states), 2)
     conditions = {"match_length": np.full(shape, length), "match_score": np.full(shape, scores)}
-    cases = Cases(states, actions, every, every, {}, conditions)
+    cases = Cases(states, actions, opens, states["roll"] > 0, {}, conditions)
     return shipped_judge(BACKGAMMON, "sage").facts(cases, lambda _: None)
 
 
 def facts_in(text, *match):
     played = replay(BACKGAMMON, Steps.of_lists([BACKGAMMON.parse(text)]))
-    is_play = played.by_a_seat & (played.states["roll"] > 0)
-    return facts(played.states[is_play], played.steps.actions[is_play], *match)
+    return facts(played.states[played.by_a_seat], played.steps.actions[played.by_a_seat], *match)
 
 
 def test_the_engine_finds_the_same_plays_on_the_boards_that_it_is_given():
@@ -62,6 +61,13 @@ def test_the_best_opening_43_depends_on_who_needs_a_gammon():
     trailing, leading = (facts_in(MOVES[0], 7, x)["loss"][0] for x in ((5, 6), (6, 5)))
     assert trailing == 0
     assert leading > 0.02
+
+
+def test_a_game_with_a_double_in_it_is_not_the_crawford_game_even_before_the_double():
+    """Two from the match, the trailer will double, and then has no use for a gammon."""
+    text = f"{MOVES[0]} {MOVES[1]} {{}} {MOVES[2]}"
+    crawford, later = (facts_in(text.format(x), 7, (5, 6)) for x in ("", "double take"))
+    assert crawford["loss"][0] == 0 < later["loss"][0]
 
 
 def test_holding_the_cube_is_worth_something_to_either_seat():

@@ -1,19 +1,12 @@
-"""Bidders: by an evaluation of the hand, by the usual conventions, by a network or by the solver.
-
-The network is a duelling Q-network, which is shown the suits in order of the mover's strength in
-them. Its first output is the position's value, and the others are the calls' advantages.
-"""
+"""Bidders: by an evaluation of the hand, by the usual conventions, or by the solver."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from plylake.games.belote.auction import (
-    CALLS,
     CAPOT,
     COINCHE,
-    FIRST_BID,
     PASS,
     SURCOINCHE,
     VALUES,
@@ -29,7 +22,6 @@ from plylake.games.belote.cards import (
     HAND,
     JACK,
     NINE,
-    SEATS,
     SUIT,
     SUITS,
     in_suit,
@@ -37,18 +29,15 @@ from plylake.games.belote.cards import (
 )
 from plylake.games.belote.search.beliefs import by_bidding, drawn_deals
 from plylake.games.belote.search.double_dummy import first_leads, for_seats, outcomes
-from plylake.rules.engine import Choices, View
 from plylake.rules.interface import Game, State
 from plylake.rules.kernel_engine import engine_of
 from plylake.support.jit import helper, kernel
 
+BY_CONVENTION = -1
 # How many points below its estimate each preset bids.
-MARGINS = {"cautious": 24, "steady": 14, "bold": 8, "aggressive": 2}
+MARGINS = {"cautious": 24, "steady": 14, "bold": 8, "aggressive": 2, "conventional": BY_CONVENTION}
 UNKNOWN_PARTNER = 44  # the team's points, beside what the own hand is worth
 USUAL_SUPPORT = 10  # of a partner's worth, which a bid already counts on
-
-VIEW = View((SUITS * (HAND + 2 + 2 * SEATS) + CAPOT + 1 + 2 * SEATS + 3 + 3,), outputs=1 + CALLS)
-UNIT = 250  # points, for an output of 1
 
 # The best of many bids on a few deals looks better than it is, so each deal is marked down.
 DOUBT = 10  # points
@@ -132,68 +121,28 @@ def _by_convention(state: State) -> int:
     return bid
 
 
+@helper
+def usual_call(state: State, margin: int) -> int:
+    return _by_convention(state) if margin == BY_CONVENTION else _by_evaluation(state, margin)
+
+
 @kernel
-def _call_all(states: np.ndarray, by_convention: bool, margin: int, out: np.ndarray) -> None:
+def _call_all(states: np.ndarray, margin: int, out: np.ndarray) -> None:
     for row, state in enumerate(states):
-        out[row] = _by_convention(state) if by_convention else _by_evaluation(state, margin)
+        out[row] = usual_call(state, margin)
 
 
 @dataclass(frozen=True)
 class RuleBidder:
-    margin: int | None  # None follows the conventions
+    margin: int
 
     def choose(self, game: Game, states: np.ndarray, seeds: np.ndarray) -> np.ndarray:
         out = np.empty(len(states), np.int64)
-        _call_all(np.array(states), self.margin is None, self.margin or 0, out)
+        _call_all(np.array(states), self.margin, out)
         return out
 
 
-RULE_BIDDERS = {
-    name: RuleBidder(margin) for name, margin in (MARGINS | {"conventional": None}).items()
-}
-
-
-def choices_of(game: Game, states: np.ndarray) -> Choices:
-    """A call's slot is its place among the advantages."""
-    rows, seats = np.arange(len(states))[:, None], states["actor"][:, None]
-    suits = states["dealt"][rows, seats] >> HAND * np.arange(SUITS) & SUIT
-    strength = np.bitwise_count(suits) + (suits & JACK) // 4 + (suits & NINE) // 4
-    order = np.argsort(-(strength << HAND | suits), axis=1, kind="stable")
-    bids = states["bids"][rows, (seats + np.arange(SEATS)) % SEATS].transpose(0, 2, 1)
-    is_trump = (np.arange(SUITS) == states["trump"][:, None]) & (states["level"][:, None] > 0)
-    planes = suits[..., None] >> np.arange(HAND) & 1
-    by_suit = np.dstack([planes, np.bitwise_count(suits) / 2 - 1, is_trump, bids > 0, bids / 4])
-    marks = (
-        (states["level"], CAPOT + 1),
-        (states["actor"], SEATS),
-        (np.where(states["level"], (states["taker"] - states["actor"]) % SEATS, -1), SEATS),
-        (states["doubles"], 3),
-        (states["passes"], 3),
-    )
-    parts = [by_suit[rows, order].reshape(len(states), -1)]
-    parts += [values[:, None] == np.arange(count) for values, count in marks]
-    options = engine_of(game).options(states)
-    suit = (options.actions - FIRST_BID) % SUITS
-    moved = order.argsort(axis=1)[options.position, suit] - suit
-    slots = (
-        options.actions - PASS + moved * ((options.actions > PASS) & (options.actions < COINCHE))
-    )
-    return Choices(options, np.hstack(parts, dtype=np.float32), options.position, slots)
-
-
-def q_values(outputs: Any) -> Any:
-    """[position, slot] From an array or a tensor."""
-    advantages = outputs[:, 1:]
-    return outputs[:, :1] + advantages - advantages.mean(1)[:, None]
-
-
-@dataclass(frozen=True)
-class NetworkBidder:
-    network: Any  # from views to outputs
-
-    def choose(self, game: Game, states: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-        options, views, rows, slots = choices_of(game, states)
-        return options.actions[options.best(q_values(self.network(views))[rows, slots])]
+RULE_BIDDERS = {name: RuleBidder(margin) for name, margin in MARGINS.items()}
 
 
 def _worth_solving(states: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Card players, and `Player`, which makes one agent of a card player and a bidder.
+"""Card players by rules and by tree search, and `Player`, which is a card player and a bidder.
 
 The rules of thumb look at the mover's hand, and at no other.
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from plylake.agents.field import Chooser
 from plylake.games.belote.agents.bidders import RULE_BIDDERS
-from plylake.games.belote.auction import is_taking, lead_of, leads_of
+from plylake.games.belote.auction import is_taking, lead_of
 from plylake.games.belote.cards import (
     CARDS,
     FIRST_TRUMP,
@@ -37,13 +37,10 @@ from plylake.games.belote.search.beliefs import (
     WORLD,
     Belief,
     draw_deal,
-    drawn_deals,
     set_table,
     unseen_by_mover,
 )
-from plylake.games.belote.search.double_dummy import for_seats, outcomes
 from plylake.games.belote.state import BIDDING, as_seen
-from plylake.rules.engine import Options
 from plylake.rules.interface import OVER, Game, State
 from plylake.rules.kernel_engine import engine_of
 from plylake.support.chance import below, lots, offshoots, uniform
@@ -178,14 +175,14 @@ def _grow(state: State, chances: np.ndarray, stream: np.ndarray, room: _Room) ->
 
 @kernel
 def _visit_all(
-    states: np.ndarray, chances: np.ndarray, streams: np.ndarray, room: _Room, visits: np.ndarray
+    states: np.ndarray, chances: np.ndarray, streams: np.ndarray, room: _Room, roots: np.ndarray
 ) -> None:
     for row, state in enumerate(states):
         _grow(state, chances[row], streams[row : row + 1], room)
         child = room.nodes[0].child
         while child:
             node = room.nodes[child]
-            visits[row, lowest(named(1 << node.card, state.trump))] = node.visits
+            roots[row, lowest(named(1 << node.card, state.trump))] = node
             child = node.sibling
 
 
@@ -194,12 +191,16 @@ class TreePlayer:
     iterations: int
     belief: Belief | None  # with none it must be shown every hand
 
-    def choose(self, game: Game, states: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    def search(self, states: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        """[position, named card] Its node."""
         room = _Room(np.zeros(self.iterations + 1, NODE), np.zeros(1, TABLE), np.zeros(1, WORLD))
         chances = self.belief(states) if self.belief else np.empty((len(states), 0, 0))
-        visits = np.zeros((len(states), CARDS))  # by named card
-        _visit_all(np.array(states), chances, np.array(seeds, np.uint64), room, visits)
-        return visits.argmax(axis=1)
+        roots = np.zeros((len(states), CARDS), NODE)
+        _visit_all(np.array(states), chances, np.array(seeds, np.uint64), room, roots)
+        return roots
+
+    def choose(self, game: Game, states: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        return self.search(states, seeds)["visits"].argmax(axis=1)
 
 
 class RandomPlayer:
@@ -221,32 +222,6 @@ class HeuristicPlayer:
         out = np.empty(len(states), np.int64)
         _usual_cards(np.array(states), out)
         return out
-
-
-def _in_each_deal(options: Options, deals: int) -> tuple[np.ndarray, np.ndarray]:
-    """Every option with every deal, position by position and then deal by deal."""
-    option, deal = (each.ravel() for each in np.indices((len(options.actions), deals)))
-    order = np.lexsort((option, deal, options.position[option]))
-    return option[order], deal[order]
-
-
-@dataclass(frozen=True)
-class SolvingPlayer:
-    """It solves deals that are drawn from what it has seen."""
-
-    deals: int
-    belief: Belief
-
-    def choose(self, game: Game, states: np.ndarray, seeds: np.ndarray) -> np.ndarray:
-        options = engine_of(game).options(states)
-        dealt = drawn_deals(states, self.belief(states), seeds, self.deals)
-        option, deal = _in_each_deal(options, self.deals)
-        worlds = states[options.position[option]]
-        worlds["dealt"] = dealt[options.position[option], deal]
-        solved = outcomes(worlds, options.actions[option])
-        gains = leads_of(worlds, for_seats(solved, worlds["taker"]), worlds["actor"])
-        gains += PER_POINT * for_seats(solved, worlds["actor"])
-        return options.actions[options.best(np.bincount(option, gains))]
 
 
 @dataclass(frozen=True)
