@@ -196,6 +196,15 @@ def test_a_checker_goes_where_it_is_put_and_the_turn_waits_for_play(page):
     assert frames[len(view["frames"])]["last"]["text"].endswith(f" 13/{13 - high - low}")
 
 
+def test_start_stays_in_its_place_while_another_games_opponents_load(page):
+    button = page.get_by_role("button", name="Start", exact=True)
+    before = button.bounding_box()
+    page.evaluate("() => { window.fetch = () => new Promise(() => {}); }")
+    page.get_by_label("Game").select_option("connect_four")
+    expect(page.get_by_label("Opponent").locator("option")).to_have_count(0)
+    assert button.bounding_box() == pytest.approx(before, abs=1)
+
+
 def test_resigning_asks_first_and_only_ever_ends_the_game_that_is_shown(page, site):
     def resign(tab, answer="Yes, resign"):
         press(tab, "Resign")

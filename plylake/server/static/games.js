@@ -59,7 +59,11 @@ export function rungSelects(page, games, places) {
 
   async function fill() {
     const game = games.value;
-    for (const each of selects) each.replaceChildren();
+    for (const each of selects) {
+      // An empty list would shrink, and the button after it would jump from under a finger.
+      each.style.width = `${each.getBoundingClientRect().width}px`;
+      each.replaceChildren();
+    }
     const rungs = await call(`${game}/rungs`);
     if (game !== games.value) return rungs;
     const option = (rung) => h("option", { value: rungs.indexOf(rung) }, rungName(rung));
@@ -68,6 +72,7 @@ export function rungSelects(page, games, places) {
       each.replaceChildren(
         ...ladders.map(([label, own]) => h("optgroup", { label }, own.map(option))),
       );
+      each.style.width = "";
       const usual = Math.round(places[at] * (rungs[0].levels - 1));
       each.value = rungs[kept(key(at))] ? kept(key(at)) : usual;
     });
