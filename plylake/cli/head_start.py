@@ -2,23 +2,18 @@
 
 The first write to a page of memory is slow. Such writes are a tenth of a short ingest. So this core
 writes to the memory that a large file will need, and frees it. The allocators keep it for reuse.
-It also links the libraries that are still to be imported.
 """
 
 import ctypes
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 BLOCK_BYTES = 30 * 2**20  # glibc gives any that is over 32 MB back to the system
 MOST_BLOCKS = 9
 POLARS_SHARE = 0.6  # of that again, since Polars has an allocator of its own
 NEED = 4  # times a file's size
-_LIBRARIES = {"_duckdb": "_duckdb.*.so", "pyarrow": "_parquet.*.so", "llvmlite": "binding/*.so"}
 _PAGE_BYTES, _MADV_HUGEPAGE = 4096, 14
 
 
@@ -30,14 +25,8 @@ def blocks_for(paths: Iterable[str]) -> int:
     return min(NEED * size // BLOCK_BYTES, MOST_BLOCKS)
 
 
-def _libraries() -> Iterator[bytes]:
-    for package, pattern in _LIBRARIES.items():
-        if (found := find_spec(package)) and found.origin:
-            yield from map(os.fsencode, Path(found.origin).parent.glob(pattern))
-
-
 def touch_memory(blocks: int) -> None:
-    """For glibc. It returns once it has imported the largest libraries."""
+    """For glibc. It returns once it has imported Polars."""
     libc, helper = ctypes.CDLL(None), ThreadPoolExecutor(1)
     libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
     libc.madvise.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
@@ -46,15 +35,8 @@ def touch_memory(blocks: int) -> None:
     for block in small:
         helper.submit(ctypes.memset, block, 0, BLOCK_BYTES)
 
-    import_module("numpy")  # first, since it adds to the environment, which the others read
-    for path in _libraries():  # an import would link them with the GIL held
-        helper.submit(libc.dlopen, path, os.RTLD_NOW)
-
     import polars as pl
 
-    from plylake.ingest.mapping import expressions
-
-    helper.submit(expressions.parse, "0")  # DuckDB has glibc give up its free memory as it starts
     helper.submit(list, map(libc.free, small))
     numbers = int(POLARS_SHARE * len(held) * BLOCK_BYTES) // 8
     # An expression would hold up Polars's own thread, and the first rows with it.

@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 
-from plylake.cli.start_up import ending_quickly, tune_the_process
+from plylake.cli.start_up import ending_quickly, importing, tune_the_process
 from plylake.cli.terminal import printable, spell_out_missing_characters
 from plylake.support.errors import PlylakeError, Quoting
 from plylake.support.progress import show_progress
@@ -32,8 +32,9 @@ def _explain(error: Exception) -> str:
 @ending_quickly()
 def run() -> None:
     spell_out_missing_characters()
-    tune_the_process(sys.argv[1:])
-    from plylake.cli.commands import app, narrowed_to  # while the other core is at work
+    with importing():
+        tune_the_process(sys.argv[1:])
+        from plylake.cli.commands import app, narrowed_to  # while the other core is at work
 
     logging.getLogger("plylake").addHandler(_Warnings())
     narrowed_to("".join(sys.argv[1:2]))

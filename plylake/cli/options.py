@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from plylake.cli.start_up import importing
+from plylake.cli.start_up import import_arrow_without_pandas, importing
 from plylake.support.errors import PlylakeError
 
 
@@ -19,6 +19,7 @@ def call(name: str, options: Mapping[str, Any]) -> Any:
     It is imported only now, which keeps the other commands quick.
     """
     with importing():
+        import_arrow_without_pandas()
         workflow = pkgutil.resolve_name(f"plylake.workflows.{name}:{name}")
     arguments, keywords = list[Any](), {}
     for each in inspect.signature(workflow).parameters.values():

@@ -9,8 +9,8 @@ from duckdb import DuckDBPyRelation as Result
 
 from plylake.cli.terminal import print_in_utf8, table
 from plylake.support.files import replacing
+from plylake.warehouse.copying import columns_in, copying
 from plylake.warehouse.exports import as_text, plain_rows, write_csv
-from plylake.warehouse.parquet import columns_in, copying
 
 ROWS_IN_A_TABLE = 200
 

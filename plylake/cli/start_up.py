@@ -62,7 +62,6 @@ def importing() -> Iterator[None]:
     """Imports make no garbage that is worth looking for."""
     gc.disable()
     try:
-        _import_without_pandas()
         yield
     finally:
         gc.freeze()
@@ -91,7 +90,7 @@ def ending_quickly() -> Iterator[None]:
         gc.freeze()  # or Python would spend half a second on collecting as it exits
 
 
-def _import_without_pandas() -> None:
+def import_arrow_without_pandas() -> None:
     """Arrow looks for it once, in case it is handed a frame. That takes 0.2 s."""
     import pyarrow as pa
 

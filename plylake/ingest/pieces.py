@@ -3,6 +3,7 @@
 Each record read is in one part, either mapped or left out.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -157,7 +158,9 @@ class Piece:
 
     def divided(self) -> list[Self]:
         """For workers, who share nothing. The last has all but the rows."""
-        frames = list(self.rows.frame.iter_slices(self.rows_in_a_task)) or [self.rows.frame]
+        count = max(1, round(len(self.rows) / self.rows_in_a_task))
+        size = max(1, math.ceil(len(self.rows) / count))
+        frames = list(self.rows.frame.iter_slices(size)) or [self.rows.frame]
         *others, last = (
             replace(self.rows, scope=self.rows.scope.copy(), frame=each) for each in frames
         )

@@ -16,6 +16,7 @@ from plylake.support.errors import PlylakeError
 from plylake.support.runs import nulls
 
 FEW = 100  # actions, which are quicker to describe than to sort out
+_PLAY = pl.Series(["play"], dtype=pl.Enum(["play"]))
 
 
 @dataclass(frozen=True)
@@ -98,12 +99,6 @@ def chance_before_each_move(replayed: Replay) -> pl.Series:
     return pl.Series(pa.ListArray.from_arrays(offsets, outcomes, mask=pa.array(counts == 0)))
 
 
-def _is_cube(kinds: pl.Series) -> pl.Series:
-    if isinstance(kinds.dtype, pl.Enum) and "cube" not in kinds.dtype.categories:
-        return pl.repeat(False, len(kinds), eager=True)
-    return kinds == "cube"
-
-
 def play(game: Game, records: GameRecords, faults: Faults) -> Played:
     setups = records.games.get_column("setup", default=None)
     setups = pl.Series([None] * len(records), dtype=pl.String) if setups is None else setups
@@ -113,10 +108,12 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
         faults.setdefault(row, reason)
     seated = slice(None) if replayed.by_a_seat.all() else replayed.by_a_seat
     actions = replayed.steps.actions[seated]
+    chosen = pl.Series(~replayed.forced_pass[seated])
     if game.kind is always_play and len(actions) > FEW:
-        kinds = pl.repeat("play", len(actions), dtype=pl.Enum(["play"]), eager=True)
+        kinds = _PLAY.new_from_index(0, len(actions))
     else:
         kinds = _coded(actions, game.kind)
+        chosen &= kinds.cast(pl.String) != "cube"  # a move is a turn
     is_as_given = len(actions) == len(given.actions) and np.array_equal(
         replayed.steps.offsets, given.offsets
     )
@@ -128,8 +125,7 @@ def play(game: Game, records: GameRecords, faults: Faults) -> Played:
             "action": actions,
             "kind": kinds,
             "notation": _coded(replayed.written[seated], game.notation),
-            # A move is a turn.
-            "chosen": ~_is_cube(kinds) & pl.Series(~replayed.forced_pass[seated]),
+            "chosen": chosen,
             "chance": chance_before_each_move(replayed),
         }
     )

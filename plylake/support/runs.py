@@ -85,8 +85,15 @@ def as_lists(
     return pl.Series(values.name, pa.LargeListArray.from_arrays(starts, items, mask=mask))
 
 
+def lengths_of(lists: pl.Series) -> np.ndarray:
+    """[list] Zero for a null."""
+    if not lists.count():
+        return np.zeros(len(lists), np.int64)
+    lengths = lists.list.len()
+    return (lengths.fill_null(0) if lists.has_nulls() else lengths).to_numpy().astype(np.int64)
+
+
 def items_in(lists: pl.Series) -> tuple[pl.Series, np.ndarray]:
     """The reverse: all the items, and [list + 1] its first among them."""
-    sizes = lists.list.len().fill_null(0).to_numpy()
-    offsets = np.cumulative_sum(sizes, dtype=np.int64, include_initial=True)
+    offsets = np.cumulative_sum(lengths_of(lists), include_initial=True)
     return lists.explode(empty_as_null=False, keep_nulls=False), offsets

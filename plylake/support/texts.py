@@ -89,7 +89,7 @@ def _view(text: np.ndarray, starts: np.ndarray, ends: np.ndarray, views: np.ndar
 
 
 def stretches(
-    text: bytes,
+    text: bytes | memoryview,
     starts: np.ndarray,
     ends: np.ndarray,
     is_given: np.ndarray | None = None,

@@ -21,10 +21,11 @@ from duckdb import DuckDBPyRelation as Result
 from plylake.support.errors import PlylakeError, StoreFailure
 from plylake.support.working_copy import address
 from plylake.warehouse.catalog import Connection, Node, literal, parsed
+from plylake.warehouse.copying import columns_in, stored
 from plylake.warehouse.exports import plain_rows, write_csv
 from plylake.warehouse.id_secret import environment_without
 from plylake.warehouse.marts.builds import Parts
-from plylake.warehouse.parquet import columns_in, stored, write_table
+from plylake.warehouse.parquet import write_table
 from plylake.warehouse.queries import explained, read_build
 from plylake.warehouse.tables import prepared
 from plylake.warehouse.workspace import Workspace

@@ -27,6 +27,7 @@ from plylake.warehouse import log
 from plylake.warehouse.batches import rows_in
 from plylake.warehouse.catalog import Connection, LakeFiles, attach, lake_tables, literal, reaching
 from plylake.warehouse.commits import reading
+from plylake.warehouse.copying import columns_of, copying
 from plylake.warehouse.dbt_process import ASKED, TRIAL
 from plylake.warehouse.dbt_project import home_of
 from plylake.warehouse.increments import Increments, Model
@@ -35,7 +36,6 @@ from plylake.warehouse.limits import limit_memory, memory_limit
 from plylake.warehouse.marts import builds, freshness, publishing, runs
 from plylake.warehouse.marts.builds import DATABASE, Parts
 from plylake.warehouse.marts.descriptions import Graph
-from plylake.warehouse.parquet import columns_of, copying
 from plylake.warehouse.workspace import Workspace
 
 BYTES_PER_MOVE = 1000  # of DuckDB's memory, while a slice is computed

@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 
 from plylake.warehouse.catalog import RELATIONS, quoted
+from plylake.warehouse.copying import columns_of
 from plylake.warehouse.marts.builds import Mart
-from plylake.warehouse.parquet import columns_of
 from plylake.warehouse.queries import read_build
 from plylake.warehouse.tables import worth_listing
 from plylake.warehouse.workspace import Workspace

@@ -26,7 +26,7 @@ from plylake.warehouse.keys import FIGURES, IN_FIGURES, keyed, keyed_games
 from plylake.warehouse.schema import RECORDED, STORED
 from plylake.warehouse.workspace import Workspace
 
-_STAMP = f"7 {pl.__version__}"  # Polars's hashes may change with its version
+_STAMP = f"8 {pl.__version__}"  # Polars's hashes may change with its version
 _SCHEMA = """
     pragma page_size = 16384;
     pragma cache_size = -65536;

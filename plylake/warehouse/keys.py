@@ -1,6 +1,6 @@
 """A row's key, and the figure that tells a duplicate of it from a correction."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 import polars as pl
@@ -9,10 +9,8 @@ from plylake.rules.records import MODE
 from plylake.support.chance import mix
 from plylake.support.coding import distinct_numbers, frozen
 from plylake.support.jit import kernel
-from plylake.warehouse.batches import (
-    among,
-    no_rows,
-)
+from plylake.support.runs import MANY
+from plylake.warehouse.batches import among, no_rows
 from plylake.warehouse.schema import RECORDED, STORED, TableName, Tables, conform
 
 Keys = Mapping[TableName, Collection[int]]  # from `key_of`, by table
@@ -34,10 +32,7 @@ _IN_A_GAMES_FIGURE: dict[TableName, dict[str, pl.DataType]] = {
     "moves": {"ply": pl.Int32(), "notation": pl.String()},
     "telemetry": {"seat": pl.Int16(), "ply": pl.Int32(), "value": pl.Float64()},
 }
-_NULL, _ODD = (
-    0x6A09E667F3BCC908,
-    np.uint64(0x2545F4914F6CDD1D),
-)  # any numbers that no column is likely to have
+_NULL = 0x6A09E667F3BCC908  # any number that no column is likely to have
 IN_FIGURES = {"game_id", "tags"}.union(*_IN_A_GAMES_FIGURE.values())
 
 
@@ -80,20 +75,23 @@ def _numbers(rows: pl.DataFrame, name: str, kind: pl.DataType) -> np.ndarray:
     column = rows.get_column(name, default=None)
     if column is None or not column.count():
         return np.full(len(rows), _NULL)
-    if isinstance(column.dtype, pl.Enum) and not column.has_nulls():
-        words = column.dtype.categories.hash().reinterpret(signed=True).to_numpy()
-        return np.asarray(words.take(column.to_physical().to_numpy()))
-    if kind.is_integer() and column.dtype.is_integer() and not column.has_nulls():
-        return column.to_numpy()
-    values = column.cast(kind)
-    values = values.cast(pl.Int64) if kind.is_integer() else values.hash().reinterpret(signed=True)
-    return (values.set(column.is_null(), _NULL) if column.has_nulls() else values).to_numpy()
+    if isinstance(column.dtype, pl.Enum):
+        numbers = column.dtype.categories.hash().reinterpret(signed=True)[column.to_physical()]
+    elif kind.is_float():  # adding zero turns minus zero into zero
+        numbers = pl.Series((column.cast(kind).to_numpy() + 0.0).view(np.int64))
+    elif kind.is_integer():
+        numbers = column if column.dtype.is_integer() else column.cast(kind)
+    else:
+        numbers = column.cast(kind).hash().reinterpret(signed=True)
+    if column.has_nulls():
+        numbers = numbers.cast(pl.Int64).set(column.is_null(), _NULL)
+    return numbers.to_numpy()
 
 
 @kernel
 def _fold_in(folded: np.ndarray, numbers: np.ndarray) -> None:
     for row in range(len(folded)):
-        folded[row] = (folded[row] + np.uint64(numbers[row])) * _ODD
+        folded[row] = mix(folded[row] + np.uint64(numbers[row]))
 
 
 @kernel
@@ -101,7 +99,7 @@ def _add_up(ids: np.ndarray, folded: np.ndarray, keys: np.ndarray) -> int:
     """Each run's sum takes the place of one of `folded`. Says how many there are."""
     runs, total = 0, np.uint64(0)
     for row in range(len(ids)):
-        total += mix(folded[row])
+        total += folded[row]
         if row + 1 == len(ids) or ids[row + 1] != ids[row]:
             keys[runs], folded[runs], runs, total = ids[row], total, runs + 1, np.uint64(0)
     return runs
@@ -117,6 +115,14 @@ def _sums(rows: pl.DataFrame, kinds: Mapping[str, pl.DataType]) -> tuple[np.ndar
     return keys[:runs].copy(), folded[:runs].view(np.int64).copy()
 
 
+def _in_large_chunks(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Together their columns would have to be copied."""
+    start, lengths = 0, rows["game_id"].chunk_lengths()
+    for length in lengths if len(rows) >= MANY * len(lengths) else [len(rows)]:
+        yield rows.slice(start, length)
+        start += length
+
+
 def keyed_games(tables: Mapping[TableName, pl.DataFrame | pl.LazyFrame]) -> pl.DataFrame:
     """The same for games, in their order."""
     games = tables["games"]
@@ -128,7 +134,7 @@ def keyed_games(tables: Mapping[TableName, pl.DataFrame | pl.LazyFrame]) -> pl.D
             rows = rows.select(pl.selectors.by_name("game_id", *kinds, require_all=False)).collect()
         if "game_id" not in rows or rows.is_empty():
             continue
-        keys, sums = _sums(rows, kinds)
+        keys, sums = np.hstack([_sums(each, kinds) for each in _in_large_chunks(rows)])
         if not len(keys) % len(ids) and (keys.reshape(-1, len(ids)) == ids).all():
             figures += sums.reshape(-1, len(ids)).sum(axis=0)
         else:

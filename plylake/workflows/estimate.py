@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from plylake.ingest.mapping.expressions import columns_in
+from plylake.ingest.mapping.expressions import database
 from plylake.skill.estimator import check_limits, estimate_file, serving_model
 from plylake.warehouse.workspace import Home, Workspace
 
@@ -47,7 +47,7 @@ def estimate(
     workspace, options = Workspace.locate(home), {"mapping": mapping, "encoding": encoding}
     check_limits((moves, games))
     with ThreadPoolExecutor(1) as spare:
-        spare.submit(columns_in, "_")  # which starts DuckDB, while the model is unpacked
+        spare.submit(database)  # while the model is unpacked
         model = serving_model(workspace, game, judge, zero_shot=zero_shot)
     found = estimate_file(workspace, model, Path(file), (moves, games), judge, **options)
     rows = found.rounded().with_columns(player="name", scale=pl.lit(found.model.about.scale))

@@ -1,5 +1,6 @@
 """Cells as text, and as people write missing values, yes and no, and numbers."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import polars as pl
@@ -45,7 +46,7 @@ def _tidied(text: pl.Series, missing: Sequence[str]) -> pl.Series:
 def plain_numbers(cells: pl.Series, missing: Sequence[str]) -> pl.Series | None:
     """The values, if every cell is empty or a number as programs write them."""
     numbers = as_floats(cells)
-    is_plain = numbers.null_count() == cells.null_count() and numbers.is_finite().all()
+    is_plain = numbers.null_count() == cells.null_count() and math.isfinite(numbers.sum())
     return numbers if is_plain and not (missing and cells.is_in(missing).any()) else None
 
 

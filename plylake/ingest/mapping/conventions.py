@@ -1,6 +1,7 @@
 """How one file writes its values. What a column has shown once holds for the rest of the file."""
 
 import logging
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
@@ -30,7 +31,7 @@ ROUNDED = r"^[0-9]([.,][0-9]{1,9})?E\+[0-9]{2}$"
 
 @lru_cache(maxsize=8)
 def _nowhere(rows: int) -> pl.Series:
-    return pl.repeat(False, rows, eager=True)
+    return pl.Series([False]).new_from_index(0, rows)
 
 
 class Conventions:
@@ -64,7 +65,7 @@ class Conventions:
             with suppress(cells.Ambiguous):  # whoever maps the rows will say so
                 for question, ask in ("marks", self._mark), ("day_first", self._day_first):
                     if self.learnt[question].get(column.name, "") is None:
-                        ask(cells.present(column, self.mapping.missing), column.name)
+                        ask(cells.as_text(column, self.mapping.missing), column.name)
 
     @cached_property
     def _mark_of_file(self) -> str | None:
@@ -125,7 +126,7 @@ class Conventions:
             if not raw.count():
                 return nulls(len(raw), pl.Float64), sound
             values = raw.cast(pl.Float64)
-            if not raw.dtype.is_float() or values.is_finite().all():
+            if not raw.dtype.is_float() or math.isfinite(values.sum()):
                 return values, sound
             return values.set(~values.is_finite().fill_null(True), None), sound
         if kind == "number" and (plain := self._plain_numbers(raw, column)) is not None:

@@ -1,21 +1,29 @@
 """A mapping's SQL: one DuckDB expression over one row's columns, with no access to files."""
 
 import functools
+import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from importlib.metadata import version
+from pathlib import Path as File
+from typing import TYPE_CHECKING, Any
 
-import duckdb
 import numpy as np
 import polars as pl
 
 from plylake.ingest.mapping.text_sql import over_text
+from plylake.support.keeping import Made, kept
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 # A column, then fields, places from 1, and paths to cells that name a field.
 Path = tuple["str | int | Path", ...]
 
 _FORBIDDEN = {"WINDOW", "SUBQUERY", "STAR", "PARAMETER"}
 _EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
+_TIMELESS = {None, "if", "lower", "regexp_replace", "||"}  # functions, of the built-in mappings
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,7 @@ class Expression:
     compared: frozenset[int]
     ordered: frozenset[int]
     equal_to_text: frozenset[int]
+    is_timeless: bool  # known to depend on no clock and no time zone
     over_text: pl.Expr | None = field(compare=False)  # the same, if all its columns hold text
 
     @property
@@ -35,7 +44,9 @@ class Expression:
 
 
 @functools.cache
-def _database() -> duckdb.DuckDBPyConnection:
+def database() -> "DuckDBPyConnection":
+    import duckdb
+
     off = ("enable_external_access", "autoinstall_known_extensions", "python_enable_replacements")
     connection = duckdb.connect(config={"threads": 1})  # its callers already use every core
     for setting in off:
@@ -43,9 +54,23 @@ def _database() -> duckdb.DuckDBPyConnection:
     return connection.execute("set lock_configuration = true")
 
 
+@functools.cache
+def _answerer() -> tuple[object, ...]:
+    return version("duckdb"), pl.__version__, File(__file__).read_bytes()
+
+
+def _answer(question: tuple[object, ...], ask: Callable[[], Made], *, is_lasting: bool) -> Made:
+    """DuckDB takes a tenth of a second to start, and often has only these to give."""
+    digest = hashlib.sha256(repr((question, _answerer())).encode()).hexdigest()[:24]
+    return kept(f"{__name__}-{digest}", ask, lambda _: is_lasting)
+
+
 def _ask(query: str, text: str) -> str:
-    with _database().cursor() as cursor:
-        return str(cursor.execute(query, [text]).fetchall()[0][0])
+    def ask() -> str:
+        with database().cursor() as cursor:
+            return str(cursor.execute(query, [text]).fetchall()[0][0])
+
+    return _answer((query, text), ask, is_lasting=True)
 
 
 def _path(node: Any) -> Path | None:
@@ -126,9 +151,9 @@ def parse(text: str) -> Expression:
     paths: list[Path] = []
     _rename(query["select_list"], local, paths)
     sql = _ask("select json_deserialize_sql(?)", json.dumps(tree)).removeprefix("SELECT ")
-    return Expression(
-        sql, tuple(paths), *_roles(query["select_list"], local), over_text(*query["select_list"])
-    )
+    is_timeless = "CAST" not in classes and {x.get("function_name") for x in nodes} <= _TIMELESS
+    roles = _roles(query["select_list"], local)
+    return Expression(sql, tuple(paths), *roles, is_timeless, over_text(*query["select_list"]))
 
 
 @functools.cache
@@ -140,8 +165,10 @@ def columns_in(text: str | None) -> list[str]:
 
 
 def _by_duckdb(sql: str, rows: pl.DataFrame) -> pl.DataFrame:
+    import duckdb
+
     try:
-        with _database().cursor() as cursor:
+        with database().cursor() as cursor:
             # The struct tells a failure from a null.
             guarded = cursor.from_arrow(rows.to_arrow()).project(
                 f"try(struct_pack(value := {sql})) as x"
@@ -156,9 +183,10 @@ def _by_duckdb(sql: str, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 @functools.lru_cache(maxsize=64)
-def _of_nulls(sql: str, *kinds: tuple[str, pl.DataType]) -> pl.DataFrame:
+def _of_nulls(expression: Expression, *kinds: tuple[str, pl.DataType]) -> pl.DataFrame:
     """One row stands for all, since `try` allows no function that depends on chance."""
-    return _by_duckdb(sql, pl.DataFrame(schema=kinds).clear(1))
+    ask = functools.partial(_by_duckdb, expression.sql, pl.DataFrame(schema=kinds).clear(1))
+    return _answer((expression.sql, kinds), ask, is_lasting=expression.is_timeless)
 
 
 def run(
@@ -174,7 +202,7 @@ def run(
         values = rows.with_columns(value=expression.over_text)["value"]
         return values, pl.Series([False]).new_from_index(0, length)
     if columns and not any(each.count() for each in columns):
-        found = _of_nulls(sql, *rows.schema.items())
+        found = _of_nulls(expression, *rows.schema.items())
         found = found[np.zeros(length, np.uint32)] if len(found) == 1 else found.clear()
     else:
         found = _by_duckdb(sql, rows)

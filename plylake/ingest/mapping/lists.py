@@ -13,7 +13,7 @@ from plylake.ingest.mapping.spec import Value
 from plylake.ingest.mapping.values import flat, raw_cells
 from plylake.ingest.text import excerpt
 from plylake.support.errors import PlylakeError
-from plylake.support.runs import nulls, places_in_runs
+from plylake.support.runs import lengths_of, nulls, places_in_runs
 
 _JSON = ('["', "[{", "[[", '{"', "['")
 
@@ -41,12 +41,12 @@ def _collections(rows: Rows, raw: pl.Series, key: str) -> list[Any]:
 
 def items_of(rows: Rows, lists: Mapping[str, pl.Series], key: str) -> Rows:
     """A row for each item of some lists that run in parallel. An empty list gives nulls."""
-    lengths = {name: each.list.len().fill_null(0).to_numpy() for name, each in lists.items()}
-    longest = np.max(list(lengths.values()), axis=0).astype(np.int64)
+    lengths = {name: lengths_of(each) for name, each in lists.items()}
+    longest = np.max(list(lengths.values()), axis=0)
     owners = np.repeat(np.arange(len(rows)), longest)
     columns = {INDEX: pl.Series(number := places_in_runs(longest, 1))}
     for name, each in lists.items():
-        length = lengths[name].astype(np.int64)
+        length = lengths[name]
         uneven = np.flatnonzero((length > 0) & (length < longest))
         reasons = [f"`{key}`: {name} has {length[i]} items, not {longest[i]}" for i in uneven]
         rows.reject(uneven, reasons)
@@ -78,11 +78,7 @@ def _side_by_side(rows: Rows, named: Mapping[str, str], key: str) -> Rows:
                 values[row] = [value.get(each) for each in own]
         lists[name] = nested.as_lists(values)
     if any(keys) or KEY not in rows.names:
-        lists[KEY] = (
-            nested.as_lists(keys)
-            if any(keys)
-            else pl.Series(dtype=pl.List(pl.String)).clear(len(keys))
-        )
+        lists[KEY] = nested.as_lists(keys) if any(keys) else nulls(len(keys), pl.List(pl.String))
     return items_of(rows, lists, key)
 
 

@@ -7,6 +7,7 @@ own, so its columns are given those that the SQL needs.
 import difflib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from string import digits
 from typing import Literal
 
@@ -41,7 +42,7 @@ _USUAL: dict[Kind, Spelling] = {"number": figures.plain, "time": zones.with_offs
 
 def _as_lists(rows: Rows, given: Cells) -> pl.Series | None:
     raw, column = given
-    has_brackets = raw.dtype == pl.String and raw.count() and raw.str.starts_with("[").all()
+    has_brackets = raw.dtype == pl.String and raw.count() and (raw[0] or "[").startswith("[")
     if has_brackets and raw.str.contains(_A_LIST).all():
         values = nested.parsed(raw)
         is_declared = rows.conventions(column).is_declared(column or "")
@@ -186,6 +187,11 @@ def _follow(rows: Rows, path: Path, key: str) -> Cells:
     return Cells(nested.as_cells(values), _spelt(path))
 
 
+@lru_cache(maxsize=256)
+def _is_nearly(text: str, *names: str) -> bool:
+    return bool(difflib.get_close_matches(text, names, cutoff=0.85))
+
+
 def _look_up(rows: Rows, text: str, key: str, kind: Kind) -> Cells:
     """The cells that `text` stands for. `kind` is what they are wanted as."""
     if column := rows.find(text, punctuation=True):
@@ -203,7 +209,7 @@ def _look_up(rows: Rows, text: str, key: str, kind: Kind) -> Cells:
         # `white-ratng` and `Time (s)` are SQL too, but were hardly meant to be.
         if rows.find(text) or _is_optional(rows, text):
             return _follow(rows, (text,), key)
-        if difflib.get_close_matches(text, rows.their_names, cutoff=0.85):
+        if _is_nearly(text, *rows.their_names):
             raise _missing(rows, key, "column", text, rows.their_names)
     given = [_follow(rows, path, key) for path in expression.paths]
     try:

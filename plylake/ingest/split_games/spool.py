@@ -8,15 +8,17 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-import duckdb
 import numpy as np
 import polars as pl
 
 from plylake.ingest.mapping.records import ORDER
 from plylake.ingest.readers.base import POSITION
 from plylake.support.runs import has_repeats, runs_of, stacked
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 MOST_BYTES, DUCKDBS_MEMORY = 2**25, "500MB"
 
@@ -62,7 +64,9 @@ class Spool:
         self._longest, self._ends = 0, list[pl.DataFrame]()
         self._opened: list[np.ndarray] | None = []  # ids' hashes, until one has come again
 
-    def _database(self) -> duckdb.DuckDBPyConnection:
+    def _database(self) -> "DuckDBPyConnection":
+        import duckdb
+
         settings = {"temp_directory": str(self._folder), "memory_limit": DUCKDBS_MEMORY}
         return duckdb.connect(config={**settings, "autoinstall_known_extensions": False})
 
@@ -168,7 +172,7 @@ class Spool:
         return _whole_games(self._sorted(order, size, ID if by_id else "row"), size)
 
 
-def _fill(database: duckdb.DuckDBPyConnection, frames: Iterable[pl.DataFrame]) -> None:
+def _fill(database: "DuckDBPyConnection", frames: Iterable[pl.DataFrame]) -> None:
     """The table `records`."""
     for number, rows in enumerate(frames):
         database.register("incoming", rows.to_arrow())

@@ -14,9 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plylake.support.files import replacing
 from plylake.support.jit.sources import digest_of, sources_of
-from plylake.support.working_copy import cache_folder
+from plylake.support.keeping import kept
 
 # Numba's own convention: where to put the result, where to put an error, and then the arguments.
 _Entry = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
@@ -104,7 +103,7 @@ class Deferred:
 
 
 class Kernel(Deferred):
-    """It has a file for each signature, so that processes can fill the cache side by side."""
+    """It is compiled once for each signature."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(lambda compiler: compiler.part(function, forceinline=True))
@@ -114,14 +113,11 @@ class Kernel(Deferred):
     def _code(self, arguments: tuple[Any, ...], kinds: tuple[object, ...]) -> Code:
         name = f"{self._function.__module__}.{self._function.__qualname__}"
         digest = digest_of(self._sources, kinds, _processor())
-        path = cache_folder() / "kernels" / f"{name}-{digest}"
-        with suppress(OSError):
-            return Code(*pickle.loads(path.read_bytes()))
-        *code, may_keep = import_module("plylake.support.jit.compiler").compiled(self, arguments)
-        if may_keep:
-            with suppress(OSError), replacing(path) as draft:
-                draft.write_bytes(pickle.dumps(code))
-        return Code(*code)
+
+        def compiled() -> Any:
+            return import_module("plylake.support.jit.compiler").compiled(self, arguments)
+
+        return Code(*kept(f"{name}-{digest}", compiled, lambda made: made[-1])[:-1])
 
     def __call__(self, *arguments: Any) -> Any:
         arrays, kinds = list[np.ndarray](), list[object]()

@@ -20,6 +20,7 @@ import duckdb
 from plylake.support import storage
 from plylake.support.errors import PlylakeError
 from plylake.warehouse.catalog import Connection, LakeFiles, literal
+from plylake.warehouse.copying import columns_in
 from plylake.warehouse.increments import ledger
 from plylake.warehouse.increments.cluster import Cluster
 from plylake.warehouse.increments.edits import Edit, new_state, row_hash
@@ -29,7 +30,6 @@ from plylake.warehouse.increments.scopes import SCOPES, Changes, Scope
 from plylake.warehouse.increments.slices import Blocks, Slicer
 from plylake.warehouse.marts import views
 from plylake.warehouse.marts.builds import DATABASE, Build, Mart, Parts, State, full_name
-from plylake.warehouse.parquet import columns_in
 from plylake.warehouse.reach import macros_of_users
 
 _ALLOWED, _EVERY_GAME = "games", "*"  # in a state's `seen`

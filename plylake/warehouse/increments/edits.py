@@ -7,8 +7,8 @@ import secrets
 from dataclasses import dataclass
 
 from plylake.warehouse.catalog import Connection, has_rows, select_as
+from plylake.warehouse.copying import columns_of
 from plylake.warehouse.marts.builds import Log, Mart, Part, Parts, State
-from plylake.warehouse.parquet import columns_of
 
 SMALL_BYTES, MOST_SMALL_PARTS = 2**23, 8  # more are merged
 LOGGED = ("game", "source", "player_id", "game_id", "observation_id")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from plylake.support import storage
 from plylake.warehouse.catalog import Connection, file_list, literal, some_files
-from plylake.warehouse.parquet import columns_of, stored
+from plylake.warehouse.copying import columns_of, stored
 
 MOST_PASSES = 40  # over a table. Dealing its rows out to files costs about as much
 BLOCK = 122_880  # rows, as in one of DuckDB's row groups

@@ -25,8 +25,8 @@ from plylake.warehouse import log
 from plylake.warehouse.batches import Stamp
 from plylake.warehouse.catalog import Connection, file_list, quoted
 from plylake.warehouse.commits import locked
+from plylake.warehouse.copying import Columns, columns_of, copying, restored
 from plylake.warehouse.dbt_packages import OWN
-from plylake.warehouse.parquet import Columns, columns_of, copying, restored
 from plylake.warehouse.workspace import Workspace
 
 DATABASE = "warehouse"  # in dbt's compiled SQL, and so in stored models

@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from plylake.warehouse.catalog import RELATIONS, Connection, LakeFiles, literal
+from plylake.warehouse.copying import columns_of
 from plylake.warehouse.dbt_packages import OWN
 from plylake.warehouse.increments.scopes import SCOPES
 from plylake.warehouse.marts import views
 from plylake.warehouse.marts.builds import DATABASE, Build, Mart, Node, Parts, full_name
 from plylake.warehouse.marts.descriptions import Graph, comments_on
 from plylake.warehouse.marts.freshness import Stamps
-from plylake.warehouse.parquet import columns_of
 from plylake.warehouse.reach import macros_of_users, reaches_outside
 from plylake.warehouse.tables import DEFINITIONS
 

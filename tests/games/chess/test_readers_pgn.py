@@ -9,7 +9,7 @@ from plylake.ingest.files import DataFile
 from plylake.ingest.formats import FORMATS
 from plylake.ingest.readers.base import Options
 from plylake.ingest.readers.pgn import split
-from plylake.ingest.readers.pgn.regular import regular_games
+from plylake.ingest.readers.pgn.regular import Text
 from plylake.support.errors import PlylakeError
 
 LICHESS = "https://lichess.org/abcd1234"
@@ -361,11 +361,13 @@ def test_regular_text_is_split_as_it_would_be_line_by_line(seed, monkeypatch):
     monkeypatch.setattr(text, "PIECE_BYTES", 16)
     monkeypatch.setattr(split, "CHUNK_CHARACTERS", rng.choice([90, 150, 10**6]))
     quick = chunks_of(data)
-    monkeypatch.setattr(split, "regular_games", lambda *_, **__: None)
+    monkeypatch.setattr(Text, "regular_games", lambda *_, **__: None)
     assert quick == chunks_of(data)
 
 
 def test_the_last_game_of_regular_text_is_left_unless_the_file_ends():
-    data = (game() + game(White="Cy")).encode()
-    assert regular_games([data], is_last=True).tags["White"].to_list() == ["Éva", "Cy"]
-    assert regular_games([data], is_last=False).left == game(White="Cy").encode()
+    whole = Text(1000)
+    for line in (game() + game(White="Cy")).encode().splitlines(keepends=True):
+        whole.add(line)
+    assert whole.regular_games(is_last=True).tags["White"].to_list() == ["Éva", "Cy"]
+    assert whole.regular_games(is_last=False).left == game(White="Cy").encode()

@@ -103,8 +103,9 @@ def fields_in(comments: pl.Series) -> Iterator[tuple[np.ndarray, list[pl.Series]
         readings, frame = FIELDS[written.name], written.to_frame("written")
         typed = {name: each.cast(READINGS[name]) for name, each in readings.items()}
         distinct, places = distinct_rows(frame)
-        values = distinct.with_columns(**typed)[places]
-        yield written.is_not_null().to_numpy(), [values[x] for x in readings if values[x].count()]
+        values = distinct.with_columns(**typed)
+        given = [values[x][places] for x in readings if values[x].count()]
+        yield written.is_not_null().to_numpy(), given
 
 
 def from_whites_side(plies: pl.DataFrame) -> pl.DataFrame:

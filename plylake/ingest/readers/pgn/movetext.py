@@ -20,7 +20,7 @@ from plylake.ingest.spellings.annotations import SYMBOLS, VERDICT
 from plylake.rules.registry import games_with, get_game
 from plylake.rules.replay import FINISHED, Steps, replay
 from plylake.support.coding import as_enum, distinct_rows
-from plylake.support.runs import as_lists, nulls, places_in_runs
+from plylake.support.runs import as_lists, lengths_of, nulls, places_in_runs
 from plylake.support.texts import bytes_in
 
 Points = tuple[float, float] | None
@@ -166,16 +166,15 @@ def _plies(games: pl.DataFrame, tokens: Tokens) -> tuple[pl.DataFrame, pl.DataFr
 
     A move has the READINGS of the comments after it.
     """
-    is_comment = tokens.texts.str.starts_with("{") | tokens.texts.str.starts_with("[")
-    moves = _moves_in(tokens.texts.set(is_comment, ""))
-    words, fields = (
-        moves.explode().drop_nulls(),
-        list(fields_in(tokens.texts.set(~is_comment, None))),
-    )
-    bits = np.zeros(len(moves), np.uint64)
+    moves = _moves_in(tokens.texts.filter(~tokens.is_comment))
+    words = moves.explode().drop_nulls()
+    fields = list(fields_in(tokens.texts.set(~tokens.is_comment, None)))
+    sizes = np.zeros(len(tokens.texts), np.uint32)
+    sizes[~tokens.is_comment.to_numpy()] = lengths_of(moves)
+    bits = np.zeros(len(sizes), np.uint64)
     for place, (is_given, _) in enumerate(fields):
         bits[is_given] |= 1 << place
-    firsts = np.cumulative_sum(moves.list.len().to_numpy(), dtype=np.uint32, include_initial=True)
+    firsts = np.cumulative_sum(sizes, dtype=np.uint32, include_initial=True)
     found = plies_in(tokens, Meanings(firsts, words.is_in(MARKERS).to_numpy(), bits), len(fields))
     readings: dict[str, pl.Series] = {}
     for (_, values), comments in zip(fields, found.comments, strict=True):

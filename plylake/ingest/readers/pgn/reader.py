@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from plylake.ingest import limits
@@ -135,12 +136,12 @@ class _Reader:
         self._file, self._last, self._last_line = file, 0, 0
         self._columns = {column_key(name): name for name in USUAL_TAGS}
 
-    def _positions(self, lines: pl.Series) -> pl.Series:
+    def _positions(self, lines: np.ndarray) -> pl.Series:
         """Games that begin on one line still need a position each."""
-        place = pl.int_range(1, len(lines) + 1, eager=True)
-        positions = (lines - place).clip(self._last).cum_max() + place
-        self._last = positions[-1] if len(lines) else self._last
-        return positions
+        place = np.arange(1, len(lines) + 1)
+        positions = np.maximum.accumulate(np.maximum(lines - place, self._last)) + place
+        self._last = int(positions[-1]) if len(lines) else self._last
+        return pl.Series(POSITION, positions)
 
     def _begins_a_line(self, first: int, last: int) -> bool:
         before, self._last_line = self._last_line, last
@@ -149,12 +150,13 @@ class _Reader:
     def _sliced(self, games: pl.DataFrame) -> Iterator[pl.DataFrame]:
         if len(self._columns) > limits.COLUMNS:
             raise too_many_names(self._file, self._last)
-        games = games.with_columns(pl.col("movetext").fill_null(""))
+        if games["movetext"].has_nulls():
+            games = games.with_columns(pl.col("movetext").fill_null(""))
         return games.iter_slices(min(CHUNK_RECORDS, CHUNK_CELLS // len(self._columns)))
 
     def _regular(self, games: Regular) -> Iterator[Chunk]:
         on_lines = self._begins_a_line(int(games.lines[0]), games.last_line)
-        columns = {POSITION: self._positions(pl.Series(games.lines[:-1]))}
+        columns = {POSITION: self._positions(games.lines[:-1])}
         for name, values in games.tags.items():
             columns[_column(name, self._columns)] = (
                 _unescaped(values) if games.has_escapes else values
@@ -164,7 +166,7 @@ class _Reader:
 
     def _line_by_line(self, lines: pl.DataFrame) -> Iterator[Chunk]:
         games, game = _games(lines), pl.col("game")
-        games = games.with_columns(self._positions(games[POSITION]))
+        games = games.with_columns(self._positions(games[POSITION].to_numpy()))
         wide = games.filter(pl.col("tags") > limits.COLUMNS)["game"].to_list()
         tags, twice = _twice(_tags(lines.filter("is_tag", ~game.is_in(wide)), self._columns))
         reasons = dict.fromkeys(wide, TOO_WIDE) | _refusals(lines, tags, games, twice)

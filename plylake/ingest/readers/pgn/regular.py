@@ -1,12 +1,12 @@
 """The quick way through text that is laid out as sites do it: a line for each tag, then one for
-all the moves. The columns point into the text, which is not copied.
+all the moves. Each block is searched as it comes, while it is in the processor's cache.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from plylake.ingest import limits
 from plylake.ingest.readers.pgn.scanner import AHEAD
@@ -29,10 +29,12 @@ class Regular(NamedTuple):
 
 
 class _Found(NamedTuple):
-    spans: np.ndarray  # [name, game] where its value starts and ends. Name 0 stands for the moves
+    values: np.ndarray  # of the tags, in words. Among the moves, each would be a miss in the cache
+    spans: np.ndarray  # [name, game] where it lies in `values`. Name 0 is the moves, in the text
     present: np.ndarray  # [game] a bit for each name that it has
     names: np.ndarray  # [name] where it starts and ends in the text
     games: np.ndarray  # [game] its first line, where that starts, and the line of its moves
+    counts: np.ndarray  # of the games, the lines and the words of `values`, so far
 
 
 @helper
@@ -86,11 +88,19 @@ def _are_moves(first: int, last: int) -> bool:
     return is_trimmed and first not in (_BEGIN, _PERCENT, _SEMICOLON) and last != _END
 
 
+@helper
+def _copy(text: np.ndarray, start: int, end: int, values: np.ndarray, words: int) -> int:
+    for at in range(start, end, 8):
+        values[np.uint64(words)], words = word_at(text, at), words + 1
+    return words
+
+
 @kernel
-def _find(text: np.ndarray, size: int, found: _Found) -> int:
-    """How many games begin in the text, or 0 if it is not regular. A line end follows it."""
-    game, has_moves, line, end, last = -1, True, -1, -1, int(np.int64(0))
-    while end < size:
+def _find(text: np.ndarray, first: int, size: int, found: _Found) -> bool:
+    """Whether the lines from `first` on are regular. A line end follows them."""
+    game, line, words = found.counts[0] - 1, found.counts[1] - 1, found.counts[2]
+    has_moves, end, last = game < 0 or found.present[game] & 1 > 0, first - 1, int(np.int64(0))
+    while end + 1 < size:
         start, line, name = end + 1, line + 1, int(np.int64(0))
         stop = end = _line_end(text, start)
         if text[start] == _BEGIN:
@@ -98,60 +108,84 @@ def _find(text: np.ndarray, size: int, found: _Found) -> int:
             last = name = _name(text, start + 1, at, found.names, last) if at else 0
             game, is_first, has_moves = game + has_moves, has_moves, False
             if not name or game + 1 == len(found.present):
-                return 0
+                return False
             if is_first:
                 found.games[game, 0], found.games[game, 1], found.present[game] = line, start, 0
-            start, stop = at + 2, end - 2
+            start, stop = 8 * words, 8 * words + end - at - 4
+            words = _copy(text, at + 2, end - 2, found.values, words)
         else:
             while text[start] == _SPACE:
                 start += 1
             if start == end:
                 continue
             if has_moves or not _are_moves(text[start], text[end - 1]):
-                return 0
+                return False
             found.games[game, 2], has_moves, last = line, True, int(np.int64(0))
         if found.present[game] >> name & 1:
-            return 0
+            return False
         found.present[game] |= 1 << name
         found.spans[name, game, 0], found.spans[name, game, 1] = start, stop
-    found.games[game + 1, 0], found.games[game + 1, 1] = line + 1, size + 1
-    return game + 1
+    found.games[game + 1, 0], found.games[game + 1, 1] = line + 1, size
+    found.counts[0], found.counts[1], found.counts[2] = game + 1, line + 1, words
+    return True
 
 
-def _column(text: bytes, found: _Found, name: int, games: int) -> pl.Series:
+def _column(text: bytes | memoryview, found: _Found, name: int, games: int) -> pl.Series:
     """Null for an empty value."""
     starts, ends = found.spans[name, :games].T * (found.present[:games] >> name & 1)
     return stretches(text, starts, ends, ends > starts)
 
 
-def regular_games(parts: Sequence[bytes], *, is_last: bool) -> Regular | None:
-    """Unless the text is a file's last, its last game is left, since that may go on."""
-    text, size = b"".join([*parts, b"\n" * AHEAD]), sum(map(len, parts))
-    if not text.startswith(b"[") or b"\0" in text:
-        return None
-    room = min(size // 8, size // 100 + 1000) + 2  # games, which are seldom as short
-    found = _Found(
-        spans=np.empty((1 + _MOST_NAMES, room, 2), np.uint32),
-        present=np.empty(room, np.int64),
-        names=np.zeros((1 + _MOST_NAMES, 2), np.int64),
-        games=np.empty((room, 3), np.int64),
-    )
-    games = _find(np.frombuffer(text, np.uint8), size, found) - (not is_last)
-    if games < 1 or not found.present[games - 1] & 1:
-        return None
-    (lines, starts, _), present = (
-        found.games[: games + 1].T,
-        np.bitwise_or.reduce(found.present[:games]),
-    )
-    spans = enumerate(found.names.tolist())
-    names = {text[start:end].decode(): n for n, (start, end) in spans if n and present >> n & 1}
-    if len(set(map(str.lower, names))) < len(names) or np.diff(starts).max() > limits.RECORD_BYTES:
-        return None
-    return Regular(
-        tags={written: _column(text, found, name, games) for written, name in names.items()},
-        movetext=_column(text, found, 0, games),
-        lines=lines.copy(),
-        last_line=int(found.games[games - 1, 2]),
-        left=text[starts[-1] : size],
-        has_escapes=b"\\" in text,
-    )
+class Text:
+    """Blocks of whole lines, end to end, up to so many bytes."""
+
+    def __init__(self, room: int) -> None:
+        self.room, self._size, self._has_escapes = room, 0, False
+        self._bytes = np.frombuffer(pa.allocate_buffer(room + AHEAD), np.uint8)
+        games = min(room // 8, room // 100 + 1000) + 2  # which are seldom as short
+        self._found: _Found | None = _Found(  # None once it is not regular
+            values=np.empty(room // 8 + 1, np.uint64),
+            spans=np.empty((1 + _MOST_NAMES, games, 2), np.uint32),
+            present=np.empty(games, np.int64),
+            names=np.zeros((1 + _MOST_NAMES, 2), np.int64),
+            games=np.empty((games, 3), np.int64),
+            counts=np.zeros(3, np.int64),
+        )
+
+    def add(self, block: bytes) -> None:
+        first, self._size, self.room = self._size, self._size + len(block), self.room - len(block)
+        text = self._bytes
+        text[first : self._size], text[self._size :][:AHEAD] = np.frombuffer(block, np.uint8), _LINE
+        if self._found and block:
+            self._has_escapes |= b"\\" in block
+            is_sound = text[0] == _BEGIN and b"\0" not in block
+            if not (is_sound and _find(text, first, self._size, self._found)):
+                self._found = None
+
+    def after(self, start: int) -> bytes:
+        return self._bytes[start : self._size].tobytes()
+
+    def regular_games(self, *, is_last: bool) -> Regular | None:
+        """Unless the text is a file's last, its last game is left, since that may go on."""
+        if not (found := self._found):
+            return None
+        games, _, words = found.counts.tolist()
+        if (games := games - (not is_last)) < 1 or not found.present[games - 1] & 1:
+            return None
+        lines, starts, _ = found.games[: games + 1].T
+        present, text = np.bitwise_or.reduce(found.present[:games]), self._bytes.data.toreadonly()
+        spans = enumerate(found.names.tolist())
+        names = {str(text[x:y], "ascii"): n for n, (x, y) in spans if n and present >> n & 1}
+        is_too_long = np.diff(starts).max() > limits.RECORD_BYTES
+        if is_too_long or len(set(map(str.lower, names))) < len(names):
+            return None
+        values = found.values[:words].tobytes() + bytes(AHEAD)
+        moves = text if self._size > self.room else bytes(text[: self._size + AHEAD])
+        return Regular(
+            tags={written: _column(values, found, name, games) for written, name in names.items()},
+            movetext=_column(moves, found, 0, games),
+            lines=lines.copy(),
+            last_line=int(found.games[games - 1, 2]),
+            left=self.after(starts[-1]),
+            has_escapes=self._has_escapes,
+        )

@@ -4,7 +4,7 @@ Text that is not `regular` is gone through line by line. There a tag after moves
 inside a comment, so that one lost brace costs one game.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ import polars as pl
 from plylake.ingest import limits
 from plylake.ingest.files import DataFile
 from plylake.ingest.readers.chunks import CHUNK_CHARACTERS
-from plylake.ingest.readers.pgn.regular import Regular, regular_games
+from plylake.ingest.readers.pgn.regular import Regular, Text
 from plylake.ingest.readers.pgn.scanner import strings
 from plylake.ingest.text import LONG_LINE, numbered_blocks
 from plylake.support.texts import count_lines
@@ -24,20 +24,6 @@ TERMINATOR = r"(?:^|[\s})])(?:1-0|0-1|1/2-1/2|½-½|\*)$"
 _OPENING = rf'\[\s*{TAG_NAME}\s*"'
 _TAG = rf'{_OPENING}(?:[^"\\]|\\.)*"\s*\]'
 _TEXT, _IS_TAG = pl.col("text"), pl.col("is_tag")
-
-
-def _batches(file: DataFile, encoding: str | None) -> Iterator[tuple[int, list[bytes], bool]]:
-    """The number of a line, whole lines from that one on, and whether they are the last."""
-    held: list[bytes] = []
-    # The first is read and mapped before any worker can start. Each costs 25 ms, however small.
-    size, first, most = 0, 1, CHUNK_CHARACTERS // 32 + 1
-    for number, block in numbered_blocks(file, encoding, pieces=4):
-        if size >= most or (number == file.passed_over.stop and held):
-            yield first, held, False
-            held, size, first, most = [], 0, number, 5 * CHUNK_CHARACTERS // 2
-        held.append(block)
-        size += len(block)
-    yield first, held, True
 
 
 def _unglued(lines: pl.DataFrame) -> pl.DataFrame:
@@ -109,36 +95,43 @@ class _Left(NamedTuple):
     text: bytes
 
 
-def _regular(
-    held: _Left | pl.DataFrame, number: int, batch: list[bytes], is_last: bool
-) -> Regular | None:
-    """With the file's numbers for its lines. The held ones are all in its first game."""
-    if isinstance(held, _Left):
-        begun, numbers = held.text, held.line + np.arange(count_lines(held.text))
-    else:
-        begun, numbers = "".join(f"{x}\n" for x in held["text"]).encode(), held["line"].to_numpy()
-    games = regular_games([begun, *batch], is_last=is_last)
-    if games is None or games.lines[1] < len(numbers):
-        return None
-
-    def in_the_file(line: int) -> int:
-        return int(numbers[line]) if line < len(numbers) else line - len(numbers) + number
-
-    lines = np.append(in_the_file(0), games.lines[1:] - len(numbers) + number)
-    return games._replace(lines=lines, last_line=in_the_file(games.last_line))
+Games = Regular | pl.DataFrame
+_Held = _Left | pl.DataFrame  # the lines of a game that may go on
 
 
-def whole_games(file: DataFile, encoding: str | None) -> Iterator[Regular | pl.DataFrame]:
-    """Some at a time. A frame has the `line` number, `text` and `is_tag` of lines, by `game`."""
-    held: _Left | pl.DataFrame = _Left(1, b"")
-    for number, batch, is_last in _batches(file, encoding):
-        if games := _regular(held, number, batch, is_last):
-            batch.clear()  # or it would be in memory twice while it waits
+class _Batch:
+    """The held lines, and then those from `number` on."""
+
+    def __init__(self, held: _Held, number: int, room: int) -> None:
+        if isinstance(held, _Left):
+            begun, numbers = held.text, held.line + np.arange(count_lines(held.text))
+        else:
+            begun = "".join(f"{x}\n" for x in held["text"]).encode()
+            numbers = held["line"].to_numpy()
+        self._held, self._numbers, self._number, self._start = held, numbers, number, len(begun)
+        self.text = Text(len(begun) + room)
+        self.text.add(begun)
+
+    def _in_the_file(self, line: int) -> int:
+        held = len(self._numbers)
+        return int(self._numbers[line]) if line < held else line - held + self._number
+
+    def _regular(self, is_last: bool) -> Regular | None:
+        """With the file's numbers for its lines. The held ones are all in its first game."""
+        games, held = self.text.regular_games(is_last=is_last), len(self._numbers)
+        if games is None or games.lines[1] < held:
+            return None
+        lines = np.append(self._in_the_file(0), games.lines[1:] - held + self._number)
+        return games._replace(lines=lines, last_line=self._in_the_file(games.last_line))
+
+    def games(self, *, is_last: bool) -> Generator[Games, None, _Held]:
+        if games := self._regular(is_last):
             yield games
-            held = _Left(int(games.lines[-1]), games.left)
-            continue
-        held = _from_line(*held) if isinstance(held, _Left) else held
-        lines = _numbered(pl.concat([held, _from_line(number, b"".join(batch))]).rechunk())
+            return _Left(int(games.lines[-1]), games.left)
+        held = _from_line(*self._held) if isinstance(self._held, _Left) else self._held
+        own = _from_line(self._number, self.text.after(self._start))
+        del self.text  # or it would be in memory twice while it waits
+        lines = _numbered(pl.concat([held, own]).rechunk())
         if not is_last and len(lines):
             start = int((lines["game"] < lines["game"][-1]).sum())
             held, lines = lines[start:].drop("game"), lines[:start]
@@ -147,3 +140,19 @@ def whole_games(file: DataFile, encoding: str | None) -> Iterator[Regular | pl.D
                 held = held.head(1).with_columns(text=pl.lit(LONG_LINE), is_tag=is_tag)
         if len(lines):
             yield lines
+        return held
+
+
+def whole_games(file: DataFile, encoding: str | None) -> Iterator[Games]:
+    """Some at a time. A frame has the `line` number, `text` and `is_tag` of lines, by `game`."""
+    batch: _Batch | None = None
+    for number, block in numbered_blocks(file, encoding, pieces=4):
+        # The first is read and mapped before any worker can start. Each costs 25 ms, however small.
+        if batch is None:
+            batch = _Batch(_Left(1, b""), 1, max(len(block), CHUNK_CHARACTERS // 32))
+        elif len(block) > batch.text.room or number == file.passed_over.stop:
+            held = yield from batch.games(is_last=False)
+            batch = _Batch(held, number, max(len(block), 7 * CHUNK_CHARACTERS // 2))
+        batch.text.add(block)
+    if batch:
+        yield from batch.games(is_last=True)

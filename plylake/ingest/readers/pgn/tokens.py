@@ -34,6 +34,7 @@ _ENTRY = np.dtype([*((x, "u8") for x in "abc"), ("length", "u4"), ("is_odd", "?"
 
 class Tokens(NamedTuple):
     texts: pl.Series  # [number] mostly all different
+    is_comment: pl.Series  # [number]
     numbers: np.ndarray  # [token]
     firsts: np.ndarray  # [game + 1] its first token
     is_odd: np.ndarray  # [game] whether `scanner.main_lines` may change it, or find a fault
@@ -190,7 +191,9 @@ def tokens_in(movetext: pl.Series) -> Tokens:
             break
     ends = ends[: count + 1].copy()
     distinct = pl.Series(strings(known.text[: ends[-1]].copy(), ends))
-    return Tokens(distinct, numbers[: firsts[-1]], firsts, is_odd)
+    heads = known.text[ends[:-1]]
+    is_comment = pl.Series((heads == _OPEN) | (heads == _COMMAND))
+    return Tokens(distinct, is_comment, numbers[: firsts[-1]], firsts, is_odd)
 
 
 class Meanings(NamedTuple):
