@@ -262,9 +262,10 @@ def _add_players(tabled: Tabled, found: pl.DataFrame, mapping: Mapping, naming: 
 
 
 def tabulate(
-    mapping: Mapping, naming: Naming, redactor: Redactor, task: Sequence[Piece | Part], _: Advance
+    mapping: Mapping, naming: Naming, redactor: Redactor, task: list[Piece | Part], _: Advance
 ) -> Tabled:
-    whole = joined(parts := [each.mapped() for each in task])
+    """It empties the task, so that the file's text is freed once it is mapped."""
+    whole = joined(parts := [task.pop(0).mapped() for _ in range(len(task))])
     places = [each.place for each in parts if each.place]
     tabled = Tabled(whole.left_out, places, sum(each.ends_batch for each in parts))
     naming = replace(naming, known=naming.register(is_final=False))

@@ -1,6 +1,6 @@
 """A row's key, and the figure that tells a duplicate of it from a correction."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,6 @@ from plylake.rules.records import MODE
 from plylake.support.chance import mix
 from plylake.support.coding import distinct_numbers, frozen
 from plylake.support.jit import kernel
-from plylake.support.runs import MANY
 from plylake.warehouse.batches import among, no_rows
 from plylake.warehouse.schema import RECORDED, STORED, TableName, Tables, conform
 
@@ -32,6 +31,7 @@ _IN_A_GAMES_FIGURE: dict[TableName, dict[str, pl.DataType]] = {
     "moves": {"ply": pl.Int32(), "notation": pl.String()},
     "telemetry": {"seat": pl.Int16(), "ply": pl.Int32(), "value": pl.Float64()},
 }
+ROWS_AT_ONCE = 2**18  # which stay in the processor's cache
 _NULL = 0x6A09E667F3BCC908  # any number that no column is likely to have
 IN_FIGURES = {"game_id", "tags"}.union(*_IN_A_GAMES_FIGURE.values())
 
@@ -115,14 +115,6 @@ def _sums(rows: pl.DataFrame, kinds: Mapping[str, pl.DataType]) -> tuple[np.ndar
     return keys[:runs].copy(), folded[:runs].view(np.int64).copy()
 
 
-def _in_large_chunks(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Together their columns would have to be copied."""
-    start, lengths = 0, rows["game_id"].chunk_lengths()
-    for length in lengths if len(rows) >= MANY * len(lengths) else [len(rows)]:
-        yield rows.slice(start, length)
-        start += length
-
-
 def keyed_games(tables: Mapping[TableName, pl.DataFrame | pl.LazyFrame]) -> pl.DataFrame:
     """The same for games, in their order."""
     games = tables["games"]
@@ -134,7 +126,7 @@ def keyed_games(tables: Mapping[TableName, pl.DataFrame | pl.LazyFrame]) -> pl.D
             rows = rows.select(pl.selectors.by_name("game_id", *kinds, require_all=False)).collect()
         if "game_id" not in rows or rows.is_empty():
             continue
-        keys, sums = np.hstack([_sums(each, kinds) for each in _in_large_chunks(rows)])
+        keys, sums = np.hstack([_sums(each, kinds) for each in rows.iter_slices(ROWS_AT_ONCE)])
         if not len(keys) % len(ids) and (keys.reshape(-1, len(ids)) == ids).all():
             figures += sums.reshape(-1, len(ids)).sum(axis=0)
         else:

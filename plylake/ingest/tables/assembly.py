@@ -55,10 +55,7 @@ def _telemetry(frames: Sequence[tuple[pl.DataFrame, Collection[str]]]) -> pl.Dat
             name, part = column.removeprefix(TELEMETRY), rows[[*keys, column]]
             if count < len(part):  # a filter reads every row, however few it keeps
                 is_given = part[column].is_not_null()
-                if 8 * count < len(part):
-                    part = part[is_given.arg_true()]
-                else:  # the frame's own filter would wait for Polars's thread
-                    part = pl.DataFrame([each.filter(is_given) for each in part])
+                part = part[is_given.arg_true()] if 8 * count < len(part) else part.filter(is_given)
             # A figure about a whole game says nothing of one player in it.
             is_feature = name not in not_features and "player_id" in keys
             given = {"name": pl.lit(name, kind), "value": pl.col(column)}

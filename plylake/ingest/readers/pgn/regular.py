@@ -143,9 +143,11 @@ class Text:
         self.room, self._size, self._has_escapes = room, 0, False
         self._bytes = np.frombuffer(pa.allocate_buffer(room + AHEAD), np.uint8)
         games = min(room // 8, room // 100 + 1000) + 2  # which are seldom as short
+        # Little of it is used. In one large piece it takes no room among the pages that are.
+        spare = np.empty((places := (1 + _MOST_NAMES) * games) + room // 8 + 1, np.uint64)
         self._found: _Found | None = _Found(  # None once it is not regular
-            values=np.empty(room // 8 + 1, np.uint64),
-            spans=np.empty((1 + _MOST_NAMES, games, 2), np.uint32),
+            values=spare[places:],
+            spans=spare[:places].view(np.uint32).reshape(-1, games, 2),
             present=np.empty(games, np.int64),
             names=np.zeros((1 + _MOST_NAMES, 2), np.int64),
             games=np.empty((games, 3), np.int64),
