@@ -81,7 +81,8 @@ class Version:
         paths = os.pathsep.join(map(str, (self.checkout, self.checkout / "benchmarks")))
         return subprocess.Popen(
             [self.python, "-P", *map(str, arguments)],
-            env=os.environ | {"PYTHONPATH": paths},
+            # An installed package has its bytecode, so a checkout may keep its own.
+            env=os.environ | {"PYTHONPATH": paths, "PYTHONDONTWRITEBYTECODE": ""},
             stdout=subprocess.PIPE,
             text=True,
         )

@@ -8,6 +8,7 @@ import ctypes
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 BLOCK_BYTES = 30 * 2**20  # glibc gives any that is over 32 MB back to the system
@@ -35,6 +36,7 @@ def touch_memory(blocks: int) -> None:
     for block in small:
         helper.submit(ctypes.memset, block, 0, BLOCK_BYTES)
 
+    import_module("numpy")  # first, since it adds to the environment, which Polars reads
     import polars as pl
 
     helper.submit(list, map(libc.free, small))

@@ -1,5 +1,6 @@
 """What the command does to its own process changes nothing that it reports."""
 
+import os
 import subprocess
 import sys
 
@@ -35,3 +36,13 @@ def test_memory_is_touched_only_for_a_large_file_which_is_read_as_any_other(tmp_
     assert head_start.blocks_for([str(large)] * 100) == head_start.MOST_BLOCKS
     done = plylake("ingest", "pgn", large, "--home", tmp_path / "home")
     assert "900 stored" in done.stdout, done.stderr
+
+
+def test_pgn_needs_no_duckdb_once_its_mapping_has_been_parsed(tmp_path):
+    (path := tmp_path / "a.pgn").write_text('[White "ann"]\n[Black "bob"]\n\n1. e4 e5 1-0\n')
+    timing = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    for home in "ab":
+        done = plylake("ingest", "lichess", path, "--home", tmp_path / home, env=timing)
+        assert "1 stored" in done.stdout, done.stderr
+    assert "polars" in done.stderr
+    assert "duckdb" not in done.stderr

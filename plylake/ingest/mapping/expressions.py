@@ -35,7 +35,7 @@ class Expression:
     compared: frozenset[int]
     ordered: frozenset[int]
     equal_to_text: frozenset[int]
-    is_timeless: bool  # known to depend on no clock and no time zone
+    is_timeless: bool  # over text, known to depend on no clock and no time zone
     over_text: pl.Expr | None = field(compare=False)  # the same, if all its columns hold text
 
     @property
@@ -60,7 +60,7 @@ def _answerer() -> tuple[object, ...]:
 
 
 def _answer(question: tuple[object, ...], ask: Callable[[], Made], *, is_lasting: bool) -> Made:
-    """DuckDB takes a tenth of a second to start, and often has only these to give."""
+    """It is kept, since DuckDB is slow to start and many mappings need nothing else of it."""
     digest = hashlib.sha256(repr((question, _answerer())).encode()).hexdigest()[:24]
     return kept(f"{__name__}-{digest}", ask, lambda _: is_lasting)
 
@@ -186,7 +186,8 @@ def _by_duckdb(sql: str, rows: pl.DataFrame) -> pl.DataFrame:
 def _of_nulls(expression: Expression, *kinds: tuple[str, pl.DataType]) -> pl.DataFrame:
     """One row stands for all, since `try` allows no function that depends on chance."""
     ask = functools.partial(_by_duckdb, expression.sql, pl.DataFrame(schema=kinds).clear(1))
-    return _answer((expression.sql, kinds), ask, is_lasting=expression.is_timeless)
+    is_lasting = expression.is_timeless and all(kind in (pl.String, pl.Null) for _, kind in kinds)
+    return _answer((expression.sql, kinds), ask, is_lasting=is_lasting)
 
 
 def run(
