@@ -14,7 +14,7 @@ Made = TypeVar("Made")
 def kept(name: str, make: Callable[[], Made], may_keep: Callable[[Made], bool]) -> Made:
     """Each name has a file, so that processes can fill the cache side by side."""
     path = cache_folder() / "kernels" / name
-    with suppress(OSError):
+    with suppress(OSError, EOFError, pickle.UnpicklingError):  # a cut file is made again
         return cast(Made, pickle.loads(path.read_bytes()))
     if may_keep(made := make()):
         with suppress(OSError), replacing(path) as draft:

@@ -46,7 +46,8 @@ def _tidied(text: pl.Series, missing: Sequence[str]) -> pl.Series:
 def plain_numbers(cells: pl.Series, missing: Sequence[str]) -> pl.Series | None:
     """The values, if every cell is empty or a number as programs write them."""
     numbers = as_floats(cells)
-    is_plain = numbers.null_count() == cells.null_count() and math.isfinite(numbers.sum())
+    are_finite = math.isfinite(numbers.sum())  # which is quicker than asking each
+    is_plain = are_finite and numbers.null_count() == cells.null_count()
     return numbers if is_plain and not (missing and cells.is_in(missing).any()) else None
 
 

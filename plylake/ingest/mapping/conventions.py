@@ -126,7 +126,7 @@ class Conventions:
             if not raw.count():
                 return nulls(len(raw), pl.Float64), sound
             values = raw.cast(pl.Float64)
-            if not raw.dtype.is_float() or math.isfinite(values.sum()):
+            if not raw.dtype.is_float() or math.isfinite(values.sum()):  # then so is each
                 return values, sound
             return values.set(~values.is_finite().fill_null(True), None), sound
         if kind == "number" and (plain := self._plain_numbers(raw, column)) is not None:

@@ -23,7 +23,7 @@ Path = tuple["str | int | Path", ...]
 
 _FORBIDDEN = {"WINDOW", "SUBQUERY", "STAR", "PARAMETER"}
 _EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
-_TIMELESS = {None, "if", "lower", "regexp_replace", "||"}  # functions, of the built-in mappings
+_TIMELESS = {"if", "lower", "regexp_replace", "||"}  # functions, of the built-in mappings
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,8 @@ def parse(text: str) -> Expression:
     paths: list[Path] = []
     _rename(query["select_list"], local, paths)
     sql = _ask("select json_deserialize_sql(?)", json.dumps(tree)).removeprefix("SELECT ")
-    is_timeless = "CAST" not in classes and {x.get("function_name") for x in nodes} <= _TIMELESS
+    functions = {node["function_name"] for node in nodes if "function_name" in node}
+    is_timeless = "CAST" not in classes and functions <= _TIMELESS
     roles = _roles(query["select_list"], local)
     return Expression(sql, tuple(paths), *roles, is_timeless, over_text(*query["select_list"]))
 

@@ -137,13 +137,14 @@ def _column(text: bytes | memoryview, found: _Found, name: int, games: int) -> p
 
 
 class Text:
-    """Blocks of whole lines, end to end, up to so many bytes."""
+    """Blocks of whole lines, end to end. `room` is how many more bytes it can take."""
 
     def __init__(self, room: int) -> None:
         self.room, self._size, self._has_escapes = room, 0, False
         self._bytes = np.frombuffer(pa.allocate_buffer(room + AHEAD), np.uint8)
         games = min(room // 8, room // 100 + 1000) + 2  # which are seldom as short
-        # Little of it is used. In one large piece it takes no room among the pages that are.
+        # One large array gets pages of its own, and those that it never uses cost nothing.
+        # A tag's value in whole words is no longer than its line.
         spare = np.empty((places := (1 + _MOST_NAMES) * games) + room // 8 + 1, np.uint64)
         self._found: _Found | None = _Found(  # None once it is not regular
             values=spare[places:],
@@ -155,6 +156,7 @@ class Text:
         )
 
     def add(self, block: bytes) -> None:
+        assert len(block) <= self.room
         first, self._size, self.room = self._size, self._size + len(block), self.room - len(block)
         text = self._bytes
         text[first : self._size], text[self._size :][:AHEAD] = np.frombuffer(block, np.uint8), _LINE
@@ -182,7 +184,8 @@ class Text:
         if is_too_long or len(set(map(str.lower, names))) < len(names):
             return None
         values = found.values[:words].tobytes() + bytes(AHEAD)
-        moves = text if self._size > self.room else bytes(text[: self._size + AHEAD])
+        is_half_full = self._size > self.room  # or else a copy lets the rest be freed
+        moves = text if is_half_full else bytes(text[: self._size + AHEAD])
         return Regular(
             tags={written: _column(values, found, name, games) for written, name in names.items()},
             movetext=_column(moves, found, 0, games),

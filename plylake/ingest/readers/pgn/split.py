@@ -125,6 +125,7 @@ class _Batch:
         return games._replace(lines=lines, last_line=self._in_the_file(games.last_line))
 
     def games(self, *, is_last: bool) -> Generator[Games, None, _Held]:
+        """It uses the batch up, and returns the lines to be held for the next."""
         if games := self._regular(is_last):
             yield games
             return _Left(int(games.lines[-1]), games.left)
