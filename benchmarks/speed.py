@@ -249,9 +249,10 @@ def judge(bench: Bench) -> None:
 
 
 def demo(bench: Bench) -> None:
-    """Once each, since it is long."""
+    """Once each, since it is long, after a quick one that compiles."""
     seconds, scores = [], []
     for version in bench.versions:
+        version.seconds("demo", "--quick", "--home", bench.home())
         seconds.append(version.seconds("demo", "--home", home := bench.home()))
         scores.append(f"{float(answer(version, home, SCORE)):.3f}")
     compare("`demo`", *seconds, "s")
