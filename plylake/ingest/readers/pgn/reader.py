@@ -180,7 +180,7 @@ class _Reader:
             yield Chunk(with_derived(rows), rejects, on_lines=on_lines)
 
     def chunks(self, encoding: str | None) -> Iterator[Chunk]:
-        for games in whole_games(self._file, encoding):
+        for games in read_ahead(whole_games(self._file, encoding)):
             if isinstance(games, Regular):
                 yield from self._regular(games)
             else:
@@ -190,7 +190,7 @@ class _Reader:
 def read_pgn(file: DataFile, options: Options) -> Iterator[Chunk]:
     rejects: list[Reject] = []  # that come before the first game
     has_games, unclear = False, list[int]()
-    for chunk in read_ahead(_Reader(file).chunks(options.encoding)):
+    for chunk in _Reader(file).chunks(options.encoding):
         if not unclear and (unclear := unclear_clocks(chunk.rows)):
             log.warning(
                 "%s, %d: a clock such as 1:30 could be hours and minutes or minutes and seconds, "
